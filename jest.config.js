@@ -1,0 +1,21 @@
+const shared = {
+  extensionsToTreatAsEsm: [".ts"],
+  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022", parser: { syntax: "typescript" } } }] },
+  moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
+  testEnvironmentOptions: { customExportConditions: ["@purlin/source", "node"] },
+  testPathIgnorePatterns: ["/node_modules/", "/fixtures/"],
+  modulePathIgnorePatterns: ["<rootDir>/.nx/", "<rootDir>/.cache/", "/fixtures/.*package\\.json$"],
+};
+const INTEGRATION = "\\.integration\\.test\\.ts$";
+const offline = { ...shared, testPathIgnorePatterns: [...shared.testPathIgnorePatterns, INTEGRATION] };
+
+export default {
+  // Only a guard against hangs: tests start real processes, often on a busy machine.
+  testTimeout: 180_000,
+  maxWorkers: "100%",
+  projects: [
+    { ...offline, displayName: "unit", testMatch: ["<rootDir>/packages/*/test/**/*.test.ts"] },
+    { ...offline, displayName: "e2e", testMatch: ["<rootDir>/e2e/**/*.test.ts"] },
+    { ...shared, displayName: "integration", testRegex: INTEGRATION },
+  ],
+};

@@ -1,0 +1,39 @@
+// Bundles the package in the working directory, with one entry point for each of its exports.
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+interface Manifest {
+  readonly exports: Readonly<Record<string, { readonly "@purlin/source"?: string }>>;
+}
+
+function expandWildcard(source: string): string[] {
+  const [folder = "", suffix] = source.split("*");
+  if (suffix === undefined) return [source];
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  return files.filter((file) => file.endsWith(suffix)).map((file) => join(folder, file));
+}
+
+const manifest = JSON.parse(readFileSync("package.json", "utf8")) as Manifest;
+const sources = Object.values(manifest.exports).flatMap((target) => target["@purlin/source"] ?? []);
+const entryPoints = sources.flatMap(expandWildcard);
+const common = { bundle: true, platform: "node", target: "node20", packages: "external", sourcemap: true } as const;
+const folders = { outbase: "src", outdir: "dist" };
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  ...common,
+  ...folders,
+  entryPoints: entryPoints.filter((file) => file.endsWith(".ts")),
+  format: "esm",
+  // A dynamic import becomes a file of its own, which is read only when it is needed.
+  splitting: true,
+});
+// For code that Node preloads with --require.
+await build({
+  ...common,
+  ...folders,
+  entryPoints: entryPoints.filter((file) => file.endsWith(".cts")),
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+});
