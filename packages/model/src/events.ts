@@ -1,0 +1,132 @@
+// The JSON of Pulumi's event log. Fields that only Purlin writes say so.
+import type { JsonObject } from "./json.js";
+import type { Urn } from "./urn.js";
+
+export type StepOp =
+  | "same"
+  | "create"
+  | "update"
+  | "delete"
+  | "replace"
+  | "create-replacement"
+  | "delete-replaced"
+  | "read"
+  | "read-replacement"
+  | "refresh"
+  | "discard"
+  | "discard-replaced"
+  | "remove-pending-replace"
+  | "import"
+  | "import-replacement";
+
+export type DiffKind = "add" | "add-replace" | "delete" | "delete-replace" | "update" | "update-replace";
+
+export interface PropertyDiff {
+  readonly diffKind: DiffKind;
+  /** Compares old and new inputs, and not old outputs with new inputs. */
+  readonly inputDiff: boolean;
+}
+
+/** Why a step exists. */
+export type StepReason =
+  | { readonly kind: "new" | "removed" | "unchanged" | "untargeted" | "requested" | "tainted" | "trigger" }
+  | { readonly kind: "provider-changed" | "init-errors" | "pending-delete" | "pending-replacement" | "ownership" }
+  | { readonly kind: "properties"; readonly paths: readonly string[] }
+  /** Another resource is replaced, and takes this one along. */
+  | { readonly kind: "dependency" | "deleted-with" | "replace-with"; readonly urn: Urn };
+
+/** Values are in stored form. A secret is masked, or under `plaintext` when the user asked to see secrets. */
+export interface StepState {
+  readonly type: string;
+  readonly urn: Urn;
+  readonly custom?: boolean;
+  readonly delete?: boolean;
+  readonly id: string;
+  readonly parent: string;
+  readonly protect?: boolean;
+  readonly taint?: boolean;
+  readonly external?: boolean;
+  readonly retainOnDelete?: boolean;
+  readonly inputs: JsonObject;
+  readonly outputs: JsonObject;
+  readonly provider: string;
+  readonly initErrors?: readonly string[];
+  /** Paths whose changes a display must name without showing their values. */
+  readonly hideDiffs?: readonly string[];
+  /** Purlin only, like the next two. */
+  readonly dependencies?: readonly Urn[];
+  readonly propertyDependencies?: Readonly<Record<string, readonly Urn[] | null>>;
+  readonly sourcePosition?: string;
+}
+
+export interface StepMetadata {
+  /** A refresh begins as `refresh`, and ends as what it found: `same`, `update` or `delete`. */
+  readonly op: StepOp;
+  readonly urn: Urn;
+  readonly type: string;
+  readonly old: StepState | null;
+  readonly new: StepState | null;
+  /** The top-level properties that force a replacement. */
+  readonly keys?: readonly string[];
+  /** The top-level properties that change. */
+  readonly diffs?: readonly string[];
+  /** By property path. Null when the provider gave none. */
+  readonly detailedDiff: Readonly<Record<string, PropertyDiff>> | null;
+  /** False for the parts of a replacement, which its `replace` step stands for. */
+  readonly logical?: boolean;
+  readonly provider: string;
+  /** Purlin only. */
+  readonly reason?: StepReason;
+}
+
+export type Severity = "debug" | "info" | "info#err" | "warning" | "error";
+
+export interface DiagnosticEvent {
+  readonly urn?: string;
+  readonly prefix?: string;
+  /** Ends with a newline. */
+  readonly message: string;
+  readonly color: string;
+  /** A plugin's or program's stdout is `info`, and its stderr is `info#err`. */
+  readonly severity: Severity;
+  readonly streamID?: number;
+  readonly ephemeral?: boolean;
+  /** Purlin only, like `hint`: those of a coded error. */
+  readonly code?: string;
+  readonly hint?: string;
+}
+
+export interface SummaryEvent {
+  readonly maybeCorrupt: boolean;
+  readonly durationSeconds: number;
+  readonly resourceChanges: Readonly<Partial<Record<StepOp, number>>>;
+  readonly PolicyPacks: Readonly<Record<string, string>>;
+  readonly isPreview: boolean;
+  readonly result: "succeeded" | "failed" | "canceled";
+}
+
+export interface StepEvent {
+  readonly metadata: StepMetadata;
+  readonly planning?: boolean;
+}
+
+/** Exactly one field is set. */
+export interface EventPayload {
+  readonly preludeEvent?: { readonly config: Readonly<Record<string, string>> };
+  readonly diagnosticEvent?: DiagnosticEvent;
+  readonly stdoutEvent?: { readonly message: string; readonly color: string };
+  /** A step begins. */
+  readonly resourcePreEvent?: StepEvent;
+  /** A step has finished. For a component, and so for the stack, this comes when its outputs are registered. */
+  readonly resOutputsEvent?: StepEvent;
+  readonly resOpFailedEvent?: { readonly metadata: StepMetadata; readonly status: number; readonly steps: number };
+  readonly summaryEvent?: SummaryEvent;
+  /** The last event of every run, cancelled or not. */
+  readonly cancelEvent?: Readonly<Record<string, never>>;
+}
+
+export interface EngineEvent extends EventPayload {
+  readonly sequence: number;
+  /** Unix seconds. */
+  readonly timestamp: number;
+}

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+import type { Json, JsonObject } from "../json.js";
+import type { Resource } from "./resource.js";
+
+/** The release of Pulumi whose protocol and formats Purlin speaks. */
+export const PULUMI_VERSION = "3.260.0";
+
+export interface Manifest {
+  readonly time: string;
+  readonly magic: string;
+  readonly version: string;
+}
+
+/** Says which key the secrets of a deployment are under. */
+export interface SecretsProvider {
+  readonly type: string;
+  readonly state?: JsonObject;
+}
+
+/** A provider call that began, and whose outcome nobody recorded. */
+export interface PendingOperation<Value> {
+  readonly resource: Resource<Value>;
+  readonly type: "creating" | "updating" | "deleting" | "reading" | "importing";
+}
+
+/** The whole state of a stack, with Pulumi's field names. Copy it by spreading, which keeps unknown fields. */
+export interface Deployment<Value> {
+  readonly manifest?: Manifest;
+  readonly secrets_providers?: SecretsProvider;
+  readonly resources?: readonly Resource<Value>[];
+  readonly pending_operations?: readonly PendingOperation<Value>[];
+  readonly metadata?: JsonObject;
+  readonly snippets?: readonly JsonObject[];
+  readonly extensions?: JsonObject;
+}
+
+export type StoredDeployment = Deployment<Json>;
+
+export function createManifest(time: Date): Manifest {
+  const version = `v${PULUMI_VERSION}`;
+  return { time: time.toISOString(), magic: manifestMagic(version), version };
+}
+
+export function manifestMagic(version: string): string {
+  return version === "" ? "" : createHash("sha256").update(version).digest("hex");
+}
