@@ -1,0 +1,15 @@
+export type { CallContext, CallOptions, Channel, Listener, Metadata, Service } from "./rpc/channel.js";
+export type { Client, Handlers, ServiceDefinition } from "./rpc/definition.js";
+export { createNetwork, type Network, type Reach } from "./rpc/network.js";
+export { AsyncQueue } from "./rpc/queue.js";
+export { ignoreUnimplemented, isRpcError, RpcError, StatusCode } from "./rpc/status.js";
+export { createClient, implement } from "./rpc/stubs.js";
+export { fromStateChunks, toStateChunks } from "./state-stream.js";
+export {
+  ALL_WIRE_FEATURES,
+  fromWireProperties,
+  fromWireValue,
+  toWireProperties,
+  toWireValue,
+  type WireFeatures,
+} from "./wire-values.js";

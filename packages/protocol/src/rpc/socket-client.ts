@@ -1,0 +1,104 @@
+import { once } from "node:events";
+import { Client, type ClientDuplexStream, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
+import type { CallOptions, Channel } from "./channel.js";
+import { asBuffer, asBytes, GRPC_OPTIONS, TOKEN_HEADER } from "./socket-common.js";
+import { cancelledError, RpcError } from "./status.js";
+
+/** `address` is `host:port`, or `token@host:port` for a server that demands a token. */
+export function connectSocket(address: string): Channel {
+  const [, token, target = address] = /^(\w+)@(.*)$/.exec(address) ?? [];
+  const client = new Client(target, credentials.createInsecure(), {
+    ...GRPC_OPTIONS,
+    // These calls carry secrets between local processes, so no proxy may see them.
+    "grpc.enable_http_proxy": 0,
+    // Sending a Create twice would make two objects.
+    "grpc.enable_retries": 0,
+    "grpc.use_local_subchannel_pool": 1,
+    "grpc.service_config_disable_resolution": 1,
+    "grpc.initial_reconnect_backoff_ms": 50,
+  });
+  const headers = ({ metadata = {} }: CallOptions): Metadata => {
+    const result = new Metadata();
+    for (const [key, value] of Object.entries(metadata)) result.set(key, value);
+    if (token) result.set(TOKEN_HEADER, token);
+    return result;
+  };
+
+  return {
+    unary: (path, request, options) =>
+      new Promise((resolve, reject) => {
+        const { signal } = options;
+        if (signal?.aborted) return reject(cancelledError());
+        const call = client.makeUnaryRequest(path, asBuffer, asBytes, request, headers(options), (error, response) => {
+          signal?.removeEventListener("abort", cancel);
+          if (error) reject(fromServiceError(error));
+          else resolve(response ?? new Uint8Array());
+        });
+        const cancel = (): void => call.cancel();
+        signal?.addEventListener("abort", cancel);
+      }),
+    async *stream(path, requests, options) {
+      if (options.signal?.aborted) throw cancelledError();
+      yield* exchange(
+        client.makeBidiStreamRequest(path, asBuffer, asBytes, headers(options)),
+        requests,
+        options.signal,
+      );
+    },
+    close: () => client.close(),
+  };
+}
+
+async function* exchange(
+  call: ClientDuplexStream<Uint8Array, Uint8Array>,
+  requests: AsyncIterable<Uint8Array>,
+  signal: AbortSignal | undefined,
+): AsyncIterable<Uint8Array> {
+  let failure: Error | undefined;
+  let ended = false;
+  let wake = (): void => undefined;
+  const cancel = (): void => call.cancel();
+  signal?.addEventListener("abort", cancel);
+  call.on("readable", () => wake());
+  call.on("error", (error: ServiceError) => (failure ??= fromServiceError(error)));
+  call.on("status", () => {
+    ended = true;
+    wake();
+  });
+  send(call, requests).catch((error: unknown) => {
+    failure ??= error as Error;
+    cancel();
+  });
+  try {
+    // Node's own iterator would drop the messages that are still buffered when an error arrives.
+    while (!signal?.aborted) {
+      const response = call.read() as Uint8Array | null;
+      if (response !== null) yield response;
+      else if (ended) break;
+      else await new Promise<void>((resolve) => (wake = resolve));
+    }
+    if (failure) throw failure;
+    if (signal?.aborted) throw cancelledError();
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+    if (!ended) cancel();
+  }
+}
+
+async function send(
+  call: ClientDuplexStream<Uint8Array, Uint8Array>,
+  requests: AsyncIterable<Uint8Array>,
+): Promise<void> {
+  for await (const request of requests) {
+    if (!call.write(request)) await once(call, "drain");
+  }
+  call.end();
+}
+
+function fromServiceError(error: ServiceError): RpcError {
+  const trailers = Object.entries(error.metadata.getMap()).filter(
+    (trailer): trailer is [string, Buffer] => typeof trailer[1] !== "string",
+  );
+  const message = error.code === status.CANCELLED ? cancelledError().message : error.details;
+  return new RpcError(error.code, message, Object.fromEntries(trailers));
+}

@@ -1,0 +1,90 @@
+// Turns a generated definition into a typed client, or typed handlers into a service.
+import type { CallContext, CallOptions, Channel, Route, Service } from "./channel.js";
+import type { Client, Handlers, MessageType, MethodDefinition, ServiceDefinition } from "./definition.js";
+import { restoreCodedError, RpcError, StatusCode } from "./status.js";
+
+type AnyHandler = (request: unknown, context: CallContext) => unknown;
+
+export function createClient<D extends ServiceDefinition>(definition: D, channel: Channel): Client<D> {
+  const methods = Object.entries(definition.methods).map(([key, method]) => [
+    key,
+    clientMethod(pathOf(definition, method), method, channel),
+  ]);
+  return Object.fromEntries(methods) as Client<D>;
+}
+
+/** `handlers` may be an instance of a class: its methods keep their `this`. */
+export function implement<D extends ServiceDefinition>(definition: D, handlers: Handlers<D>): Service {
+  const routes = new Map<string, Route>();
+  for (const [key, method] of Object.entries(definition.methods)) {
+    const handler = (handlers as Readonly<Record<string, AnyHandler | undefined>>)[key];
+    if (handler) routes.set(pathOf(definition, method), route(method, handler.bind(handlers)));
+  }
+  return routes;
+}
+
+function clientMethod(path: string, method: MethodDefinition, channel: Channel): unknown {
+  const { requestType, responseType } = method;
+  if (!method.requestStream && !method.responseStream) {
+    return async (request: unknown, options: CallOptions = {}) => {
+      try {
+        return responseType.decode(await channel.unary(path, encode(requestType, request), options));
+      } catch (error) {
+        throw restoreCodedError(error);
+      }
+    };
+  }
+  async function* responses(request: unknown, options: CallOptions = {}): AsyncIterable<unknown> {
+    const requests = encodeAll(requestType, method.requestStream ? request : [request]);
+    try {
+      yield* decodeAll(responseType, channel.stream(path, requests, options));
+    } catch (error) {
+      throw restoreCodedError(error);
+    }
+  }
+  return method.responseStream
+    ? responses
+    : (request: unknown, options?: CallOptions) => only(responses(request, options));
+}
+
+function route(method: MethodDefinition, handler: AnyHandler): Route {
+  const { requestType, responseType } = method;
+  if (!method.requestStream && !method.responseStream) {
+    return {
+      kind: "unary",
+      handle: async (request, context) => encode(responseType, await handler(requestType.decode(request), context)),
+    };
+  }
+  return {
+    kind: "stream",
+    async *handle(bytes, context) {
+      const requests = decodeAll(requestType, bytes);
+      const result = await handler(method.requestStream ? requests : await only(requests), context);
+      yield* encodeAll(responseType, method.responseStream ? result : [result]);
+    },
+  };
+}
+
+function pathOf(service: ServiceDefinition, method: MethodDefinition): string {
+  return `/${service.fullName}/${method.name}`;
+}
+
+function encode(type: MessageType, partial: unknown): Uint8Array {
+  return type.encode(type.fromPartial(partial as never)).finish();
+}
+
+async function* encodeAll(type: MessageType, messages: unknown): AsyncIterable<Uint8Array> {
+  for await (const message of messages as AsyncIterable<unknown>) yield encode(type, message);
+}
+
+async function* decodeAll(type: MessageType, stream: AsyncIterable<Uint8Array>): AsyncIterable<unknown> {
+  for await (const bytes of stream) yield type.decode(bytes);
+}
+
+/** Reads to the end, because a call's status comes after its last message. */
+async function only(stream: AsyncIterable<unknown>): Promise<unknown> {
+  const messages: unknown[] = [];
+  for await (const message of stream) messages.push(message);
+  if (messages.length !== 1) throw new RpcError(StatusCode.internal, `expected one message, got ${messages.length}`);
+  return messages[0];
+}

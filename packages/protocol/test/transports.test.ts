@@ -1,0 +1,187 @@
+import { afterEach, describe, expect, test } from "@jest/globals";
+import { PurlinError } from "@purlin/model";
+import { EngineDefinition } from "../src/generated/pulumi/engine.js";
+import { ResourceProviderDefinition } from "../src/generated/pulumi/provider.js";
+import { BackendDefinition } from "../src/generated/purlin/v1/backend.js";
+import { createClient, createNetwork, implement, RpcError, StatusCode } from "../src/index.js";
+
+const cleanups = [];
+afterEach(async () => {
+  for (const cleanup of cleanups.splice(0)) await cleanup();
+});
+
+function signalled() {
+  let resolve;
+  const promise = new Promise((settle) => (resolve = settle));
+  return { promise, resolve };
+}
+
+async function collect(stream) {
+  const items = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}
+
+describe.each(["memory", "token", "loopback"])("over %s", (reach) => {
+  async function serve(definition, handlers) {
+    const network = createNetwork();
+    const listener = await network.listen([implement(definition, handlers)], reach);
+    const channel = network.connect(listener.address);
+    cleanups.push(() => channel.close(), listener.close);
+    return { client: createClient(definition, channel), listener };
+  }
+
+  test("a call carries a copy of its message, and metadata", async () => {
+    const args = { list: [1, "two", null] };
+    const { client } = await serve(ResourceProviderDefinition, {
+      invoke: (request, context) => ({
+        return: { ...request.args, shared: request.args === args, by: context.metadata.by },
+      }),
+    });
+    const response = await client.invoke({ args }, { metadata: { by: "me" } });
+    expect(response.return).toEqual({ list: [1, "two", null], shared: false, by: "me" });
+  });
+
+  test("values nest 200 deep, and keep `__proto__`, NaN and a leading byte-order mark", async () => {
+    let deep = JSON.parse('{"__proto__": {"text": "\\ufeffa"}}');
+    for (let level = 0; level < 100; level++) deep = { a: [deep] };
+    const { client } = await serve(ResourceProviderDefinition, { invoke: ({ args }) => ({ return: args }) });
+    const response = await client.invoke({ args: { deep, nan: NaN } });
+    expect(JSON.stringify(response.return.deep)).toBe(JSON.stringify(deep));
+    expect(response.return.nan).toBeNaN();
+  });
+
+  test("a map field keeps the key `__proto__`", async () => {
+    const detailedDiff = JSON.parse('{"__proto__": {"kind": 5, "inputDiff": true}}');
+    const { client } = await serve(ResourceProviderDefinition, { diff: () => ({ detailedDiff }) });
+    expect(Object.entries((await client.diff({})).detailedDiff)).toEqual([["__proto__", { kind: 5, inputDiff: true }]]);
+  });
+
+  test("a value past the nesting limit is refused", async () => {
+    let deep = {};
+    for (let level = 0; level < 600; level++) deep = { deep };
+    const { client } = await serve(ResourceProviderDefinition, { invoke: () => ({}) });
+    await expect(client.invoke({ args: deep })).rejects.toMatchObject({ code: "VALUE_TOO_DEEP" });
+  });
+
+  test("errors keep their status, details, code and hint", async () => {
+    const { client } = await serve(ResourceProviderDefinition, {
+      check: () => Promise.reject(new PurlinError("NO_LUCK", "é went wrong", { hint: "Try again." })),
+      diff: () => Promise.reject(new Error("plain")),
+      create: () => Promise.reject(RpcError.withDetail(StatusCode.notFound, "half", "a.B", Uint8Array.of(7))),
+    });
+    await expect(client.check({})).rejects.toMatchObject({
+      code: "NO_LUCK",
+      message: "é went wrong",
+      hint: "Try again.",
+    });
+    await expect(client.diff({})).rejects.toMatchObject({ status: StatusCode.unknown, message: "plain" });
+    await expect(client.read({})).rejects.toMatchObject({ status: StatusCode.unimplemented });
+    const error = await client.create({}).catch((thrown) => thrown);
+    expect([error.status, [...error.detail("a.B")]]).toEqual([StatusCode.notFound, [7]]);
+  });
+
+  test("cancelling a call reaches its handler", async () => {
+    const [started, cancelled] = [signalled(), signalled()];
+    const { client } = await serve(EngineDefinition, {
+      log(_request, { signal }) {
+        signal.addEventListener("abort", cancelled.resolve);
+        started.resolve();
+        return new Promise(() => {});
+      },
+    });
+    const controller = new AbortController();
+    const call = client.log({}, { signal: controller.signal });
+    await started.promise;
+    controller.abort();
+    await expect(call).rejects.toMatchObject({ status: StatusCode.cancelled });
+    await cancelled.promise;
+  });
+
+  test("a closed server is unavailable", async () => {
+    const { client, listener } = await serve(EngineDefinition, { log: () => ({}) });
+    await listener.close();
+    await expect(client.log({})).rejects.toMatchObject({ status: StatusCode.unavailable });
+  });
+
+  test("a stream gives its messages before its error", async () => {
+    const { client } = await serve(BackendDefinition, {
+      *readState() {
+        for (let index = 0; index < 50; index++) yield { headerJson: String(index) };
+        throw new PurlinError("BROKEN", "broken");
+      },
+    });
+    const seen = [];
+    const read = async () => {
+      for await (const chunk of client.readState({})) seen.push(chunk.headerJson);
+    };
+    await expect(read()).rejects.toMatchObject({ code: "BROKEN" });
+    expect(seen).toHaveLength(50);
+  });
+
+  test("a slow reader holds the writer back, and leaving the loop stops it", async () => {
+    const stopped = signalled();
+    let written = 0;
+    const { client } = await serve(BackendDefinition, {
+      *readState() {
+        try {
+          for (; written < 5000; written++) yield { headerJson: "x".repeat(100_000) };
+        } finally {
+          stopped.resolve();
+        }
+      },
+    });
+    for await (const chunk of client.readState({})) {
+      expect(chunk.headerJson).toHaveLength(100_000);
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      break;
+    }
+    await stopped.promise;
+    expect(written).toBeLessThan(500);
+  });
+
+  test("a request stream arrives whole and in order", async () => {
+    let received;
+    const { client } = await serve(BackendDefinition, {
+      async replaceState(requests) {
+        received = (await collect(requests)).map((request) => request.updateId);
+        return {};
+      },
+    });
+    const ids = Array.from({ length: 100 }, (_, index) => String(index));
+    await client.replaceState(ids.map((updateId) => ({ updateId })));
+    expect(received).toEqual(ids);
+  });
+
+  test("a request stream that breaks is never taken for a whole one", async () => {
+    const [first, outcome] = [signalled(), signalled()];
+    const { client } = await serve(BackendDefinition, {
+      async replaceState(requests) {
+        try {
+          for await (const request of requests) first.resolve(request);
+          outcome.resolve("whole");
+        } catch {
+          outcome.resolve("broken");
+        }
+        return {};
+      },
+    });
+    async function* requests() {
+      yield { updateId: "1" };
+      await first.promise;
+      throw new Error("source failed");
+    }
+    await expect(client.replaceState(requests())).rejects.toThrow("source failed");
+    expect(await outcome.promise).toBe("broken");
+  });
+});
+
+test("a listener that demands a token turns away a caller without it", async () => {
+  const network = createNetwork();
+  const listener = await network.listen([implement(EngineDefinition, { log: () => ({}) })], "token");
+  const channel = network.connect(listener.address.split("@")[1]);
+  cleanups.push(() => channel.close(), listener.close);
+  await expect(createClient(EngineDefinition, channel).log({})).rejects.toMatchObject({
+    status: StatusCode.unauthenticated,
+  });
+});
