@@ -1,0 +1,77 @@
+import { PurlinError } from "@purlin/model";
+import { describeExit, type ExitStatus, type ProcessSpec, startProcess } from "./process.js";
+
+export interface RunningPlugin {
+  readonly address: string;
+  /** Never resolves for a plugin that runs in memory. */
+  readonly exited: Promise<ExitStatus>;
+  stop(graceMs?: number): Promise<void>;
+}
+
+export interface LaunchSpec extends ProcessSpec {
+  /** Gives up the wait for the port. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+const DEFAULT_START_TIMEOUT_SECONDS = 30;
+const STDERR_LINES_KEPT = 10;
+/** A port, or the token and address that our own components print. */
+const ANNOUNCEMENT = /^(?:(\d{1,5})|\w+@127\.0\.0\.1:\d{1,5})$/;
+
+/** Starts a plugin and waits for its first line of output, which says where it listens. */
+export async function launchPlugin(spec: LaunchSpec): Promise<RunningPlugin> {
+  const stderr: string[] = [];
+  let announce: ((line: string) => void) | undefined;
+  const firstLine = new Promise<string>((resolve) => (announce = resolve));
+  const plugin = await startProcess({
+    ...spec,
+    output(stream, line) {
+      if (stream === "stdout" && announce) {
+        announce(line.trim());
+        announce = undefined;
+        return;
+      }
+      if (announce && stderr.push(line) > STDERR_LINES_KEPT) stderr.shift();
+      spec.output(stream, line);
+    },
+  });
+
+  const seconds = Number(spec.env.PURLIN_PLUGIN_START_TIMEOUT) || DEFAULT_START_TIMEOUT_SECONDS;
+  const patience = runOutOfPatience(seconds, spec.signal);
+  try {
+    const outcome = await Promise.race([firstLine, plugin.exited, patience.expired]);
+    if (outcome === undefined) throw noPort(spec, `printed no port within ${seconds} s`, stderr);
+    if (typeof outcome !== "string") throw noPort(spec, `${describeExit(outcome)} before it printed a port`, stderr);
+    const [address, port] = ANNOUNCEMENT.exec(outcome) ?? [];
+    if (!address)
+      throw noPort(spec, `printed ${JSON.stringify(outcome.slice(0, 200))} where its port should be`, stderr);
+    return { address: port ? `127.0.0.1:${port}` : address, exited: plugin.exited, stop: (ms) => plugin.stop(ms) };
+  } catch (error) {
+    await plugin.stop(0);
+    throw error;
+  } finally {
+    patience.cancel();
+  }
+}
+
+function runOutOfPatience(
+  seconds: number,
+  signal: AbortSignal | undefined,
+): { expired: Promise<undefined>; cancel(): void } {
+  let expire = (): void => undefined;
+  const expired = new Promise<undefined>((resolve) => (expire = () => resolve(undefined)));
+  const timer = setTimeout(expire, signal?.aborted ? 0 : seconds * 1000);
+  signal?.addEventListener("abort", expire);
+  const cancel = (): void => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", expire);
+  };
+  return { expired, cancel };
+}
+
+function noPort({ label, command }: LaunchSpec, problem: string, stderr: readonly string[]): PurlinError {
+  const lastWords = stderr.length > 0 ? `\n${stderr.join("").trimEnd()}` : "";
+  return new PurlinError("PLUGIN_NO_PORT", `${label} (${command}) ${problem}${lastWords}`, {
+    hint: "A plugin's first line on stdout must be its port. Reinstall it, or give a slow one more seconds with PURLIN_PLUGIN_START_TIMEOUT.",
+  });
+}

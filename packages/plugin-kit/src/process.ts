@@ -1,0 +1,119 @@
+import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
+import { once } from "node:events";
+import { errnoOf, messageOf, PurlinError } from "@purlin/model";
+import { type Environment, fitsInEnvironment } from "./environment.js";
+import { forEachLine, type OutputSink } from "./output.js";
+
+export interface ProcessSpec {
+  /** For messages, such as `the provider "aws"`. */
+  readonly label: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly output: OutputSink;
+  /** Pipes to open from descriptor 3 on, found in `child.stdio`. */
+  readonly extraPipes?: number;
+}
+
+export interface ExitStatus {
+  readonly code: number | null;
+  readonly signal: NodeJS.Signals | null;
+}
+
+export interface SupervisedProcess {
+  readonly child: ChildProcess;
+  /** Resolves once the process has ended and its output is passed on. */
+  readonly exited: Promise<ExitStatus>;
+  /** Interrupts the process group, and kills it after `graceMs`. */
+  stop(graceMs?: number): Promise<void>;
+}
+
+const STOP_GRACE_MS = 5000;
+/** A grandchild can hold the pipes open for ever, so they get this long after the exit. */
+const OUTPUT_GRACE_MS = 500;
+/** Learns a process group, and kills it if its input closes before a second line releases it. */
+const WATCHDOG_SCRIPT = 'read group || exit 0; read released || kill -s KILL -- "-$group"';
+
+/** Starts a process in a group of its own, which dies with this process even if this one gets SIGKILL. */
+export async function startProcess(spec: ProcessSpec): Promise<SupervisedProcess> {
+  const { command, args, cwd, env, output, extraPipes = 0 } = spec;
+  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+    env: {},
+  });
+  watchdog.on("error", () => undefined);
+  watchdog.stdin.on("error", () => undefined);
+
+  let child: ChildProcess;
+  try {
+    const stdio: StdioOptions = ["ignore", "pipe", "pipe", ...Array<"pipe">(extraPipes).fill("pipe")];
+    child = spawn(command, args, { cwd, env, detached: true, stdio });
+    if (child.pid === undefined) await once(child, "spawn");
+  } catch (error) {
+    watchdog.stdin.end();
+    throw startFailure(spec, error);
+  }
+  watchdog.stdin.write(`${child.pid}\n`);
+  child.once("exit", () => watchdog.stdin.end("released\n"));
+
+  if (child.stdout) forEachLine(child.stdout, (line) => output("stdout", line));
+  if (child.stderr) forEachLine(child.stderr, (line) => output("stderr", line));
+  const exited = waitForExit(child);
+  return { child, exited, stop: (graceMs = STOP_GRACE_MS) => stopGroup(child, exited, graceMs) };
+}
+
+export function describeExit({ code, signal }: ExitStatus): string {
+  return signal ? `was killed by ${signal}` : `exited with code ${code}`;
+}
+
+function waitForExit(child: ChildProcess): Promise<ExitStatus> {
+  return new Promise((resolve) => {
+    child.once("exit", (code, signal) => {
+      const closePipes = (): void => child.stdio.forEach((pipe) => pipe?.destroy());
+      // One more turn of the event loop first, in case the timer is late and output is still unread.
+      const timer = setTimeout(() => setImmediate(closePipes), OUTPUT_GRACE_MS);
+      child.once("close", () => {
+        clearTimeout(timer);
+        resolve({ code, signal });
+      });
+    });
+  });
+}
+
+async function stopGroup(child: ChildProcess, exited: Promise<ExitStatus>, graceMs: number): Promise<void> {
+  signalGroup(child, "SIGINT");
+  const timer = setTimeout(() => signalGroup(child, "SIGKILL"), graceMs);
+  await exited;
+  clearTimeout(timer);
+}
+
+function signalGroup({ pid, exitCode, signalCode }: ChildProcess, signal: NodeJS.Signals): void {
+  // After the exit, the number may belong to someone else.
+  if (pid === undefined || exitCode !== null || signalCode !== null) return;
+  try {
+    process.kill(-pid, signal);
+  } catch {
+    // The group has just ended by itself.
+  }
+}
+
+function startFailure({ label, command, env }: ProcessSpec, error: unknown): PurlinError {
+  const oversized = Object.entries(env).find(([name, value]) => !fitsInEnvironment(name, value));
+  const causes: Readonly<Record<string, string>> = {
+    ENOENT: `${command}, or the interpreter that it names, does not exist`,
+    EACCES: `${command} is not executable`,
+    E2BIG: oversized ? `the environment variable ${oversized[0]} is over 128 KiB` : "its environment is too large",
+  };
+  // Node quotes a value that holds a NUL byte, and that value may be a secret.
+  const fallback =
+    errnoOf(error) === "ERR_INVALID_ARG_VALUE" ? "an argument or variable holds a NUL byte" : messageOf(error);
+  return new PurlinError(
+    "PROCESS_START_FAILED",
+    `could not start ${label}: ${causes[errnoOf(error) ?? ""] ?? fallback}`,
+    {
+      hint: "Check that it is installed, and that it runs by hand in the project's folder.",
+    },
+  );
+}

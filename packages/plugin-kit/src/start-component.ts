@@ -1,0 +1,63 @@
+import { pathToFileURL } from "node:url";
+import { PurlinError } from "@purlin/model";
+import { type Component, type ComponentContext, servicesWithHandshake, shakeHands } from "./component.js";
+import { isEnabled } from "./environment.js";
+import { resolveFirstParty } from "./first-party.js";
+import { launchPlugin, type RunningPlugin } from "./launch.js";
+
+export interface RunningComponent extends RunningPlugin {
+  readonly capabilities: readonly string[];
+}
+
+/** Starts `@purlin/<name>` in memory, or with `PURLIN_ISOLATE=1` as a process. */
+export async function startComponent(name: string, context: ComponentContext): Promise<RunningComponent> {
+  const running = await (isIsolated(context) ? startAsProcess(name, context) : startInMemory(name, context));
+  try {
+    return { ...running, capabilities: await shakeHands(name, running.address, context.network) };
+  } catch (error) {
+    await running.stop();
+    throw error;
+  }
+}
+
+/** When true, a service that a component has to reach must listen on a socket. */
+export function isIsolated({ env }: Pick<ComponentContext, "env">): boolean {
+  return isEnabled(env, "PURLIN_ISOLATE");
+}
+
+function startAsProcess(name: string, context: ComponentContext): Promise<RunningPlugin> {
+  const { env, cwd, args, output } = context;
+  const script = locate(name, "main", context);
+  return launchPlugin({
+    label: `@purlin/${name}`,
+    command: process.execPath,
+    args: [script, ...args],
+    cwd,
+    env,
+    output,
+  });
+}
+
+async function startInMemory(name: string, context: ComponentContext): Promise<RunningPlugin> {
+  const { component } = (await import(pathToFileURL(locate(name, "component", context)).href)) as {
+    component: Component;
+  };
+  const instance = await component(context);
+  const listener = await context.network.listen(servicesWithHandshake(instance), "memory");
+  return {
+    address: listener.address,
+    exited: new Promise(() => undefined),
+    async stop() {
+      await listener.close();
+      await instance.close?.();
+    },
+  };
+}
+
+function locate(name: string, entry: string, { env, cwd }: ComponentContext): string {
+  const file = resolveFirstParty(`${name}/${entry}`, env, cwd);
+  if (file) return file;
+  throw new PurlinError("COMPONENT_NOT_INSTALLED", `@purlin/${name} is not installed`, {
+    hint: `Run \`npm install @purlin/${name}\`, in the project or beside the CLI.`,
+  });
+}
