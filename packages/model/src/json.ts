@@ -39,3 +39,11 @@ export function mapValues<T, U>(
   }
   return result;
 }
+
+type Present<T> = { [K in keyof T]?: Exclude<T[K], undefined | ""> };
+
+/** Leaves out what state and events leave out: unset fields, `false`, and empty texts, lists and maps. */
+export function present<T extends object>(fields: T): Present<T> {
+  const isEmpty = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as Present<T>;
+}

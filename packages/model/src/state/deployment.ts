@@ -36,6 +36,21 @@ export interface Deployment<Value> {
 
 export type StoredDeployment = Deployment<Json>;
 
+/** Converts every resource of a deployment, those of pending operations included. */
+export function mapResources<From, To>(
+  deployment: Deployment<From>,
+  convert: (resource: Resource<From>) => Resource<To>,
+): Deployment<To> {
+  const { resources = [], pending_operations: pending, ...header } = deployment;
+  return {
+    ...header,
+    resources: (resources ?? []).map((resource) => convert(resource)),
+    ...(pending && {
+      pending_operations: pending.map((operation) => ({ ...operation, resource: convert(operation.resource) })),
+    }),
+  };
+}
+
 export function createManifest(time: Date): Manifest {
   const version = `v${PULUMI_VERSION}`;
   return { time: time.toISOString(), magic: manifestMagic(version), version };

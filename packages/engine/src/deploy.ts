@@ -1,0 +1,126 @@
+import { isPurlinError, mapValues, MASKED_SECRET, messageOf, verifyIntegrity } from "@purlin/model";
+import { type DeployRequest, type DeployResult, DeployStatus, Operation } from "@purlin/protocol/purlin/v1/deployment";
+import { Reporter } from "./events/reporter.js";
+import { engineServices } from "./monitor/engine-services.js";
+import { openPlan } from "./plan/open.js";
+import { Language } from "./program/language.js";
+import { decodeState, staleEntries, warnOfCreatesInDoubt } from "./run/base-state.js";
+import { Control } from "./run/control.js";
+import { openRun } from "./run/open-run.js";
+import { operate, runsProgram } from "./run/operations.js";
+import type { Ports } from "./run/ports.js";
+import { persist, type Run } from "./run/run.js";
+import { readOptions, readSettings } from "./run/settings.js";
+import { ViewInbox } from "./steps/view-inbox.js";
+
+/** One operation on one stack, from its first event to its last. */
+export class Deployer {
+  readonly #request: DeployRequest;
+  readonly #ports: Ports;
+  readonly #reporter: Reporter;
+  readonly #control: Control;
+  /** Run in reverse. */
+  readonly #cleanUps: (() => unknown)[] = [];
+  #run: Run | undefined;
+
+  constructor(request: DeployRequest, ports: Ports) {
+    const { parallel, continueOnError, showSecrets, debug } = readOptions(request);
+    this.#request = request;
+    this.#ports = ports;
+    this.#reporter = new Reporter(ports.emit, { dryRun: request.dryRun, showSecrets, debug });
+    // One object that cannot be read is no reason not to read the others.
+    this.#control = new Control(
+      this.#reporter,
+      parallel,
+      continueOnError || request.operation === Operation.OPERATION_REFRESH,
+    );
+  }
+
+  /** Starts no further step, and asks providers to end the calls that they can. */
+  interrupt(): void {
+    this.#control.interrupt();
+    void this.#run?.providers.cancelAll();
+  }
+
+  /** Gives up the calls in flight, which stay on record as pending. */
+  abandon(): void {
+    this.#control.interrupt();
+    void this.#run?.providers.closeAll(0);
+  }
+
+  async deploy(): Promise<DeployResult> {
+    const started = Date.now();
+    const { config, secretConfigKeys } = this.#request;
+    for (const key of secretConfigKeys) this.#reporter.redactor.addConfig(config[key] ?? "");
+    this.#ports.emit({
+      preludeEvent: {
+        config: mapValues(config, (value, key) => (secretConfigKeys.includes(key) ? MASKED_SECRET : value)),
+      },
+    });
+    let planJson = "";
+    try {
+      planJson = await this.#operate();
+    } catch (error) {
+      if (!this.#control.interrupted) this.#control.abort(error);
+    }
+    await this.#control.idle();
+    if (this.#run) await persist(this.#run).catch(() => undefined);
+    this.#reporter.muted = true;
+    for (const cleanUp of this.#cleanUps.reverse()) await cleanUp();
+    return this.#finish(started, planJson);
+  }
+
+  async #operate(): Promise<string> {
+    const ports = this.#ports;
+    const settings = readSettings(this.#request);
+    const views = new ViewInbox();
+    const engine = await ports.listen(engineServices(this.#reporter, views));
+    this.#cleanUps.push(() => engine.close());
+    views.address = engine.address;
+    const context = {
+      settings,
+      ports,
+      reporter: this.#reporter,
+      control: this.#control,
+      engineAddress: engine.address,
+    };
+
+    const starting = runsProgram(settings) ? Language.start(context) : undefined;
+    const stopped = starting?.catch(() => undefined);
+    this.#cleanUps.push(async () => (await stopped)?.stop());
+    const stored = await ports.readState(settings.stack);
+    const [base, { plan, serialize }] = await Promise.all([
+      decodeState(stored, ports),
+      openPlan(settings, stored, ports),
+    ]);
+    const run = openRun(context, base, views, plan);
+    this.#run = run;
+    this.#cleanUps.push(() => Promise.all([run.providers.closeAll(), run.hooks.callbacks.close()]));
+    warnOfCreatesInDoubt(base, this.#reporter);
+
+    await operate(run, { ports, language: await starting, isStale: staleEntries(base) });
+    await this.#control.idle();
+    // A real run is verified by the backend as well, but a preview would never get there.
+    if (settings.dryRun && !settings.options.disableIntegrityChecking) verifyIntegrity(run.ledger.snapshot());
+    return this.#control.failed || this.#control.interrupted ? "" : ((await serialize?.()) ?? "");
+  }
+
+  #finish(started: number, planJson: string): DeployResult {
+    const { interrupted, failed, firstError } = this.#control;
+    const { changes: resourceChanges } = this.#reporter;
+    const [result, status] = interrupted
+      ? (["canceled", DeployStatus.DEPLOY_STATUS_CANCELLED] as const)
+      : failed
+        ? (["failed", DeployStatus.DEPLOY_STATUS_FAILED] as const)
+        : (["succeeded", DeployStatus.DEPLOY_STATUS_SUCCEEDED] as const);
+    const durationSeconds = Math.round((Date.now() - started) / 1000);
+    const isPreview = this.#request.dryRun;
+    this.#ports.emit({
+      summaryEvent: { maybeCorrupt: false, durationSeconds, resourceChanges, PolicyPacks: {}, isPreview, result },
+    });
+    this.#ports.emit({ cancelEvent: {} });
+    const { code = "DEPLOYMENT_FAILED", hint = "" } = isPurlinError(firstError) ? firstError : {};
+    const error = failed ? { code, hint, message: this.#reporter.redact(messageOf(firstError)) } : undefined;
+    return { status, resourceChanges, planJson, error };
+  }
+}

@@ -1,0 +1,72 @@
+import { PurlinError, redirectReferences, referencedUrns, type ResourceState, type Urn } from "@purlin/model";
+import type { Goal } from "../decide/goal.js";
+import type { Slot } from "../ledger/slot.js";
+import type { Declaration, Outcome } from "../run/declarations.js";
+import type { Run } from "../run/run.js";
+
+/** A goal whose place is settled: it has its old entry to itself, and all that it refers to has finished. */
+export interface Claim {
+  readonly goal: Goal;
+  readonly old: Slot | undefined;
+  readonly declaration: Declaration;
+  /** Something that the goal refers to, and that this operation leaves without an object. */
+  readonly missing: Urn | undefined;
+}
+
+/** Resolves the identity of a resource, and lets `act` decide the rest. A failure is an outcome, and is reported. */
+export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Outcome>): Promise<Outcome> {
+  const { control, declarations, ledger } = run;
+  const { urn } = goal.wanted;
+  const old = [urn, ...(goal.aliases ?? [])]
+    .map((name) => ledger.live(name))
+    .find((slot) => slot && !slot.state.viewOf);
+  const needs = new Map([...referencedUrns(goal.wanted)].map((needed) => [needed, declarations.find(needed)]));
+  if (ledger.live(urn)?.state.viewOf)
+    throw new PurlinError("DUPLICATE_URN", `${urn} is the URN of a view`, { hint: "Choose another name." });
+  const [declaration, settle] = declarations.open(urn, goal.aliases ?? [], old?.state.urn);
+  run.scope.consider(goal.wanted, old?.state.urn);
+  run.reporter.redactor.addSecretsIn(goal.wanted.inputs);
+
+  async function proceed(): Promise<Outcome> {
+    const outcomes = new Map<Urn, Outcome>();
+    for (const [needed, other] of needs) if (other) outcomes.set(needed, await other.settled);
+    while (old?.busy) await old.busy;
+    const release = old?.occupy();
+    if (old) old.claimedBy = urn;
+    let outcome: Outcome = { result: "skipped", state: goal.wanted };
+    try {
+      control.assertRunning();
+      const wanted = withSettledReferences(run, goal.wanted, outcomes);
+      const results = [...outcomes.values()];
+      const blocker = results.find(({ result }) => result === "failed" || result === "skipped");
+      const missing = results.find(({ result }) => result === "absent")?.state.urn;
+      if (blocker) run.reporter.log("warning", `skipped, because ${blocker.state.urn} did not succeed`, { urn });
+      else outcome = await act({ goal: { ...goal, wanted }, old, declaration, missing });
+    } catch (error) {
+      control.fail(error, urn);
+      outcome = { result: "failed", state: goal.wanted };
+    }
+    if (old && (outcome.result === "failed" || outcome.result === "skipped")) old.leftBecause = "failed";
+    release?.();
+    settle(outcome);
+    return outcome;
+  }
+  return control.track(proceed());
+}
+
+/** An untargeted resource stays under its old URN, and state cannot refer to what the program never declared. */
+function withSettledReferences(run: Run, wanted: Goal["wanted"], outcomes: ReadonlyMap<Urn, Outcome>): Goal["wanted"] {
+  const strangers = new Set<Urn>();
+  const redirected: ResourceState = redirectReferences(wanted, (urn, kind) => {
+    const outcome = outcomes.get(urn);
+    if (outcome) return outcome.state.urn;
+    if (kind !== "parent" && kind !== "provider") return void strangers.add(urn);
+    throw new PurlinError("RESOURCE_UNKNOWN", `its ${kind} ${urn} is not declared by this program`, {
+      hint: "A parent or a provider has to be a resource of the same stack.",
+    });
+  });
+  for (const stranger of strangers) {
+    run.reporter.log("warning", `it depends on ${stranger}, which this program has not declared`, { urn: wanted.urn });
+  }
+  return { ...redirected, inputs: wanted.inputs };
+}

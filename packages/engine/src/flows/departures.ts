@@ -1,0 +1,71 @@
+import { append } from "../ledger/graph.js";
+import type { Slot } from "../ledger/slot.js";
+import type { Run } from "../run/run.js";
+import { callsProvider, type Deletion } from "../steps/delete.js";
+import { hasObject } from "../steps/perform.js";
+import { removeViews } from "../steps/views.js";
+
+/**
+ * Takes deleted entries out of the state. One that is `deletedWith` another stays until its owner is really gone,
+ * and so do the entries that it refers to: if the owner's deletion fails, no object has been forgotten.
+ */
+export class Departures {
+  readonly #run: Run;
+  readonly #riders = new Map<Slot, Slot[]>();
+  readonly #ownersLeft = new Map<Slot, number>();
+  readonly #dependentsLeft = new Map<Slot, number>();
+  readonly #gone = new Set<Slot>();
+
+  constructor(run: Run, doomed: readonly Slot[]) {
+    this.#run = run;
+    const { graph } = run.ledger;
+    const all = new Set(doomed);
+    for (const slot of doomed) {
+      this.#dependentsLeft.set(slot, graph.dependents(slot).filter((dependent) => all.has(dependent)).length);
+      // With several entries under the owner's URN, nothing says which one holds this object.
+      const { deletedWith } = slot.state;
+      const owners = deletedWith && slot.age === "Old" ? graph.entriesOf(deletedWith) : [];
+      if (owners.length === 0 || !owners.every((owner) => all.has(owner) && owner.number < slot.number)) continue;
+      this.#ownersLeft.set(slot, owners.length);
+      for (const owner of owners) append(this.#riders, owner, slot);
+    }
+  }
+
+  rides(slot: Slot): boolean {
+    return this.#ownersLeft.has(slot);
+  }
+
+  record(deletion: Deletion, operation: number | undefined): void {
+    if (this.rides(deletion.slot)) return;
+    const gone = [deletion.slot];
+    for (const slot of gone) {
+      for (const rider of this.#riders.get(slot) ?? []) if (countDown(this.#ownersLeft, rider) === 0) gone.push(rider);
+    }
+    for (const slot of gone.sort((a, b) => b.number - a.number)) {
+      const isOwner = slot === deletion.slot;
+      this.#gone.add(slot);
+      if (this.#dependentsLeft.get(slot) === 0) this.#remove(slot, isOwner ? operation : undefined);
+      else if (isOwner ? callsProvider(deletion) : hasObject(slot.state))
+        this.#run.ledger.markDeleted(slot, isOwner ? operation : undefined);
+    }
+  }
+
+  #remove(first: Slot, operation: number | undefined): void {
+    const { ledger } = this.#run;
+    const queue = [first];
+    for (const slot of queue) {
+      removeViews(this.#run, slot);
+      ledger.remove(slot, slot === first ? operation : undefined);
+      for (const needed of ledger.graph.needs(slot)) {
+        if (this.#dependentsLeft.has(needed) && countDown(this.#dependentsLeft, needed) === 0 && this.#gone.has(needed))
+          queue.push(needed);
+      }
+    }
+  }
+}
+
+function countDown(counts: Map<Slot, number>, slot: Slot): number {
+  const left = (counts.get(slot) ?? 0) - 1;
+  counts.set(slot, left);
+  return left;
+}

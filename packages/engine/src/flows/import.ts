@@ -1,0 +1,81 @@
+import { present, type PropertyMap, PurlinError, type ResourceState } from "@purlin/model";
+import { decideChange } from "../decide/change.js";
+import { applyIgnoreChanges } from "../decide/ignore-changes.js";
+import { carrySecrets } from "../decide/secret-marks.js";
+import type { Step } from "../events/step.js";
+import type { Outcome } from "../run/declarations.js";
+import { persist, type Run } from "../run/run.js";
+import { now, observed } from "../steps/observed.js";
+import { hasObject, perform } from "../steps/perform.js";
+import { succeed } from "../steps/succession.js";
+import { update } from "../steps/update.js";
+import type { Checker } from "./checker.js";
+import type { Claim } from "./declare.js";
+import { assertReplaceable } from "./replace.js";
+
+/** Reads an object that is to be adopted, as the entry that it would have. */
+export async function readForImport(
+  run: Run,
+  wanted: ResourceState,
+  id: string,
+): Promise<ResourceState & { inputs: PropertyMap }> {
+  if (!hasObject(wanted))
+    throw new PurlinError("IMPORT_UNSUPPORTED", "a component or a provider has no object to import");
+  const provider = await run.providers.get(wanted.provider, wanted.extensionRef);
+  const { inputs, ...bare } = wanted;
+  const seen = await run.control.limit(wanted.urn, () =>
+    run.views.during([], [], (views) => provider.read({ ...bare, id }, views)),
+  );
+  if (seen.id === "") {
+    throw (
+      seen.failure?.error ??
+      new PurlinError("IMPORT_NOT_FOUND", `there is no ${wanted.type} with the ID "${id}" to import`, {
+        hint: "Check the ID's format in the provider's docs, and the account and region that the provider uses.",
+      })
+    );
+  }
+  if (!seen.inputs && !run.settings.dryRun) {
+    throw new PurlinError("IMPORT_UNSUPPORTED", `the provider cannot import a ${wanted.type}`, {
+      hint: "Try a newer version of the provider.",
+    });
+  }
+  const read = carrySecrets(seen.inputs ?? inputs ?? {}, inputs);
+  const created = now();
+  return { ...observed(run, { ...wanted, inputs: read }, seen), inputs: read, created, modified: created };
+}
+
+/** The `import` option: adopts an object, and then updates it if its inputs differ from the program's. */
+export async function adopt(run: Run, { goal, old, declaration }: Claim, checker: Checker): Promise<Outcome> {
+  const { wanted, importId = "" } = goal;
+  if (old) assertReplaceable(run, old, wanted);
+  const found = { ...(await readForImport(run, wanted, importId)), importID: importId };
+  const inputs = await checker.check(
+    applyIgnoreChanges(wanted.inputs, found.inputs, wanted.ignoreChanges ?? []),
+    found.inputs,
+  );
+  const next = { ...found, inputs };
+  const change = decideChange(found, next, await checker.diff(found, next));
+  if (change.op === "replace") {
+    const paths = change.reason.kind === "properties" ? change.reason.paths.join(", ") : "its state";
+    throw new PurlinError(
+      "IMPORT_WOULD_REPLACE",
+      `${wanted.urn} would be replaced as soon as it is imported, because of ${paths}`,
+      {
+        hint: "Make those inputs match the existing object, or list them in ignoreChanges.",
+      },
+    );
+  }
+
+  const state = change.op === "same" ? next : found;
+  const step: Step = { op: old ? "import-replacement" : "import", new: state, ...present({ old: old?.state }) };
+  const slot = await perform(run, step, async () => {
+    const added = succeed(run, state, old);
+    await persist(run);
+    run.reporter.finish(step);
+    return added;
+  });
+  if (old) run.reporter.pass({ ...step, op: "replace", reason: { kind: "ownership" } });
+  declaration.replaced = old !== undefined && old.state.id !== state.id;
+  if (change.op === "same") return { result: "done", state, slot };
+  return update(run, checker.lifecycle, { ...change, old: found, new: next }, slot);
+}

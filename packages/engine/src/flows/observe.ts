@@ -1,0 +1,71 @@
+// `--run-program` in a refresh or a destroy. The program supplies fresh provider config, options and hooks, and
+// nothing else: no entry is added, renamed or moved, so the state cannot lose its shape.
+import { randomUUID } from "node:crypto";
+import { containsUnknowns, isProviderType } from "@purlin/model";
+import { Operation } from "@purlin/protocol/purlin/v1/deployment";
+import { replacingPaths } from "../decide/diff.js";
+import { type Goal, withBehaviourOf } from "../decide/goal.js";
+import { withSecretOutputs } from "../decide/secret-marks.js";
+import { withoutInternal } from "../providers/package-spec.js";
+import type { Outcome } from "../run/declarations.js";
+import type { Run } from "../run/run.js";
+import { hasObject } from "../steps/perform.js";
+import { refresh } from "../steps/refresh.js";
+import { Checker } from "./checker.js";
+import { type Claim, declare } from "./declare.js";
+import { readObject } from "./read.js";
+import { isInScope } from "./untargeted.js";
+
+export function observe(run: Run, goal: Goal): Promise<Outcome> {
+  return declare(run, goal, (claim) =>
+    (isProviderType(goal.wanted.type) ? observeProvider : observeResource)(run, claim),
+  );
+}
+
+async function observeResource(run: Run, claim: Claim): Promise<Outcome> {
+  const {
+    goal: { wanted },
+    old,
+    missing,
+  } = claim;
+  const { operation, options } = run.settings;
+  if (!old) {
+    if (wanted.external && !missing) return { result: "done", state: await readObject(run, wanted) };
+    return { result: wanted.custom ? "absent" : "done", state: wanted };
+  }
+  if (!isInScope(run, claim)) return { result: old.state.pendingReplacement ? "absent" : "done", state: old.state };
+
+  run.ledger.edit(old, withSecretOutputs(withBehaviourOf(old.state, wanted)));
+  if (hasObject(old.state) && !old.state.pendingReplacement && wanted.provider && run.providers.has(wanted.provider)) {
+    // A provider for another region would report the object as gone.
+    if (!(await run.providers.moveReplaces(old.state.provider, wanted.provider))) old.actingProvider = wanted.provider;
+  }
+  const refreshing = operation === Operation.OPERATION_REFRESH;
+  if (refreshing || options.refresh) await refresh(run, old, refreshing);
+  if (old.removed || old.state.pendingReplacement) return { result: "absent", state: wanted };
+  return { result: "done", state: old.state, ...(refreshing && { slot: old }) };
+}
+
+async function observeProvider(run: Run, claim: Claim): Promise<Outcome> {
+  const {
+    goal: { wanted },
+    old,
+    missing,
+  } = claim;
+  if (missing || containsUnknowns(wanted.inputs) || !isInScope(run, claim)) {
+    return old ? { result: "done", state: old.state } : { result: "absent", state: wanted };
+  }
+  const checker = await Checker.open(run, wanted);
+  const inputs = await checker.check(wanted.inputs, old?.state.inputs);
+  const config = { inputs, outputs: withoutInternal(inputs) };
+  const fits =
+    old &&
+    old.state.type === wanted.type &&
+    replacingPaths(await checker.diff(old.state, { ...wanted, inputs })).length === 0;
+  const state = fits
+    ? { ...withBehaviourOf(old.state, wanted), ...config }
+    : { ...wanted, ...config, id: randomUUID() };
+  if (fits) run.ledger.edit(old, state);
+  checker.lifecycle.adopt?.(state, undefined);
+  return { result: "done", state };
+}

@@ -1,0 +1,60 @@
+import { present, PurlinError, type ResourceState } from "@purlin/model";
+import type { Goal } from "../decide/goal.js";
+import type { Step } from "../events/step.js";
+import type { Outcome } from "../run/declarations.js";
+import type { Run } from "../run/run.js";
+import { now, observed } from "../steps/observed.js";
+import { perform } from "../steps/perform.js";
+import { succeed } from "../steps/succession.js";
+import { removeViews } from "../steps/views.js";
+import { type Claim, declare } from "./declare.js";
+import { assertReplaceable } from "./replace.js";
+import { admit, isInScope, leaveAlone } from "./untargeted.js";
+
+/** `Resource.get`: records an object that the stack uses and does not own. Its ID is unset while unknown. */
+export function read(run: Run, goal: Goal): Promise<Outcome> {
+  return declare(run, goal, (claim) => {
+    // A new read changes no object, and a target may well need it.
+    if (!isInScope(run, claim) && (claim.old || claim.missing)) return Promise.resolve(leaveAlone(run, claim));
+    admit(run, claim);
+    return readAndRecord(run, claim);
+  });
+}
+
+export async function readObject(run: Run, wanted: ResourceState): Promise<ResourceState> {
+  if (!wanted.id) return { ...wanted, outputs: {} };
+  const provider = await run.providers.get(wanted.provider, wanted.extensionRef);
+  const seen = await run.views.during([], [], (views) =>
+    provider.read({ ...wanted, outputs: wanted.inputs ?? {} }, views),
+  );
+  if (seen.failure) throw seen.failure.error;
+  if (seen.id !== "") return observed(run, wanted, seen);
+  throw new PurlinError("RESOURCE_NOT_FOUND", `there is no ${wanted.type} with the ID "${wanted.id}"`, {
+    hint: "Check the ID, and the account and region that the provider uses.",
+  });
+}
+
+function readAndRecord(run: Run, { goal: { wanted }, old, declaration }: Claim): Promise<Outcome> {
+  // Reading the very object that the stack owned gives it up. Reading another one leaves the old one to delete.
+  const owned = old && !old.state.external ? old : undefined;
+  const isAnother = (id: string | undefined): boolean => owned !== undefined && owned.state.id !== id;
+  if (owned && isAnother(wanted.id)) assertReplaceable(run, owned, wanted);
+  const step: Step = {
+    op: isAnother(wanted.id) ? "read-replacement" : "read",
+    new: wanted,
+    ...present({ old: old?.state }),
+  };
+  return perform(run, step, async () => {
+    const state = {
+      ...(await readObject(run, wanted)),
+      created: old?.state.created ?? now(),
+      modified: old?.state.modified ?? now(),
+    };
+    declaration.replaced = isAnother(wanted.id) && isAnother(state.id);
+    if (old) removeViews(run, old);
+    const slot = declaration.replaced ? succeed(run, state, old) : run.ledger.add(state, { superseding: old });
+    run.reporter.finish({ ...step, new: state });
+    if (declaration.replaced) run.reporter.pass({ ...step, op: "replace", new: state, reason: { kind: "ownership" } });
+    return { result: "done", state, slot };
+  });
+}

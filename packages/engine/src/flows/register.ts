@@ -1,0 +1,61 @@
+import type { Urn } from "@purlin/model";
+import { type Change, decideChange, forcedReplacement, needsImport } from "../decide/change.js";
+import { carryOver, type Goal, without } from "../decide/goal.js";
+import { applyIgnoreChanges } from "../decide/ignore-changes.js";
+import type { Slot } from "../ledger/slot.js";
+import type { Outcome } from "../run/declarations.js";
+import type { Run } from "../run/run.js";
+import { create } from "../steps/create.js";
+import { refresh } from "../steps/refresh.js";
+import { same, update } from "../steps/update.js";
+import { Checker } from "./checker.js";
+import { type Claim, declare } from "./declare.js";
+import { adopt } from "./import.js";
+import { replace } from "./replace.js";
+import { admit, isInScope, leaveAlone } from "./untargeted.js";
+
+/** Brings one resource to what the program asks for. */
+export function register(run: Run, goal: Goal): Promise<Outcome> {
+  return declare(run, goal, async (claim) => {
+    if (!isInScope(run, claim)) return leaveAlone(run, claim);
+    admit(run, claim);
+    const { refresh: refreshFirst, runProgram } = run.settings.options;
+    if (claim.old && refreshFirst && runProgram) await refresh(run, claim.old, false);
+    return converge(run, claim.old?.removed ? { ...claim, old: undefined } : claim);
+  });
+}
+
+async function converge(run: Run, claim: Claim): Promise<Outcome> {
+  const { goal, old } = claim;
+  const { wanted } = goal;
+  const checker = await Checker.open(run, wanted);
+  if (goal.importId && needsImport(goal.importId, old?.state)) return adopt(run, claim, checker);
+  if (!old) {
+    const inputs = await checker.check(wanted.inputs);
+    return create(run, checker.lifecycle, { op: "create", new: { ...wanted, inputs }, reason: { kind: "new" } });
+  }
+  const forced = await mustReplace(run, goal, old);
+  if (forced) return replace(run, claim, old, checker, forced);
+
+  const olds = old.state.inputs ?? {};
+  const inputs = await checker.check(applyIgnoreChanges(wanted.inputs, olds, wanted.ignoreChanges ?? []), olds);
+  const next = without(carryOver(old.state, { ...wanted, inputs }), "taint");
+  const change = decideChange(old.state, next, await checker.diff(old.state, next));
+  if (change.op === "replace") return replace(run, claim, old, checker, change);
+  return (change.op === "same" ? same : update)(run, checker.lifecycle, { ...change, old: old.state, new: next }, old);
+}
+
+async function mustReplace(run: Run, { wanted }: Goal, old: Slot): Promise<Change | undefined> {
+  const reason =
+    old.takenAlong ??
+    forcedReplacement({
+      old: old.state,
+      wanted,
+      requested: run.scope.mustReplace(wanted.urn),
+      tainted: old.initial.taint === true,
+      wasReplaced: (urn: Urn) => run.declarations.find(urn)?.replaced === true,
+    });
+  if (reason) return { op: "replace", reason };
+  const moved = await run.providers.moveReplaces(old.state.provider, wanted.provider);
+  return moved ? { op: "replace", reason: { kind: "provider-changed" } } : undefined;
+}

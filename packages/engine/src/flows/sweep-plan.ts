@@ -1,0 +1,69 @@
+import { PurlinError } from "@purlin/model";
+import { Operation } from "@purlin/protocol/purlin/v1/deployment";
+import { decideDeletions, type Deletions } from "../decide/deletions.js";
+import type { Slot } from "../ledger/slot.js";
+import type { Run } from "../run/run.js";
+import { protectedError } from "../steps/delete.js";
+import { hasObject } from "../steps/perform.js";
+import { outOfScopeHint } from "./untargeted.js";
+
+/** The entries to delete at the end of a run, dependents first. It reports whatever stands in the way. */
+export function planSweep(run: Run): readonly Slot[] {
+  const { ledger, control, settings } = run;
+  // After a failure the program may have stopped short of resources that it still wants.
+  const complete = !control.failed;
+  const unwanted = findUnwanted(run, complete);
+  const decide = (): Deletions<Slot> =>
+    decideDeletions({
+      entries: [
+        ...ledger.base.filter((slot) => !slot.removed || slot.leftBecause === "failed"),
+        ...ledger.added.filter((slot) => unwanted.has(slot)),
+      ],
+      needs: (slot) => ledger.graph.needs(slot),
+      isUnwanted: (slot) => unwanted.has(slot),
+      isUnfinished: (slot) =>
+        slot.leftBecause === "failed" || slot.state.delete === true || (!complete && !slot.claimedBy),
+      hasSuccessor: (urn) => ledger.successorOf(urn) !== undefined,
+    });
+
+  for (const slot of decide().doomed) {
+    if (!slot.state.protect || slot.state.delete) continue;
+    unwanted.delete(slot);
+    if (!settings.options.excludeProtected)
+      control.fail(protectedError(slot.state, "cannot be deleted"), slot.state.urn);
+  }
+  for (const slot of unwanted) if (slot.state.protect && !slot.state.delete) unwanted.delete(slot);
+  const { doomed, spared } = decide();
+  for (const [slot, by] of spared) explainSpared(run, slot, by);
+  return doomed;
+}
+
+function findUnwanted({ ledger, scope, settings }: Run, complete: boolean): Set<Slot> {
+  const destroying = settings.operation === Operation.OPERATION_DESTROY;
+  const unwanted = new Set(ledger.added.filter((slot) => slot.state.delete && !slot.removed));
+  for (const slot of ledger.base) {
+    const { urn, delete: replaced } = slot.state;
+    if (slot.removed || slot.leftBecause === "failed") continue;
+    const follows = (): boolean =>
+      settings.options.targetDependents &&
+      !scope.excludes(urn) &&
+      ledger.graph.needs(slot).some((needed) => unwanted.has(needed));
+    const goes = replaced
+      ? !slot.initial.delete || scope.includes(urn) || follows()
+      : complete && (destroying || !slot.claimedBy) && scope.includes(urn);
+    if (goes) unwanted.add(slot);
+  }
+  return unwanted;
+}
+
+function explainSpared(run: Run, { state }: Slot, by: Slot): void {
+  const { scope, control, reporter } = run;
+  const { urn } = by.state;
+  if (state.delete) return;
+  if (!scope.includes(urn) && !scope.excludes(urn) && by.leftBecause !== "untargeted") {
+    const message = `${state.urn} cannot be deleted while ${urn} refers to it`;
+    control.fail(new PurlinError("TARGET_HAS_DEPENDENTS", message, { hint: outOfScopeHint(run, urn) }), state.urn);
+  } else if (hasObject(state) && !control.failed) {
+    reporter.log("warning", `it stays, because ${urn} stays and refers to it`, { urn: state.urn });
+  }
+}

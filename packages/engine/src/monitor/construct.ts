@@ -1,0 +1,41 @@
+import { getOwn, packageOf } from "@purlin/model";
+import { fromWireProperties, toWireProperties } from "@purlin/protocol";
+import type { RegisterResourceRequest, RegisterResourceResponse } from "@purlin/protocol/pulumi/resource";
+import { featuresOfProgram, programContext, providerFor } from "./common.js";
+import { raiseOutputValues, withCarriedSources } from "./output-values.js";
+import type { Session } from "./session.js";
+import { deleteBeforeReplaceOf } from "./transforms.js";
+
+/** Has a provider build a component. Gives nothing when that provider cannot be used in this run. */
+export async function construct(
+  session: Session,
+  request: RegisterResourceRequest,
+): Promise<Partial<RegisterResourceResponse> | undefined> {
+  const { type, providers, hooks } = request;
+  const named = request.provider || (getOwn(providers, packageOf(type)) ?? "");
+  const provider = await providerFor(session, type, { ...request, provider: named });
+  const given = await session.hashAssets(fromWireProperties(request.object));
+  const inputDependencies = withCarriedSources(given, request.propertyDependencies);
+  const response = await provider?.construct(
+    {
+      ...request,
+      ...programContext(session),
+      inputDependencies,
+      providers: { ...providers, ...(named && { [packageOf(type)]: named }) },
+      deleteBeforeReplace: deleteBeforeReplaceOf(request),
+      resourceHooks: hooks,
+    },
+    raiseOutputValues(given, inputDependencies),
+  );
+  if (!response) {
+    // Its children are unknown, and must not be taken for unwanted.
+    session.unconstructed.push(request);
+    return undefined;
+  }
+  const state = fromWireProperties(response.state);
+  return {
+    urn: response.urn,
+    object: toWireProperties(state, featuresOfProgram(request)),
+    propertyDependencies: withCarriedSources(state, response.stateDependencies),
+  };
+}

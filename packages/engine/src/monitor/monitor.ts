@@ -1,0 +1,109 @@
+import { asUrn, isUrn, type Urn } from "@purlin/model";
+import { fromWireProperties, implement, isRpcError, RpcError, type Service, StatusCode } from "@purlin/protocol";
+import { ResourceMonitorDefinition } from "@purlin/protocol/pulumi/resource";
+import { registerOutputs } from "../flows/outputs.js";
+import { Halted } from "../run/control.js";
+import { urnFor } from "./common.js";
+import { FEATURES, FEATURES_BY_ID } from "./features.js";
+import { call, invoke } from "./functions.js";
+import { lowerOutputValues } from "./output-values.js";
+import { readResource } from "./read.js";
+import { registerResource } from "./register.js";
+import type { Session } from "./session.js";
+
+export interface Lifetime {
+  /** The program says that it has declared everything. Resolves when it may exit. */
+  readonly programDone: () => Promise<void>;
+  /** Resolves when the steps in flight have ended, after the run has halted. */
+  readonly dismissed: Promise<void>;
+}
+
+/** The service that a program talks to. */
+export class Monitor {
+  /** Requests that would change the state, and have no answer yet. */
+  outstanding = 0;
+  /** Set once nothing more may be declared. */
+  closed = false;
+
+  constructor(
+    readonly session: Session,
+    readonly lifetime: Lifetime,
+  ) {}
+
+  service(): Service {
+    const { session } = this;
+    const { settings, hooks } = session.run;
+    return implement(ResourceMonitorDefinition, {
+      getDeploymentInfo: () => ({
+        ...settings.stack,
+        ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
+        parallel: settings.options.parallel,
+        supportedFeatures: [...FEATURES],
+      }),
+      supportsFeature: ({ id }) => ({ hasSupport: FEATURES_BY_ID.has(id) }),
+      registerPackage: (request) => ({ ref: session.packages.register(request) }),
+      registerResource: (request, { metadata }) =>
+        this.#change(
+          () => urnFor(session, request),
+          () => registerResource(session, request, metadata),
+        ),
+      readResource: (request) =>
+        this.#change(
+          () => urnFor(session, request),
+          () => readResource(session, request),
+        ),
+      registerResourceOutputs: ({ urn, outputs }) =>
+        this.#change(
+          () => (isUrn(urn) ? urn : undefined),
+          async () => {
+            const values = lowerOutputValues(await session.hashAssets(fromWireProperties(outputs)));
+            await session.run.control.track(registerOutputs(session.run, asUrn(urn), values));
+            return {};
+          },
+        ),
+      invoke: (request) => this.#quietOnHalt(invoke(session, request)),
+      call: (request) => this.#quietOnHalt(call(session, request)),
+      registerStackTransform: (callback) => (session.stackTransforms.push(callback), {}),
+      registerStackInvokeTransform: (callback) => (session.invokeTransforms.push(callback), {}),
+      registerResourceHook: ({ name, callback, ...options }) => (
+        callback && hooks.register(name, { callback, ...options }, false),
+        {}
+      ),
+      registerErrorHook: ({ name, callback }) => (callback && hooks.register(name, { callback }, true), {}),
+      signalAndWaitForShutdown: async () => (await this.lifetime.programDone(), {}),
+    });
+  }
+
+  /** A request that is refused ends the run: a program that caught the error would otherwise lose that resource. */
+  #change<T>(identify: () => Urn | undefined, work: () => Promise<T>): Promise<T> {
+    const { control } = this.session.run;
+    const attempt = async (): Promise<T> => {
+      let urn: Urn | undefined;
+      this.outstanding++;
+      try {
+        urn = identify();
+        if (this.closed) throw new Error("the program declared this after it had said that it was done");
+        control.assertRunning();
+        return await work();
+      } catch (error) {
+        if (isRpcError(error, StatusCode.unknown) && control.failed) throw error;
+        control.abort(error, urn);
+        throw new Halted();
+      } finally {
+        this.outstanding--;
+      }
+    };
+    return this.#quietOnHalt(attempt());
+  }
+
+  /** The cause is reported already. SDKs take UNAVAILABLE as the end of the run, and add no errors of their own. */
+  async #quietOnHalt<T>(work: Promise<T>): Promise<T> {
+    try {
+      return await work;
+    } catch (error) {
+      if (!(error instanceof Halted)) throw error;
+      await this.lifetime.dismissed;
+      throw new RpcError(StatusCode.unavailable, "the resource monitor has shut down");
+    }
+  }
+}

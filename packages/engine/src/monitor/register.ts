@@ -1,0 +1,143 @@
+import {
+  asUrn,
+  isProviderType,
+  mapValues,
+  packageOf,
+  parsePropertyPath,
+  present,
+  type PropertyMap,
+  type Urn,
+} from "@purlin/model";
+import {
+  fromWireProperties,
+  fromWireValue,
+  type Metadata,
+  RpcError,
+  StatusCode,
+  toWireProperties,
+} from "@purlin/protocol";
+import { type RegisterResourceRequest, type RegisterResourceResponse, Result } from "@purlin/protocol/pulumi/resource";
+import { resolveAliases } from "../decide/aliases.js";
+import type { Goal } from "../decide/goal.js";
+import { fromWireHooks, fromWireTimeouts } from "../decide/options.js";
+import { withPackageSpec } from "../providers/package-spec.js";
+import type { Outcome } from "../run/declarations.js";
+import { featuresOfProgram, optionalUrn, providerReferenceFor, sourcePositionOf, urnFor } from "./common.js";
+import { construct } from "./construct.js";
+import { lowerOutputValues, withCarriedSources } from "./output-values.js";
+import type { Session } from "./session.js";
+import { deleteBeforeReplaceOf, transformResource } from "./transforms.js";
+import { fromWireAliases, normalizeAliases } from "./wire-aliases.js";
+
+export async function registerResource(
+  session: Session,
+  received: RegisterResourceRequest,
+  metadata: Metadata,
+): Promise<Partial<RegisterResourceResponse>> {
+  const urn = urnFor(session, received);
+  if (received.stateMigrations.length > 0)
+    throw new RpcError(StatusCode.unimplemented, "the option stateMigrations is not supported");
+  const above = session.heritage.get(received.parent as Urn);
+  const transforms = [...received.transforms, ...(above?.transforms ?? [])];
+  const normalized = {
+    ...received,
+    aliases: normalizeAliases(received, metadata),
+    providers: { ...above?.providers, ...received.providers },
+  };
+  // An SDK may be too old to say which property needs what. Any of them may then need anything.
+  if (Object.keys(received.propertyDependencies).length === 0 && received.custom && received.dependencies.length > 0) {
+    normalized.propertyDependencies = mapValues(received.object ?? {}, () => ({ urns: received.dependencies }));
+  }
+  const transformed = await transformResource(session, normalized, [...transforms, ...session.stackTransforms]);
+  const request = {
+    ...transformed,
+    protect: transformed.protect ?? above?.protect,
+    retainOnDelete: transformed.retainOnDelete ?? above?.retainOnDelete,
+    deletedWith: transformed.deletedWith || (above?.deletedWith ?? ""),
+  };
+  if (request.remote) {
+    session.remoteTransforms.set(urn, received.transforms);
+    const constructed = await construct(session, request);
+    if (constructed) return constructed;
+  }
+
+  const goal = await goalOf(session, urn, request);
+  const { protect, retainOnDelete, deletedWith, provider, providers, type } = request;
+  const heritage = {
+    ...{ protect, retainOnDelete, deletedWith },
+    providers: { ...providers, ...(provider && request.custom && { [packageOf(type)]: provider }) },
+    transforms: [...(session.remoteTransforms.get(urn) ?? []), ...transforms],
+  };
+  session.heritage.set(urn, heritage);
+  const outcome = await session.declare(goal);
+  session.heritage.set(outcome.state.urn, heritage);
+  return replyWith(session, request, outcome);
+}
+
+async function goalOf(session: Session, urn: Urn, request: RegisterResourceRequest): Promise<Goal> {
+  const { type, custom, protect, retainOnDelete, ignoreChanges, replaceOnChanges, hideDiffs, additionalSecretOutputs } =
+    request;
+  for (const path of [...ignoreChanges, ...replaceOnChanges, ...hideDiffs]) parsePropertyPath(path);
+  const given = await session.hashAssets(fromWireProperties(request.object));
+  const sources = mapValues(withCarriedSources(given, request.propertyDependencies), ({ urns }) => urns.map(asUrn));
+  const dependencies = [...new Set([...request.dependencies.map(asUrn), ...Object.values(sources).flat()])];
+  const inputs = lowerOutputValues(given);
+  const trigger = lowerOutputValues({ value: fromWireValue(request.replacementTrigger ?? null) }).value ?? null;
+  const parent = optionalUrn(request.parent);
+  const parentDeclaration = parent && session.run.declarations.find(parent);
+  const usesProvider = custom && !isProviderType(type);
+  return {
+    wanted: {
+      ...{ urn, type, custom, inputs: isProviderType(type) ? withProviderPackage(session, request, inputs) : inputs },
+      ...present({
+        parent,
+        protect,
+        retainOnDelete,
+        ignoreChanges,
+        replaceOnChanges,
+        additionalSecretOutputs,
+        dependencies,
+      }),
+      ...present({
+        provider: usesProvider ? await providerReferenceFor(session, type, request) : undefined,
+        propertyDependencies: sources,
+        deletedWith: optionalUrn(request.deletedWith),
+        replaceWith: request.replaceWith.map(asUrn),
+        hideDiff: hideDiffs,
+        customTimeouts: fromWireTimeouts(request.customTimeouts),
+        resourceHooks: fromWireHooks(request.hooks),
+        extensionRef: session.packages.extensionOf(request),
+        sourcePosition: sourcePositionOf(request, session.run.settings),
+      }),
+      ...(trigger !== null && { replacementTrigger: trigger }),
+    },
+    aliases: resolveAliases({ urn, parent, aliases: fromWireAliases(request.aliases), parentNames: parentDeclaration }),
+    importId: custom ? request.importId : undefined,
+    deleteBeforeReplace: deleteBeforeReplaceOf(request),
+  };
+}
+
+function withProviderPackage(
+  { packages, defaults }: Session,
+  request: RegisterResourceRequest,
+  inputs: PropertyMap,
+): PropertyMap {
+  const spec = packages.specFor(request.type, request);
+  const version =
+    spec.version ?? (typeof inputs.version === "string" && !spec.parameterization ? inputs.version : undefined);
+  return withPackageSpec(inputs, defaults.complete({ ...spec, version, envVarMappings: request.envVarMappings }));
+}
+
+function replyWith(
+  { run }: Session,
+  request: RegisterResourceRequest,
+  { result, state }: Outcome,
+): Partial<RegisterResourceResponse> {
+  const { urn, id = "", outputs } = state;
+  if (result === "done")
+    return { urn, id, object: toWireProperties(state.custom ? outputs : {}, featuresOfProgram(request)) };
+  if (result === "absent") return { urn, object: {}, unknown: true };
+  run.control.assertRunning();
+  if (!request.supportsResultReporting) throw new RpcError(StatusCode.unknown, `${urn} was not deployed`);
+  return { urn, object: {}, result: result === "failed" ? Result.FAIL : Result.SKIP };
+}

@@ -1,0 +1,37 @@
+import type { Urn } from "@purlin/model";
+import type { Callback } from "@purlin/protocol/pulumi/callback";
+import type { Goal } from "../decide/goal.js";
+import type { DefaultProviders } from "../providers/defaults.js";
+import type { Outcome } from "../run/declarations.js";
+import type { Ports } from "../run/ports.js";
+import type { Run } from "../run/run.js";
+import type { Packages } from "./packages.js";
+
+/** What a resource hands down to its children. */
+export interface Heritage {
+  readonly protect?: boolean | undefined;
+  readonly retainOnDelete?: boolean | undefined;
+  readonly deletedWith?: string;
+  /** References, by package. */
+  readonly providers: Readonly<Record<string, string>>;
+  /** Its own, and then those of its ancestors. */
+  readonly transforms: readonly Callback[];
+}
+
+/** What the monitor knows of one running program. */
+export interface Session {
+  readonly run: Run;
+  readonly hashAssets: Ports["hashAssets"];
+  readonly declare: (goal: Goal) => Promise<Outcome>;
+  readonly defaults: DefaultProviders;
+  readonly packages: Packages;
+  readonly heritage: Map<Urn, Heritage>;
+  /** The transforms of remote components, until their providers register them. */
+  readonly remoteTransforms: Map<Urn, readonly Callback[]>;
+  readonly stackTransforms: Callback[];
+  readonly invokeTransforms: Callback[];
+  /** Remote components whose providers could not be used. */
+  readonly unconstructed: { readonly name: string }[];
+  /** Of the monitor itself, for providers that construct components. */
+  address: string;
+}

@@ -1,0 +1,91 @@
+import { messageOf, PurlinError } from "@purlin/model";
+import { fromWireProperties, toWireProperties } from "@purlin/protocol";
+import type { Callback } from "@purlin/protocol/pulumi/callback";
+import {
+  type RegisterResourceRequest,
+  type ResourceInvokeRequest,
+  TransformInvokeOptions,
+  TransformInvokeRequest,
+  TransformInvokeResponse,
+  TransformRequest,
+  TransformResourceOptions,
+  TransformResponse,
+} from "@purlin/protocol/pulumi/resource";
+import { featuresOf } from "../steps/callbacks.js";
+import { raiseOutputValues, withCarriedSources } from "./output-values.js";
+import type { Session } from "./session.js";
+
+export async function transformResource(
+  session: Session,
+  request: RegisterResourceRequest,
+  transforms: readonly Callback[],
+): Promise<RegisterResourceRequest> {
+  if (transforms.length === 0) return request;
+  const { type, name, custom, parent } = request;
+  let properties = raiseOutputValues(fromWireProperties(request.object), request.propertyDependencies);
+  let options = optionsOf(request);
+  for (const callback of transforms) {
+    const question = {
+      type,
+      name,
+      custom,
+      parent,
+      properties: toWireProperties(properties, featuresOf(callback)),
+      options,
+    };
+    const answer = TransformResponse.decode(await call(session, callback, TransformRequest.encode(question)));
+    if (answer.properties) properties = fromWireProperties(answer.properties);
+    options = answer.options ?? options;
+  }
+  const { dependsOn, pluginDownloadUrl, import: importId, hideDiff, deleteBeforeReplace, ...same } = options;
+  return {
+    ...request,
+    ...same,
+    object: toWireProperties(properties),
+    propertyDependencies: withCarriedSources(properties, {}),
+    dependencies: dependsOn,
+    pluginDownloadURL: pluginDownloadUrl,
+    importId,
+    hideDiffs: hideDiff,
+    deleteBeforeReplace: deleteBeforeReplace ?? false,
+    deleteBeforeReplaceDefined: deleteBeforeReplace !== undefined,
+  };
+}
+
+export async function transformInvoke(
+  session: Session,
+  request: ResourceInvokeRequest,
+): Promise<ResourceInvokeRequest> {
+  let { args } = request;
+  let options = TransformInvokeOptions.fromPartial({ ...request, pluginDownloadUrl: request.pluginDownloadURL });
+  for (const callback of session.invokeTransforms) {
+    const question = TransformInvokeRequest.encode({ token: request.tok, args, options });
+    const answer = TransformInvokeResponse.decode(await call(session, callback, question));
+    args = answer.args ?? args;
+    options = answer.options ?? options;
+  }
+  return { ...request, ...options, args, pluginDownloadURL: options.pluginDownloadUrl };
+}
+
+export function deleteBeforeReplaceOf(request: RegisterResourceRequest): boolean | undefined {
+  return request.deleteBeforeReplace || (request.deleteBeforeReplaceDefined ? false : undefined);
+}
+
+function optionsOf(request: RegisterResourceRequest): TransformResourceOptions {
+  return TransformResourceOptions.fromPartial({
+    ...request,
+    dependsOn: request.dependencies,
+    pluginDownloadUrl: request.pluginDownloadURL,
+    import: request.importId,
+    hideDiff: request.hideDiffs,
+    deleteBeforeReplace: deleteBeforeReplaceOf(request),
+  });
+}
+
+async function call({ run }: Session, callback: Callback, request: { finish(): Uint8Array }): Promise<Uint8Array> {
+  try {
+    return await run.hooks.callbacks.invoke(callback, request);
+  } catch (error) {
+    throw new PurlinError("TRANSFORM_FAILED", `a transform failed: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,114 @@
+import { PurlinError, STACK_TYPE } from "@purlin/model";
+import type { Goal } from "../decide/goal.js";
+import { closeComponents } from "../flows/outputs.js";
+import { Monitor } from "../monitor/monitor.js";
+import { installedPackages, Packages } from "../monitor/packages.js";
+import type { Session } from "../monitor/session.js";
+import { DefaultProviders } from "../providers/defaults.js";
+import type { Outcome } from "../run/declarations.js";
+import type { Ports } from "../run/ports.js";
+import type { Run } from "../run/run.js";
+import { runsDeleteHooks } from "../steps/delete.js";
+import type { Language } from "./language.js";
+
+export interface Evaluation {
+  readonly ports: Ports;
+  readonly language: Language;
+  readonly declare: (goal: Goal) => Promise<Outcome>;
+  /** The rest of the operation. It runs only if the program got to its end. */
+  readonly afterwards: () => Promise<void>;
+}
+
+/** Runs the program. What it does not declare is deleted, so any doubt that it finished has to be a failure. */
+export async function evaluate(run: Run, { ports, language, declare, afterwards }: Evaluation): Promise<void> {
+  const { control, reporter } = run;
+  const session: Session = {
+    ...{ run, declare, hashAssets: ports.hashAssets, address: "" },
+    defaults: new DefaultProviders(run, declare, installedPackages(await language.requiredPackages())),
+    packages: new Packages(run),
+    ...{
+      heritage: new Map(),
+      remoteTransforms: new Map(),
+      stackTransforms: [],
+      invokeTransforms: [],
+      unconstructed: [],
+    },
+  };
+  const dismissal = signal();
+  const wantsToStay = signal();
+  const monitor = new Monitor(session, {
+    dismissed: dismissal.fired,
+    // The program's exit code is the better proof that it finished, so it is kept waiting only for its hooks.
+    programDone() {
+      if (!run.ledger.base.some(({ removed, state }) => !removed && runsDeleteHooks(state))) return Promise.resolve();
+      wantsToStay.fire();
+      return dismissal.fired;
+    },
+  });
+  const listener = await ports.listen([monitor.service()]);
+  session.address = listener.address;
+  const cancel = new AbortController();
+  const ended = language.run(listener.address, cancel.signal).then((failure) => {
+    if (cancel.signal.aborted || reporter.muted) return;
+    if (failure) control.abort(failure);
+    else if (monitor.outstanding > 0)
+      control.abort(incomplete(`while ${monitor.outstanding} of its requests had no answer yet`));
+  });
+
+  try {
+    await Promise.race([ended, wantsToStay.fired, control.whenHalted]);
+    if (!control.halted) assertComplete(run, monitor);
+    monitor.closed = true;
+    await control.idle();
+    closeComponents(run);
+    if (!control.halted) await afterwards();
+  } catch (error) {
+    control.abort(error);
+  } finally {
+    await control.idle();
+    if (control.halted) {
+      reporter.muted = true;
+      cancel.abort();
+    }
+    dismissal.fire();
+    await Promise.race([ended, control.whenHalted]);
+    cancel.abort();
+    await listener.close();
+  }
+}
+
+function assertComplete({ ledger, settings }: Run, { session, outstanding }: Monitor): void {
+  if (outstanding > 0) throw incomplete(`while ${outstanding} of its requests had no answer yet`);
+  const root = ledger.base.find(({ state }) => state.type === STACK_TYPE && !state.delete);
+  const declaredRoot = session.run.declarations.all().some(({ outcome }) => outcome?.state.type === STACK_TYPE);
+  if (root && !declaredRoot) throw incomplete("without starting its stack");
+  const [component] = session.unconstructed;
+  const { targets } = settings.options;
+  if (
+    component &&
+    !settings.dryRun &&
+    targets.length === 0 &&
+    !settings.options.runProgram &&
+    !session.run.control.failed
+  ) {
+    throw new PurlinError(
+      "PROVIDER_UNAVAILABLE",
+      `the component "${component.name}" could not be built, because its provider is left out`,
+      {
+        hint: "Include that provider in the update.",
+      },
+    );
+  }
+}
+
+function incomplete(how: string): PurlinError {
+  return new PurlinError("PROGRAM_INCOMPLETE", `the program ended ${how}, so nothing is deleted`, {
+    hint: "Look for a call that exits the process, and for work that nothing waits for.",
+  });
+}
+
+function signal(): { fired: Promise<void>; fire: () => void } {
+  let fire = (): void => undefined;
+  const fired = new Promise<void>((resolve) => (fire = resolve));
+  return { fired, fire };
+}

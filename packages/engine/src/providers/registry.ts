@@ -1,0 +1,155 @@
+import { randomUUID } from "node:crypto";
+import {
+  formatProviderReference,
+  isProviderType,
+  present,
+  type Deployment,
+  type PropertyValue,
+  type PropertyMap,
+  PurlinError,
+  type ResourceState,
+  UNKNOWN_SENTINELS,
+} from "@purlin/model";
+import { type Diff, replacingPaths, settleDiff } from "../decide/diff.js";
+import {
+  INTERNAL_KEY,
+  type PackageSpec,
+  type Parameterization,
+  readPackageSpec,
+  withoutInternal,
+} from "./package-spec.js";
+import type { Lifecycle, Observation, Plugin, Provider } from "./provider.js";
+
+type StoredExtension = Readonly<Record<"name" | "version" | "value", string>>;
+
+interface Instance {
+  state: ResourceState;
+  plugin?: Promise<Plugin>;
+}
+
+export function referenceTo({ urn, id }: ResourceState): string {
+  return formatProviderReference({ urn, id: id || UNKNOWN_SENTINELS.string });
+}
+
+/** The providers of a run, by reference. One that the program does not declare starts from state on first use. */
+export class ProviderRegistry {
+  readonly #launch: (spec: PackageSpec) => Promise<Plugin>;
+  readonly #dryRun: boolean;
+  readonly #instances = new Map<string, Instance>();
+  readonly #started: Promise<Plugin>[] = [];
+  readonly #moves = new Map<string, Promise<boolean>>();
+
+  readonly #extensions = new Map<string, Parameterization>();
+
+  constructor(base: Deployment<PropertyValue>, launch: (spec: PackageSpec) => Promise<Plugin>, dryRun: boolean) {
+    this.#launch = launch;
+    this.#dryRun = dryRun;
+    for (const state of base.resources ?? [])
+      if (isProviderType(state.type)) this.#instances.set(referenceTo(state), { state });
+    for (const [ref, stored] of Object.entries(base.extensions ?? {}))
+      this.addExtension(ref, stored as StoredExtension);
+  }
+
+  addExtension(ref: string, { name, version, value }: StoredExtension): void {
+    if (!this.#extensions.has(ref)) this.#extensions.set(ref, { name, version, value: Buffer.from(value, "base64") });
+  }
+
+  has(reference: string): boolean {
+    return this.#instances.has(reference);
+  }
+
+  async get(reference: string | undefined, extensionRef?: string): Promise<Provider> {
+    const plugin = await this.#pluginOf(this.#instance(reference));
+    const extension = this.#extensions.get(extensionRef ?? "");
+    if (extension) await plugin.extend(extension);
+    return plugin;
+  }
+
+  /** For comparing configs, which a provider can do for any instance of itself. */
+  async diffConfig(old: ResourceState, next: ResourceState): Promise<Diff> {
+    return diffConfig(await this.#pluginOf(this.#instance(referenceTo(old))), old, next);
+  }
+
+  /** Whether an object that one provider made is out of reach for another, as in another region. */
+  moveReplaces(from: string | undefined, to: string | undefined): Promise<boolean> {
+    if (from === to || from === undefined || to === undefined) return Promise.resolve(false);
+    const [before, after] = [this.#instance(from), this.#instance(to)];
+    if (before === after) return Promise.resolve(false);
+    const key = JSON.stringify([from, to]);
+    const answer =
+      this.#moves.get(key) ??
+      this.#pluginOf(after).then(async (plugin) => {
+        if (before.state.type !== after.state.type) return true;
+        return replacingPaths(await diffConfig(plugin, before.state, after.state)).length > 0;
+      });
+    this.#moves.set(key, answer);
+    return answer;
+  }
+
+  /** The life of one provider resource. Its plugin starts for the check, and is configured once it is on record. */
+  lifecycle(wanted: ResourceState): Lifecycle {
+    let launched: Promise<Plugin> | undefined;
+    const plugin = (): Promise<Plugin> => (launched ??= this.#start(wanted));
+    const observe = (id: string, { inputs }: ResourceState): Promise<Observation> =>
+      Promise.resolve({ id, outputs: withoutInternal(inputs) });
+    return {
+      check: async (request) => {
+        const { inputs, failures } = await (await plugin()).checkConfig(request);
+        return { inputs: { ...inputs, ...identifyingInputs(request.news) }, failures };
+      },
+      diff: async (old, next) => diffConfig(await plugin(), old, next),
+      create: (next) => observe(this.#dryRun ? UNKNOWN_SENTINELS.string : randomUUID(), next),
+      update: (old, next) => observe(old.id ?? "", next),
+      adopt: (state, old) => {
+        const instance = { state, plugin: configured(plugin(), state) };
+        this.#instances.set(referenceTo(state), instance);
+        if (old && old.id === state.id) this.#instances.set(referenceTo(old), instance);
+      },
+    };
+  }
+
+  cancelAll(): Promise<unknown> {
+    return Promise.allSettled(this.#started.map(async (plugin) => (await plugin).cancel()));
+  }
+
+  closeAll(graceMs?: number): Promise<unknown> {
+    return Promise.allSettled(this.#started.map(async (plugin) => (await plugin).close(graceMs)));
+  }
+
+  #instance(reference: string | undefined): Instance {
+    const instance = this.#instances.get(reference ?? "");
+    if (instance) return instance;
+    throw new PurlinError("PROVIDER_UNKNOWN", `the provider ${reference ?? "of this resource"} is not in the stack`, {
+      hint: "Pass a provider that this program declares. If the state is at fault, run `purlin state repair`.",
+    });
+  }
+
+  #pluginOf(instance: Instance): Promise<Plugin> {
+    return (instance.plugin ??= configured(this.#start(instance.state), instance.state));
+  }
+
+  #start(state: ResourceState): Promise<Plugin> {
+    const plugin = this.#launch(readPackageSpec(state));
+    this.#started.push(plugin);
+    return plugin;
+  }
+}
+
+function configured(launched: Promise<Plugin>, state: ResourceState): Promise<Plugin> {
+  const plugin = launched.then((ready) => {
+    ready.configure(state);
+    return ready;
+  });
+  plugin.catch(() => undefined);
+  return plugin;
+}
+
+async function diffConfig(plugin: Plugin, old: ResourceState, next: ResourceState): Promise<Diff> {
+  return settleDiff(await plugin.diffConfig(old, next), withoutInternal(old.inputs), withoutInternal(next.inputs));
+}
+
+/** A provider's check may drop these, and without them it could not be started from state. */
+function identifyingInputs(inputs: PropertyMap): PropertyMap {
+  const internal = inputs[INTERNAL_KEY];
+  return { ...present({ version: inputs.version }), ...(internal !== undefined && { [INTERNAL_KEY]: internal }) };
+}

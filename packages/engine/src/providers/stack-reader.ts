@@ -1,0 +1,75 @@
+import {
+  decryptSecrets,
+  findStoredSecrets,
+  fromStoredProperties,
+  type JsonObject,
+  mapValues,
+  messageOf,
+  type PropertyMap,
+  PurlinError,
+  STACK_TYPE,
+  type StoredDeployment,
+} from "@purlin/model";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import type { Reporter } from "../events/reporter.js";
+import type { Ports } from "../run/ports.js";
+
+/** Reads other stacks on the same backend. Only their secrets need their key. */
+export class StackReader {
+  readonly #states = new Map<string, Promise<StoredDeployment>>();
+
+  constructor(
+    readonly own: StackName,
+    readonly ports: Ports,
+    readonly reporter: Reporter,
+  ) {}
+
+  async outputs(name: string): Promise<PropertyMap> {
+    const state = await this.#read(name);
+    const root = state.resources?.find(
+      ({ type, parent, delete: replaced }) => type === STACK_TYPE && !parent && !replaced,
+    );
+    return this.#decode(name, state, root?.outputs ?? {});
+  }
+
+  async resourceOutputs(name: string): Promise<PropertyMap> {
+    const state = await this.#read(name);
+    const live = (state.resources ?? []).filter((resource) => !resource.delete);
+    return this.#decode(
+      name,
+      state,
+      Object.fromEntries(live.map(({ urn, type, outputs = {} }) => [urn, { type, outputs }])),
+    );
+  }
+
+  #read(name: string): Promise<StoredDeployment> {
+    const state = this.#states.get(name) ?? this.ports.readState(this.#resolve(name));
+    this.#states.set(name, state);
+    return state;
+  }
+
+  #resolve(name: string): StackName {
+    const [first = "", second, third, ...extra] = name.split("/");
+    if (extra.length > 0) {
+      throw new PurlinError("INVALID_STACK_NAME", `"${name}" is not the name of a stack`, {
+        hint: "Write organization/project/stack.",
+      });
+    }
+    if (second === undefined) return { ...this.own, stack: first };
+    return { organization: first, project: third === undefined ? this.own.project : second, stack: third ?? second };
+  }
+
+  async #decode(name: string, state: StoredDeployment, outputs: JsonObject): Promise<PropertyMap> {
+    try {
+      return fromStoredProperties(await decryptSecrets(outputs, this.ports.decrypter(state.secrets_providers)));
+    } catch (error) {
+      const plain = mapValues(outputs, (value) => (findStoredSecrets(value).length > 0 ? undefined : value));
+      const hidden = Object.keys(outputs).filter((key) => !Object.hasOwn(plain, key));
+      this.reporter.log(
+        "warning",
+        `these secret outputs of the stack ${name} are left out: ${hidden.join(", ")} (${messageOf(error)})`,
+      );
+      return fromStoredProperties(plain);
+    }
+  }
+}

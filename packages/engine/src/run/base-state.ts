@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import {
+  decryptSecrets,
+  type Deployment,
+  fromStoredResource,
+  mapResources,
+  type PropertyValue,
+  type ResourceState,
+  type StoredDeployment,
+  type Urn,
+} from "@purlin/model";
+import type { Reporter } from "../events/reporter.js";
+import type { Ports } from "./ports.js";
+
+export async function decodeState(stored: StoredDeployment, ports: Ports): Promise<Deployment<PropertyValue>> {
+  const plain = await decryptSecrets(stored, ports.decrypter(stored.secrets_providers));
+  return mapResources(plain, fromStoredResource);
+}
+
+export function digestState({ resources = [] }: StoredDeployment): string {
+  const hash = createHash("sha256");
+  for (const resource of resources) hash.update(JSON.stringify(resource));
+  return hash.digest("hex");
+}
+
+export function warnOfCreatesInDoubt(base: Deployment<PropertyValue>, reporter: Reporter): void {
+  for (const { type, resource } of base.pending_operations ?? []) {
+    if (type !== "creating") continue;
+    reporter.log("warning", `the create of ${resource.urn} was cut off, so its object may exist outside the state`, {
+      code: "CREATE_IN_DOUBT",
+      hint: "If it exists, adopt it with `purlin refresh --import-pending-creates URN --import-pending-creates ID`. If not, run `purlin refresh --clear-pending-creates`.",
+    });
+  }
+}
+
+/** Entries that cannot be trusted until their object has been read again. */
+export function staleEntries(base: Deployment<PropertyValue>): (state: ResourceState) => boolean {
+  const cutOff = (base.pending_operations ?? []).filter(({ type }) => type === "updating" || type === "deleting");
+  const urns = new Set<Urn>(cutOff.flatMap(({ resource }) => [resource.urn, ...(resource.aliases ?? [])]));
+  return (state) => state.refreshBeforeUpdate === true || urns.has(state.urn);
+}

@@ -1,0 +1,100 @@
+import { setMaxListeners } from "node:events";
+import type { Urn } from "@purlin/model";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Reporter } from "../events/reporter.js";
+
+/** Work that did not start because the run is ending. The cause is reported elsewhere. */
+export class Halted extends Error {
+  constructor() {
+    super("the deployment is stopping");
+  }
+}
+
+/** Decides whether work may start, and knows when all of it has ended. */
+export class Control {
+  readonly #reporter: Reporter;
+  readonly #continueOnError: boolean;
+  readonly #limit: LimitFunction;
+  readonly #running = new Set<Promise<unknown>>();
+  readonly #reported = new Set<unknown>();
+  readonly #halt = new AbortController();
+  /** Resolves when no further step will start. */
+  readonly whenHalted: Promise<void>;
+  interrupted = false;
+
+  constructor(reporter: Reporter, parallel: number, continueOnError: boolean) {
+    this.#reporter = reporter;
+    this.#limit = pLimit(parallel);
+    this.#continueOnError = continueOnError;
+    setMaxListeners(0, this.signal);
+    this.whenHalted = new Promise((resolve) => this.signal.addEventListener("abort", () => resolve()));
+  }
+
+  get signal(): AbortSignal {
+    return this.#halt.signal;
+  }
+
+  get halted(): boolean {
+    return this.signal.aborted;
+  }
+
+  get failed(): boolean {
+    return this.#reported.size > 0;
+  }
+
+  get firstError(): unknown {
+    return this.#reported.values().next().value;
+  }
+
+  /** One resource has failed. With `--continue-on-error` the others go on. */
+  fail(error: unknown, urn?: Urn): void {
+    this.#report(error, urn);
+    if (!this.#continueOnError) this.#halt.abort();
+  }
+
+  /** Nothing can go on. */
+  abort(error: unknown, urn?: Urn): void {
+    this.#report(error, urn);
+    this.#halt.abort();
+  }
+
+  interrupt(): void {
+    this.interrupted = true;
+    this.#halt.abort();
+  }
+
+  assertRunning(): void {
+    if (this.halted) throw new Halted();
+  }
+
+  /** Runs `work` as one of the `--parallel` operations. It must not wait for another such operation. */
+  limit<T>(urn: Urn, work: () => Promise<T>): Promise<T> {
+    return this.#limit(async () => {
+      this.assertRunning();
+      try {
+        return await work();
+      } catch (error) {
+        // Before the next in line gets its turn.
+        this.fail(error, urn);
+        throw error;
+      }
+    });
+  }
+
+  track<T>(work: Promise<T>): Promise<T> {
+    const forget = (): boolean => this.#running.delete(settled);
+    const settled: Promise<unknown> = work.then(forget, forget);
+    this.#running.add(settled);
+    return work;
+  }
+
+  async idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running);
+  }
+
+  #report(error: unknown, urn: Urn | undefined): void {
+    if (error instanceof Halted || this.#reported.has(error)) return;
+    this.#reported.add(error);
+    this.#reporter.error(error, urn);
+  }
+}

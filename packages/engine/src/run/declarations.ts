@@ -1,0 +1,65 @@
+import { type PropertyMap, PurlinError, type ResourceState, type Urn } from "@purlin/model";
+import type { Step } from "../events/step.js";
+import type { Slot } from "../ledger/slot.js";
+
+export interface Outcome {
+  /** `absent`: left out of this operation, with no object. `skipped`: something that it needs has failed. */
+  readonly result: "done" | "absent" | "failed" | "skipped";
+  readonly state: ResourceState;
+  /** The entry that outputs registered later belong in. */
+  readonly slot?: Slot;
+  /** The step of a component, which ends only when its outputs are registered. */
+  readonly step?: Step;
+}
+
+export interface Declaration {
+  readonly urn: Urn;
+  readonly aliases: readonly Urn[];
+  readonly settled: Promise<Outcome>;
+  outcome?: Outcome;
+  replaced?: boolean;
+  outputs?: PropertyMap;
+}
+
+/** The resources that the program has named so far. */
+export class Declarations {
+  readonly #byUrn = new Map<Urn, Declaration>();
+  readonly #aliasOwners = new Map<Urn, Urn>();
+
+  get(urn: Urn): Declaration | undefined {
+    return this.#byUrn.get(urn);
+  }
+
+  /** Also by the URN that the resource had before. */
+  find(urn: Urn): Declaration | undefined {
+    return this.#byUrn.get(this.#aliasOwners.get(urn) ?? urn);
+  }
+
+  all(): Declaration[] {
+    return [...this.#byUrn.values()];
+  }
+
+  /** `matched` is the URN of the entry that it lays claim to. Gives the function that settles the declaration. */
+  open(urn: Urn, aliases: readonly Urn[], matched: Urn = urn): [Declaration, (outcome: Outcome) => void] {
+    if (this.#byUrn.has(urn)) {
+      throw new PurlinError("DUPLICATE_URN", `the program declares ${urn} twice`, {
+        hint: "Give each resource of a type its own name. The name of a parent is not part of a URN.",
+      });
+    }
+    for (const name of [urn, matched]) {
+      const other = this.#aliasOwners.get(name) ?? (this.#byUrn.has(name) ? name : undefined);
+      if (other) throw aliasConflict(name, other, urn);
+    }
+    if (matched !== urn) this.#aliasOwners.set(matched, urn);
+    let resolve: (outcome: Outcome) => void;
+    const declaration: Declaration = { urn, aliases, settled: new Promise((settle) => (resolve = settle)) };
+    this.#byUrn.set(urn, declaration);
+    return [declaration, (outcome) => resolve((declaration.outcome = outcome))];
+  }
+}
+
+function aliasConflict(name: Urn, first: Urn, second: Urn): PurlinError {
+  return new PurlinError("ALIAS_CONFLICT", `both ${first} and ${second} claim to be ${name}`, {
+    hint: "Remove the alias from one of them. To reuse an old name, deploy the rename first.",
+  });
+}

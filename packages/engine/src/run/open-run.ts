@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Deployment, type PropertyValue, type SecretsProvider } from "@purlin/model";
+import { Scope } from "../decide/scope.js";
+import { CycleGuard } from "../ledger/cycle-guard.js";
+import { JournalWriter } from "../ledger/journal-writer.js";
+import { Ledger } from "../ledger/ledger.js";
+import type { Plan } from "../plan/plan.js";
+import { BUILTIN_PACKAGE, BuiltinProvider } from "../providers/builtin.js";
+import { type LaunchContext, launchPlugin } from "../providers/launch.js";
+import { ProviderRegistry } from "../providers/registry.js";
+import { StackReader } from "../providers/stack-reader.js";
+import { Callbacks } from "../steps/callbacks.js";
+import { Hooks } from "../steps/hooks.js";
+import type { ViewInbox } from "../steps/view-inbox.js";
+import { Declarations } from "./declarations.js";
+import type { Run } from "./run.js";
+
+export function openRun(context: LaunchContext, base: Deployment<PropertyValue>, views: ViewInbox, plan: Plan): Run {
+  const { settings, ports, reporter, control } = context;
+  const resources = base.resources ?? [];
+  for (const { inputs = {}, outputs = {} } of resources) reporter.redactor.addSecretsIn([inputs, outputs]);
+  const scope = new Scope(settings.options, resources);
+
+  const ledger = new Ledger(base, settings.dryRun ? undefined : new JournalWriter(ports.journal));
+  const secretsProvider = settings.secretsProviderJson && (JSON.parse(settings.secretsProviderJson) as SecretsProvider);
+  if (secretsProvider && !isDeepStrictEqual(secretsProvider, base.secrets_providers)) ledger.changeKey(secretsProvider);
+
+  const declarations = new Declarations();
+  const builtin = new BuiltinProvider(new StackReader(settings.stack, ports, reporter), declarations, settings.dryRun);
+  const providers = new ProviderRegistry(
+    base,
+    (spec) => (spec.name === BUILTIN_PACKAGE ? Promise.resolve(builtin) : launchPlugin(spec, context)),
+    settings.dryRun,
+  );
+  const hooks = new Hooks(new Callbacks(ports.network), reporter);
+  return {
+    settings,
+    control,
+    reporter,
+    ledger,
+    cycles: new CycleGuard(ledger),
+    scope,
+    declarations,
+    providers,
+    hooks,
+    views,
+    plan,
+  };
+}

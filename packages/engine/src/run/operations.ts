@@ -1,0 +1,78 @@
+import { PurlinError, type ResourceState } from "@purlin/model";
+import { Operation } from "@purlin/protocol/purlin/v1/deployment";
+import type { Goal } from "../decide/goal.js";
+import { importResources } from "../flows/import-command.js";
+import { observe } from "../flows/observe.js";
+import { closeComponents } from "../flows/outputs.js";
+import { read } from "../flows/read.js";
+import { refreshAll } from "../flows/refresh-all.js";
+import { register } from "../flows/register.js";
+import { sweep } from "../flows/sweep.js";
+import type { Slot } from "../ledger/slot.js";
+import { evaluate } from "../program/evaluate.js";
+import type { Language } from "../program/language.js";
+import { DefaultProviders } from "../providers/defaults.js";
+import type { Outcome } from "./declarations.js";
+import type { Ports } from "./ports.js";
+import type { Run } from "./run.js";
+import type { Settings } from "./settings.js";
+
+export interface OperationContext {
+  readonly ports: Ports;
+  readonly language: Language | undefined;
+  readonly isStale: (state: ResourceState) => boolean;
+}
+
+export function runsProgram({ operation, options }: Settings): boolean {
+  return operation === Operation.OPERATION_UPDATE || (options.runProgram && operation !== Operation.OPERATION_IMPORT);
+}
+
+export async function operate(run: Run, context: OperationContext): Promise<void> {
+  run.scope.assertReplacesMatched();
+  switch (run.settings.operation) {
+    case Operation.OPERATION_UPDATE:
+      return update(run, context);
+    case Operation.OPERATION_DESTROY:
+      return overState(run, context, async () => {
+        if (run.settings.options.refresh) await refreshAll(run, () => true, false);
+        if (!run.control.failed) await sweep(run);
+      });
+    case Operation.OPERATION_REFRESH:
+      return overState(run, context, () => refreshAll(run, () => true, true));
+    case Operation.OPERATION_IMPORT:
+      await importResources(run, new DefaultProviders(run, (goal) => register(run, goal), new Map()));
+      return closeComponents(run);
+    default:
+      throw new PurlinError("INVALID_REQUEST", "the request names no operation");
+  }
+}
+
+async function update(run: Run, { ports, language, isStale }: OperationContext): Promise<void> {
+  const { refresh, runProgram } = run.settings.options;
+  // With --run-program each resource is read when the program declares it, with the program's providers.
+  const inline = refresh && runProgram;
+  const first = (slot: Slot): boolean => !inline && (refresh || isStale(slot.state));
+  if (run.ledger.base.some(first)) {
+    await refreshAll(run, first, false);
+    if (run.control.failed || run.control.halted) return;
+    run.ledger.rebase();
+  }
+  const declare = (goal: Goal): Promise<Outcome> => (goal.wanted.external ? read : register)(run, goal);
+  async function afterwards(): Promise<void> {
+    if (!run.control.failed) run.scope.assertAllMatched();
+    if (inline) await refreshAll(run, (slot) => !slot.claimedBy, false);
+    await sweep(run);
+  }
+  if (language) await evaluate(run, { ports, language, declare, afterwards });
+}
+
+/** An operation on what the state has. A program, if it runs, only brings it up to date on options. */
+async function overState(run: Run, { ports, language }: OperationContext, work: () => Promise<void>): Promise<void> {
+  const afterwards = async (): Promise<void> => {
+    run.scope.assertAllMatched();
+    await work();
+  };
+  return language
+    ? evaluate(run, { ports, language, declare: (goal) => observe(run, goal), afterwards })
+    : afterwards();
+}

@@ -1,0 +1,36 @@
+import type { Scope } from "../decide/scope.js";
+import type { Reporter } from "../events/reporter.js";
+import type { CycleGuard } from "../ledger/cycle-guard.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Plan } from "../plan/plan.js";
+import type { ProviderRegistry } from "../providers/registry.js";
+import type { Hooks } from "../steps/hooks.js";
+import type { ViewInbox } from "../steps/view-inbox.js";
+import type { Control } from "./control.js";
+import type { Declarations } from "./declarations.js";
+import type { Settings } from "./settings.js";
+
+/** What the stages of one deployment share. */
+export interface Run {
+  readonly settings: Settings;
+  readonly control: Control;
+  readonly reporter: Reporter;
+  readonly ledger: Ledger;
+  readonly cycles: CycleGuard;
+  readonly scope: Scope;
+  readonly declarations: Declarations;
+  readonly providers: ProviderRegistry;
+  readonly hooks: Hooks;
+  readonly views: ViewInbox;
+  readonly plan: Plan;
+}
+
+/** Waits until everything recorded so far is durable. A run that cannot record must not go on. */
+export async function persist({ ledger, control }: Run): Promise<void> {
+  try {
+    await ledger.flush();
+  } catch (error) {
+    control.abort(error);
+    throw error;
+  }
+}

@@ -1,0 +1,74 @@
+import {
+  isProviderType,
+  messageOf,
+  type PendingOperation,
+  type PropertyValue,
+  type ResourceState,
+} from "@purlin/model";
+import { type Step, subjectOf } from "../events/step.js";
+import { InDoubtError } from "../providers/provider.js";
+import { Halted } from "../run/control.js";
+import { persist, type Run } from "../run/run.js";
+
+const MAX_RETRIES = 100;
+
+/** Components and providers exist only in state, so there is no call to announce and nothing to lose. */
+export function hasObject({ custom, type }: ResourceState): boolean {
+  return custom && !isProviderType(type);
+}
+
+/** Runs a step as one of the parallel operations. `work` reports its own end. */
+export function perform<T>(run: Run, step: Step, work: () => Promise<T>): Promise<T> {
+  return run.control.limit(subjectOf(step).urn, async () => {
+    run.plan.permit(step);
+    run.reporter.begin(step);
+    try {
+      return await work();
+    } catch (error) {
+      run.reporter.failed(step);
+      throw error;
+    }
+  });
+}
+
+/** Makes the intent durable, and only then calls the provider. The caller records the outcome under `operation`. */
+export async function mutate<T>(
+  run: Run,
+  intent: PendingOperation<PropertyValue>,
+  call: () => Promise<T>,
+): Promise<{ operation: number | undefined; result: T }> {
+  if (!hasObject(intent.resource)) return { operation: undefined, result: await call() };
+  const operation = run.ledger.begin(intent);
+  await persist(run);
+  try {
+    run.control.assertRunning();
+    return { operation, result: await call() };
+  } catch (error) {
+    if (!(error instanceof InDoubtError)) {
+      run.ledger.abandon(operation);
+      await persist(run);
+    }
+    throw error;
+  }
+}
+
+/** Repeats a failed attempt for as long as the resource's error hooks ask for it. */
+export async function withRetries<T>(
+  run: Run,
+  step: Step,
+  operation: "create" | "update" | "delete",
+  attempt: () => Promise<T>,
+): Promise<T> {
+  const errors: string[] = [];
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof InDoubtError || error instanceof Halted || run.control.halted || run.settings.dryRun)
+        throw error;
+      errors.unshift(messageOf(error));
+      if (errors.length > MAX_RETRIES || !(await run.hooks.wantRetry(step, operation, errors))) throw error;
+      run.reporter.log("warning", `trying the ${operation} again after: ${errors[0]}`, { urn: subjectOf(step).urn });
+    }
+  }
+}

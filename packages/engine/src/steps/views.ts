@@ -1,0 +1,85 @@
+import { createUrn, parseUrn, PurlinError, type ResourceState, type StepOp, type Urn } from "@purlin/model";
+import { fromWireProperties } from "@purlin/protocol";
+import { type ViewStep, ViewStep_Status } from "@purlin/protocol/pulumi/resource_status";
+import type { Slot } from "../ledger/slot.js";
+import { fromWireDetails } from "../providers/wire-diff.js";
+import type { Run } from "../run/run.js";
+
+/** By their numbers, from 1. */
+const VIEW_OPS: readonly StepOp[] = [
+  ...["same", "create", "update", "delete", "replace", "create-replacement", "delete-replaced", "read"],
+  ...[
+    "read-replacement",
+    "refresh",
+    "discard",
+    "discard-replaced",
+    "remove-pending-replace",
+    "import",
+    "import-replacement",
+  ],
+] as StepOp[];
+
+export function oldViewsOf({ ledger }: Run, owner: Slot | undefined): ResourceState[] {
+  return owner ? ledger.viewsOf(owner.initial.urn).map((view) => view.initial) : [];
+}
+
+/** Records what a provider did to the views of `owner`, which must be on record itself. */
+export function recordViews(
+  run: Run,
+  owner: ResourceState,
+  formerOwner: Slot | undefined,
+  steps: readonly ViewStep[],
+): void {
+  const { ledger, reporter } = run;
+  const key = (type: string, name: string): string => JSON.stringify([type, name]);
+  const known = (formerOwner ? ledger.viewsOf(formerOwner.initial.urn) : []).filter((view) => !view.removed);
+  const views = new Map(known.map((view) => [key(view.state.type, parseUrn(view.state.urn).name), view]));
+
+  for (const step of steps) {
+    const { type, name } = step;
+    const op = VIEW_OPS[step.op - 1] ?? "same";
+    const urn = createUrn({ ...parseUrn(owner.urn), type, name, parent: owner.urn });
+    const slot = views.get(key(type, name));
+    const next = step.new && viewState(urn, owner.urn, step);
+    const diff = {
+      changed: true,
+      changedKeys: step.diffs,
+      replaceKeys: step.keys,
+      detailed: step.hasDetailedDiff ? fromWireDetails(step.detailedDiff) : undefined,
+    };
+    const shown = next ? { op, diff, old: slot?.state, new: next } : slot && { op, diff, old: slot.state };
+    if (step.status !== ViewStep_Status.OK || step.error) {
+      reporter.log("error", step.error || `the ${op} of this view failed`, { urn });
+      if (step.status !== ViewStep_Status.PARTIAL_FAILURE) continue;
+    }
+    if (next && !slot && (ledger.successorOf(urn) ?? ledger.live(urn))?.removed === false) {
+      run.control.fail(new PurlinError("DUPLICATE_URN", `the view ${urn} has the URN of another resource`), owner.urn);
+      continue;
+    }
+    if (shown) reporter.pass(op === "refresh" ? { ...shown, op: next ? "same" : "delete" } : shown);
+    if (next) {
+      views.set(key(type, name), ledger.add(next, { superseding: slot }));
+    } else if (slot && (slot.age === "Old" || op !== "delete-replaced")) {
+      ledger.remove(slot);
+      views.delete(key(type, name));
+    }
+  }
+}
+
+/** Views belong to the live entry of their owner, and go when that does. */
+export function removeViews({ ledger, reporter }: Run, owner: Slot): void {
+  const { urn } = owner.initial;
+  const hasTwin =
+    ledger.successorOf(urn) ?? ledger.graph.entriesOf(urn).find((twin) => twin !== owner && !twin.removed);
+  if (owner.age === "New" || (owner.initial.delete && hasTwin)) return;
+  for (const view of ledger.viewsOf(urn).toReversed()) {
+    if (view.removed) continue;
+    reporter.pass({ op: "delete", old: view.state });
+    ledger.remove(view);
+  }
+}
+
+function viewState(urn: Urn, owner: Urn, { type, new: view }: ViewStep): ResourceState {
+  const values = { inputs: fromWireProperties(view?.inputs), outputs: fromWireProperties(view?.outputs) };
+  return { urn, type, custom: false, parent: owner, viewOf: owner, ...values };
+}
