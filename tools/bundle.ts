@@ -16,24 +16,18 @@ function expandWildcard(source: string): string[] {
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8")) as Manifest;
 const sources = Object.values(manifest.exports).flatMap((target) => target["@purlin/source"] ?? []);
-const entryPoints = sources.flatMap(expandWildcard);
-const common = { bundle: true, platform: "node", target: "node20", packages: "external", sourcemap: true } as const;
-const folders = { outbase: "src", outdir: "dist" };
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  ...common,
-  ...folders,
-  entryPoints: entryPoints.filter((file) => file.endsWith(".ts")),
+  entryPoints: sources.flatMap(expandWildcard),
+  outbase: "src",
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  packages: "external",
+  sourcemap: true,
   format: "esm",
   // A dynamic import becomes a file of its own, which is read only when it is needed.
   splitting: true,
-});
-// For code that Node preloads with --require.
-await build({
-  ...common,
-  ...folders,
-  entryPoints: entryPoints.filter((file) => file.endsWith(".cts")),
-  format: "cjs",
-  outExtension: { ".js": ".cjs" },
 });

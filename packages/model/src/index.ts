@@ -17,3 +17,4 @@ export * from "./values/stored.js";
 export * from "./values/stored-secrets.js";
 export * from "./values/value.js";
 export * from "./values/walk.js";
+export * from "./state/versions.js";

@@ -1,7 +1,7 @@
 import { getOwn, packageOf } from "@purlin/model";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import type { RegisterResourceRequest, RegisterResourceResponse } from "@purlin/protocol/pulumi/resource";
-import { featuresOfProgram, programContext, providerFor } from "./common.js";
+import { featuresOfProgram, programContext, providerFor, urnFor } from "./common.js";
 import { raiseOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";
 import { deleteBeforeReplaceOf } from "./transforms.js";
@@ -29,7 +29,7 @@ export async function construct(
   );
   if (!response) {
     // Its children are unknown, and must not be taken for unwanted.
-    session.unconstructed.push(request);
+    session.unconstructed.push(urnFor(session, request));
     return undefined;
   }
   const state = fromWireProperties(response.state);

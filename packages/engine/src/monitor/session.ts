@@ -31,7 +31,7 @@ export interface Session {
   readonly stackTransforms: Callback[];
   readonly invokeTransforms: Callback[];
   /** Remote components whose providers could not be used. */
-  readonly unconstructed: { readonly name: string }[];
+  readonly unconstructed: Urn[];
   /** Of the monitor itself, for providers that construct components. */
   address: string;
 }

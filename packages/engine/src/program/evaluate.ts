@@ -1,4 +1,5 @@
 import { PurlinError, STACK_TYPE } from "@purlin/model";
+import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Goal } from "../decide/goal.js";
 import { closeComponents } from "../flows/outputs.js";
 import { Monitor } from "../monitor/monitor.js";

@@ -26,9 +26,10 @@ export function digestState({ resources = [] }: StoredDeployment): string {
 export function warnOfCreatesInDoubt(base: Deployment<PropertyValue>, reporter: Reporter): void {
   for (const { type, resource } of base.pending_operations ?? []) {
     if (type !== "creating") continue;
-    reporter.log("warning", `the create of ${resource.urn} was cut off, so its object may exist outside the state`, {
+    const fate = resource.id ? `and its object with the ID "${resource.id}" is` : "so its object may exist";
+    reporter.log("warning", `the create of ${resource.urn} was cut off, ${fate} outside the state`, {
       code: "CREATE_IN_DOUBT",
-      hint: "If it exists, adopt it with `purlin refresh --import-pending-creates URN --import-pending-creates ID`. If not, run `purlin refresh --clear-pending-creates`.",
+      hint: "If it exists, adopt it with `purlin refresh --import-pending-creates URN ID`. If not, run `purlin refresh --clear-pending-creates`.",
     });
   }
 }
@@ -37,5 +38,7 @@ export function warnOfCreatesInDoubt(base: Deployment<PropertyValue>, reporter: 
 export function staleEntries(base: Deployment<PropertyValue>): (state: ResourceState) => boolean {
   const cutOff = (base.pending_operations ?? []).filter(({ type }) => type === "updating" || type === "deleting");
   const urns = new Set<Urn>(cutOff.flatMap(({ resource }) => [resource.urn, ...(resource.aliases ?? [])]));
+  // A deletion that went through has taken these along.
+  for (const { urn, deletedWith } of base.resources ?? []) if (deletedWith && urns.has(deletedWith)) urns.add(urn);
   return (state) => state.refreshBeforeUpdate === true || urns.has(state.urn);
 }

@@ -63,6 +63,21 @@ export interface CreateStackRequest {
   secretsProviderJson: string;
 }
 
+export interface RenameStackRequest {
+  name: StackName | undefined;
+  newName: StackName | undefined;
+}
+
+export interface SetTagsRequest {
+  name: StackName | undefined;
+  tags: { [key: string]: string };
+}
+
+export interface SetTagsRequest_TagsEntry {
+  key: string;
+  value: string;
+}
+
 export interface RemoveStackRequest {
   name:
     | StackName
@@ -77,6 +92,8 @@ export interface ReadStateRequest {
     | undefined;
   /** Gives state that fails the integrity check, and the sound prefix of a damaged journal. */
   allowInvalid: boolean;
+  /** The state after that update of the history. Zero means the current one. */
+  version: number;
 }
 
 /** A piece of a deployment. It travels as JSON so that fields which we do not know are kept. */
@@ -96,8 +113,9 @@ export interface BeginUpdateRequest {
   environment: { [key: string]: string };
   /** The stack's config for the history record, with secrets encrypted. */
   configJson: string;
-  /** Set by --disable-integrity-checking. */
+  /** Goes on from state that is invalid or cannot be read, as repairing or replacing it has to. */
   allowInvalid: boolean;
+  waitForLockSeconds: number;
 }
 
 export interface BeginUpdateRequest_EnvironmentEntry {
@@ -119,6 +137,11 @@ export interface AppendJournalRequest {
 export interface ReplaceStateRequest {
   updateId: string;
   chunk: StateChunk | undefined;
+  allowInvalid: boolean;
+}
+
+export interface CommitTogetherRequest {
+  updateIds: string[];
 }
 
 export interface EndUpdateRequest {
@@ -130,6 +153,73 @@ export interface EndUpdateRequest {
 export interface EndUpdateRequest_ResourceChangesEntry {
   key: string;
   value: number;
+}
+
+export interface ListLocksResponse {
+  locks: Lock[];
+}
+
+export interface Lock {
+  id: string;
+  /** Who has it and since when, in words. */
+  holder: string;
+}
+
+export interface BreakLocksRequest {
+  name: StackName | undefined;
+  ids: string[];
+}
+
+export interface ListHistoryRequest {
+  name: StackName | undefined;
+  skip: number;
+  /** Zero for all. */
+  limit: number;
+}
+
+export interface UpdateRecord {
+  version: number;
+  kind: string;
+  /** Unix seconds. */
+  startTime: number;
+  endTime: number;
+  message: string;
+  environment: { [key: string]: string };
+  configJson: string;
+  /** succeeded or failed. */
+  result: string;
+  resourceChanges: { [key: string]: number };
+}
+
+export interface UpdateRecord_EnvironmentEntry {
+  key: string;
+  value: string;
+}
+
+export interface UpdateRecord_ResourceChangesEntry {
+  key: string;
+  value: number;
+}
+
+export interface ReadJournalRequest {
+  name: StackName | undefined;
+  version: number;
+}
+
+export interface JournalChunk {
+  entriesJson: string[];
+}
+
+export interface PruneHistoryRequest {
+  name:
+    | StackName
+    | undefined;
+  /** The number of updates that stay. */
+  keep: number;
+}
+
+export interface PruneHistoryResponse {
+  removed: number;
 }
 
 function createBaseOpenRequest(): OpenRequest {
@@ -643,6 +733,220 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
   },
 };
 
+function createBaseRenameStackRequest(): RenameStackRequest {
+  return { name: undefined, newName: undefined };
+}
+
+export const RenameStackRequest: MessageFns<RenameStackRequest> = {
+  encode(message: RenameStackRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    if (message.newName !== undefined) {
+      StackName.encode(message.newName, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RenameStackRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRenameStackRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.newName = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RenameStackRequest>): RenameStackRequest {
+    return RenameStackRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RenameStackRequest>): RenameStackRequest {
+    const message = createBaseRenameStackRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.newName = (object.newName !== undefined && object.newName !== null)
+      ? StackName.fromPartial(object.newName)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSetTagsRequest(): SetTagsRequest {
+  return { name: undefined, tags: Object.create(null) };
+}
+
+export const SetTagsRequest: MessageFns<SetTagsRequest> = {
+  encode(message: SetTagsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    globalThis.Object.entries(message.tags).forEach(([key, value]: [string, string]) => {
+      SetTagsRequest_TagsEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetTagsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetTagsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = SetTagsRequest_TagsEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.tags[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetTagsRequest>): SetTagsRequest {
+    return SetTagsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetTagsRequest>): SetTagsRequest {
+    const message = createBaseSetTagsRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.tags = (globalThis.Object.entries(object.tags ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseSetTagsRequest_TagsEntry(): SetTagsRequest_TagsEntry {
+  return { key: "", value: "" };
+}
+
+export const SetTagsRequest_TagsEntry: MessageFns<SetTagsRequest_TagsEntry> = {
+  encode(message: SetTagsRequest_TagsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SetTagsRequest_TagsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSetTagsRequest_TagsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SetTagsRequest_TagsEntry>): SetTagsRequest_TagsEntry {
+    return SetTagsRequest_TagsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SetTagsRequest_TagsEntry>): SetTagsRequest_TagsEntry {
+    const message = createBaseSetTagsRequest_TagsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
 function createBaseRemoveStackRequest(): RemoveStackRequest {
   return { name: undefined, force: false };
 }
@@ -711,7 +1015,7 @@ export const RemoveStackRequest: MessageFns<RemoveStackRequest> = {
 };
 
 function createBaseReadStateRequest(): ReadStateRequest {
-  return { name: undefined, allowInvalid: false };
+  return { name: undefined, allowInvalid: false, version: 0 };
 }
 
 export const ReadStateRequest: MessageFns<ReadStateRequest> = {
@@ -721,6 +1025,9 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
     }
     if (message.allowInvalid !== false) {
       writer.uint32(16).bool(message.allowInvalid);
+    }
+    if (message.version !== 0) {
+      writer.uint32(24).uint32(message.version);
     }
     return writer;
   },
@@ -754,6 +1061,14 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
             message.allowInvalid = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.version = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -773,6 +1088,7 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
     const message = createBaseReadStateRequest();
     message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
     message.allowInvalid = object.allowInvalid ?? false;
+    message.version = object.version ?? 0;
     return message;
   },
 };
@@ -845,7 +1161,15 @@ export const StateChunk: MessageFns<StateChunk> = {
 };
 
 function createBaseBeginUpdateRequest(): BeginUpdateRequest {
-  return { name: undefined, kind: "", message: "", environment: Object.create(null), configJson: "", allowInvalid: false };
+  return {
+    name: undefined,
+    kind: "",
+    message: "",
+    environment: Object.create(null),
+    configJson: "",
+    allowInvalid: false,
+    waitForLockSeconds: 0,
+  };
 }
 
 export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
@@ -867,6 +1191,9 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
     }
     if (message.allowInvalid !== false) {
       writer.uint32(48).bool(message.allowInvalid);
+    }
+    if (message.waitForLockSeconds !== 0) {
+      writer.uint32(57).double(message.waitForLockSeconds);
     }
     return writer;
   },
@@ -935,6 +1262,14 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
             message.allowInvalid = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.waitForLockSeconds = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -966,6 +1301,7 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
     );
     message.configJson = object.configJson ?? "";
     message.allowInvalid = object.allowInvalid ?? false;
+    message.waitForLockSeconds = object.waitForLockSeconds ?? 0;
     return message;
   },
 };
@@ -1172,7 +1508,7 @@ export const AppendJournalRequest: MessageFns<AppendJournalRequest> = {
 };
 
 function createBaseReplaceStateRequest(): ReplaceStateRequest {
-  return { updateId: "", chunk: undefined };
+  return { updateId: "", chunk: undefined, allowInvalid: false };
 }
 
 export const ReplaceStateRequest: MessageFns<ReplaceStateRequest> = {
@@ -1182,6 +1518,9 @@ export const ReplaceStateRequest: MessageFns<ReplaceStateRequest> = {
     }
     if (message.chunk !== undefined) {
       StateChunk.encode(message.chunk, writer.uint32(18).fork()).join();
+    }
+    if (message.allowInvalid !== false) {
+      writer.uint32(24).bool(message.allowInvalid);
     }
     return writer;
   },
@@ -1215,6 +1554,14 @@ export const ReplaceStateRequest: MessageFns<ReplaceStateRequest> = {
             message.chunk = StateChunk.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.allowInvalid = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1236,6 +1583,62 @@ export const ReplaceStateRequest: MessageFns<ReplaceStateRequest> = {
     message.chunk = (object.chunk !== undefined && object.chunk !== null)
       ? StateChunk.fromPartial(object.chunk)
       : undefined;
+    message.allowInvalid = object.allowInvalid ?? false;
+    return message;
+  },
+};
+
+function createBaseCommitTogetherRequest(): CommitTogetherRequest {
+  return { updateIds: [] };
+}
+
+export const CommitTogetherRequest: MessageFns<CommitTogetherRequest> = {
+  encode(message: CommitTogetherRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.updateIds) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CommitTogetherRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommitTogetherRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.updateIds.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CommitTogetherRequest>): CommitTogetherRequest {
+    return CommitTogetherRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CommitTogetherRequest>): CommitTogetherRequest {
+    const message = createBaseCommitTogetherRequest();
+    message.updateIds = object.updateIds?.map((e) => e) || [];
     return message;
   },
 };
@@ -1397,6 +1800,835 @@ export const EndUpdateRequest_ResourceChangesEntry: MessageFns<EndUpdateRequest_
   },
 };
 
+function createBaseListLocksResponse(): ListLocksResponse {
+  return { locks: [] };
+}
+
+export const ListLocksResponse: MessageFns<ListLocksResponse> = {
+  encode(message: ListLocksResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.locks) {
+      Lock.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListLocksResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListLocksResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.locks.push(Lock.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListLocksResponse>): ListLocksResponse {
+    return ListLocksResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListLocksResponse>): ListLocksResponse {
+    const message = createBaseListLocksResponse();
+    message.locks = object.locks?.map((e) => Lock.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseLock(): Lock {
+  return { id: "", holder: "" };
+}
+
+export const Lock: MessageFns<Lock> = {
+  encode(message: Lock, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.holder !== "") {
+      writer.uint32(18).string(message.holder);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Lock {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLock();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.holder = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Lock>): Lock {
+    return Lock.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Lock>): Lock {
+    const message = createBaseLock();
+    message.id = object.id ?? "";
+    message.holder = object.holder ?? "";
+    return message;
+  },
+};
+
+function createBaseBreakLocksRequest(): BreakLocksRequest {
+  return { name: undefined, ids: [] };
+}
+
+export const BreakLocksRequest: MessageFns<BreakLocksRequest> = {
+  encode(message: BreakLocksRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.ids) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BreakLocksRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBreakLocksRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.ids.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BreakLocksRequest>): BreakLocksRequest {
+    return BreakLocksRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BreakLocksRequest>): BreakLocksRequest {
+    const message = createBaseBreakLocksRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.ids = object.ids?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseListHistoryRequest(): ListHistoryRequest {
+  return { name: undefined, skip: 0, limit: 0 };
+}
+
+export const ListHistoryRequest: MessageFns<ListHistoryRequest> = {
+  encode(message: ListHistoryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    if (message.skip !== 0) {
+      writer.uint32(16).uint32(message.skip);
+    }
+    if (message.limit !== 0) {
+      writer.uint32(24).uint32(message.limit);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListHistoryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListHistoryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.skip = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.limit = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListHistoryRequest>): ListHistoryRequest {
+    return ListHistoryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListHistoryRequest>): ListHistoryRequest {
+    const message = createBaseListHistoryRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.skip = object.skip ?? 0;
+    message.limit = object.limit ?? 0;
+    return message;
+  },
+};
+
+function createBaseUpdateRecord(): UpdateRecord {
+  return {
+    version: 0,
+    kind: "",
+    startTime: 0,
+    endTime: 0,
+    message: "",
+    environment: Object.create(null),
+    configJson: "",
+    result: "",
+    resourceChanges: Object.create(null),
+  };
+}
+
+export const UpdateRecord: MessageFns<UpdateRecord> = {
+  encode(message: UpdateRecord, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.version !== 0) {
+      writer.uint32(8).uint32(message.version);
+    }
+    if (message.kind !== "") {
+      writer.uint32(18).string(message.kind);
+    }
+    if (message.startTime !== 0) {
+      writer.uint32(25).double(message.startTime);
+    }
+    if (message.endTime !== 0) {
+      writer.uint32(33).double(message.endTime);
+    }
+    if (message.message !== "") {
+      writer.uint32(42).string(message.message);
+    }
+    globalThis.Object.entries(message.environment).forEach(([key, value]: [string, string]) => {
+      UpdateRecord_EnvironmentEntry.encode({ key: key as any, value }, writer.uint32(50).fork()).join();
+    });
+    if (message.configJson !== "") {
+      writer.uint32(58).string(message.configJson);
+    }
+    if (message.result !== "") {
+      writer.uint32(66).string(message.result);
+    }
+    globalThis.Object.entries(message.resourceChanges).forEach(([key, value]: [string, number]) => {
+      UpdateRecord_ResourceChangesEntry.encode({ key: key as any, value }, writer.uint32(74).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateRecord {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateRecord();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.version = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.startTime = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.endTime = reader.double();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            const entry6 = UpdateRecord_EnvironmentEntry.decode(reader, reader.uint32());
+            if (entry6.value !== undefined) {
+              message.environment[entry6.key] = entry6.value;
+            }
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.configJson = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.result = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            const entry9 = UpdateRecord_ResourceChangesEntry.decode(reader, reader.uint32());
+            if (entry9.value !== undefined) {
+              message.resourceChanges[entry9.key] = entry9.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateRecord>): UpdateRecord {
+    return UpdateRecord.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateRecord>): UpdateRecord {
+    const message = createBaseUpdateRecord();
+    message.version = object.version ?? 0;
+    message.kind = object.kind ?? "";
+    message.startTime = object.startTime ?? 0;
+    message.endTime = object.endTime ?? 0;
+    message.message = object.message ?? "";
+    message.environment = (globalThis.Object.entries(object.environment ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.configJson = object.configJson ?? "";
+    message.result = object.result ?? "";
+    message.resourceChanges = (globalThis.Object.entries(object.resourceChanges ?? {}) as [string, number][]).reduce(
+      (acc: { [key: string]: number }, [key, value]: [string, number]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.Number(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseUpdateRecord_EnvironmentEntry(): UpdateRecord_EnvironmentEntry {
+  return { key: "", value: "" };
+}
+
+export const UpdateRecord_EnvironmentEntry: MessageFns<UpdateRecord_EnvironmentEntry> = {
+  encode(message: UpdateRecord_EnvironmentEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateRecord_EnvironmentEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateRecord_EnvironmentEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateRecord_EnvironmentEntry>): UpdateRecord_EnvironmentEntry {
+    return UpdateRecord_EnvironmentEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateRecord_EnvironmentEntry>): UpdateRecord_EnvironmentEntry {
+    const message = createBaseUpdateRecord_EnvironmentEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseUpdateRecord_ResourceChangesEntry(): UpdateRecord_ResourceChangesEntry {
+  return { key: "", value: 0 };
+}
+
+export const UpdateRecord_ResourceChangesEntry: MessageFns<UpdateRecord_ResourceChangesEntry> = {
+  encode(message: UpdateRecord_ResourceChangesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== 0) {
+      writer.uint32(16).uint32(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpdateRecord_ResourceChangesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpdateRecord_ResourceChangesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpdateRecord_ResourceChangesEntry>): UpdateRecord_ResourceChangesEntry {
+    return UpdateRecord_ResourceChangesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpdateRecord_ResourceChangesEntry>): UpdateRecord_ResourceChangesEntry {
+    const message = createBaseUpdateRecord_ResourceChangesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? 0;
+    return message;
+  },
+};
+
+function createBaseReadJournalRequest(): ReadJournalRequest {
+  return { name: undefined, version: 0 };
+}
+
+export const ReadJournalRequest: MessageFns<ReadJournalRequest> = {
+  encode(message: ReadJournalRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    if (message.version !== 0) {
+      writer.uint32(16).uint32(message.version);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReadJournalRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReadJournalRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.version = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReadJournalRequest>): ReadJournalRequest {
+    return ReadJournalRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReadJournalRequest>): ReadJournalRequest {
+    const message = createBaseReadJournalRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.version = object.version ?? 0;
+    return message;
+  },
+};
+
+function createBaseJournalChunk(): JournalChunk {
+  return { entriesJson: [] };
+}
+
+export const JournalChunk: MessageFns<JournalChunk> = {
+  encode(message: JournalChunk, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.entriesJson) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): JournalChunk {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseJournalChunk();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.entriesJson.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<JournalChunk>): JournalChunk {
+    return JournalChunk.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<JournalChunk>): JournalChunk {
+    const message = createBaseJournalChunk();
+    message.entriesJson = object.entriesJson?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBasePruneHistoryRequest(): PruneHistoryRequest {
+  return { name: undefined, keep: 0 };
+}
+
+export const PruneHistoryRequest: MessageFns<PruneHistoryRequest> = {
+  encode(message: PruneHistoryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    if (message.keep !== 0) {
+      writer.uint32(16).uint32(message.keep);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PruneHistoryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePruneHistoryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.keep = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PruneHistoryRequest>): PruneHistoryRequest {
+    return PruneHistoryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PruneHistoryRequest>): PruneHistoryRequest {
+    const message = createBasePruneHistoryRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.keep = object.keep ?? 0;
+    return message;
+  },
+};
+
+function createBasePruneHistoryResponse(): PruneHistoryResponse {
+  return { removed: 0 };
+}
+
+export const PruneHistoryResponse: MessageFns<PruneHistoryResponse> = {
+  encode(message: PruneHistoryResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.removed !== 0) {
+      writer.uint32(8).uint32(message.removed);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PruneHistoryResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePruneHistoryResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.removed = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PruneHistoryResponse>): PruneHistoryResponse {
+    return PruneHistoryResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PruneHistoryResponse>): PruneHistoryResponse {
+    const message = createBasePruneHistoryResponse();
+    message.removed = object.removed ?? 0;
+    return message;
+  },
+};
+
 export type BackendDefinition = typeof BackendDefinition;
 export const BackendDefinition = {
   name: "Backend",
@@ -1444,6 +2676,32 @@ export const BackendDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Rewrites the URNs in the state, and takes history and tags along. */
+    renameStack: {
+      name: "RenameStack",
+      requestType: RenameStackRequest as typeof RenameStackRequest,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    setTags: {
+      name: "SetTags",
+      requestType: SetTagsRequest as typeof SetTagsRequest,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /** Converts a store from the layout that had no projects. */
+    upgrade: {
+      name: "Upgrade",
+      requestType: Empty as typeof Empty,
+      requestStream: false,
+      responseType: ListStacksResponse as typeof ListStacksResponse,
+      responseStream: false,
+      options: {},
+    },
     /** The current state, with an open journal replayed over it. Takes no lock and writes nothing. */
     readState: {
       name: "ReadState",
@@ -1480,12 +2738,64 @@ export const BackendDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Makes the staged states of several updates durable: all of them or none, whenever the caller dies. */
+    commitTogether: {
+      name: "CommitTogether",
+      requestType: CommitTogetherRequest as typeof CommitTogetherRequest,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
     /** Verifies and publishes the outcome, records history and frees the lock. */
     endUpdate: {
       name: "EndUpdate",
       requestType: EndUpdateRequest as typeof EndUpdateRequest,
       requestStream: false,
       responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    listLocks: {
+      name: "ListLocks",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: ListLocksResponse as typeof ListLocksResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Takes the locks away. A holder that is still running can write nothing more. */
+    breakLocks: {
+      name: "BreakLocks",
+      requestType: BreakLocksRequest as typeof BreakLocksRequest,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /** Newest first. */
+    listHistory: {
+      name: "ListHistory",
+      requestType: ListHistoryRequest as typeof ListHistoryRequest,
+      requestStream: false,
+      responseType: UpdateRecord as typeof UpdateRecord,
+      responseStream: true,
+      options: {},
+    },
+    /** The entries of a finished update. The first is a `write` of the state that it began with. */
+    readJournal: {
+      name: "ReadJournal",
+      requestType: ReadJournalRequest as typeof ReadJournalRequest,
+      requestStream: false,
+      responseType: JournalChunk as typeof JournalChunk,
+      responseStream: true,
+      options: {},
+    },
+    pruneHistory: {
+      name: "PruneHistory",
+      requestType: PruneHistoryRequest as typeof PruneHistoryRequest,
+      requestStream: false,
+      responseType: PruneHistoryResponse as typeof PruneHistoryResponse,
       responseStream: false,
       options: {},
     },

@@ -1,0 +1,7 @@
+name: file-share
+runtime: nodejs
+description: A folder that you can browse over HTTP, behind a generated password.
+config:
+  port:
+    type: integer
+    default: 8080

@@ -1,0 +1,134 @@
+import {
+  EntryKind,
+  type Json,
+  type JsonObject,
+  mapValues,
+  replay,
+  type StoredDeployment,
+  type StoredJournalEntry,
+  type Urn,
+} from "@purlin/model";
+import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
+import { ciphertextsIn, type ConfigEntry } from "./config.js";
+import { decryptState } from "./keys.js";
+import { describeStack, type Stack } from "./stacks.js";
+import { diffStates, type StateChange } from "./state/diff.js";
+import { type EditOptions, editState } from "./state/edit.js";
+import { readStoredState } from "./state/hold.js";
+
+/** As `pulumi stack history --json` has it. */
+export interface UpdateSummary extends Pick<
+  UpdateRecord,
+  "version" | "kind" | "message" | "environment" | "result" | "resourceChanges"
+> {
+  readonly startTime: string;
+  readonly endTime: string;
+  readonly config: Readonly<Record<string, ConfigEntry>>;
+}
+
+export interface ReplayStep {
+  /** From 1. */
+  readonly step: number;
+  readonly action: string;
+  readonly urn?: Urn | undefined;
+}
+
+/** Newest first. */
+export async function listHistory(
+  stack: Stack,
+  page: { skip?: number; limit?: number } = {},
+): Promise<UpdateSummary[]> {
+  await describeStack(stack);
+  const updates: UpdateSummary[] = [];
+  const entryOf = (value: Json): ConfigEntry => {
+    if (ciphertextsIn([value]).length > 0) return { secret: true };
+    return typeof value === "object"
+      ? { value: JSON.stringify(value), objectValue: value, secret: false }
+      : { value: String(value), secret: false };
+  };
+  for await (const { startTime, endTime, configJson, ...record } of stack.backend.client.listHistory({
+    name: stack.name,
+    ...page,
+  })) {
+    const times = {
+      startTime: new Date(startTime * 1000).toISOString(),
+      endTime: new Date(endTime * 1000).toISOString(),
+    };
+    updates.push({ ...record, ...times, config: mapValues(JSON.parse(configJson) as JsonObject, entryOf) });
+  }
+  return updates;
+}
+
+/** Gives the number of updates that it removed. */
+export async function pruneHistory(stack: Stack, keep: number): Promise<number> {
+  return (await stack.backend.client.pruneHistory({ name: stack.name, keep })).removed;
+}
+
+/** Without `to`, compares with the current state. Secrets are compared in plain, and come out masked. */
+export async function diffVersions(stack: Stack, from: number, to?: number): Promise<StateChange[]> {
+  const read = async (version: number | undefined): Promise<StoredDeployment> => {
+    const state = await readStoredState(stack, { version, allowInvalid: true });
+    return decryptState(stack.workspace, state, state);
+  };
+  return diffStates(await read(from), await read(to));
+}
+
+/** Changes the state alone. No object is created or deleted. */
+export async function restoreVersion(stack: Stack, version: number, options: EditOptions = {}): Promise<StateChange[]> {
+  const earlier = await readStoredState(stack, { version });
+  return editState(stack, `Restored the state of version ${version}`, () => earlier, {
+    ...options,
+    allowInvalid: true,
+  });
+}
+
+/** The steps of one update, and the state after any of them. */
+export async function replayUpdate(
+  stack: Stack,
+  version: number,
+): Promise<{ steps: ReplayStep[]; stateAfter(step: number): StoredDeployment }> {
+  const entries: StoredJournalEntry[] = [];
+  for await (const { entriesJson } of stack.backend.client.readJournal({ name: stack.name, version })) {
+    for (const json of entriesJson) entries.push(JSON.parse(json) as StoredJournalEntry);
+  }
+  let base = entries[0]?.newSnapshot?.resources ?? [];
+  const urns = new Map<number, Urn | undefined>();
+  const steps = entries.slice(1).map((entry, index): ReplayStep => {
+    const { kind, state, operation, operationID, removeOld, pendingReplacementOld, removeNew } = entry;
+    if (kind === EntryKind.write || kind === EntryKind.rebuiltBaseState)
+      base = replay({}, entries.slice(0, index + 2)).resources ?? [];
+    const urn =
+      (state ?? operation?.resource ?? base[removeOld ?? pendingReplacementOld ?? -1])?.urn ??
+      urns.get(removeNew ?? operationID);
+    urns.set(operationID, urn);
+    return { step: index + 1, action: describeEntry(entry), urn };
+  });
+  return { steps, stateAfter: (step) => replay({}, entries.slice(0, step + 1)) };
+}
+
+function describeEntry({
+  kind,
+  state,
+  operation,
+  deleteOld,
+  removeOld,
+  pendingReplacementOld,
+}: StoredJournalEntry): string {
+  switch (kind) {
+    case EntryKind.begin:
+      return `began ${operation?.type}`;
+    case EntryKind.failure:
+      return "ended with no change";
+    case EntryKind.success:
+      if (!state) return typeof pendingReplacementOld === "number" ? "deleted, to be replaced" : "removed";
+      return typeof deleteOld === "number" ? "replaced" : typeof removeOld === "number" ? "recorded" : "added";
+    case EntryKind.refreshSuccess:
+      return state ? "refreshed" : "found gone";
+    case EntryKind.outputs:
+      return "amended";
+    case EntryKind.write:
+      return "wrote the whole state";
+    default:
+      return kind === EntryKind.rebuiltBaseState ? "finished refreshing" : "changed the stack's settings";
+  }
+}

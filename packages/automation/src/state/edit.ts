@@ -1,0 +1,35 @@
+import { isPurlinError, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import type { Stack } from "../stacks.js";
+import { diffStates, type StateChange } from "./diff.js";
+import { holding, readStoredState, stageState } from "./hold.js";
+
+export interface EditOptions {
+  /** Is shown the effect, and throws to stop. */
+  readonly confirm?: ((changes: readonly StateChange[]) => Promise<void>) | undefined;
+  readonly waitForLockSeconds?: number | undefined;
+  /** Starts from state that is invalid. The result is verified all the same. */
+  readonly allowInvalid?: boolean | undefined;
+  /** Starts from nothing if the state cannot be read, and does not verify the result. */
+  readonly force?: boolean | undefined;
+}
+
+/** Changes a stack's state under its lock. History keeps the state as it was. Secrets stay encrypted throughout. */
+export function editState(
+  stack: Stack,
+  message: string,
+  change: (state: StoredDeployment) => StoredDeployment | Promise<StoredDeployment>,
+  { confirm, waitForLockSeconds, allowInvalid, force }: EditOptions = {},
+): Promise<StateChange[]> {
+  return holding(stack, { kind: "import", message, waitForLockSeconds, allowInvalid }, async (hold) => {
+    const before = await readStoredState(stack, { allowInvalid }).catch((error: unknown) => {
+      if (force && isPurlinError(error, "STATE_UNREADABLE")) return {};
+      throw error;
+    });
+    const after = await change(before);
+    if (!force) verifyIntegrity(after);
+    const changes = diffStates(before, after);
+    await confirm?.(changes);
+    await stageState(hold, after, force);
+    return changes;
+  });
+}

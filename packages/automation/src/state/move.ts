@@ -1,0 +1,162 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  createUrn,
+  encryptSecrets,
+  formatProviderReference,
+  isProviderType,
+  parseUrn,
+  pruneReferences,
+  PurlinError,
+  redirectReferences,
+  STACK_TYPE,
+  stackUrn,
+  type StoredDeployment,
+  type StoredResource,
+  type Urn,
+  verifyIntegrity,
+} from "@purlin/model";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import { decryptState, openKey } from "../keys.js";
+import { fullName, type Stack } from "../stacks.js";
+import { diffStates, type StateChange } from "./diff.js";
+import { holding, readStoredState, stageState } from "./hold.js";
+import { findResource } from "./surgery.js";
+
+export interface MoveOptions {
+  readonly includeParents?: boolean | undefined;
+  readonly waitForLockSeconds?: number | undefined;
+  readonly confirm?:
+    ((source: readonly StateChange[], destination: readonly StateChange[]) => Promise<void>) | undefined;
+}
+
+/** Moves resources with their children to another stack, and copies their providers. Both stacks change, or neither. */
+export function moveResources(
+  source: Stack,
+  destination: Stack,
+  which: readonly string[],
+  options: MoveOptions = {},
+): Promise<void> {
+  const [from, to] = [fullName(source.name), fullName(destination.name)];
+  if (from === to || source.backend !== destination.backend)
+    throw new PurlinError("INVALID_REQUEST", "a move needs two stacks on one backend");
+  const { workspace } = source;
+  const begin = {
+    kind: "import",
+    message: `Moved resources from ${from} to ${to}`,
+    waitForLockSeconds: options.waitForLockSeconds,
+  };
+  return holding(source, begin, (giving) =>
+    holding(destination, begin, async (taking) => {
+      const [before, target] = await Promise.all([readStoredState(source), readStoredState(destination)]);
+      const { moving, providers } = chooseResources(before, which, options.includeParents === true);
+      const resources = before.resources ?? [];
+      const left = {
+        ...before,
+        resources: pruneReferences(
+          resources.filter((resource) => !moving.has(resource)),
+          new Map(resources.map(({ urn, parent }) => [urn, parent])),
+        ),
+      };
+
+      const travelling = await decryptState(
+        workspace,
+        before,
+        resources.filter((resource) => moving.has(resource) || providers.has(resource)),
+      );
+      const theirProviders = await decryptState(
+        workspace,
+        target,
+        (target.resources ?? []).filter(({ type }) => isProviderType(type)),
+      );
+      const key = target.secrets_providers ?? before.secrets_providers;
+      const arrivals = await encryptSecrets(resettle(travelling, destination.name, target, theirProviders), (texts) =>
+        openKey(workspace, key).encrypt(texts),
+      );
+      const joined = {
+        ...target,
+        ...(key && { secrets_providers: key }),
+        resources: [...(target.resources ?? []), ...arrivals],
+      };
+      const extended = before.extensions
+        ? { ...joined, extensions: { ...before.extensions, ...target.extensions } }
+        : joined;
+
+      for (const state of [left, extended]) verifyIntegrity(state);
+      await options.confirm?.(diffStates(before, left), diffStates(target, extended));
+      try {
+        await stageState(giving, left);
+        await stageState(taking, extended);
+        await source.backend.client.commitTogether({ updateIds: [giving.updateId, taking.updateId] });
+      } catch (error) {
+        // Otherwise ending the holds would publish what is staged, each by itself.
+        delete giving.outcome;
+        delete taking.outcome;
+        throw error;
+      }
+    }),
+  );
+}
+
+function chooseResources(
+  state: StoredDeployment,
+  which: readonly string[],
+  includeParents: boolean,
+): Record<"moving" | "providers", Set<StoredResource>> {
+  const resources = state.resources ?? [];
+  const urns = new Set(which.map((text) => findResource(state, text).urn));
+  for (const { urn, parent } of resources) if (parent && urns.has(parent)) urns.add(urn);
+  if (includeParents)
+    for (const { urn, parent } of resources.toReversed()) if (parent && urns.has(urn)) urns.add(parent);
+  const chosen = resources.filter(({ urn, type }) => urns.has(urn) && type !== STACK_TYPE);
+  const references = new Set(chosen.map(({ provider }) => provider));
+  const providers = resources.filter(
+    (resource) => isProviderType(resource.type) && (urns.has(resource.urn) || references.has(referenceOf(resource))),
+  );
+  return { moving: new Set(chosen.filter(({ type }) => !isProviderType(type))), providers: new Set(providers) };
+}
+
+/** Gives the entries that the destination gains. What they referred to and stays behind is dropped. */
+function resettle(
+  travelling: readonly StoredResource[],
+  name: StackName,
+  target: StoredDeployment,
+  theirProviders: readonly StoredResource[],
+): StoredResource[] {
+  const root = stackUrn(name.project, name.stack);
+  const taken = new Set(target.resources?.map(({ urn }) => urn));
+  const arrivals: StoredResource[] = taken.has(root) ? [] : [{ urn: root, type: STACK_TYPE, custom: false }];
+  const renames = new Map<Urn, Urn>();
+  const references = new Map<string, string>();
+  for (const resource of travelling) {
+    const parent = resource.parent && (renames.get(resource.parent) ?? root);
+    const urn = renames.get(resource.urn) ?? createUrn({ ...parseUrn(resource.urn), ...name, parent });
+    const provider = references.get(resource.provider ?? "");
+    const moved = {
+      ...redirectReferences(resource, (old) => renames.get(old)),
+      urn,
+      ...(parent && { parent }),
+      ...(provider && { provider }),
+    };
+    const twin = theirProviders.find(
+      (other) => other.urn === urn && !other.delete && isDeepStrictEqual(other.inputs, resource.inputs),
+    );
+    if (!renames.has(resource.urn) && taken.has(urn) && !twin) {
+      throw new PurlinError(
+        "DUPLICATE_URN",
+        `${fullName(name)} already has ${urn}${isProviderType(resource.type) ? ", with another config" : ""}`,
+        {
+          hint: "Rename one of the two with `purlin state rename`.",
+        },
+      );
+    }
+    renames.set(resource.urn, urn);
+    taken.add(urn);
+    if (isProviderType(resource.type)) references.set(referenceOf(resource), referenceOf(twin ?? moved));
+    if (!twin) arrivals.push(moved);
+  }
+  return arrivals;
+}
+
+function referenceOf({ urn, id = "" }: StoredResource): string {
+  return formatProviderReference({ urn, id });
+}

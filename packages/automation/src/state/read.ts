@@ -1,0 +1,120 @@
+import {
+  encryptSecrets,
+  findStoredSecrets,
+  isJsonObject,
+  isList,
+  isStoredSecret,
+  isUrn,
+  type Json,
+  type JsonObject,
+  mapValues,
+  MASKED_SECRET,
+  maskSecrets,
+  parseUrn,
+  PurlinError,
+  readVersioned,
+  STACK_TYPE,
+  type StoredDeployment,
+  type StoredResource,
+  versionOf,
+} from "@purlin/model";
+import { decryptState, openKey } from "../keys.js";
+import { fullName, type Stack } from "../stacks.js";
+import type { StateChange } from "./diff.js";
+import { type EditOptions, editState } from "./edit.js";
+import { readStoredState } from "./hold.js";
+import { findResource } from "./surgery.js";
+
+interface ShowOptions {
+  readonly showSecrets?: boolean | undefined;
+}
+
+/** It works on invalid state too, since that is the way to mend it. */
+export async function exportState(
+  stack: Stack,
+  options: ShowOptions & { version?: number | undefined } = {},
+): Promise<{ version: number; deployment: StoredDeployment }> {
+  const stored = await readStoredState(stack, { version: options.version, allowInvalid: true });
+  if (options.showSecrets && stored.secrets_providers)
+    await openKey(stack.workspace, stored.secrets_providers).unlock();
+  const deployment = options.showSecrets ? await decryptState(stack.workspace, stored, stored) : stored;
+  return { ...versionOf(deployment), deployment };
+}
+
+export function parseExport(text: string, location: string): StoredDeployment {
+  let file: unknown;
+  try {
+    file = JSON.parse(text.replace(/^\uFEFF/, ""));
+  } catch (error) {
+    // The parser's message quotes the text, which may have secrets in plain.
+    const offset = Number(/position (\d+)/.exec((error as Error).message)?.[1] ?? text.length);
+    throw new PurlinError(
+      "STATE_UNREADABLE",
+      `${location}:${text.slice(0, offset).split("\n").length}: this is not valid JSON`,
+      { hint: "Correct it, or export the state again." },
+    );
+  }
+  const envelope = isJsonObject(file) ? file : {};
+  // A checkpoint, such as a backup, will do as well.
+  return readVersioned(
+    envelope,
+    envelope.deployment ?? (isJsonObject(envelope.checkpoint) ? (envelope.checkpoint.latest ?? {}) : undefined),
+    location,
+  );
+}
+
+/** `force` takes state that is invalid or is another stack's. */
+export function importState(stack: Stack, state: StoredDeployment, options: EditOptions = {}): Promise<StateChange[]> {
+  return editState(stack, "Imported the state", (before) => admitState(stack, state, before, options.force), {
+    ...options,
+    allowInvalid: true,
+  });
+}
+
+async function admitState(
+  stack: Stack,
+  state: StoredDeployment,
+  before: StoredDeployment,
+  force: boolean | undefined,
+): Promise<StoredDeployment> {
+  const { name, workspace } = stack;
+  const foreign = state.resources?.find(
+    ({ urn }) => isUrn(urn) && (parseUrn(urn).stack !== name.stack || parseUrn(urn).project !== name.project),
+  );
+  if (foreign && !force) {
+    throw new PurlinError("STATE_FOREIGN", `${foreign.urn} belongs to another stack than ${fullName(name)}`, {
+      hint: "Import it into a stack of its own name, and then run `purlin stack rename`.",
+    });
+  }
+  const isEncrypted = findStoredSecrets(state).some((secret) => secret.plaintext === undefined);
+  if (isEncrypted && !force) await decryptState(workspace, state, state);
+  const provider = isEncrypted ? state.secrets_providers : (before.secrets_providers ?? state.secrets_providers);
+  return encryptSecrets({ ...state, ...(provider && { secrets_providers: provider }) }, (texts) =>
+    openKey(workspace, provider).encrypt(texts),
+  );
+}
+
+/** Secrets read `[secret]` unless they are asked for, and only then is the key needed. */
+export async function getOutputs(stack: Stack, { showSecrets }: ShowOptions = {}): Promise<JsonObject> {
+  const state = await readStoredState(stack);
+  const outputs =
+    state.resources?.find(({ type, parent, delete: replaced }) => type === STACK_TYPE && !parent && !replaced)
+      ?.outputs ?? {};
+  const unwrap = (value: Json): Json => {
+    if (isStoredSecret(value))
+      return showSecrets ? unwrap(JSON.parse((value.plaintext ?? value.ciphertext) as string) as Json) : MASKED_SECRET;
+    if (isList(value)) return value.map(unwrap);
+    return isJsonObject(value) ? mapValues(value, unwrap) : value;
+  };
+  return mapValues(showSecrets ? await decryptState(stack.workspace, state, outputs) : outputs, unwrap);
+}
+
+export async function getResource(
+  stack: Stack,
+  urnOrName: string,
+  { showSecrets }: ShowOptions = {},
+): Promise<StoredResource> {
+  const state = await readStoredState(stack, { allowInvalid: true });
+  const resource = findResource(state, urnOrName);
+  return showSecrets ? decryptState(stack.workspace, state, resource) : maskSecrets(resource);
+}

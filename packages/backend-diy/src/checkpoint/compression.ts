@@ -1,0 +1,30 @@
+import { promisify } from "node:util";
+import { gunzip, gzip } from "node:zlib";
+
+export const SUFFIXES = ["", ".gz", ".zst"] as const;
+export type Suffix = (typeof SUFFIXES)[number];
+
+/** The longest string that Node can hold is a little more. */
+export const MAX_STATE_BYTES: number = 500 * 1024 * 1024;
+
+let zstd: Promise<typeof import("@bokuweb/zstd-wasm")> | undefined;
+
+/** Node has zstd only from version 22. */
+function loadZstd(): NonNullable<typeof zstd> {
+  return (zstd ??= import("@bokuweb/zstd-wasm").then(async (library) => (await library.init(), library)));
+}
+
+export async function compress(data: Buffer, suffix: Suffix): Promise<Buffer> {
+  if (suffix === ".zst") return Buffer.from((await loadZstd()).compress(data));
+  return suffix === ".gz" ? promisify(gzip)(data, { level: 1 }) : data;
+}
+
+/** Goes by the content, because an HTTP client may have unpacked it already. */
+export async function decompress(data: Buffer): Promise<Buffer> {
+  const magic = data.subarray(0, 4).toString("hex");
+  if (magic.startsWith("1f8b")) return promisify(gunzip)(data, { maxOutputLength: MAX_STATE_BYTES });
+  if (magic !== "28b52ffd") return data;
+  return Buffer.from(
+    (await loadZstd()).decompress(data, { defaultHeapSize: Math.min(data.length * 1000, MAX_STATE_BYTES) }),
+  );
+}

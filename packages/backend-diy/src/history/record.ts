@@ -1,0 +1,92 @@
+import { EntryKind } from "@purlin/model";
+import { compress, type Suffix } from "../checkpoint/compression.js";
+import type { Checkpoint } from "../checkpoint/find.js";
+import { formatCheckpoint } from "../checkpoint/format.js";
+import { JOURNAL_VERSION, type UpdateInfo, type Verdict } from "../journal/records.js";
+import { isSwitchedOn, type Place } from "../site.js";
+import { type Draft, writeEntry } from "../state/draft.js";
+import { deleteAll, mapLimited, putIfAbsent } from "../stores/bulk.js";
+import type { ObjectInfo } from "../stores/store.js";
+import { journalKey } from "./versions.js";
+
+export interface FinishedUpdate {
+  readonly update: UpdateInfo;
+  readonly verdict: Verdict;
+  readonly checkpoint: Checkpoint;
+  readonly draft: Draft;
+}
+
+/** Every file is named after the update and written only if absent, so whoever finishes it may repeat this. */
+export async function recordUpdate(
+  place: Place,
+  { update, verdict, checkpoint, draft }: FinishedUpdate,
+): Promise<void> {
+  const { store, keys, env } = place;
+  const { stamp, ...info } = update;
+  const { stack } = keys.name;
+  const suffix = checkpoint.key.slice(keys.checkpoint.length) as Suffix;
+  const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries].map((line) =>
+    JSON.stringify(line),
+  );
+  const files: [string, Buffer][] = [
+    [`${keys.history}${stack}-${stamp}.checkpoint.json${suffix}`, checkpoint.data],
+    [journalKey(place, stamp), await compress(Buffer.from(lines.join("\n")), ".gz")],
+  ];
+  if (!isSwitchedOn(env, "DISABLE_CHECKPOINT_BACKUPS"))
+    files.push([`${keys.backups}${stack}.${stamp}.json${suffix}`, checkpoint.data]);
+  if (isSwitchedOn(env, "RETAIN_CHECKPOINTS")) files.push([`${checkpoint.key}.${stamp}`, checkpoint.data]);
+  // The state before an edit by hand is kept whatever the switches say.
+  if (draft.base && draft.entries.some(({ kind }) => kind === EntryKind.write)) {
+    files.push([
+      `${keys.backups}${stack}.${BigInt(stamp) - 1n}.json`,
+      formatCheckpoint(keys.name, draft.base, draft.envelope, false),
+    ]);
+  }
+  await mapLimited(files, ([key, data]) => putIfAbsent(store, key, data));
+
+  const record = {
+    ...info,
+    ...verdict,
+    version: 0,
+    startTime: Number(stamp.slice(0, -9)),
+    endTime: Math.floor(Date.now() / 1000),
+  };
+  await putIfAbsent(
+    store,
+    `${keys.history}${stack}-${stamp}.history.json${suffix}`,
+    await compress(Buffer.from(JSON.stringify(record)), suffix),
+  );
+}
+
+/** Gives the function that deletes what is there now. Backups stay, as they do with Pulumi. */
+export async function removeHistory(place: Place): Promise<() => Promise<void>> {
+  const objects = await listBelongings(place);
+  const tags = await place.store.get(place.keys.tags);
+  return async () => {
+    await deleteAll(place.store, objects);
+    if (tags) await place.store.delete(tags.key, tags.version);
+  };
+}
+
+/** For a rename. It replaces whatever an earlier attempt has left under the new name. */
+export async function copyHistory(from: Place, to: Place): Promise<void> {
+  await (
+    await removeHistory(to)
+  )();
+  const rename = (key: string): string => {
+    if (key === from.keys.tags) return to.keys.tags;
+    if (key.startsWith(from.keys.finishedJournals))
+      return to.keys.finishedJournals + key.slice(from.keys.finishedJournals.length);
+    return `${to.keys.history}${to.keys.name.stack}${key.slice(key.lastIndexOf("-"))}`;
+  };
+  await mapLimited([...(await listBelongings(from)), { key: from.keys.tags }], async ({ key }) => {
+    const object = await from.store.get(key);
+    if (object) await putIfAbsent(to.store, rename(key), object.data);
+  });
+}
+
+async function listBelongings({ store, keys }: Place): Promise<ObjectInfo[]> {
+  // In the legacy layout, the folder of a stack may also be that of a project with its name.
+  const history = (await store.list(keys.history)).filter(({ key }) => !key.slice(keys.history.length).includes("/"));
+  return [...history, ...(await store.list(keys.finishedJournals))];
+}

@@ -1,0 +1,107 @@
+import {
+  isJsonObject,
+  type JsonObject,
+  PurlinError,
+  type StoredDeployment,
+  type StoredJournalEntry,
+} from "@purlin/model";
+import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
+import { decompress } from "../checkpoint/compression.js";
+import { parseCheckpoint } from "../checkpoint/format.js";
+import type { Place } from "../site.js";
+import { withoutMarker } from "../state/marker.js";
+import { deleteAll, putIfAbsent } from "../stores/bulk.js";
+
+export interface HistoryEntry {
+  readonly key: string;
+  readonly stamp: string;
+  readonly version: number;
+}
+
+const RECORD_NAME = /-(\d+)\.history\.json(\.gz|\.zst)?$/;
+const PRUNED_NAME = /\/pruned-(\d+)-(\d+)$/;
+
+export function journalKey({ keys }: Place, stamp: string): string {
+  return `${keys.finishedJournals}${stamp}.journal.gz`;
+}
+
+/**
+ * Oldest first. Pulumi numbers nothing here, so a version is a position. Pruning leaves a note of how many it has
+ * removed and up to when, which keeps the later numbers as they were.
+ */
+export async function listHistory({ store, keys }: Place): Promise<HistoryEntry[]> {
+  const [objects, notes] = await Promise.all([store.list(keys.history), store.list(`${keys.finishedJournals}pruned-`)]);
+  const [, removed = "0", until = "0"] =
+    notes
+      .map(({ key }) => PRUNED_NAME.exec(key) ?? [])
+      .sort((a, b) => Number(a[1]) - Number(b[1]))
+      .at(-1) ?? [];
+  return objects
+    .flatMap(({ key }) => {
+      const stamp = RECORD_NAME.exec(key)?.[1];
+      return stamp && BigInt(stamp) > BigInt(until) ? [{ key, stamp }] : [];
+    })
+    .sort((a, b) => Number(BigInt(a.stamp) - BigInt(b.stamp)))
+    .map((entry, index) => ({ ...entry, version: Number(removed) + index + 1 }));
+}
+
+export async function readUpdateRecord(place: Place, { key, version }: HistoryEntry): Promise<Partial<UpdateRecord>> {
+  const record = await readJson(place, key);
+  const { config, environment, resourceChanges, ...fields } = isJsonObject(record) ? record : ({} as JsonObject);
+  const maps = { environment: environment ?? {}, resourceChanges: resourceChanges ?? {} } as Partial<UpdateRecord>;
+  return { ...fields, ...maps, version, configJson: JSON.stringify(config ?? {}) };
+}
+
+export async function readVersion(place: Place, version: number): Promise<StoredDeployment> {
+  const key = (await findVersion(place, version)).key.replace(".history.json", ".checkpoint.json");
+  const object = await place.store.get(key);
+  if (!object) throw notFound(`the state of version ${version} is no longer kept`);
+  return withoutMarker((await parseCheckpoint(object.data, key)).deployment);
+}
+
+export async function readFinishedJournal(place: Place, version: number): Promise<StoredJournalEntry[]> {
+  const object = await place.store.get(journalKey(place, (await findVersion(place, version)).stamp));
+  if (!object) throw notFound(`version ${version} has no journal, because Pulumi made it`);
+  const [, ...lines] = (await decompress(object.data)).toString().split("\n");
+  return lines.map((line) => JSON.parse(line) as StoredJournalEntry);
+}
+
+export async function pruneHistory(place: Place, keep: number): Promise<number> {
+  const { store, keys } = place;
+  const history = await listHistory(place);
+  const old = history.slice(0, Math.max(history.length - keep, 0));
+  const last = old.at(-1);
+  if (!last) return 0;
+  const objects = (
+    await Promise.all([keys.history, keys.backups, keys.finishedJournals].map((folder) => store.list(folder)))
+  ).flat();
+  await putIfAbsent(store, `${keys.finishedJournals}pruned-${last.version}-${last.stamp}`, "{}");
+  const isOld = ({ key }: { key: string }): boolean =>
+    BigInt(/(\d{19})\D*$/.exec(key)?.[1] ?? `${last.stamp}0`) <= BigInt(last.stamp);
+  await deleteAll(store, objects.filter(isOld));
+  return old.length;
+}
+
+async function findVersion(place: Place, version: number): Promise<HistoryEntry> {
+  const history = await listHistory(place);
+  const entry = history.find((candidate) => candidate.version === version);
+  if (entry) return entry;
+  throw notFound(
+    `the stack has no version ${version} (it has ${history.length > 0 ? `${history[0]?.version} to ${history.at(-1)?.version}` : "none"})`,
+  );
+}
+
+async function readJson({ store, url }: Place, key: string): Promise<unknown> {
+  const object = await store.get(key);
+  try {
+    return object && JSON.parse((await decompress(object.data)).toString());
+  } catch {
+    throw new PurlinError("STATE_UNREADABLE", `the history record ${key} of ${url} cannot be read`, {
+      hint: "Delete that file.",
+    });
+  }
+}
+
+function notFound(message: string): PurlinError {
+  return new PurlinError("VERSION_NOT_FOUND", message, { hint: "`purlin stack history` lists the versions." });
+}

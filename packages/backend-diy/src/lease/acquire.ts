@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PurlinError } from "@purlin/model";
+import type { Place } from "../site.js";
+import { deleteAll, mapLimited, putIfAbsent } from "../stores/bulk.js";
+import type { ObjectInfo } from "../stores/store.js";
+import { describeHolder, type Holder, isKnownDead, parseHolder, thisHolder } from "./holder.js";
+import { Lease, RENEWALS_PER_LEASE } from "./lease.js";
+
+export interface Lock extends ObjectInfo {
+  readonly holder: Holder | undefined;
+}
+
+const DEFAULT_LEASE_SECONDS = 60;
+/** Two that write at once both step back. Trying again this often lets one of them win. */
+const ATTEMPTS_AFTER_A_TIE = 8;
+const LONGEST_PAUSE_MS = 2000;
+
+export async function listLocks({ store, keys }: Place): Promise<Lock[]> {
+  const objects = await mapLimited(await store.list(keys.locks), ({ key }) => store.get(key));
+  return objects.flatMap((object) =>
+    object ? [{ key: object.key, modified: object.modified, holder: parseHolder(object.data) }] : [],
+  );
+}
+
+export async function acquireLease(place: Place, waitSeconds: number, signal?: AbortSignal): Promise<Lease> {
+  const deadline = Date.now() + waitSeconds * 1000;
+  let previous = new Set<string>();
+  for (let attempt = 1; ; attempt++) {
+    const outcome = await tryToLock(place);
+    if (outcome instanceof Lease) return outcome;
+    // A lock that is still there after a pause is held, and not just being tried.
+    const isHeld = outcome.some(({ key }) => previous.has(key));
+    if (Date.now() >= deadline && (isHeld || attempt >= ATTEMPTS_AFTER_A_TIE)) throw locked(outcome);
+    previous = new Set(outcome.map(({ key }) => key));
+    await sleep(Math.min(50 * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random()), undefined, { signal });
+  }
+}
+
+/** Pulumi's protocol: write a lock, and keep it only if it is the only one. Gives the locks in the way. */
+async function tryToLock(place: Place): Promise<Lease | Lock[]> {
+  const { store, keys, env } = place;
+  const leaseSeconds = Number(env.PURLIN_LEASE_SECONDS) || DEFAULT_LEASE_SECONDS;
+  const holder = thisHolder(leaseSeconds);
+  const key = `${keys.locks}${randomUUID()}.json`;
+  const data = Buffer.from(JSON.stringify(holder));
+  const writtenAt = Date.now();
+  const version = await store.put(key, data, null);
+  try {
+    const locks = await listLocks(place);
+    const others = locks.filter((lock) => lock.key !== key);
+    // The time of our own lock is the store's clock, which is the only one that all holders share.
+    const now = locks.find((lock) => lock.key === key)?.modified ?? 0;
+    const dead = others.filter((lock) => lock.holder && isKnownDead(lock.holder));
+    const expired = others.filter(
+      (lock) => !dead.includes(lock) && now - lock.modified > (lock.holder?.purlin?.leaseSeconds ?? Infinity) * 1000,
+    );
+    // A holder that is only paused can be fenced off only where writes can be conditional.
+    const canFence = expired.length > 0 && !(await putIfAbsent(store, key, data));
+    const abandoned = canFence ? [...dead, ...expired] : dead;
+    if (abandoned.length === others.length && now > 0) {
+      await deleteAll(store, abandoned);
+      return new Lease(
+        place,
+        { key, holder, version, intervalMs: (leaseSeconds * 1000) / RENEWALS_PER_LEASE },
+        writtenAt,
+      );
+    }
+    await store.delete(key);
+    return others.filter((lock) => !abandoned.includes(lock));
+  } catch (error) {
+    await store.delete(key).catch(() => undefined);
+    throw error;
+  }
+}
+
+function locked(locks: readonly Lock[]): PurlinError {
+  const list = locks.map(({ key, holder }) => `\n  ${key}: ${describeHolder(holder)}`).join("");
+  return new PurlinError("STACK_LOCKED", `the stack is currently locked by ${locks.length} lock(s):${list}`, {
+    hint: "Wait for that update, as with --wait-for-lock 10m, or end it with `purlin cancel`.",
+  });
+}

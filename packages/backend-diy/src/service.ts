@@ -1,0 +1,149 @@
+import { randomUUID } from "node:crypto";
+import {
+  type JsonObject,
+  PurlinError,
+  type SecretsProvider,
+  type StoredJournalEntry,
+  verifyIntegrity,
+} from "@purlin/model";
+import { fromStateChunks, type Handlers, toStateChunks } from "@purlin/protocol";
+import { type BackendDefinition, type ReplaceStateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import { Catalog } from "./catalog.js";
+import { listHistory, pruneHistory, readFinishedJournal, readUpdateRecord, readVersion } from "./history/versions.js";
+import { readJournal } from "./journal/read.js";
+import { JournalWriter } from "./journal/writer.js";
+import { ORGANIZATION } from "./layout.js";
+import { listLocks } from "./lease/acquire.js";
+import { currentUser, describeHolder } from "./lease/holder.js";
+import type { Place, Site } from "./site.js";
+import { createStack, describeStack, removeStack, renameStack, withUpdate, writeTags } from "./stacks.js";
+import { beginUpdate } from "./state/begin.js";
+import { readState } from "./state/inspect.js";
+import { seal } from "./state/recover.js";
+import { commitTogether } from "./state/together.js";
+import type { Update } from "./state/update.js";
+import { deleteAll } from "./stores/bulk.js";
+
+export interface BackendService {
+  readonly handlers: Handlers<typeof BackendDefinition>;
+  /** Frees the locks of updates that were never ended. */
+  close(): Promise<void>;
+}
+
+export function createBackendService(openSite: (url: string) => Promise<Site>): BackendService {
+  let opened: Catalog | undefined;
+  const updates = new Map<string, Update>();
+  const catalog = (): Catalog => {
+    if (opened) return opened;
+    throw new PurlinError("INVALID_REQUEST", "the backend has not been opened");
+  };
+  const place = (name: StackName | undefined): Place => catalog().place(name);
+  const updateOf = (id: string): Update => {
+    const update = updates.get(id);
+    if (update) return update;
+    throw new PurlinError("INVALID_REQUEST", "that update has ended");
+  };
+  const done = (): Record<string, never> => ({});
+
+  const handlers: Handlers<typeof BackendDefinition> = {
+    async open({ url }) {
+      const site = await openSite(url);
+      opened = await Catalog.open(site).catch(async (error: unknown) => {
+        await site.store.close?.();
+        throw error;
+      });
+      return { url: site.url, user: currentUser(), defaultOrganization: ORGANIZATION };
+    },
+    listStacks: async ({ project }) => ({ stacks: await catalog().list(project) }),
+    getStack: (name) => describeStack(place(name)),
+    async createStack({ name, secretsProviderJson }) {
+      const target = place(name);
+      await catalog().prepareForStack();
+      return createStack(
+        target,
+        secretsProviderJson ? { secrets_providers: JSON.parse(secretsProviderJson) as SecretsProvider } : {},
+      ).then(done);
+    },
+    removeStack: ({ name, force }) => removeStack(place(name), force).then(done),
+    renameStack: ({ name, newName }) => renameStack(place(name), place(newName), "rename").then(done),
+    setTags: ({ name, tags }) => writeTags(place(name), tags).then(done),
+    upgrade: async () => ({ stacks: (await catalog().upgrade()).map((name) => ({ name })) }),
+
+    async *readState({ name, version, allowInvalid }) {
+      yield* toStateChunks(
+        await (version > 0 ? readVersion(place(name), version) : readState(place(name), allowInvalid)),
+      );
+    },
+    async beginUpdate({ name, configJson, waitForLockSeconds: waitSeconds, ...info }, { signal }) {
+      const config = JSON.parse(configJson || "{}") as JsonObject;
+      const { update, notices } = await beginUpdate(place(name), {
+        ...info,
+        config,
+        waitSeconds,
+        signal,
+        exists: true,
+      });
+      const updateId = randomUUID();
+      updates.set(updateId, update);
+      return { updateId, notices: [...notices] };
+    },
+    appendJournal: ({ updateId, entriesJson }) =>
+      updateOf(updateId)
+        .append(entriesJson.map((json) => JSON.parse(json) as StoredJournalEntry))
+        .then(done),
+    async replaceState(stream) {
+      const requests: ReplaceStateRequest[] = [];
+      for await (const request of stream) requests.push(request);
+      const state = await fromStateChunks(requests.flatMap(({ chunk }) => chunk ?? []));
+      if (!requests[0]?.allowInvalid) verifyIntegrity(state);
+      updateOf(requests[0]?.updateId ?? "").stage(state);
+      return {};
+    },
+    commitTogether: ({ updateIds }) => commitTogether(updateIds.map(updateOf)).then(done),
+    endUpdate({ updateId, result, resourceChanges }) {
+      const update = updateOf(updateId);
+      updates.delete(updateId);
+      const verdict = {
+        result: result === UpdateResult.UPDATE_RESULT_SUCCEEDED ? "succeeded" : "failed",
+        resourceChanges,
+      } as const;
+      return update.end(result === UpdateResult.UPDATE_RESULT_ABANDONED ? undefined : verdict).then(done);
+    },
+
+    listLocks: async (name) => ({
+      locks: (await listLocks(place(name))).map(({ key, holder }) => ({ id: key, holder: describeHolder(holder) })),
+    }),
+    breakLocks: ({ name, ids }) => breakLocks(place(name), ids).then(done),
+
+    async *listHistory({ name, skip, limit }) {
+      const entries = (await listHistory(place(name))).reverse().slice(skip, limit > 0 ? skip + limit : undefined);
+      for (const entry of entries) yield await readUpdateRecord(place(name), entry);
+    },
+    async *readJournal({ name, version }) {
+      for (const entry of await readFinishedJournal(place(name), version))
+        yield { entriesJson: [JSON.stringify(entry)] };
+    },
+    pruneHistory: ({ name, keep }) =>
+      withUpdate(place(name), { exists: true }, async (update) => ({
+        removed: await pruneHistory(update.place, keep),
+      })),
+  };
+
+  async function close(): Promise<void> {
+    await Promise.all([...updates.values()].map((update) => update.abort()));
+    await opened?.site.store.close?.();
+  }
+  return { handlers, close };
+}
+
+/** The seal stops a running holder at its next write. Without it, that would take until its next renewal. */
+async function breakLocks(place: Place, ids: readonly string[]): Promise<void> {
+  const locks = await listLocks(place);
+  const chosen = locks.filter(({ key }) => ids.includes(key));
+  while (chosen.length > 0 && chosen.length === locks.length) {
+    const { open } = await readJournal(place);
+    if (!open || (await seal(new JournalWriter(place, open.epoch, open.next)))) break;
+  }
+  await deleteAll(place.store, chosen);
+}

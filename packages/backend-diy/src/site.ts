@@ -1,0 +1,40 @@
+import { PurlinError } from "@purlin/model";
+import { type Environment, isEnabled } from "@purlin/plugin-kit";
+import type { StackKeys } from "./layout.js";
+import type { Renewer } from "./lease/renewer.js";
+import type { Store } from "./stores/store.js";
+
+/** An open backend. */
+export interface Site {
+  readonly store: Store;
+  /** Safe to print. */
+  readonly url: string;
+  readonly env: Environment;
+  readonly renewer: Renewer;
+}
+
+/** One stack on it, which need not exist. */
+export interface Place extends Site {
+  readonly keys: StackKeys;
+}
+
+/** Pulumi's switches have had two prefixes. */
+export function isSwitchedOn(env: Environment, name: string): boolean {
+  return isEnabled(env, `PULUMI_DIY_BACKEND_${name}`) || isEnabled(env, `PULUMI_SELF_MANAGED_STATE_${name}`);
+}
+
+export function stackNotFound({ keys, url }: Place): PurlinError {
+  return new PurlinError("STACK_NOT_FOUND", `no stack named '${keys.name.stack}' found in ${url}`, {
+    hint: "`purlin stack ls` lists the stacks, and `purlin stack init` makes one.",
+  });
+}
+
+export function stackExists({ keys: { name }, url }: Place): PurlinError {
+  return new PurlinError(
+    "STACK_EXISTS",
+    `stack '${name.organization}/${name.project}/${name.stack}' already exists in ${url}`,
+    {
+      hint: "Choose another name, or use that stack with `purlin stack select`.",
+    },
+  );
+}

@@ -1,0 +1,113 @@
+import {
+  formatUrn,
+  isJsonObject,
+  mapResources,
+  parseUrn,
+  PurlinError,
+  redirectReferences,
+  STACK_TYPE,
+  type StoredDeployment,
+  type Urn,
+} from "@purlin/model";
+import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import { copyHistory } from "./history/record.js";
+import type { Verdict } from "./journal/records.js";
+import { listLocks } from "./lease/acquire.js";
+import { isKnownDead } from "./lease/holder.js";
+import type { Place } from "./site.js";
+import { beginUpdate, type BeginOptions } from "./state/begin.js";
+import { readState } from "./state/inspect.js";
+import { commitTogether } from "./state/together.js";
+import type { Update } from "./state/update.js";
+
+const SUCCEEDED: Verdict = { result: "succeeded", resourceChanges: {} };
+
+/** Runs `work` under the stack's lock, and publishes what it has staged. */
+export async function withUpdate<T>(
+  place: Place,
+  options: BeginOptions,
+  work: (update: Update) => Promise<T> | T,
+): Promise<T> {
+  const { update } = await beginUpdate(place, options);
+  let result: T;
+  try {
+    result = await work(update);
+  } catch (error) {
+    await update.end(undefined).catch(() => undefined);
+    throw error;
+  }
+  await update.end(SUCCEEDED);
+  return result;
+}
+
+export async function describeStack(place: Place): Promise<StackInfo> {
+  const [state, locks, tags] = await Promise.all([readState(place, true), listLocks(place), readTags(place)]);
+  const { resources = [], manifest, secrets_providers: secrets } = state;
+  return {
+    name: place.keys.name,
+    lastUpdate: resources.length > 0 ? (manifest?.time ?? "") : "",
+    resourceCount: resources.length,
+    updateInProgress: locks.some(({ holder }) => !holder || !isKnownDead(holder)),
+    secretsProviderJson: secrets ? JSON.stringify(secrets) : "",
+    tags,
+  };
+}
+
+export function createStack(place: Place, state: StoredDeployment): Promise<void> {
+  return withUpdate(place, { exists: false }, (update) => update.stage(state));
+}
+
+export function removeStack(place: Place, force: boolean): Promise<void> {
+  return withUpdate(place, { exists: true, allowInvalid: force }, (update) => {
+    const { resources = [], pending_operations: pending = [] } = force ? {} : update.draft.deployment();
+    if (resources.length + pending.length > 0) {
+      throw new PurlinError(
+        "STACK_NOT_EMPTY",
+        `'${place.keys.name.stack}' still has ${resources.length > 0 ? "resources" : "operations in doubt"}`,
+        {
+          hint: "Run `purlin destroy` first. With --force the objects stay, and nothing tracks them any more.",
+        },
+      );
+    }
+    update.stage(undefined);
+  });
+}
+
+export function renameStack(from: Place, to: Place, kind: string): Promise<void> {
+  return withUpdate(to, { exists: false, kind }, (target) =>
+    withUpdate(from, { exists: true }, async (source) => {
+      await copyHistory(from, to);
+      const state = source.draft.deployment();
+      target.stage(kind === "rename" ? renameUrns(state, to.keys.name) : state);
+      source.stage(undefined);
+      await commitTogether([target, source]);
+    }),
+  );
+}
+
+function renameUrns(state: StoredDeployment, { project, stack }: StackName): StoredDeployment {
+  const rename = (urn: Urn): Urn => {
+    const parts = parseUrn(urn);
+    const next = { ...parts, stack, project: project || parts.project };
+    return formatUrn(parts.qualifiedType === STACK_TYPE ? { ...next, name: `${next.project}-${stack}` } : next);
+  };
+  return mapResources(state, (resource) => ({ ...redirectReferences(resource, rename), urn: rename(resource.urn) }));
+}
+
+async function readTags({ store, keys, url }: Place): Promise<Record<string, string>> {
+  const object = await store.get(keys.tags);
+  try {
+    const file: unknown = object ? JSON.parse(object.data.toString()) : {};
+    return (isJsonObject(file) && isJsonObject(file.tags) ? file.tags : {}) as Record<string, string>;
+  } catch {
+    throw new PurlinError("STATE_UNREADABLE", `the tags in ${keys.tags} of ${url} are not JSON`, {
+      hint: "Correct that file, or delete it.",
+    });
+  }
+}
+
+export async function writeTags({ store, keys }: Place, tags: Readonly<Record<string, string>>): Promise<void> {
+  if (Object.keys(tags).length === 0) await store.delete(keys.tags);
+  else await store.put(keys.tags, Buffer.from(JSON.stringify({ version: 1, tags })));
+}

@@ -1,0 +1,67 @@
+import {
+  EntryKind,
+  type JsonObject,
+  Replayer,
+  type Json,
+  type StoredDeployment,
+  type StoredJournalEntry,
+} from "@purlin/model";
+import type { Change } from "../journal/records.js";
+
+/** What a checkpoint holds, or why that cannot be said. */
+export type Base =
+  { readonly deployment: StoredDeployment; readonly envelope: JsonObject } | { readonly failure: Error } | undefined;
+
+export function writeEntry(newSnapshot: StoredDeployment): StoredJournalEntry {
+  return { version: 1, kind: EntryKind.write, sequenceID: 0, operationID: 0, newSnapshot };
+}
+
+/** The state of a stack as a base and the entries so far make it. */
+export class Draft {
+  readonly #base: Base;
+  #replayer: Replayer<Json> | undefined;
+  readonly entries: StoredJournalEntry[] = [];
+  removed = false;
+
+  constructor(base: Base) {
+    this.#base = base;
+  }
+
+  get envelope(): JsonObject {
+    return this.#base && "envelope" in this.#base ? this.#base.envelope : {};
+  }
+
+  get base(): StoredDeployment | undefined {
+    return this.#base && "deployment" in this.#base ? this.#base.deployment : undefined;
+  }
+
+  get exists(): boolean {
+    return !this.removed && (this.#base !== undefined || this.entries.length > 0);
+  }
+
+  get changed(): boolean {
+    return this.removed || this.entries.length > 0;
+  }
+
+  apply({ entries, remove }: Pick<Change, "entries" | "remove">): void {
+    for (const entry of entries) {
+      // A whole new state needs nothing from a base that cannot be read.
+      this.#replayer ??= new Replayer(entry.kind === EntryKind.write ? {} : this.#readableBase());
+      this.#replayer.apply(entry);
+      this.entries.push(entry);
+    }
+    this.removed ||= remove === true;
+  }
+
+  deployment(): StoredDeployment {
+    const last = this.entries.at(-1);
+    // Exactly as it was given: a replay would put it in order and drop some pending operations.
+    if (last?.kind === EntryKind.write) return last.newSnapshot ?? {};
+    return this.#replayer?.deployment() ?? this.#readableBase();
+  }
+
+  #readableBase(): StoredDeployment {
+    if (this.#base && "failure" in this.#base) throw this.#base.failure;
+    return this.base ?? {};
+  }
+}

@@ -1,0 +1,85 @@
+import { integrityProblems, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import { compress, type Suffix } from "../checkpoint/compression.js";
+import { type Checkpoint, hashOf } from "../checkpoint/find.js";
+import { formatCheckpoint } from "../checkpoint/format.js";
+import { baseKey } from "../journal/files.js";
+import type { Verdict } from "../journal/records.js";
+import type { JournalWriter } from "../journal/writer.js";
+import { isSwitchedOn, type Place } from "../site.js";
+import { putIfAbsent } from "../stores/bulk.js";
+import type { Expected } from "../stores/store.js";
+import type { Draft } from "./draft.js";
+import { withMarker } from "./marker.js";
+
+/** Writes checkpoints for the owner of a journal, such that an owner who has been sealed off cannot. */
+export class Publisher {
+  readonly #place: Place;
+  readonly #journal: JournalWriter;
+  #base: Checkpoint | undefined;
+  /** The newest first. */
+  checkpoints: readonly Checkpoint[];
+
+  /** `base` is the checkpoint that the journal starts from, if it is still there. */
+  constructor(place: Place, journal: JournalWriter, checkpoints: readonly Checkpoint[], base: Checkpoint | undefined) {
+    this.#place = place;
+    this.#journal = journal;
+    this.checkpoints = checkpoints;
+    this.#base = base;
+  }
+
+  /** Without a verdict the update goes on, and the checkpoint says so. */
+  async publish(draft: Draft, verdict: Verdict | undefined, allowInvalid: boolean): Promise<void> {
+    if (draft.removed) return this.#replace(undefined, verdict);
+    const deployment = draft.deployment();
+    if (!allowInvalid) verifyIntegrity(deployment);
+    const { keys } = this.#place;
+    const hasByteStrings = draft.entries.some((entry) => entry.requiresByteString);
+    const suffix = this.#suffix();
+    const text = formatCheckpoint(
+      keys.name,
+      verdict ? deployment : withMarker(deployment, keys),
+      draft.envelope,
+      hasByteStrings,
+    );
+    await this.#replace({ key: keys.checkpoint + suffix, data: await compress(text, suffix) }, verdict);
+  }
+
+  async #replace(next: { key: string; data: Buffer } | undefined, verdict: Verdict | undefined): Promise<void> {
+    const { store } = this.#place;
+    if (this.#base) {
+      await putIfAbsent(store, baseKey(this.#place, this.#journal.epoch), this.#base.data);
+      await store.put(`${this.#base.key}.bak`, this.#base.data);
+      this.#base = undefined;
+    }
+    const expected = this.checkpoints.find(({ key }) => key === next?.key)?.version ?? null;
+    const write = next && (await this.#prepare(next.key, next.data, expected));
+    const removals = [];
+    for (const { key, version } of this.checkpoints.toReversed()) {
+      if (key !== next?.key) removals.push(await this.#prepare(key, undefined, version));
+    }
+    const hash = next ? hashOf(next.data) : null;
+    await this.#journal.append({ kind: "commit", hash, verdict });
+    const version = await write?.();
+    for (const remove of removals) await remove();
+    this.checkpoints = next && hash && version ? [{ ...next, hash, version, modified: Date.now() }] : [];
+  }
+
+  async #prepare(key: string, data: Buffer | undefined, expected: Expected): Promise<() => Promise<string | void>> {
+    const { store, keys } = this.#place;
+    if (store.staging) return store.staging.stage(keys.staged, key, data, expected);
+    return () => (data ? store.put(key, data, expected) : store.delete(key, expected ?? undefined));
+  }
+
+  /** A stack keeps its compression, unless a switch asks for another. */
+  #suffix(): Suffix {
+    const { env, keys } = this.#place;
+    if (isSwitchedOn(env, "ZSTD")) return ".zst";
+    if (isSwitchedOn(env, "GZIP")) return ".gz";
+    const switchedOff = ["ZSTD", "GZIP"].some((name) => env[`PULUMI_DIY_BACKEND_${name}`]);
+    return switchedOff ? "" : ((this.checkpoints[0]?.key.slice(keys.checkpoint.length) ?? "") as Suffix);
+  }
+}
+
+export function isValid(deployment: StoredDeployment): boolean {
+  return integrityProblems(deployment).length === 0;
+}

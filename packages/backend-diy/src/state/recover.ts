@@ -1,0 +1,109 @@
+import { EntryKind, isPurlinError, type StoredJournalEntry, verifyIntegrity } from "@purlin/model";
+import { batchKey, listBatches } from "../journal/files.js";
+import { type JournalHead, type OpenJournal, readJournal } from "../journal/read.js";
+import { decide } from "../journal/transactions.js";
+import { JournalWriter } from "../journal/writer.js";
+import type { Lease } from "../lease/lease.js";
+import type { Place } from "../site.js";
+import { Conflict } from "../stores/store.js";
+import { writeEntry } from "./draft.js";
+import { finish } from "./finish.js";
+import { inspect, type Inspection } from "./inspect.js";
+import { isValid, Publisher } from "./publisher.js";
+import { describeStray } from "./strays.js";
+
+export interface Recovery {
+  readonly head: JournalHead;
+  readonly notices: readonly string[];
+  /** State that could not be published, for the next journal to start with. */
+  readonly carried: readonly StoredJournalEntry[];
+}
+
+/** Takes an open journal from its last holder, and publishes what it leads to. */
+export async function recover(place: Place, lease: Lease, allowInvalid: boolean): Promise<Recovery> {
+  let head = await readJournal(place);
+  const notices: string[] = [];
+  while (head.open) {
+    await lease.verify();
+    const { open } = head;
+    const writer = new JournalWriter(place, open.epoch, open.next);
+    // The number may have been used and tidied away since the listing, so a later batch voids the seal.
+    if ((await seal(writer)) && (await listBatches(place)).at(-1)?.key === batchKey(place, open.epoch, open.next)) {
+      const { carried, notice } = await settle(place, open, writer, allowInvalid);
+      notices.push(...notice);
+      if (carried) return { head, notices, carried };
+    }
+    head = await readJournal(place);
+  }
+  return { head, notices, carried: [] };
+}
+
+/** Gives false if the last holder is still writing, and got there first. */
+export async function seal(writer: JournalWriter): Promise<boolean> {
+  try {
+    await writer.append({ kind: "seal" });
+    return true;
+  } catch (error) {
+    if (isPurlinError(error, "LEASE_LOST")) return false;
+    throw error;
+  }
+}
+
+async function settle(
+  place: Place,
+  journal: OpenJournal,
+  writer: JournalWriter,
+  allowInvalid: boolean,
+): Promise<{ carried?: StoredJournalEntry[]; notice: string[] }> {
+  const { store, keys } = place;
+  const { records } = journal;
+  await store.staging?.revoke(keys.staged);
+  for (const record of records)
+    if (record?.kind === "change" && record.transaction) await decide(store, record.transaction, false);
+
+  const inspection = await inspect(place, journal);
+  const { draft, damage, checkpoints, strays } = inspection;
+  const [opening] = records;
+  if (damage || opening?.kind !== "open" || (draft.changed && draft.exists && !isValid(draft.deployment()))) {
+    if (allowInvalid)
+      return { carried: draft.exists ? [writeEntry(draft.deployment())] : [], notice: damage ? [damage.message] : [] };
+    if (damage) throw damage;
+    verifyIntegrity(draft.deployment());
+  }
+
+  const isBase = opening?.kind === "open" && checkpoints[0]?.hash === opening.base?.hash;
+  const publisher = new Publisher(place, writer, checkpoints, isBase ? checkpoints[0] : undefined);
+  const verdict = records.flatMap((record) => (record?.kind === "commit" ? (record.verdict ?? []) : [])).at(-1);
+  const notice = draft.changed || strays ? [describe(inspection, journal)] : [];
+  // Strays go into the next journal: this one must not claim a checkpoint that its entries do not lead to.
+  if (strays && draft.changed) return { carried: draft.entries, notice };
+  try {
+    if (draft.changed && opening?.kind === "open") {
+      await finish(place, draft, publisher, {
+        update: opening.update,
+        verdict: verdict ?? { result: "failed", resourceChanges: {} },
+        allowInvalid,
+      });
+    }
+  } catch (error) {
+    // The last holder's own publish has landed meanwhile. The next round starts from that.
+    if (error instanceof Conflict) return { notice: [] };
+    throw error;
+  }
+  const seals = records.flatMap((record, batch) => (record?.kind === "seal" ? [batch] : []));
+  await writer.close(new Set([...seals, journal.next]));
+  return { notice };
+}
+
+function describe({ draft, strays }: Inspection, { records: [opening] }: OpenJournal): string {
+  const update = opening?.kind === "open" ? opening.update : undefined;
+  const what = `the ${update?.kind || "change"} that began at ${new Date(Number(update?.stamp.slice(0, -6))).toISOString()} did not finish`;
+  if (strays) {
+    const list = strays.map((stray) => `\n  - ${describeStray(stray)}`).join("");
+    return `${what}, and another tool has written the state since. ${list ? `Only its journal knew of:${list}` : "Its journal knew of no other objects."}`;
+  }
+  const recorded = draft.entries.filter(({ kind }) => kind !== EntryKind.begin).length;
+  const pending = draft.exists ? (draft.deployment().pending_operations ?? []) : [];
+  const inFlight = pending.map(({ type, resource }) => `\n  - in doubt: ${type} ${resource.urn}`).join("");
+  return `${what}. Recovered ${recorded} ${recorded === 1 ? "entry" : "entries"} from its journal.${inFlight}`;
+}

@@ -1,0 +1,143 @@
+import { randomUUID } from "node:crypto";
+import { EntryKind, isPurlinError, PurlinError, type StoredDeployment, type StoredJournalEntry } from "@purlin/model";
+import type { Checkpoint } from "../checkpoint/find.js";
+import { type Change, encodeRecord, type UpdateInfo, type Verdict } from "../journal/records.js";
+import type { JournalWriter } from "../journal/writer.js";
+import type { Lease } from "../lease/lease.js";
+import type { Place } from "../site.js";
+import { Conflict } from "../stores/store.js";
+import { type Draft, writeEntry } from "./draft.js";
+import { finish } from "./finish.js";
+import { withoutMarker } from "./marker.js";
+import { isValid, Publisher } from "./publisher.js";
+
+export interface UpdateParts {
+  readonly place: Place;
+  readonly lease: Lease;
+  readonly journal: JournalWriter;
+  readonly draft: Draft;
+  readonly checkpoints: readonly Checkpoint[];
+  readonly info: UpdateInfo;
+  readonly allowInvalid: boolean;
+}
+
+/** Below this size a journal is not worth a checkpoint. */
+const MIN_JOURNAL_BYTES = 1 << 20;
+const PUBLISH_INTERVAL_MS = 30_000;
+/** The timer may spend one part in this many on publishing. */
+const PUBLISH_TIME_SHARE = 50;
+
+/** The one writer of a stack, from taking its lock to freeing it. Its calls must not overlap. */
+export class Update {
+  readonly #parts: UpdateParts;
+  readonly #publisher: Publisher;
+  #staged: Change | undefined;
+  #published: { readonly journalBytes: number; readonly dueAt: number } | undefined;
+
+  constructor(parts: UpdateParts) {
+    this.#parts = parts;
+    this.#publisher = new Publisher(parts.place, parts.journal, parts.checkpoints, parts.checkpoints[0]);
+  }
+
+  get place(): Place {
+    return this.#parts.place;
+  }
+
+  get draft(): Draft {
+    return this.#parts.draft;
+  }
+
+  async append(entries: readonly StoredJournalEntry[]): Promise<void> {
+    const { journal, lease, draft } = this.#parts;
+    try {
+      await lease.verifyIfStale();
+      await journal.append({ kind: "change", entries });
+    } catch (error) {
+      if (isPurlinError(error, "LEASE_LOST")) await this.#leaveBehind(entries);
+      throw error;
+    }
+    draft.apply({ entries });
+    if (this.#isPublishDue(entries)) await this.#publishMidway();
+    // The caller starts a step on our word, and we may have been paused since the write.
+    await lease.verifyIfStale();
+  }
+
+  /** Without a state, the stack is to be removed. Nothing is written before `commitStaged` or `end`. */
+  stage(state: StoredDeployment | undefined): void {
+    this.#staged = state
+      ? { kind: "change", entries: [writeEntry(withoutMarker(state))] }
+      : { kind: "change", entries: [], remove: true };
+  }
+
+  /** Gives the function that takes the change into the draft, for when a transaction is committed. */
+  async writeStaged(transaction?: string): Promise<() => void> {
+    const change = this.#staged;
+    this.#staged = undefined;
+    if (!change) return () => undefined;
+    await this.#parts.lease.verifyIfStale();
+    await this.#parts.journal.append({ ...change, ...(transaction && { transaction }) });
+    return () => this.draft.apply(change);
+  }
+
+  /** Without a verdict the update is abandoned, and what is only staged is dropped. */
+  async end(verdict: Verdict | undefined): Promise<void> {
+    const { place, draft, journal, lease, info, allowInvalid } = this.#parts;
+    try {
+      if (verdict) (await this.writeStaged())();
+      await lease.verifyIfStale();
+      // Invalid state that was only carried over stays in the journal, for a later repair.
+      if (!verdict && draft.changed && draft.exists && !isValid(draft.deployment())) return;
+      if (verdict ?? draft.changed) {
+        const ending = verdict
+          ? { update: info, verdict }
+          : { update: { ...info, kind: "" }, verdict: { result: "failed", resourceChanges: {} } as const };
+        await finish(place, draft, this.#publisher, { ...ending, allowInvalid }).catch(explainConflict);
+      }
+      await journal.close(new Set());
+    } finally {
+      await lease.release();
+    }
+  }
+
+  /** Frees the lock, and leaves the journal for the next command to settle. */
+  abort(): Promise<void> {
+    return this.#parts.lease.release();
+  }
+
+  /** Waiting until the journal has outgrown the checkpoint keeps all writing in proportion to the steps. */
+  #isPublishDue(entries: readonly StoredJournalEntry[]): boolean {
+    if (!this.#published) return entries.some(({ kind }) => kind === EntryKind.begin);
+    const grown = this.#parts.journal.bytes - this.#published.journalBytes;
+    return (
+      grown > Math.max(this.#publisher.checkpoints[0]?.data.length ?? 0, MIN_JOURNAL_BYTES) ||
+      Date.now() > this.#published.dueAt
+    );
+  }
+
+  async #publishMidway(): Promise<void> {
+    const started = Date.now();
+    await this.#publisher.publish(this.draft, undefined, this.#parts.allowInvalid).catch(explainConflict);
+    const pause = Math.max(PUBLISH_INTERVAL_MS, (Date.now() - started) * PUBLISH_TIME_SHARE);
+    this.#published = { journalBytes: this.#parts.journal.bytes, dueAt: Date.now() + pause };
+  }
+
+  /** Only creates matter here: a lost update or delete leaves no object that nobody knows of. */
+  async #leaveBehind(entries: readonly StoredJournalEntry[]): Promise<void> {
+    const creates = new Set(
+      this.draft.entries
+        .filter(({ operation }) => operation?.type === "creating")
+        .map(({ operationID }) => operationID),
+    );
+    const outcomes = entries.filter(({ state, operationID }) => state && creates.has(operationID));
+    if (outcomes.length === 0) return;
+    const { store, keys } = this.place;
+    await store.put(keys.late + randomUUID(), encodeRecord({ kind: "change", entries: outcomes }, ""));
+  }
+}
+
+function explainConflict(error: unknown): never {
+  if (!(error instanceof Conflict)) throw error;
+  throw new PurlinError("LEASE_LOST", `${error.message} during this update`, {
+    hint: "Run the command again. It reports what only this update's journal knows.",
+  });
+}

@@ -1,0 +1,69 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import type { Environment } from "@purlin/plugin-kit";
+import { FileStore } from "./file.js";
+import { resilient } from "./resilient.js";
+import type { Store } from "./store.js";
+import { invalidUrl, readParameters } from "./url.js";
+
+/** All that it takes to open a store again, on another thread too. */
+export interface StoreAddress {
+  readonly url: string;
+  readonly env: Environment;
+  readonly cwd: string;
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+/** Pulumi's switches for its file store. Ours always creates folders, writes beside the target and keeps no metadata. */
+const FILE_PARAMETERS = ["no_tmp_dir", "create_dir", "metadata"];
+
+/** Without a password. */
+export function printableUrl(url: string): string {
+  return url.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]\w*password=)[^&]*/gi, "$1***");
+}
+
+export async function openStore(address: StoreAddress): Promise<Store> {
+  const { url, env } = address;
+  const timeoutMs = url.startsWith("file:")
+    ? undefined
+    : (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
+  return resilient(await openBareStore(address), printableUrl(url), { attempts: 6, firstDelayMs: 100, timeoutMs });
+}
+
+/** Each SDK is loaded only for its own scheme. */
+export async function openBareStore({ url, env, cwd }: StoreAddress): Promise<Store> {
+  if (url.startsWith("file://")) {
+    const [path = "", query = ""] = url.slice("file://".length).split("?");
+    readParameters(new URL(`file:///?${query}`), FILE_PARAMETERS);
+    return new FileStore(
+      resolve(
+        cwd,
+        decodePath(path).replace(/^~(?=\/|$)/, () => env.HOME || homedir()),
+      ),
+    );
+  }
+  if (!URL.canParse(url)) throw invalidUrl(`"${printableUrl(url)}" is not the URL of a backend`);
+  const parsed = new URL(url);
+  switch (parsed.protocol) {
+    case "s3:":
+      return (await import("./s3.js")).openS3(parsed, env);
+    case "gs:":
+      return (await import("./gcs.js")).openGcs(parsed, env);
+    case "azblob:":
+      return (await import("./azure.js")).openAzure(parsed, env);
+    case "postgres:":
+    case "postgresql:":
+      return (await import("./postgres.js")).openPostgres(parsed);
+    default:
+      throw invalidUrl(`there is no backend for ${parsed.protocol}// (there are file, s3, gs, azblob and postgres)`);
+  }
+}
+
+function decodePath(path: string): string {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    // A `%` that escapes nothing is just part of the name.
+    return path;
+  }
+}

@@ -1,0 +1,91 @@
+import { errnoOf } from "@purlin/model";
+import pg from "pg";
+import { Conflict, type Store } from "./store.js";
+
+const UNDEFINED_TABLE = "42P01";
+/** What a `CREATE TABLE IF NOT EXISTS` gets when it races with another. */
+const ALREADY_CREATED = ["23505", "42P07", "42710"];
+/** A row's version is the transaction that wrote it. */
+const VERSION = "xmin::text";
+
+interface Row {
+  readonly key: string;
+  readonly modified: Date;
+  readonly version: string;
+  readonly data: { readonly data: string };
+}
+
+/** Pulumi's table: one row for each object, whose JSON holds the bytes in base64. */
+export function openPostgres(url: URL): Store {
+  const connection = new URL(url);
+  // Pulumi does not quote the name, so PostgreSQL folds it to lower case.
+  const table = (url.searchParams.get("table") || "pulumi_state")
+    .toLowerCase()
+    .split(".")
+    .map(pg.escapeIdentifier)
+    .join(".");
+  connection.searchParams.delete("table");
+  if (connection.searchParams.has("sslmode")) connection.searchParams.set("uselibpqcompat", "true");
+  const pool = new pg.Pool({ connectionString: connection.href, max: 4, allowExitOnIdle: true });
+  // An idle connection that breaks is replaced on the next query.
+  pool.on("error", () => undefined);
+
+  /** Reading needs no table, so that it works with a role that cannot create one. */
+  async function query(text: string, values: readonly unknown[], createTable = false): Promise<Row[]> {
+    try {
+      return (await pool.query<Row>(text, [...values])).rows;
+    } catch (error) {
+      if (errnoOf(error) !== UNDEFINED_TABLE) throw error;
+      if (!createTable) return [];
+    }
+    await pool
+      .query(
+        `CREATE TABLE IF NOT EXISTS ${table} (key TEXT PRIMARY KEY, data JSON NOT NULL, updated_at TIMESTAMPTZ NOT NULL DEFAULT now())`,
+      )
+      .catch((error: unknown) => {
+        if (!ALREADY_CREATED.includes(errnoOf(error) ?? "")) throw error;
+      });
+    return (await pool.query<Row>(text, [...values])).rows;
+  }
+
+  return {
+    async get(key) {
+      const [row] = await query(
+        `SELECT data, updated_at AS modified, ${VERSION} AS version FROM ${table} WHERE key = $1`,
+        [key],
+      );
+      return (
+        row && { key, data: Buffer.from(row.data.data, "base64"), version: row.version, modified: Number(row.modified) }
+      );
+    },
+    async list(prefix) {
+      const rows = await query(`SELECT key, updated_at AS modified FROM ${table} WHERE key LIKE $1`, [
+        `${prefix.replace(/[\\%_]/g, "\\$&")}%`,
+      ]);
+      return rows.map(({ key, modified }) => ({ key, modified: Number(modified) }));
+    },
+    async put(key, data, expected) {
+      const values = [key, JSON.stringify({ data: data.toString("base64") }), ...(expected ? [expected] : [])];
+      const change = "SET data = $2, updated_at = now()";
+      const statement = expected
+        ? `UPDATE ${table} ${change} WHERE key = $1 AND ${VERSION} = $3`
+        : `INSERT INTO ${table} (key, data) VALUES ($1, $2) ON CONFLICT (key) DO ${expected === null ? "NOTHING" : `UPDATE ${change}`}`;
+      const [row] = await query(`${statement} RETURNING ${VERSION} AS version`, values, true);
+      if (!row) throw new Conflict(key);
+      return row.version;
+    },
+    async delete(key, expected) {
+      const deleted = await query(
+        `DELETE FROM ${table} WHERE key = $1 AND ($2::text IS NULL OR ${VERSION} = $2) RETURNING key`,
+        [key, expected],
+      );
+      if (
+        expected &&
+        deleted.length === 0 &&
+        (await query(`SELECT key FROM ${table} WHERE key = $1`, [key])).length > 0
+      )
+        throw new Conflict(key);
+    },
+    close: () => pool.end(),
+  };
+}

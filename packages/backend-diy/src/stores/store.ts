@@ -1,0 +1,44 @@
+export interface ObjectInfo {
+  readonly key: string;
+  /** Milliseconds, by the store's own clock. */
+  readonly modified: number;
+}
+
+export interface StoredObject extends ObjectInfo {
+  readonly data: Buffer;
+  /** Changes with every write. */
+  readonly version: string;
+}
+
+/** The version that an object must have. Null means that it must not exist. */
+export type Expected = string | null;
+
+/** A write found another version than the one that it expected, and changed nothing. */
+export class Conflict extends Error {
+  constructor(key: string) {
+    super(`${key} was changed by someone else`);
+  }
+}
+
+/** A place for objects. A write is atomic, and durable once it returns. */
+export interface Store {
+  get(key: string): Promise<StoredObject | undefined>;
+  /** Everything whose key starts with `prefix`, at any depth. */
+  list(prefix: string): Promise<ObjectInfo[]>;
+  /** Gives the new version. */
+  put(key: string, data: Buffer, expected?: Expected): Promise<string>;
+  /** An object that is absent counts as deleted. */
+  delete(key: string, expected?: string): Promise<void>;
+  /** Only for a store whose `expected` version cannot stop a writer that is paused. */
+  readonly staging?: Staging;
+  /** Updates the time of an object without any chance of creating it. Gives false if it is gone. */
+  touch?(key: string): Promise<boolean>;
+  close?(): Promise<void>;
+}
+
+export interface Staging {
+  /** Gets a write, or without data a deletion, ready in `folder`. Gives the function that carries it out. */
+  stage(folder: string, key: string, data: Buffer | undefined, expected: Expected): Promise<() => Promise<string>>;
+  /** Makes all that is staged in `folder` fail with a conflict. */
+  revoke(folder: string): Promise<void>;
+}

@@ -1,0 +1,30 @@
+import { type Command, command } from "../command.js";
+import { cancel, login, logout } from "./backend.js";
+import { config } from "./config.js";
+import { importCommand } from "./import.js";
+import { drift, refresh } from "./refresh.js";
+import { stack } from "./stack.js";
+import { state } from "./state.js";
+import { destroy, preview, up } from "./up.js";
+
+const version = command({
+  usage: "version",
+  summary: "Print the version",
+  run: ({ terminal, version }) => terminal.print(version),
+});
+
+export const COMMANDS: readonly Command[] = [
+  up,
+  preview,
+  destroy,
+  refresh,
+  drift,
+  importCommand,
+  cancel,
+  stack,
+  config,
+  state,
+  login,
+  logout,
+  version,
+];

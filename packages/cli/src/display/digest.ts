@@ -1,0 +1,59 @@
+import type { EngineEvent, JsonObject } from "@purlin/model";
+
+/** What `preview --json` prints, in the shape that Pulumi gives it. */
+export class Digest {
+  #config: JsonObject = {};
+  readonly #steps: object[] = [];
+  readonly #diagnostics: object[] = [];
+  #summary: object = {};
+
+  constructor(readonly showSames: boolean) {}
+
+  handle({ preludeEvent, resourcePreEvent, resOutputsEvent, diagnosticEvent, summaryEvent }: EngineEvent): void {
+    if (preludeEvent) this.#config = preludeEvent.config;
+    // What a refresh finds is known only at its end.
+    const began = resourcePreEvent?.metadata;
+    if (began?.op === "refresh") this.#reading.add(began.urn);
+    const step =
+      began?.op === "refresh"
+        ? undefined
+        : (began ??
+          (resOutputsEvent && this.#reading.delete(resOutputsEvent.metadata.urn)
+            ? resOutputsEvent.metadata
+            : undefined));
+    if (step && (step.op !== "same" || this.showSames)) {
+      const detailedDiff =
+        step.detailedDiff &&
+        Object.fromEntries(
+          Object.entries(step.detailedDiff).map(([path, { diffKind, inputDiff }]) => [
+            path,
+            { kind: diffKind, inputDiff },
+          ]),
+        );
+      const { op, urn, provider, diffs: diffReasons, keys: replaceReasons, reason } = step;
+      this.#steps.push({
+        op,
+        urn,
+        provider: provider || undefined,
+        oldState: step.old ?? undefined,
+        newState: step.new ?? undefined,
+        diffReasons,
+        replaceReasons,
+        detailedDiff,
+        reason,
+      });
+    }
+    if (diagnosticEvent && !diagnosticEvent.ephemeral) {
+      const { urn, prefix, message, severity, code, hint } = diagnosticEvent;
+      this.#diagnostics.push({ urn, prefix, message, severity, code, hint });
+    }
+    if (summaryEvent)
+      this.#summary = { duration: summaryEvent.durationSeconds * 1e9, changeSummary: summaryEvent.resourceChanges };
+  }
+
+  toJSON(): object {
+    return { config: this.#config, steps: this.#steps, diagnostics: this.#diagnostics, ...this.#summary };
+  }
+
+  readonly #reading = new Set<string>();
+}

@@ -1,0 +1,62 @@
+import {
+  isJsonObject,
+  isList,
+  isStoredSecret,
+  type Json,
+  MASKED_SECRET,
+  SIGNATURE_KEY,
+  SIGNATURES,
+  UNKNOWN_SENTINELS,
+} from "@purlin/model";
+
+const LONGEST_VALUE = 200;
+
+/** Names and values come from programs and providers, and must not be able to steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+/** A value in stored form, on one line. */
+export function showValue(value: Json | undefined, whole = false): string {
+  const text = printable(render(value ?? null));
+  return whole || text.length <= LONGEST_VALUE ? text : `${text.slice(0, LONGEST_VALUE)}… (${text.length} characters)`;
+}
+
+function render(value: Json): string {
+  if (value === UNKNOWN_SENTINELS.string) return "[unknown]";
+  if (isList(value)) return `[${value.map(render).join(", ")}]`;
+  if (!isJsonObject(value)) return JSON.stringify(value);
+  if (isStoredSecret(value))
+    return typeof value.plaintext === "string" ? render(JSON.parse(value.plaintext) as Json) : MASKED_SECRET;
+  const field = (name: string): string => (typeof value[name] === "string" ? value[name] : "");
+  switch (value[SIGNATURE_KEY]) {
+    case SIGNATURES.asset:
+    case SIGNATURES.archive:
+      return `${value[SIGNATURE_KEY] === SIGNATURES.asset ? "asset" : "archive"}(${[field("path") || field("uri"), field("hash").slice(0, 7)].join(" ").trim()})`;
+    case SIGNATURES.reference:
+      return `resource(${field("urn")})`;
+    case SIGNATURES.float:
+      return String(Buffer.from(field("value"), "hex").readDoubleBE());
+    case SIGNATURES.bytes:
+      return `bytes(${field("value")})`;
+    default:
+      return `{${Object.keys(value)
+        .map((key) => `${key}: ${render(value[key] ?? null)}`)
+        .join(", ")}}`;
+  }
+}
+
+/** Columns as wide as their widest cell. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => printable(cell).padEnd(Math.min(widths[column] ?? 0, 80)))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

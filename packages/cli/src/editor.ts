@@ -1,0 +1,40 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isPurlinError, PurlinError, type StoredDeployment, verifyIntegrity, versionOf } from "@purlin/model";
+import type { Session } from "./command.js";
+
+/** Secrets stay encrypted in the file. After a mistake the file stays, so that the work is not lost. */
+export async function editInEditor(
+  { workspace, automation }: Session,
+  deployment: StoredDeployment,
+): Promise<StoredDeployment> {
+  const { env } = workspace.options;
+  const editor = env.VISUAL || env.EDITOR;
+  if (!editor)
+    throw new PurlinError("NO_EDITOR", "neither VISUAL nor EDITOR is set", {
+      hint: "Set one, as in EDITOR='code --wait'.",
+    });
+  const folder = await mkdtemp(join(tmpdir(), "purlin-state-"));
+  const file = join(folder, "state.json");
+  await writeFile(file, JSON.stringify({ ...versionOf(deployment), deployment }, null, 4));
+  // The variable is a shell command by convention. The path is passed beside it, and never inside it.
+  const [code] = (await once(
+    spawn("/bin/sh", ["-c", `${editor} "$1"`, "sh", file], { stdio: "inherit", env }),
+    "exit",
+  )) as [number | null];
+  try {
+    if (code !== 0) throw new PurlinError("EDITOR_FAILED", `the editor exited with code ${code}`);
+    const edited = automation.parseExport(await readFile(file, "utf8"), file);
+    verifyIntegrity(edited);
+    await rm(folder, { recursive: true });
+    return edited;
+  } catch (error) {
+    if (!isPurlinError(error)) throw error;
+    throw new PurlinError(error.code, error.message, {
+      hint: `The state is unchanged. Correct ${file}, and pass it to \`purlin stack import --file\`.`,
+    });
+  }
+}

@@ -1,0 +1,15 @@
+import { basename } from "node:path";
+import { PULUMI_VERSION } from "@purlin/model";
+import manifest from "../package.json" with { type: "json" };
+import { runCommandLine } from "./command-line.js";
+import { Terminal } from "./terminal.js";
+
+// Tools that drive Pulumi go by its version number, so under its name we give the one whose protocol we speak.
+const version = basename(process.argv[1] ?? "") === "pulumi" ? `v${PULUMI_VERSION}` : manifest.version;
+// A reader that goes away, such as `head`, must not stop a deployment.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+process.exitCode = await runCommandLine(process.argv.slice(2), new Terminal(), version);
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
+);
+process.exit();

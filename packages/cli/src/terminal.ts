@@ -1,0 +1,118 @@
+import { createInterface } from "node:readline/promises";
+import { Writable } from "node:stream";
+import { text as readAll } from "node:stream/consumers";
+import { PurlinError } from "@purlin/model";
+import { type Environment, isEnabled } from "@purlin/plugin-kit";
+
+const COLORS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35 };
+export type Color = keyof typeof COLORS;
+export type Paint = (color: Color, text: string) => string;
+
+/** The user's side of a command. Results go to stdout, and questions, warnings and errors to stderr. */
+export class Terminal {
+  interactive = false;
+  #colors = false;
+  #skipsConfirmations = false;
+  #status = "";
+
+  configure({
+    color = "auto",
+    nonInteractive,
+    env,
+  }: {
+    color: string | undefined;
+    nonInteractive: boolean;
+    env: Environment;
+  }): void {
+    this.interactive = !nonInteractive && process.stdin.isTTY && process.stdout.isTTY && !env.CI;
+    this.#colors =
+      color === "always" || (color === "auto" && process.stdout.isTTY && !env.NO_COLOR && env.TERM !== "dumb");
+    this.#skipsConfirmations = isEnabled(env, "PULUMI_SKIP_CONFIRMATIONS");
+  }
+
+  readonly paint: Paint = (color, text) =>
+    this.#colors && text !== "" ? `\x1b[${COLORS[color]}m${text}\x1b[0m` : text;
+
+  print(text = ""): void {
+    this.#write(process.stdout, `${text}\n`);
+  }
+
+  printJson(value: unknown): void {
+    this.print(JSON.stringify(value, null, 2));
+  }
+
+  note(text: string): void {
+    this.#write(process.stderr, `${text}\n`);
+  }
+
+  warn(message: string): void {
+    this.note(`${this.paint("yellow", "warning:")} ${message}`);
+  }
+
+  error(message: string, hint?: string): void {
+    this.note(`${this.paint("red", "error:")} ${message}${hint ? `\n  ${hint}` : ""}`);
+  }
+
+  /** A last line that is redrawn in place, where there is someone to watch it. */
+  setStatus(status: string): void {
+    if (!this.interactive) return;
+    const line = status.slice(0, (process.stdout.columns || 80) - 1);
+    if (line !== this.#status) process.stdout.write(`\r\x1b[K${line}`);
+    this.#status = line;
+  }
+
+  /** Whether a question has to be asked. Where nobody could answer it, this fails before any work is done. */
+  needsConfirmation(yes: boolean | undefined): boolean {
+    if (yes || this.#skipsConfirmations) return false;
+    if (this.interactive) return true;
+    throw new PurlinError(
+      "CONFIRMATION_REQUIRED",
+      "--yes must be passed in to proceed when running in non-interactive mode",
+    );
+  }
+
+  async confirm(question: string): Promise<void> {
+    if (!/^y(es)?$/i.test((await this.ask(`${question} [y/N]`)).trim()))
+      throw new PurlinError("DECLINED", "confirmation declined, so nothing was changed");
+  }
+
+  async ask(question: string, { hidden = false } = {}): Promise<string> {
+    const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
+    const prompt = createInterface({ input: process.stdin, output: hidden ? silence : process.stderr, terminal: true });
+    const closed = new Promise<never>((_, reject) =>
+      prompt.once("close", () => reject(new PurlinError("CANCELLED", "cancelled"))),
+    );
+    closed.catch(() => undefined);
+    prompt.on("SIGINT", () => prompt.close());
+    if (hidden) process.stderr.write(`${question} `);
+    try {
+      return await Promise.race([closed, prompt.question(`${question} `).catch(() => closed)]);
+    } finally {
+      prompt.close();
+      if (hidden) process.stderr.write("\n");
+    }
+  }
+
+  async askPassphrase(purpose: "new" | "unlock"): Promise<string> {
+    if (purpose === "unlock") return this.ask("Enter the passphrase of the stack's secrets:", { hidden: true });
+    for (;;) {
+      const passphrase = await this.ask("Enter a passphrase to protect the stack's secrets:", { hidden: true });
+      if (passphrase === (await this.ask("Enter it again:", { hidden: true }))) return passphrase;
+      this.note("The two differ.");
+    }
+  }
+
+  /** What is piped in, without its last line end. */
+  async readInput(what: string): Promise<string> {
+    if (process.stdin.isTTY)
+      throw new PurlinError("USAGE", `${what} is missing`, { hint: "Give it as an argument, or pipe it in." });
+    return (await readAll(process.stdin)).replace(/\r?\n$/, "");
+  }
+
+  #write(stream: NodeJS.WriteStream, text: string): void {
+    const status = this.#status;
+    this.setStatus("");
+    stream.write(text);
+    this.setStatus(status);
+  }
+}

@@ -1,0 +1,29 @@
+// Lets Node import TypeScript in a package of ES modules. These run on Node's loader thread.
+import { existsSync } from "node:fs";
+import type { InitializeHook, LoadHook, ResolveHook } from "node:module";
+import { fileURLToPath } from "node:url";
+import { Compiled } from "./typescript/compiled.js";
+import { type CompileSettings, isOwnSource } from "./typescript/settings.js";
+
+let compiled: Compiled | undefined;
+
+export const initialize: InitializeHook<CompileSettings> = (settings) => {
+  compiled = new Compiled(settings);
+};
+
+/** TypeScript has users write `./a.js` for the file `a.ts`. */
+export const resolve: ResolveHook = (specifier, context, next) => {
+  if (/^\.\.?\/.*\.[cm]?js$/.test(specifier) && context.parentURL?.startsWith("file:")) {
+    const source = specifier.replace(/js$/, "ts");
+    const exists = (relative: string): boolean => existsSync(new URL(relative, context.parentURL));
+    if (!exists(specifier) && exists(source)) return next(source, context);
+  }
+  return next(specifier, context);
+};
+
+export const load: LoadHook = (url, context, next) => {
+  const path = url.startsWith("file:") ? fileURLToPath(url) : "";
+  if (!compiled || !/\.([cm]?ts|tsx)$/.test(path) || !isOwnSource(path)) return next(url, context);
+  if (path.endsWith(".cts")) return { format: "commonjs", shortCircuit: true };
+  return { format: "module", source: compiled.code(path), shortCircuit: true };
+};

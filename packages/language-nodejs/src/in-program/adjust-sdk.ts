@@ -1,0 +1,32 @@
+import type { LaunchPlan } from "./plan.js";
+import type { SdkLoader } from "./sdk-loader.js";
+
+/**
+ * The SDK formats a source-mapped stack for each of its internal promises, which is half of its running time. Only
+ * PULUMI_DEBUG_PROMISE_LEAKS ever shows those. Errors and source positions have stacks of their own.
+ */
+export function cheapenDebugStacks(load: SdkLoader): void {
+  if (process.env.PULUMI_DEBUG_PROMISE_LEAKS) return;
+  const module = load<{ debuggablePromise: (...args: unknown[]) => unknown }>("./runtime/debuggable");
+  const original = module.debuggablePromise;
+  module.debuggablePromise = (...args) => {
+    const limit = Error.stackTraceLimit;
+    Error.stackTraceLimit = 0;
+    try {
+      return original(...args);
+    } finally {
+      Error.stackTraceLimit = limit;
+    }
+  };
+}
+
+/** It stays out of `process.env`, where it would stop the program from starting other processes. */
+export function passLargeConfig(load: SdkLoader, { values, secretKeys }: NonNullable<LaunchPlan["config"]>): void {
+  const { setAllConfig } = load<{ setAllConfig: (values: unknown, secretKeys: unknown) => void }>("./runtime/config");
+  const stack = load<{ runInPulumiStack: (init: unknown) => unknown }>("./runtime/stack");
+  const original = stack.runInPulumiStack;
+  stack.runInPulumiStack = (init) => {
+    setAllConfig(values, secretKeys);
+    return original(init);
+  };
+}

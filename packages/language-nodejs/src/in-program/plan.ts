@@ -1,0 +1,13 @@
+import type { CompileSettings } from "../typescript/settings.js";
+
+/** The host sends the plan through this pipe, and the program answers with how it ended. */
+export const HOST_DESCRIPTOR = 3;
+export const COMPLETE = "complete";
+
+export interface LaunchPlan {
+  /** The folder of the program's SDK. */
+  readonly sdk: string;
+  readonly typescript: CompileSettings | undefined;
+  /** Only when it is too large for the environment. */
+  readonly config?: { readonly values: Readonly<Record<string, string>>; readonly secretKeys: readonly string[] };
+}

@@ -1,0 +1,26 @@
+import { createRequire, register } from "node:module";
+import { pathToFileURL } from "node:url";
+import { Compiled } from "../typescript/compiled.js";
+import { type CompileSettings, isOwnSource } from "../typescript/settings.js";
+import type { SdkLoader } from "./sdk-loader.js";
+
+type CompilingModule = NodeJS.Module & { _compile(code: string, filename: string): unknown };
+
+export function registerTypeScript(load: SdkLoader, settings: CompileSettings): void {
+  const compiled = new Compiled(settings);
+  const { extensions } = createRequire(import.meta.url);
+  const loadScript = extensions[".js"];
+  for (const extension of [".ts", ".tsx", ".cts", ...(settings.allowJs ? [".js", ".jsx"] : [])]) {
+    const original = extensions[extension] ?? loadScript;
+    extensions[extension] = (module, filename): unknown =>
+      isOwnSource(filename)
+        ? (module as CompilingModule)._compile(compiled.code(filename), filename)
+        : original(module, filename);
+  }
+  if (settings.esm) register(pathToFileURL(settings.esmHooks), { data: settings });
+
+  // The SDK maps stacks with this library, which would look for source maps in the files on disk.
+  load<{ install(options: object): void }>("source-map-support").install({
+    retrieveFile: (path: string) => compiled.known(path),
+  });
+}

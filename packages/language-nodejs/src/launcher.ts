@@ -1,0 +1,15 @@
+// The first code in a program's process. It prepares the program's own SDK, and then hands over to it.
+import { readFileSync } from "node:fs";
+import { cheapenDebugStacks, passLargeConfig } from "./in-program/adjust-sdk.js";
+import { watchCompletion } from "./in-program/completion.js";
+import { HOST_DESCRIPTOR, type LaunchPlan } from "./in-program/plan.js";
+import { registerTypeScript } from "./in-program/register-typescript.js";
+import { sdkLoader } from "./in-program/sdk-loader.js";
+
+const plan = JSON.parse(readFileSync(HOST_DESCRIPTOR, "utf8")) as LaunchPlan;
+const load = sdkLoader(plan.sdk);
+cheapenDebugStacks(load);
+watchCompletion(load);
+if (plan.config) passLargeConfig(load, plan.config);
+if (plan.typescript) registerTypeScript(load, plan.typescript);
+load("./cmd/run");

@@ -1,0 +1,54 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Compilation, type CompileSettings, isOwnSource } from "./settings.js";
+
+/** How the compiler has looked at a path. */
+export type Look = "read" | "exists" | "list";
+
+export function inputKey(look: Look, path: string): string {
+  return `${look}:${path}`;
+}
+
+/** Installed packages are many and large, so their size and times stand in for their content. */
+export function fingerprint(key: string): string {
+  const path = key.slice(key.indexOf(":") + 1);
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return "";
+    if (key.startsWith("exists:")) return stats.isDirectory() ? "folder" : "file";
+    if (key.startsWith("list:")) return digest(readdirSync(path).join("/"));
+    return isOwnSource(path) ? digest(readFileSync(path)) : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+  } catch {
+    return "";
+  }
+}
+
+export function readCached(settings: CompileSettings, root: string): Compilation | undefined {
+  try {
+    const cached = JSON.parse(readFileSync(cachePath(settings, root), "utf8")) as Compilation;
+    return Object.entries(cached.inputs).every(([key, before]) => fingerprint(key) === before) ? cached : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A cache that cannot be written only costs time. */
+export function writeCached(settings: CompileSettings, root: string, compilation: Compilation): void {
+  try {
+    mkdirSync(settings.cacheDirectory, { recursive: true, mode: 0o700 });
+    const temporary = join(settings.cacheDirectory, `${randomUUID()}.tmp`);
+    writeFileSync(temporary, JSON.stringify(compilation));
+    renameSync(temporary, cachePath(settings, root));
+  } catch {
+    // See above.
+  }
+}
+
+function cachePath({ allowJs, ...settings }: CompileSettings, root: string): string {
+  return join(settings.cacheDirectory, `${digest(JSON.stringify([settings, root]))}.json`);
+}
+
+function digest(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}

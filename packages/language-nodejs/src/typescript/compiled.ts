@@ -1,0 +1,45 @@
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { readCached } from "./cache.js";
+import { type Compilation, compileFailure, type CompileSettings } from "./settings.js";
+
+/** The JavaScript of a program's files. One that no import statement leads to is compiled when it is loaded. */
+export class Compiled {
+  readonly #settings: CompileSettings;
+  readonly #code = new Map<string, string>();
+
+  constructor(settings: CompileSettings) {
+    this.#settings = settings;
+  }
+
+  code(path: string): string {
+    if (!this.#code.has(path)) this.#compile(path);
+    return this.#code.get(path) ?? "";
+  }
+
+  /** For stack traces, which name ES modules by URL. Those were compiled on another thread. */
+  known(location: string): string | undefined {
+    if (!location.startsWith("file:")) return this.#code.get(location);
+    const path = fileURLToPath(location);
+    if (!this.#code.has(path) && /\.m?ts$/.test(path) && this.#settings.entry)
+      this.#add(readCached(this.#settings, this.#settings.entry));
+    return this.#code.get(path);
+  }
+
+  #compile(root: string): void {
+    const settings = this.#settings;
+    const run = (): string =>
+      execFileSync(process.execPath, [settings.compileScript, JSON.stringify(settings), root], {
+        encoding: "utf8",
+        maxBuffer: Infinity,
+      });
+    const compilation = readCached(settings, root) ?? (JSON.parse(run()) as Compilation);
+    // The SDK knows this name, and prints such an error without a stack.
+    if (compilation.errors) throw Object.assign(new Error(compileFailure(compilation.errors)), { name: "TSError" });
+    this.#add(compilation);
+  }
+
+  #add(compilation: Compilation | undefined): void {
+    for (const [path, code] of Object.entries(compilation?.code ?? {})) this.#code.set(path, code);
+  }
+}

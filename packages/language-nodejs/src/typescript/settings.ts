@@ -1,0 +1,36 @@
+import { sep } from "node:path";
+
+/** All that decides what the compiler makes of a file, apart from the files that it reads. */
+export interface CompileSettings {
+  /** The module of the TypeScript compiler to use. */
+  readonly compiler: string;
+  readonly programDirectory: string;
+  readonly tsconfig: string;
+  /** Unset leaves it to `noCheck` in the config file. */
+  readonly transpileOnly: boolean | undefined;
+  readonly esm: boolean;
+  readonly entry: string | undefined;
+  readonly cacheDirectory: string;
+  /** Our scripts. */
+  readonly compileScript: string;
+  readonly esmHooks: string;
+  /** Known only once the config file has been read, and no part of the cache key. */
+  readonly allowJs?: boolean;
+}
+
+export interface Compilation {
+  /** What the compiler looked at, each with its fingerprint then. */
+  readonly inputs: Readonly<Record<string, string>>;
+  /** By source file: the root, and all that it imports at run time. */
+  readonly code: Readonly<Record<string, string>>;
+  readonly errors: string;
+  readonly allowJs: boolean;
+}
+
+export function isOwnSource(path: string): boolean {
+  return !path.includes(`${sep}node_modules${sep}`);
+}
+
+export function compileFailure(errors: string): string {
+  return `Unable to compile TypeScript:\n${errors.trimEnd()}`;
+}

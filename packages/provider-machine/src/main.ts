@@ -1,0 +1,9 @@
+import { serveComponent } from "@purlin/plugin-kit";
+import { implement } from "@purlin/protocol";
+import { ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import { createHandlers } from "./provider.js";
+
+await serveComponent(
+  (context) => ({ services: [implement(ResourceProviderDefinition, createHandlers(context))] }),
+  "loopback",
+);

@@ -1,0 +1,104 @@
+import { randomBytes } from "node:crypto";
+import { type BatchCipher, PurlinError, type SecretsProvider } from "@purlin/model";
+import { KEY_BYTES, seal, unseal } from "./cipher.js";
+import { withKeeper } from "./keepers/keeper.js";
+import {
+  type Environment,
+  newPassphraseKey,
+  passphraseFrom,
+  type PassphrasePrompt,
+  unlockPassphraseKey,
+} from "./passphrase.js";
+
+export interface SecretsManager {
+  /** As state records it. */
+  readonly provider: SecretsProvider;
+  readonly encrypt: BatchCipher;
+  readonly decrypt: BatchCipher;
+  /** Gets the key now. Otherwise that waits for the first secret. */
+  unlock(): Promise<void>;
+}
+
+export interface KeyringOptions {
+  readonly env: Environment;
+  readonly cwd: string;
+  /** Used when the environment has no passphrase. */
+  readonly askPassphrase?: PassphrasePrompt | undefined;
+}
+
+/** Gets each key once. */
+export class Keyring {
+  readonly #options: KeyringOptions;
+  readonly #keys = new Map<string, Promise<Uint8Array>>();
+  #passphrase: Promise<string> | undefined;
+
+  constructor(options: KeyringOptions) {
+    this.#options = options;
+  }
+
+  open(provider: SecretsProvider): SecretsManager {
+    const id = JSON.stringify([provider.type, provider.state?.salt, provider.state?.url, provider.state?.encryptedkey]);
+    const key = (): Promise<Uint8Array> => {
+      const known = this.#keys.get(id) ?? this.#unlock(provider);
+      this.#keys.set(id, known);
+      return known;
+    };
+    return managerOf(provider, key);
+  }
+
+  /** `kind` is `passphrase`, or the URL of a key in a key manager. */
+  async create(kind: string, passphrase?: string): Promise<SecretsManager> {
+    if (kind === "passphrase" || kind === "default") {
+      const { key, salt } = await newPassphraseKey(passphrase ?? (await this.#askFor("new")));
+      return managerOf({ type: "passphrase", state: { salt } }, () => Promise.resolve(key));
+    }
+    const key = randomBytes(KEY_BYTES);
+    const wrapped = await withKeeper(kind, this.#options.env, (keeper) => keeper.wrap(key));
+    const provider = { type: "cloud", state: { url: kind, encryptedkey: Buffer.from(wrapped).toString("base64") } };
+    return managerOf(provider, () => Promise.resolve(key));
+  }
+
+  async #unlock({ type, state: { salt, url, encryptedkey } = {} }: SecretsProvider): Promise<Uint8Array> {
+    if (type === "passphrase" && typeof salt === "string") {
+      return unlockPassphraseKey(await (this.#passphrase ??= this.#askFor("unlock")), salt);
+    }
+    if (type === "cloud" && typeof url === "string" && typeof encryptedkey === "string") {
+      return withKeeper(url, this.#options.env, (keeper) => keeper.unwrap(Buffer.from(encryptedkey, "base64")));
+    }
+    throw new PurlinError(
+      "SECRETS_PROVIDER_INVALID",
+      `the secrets provider "${type}" is incomplete, or is not one that Purlin has`,
+      {
+        hint: "If the key is Pulumi Cloud's, first run `pulumi stack change-secrets-provider passphrase` there.",
+      },
+    );
+  }
+
+  async #askFor(purpose: "new" | "unlock"): Promise<string> {
+    const { env, cwd, askPassphrase } = this.#options;
+    const passphrase = (await passphraseFrom(env, cwd)) ?? (await askPassphrase?.(purpose));
+    if (passphrase !== undefined) return passphrase;
+    throw new PurlinError("PASSPHRASE_MISSING", "the stack's secrets need a passphrase, and none is set", {
+      hint: "Set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE. An empty passphrase is allowed.",
+    });
+  }
+}
+
+function managerOf(provider: SecretsProvider, getKey: () => Promise<Uint8Array>): SecretsManager {
+  const each =
+    (convert: (key: Uint8Array, text: string) => string): BatchCipher =>
+    async (texts) => {
+      if (texts.length === 0) return [];
+      const key = await getKey();
+      return texts.map((text) => convert(key, text));
+    };
+  return { provider, encrypt: each(seal), decrypt: each(unsealOrFail), unlock: async () => void (await getKey()) };
+}
+
+function unsealOrFail(key: Uint8Array, ciphertext: string): string {
+  const plaintext = unseal(key, ciphertext);
+  if (plaintext !== undefined) return plaintext;
+  throw new PurlinError("DECRYPT_FAILED", "a secret cannot be decrypted: it is damaged, or under another stack's key", {
+    hint: "A secret cannot be copied between stack files. Set it again with `purlin config set --secret`.",
+  });
+}

@@ -1,0 +1,95 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { getOwn, isJsonObject, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
+import type { Project } from "./project.js";
+import { readText, writeAtomically } from "./text-file.js";
+
+/** The files that Purlin shares with Pulumi: logins, and the stack that is selected in each project. */
+export class HomeFolder {
+  constructor(
+    readonly path: string,
+    readonly credentialsFolder: string = path,
+  ) {}
+
+  async currentLogin(): Promise<string | undefined> {
+    return text((await this.#read(this.#credentials)).current);
+  }
+
+  async hasCloudLogin(): Promise<boolean> {
+    const { accessTokens, accounts } = await this.#read(this.#credentials);
+    return Object.keys({ ...asMap(accessTokens), ...asMap(accounts) }).some((url) => /^https?:/.test(url));
+  }
+
+  async logIn(url: string): Promise<void> {
+    const stored = await this.#read(this.#credentials);
+    const accessTokens = { [url]: "", ...asMap(stored.accessTokens) };
+    await this.#write(this.#credentials, {
+      ...stored,
+      current: url,
+      accessTokens,
+      accounts: { [url]: {}, ...asMap(stored.accounts) },
+    });
+  }
+
+  /** Without a URL, logs out of all. */
+  async logOut(url: string | undefined): Promise<void> {
+    const { current, accessTokens, accounts, ...rest } = await this.#read(this.#credentials);
+    const others = (map: Json | undefined): JsonObject =>
+      mapValues(asMap(map), (value, key) => (url && key !== url ? value : undefined));
+    await this.#write(this.#credentials, {
+      ...rest,
+      ...(url && current && current !== url && { current }),
+      accessTokens: others(accessTokens),
+      accounts: others(accounts),
+    });
+  }
+
+  async selectedStack(project: Project, backendUrl: string): Promise<string | undefined> {
+    const { stack, stacks } = await this.#read(this.#settings(project));
+    return text(getOwn(asMap(stacks), backendUrl)) ?? text(stack);
+  }
+
+  /** Newer releases of Pulumi keep a choice for each backend, and older ones keep one for all. */
+  async selectStack(project: Project, backendUrl: string, name: string | undefined): Promise<void> {
+    const { stack, stacks, ...rest } = await this.#read(this.#settings(project));
+    const others = mapValues(asMap(stacks), (value, url) => (url === backendUrl ? undefined : value));
+    await this.#write(this.#settings(project), {
+      ...rest,
+      ...(name && { stack: name }),
+      stacks: { ...others, ...(name && { [backendUrl]: name }) },
+    });
+  }
+
+  get #credentials(): string {
+    return join(this.credentialsFolder, "credentials.json");
+  }
+
+  #settings({ name, file }: Project): string {
+    return join(
+      this.path,
+      "workspaces",
+      `${name}-${createHash("sha1").update(file.path).digest("hex")}-workspace.json`,
+    );
+  }
+
+  async #read(path: string): Promise<JsonObject> {
+    const source = await readText(path);
+    try {
+      return asMap(JSON.parse(source?.text.trim() || "{}") as Json);
+    } catch {
+      throw new PurlinError("FILE_INVALID", `${path} is not valid JSON`, { hint: "Correct the file, or delete it." });
+    }
+  }
+
+  #write(path: string, content: JsonObject): Promise<void> {
+    return writeAtomically(path, `${JSON.stringify(content, null, 4)}\n`, 0o600);
+  }
+}
+
+function asMap(value: Json | undefined): JsonObject {
+  return isJsonObject(value) ? value : {};
+}
+
+function text(value: Json | undefined): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}

@@ -1,0 +1,155 @@
+import { rename, rm } from "node:fs/promises";
+import { extname, join } from "node:path";
+import {
+  isJsonObject,
+  isList,
+  type Json,
+  type JsonObject,
+  type PropertyPath,
+  type SecretsProvider,
+} from "@purlin/model";
+import { type ConfigKey, normalizeKey } from "./config-key.js";
+import { isSecure } from "./config-values.js";
+import { type Project, textAt } from "./project.js";
+import { readText, type TextFile, writeAtomically } from "./text-file.js";
+import { editYaml } from "./yaml-edit.js";
+import { EXTENSIONS, YamlFile } from "./yaml-file.js";
+
+/** `Pulumi.<stack>.yaml`. Changes stay in memory until `save`. */
+export class StackFile {
+  readonly #project: string;
+  readonly #source: TextFile | undefined;
+  #file: YamlFile;
+
+  private constructor(path: string, project: string, source: TextFile | undefined) {
+    this.#project = project;
+    this.#source = source;
+    this.#file = new YamlFile(path, source?.text ?? "");
+  }
+
+  /** A file that does not exist reads as an empty one. */
+  static async load(project: Project, stack: string, explicitPath?: string): Promise<StackFile> {
+    const extensions = [...new Set([extname(project.file.path), ...EXTENSIONS])];
+    const paths = explicitPath
+      ? [explicitPath]
+      : extensions.map((extension) => join(project.stackConfigDirectory, `Pulumi.${stack}${extension}`));
+    for (const path of paths) {
+      const source = await readText(path);
+      if (source) return new StackFile(path, project.name, source);
+    }
+    return new StackFile(paths[0] ?? "", project.name, undefined);
+  }
+
+  get path(): string {
+    return this.#file.path;
+  }
+
+  get exists(): boolean {
+    return this.#source !== undefined;
+  }
+
+  /** The kind of key that the file names, even if it has no key of that kind yet. */
+  get secretsProviderUrl(): string | undefined {
+    return textAt(this.#file, ["secretsprovider"]);
+  }
+
+  get secretsProvider(): SecretsProvider | undefined {
+    const [salt, encryptedkey] = ["encryptionsalt", "encryptedkey"].map((field) => textAt(this.#file, [field]));
+    const url = this.secretsProviderUrl;
+    if (url && url !== "passphrase" && url !== "default")
+      return encryptedkey ? { type: "cloud", state: { url, encryptedkey } } : undefined;
+    return salt ? { type: "passphrase", state: { salt } } : undefined;
+  }
+
+  setSecretsProvider({ state = {} }: SecretsProvider): void {
+    const fields = { encryptionsalt: state.salt, secretsprovider: state.url, encryptedkey: state.encryptedkey };
+    for (const isSet of [true, false]) {
+      for (const [field, value] of Object.entries(fields))
+        if ((value !== undefined) === isSet) this.#edit([field], value);
+    }
+  }
+
+  /** By full key. A scalar is the text that was typed. */
+  values(): Map<string, Json> {
+    const values = new Map<string, Json>();
+    for (const [written, value] of Object.entries(this.#config())) {
+      const at = ["config", written];
+      const key = normalizeKey(written, this.#project);
+      if (!key) throw this.#file.error(at, `"${written}" is not a config key`);
+      if (values.has(key)) throw this.#file.error(at, `${key} is set twice`);
+      values.set(
+        key,
+        typeof value === "object"
+          ? (value ?? "")
+          : typeof value === "string"
+            ? value
+            : (this.#file.sourceAt(at) ?? String(value)),
+      );
+    }
+    return values;
+  }
+
+  /** Without a value, removes the key. */
+  set({ key, path }: ConfigKey, value: Json | undefined): void {
+    const written = Object.keys(this.#config()).find((candidate) => normalizeKey(candidate, this.#project) === key);
+    this.#edit(["config", written ?? key, ...path], value);
+  }
+
+  /** Gives each secret a new ciphertext. One that several keys share through an anchor changes for all of them. */
+  replaceCiphertexts(replacements: ReadonlyMap<string, string>): void {
+    const text = this.#file.text.replace(
+      /v1:[\w+/=]+:[\w+/=]+/g,
+      (ciphertext) => replacements.get(ciphertext) ?? ciphertext,
+    );
+    this.#file = new YamlFile(this.path, text);
+    // Those that are folded over lines or escaped.
+    const visit = (value: Json, path: PropertyPath): void => {
+      if (isSecure(value) && replacements.has(value.secure))
+        this.#edit([...path, "secure"], replacements.get(value.secure));
+      else if (isList(value)) value.forEach((item, index) => visit(item, [...path, index]));
+      else if (isJsonObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
+    };
+    visit(this.#config(), ["config"]);
+  }
+
+  /** An environment would supply config, so to deploy without it would deploy something else. */
+  assertSupported(): void {
+    const { environment } = this.#file.value;
+    if (
+      environment === undefined ||
+      environment === null ||
+      (typeof environment === "object" && Object.keys(environment).length === 0)
+    )
+      return;
+    const hint = "Put its values under `config:` and remove the key, or run Purlin under `esc run`.";
+    throw this.#file.error(
+      ["environment"],
+      "`environment:` needs Pulumi ESC, which is part of Pulumi Cloud",
+      hint,
+      "CONFIG_UNSUPPORTED",
+    );
+  }
+
+  async save(): Promise<void> {
+    const { text } = this.#file;
+    if (text !== (this.#source?.text ?? "")) await writeAtomically(this.path, this.#source?.encode(text) ?? text);
+  }
+
+  async moveTo(other: StackFile): Promise<void> {
+    if (this.exists) await rename(this.path, other.path.slice(0, -extname(other.path).length) + extname(this.path));
+  }
+
+  async remove(): Promise<void> {
+    await rm(this.path, { force: true });
+  }
+
+  #config(): JsonObject {
+    const config = this.#file.value.config ?? {};
+    if (isJsonObject(config)) return config;
+    throw this.#file.error(["config"], "`config` has to be a map");
+  }
+
+  #edit(path: PropertyPath, value: Json | undefined): void {
+    this.#file = editYaml(this.#file, path, value);
+  }
+}
