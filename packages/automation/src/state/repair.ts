@@ -2,7 +2,6 @@ import {
   createManifest,
   formatProviderReference,
   isProviderType,
-  orderResources,
   pruneReferences,
   type StoredDeployment,
   type StoredResource,
@@ -37,5 +36,5 @@ export function mendReferences(resources: readonly StoredResource[]): StoredReso
       provider && !known.has(provider) ? current.get(tryParseProviderReference(provider)?.urn ?? "") : undefined;
     return successor ? { ...resource, provider: successor } : resource;
   });
-  return orderResources(pruneReferences(repointed, new Map()));
+  return pruneReferences(repointed, new Map());
 }

@@ -83,18 +83,16 @@ function assertComplete({ ledger, settings }: Run, { session, outstanding }: Mon
   const root = ledger.base.find(({ state }) => state.type === STACK_TYPE && !state.delete);
   const declaredRoot = session.run.declarations.all().some(({ outcome }) => outcome?.state.type === STACK_TYPE);
   if (root && !declaredRoot) throw incomplete("without starting its stack");
-  const [component] = session.unconstructed;
-  const { targets } = settings.options;
+  const component = session.unconstructed.find((urn) => ledger.live(urn));
   if (
     component &&
     !settings.dryRun &&
-    targets.length === 0 &&
-    !settings.options.runProgram &&
+    settings.operation === Operation.OPERATION_UPDATE &&
     !session.run.control.failed
   ) {
     throw new PurlinError(
       "PROVIDER_UNAVAILABLE",
-      `the component "${component.name}" could not be built, because its provider is left out`,
+      `the component ${component} could not be built, because its provider is left out`,
       {
         hint: "Include that provider in the update.",
       },

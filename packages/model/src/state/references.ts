@@ -1,6 +1,7 @@
 import { mapValues } from "../json.js";
 import { formatProviderReference, tryParseProviderReference } from "../provider-reference.js";
 import type { Urn } from "../urn.js";
+import { orderResources } from "./order.js";
 import type { EdgeKind, Resource } from "./resource.js";
 
 /** Gives the URN to refer to instead, or undefined to drop the reference. */
@@ -39,8 +40,8 @@ export function renameResources<Value>(
 }
 
 /**
- * Drops references to resources that are gone. An orphan moves up to its nearest remaining ancestor, which
- * `formerParents` tells.
+ * Drops references to resources that are gone, and those that would form a cycle, and gives the rest in order. An
+ * orphan moves up to its nearest remaining ancestor, which `formerParents` tells.
  */
 export function pruneReferences<Value>(
   resources: readonly Resource<Value>[],
@@ -54,10 +55,17 @@ export function pruneReferences<Value>(
     }
     return ancestor;
   };
-  return resources.map((resource) =>
+  const prune = (resource: Resource<Value>): Resource<Value> =>
     redirectReferences(resource, (urn, kind) => {
       if (present.has(urn)) return urn;
       return kind === "parent" ? nearestAncestor(urn) : undefined;
-    }),
-  );
+    });
+  const ordered = orderResources(resources.map(prune));
+  // A replaced entry can have been all that kept two others from referring to each other.
+  present.clear();
+  return ordered.map((resource) => {
+    const pruned = prune(resource);
+    present.add(resource.urn);
+    return pruned;
+  });
 }

@@ -1,0 +1,38 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { findPlugin } from "../src/index.js";
+
+const root = mkdtempSync(join(tmpdir(), "purlin-find-"));
+afterAll(() => rmSync(root, { recursive: true }));
+for (const folder of [
+  "project",
+  "path",
+  ...["1.0.0", "1.10.0", "2.0.0-rc.1", "3.0.0"].map((version) => `plugins/resource-x-v${version}`),
+]) {
+  mkdirSync(join(root, folder), { recursive: true });
+  writeFileSync(join(root, folder, "pulumi-resource-x"), "", { mode: 0o755 });
+}
+writeFileSync(join(root, "plugins/resource-x-v3.0.0.partial"), "");
+
+async function find(version: string | undefined, env = {}, overrides = []) {
+  const { directory } = await findPlugin(
+    { kind: "resource", name: "x", version },
+    { env: { PULUMI_HOME: root, ...env }, projectDirectory: root, overrides },
+  );
+  return directory?.slice(root.length + 1);
+}
+
+test("the project wins over PATH, and PATH over the cache", async () => {
+  const PATH = join(root, "path");
+  expect(
+    await find("1.0.0", { PATH }, [{ kind: "resource", name: "x", version: "", path: join(root, "project") }] as never),
+  ).toBe("project");
+  expect(await find("1.0.0", { PATH })).toBe("path");
+  expect(await find("1.0.0", { PATH, PULUMI_IGNORE_AMBIENT_PLUGINS: "1" })).toBe("plugins/resource-x-v1.0.0");
+});
+
+test("the cache gives the exact version, or else the newest that is stable and whole", async () => {
+  expect(await find(undefined)).toBe("plugins/resource-x-v1.10.0");
+  await expect(find("1.1.0")).rejects.toThrow("the cache has 1.10.0, 1.0.0, 2.0.0-rc.1");
+});
