@@ -13,6 +13,7 @@ export default {
   // Only a guard against hangs: tests start real processes, often on a busy machine.
   testTimeout: 180_000,
   maxWorkers: "100%",
+  maxConcurrency: 2,
   projects: [
     { ...offline, displayName: "unit", testMatch: ["<rootDir>/packages/*/test/**/*.test.ts"] },
     { ...offline, displayName: "e2e", testMatch: ["<rootDir>/e2e/**/*.test.ts"] },

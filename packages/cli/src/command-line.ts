@@ -3,7 +3,7 @@ import { PurlinError } from "@purlin/model";
 import { type Environment, processEnvironment } from "@purlin/plugin-kit";
 import yargs, { type ArgumentsCamelCase, type Argv } from "yargs";
 import { type Command, text, toggle } from "./command.js";
-import { COMMANDS } from "./commands/all.js";
+import { COMMANDS, VERSION } from "./commands/all.js";
 import { reportFailure } from "./failure.js";
 import type { Terminal } from "./terminal.js";
 import { usageError } from "./values.js";
@@ -24,7 +24,10 @@ interface Invocation {
 export async function runCommandLine(words: readonly string[], terminal: Terminal, version: string): Promise<number> {
   try {
     const invocation = await parse(words, terminal);
-    return invocation ? await invoke(invocation, terminal, version, processEnvironment()) : 0;
+    // This one has to work even in a project that cannot be read.
+    if (invocation?.command === VERSION) terminal.print(version);
+    else if (invocation) return await invoke(invocation, terminal, processEnvironment());
+    return 0;
   } catch (error) {
     return reportFailure(error, terminal);
   }
@@ -44,7 +47,7 @@ async function parse(words: readonly string[], terminal: Terminal): Promise<Invo
       for (const example of command.examples ?? []) sub.example(`$0 ${example}`, "");
       for (const subcommand of command.subcommands ?? []) register(sub, subcommand, fullPath);
       if (command.subcommands) sub.recommendCommands();
-      if (!command.run) sub.demandCommand(1, `\`purlin ${fullPath.join(" ")}\` needs a command`);
+      if (command.subcommands && !command.run) sub.demandCommand(1, `\`purlin ${fullPath.join(" ")}\` needs a command`);
     };
     parser.command([word, ...(command.aliases ?? [])], command.summary, build, (flags) => {
       // Arguments are taken from the raw words, because yargs would read a value such as `-1` or `[]` as syntax.
@@ -106,12 +109,7 @@ function lastOfEach(flags: ArgumentsCamelCase, command: Command): ArgumentsCamel
   return { ...flags, ...Object.fromEntries(single.map(([name]) => [name, (flags[name] as unknown[]).at(-1)])) };
 }
 
-async function invoke(
-  { command, flags, args }: Invocation,
-  terminal: Terminal,
-  version: string,
-  env: Environment,
-): Promise<number> {
+async function invoke({ command, flags, args }: Invocation, terminal: Terminal, env: Environment): Promise<number> {
   terminal.configure({
     color: flags.color as string | undefined,
     nonInteractive: flags["non-interactive"] === true,
@@ -125,7 +123,7 @@ async function invoke(
     onNotice: (message) => terminal.warn(message),
   });
   try {
-    return (await command.run?.({ terminal, workspace, automation, version }, flags, args)) ?? 0;
+    return (await command.run?.({ terminal, workspace, automation }, flags, args)) ?? 0;
   } finally {
     await workspace.close();
   }

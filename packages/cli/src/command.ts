@@ -9,7 +9,6 @@ export interface Session {
   readonly terminal: Terminal;
   readonly workspace: Workspace;
   readonly automation: typeof import("@purlin/automation");
-  readonly version: string;
 }
 
 export interface Command<F extends Flags = Flags> {

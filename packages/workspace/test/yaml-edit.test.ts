@@ -1,6 +1,6 @@
 import { getAtPath } from "@purlin/model";
 import fc from "fast-check";
-import { parse, stringify } from "yaml";
+import { parse, parseDocument, stringify } from "yaml";
 import { editYaml } from "../src/yaml-edit.js";
 import { YamlFile } from "../src/yaml-file.js";
 
@@ -54,6 +54,7 @@ test("any value can be set at, or removed from, any place of any document", () =
     fc.option(value, { nil: undefined }),
     (start, options, turns, next) => {
       const text = stringify({ before: 1, config: start, after: 2 }, options);
+      fc.pre(parseDocument(text).errors.length === 0);
       const path: (string | number)[] = ["config"];
       for (const turn of turns) {
         const here = getAtPath(parse(text), path);

@@ -1,4 +1,5 @@
-import { isPurlinError, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import { encryptSecrets, isPurlinError, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import { openKey } from "../keys.js";
 import type { Stack } from "../stacks.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { holding, readStoredState, stageState } from "./hold.js";
@@ -25,7 +26,11 @@ export function editState(
       if (force && isPurlinError(error, "STATE_UNREADABLE")) return {};
       throw error;
     });
-    const after = await change(before);
+    const changed = await change(before);
+    // An import or an edit by hand may bring secrets in plain.
+    const after = await encryptSecrets(changed, (texts) =>
+      openKey(stack.workspace, changed.secrets_providers).encrypt(texts),
+    );
     if (!force) verifyIntegrity(after);
     const changes = diffStates(before, after);
     await confirm?.(changes);

@@ -1,5 +1,4 @@
 import {
-  encryptSecrets,
   findStoredSecrets,
   isJsonObject,
   isList,
@@ -89,9 +88,7 @@ async function admitState(
   const isEncrypted = findStoredSecrets(state).some((secret) => secret.plaintext === undefined);
   if (isEncrypted && !force) await decryptState(workspace, state, state);
   const provider = isEncrypted ? state.secrets_providers : (before.secrets_providers ?? state.secrets_providers);
-  return encryptSecrets({ ...state, ...(provider && { secrets_providers: provider }) }, (texts) =>
-    openKey(workspace, provider).encrypt(texts),
-  );
+  return { ...state, ...(provider && { secrets_providers: provider }) };
 }
 
 /** Secrets read `[secret]` unless they are asked for, and only then is the key needed. */

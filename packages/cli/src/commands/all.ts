@@ -1,4 +1,4 @@
-import { type Command, command } from "../command.js";
+import type { Command } from "../command.js";
 import { cancel, login, logout } from "./backend.js";
 import { config } from "./config.js";
 import { importCommand } from "./import.js";
@@ -7,11 +7,7 @@ import { stack } from "./stack.js";
 import { state } from "./state.js";
 import { destroy, preview, up } from "./up.js";
 
-const version = command({
-  usage: "version",
-  summary: "Print the version",
-  run: ({ terminal, version }) => terminal.print(version),
-});
+export const VERSION: Command = { usage: "version", summary: "Print the version" };
 
 export const COMMANDS: readonly Command[] = [
   up,
@@ -26,5 +22,5 @@ export const COMMANDS: readonly Command[] = [
   state,
   login,
   logout,
-  version,
+  VERSION,
 ];

@@ -5,6 +5,7 @@ export class Digest {
   #config: JsonObject = {};
   readonly #steps: object[] = [];
   readonly #diagnostics: object[] = [];
+  readonly #reading = new Set<string>();
   #summary: object = {};
 
   constructor(readonly showSames: boolean) {}
@@ -54,6 +55,4 @@ export class Digest {
   toJSON(): object {
     return { config: this.#config, steps: this.#steps, diagnostics: this.#diagnostics, ...this.#summary };
   }
-
-  readonly #reading = new Set<string>();
 }

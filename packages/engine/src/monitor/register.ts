@@ -139,5 +139,5 @@ function replyWith(
   if (result === "absent") return { urn, object: {}, unknown: true };
   run.control.assertRunning();
   if (!request.supportsResultReporting) throw new RpcError(StatusCode.unknown, `${urn} was not deployed`);
-  return { urn, object: {}, result: result === "failed" ? Result.FAIL : Result.SKIP };
+  return { urn, object: {}, result: Result.FAIL };
 }

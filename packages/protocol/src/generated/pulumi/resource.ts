@@ -39,7 +39,6 @@ export enum ResourceMonitorFeature {
 export enum Result {
   SUCCESS = 0,
   FAIL = 1,
-  SKIP = 2,
 }
 
 export interface DeploymentInfo {

@@ -1,0 +1,43 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { removeSandboxes, Sandbox } from "../support/sandbox.js";
+import { TOOLS } from "../support/tool-paths.js";
+
+afterAll(removeSandboxes);
+
+test("a provider on the Terraform bridge creates, updates, replaces, refreshes, imports and destroys", async () => {
+  const box = await Sandbox.create();
+  Object.assign(box.env, { NOTES_DIR: box.cloud, PATH: join(TOOLS, "bridged") + delimiter + box.env.PATH });
+  const note = (name: string, inputs: string, options = "") =>
+    `new pulumi.CustomResource("notes:index/note:Note", "${name}", { ${inputs} }, { ${options} });`;
+  const notes = () =>
+    Object.fromEntries(readdirSync(box.cloud).map((name) => [name, readFileSync(join(box.cloud, name), "utf8")]));
+
+  await box.program(note("a", `text: "one", token: "hush-hush"`)).ok("up --yes");
+  const [first = ""] = Object.keys(notes());
+  expect(first).toMatch(/^a-[0-9a-f]{7}$/);
+  expect(JSON.stringify((await box.resource("a")).outputs)).not.toContain("hush-hush");
+  await box.up(undefined, "--expect-no-changes");
+  expect((await box.program(note("a", `text: "two"`)).ok("up --yes")).stdout).toContain('~ text: "one" => "two"');
+  expect(notes()).toEqual({ [first]: "two" });
+
+  const replaced = note("a", `text: "two", folder: "x"`);
+  await box.up(replaced);
+  const [second = ""] = Object.keys(notes());
+  expect([second === first, notes()]).toEqual([false, { [second]: "two" }]);
+
+  writeFileSync(join(box.cloud, second), "edited");
+  expect((await box.ok("refresh --skip-preview")).stdout).toContain("1 changed");
+  expect((await box.resource("a")).outputs).toMatchObject({ text: "edited", size: 6 });
+
+  for (const name of ["by-command", "by-option"]) writeFileSync(join(box.cloud, name), "found");
+  await box.ok("import notes:index/note:Note b by-command --skip-preview --no-protect");
+  await box.up(
+    replaced +
+      note("b", `name: "by-command", text: "found"`) +
+      note("c", `name: "by-option", text: "changed"`, `import: "by-option"`),
+  );
+  expect(notes()).toEqual({ [second]: "two", "by-command": "found", "by-option": "changed" });
+  await box.ok("destroy --yes");
+  expect(notes()).toEqual({});
+});

@@ -1,0 +1,56 @@
+// These stand between the CLI and a real server, to count its calls and to inject faults.
+import { once } from "node:events";
+import { createServer as createHttpServer, type IncomingMessage, request } from "node:http";
+import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
+
+export interface Proxy {
+  port: number;
+  close(): void;
+}
+
+export async function listen(server: Server): Promise<Proxy> {
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    port: (server.address() as AddressInfo).port,
+    close: () => (server.close(), sockets.forEach((socket) => socket.destroy())),
+  };
+}
+
+/** Calls `onTraffic` before it passes on each piece, in either direction. */
+export function tcpProxy(port: number, onTraffic: () => void): Promise<Proxy> {
+  return listen(
+    createServer({ noDelay: true }, (client) => {
+      const upstream = connect({ port, host: "127.0.0.1", noDelay: true });
+      for (const [from, to] of [
+        [client, upstream],
+        [upstream, client],
+      ] as const) {
+        from
+          .on("data", onTraffic)
+          .on("error", () => to.destroy())
+          .pipe(to);
+      }
+    }),
+  );
+}
+
+export type HttpFault = "deny" | "throttle" | "hang" | "lose-reply" | undefined;
+
+export function httpProxy(port: number, decide: (request: IncomingMessage) => HttpFault): Promise<Proxy> {
+  return listen(
+    createHttpServer((incoming, outgoing) => {
+      const fault = decide(incoming);
+      if (fault === "hang") return;
+      if (fault === "deny" || fault === "throttle")
+        return void incoming.resume().on("end", () => outgoing.writeHead(fault === "deny" ? 403 : 503).end());
+      const { method, url: path, headers } = incoming;
+      const upstream = request({ host: "127.0.0.1", port, method, path, headers, agent: false }, (reply) => {
+        if (fault === "lose-reply") return void (reply.resume(), outgoing.destroy());
+        reply.pipe(outgoing.writeHead(reply.statusCode!, reply.headers));
+      });
+      incoming.pipe(upstream.on("error", () => outgoing.destroy()));
+    }),
+  );
+}

@@ -1,0 +1,78 @@
+// A disk that loses power keeps only what was synced: a file's content, and a folder's list of names.
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import * as real from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { jest } from "@jest/globals";
+
+const contents = new Map<number, Buffer>();
+const folders = new Map<string, [name: string, content: Buffer | "folder"][]>();
+
+function noteSync(path: string): void {
+  if (!statSync(path).isDirectory()) return void contents.set(statSync(path).ino, readFileSync(path));
+  const entries = readdirSync(path, { withFileTypes: true });
+  folders.set(
+    path,
+    entries.map((entry) => [
+      entry.name,
+      entry.isDirectory() ? "folder" : (contents.get(statSync(join(path, entry.name)).ino) ?? Buffer.alloc(0)),
+    ]),
+  );
+}
+
+function copyWhatSurvives(from: string, to: string): void {
+  mkdirSync(to);
+  for (const [name, content] of folders.get(from) ?? []) {
+    if (content === "folder") copyWhatSurvives(join(from, name), join(to, name));
+    else writeFileSync(join(to, name), content);
+  }
+}
+
+jest.unstable_mockModule("node:fs/promises", () => ({
+  ...real,
+  async open(path: string, flags?: string) {
+    const file = await real.open(path, flags);
+    if (flags === "wx") contents.delete(statSync(path).ino);
+    return Object.assign(file, { sync: async () => noteSync(path) });
+  },
+}));
+const { openStore } = await import("../src/stores/open.js");
+const { createStack, renameStack } = await import("../src/stacks.js");
+const { createThings, expireLocks, intercepted, namesIn, placeOn } = await import("./support/harness.js");
+
+const root = mkdtempSync(join(tmpdir(), "purlin-power-"));
+afterAll(() => rmSync(root, { recursive: true }));
+const open = (name: string) => openStore({ url: `file://${root}/${name}`, env: {}, cwd: root });
+
+test("whenever the power goes, every object is in the state or in doubt, and what was recorded stays", async () => {
+  const store = await open("live");
+  await createStack(placeOn(store, "p", "a"), {});
+  const [created, recorded]: string[][] = [[], []];
+  const moments: string[][][] = [];
+  const cutPower = () =>
+    copyWhatSurvives(join(root, "live"), join(root, `image${moments.push([[...created!], [...recorded!]]) - 1}`));
+  const watched = intercepted(store, cutPower);
+  for (const ids of [["x", "y"], ["z"]])
+    await createThings(
+      placeOn(watched, "p", "a"),
+      ids,
+      (id) => created!.push(id),
+      (id) => recorded!.push(id),
+    );
+  await renameStack(placeOn(watched, "p", "a"), placeOn(watched, "p", "b"), "rename");
+  cutPower();
+
+  expect(moments.length).toBeGreaterThan(100);
+  for (const [index, [made, known]] of moments.entries()) {
+    const image = await open(`image${index}`);
+    const places = [placeOn(image, "p", "a"), placeOn(image, "p", "b")];
+    await expireLocks(...places);
+    const existing = [];
+    for (const place of places) if (await namesIn(place)) existing.push(place);
+    expect(existing).toHaveLength(1);
+    await createThings(existing[0]!, []);
+    const names = (await namesIn(existing[0]!))!;
+    expect(names).toEqual(expect.arrayContaining(known!));
+    expect(names.map((name) => name.replace("?", ""))).toEqual(expect.arrayContaining(made!));
+  }
+});

@@ -1,0 +1,77 @@
+import { httpProxy, type HttpFault } from "../../../e2e/support/proxies.js";
+import { startStore, stopServers, type StoreServer } from "../../../e2e/support/servers.js";
+import { createStack } from "../src/stacks.js";
+import { openStore } from "../src/stores/open.js";
+import { describeFaultSweep } from "./support/fault-sweep.js";
+import { createThings, expireLocks, namesIn, placeOn } from "./support/harness.js";
+import { describeStoreContract } from "./support/store-contract.js";
+
+/** The file store is swept call by call in the unit tests. PURLIN_LONG=1 does that here too. */
+const STRIDE = process.env.PURLIN_LONG ? 1 : 9;
+
+describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
+  let server: StoreServer;
+  beforeAll(async () => void (server = await startStore(kind)));
+  afterAll(stopServers);
+  function open(name: string, port?: number, change = (url: string) => url) {
+    const env = { ...server.backend(name, port), ...(port && { PURLIN_STORE_TIMEOUT: "3" }) };
+    return openStore({ url: change(env.PULUMI_BACKEND_URL), env, cwd: "/" });
+  }
+
+  describe("the contract", () => describeStoreContract(open));
+  describe("faults", () => describeFaultSweep(open, STRIDE));
+
+  test("a bucket or a database that does not exist is not an empty one", async () => {
+    const store = await open("absent", undefined, (url) =>
+      url.replace("//state/", "//absent/").replace("/postgres?", "/absent?"),
+    );
+    await expect(namesIn(placeOn(store, "p", "a"))).rejects.toMatchObject({ code: "STORE_FAILED" });
+    await store.close?.();
+  });
+
+  if (kind === "postgres") return;
+  async function withFaults(name: string, next: () => HttpFault, created: string[]) {
+    const place = placeOn(await open(name), "p", "a");
+    await createStack(place, {});
+    let armed = false;
+    const proxy = await httpProxy(server.port, ({ method }) =>
+      armed && method !== "GET" && method !== "HEAD" ? next() : undefined,
+    );
+    const faulty = { ...place, store: await open(name, proxy.port) };
+    const failure = await createThings(
+      faulty,
+      ["x", "y"],
+      (id) => created.push(id),
+      () => (armed = true),
+    ).catch((error) => error);
+    proxy.close();
+    await expireLocks(place);
+    return { failure, names: await namesIn(place) };
+  }
+
+  test("throttling, a time-out and lost replies are ridden out", async () => {
+    const faults: HttpFault[] = [
+      "throttle",
+      "hang",
+      "lose-reply",
+      undefined,
+      "lose-reply",
+      undefined,
+      "lose-reply",
+      undefined,
+      "lose-reply",
+    ];
+    expect(await withFaults("flaky", () => faults.shift(), [])).toEqual({ failure: undefined, names: ["x", "y"] });
+    expect(faults).toEqual([]);
+  });
+
+  test.each([
+    ["deny", "403"],
+    ["throttle", "503"],
+  ] as const)("writes that meet %s for good start no mutation", async (fault, status) => {
+    const created: string[] = [];
+    const { failure, names } = await withFaults(fault, () => fault, created);
+    expect([created, names]).toEqual([["x"], ["x"]]);
+    expect(failure.message).toMatch(new RegExp(`^cannot write .* in \\w+://state/${fault}.*HTTP ${status}`));
+  });
+});

@@ -1,0 +1,140 @@
+// Stops each operation before each of its store calls in turn: for good, or until a successor has come and gone.
+import { pruneHistory } from "../../src/history/versions.js";
+import type { Place } from "../../src/site.js";
+import { createStack, removeStack, renameStack, withUpdate } from "../../src/stacks.js";
+import { commitTogether } from "../../src/state/together.js";
+import type { Store } from "../../src/stores/store.js";
+import { createThings, expireLocks, intercepted, namesIn, placeOn, thing } from "./harness.js";
+
+type Names = string[] | undefined;
+
+interface Operation {
+  prepare?(a: Place, b: Place): Promise<unknown>;
+  run(a: Place, b: Place, effect: (id: string) => void): Promise<unknown>;
+  /** Whether the two stacks may look like this at some moment. */
+  allows(a: Names, b: Names, created: string[]): boolean;
+}
+
+const is = (names: Names, expected: string | undefined) => names?.join() === expected;
+const knowsAll = (a: Names, _: Names, created: string[]) =>
+  ["old", ...created].every((id) => a?.includes(id) || a?.includes(`${id}?`));
+
+/** Dies with its journal open: one object is recorded, and one is in doubt. */
+async function crash(a: Place): Promise<void> {
+  let isDead = false;
+  const dying = intercepted(a.store, () => (isDead ? Promise.reject(new Error("killed")) : undefined));
+  await createThings({ ...a, store: dying }, ["x", "y"], (id) => (isDead = id === "y")).catch(() => undefined);
+  await expireLocks(a);
+}
+
+const OPERATIONS: Record<string, Operation> = {
+  publish: { run: (a, _, effect) => createThings(a, ["x", "y"], effect), allows: knowsAll },
+  takeover: {
+    prepare: crash,
+    run: (a) => withUpdate(a, { exists: true }, () => undefined),
+    allows: (a) => is(a, "old,x,y?"),
+  },
+  move: {
+    prepare: (_, b) => createStack(b, {}),
+    run: (a, b) =>
+      withUpdate(a, { exists: true }, (giving) =>
+        withUpdate(b, { exists: true }, (taking) => {
+          giving.stage({ resources: giving.draft.deployment().resources?.filter(({ id }) => id !== "old") });
+          taking.stage({ resources: [...(taking.draft.deployment().resources ?? []), thing("old")] });
+          return commitTogether([giving, taking]);
+        }),
+      ),
+    allows: (a, b) => (is(a, "old") && is(b, "")) || (is(a, "") && is(b, "old")),
+  },
+  rename: {
+    run: (a, b) => renameStack(a, b, "rename"),
+    allows: (a, b) => (is(a, "old") && !b) || (!a && is(b, "old")),
+  },
+  remove: { run: (a) => removeStack(a, true), allows: (a) => !a || is(a, "old") },
+};
+
+/** `stride` visits only every so many calls, for stores where each takes long. */
+export function describeFaultSweep(open: (name: string) => Promise<Store>, stride = 1): void {
+  let store: Store;
+  let projects = 0;
+  beforeAll(async () => void (store = await open("sweep")));
+  afterAll(() => store.close?.());
+
+  async function sweep(
+    { prepare, run }: Operation,
+    visit: (
+      a: Place,
+      b: Place,
+      created: string[],
+      resume: (kill: boolean) => Promise<void>,
+      locked: boolean,
+    ) => Promise<void>,
+  ) {
+    for (let stopAt = 1; ; stopAt += stride) {
+      const project = `p${projects++}`;
+      const [a, b] = [placeOn(store, project, "a"), placeOn(store, project, "b")];
+      await createStack(a, { resources: [thing("old")] });
+      await prepare?.(a, b);
+      let calls = 0;
+      let [reach, release] = [() => {}, (_kill: boolean) => {}];
+      const reached = new Promise<void>((resolve) => (reach = resolve));
+      const released = new Promise<boolean>((resolve) => (release = resolve));
+      const faulty = intercepted(store, async () => {
+        if (++calls < stopAt) return;
+        reach();
+        if (await released) throw new Error("killed");
+      });
+      // One that is stopped before it holds a lock could simply take its turn afterwards, which is not the case under test.
+      const put: Store["put"] = (key, ...rest) =>
+        calls >= stopAt && key.includes("/locks/") ? Promise.reject(new Error("locked")) : faulty.put(key, ...rest);
+      const created: string[] = [];
+      const ended = run({ ...a, store: { ...faulty, put } }, { ...b, store: { ...faulty, put } }, (id) =>
+        created.push(id),
+      ).then(
+        () => undefined,
+        (error) => error,
+      );
+      await Promise.race([reached, ended]);
+      if (calls < stopAt) return expect([await ended, stopAt > 10]).toEqual([undefined, true]);
+      const locked = (await store.list(a.keys.locks)).length > 0;
+      await visit(a, b, created, async (kill) => (release(kill), void (await ended)), locked);
+    }
+  }
+
+  describe.each(Object.entries(OPERATIONS))("%s", (_, operation) => {
+    test(
+      "killed between any two store calls, it has happened or it has not",
+      () =>
+        sweep(operation, async (a, b, created, resume) => {
+          await resume(true);
+          await expireLocks(a, b);
+          const seen = [await namesIn(a), await namesIn(b)] as const;
+          expect([seen, operation.allows(...seen, created)]).toEqual([seen, true]);
+          for (const [index, place] of [a, b].entries())
+            await withUpdate(place, { exists: seen[index] !== undefined }, () => undefined);
+          expect([await namesIn(a), await namesIn(b)]).toEqual(seen);
+        }),
+      900_000,
+    );
+
+    test(
+      "paused between any two until a successor is done, it starts no step and changes nothing",
+      () =>
+        sweep(operation, async (a, b, created, resume, locked) => {
+          if (!locked) return resume(true);
+          await expireLocks(a, b);
+          for (const place of [a, b]) {
+            if (!(await namesIn(place))) await createStack(place, {});
+            await createThings(place, ["successor"]);
+            await withUpdate(place, { exists: true }, () => pruneHistory(place, 0));
+          }
+          const before = [await namesIn(a), await namesIn(b), [...created]];
+          await resume(false);
+          expect([await namesIn(a), await namesIn(b), created]).toEqual(before);
+          for (const place of [a, b]) await withUpdate(place, { exists: true }, () => undefined);
+          expect([await namesIn(a), await namesIn(b), created]).toEqual(before);
+        }),
+      900_000,
+    );
+  });
+}

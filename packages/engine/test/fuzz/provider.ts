@@ -1,0 +1,100 @@
+import { type JsonObject, UNKNOWN_SENTINELS } from "@purlin/model";
+import { createClient, type Handlers, type Network, RpcError, StatusCode } from "@purlin/protocol";
+import {
+  type DiffRequest,
+  ErrorResourceInitFailed,
+  type ResourceProviderDefinition,
+} from "@purlin/protocol/pulumi/provider";
+import { ResourceStatusDefinition, ViewStep_Op } from "@purlin/protocol/pulumi/resource_status";
+import type { Cloud, CloudObject } from "./cloud.js";
+
+export interface Mutation {
+  kind: "creating" | "updating" | "deleting";
+  urn: string;
+  object?: CloudObject | undefined;
+}
+
+export interface Conditions {
+  network: Network;
+  cloud: Cloud;
+  pause(): Promise<void>;
+  /** Checks a mutation that is about to happen, and gives the fault that it meets. */
+  before(mutation: Mutation): string | undefined;
+  ended(objects: CloudObject[], unseen: boolean): void;
+}
+
+const died = () => new RpcError(StatusCode.unavailable, "the provider died");
+
+function compare({ olds = {}, news = {}, ignoreChanges }: DiffRequest) {
+  const diffs = ["a", "b"].filter((key) => olds[key] !== news[key] && !ignoreChanges.includes(key));
+  return { changes: diffs.length > 0 ? 2 : 1, diffs, replaces: diffs.filter((key) => key === "a") };
+}
+
+export function simulatedProvider({
+  network,
+  cloud,
+  pause,
+  before,
+  ended,
+}: Conditions): Handlers<typeof ResourceProviderDefinition> {
+  async function mutate(mutation: Mutation, effect: (unseen: boolean) => CloudObject) {
+    await pause();
+    const fault = before(mutation);
+    if (fault === "die-before") throw died();
+    if (fault === "error" || (fault === "partial" && mutation.kind === "deleting")) throw new Error("refused");
+    const { id, values } = effect(fault === "die-after");
+    await pause();
+    if (fault === "die-after") throw died();
+    if (fault !== "partial") return { id, properties: values };
+    const detail = ErrorResourceInitFailed.encode(
+      ErrorResourceInitFailed.fromPartial({ id, properties: values, reasons: ["not ready"] }),
+    );
+    throw RpcError.withDetail(StatusCode.unknown, "not ready", "pulumirpc.ErrorResourceInitFailed", detail.finish());
+  }
+
+  async function publishView(
+    request: { resourceStatusAddress: string; resourceStatusToken: string; name: string },
+    values: JsonObject = {},
+  ) {
+    if (!values.views) return;
+    const view = { type: "sim:index:Part", name: `${request.name}-part` };
+    const status = createClient(ResourceStatusDefinition, network.connect(request.resourceStatusAddress));
+    await status.publishViewSteps({
+      token: request.resourceStatusToken,
+      steps: [{ ...view, op: ViewStep_Op.CREATE, new: view }],
+    });
+  }
+
+  return {
+    handshake: () => ({ acceptSecrets: true }),
+    checkConfig: ({ news }) => ({ inputs: news }),
+    diffConfig: compare,
+    attach: () => ({}),
+    configure: () => ({}),
+    cancel: () => ({}),
+    check: ({ news }) => ({ inputs: news }),
+    diff: async (request) => (await pause(), compare(request)),
+    async create(request) {
+      const { urn, properties = {}, preview } = request;
+      await publishView(request, properties);
+      return preview ? { properties } : mutate({ kind: "creating", urn }, () => cloud.add(properties, urn));
+    },
+    async update({ urn, id, news = {}, preview }) {
+      const object = cloud.objects.get(id)!;
+      if (!object.alive) throw new Error("no such object");
+      return preview
+        ? { properties: news }
+        : mutate({ kind: "updating", urn, object }, () => Object.assign(object, { values: news }));
+    },
+    async delete({ urn, id }) {
+      const object = cloud.objects.get(id)!;
+      await mutate({ kind: "deleting", urn, object }, (unseen) => (ended(cloud.end(object), unseen), object));
+      return {};
+    },
+    async read({ id }) {
+      await pause();
+      const object = id === UNKNOWN_SENTINELS.string ? undefined : cloud.objects.get(id);
+      return object?.alive ? { id, properties: object.values, inputs: object.values } : {};
+    },
+  };
+}
