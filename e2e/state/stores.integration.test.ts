@@ -111,7 +111,7 @@ describe.each(STORES)("%s", (kind) => {
 
   test("a lease outlasts its term while its holder runs, and a holder that is stopped past it can do nothing more", async () => {
     const box = await sandbox({ ...server.backend("stopped"), PURLIN_LEASE_SECONDS: "5" });
-    const holder = box.start(`up ${simulation.flags} --parallel 1`);
+    const holder = box.start(`up ${simulation.flags} --parallel 1`, { detached: true });
     const answer = await new Promise<() => void>(
       (reached) => (simulation.onMutation = () => new Promise<void>((go) => reached(go))),
     );

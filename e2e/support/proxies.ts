@@ -11,7 +11,8 @@ export interface Proxy {
 export async function listen(server: Server): Promise<Proxy> {
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  // A test that fails before it closes its proxy must not keep the run from ending.
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return {
     port: (server.address() as AddressInfo).port,
     close: () => (server.close(), sockets.forEach((socket) => socket.destroy())),

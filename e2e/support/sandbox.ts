@@ -44,6 +44,8 @@ export interface Call {
 export interface RunOptions {
   env?: Env;
   input?: string;
+  /** In a session of its own. A stopped process gets SIGHUP if its group loses its parent. */
+  detached?: boolean;
   /** The executable. */
   tool?: string;
 }
@@ -127,10 +129,11 @@ export class Sandbox {
   /** A string is split at its spaces. */
   start(
     args: string | string[],
-    { env, input = "", tool = this.tool }: RunOptions = {},
+    { env, input = "", tool = this.tool, detached }: RunOptions = {},
   ): { child: ChildProcess; done: Promise<Result> } {
     const child = spawn(tool, typeof args === "string" ? args.split(" ") : args, {
       cwd: this.project,
+      detached,
       env: { ...this.env, ...env },
     });
     const result: Result = { code: null, stdout: "", stderr: "", all: "" };

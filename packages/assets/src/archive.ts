@@ -20,11 +20,11 @@ export function packedFormat(location: string | URL): PackedFormat | undefined {
 /** The files of an archive in Pulumi's order. A name may come more than once. */
 export async function* membersOf({ source }: Archive, baseDirectory: string): AsyncIterable<Member> {
   const location = locate(source, baseDirectory);
-  if (location === undefined) return yield* listedMembers(source.assets ?? {}, baseDirectory);
-  const format = packedFormat(location);
-  if (format) return yield* (await import("./unpack.js")).unpack(location, format);
-  if (typeof location !== "string" || !source.path) throw notAnArchive(location);
-  yield* directoryMembers(location);
+  const format = location && packedFormat(location);
+  if (location === undefined) yield* listedMembers(source.assets ?? {}, baseDirectory);
+  else if (format) yield* (await import("./unpack.js")).unpack(location, format);
+  else if (typeof location === "string" && source.path) yield* directoryMembers(location);
+  else throw notAnArchive(location);
 }
 
 async function* listedMembers(

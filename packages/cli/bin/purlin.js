@@ -1,3 +1,7 @@
 #!/usr/bin/env node
 // Committed, so that npm can link the command before anything is built.
-import "../dist/main.js";
+import module from "node:module";
+
+// Node 22 and later can keep compiled code between runs.
+module.enableCompileCache?.();
+await import("../dist/main.js");

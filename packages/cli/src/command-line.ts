@@ -36,6 +36,8 @@ export async function runCommandLine(words: readonly string[], terminal: Termina
 /** Undefined when help was asked for, and has been printed. */
 async function parse(words: readonly string[], terminal: Terminal): Promise<Invocation | undefined> {
   let invocation: Invocation | undefined;
+  // yargs lays out the help on every run, which takes longer than many commands do.
+  const hidden = words.length > 0 && !words.includes("--help") && !words.includes("-h");
   const register = (parser: Argv, command: Command, path: readonly string[]): void => {
     const [word = "", ...parameters] = command.usage.split(" ");
     const fullPath = [...path, word];
@@ -43,7 +45,8 @@ async function parse(words: readonly string[], terminal: Terminal): Promise<Invo
       sub.usage(
         `$0 ${[...fullPath, ...(command.subcommands ? ["[command]"] : parameters)].join(" ")}\n\n${command.summary}`,
       );
-      for (const [name, flag] of Object.entries(command.flags ?? {})) sub.option(name, { ...flag, global: false });
+      for (const [name, flag] of Object.entries(command.flags ?? {}))
+        sub.option(name, { ...flag, global: false, hidden });
       for (const example of command.examples ?? []) sub.example(`$0 ${example}`, "");
       for (const subcommand of command.subcommands ?? []) register(sub, subcommand, fullPath);
       if (command.subcommands) sub.recommendCommands();

@@ -25,7 +25,7 @@ export interface Command<F extends Flags = Flags> {
 
 /** Infers the types of a command's flags from their definitions. */
 export function command<const F extends Flags>(definition: Command<F>): Command {
-  return definition as unknown as Command;
+  return definition;
 }
 
 export function toggle(describe: string, alias?: string): { type: "boolean"; describe: string; alias: string[] } {

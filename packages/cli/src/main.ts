@@ -1,9 +1,10 @@
+import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { PULUMI_VERSION } from "@purlin/model";
-import manifest from "../package.json" with { type: "json" };
 import { runCommandLine } from "./command-line.js";
 import { Terminal } from "./terminal.js";
 
+const manifest = createRequire(import.meta.url)("../package.json") as { version: string };
 // Tools that drive Pulumi go by its version number, so under its name we give the one whose protocol we speak.
 const version = basename(process.argv[1] ?? "") === "pulumi" ? `v${PULUMI_VERSION}` : manifest.version;
 // A reader that goes away, such as `head`, must not stop a deployment.

@@ -95,7 +95,10 @@ export class Deployer {
     ]);
     const run = openRun(context, base, views, plan);
     this.#run = run;
-    this.#cleanUps.push(() => Promise.all([run.providers.closeAll(), run.hooks.callbacks.close()]));
+    this.#cleanUps.push(
+      () => run.providers.closeAll(),
+      () => run.hooks.callbacks.close(),
+    );
     warnOfCreatesInDoubt(base, this.#reporter);
 
     await operate(run, { ports, language: await starting, isStale: staleEntries(base) });

@@ -1,10 +1,14 @@
+import { createRequire } from "node:module";
 import { mapValues } from "@purlin/model";
-import manifest from "../package.json" with { type: "json" };
 import type { Property, ResourceType } from "./resource-type.js";
 import { command } from "./types/command.js";
 import { directory, file } from "./types/paths.js";
 import { random } from "./types/random.js";
 
+const manifest = createRequire(import.meta.url)("../package.json") as Record<
+  "version" | "description" | "license",
+  string
+>;
 export const VERSION: string = manifest.version;
 
 export const TYPES = {

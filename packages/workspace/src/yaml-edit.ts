@@ -6,21 +6,11 @@ import {
   isJsonObject,
   isList,
   type Json,
+  getAtPath,
   type PropertyPath,
   PurlinError,
 } from "@purlin/model";
-import {
-  isMap,
-  isNode,
-  isPair,
-  isScalar,
-  isSeq,
-  type Node,
-  type Pair,
-  stringify,
-  type YAMLMap,
-  type YAMLSeq,
-} from "yaml";
+import { isMap, isNode, isPair, isScalar, isSeq, type Node, stringify, type YAMLMap, type YAMLSeq } from "yaml";
 import { YamlFile } from "./yaml-file.js";
 
 type Collection = YAMLMap | YAMLSeq;
@@ -88,11 +78,8 @@ function findSplice(file: YamlFile, path: PropertyPath, expected: Json): Splice 
   for (let depth = 0; ; depth++) {
     const collection = node as Collection;
     const step = path[depth] ?? "";
-    const container = wanted as Readonly<Record<string, Json>>;
-    const isRemoval: boolean = isList(wanted)
-      ? wanted.length < collection.items.length
-      : getOwn(container, String(step)) === undefined;
-    wanted = isRemoval ? undefined : container[step];
+    const hasShrunk: boolean = isList(wanted) && wanted.length < collection.items.length;
+    wanted = hasShrunk ? undefined : (getAtPath(wanted ?? null, [step]) as Json | undefined);
     const index = isMap(collection)
       ? collection.items.findIndex(({ key }) => isScalar(key) && key.value === step)
       : Number(step);
@@ -187,7 +174,7 @@ function startOf(text: string, collection: Collection, item: unknown): number {
 
 /** Of the value itself: the range of a collection takes in the comments that follow it. */
 function endOf(item: unknown): number {
-  if (isPair(item)) return Math.max(endOf((item as Pair).key), endOf((item as Pair).value));
+  if (isPair(item)) return Math.max(endOf(item.key), endOf(item.value));
   if ((isMap(item) || isSeq(item)) && !item.flow) return endOf(item.items.at(-1));
   return isNode(item) ? (item.range?.[1] ?? 0) : 0;
 }

@@ -5,7 +5,10 @@ import { invalidUrl, keyPrefix, readParameters, statusOf } from "./url.js";
 
 export function openGcs(url: URL, env: Environment): Store {
   const prefix = keyPrefix(url, readParameters(url, ["prefix"]).prefix);
-  const bucket = new Storage({ ...configure(env), retryOptions: { autoRetry: false } }).bucket(url.hostname);
+  const storage = new Storage({ ...configure(env), retryOptions: { autoRetry: false } });
+  // The SDK reads STORAGE_EMULATOR_HOST by itself too, as a whole URL. Pulumi takes it for a host.
+  storage.baseUrl = `${storage.apiEndpoint}/storage/v1`;
+  const bucket = storage.bucket(url.hostname);
   const asConflict = (key: string) => (error: unknown) => {
     throw statusOf(error) === 412 ? new Conflict(key) : error;
   };

@@ -5,13 +5,14 @@ import type { Run } from "../run/run.js";
 import { type Deletion, deletionStep, destroy, protectedError } from "../steps/delete.js";
 import { hasObject } from "../steps/perform.js";
 import { type Chain, planChain } from "./chain-plan.js";
-import { untargetedVictim } from "./replace.js";
+import { untargetedVictim } from "./untargeted.js";
 
 /** The first half of a delete-before-replace. The entries stay, marked, until their replacements exist. */
 export async function deleteFirst(run: Run, root: Slot, reason: StepReason): Promise<void> {
   for (;;) {
     const { chain, examined } = await planChain(run, root, reason);
-    if ([...examined].some(([slot, state]) => slot.busy || slot.removed || slot.state !== state)) continue;
+    if ([...examined].some(([slot, state]) => slot.busy !== undefined || slot.removed || slot.state !== state))
+      continue;
     // From the test above to here nothing may be awaited.
     const dependents = [...chain.keys()].filter((slot) => slot !== root);
     for (const slot of dependents) assertCanGo(run, slot, root);

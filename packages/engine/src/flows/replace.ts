@@ -1,4 +1,4 @@
-import { present, PurlinError, type ResourceState } from "@purlin/model";
+import { present, type ResourceState } from "@purlin/model";
 import type { Change } from "../decide/change.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Outcome } from "../run/declarations.js";
@@ -9,7 +9,7 @@ import { followersOf } from "../steps/succession.js";
 import { deleteFirst } from "./chain.js";
 import type { Checker } from "./checker.js";
 import type { Claim } from "./declare.js";
-import { outOfScopeHint } from "./untargeted.js";
+import { untargetedVictim } from "./untargeted.js";
 
 export async function replace(run: Run, claim: Claim, old: Slot, checker: Checker, change: Change): Promise<Outcome> {
   const { wanted, importId, deleteBeforeReplace } = claim.goal;
@@ -46,14 +46,4 @@ export function assertReplaceable(run: Run, old: Slot, wanted: ResourceState): v
     if (state.protect) throw protectedError(state, `it would be deleted along with ${urn}, which is being replaced`);
     if (!run.scope.includes(state.urn)) throw untargetedVictim(run, state, old.state);
   }
-}
-
-export function untargetedVictim(run: Run, victim: ResourceState, cause: ResourceState): PurlinError {
-  return new PurlinError(
-    "TARGET_HAS_DEPENDENTS",
-    `replacing ${cause.urn} would delete ${victim.urn}, which is left out of this update`,
-    {
-      hint: outOfScopeHint(run, victim.urn),
-    },
-  );
 }

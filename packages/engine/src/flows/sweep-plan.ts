@@ -47,7 +47,9 @@ function findUnwanted({ ledger, scope, settings }: Run, complete: boolean): Set<
     const follows = (): boolean =>
       settings.options.targetDependents &&
       !scope.excludes(urn) &&
-      ledger.graph.needs(slot).some((needed) => unwanted.has(needed));
+      ledger.graph
+        .needs(slot)
+        .some((needed) => unwanted.has(needed) && (needed.initial.delete || scope.includes(needed.state.urn)));
     const goes = replaced
       ? !slot.initial.delete || scope.includes(urn) || follows()
       : complete && (destroying || !slot.claimedBy) && scope.includes(urn);

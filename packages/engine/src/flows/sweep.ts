@@ -1,5 +1,4 @@
-import type { ResourceState, StepReason } from "@purlin/model";
-import { append } from "../ledger/graph.js";
+import type { ResourceState, StepReason, Urn } from "@purlin/model";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 import { callsProvider, type Deletion, deletionStep, destroy, runsDeleteHooks } from "../steps/delete.js";
@@ -15,7 +14,7 @@ export async function sweep(run: Run): Promise<void> {
   const imported = importedObjects(run, new Set(doomed));
   const deletions: Deletion[] = [];
   for (const slot of doomed) {
-    const entryOnly = departures.rides(slot) || (await isImportedElsewhere(run, slot.state, imported));
+    const entryOnly = departures.rides(slot) || isImportedElsewhere(run, slot.state, imported);
     deletions.push({ slot, reason: reasonFor(slot), replaced: slot.state.delete === true, entryOnly });
   }
   // Whatever can be known to fail does so before the first object is gone.
@@ -62,26 +61,25 @@ function objectKey({ type, id }: ResourceState): string {
   return JSON.stringify([type, id]);
 }
 
-function importedObjects({ ledger }: Run, doomed: ReadonlySet<Slot>): Map<string, ResourceState[]> {
-  const imported = new Map<string, ResourceState[]>();
+function importedObjects({ ledger }: Run, doomed: ReadonlySet<Slot>): Map<string, Urn> {
+  const imported = new Map<string, Urn>();
   for (const slot of [...ledger.base, ...ledger.added]) {
     const { state } = slot;
-    if (state.importID && !slot.removed && !state.delete && !doomed.has(slot))
-      append(imported, objectKey(state), state);
+    const isLive = !slot.removed && !state.delete && !state.pendingReplacement && !doomed.has(slot);
+    if (isLive && state.importID) imported.set(objectKey(state), state.urn);
   }
   return imported;
 }
 
-/** Dropping a resource and importing its object under another name must not delete that object. */
-async function isImportedElsewhere(
-  run: Run,
-  state: ResourceState,
-  imported: ReadonlyMap<string, ResourceState[]>,
-): Promise<boolean> {
-  if (state.pendingReplacement) return false;
-  for (const other of imported.get(objectKey(state)) ?? []) {
-    if (other.pendingReplacement || (await run.providers.moveReplaces(state.provider, other.provider))) continue;
-    return true;
-  }
-  return false;
+/**
+ * Dropping a resource and importing its object under another name must not delete that object. Two providers may or
+ * may not reach the same one, and leaving an object is the lesser harm.
+ */
+function isImportedElsewhere({ reporter }: Run, state: ResourceState, imported: ReadonlyMap<string, Urn>): boolean {
+  const other = state.pendingReplacement || state.external ? undefined : imported.get(objectKey(state));
+  if (other)
+    reporter.log("warning", `its object is not deleted, because ${other} has imported the ID "${state.id}"`, {
+      urn: state.urn,
+    });
+  return other !== undefined;
 }

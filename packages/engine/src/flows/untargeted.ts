@@ -1,4 +1,4 @@
-import { isProviderType, PurlinError, STACK_TYPE, type Urn } from "@purlin/model";
+import { isProviderType, PurlinError, type ResourceState, STACK_TYPE, type Urn } from "@purlin/model";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
 import type { Claim } from "./declare.js";
@@ -36,6 +36,16 @@ function missingDependency({ scope }: Run, urn: Urn, missing: Urn): PurlinError 
     `${urn} needs ${missing}, which does not exist and is left out of this update`,
     {
       hint: scope.excludes(missing) ? "Stop excluding it, or add --exclude-dependents." : `Add --target '${missing}'.`,
+    },
+  );
+}
+
+export function untargetedVictim(run: Run, victim: ResourceState, cause: ResourceState): PurlinError {
+  return new PurlinError(
+    "TARGET_HAS_DEPENDENTS",
+    `replacing ${cause.urn} would delete ${victim.urn}, which is left out of this update`,
+    {
+      hint: outOfScopeHint(run, victim.urn),
     },
   );
 }

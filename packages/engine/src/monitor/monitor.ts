@@ -82,8 +82,8 @@ export class Monitor {
       this.outstanding++;
       try {
         urn = identify();
-        if (this.closed) throw new Error("the program declared this after it had said that it was done");
         control.assertRunning();
+        if (this.closed) throw new Error("the program declared this after it had said that it was done");
         return await work();
       } catch (error) {
         if (isRpcError(error, StatusCode.unknown) && control.failed) throw error;

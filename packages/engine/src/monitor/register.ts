@@ -1,6 +1,7 @@
 import {
   asUrn,
   isProviderType,
+  type Json,
   mapValues,
   packageOf,
   parsePropertyPath,
@@ -82,7 +83,8 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
   const sources = mapValues(withCarriedSources(given, request.propertyDependencies), ({ urns }) => urns.map(asUrn));
   const dependencies = [...new Set([...request.dependencies.map(asUrn), ...Object.values(sources).flat()])];
   const inputs = lowerOutputValues(given);
-  const trigger = lowerOutputValues({ value: fromWireValue(request.replacementTrigger ?? null) }).value ?? null;
+  const trigger =
+    lowerOutputValues({ value: fromWireValue((request.replacementTrigger ?? null) as Json) }).value ?? null;
   const parent = optionalUrn(request.parent);
   const parentDeclaration = parent && session.run.declarations.find(parent);
   const usesProvider = custom && !isProviderType(type);

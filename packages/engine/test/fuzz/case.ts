@@ -154,5 +154,5 @@ const quirk = fc.constantFrom<Quirk>(
 export const anyCase: fc.Arbitrary<Case> = fc.record({
   program: fc.array(fc.record(FIELDS), { minLength: KEYS, maxLength: KEYS }),
   snapshot: fc.option(fc.array(quirk, { minLength: KEYS, maxLength: KEYS }), { nil: undefined, freq: 4 }),
-  operations: fc.array(operation, { minLength: 1, maxLength: 3 }),
+  operations: fc.oneof(...[1, 2, 3].map((maxLength) => fc.array(operation, { minLength: 1, maxLength }))),
 });
