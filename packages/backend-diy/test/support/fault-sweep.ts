@@ -70,7 +70,7 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
       locked: boolean,
     ) => Promise<void>,
   ) {
-    for (let stopAt = 1; ; stopAt += stride) {
+    for (let stopAt = stride; ; stopAt += stride) {
       const project = `p${projects++}`;
       const [a, b] = [placeOn(store, project, "a"), placeOn(store, project, "b")];
       await createStack(a, { resources: [thing("old")] });
