@@ -123,6 +123,7 @@ test("exit codes, and a first stack with no login", async () => {
   const box = (await Sandbox.create({ PULUMI_BACKEND_URL: undefined })).program(`new Thing("a");`);
   expect(await box.fails("up", { code: 2 })).toContain("--yes");
   await box.fails("preview --expect-no-changes", { code: 7 });
+  box.write("Pulumi.other.yaml", box.read("Pulumi.dev.yaml"));
   await box.fails("preview --stack other", { code: 6 });
   expect(await box.fails("up --no-such-flag")).toContain("Unknown argument");
   expect(await box.fails("stack init dev")).toMatch(/stack.*already exists/);

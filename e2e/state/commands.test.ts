@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, faults, filesUnder, removeSandboxes, Sandbox, urnOf } from "../support/sandbox.js";
 
@@ -48,6 +48,12 @@ test("a lock shows its holder, can be waited for, and can be cancelled", async (
   expect(await box.fails("destroy --yes")).toMatch(
     new RegExp(`the stack is currently locked by[^]*pid ${holder.child.pid}`),
   );
+  const locks = join(box.state, ".pulumi/locks/organization/p/dev");
+  const lastTried = statSync(locks).mtimeMs;
+  const impatient = box.start("up --yes --wait-for-lock 2m");
+  await eventually(() => statSync(locks).mtimeMs > lastTried, "it has tried the lock");
+  impatient.child.kill("SIGINT");
+  expect((await impatient.done).code).toBe(8);
   const waiter = box.start("state protect a --yes --wait-for-lock 2m");
   expect(await box.fails("cancel", { code: 2 })).toContain(`pid ${holder.child.pid}`);
   await box.ok("cancel --yes");

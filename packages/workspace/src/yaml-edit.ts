@@ -76,7 +76,7 @@ function findSplice(file: YamlFile, path: PropertyPath, expected: Json): Splice 
   }
   let wanted: Json | undefined = expected;
   for (let depth = 0; ; depth++) {
-    const collection = node as Collection;
+    const collection: Collection = node;
     const step = path[depth] ?? "";
     const hasShrunk: boolean = isList(wanted) && wanted.length < collection.items.length;
     wanted = hasShrunk ? undefined : (getAtPath(wanted ?? null, [step]) as Json | undefined);

@@ -117,6 +117,8 @@ function outcomeOf(
   if (status === DeployStatus.DEPLOY_STATUS_CANCELLED) throw new PurlinError("CANCELLED", `${what} cancelled`);
   if (status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) {
     const cause = error && new PurlinError(error.code, error.message, { hint: error.hint || undefined });
+    // A preview takes no lock, so it is the engine that meets these first. They have exit codes of their own.
+    if (cause?.code === "STACK_NOT_FOUND" || cause?.code === "STORE_DENIED") throw cause;
     throw new PurlinError("DEPLOYMENT_FAILED", `${what} failed`, { cause });
   }
   if (options.expectNoChanges && Object.keys(resourceChanges).some((op) => op !== "same" && op !== "read")) {

@@ -1,4 +1,4 @@
-import type { StoredDeployment } from "@purlin/model";
+import { PurlinError, type StoredDeployment } from "@purlin/model";
 import { fromStateChunks, toStateChunks } from "@purlin/protocol";
 import { type BeginUpdateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
 import type { Stack } from "../stacks.js";
@@ -19,7 +19,11 @@ export async function holding<T>(
   work: (hold: Hold) => Promise<T>,
 ): Promise<T> {
   const { client } = stack.backend;
-  const { updateId, notices } = await client.beginUpdate({ ...request, name: stack.name }, { signal });
+  const { updateId, notices } = await client
+    .beginUpdate({ ...request, name: stack.name }, { signal })
+    .catch((error: unknown) => {
+      throw signal?.aborted ? new PurlinError("CANCELLED", "cancelled while waiting for the stack's lock") : error;
+    });
   for (const notice of notices) stack.workspace.notify(notice);
   const hold: Hold = { stack, updateId };
   const end = async (): Promise<void> => {

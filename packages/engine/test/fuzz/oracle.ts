@@ -1,5 +1,6 @@
 // The rules that every operation has to keep, judged from outside the engine.
 import assert from "node:assert/strict";
+import { isDeepStrictEqual } from "node:util";
 import {
   EntryKind,
   isProviderType,
@@ -126,7 +127,8 @@ export class Oracle {
     for (const entry of this.#start) {
       if (this.#mayTouch.has(entry.urn) || isProviderType(entry.type) || entry.type === STACK_TYPE || entry.viewOf)
         continue;
-      const same = resources.find(
+      // Replaced entries of a component have no ID to tell them apart.
+      const candidates = resources.filter(
         ({ urn, id, delete: replaced }) => urn === entry.urn && id === entry.id && replaced === entry.delete,
       );
       const essence = (resource?: StoredResource) => [
@@ -136,7 +138,10 @@ export class Oracle {
         resource?.taint,
         resource?.pendingReplacement,
       ];
-      assert.deepEqual(essence(same), essence(entry), `the untargeted ${entry.urn} is changed`);
+      assert(
+        candidates.some((same) => isDeepStrictEqual(essence(same), essence(entry))),
+        `the untargeted ${entry.urn} is changed`,
+      );
     }
 
     if (
