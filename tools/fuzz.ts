@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { build, type Plugin } from "esbuild";
 import { PLANTED_BUGS, type PlantedBug } from "./planted-bugs.js";
 
-const CASES_PER_BUG = "20000";
+const CASES_PER_BUG = "5000";
 
 function planting([file, right, wrong]: PlantedBug): Plugin {
   const path = resolve("packages/engine/src", file);

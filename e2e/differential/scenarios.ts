@@ -1,4 +1,4 @@
-// Each scenario runs through both CLIs. `needs` is the first minor release of Pulumi 3 that it can be compared with.
+// Each scenario runs through both CLIs. `needs` is the minor release of Pulumi 3 to compare it with, at least.
 
 export interface Step {
   /** Replaces the program. */
@@ -152,7 +152,7 @@ export const SCENARIOS: Scenario[] = [
       ),
     ],
   },
-  { name: "resource references", steps: [thing("a") + thing("b", `ref: a, group: new Group("g")`)] },
+  { name: "resource references", needs: 260, steps: [thing("a") + thing("b", `ref: a, group: new Group("g")`)] },
   {
     name: "invokes",
     config: { "test:region": "north" },
@@ -253,6 +253,7 @@ export const SCENARIOS: Scenario[] = [
   },
   {
     name: "the import option",
+    needs: 260,
     asksDifferently: "An import",
     steps: [{ program: thing("a", "v: 1", `import: "found"`), cloud: FOUND }, {}],
   },
@@ -334,7 +335,7 @@ export const SCENARIOS: Scenario[] = [
     name: "a default provider is upgraded",
     steps: ["1.0.0", "2.0.0"].map((version) => thing("a", "", `version: "${version}"`)),
   },
-  { name: "from the default provider to an explicit one", steps: [thing("a"), hosted("")] },
+  { name: "from the default provider to an explicit one", needs: 260, steps: [thing("a"), hosted("")] },
   {
     name: "unknown provider config in a preview",
     steps: [{ program: thing("b") + hosted("region: b.computed"), run: "preview" }, {}],
