@@ -1,11 +1,11 @@
-// `npm run fuzz -- [cases] [seed]` runs the engine's fuzzer. With `--plant` it checks that planted bugs are caught.
+// `npm run fuzz -- [cases] [seed]` runs the engine's fuzzer. With `--plant [name]` it checks that planted bugs are caught.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build, type Plugin } from "esbuild";
 import { PLANTED_BUGS, type PlantedBug } from "./planted-bugs.js";
 
-const CASES_PER_BUG = "5000";
+const CASES_PER_BUG = "20000";
 
 function planting([file, right, wrong]: PlantedBug): Plugin {
   const path = resolve("packages/engine/src", file);
@@ -21,7 +21,7 @@ function planting([file, right, wrong]: PlantedBug): Plugin {
 }
 
 async function run(args: readonly string[], bug?: PlantedBug): Promise<SpawnSyncReturns<string>> {
-  const outfile = `.cache/fuzz-${bug ? "planted" : "sound"}.mjs`;
+  const outfile = `.cache/fuzz-${process.pid}.mjs`;
   const plugins = bug ? [planting(bug)] : [];
   await build({
     entryPoints: ["packages/engine/test/fuzz/main.ts"],
@@ -39,6 +39,7 @@ async function run(args: readonly string[], bug?: PlantedBug): Promise<SpawnSync
 
 if (process.argv[2] === "--plant") {
   for (const [name, bug] of Object.entries(PLANTED_BUGS)) {
+    if (!name.includes(process.argv[3] ?? "")) continue;
     const { stderr } = await run([CASES_PER_BUG], bug);
     const cases = /Property failed after (\d+) tests/.exec(stderr)?.[1];
     const rule = /Got (?:\w*[eE]rror[^:]*: )+(.*)/.exec(stderr)?.[1]?.replace(/urn:\S+::/g, "");

@@ -70,6 +70,8 @@ export class Oracle {
     }
     const started = this.#start.find(({ id }) => id === object.id);
     for (const before of this.#deletions) {
+      const isStillUsed = !before.early && before.object.alive && isOnly && referencedUrns(before.entry).has(entry.urn);
+      assert(!isStillUsed, `${urn} is deleted although ${before.entry.urn}, which needs it, is not gone`);
       const isNeeded =
         started &&
         referencedUrns(started).has(before.entry.urn) &&
@@ -108,9 +110,12 @@ export class Oracle {
       object &&
       !(state.external && now.resources?.some((other) => other.id === object.id && isManaged(other)))
     ) {
+      // An object does not move into another by being recorded again, only by being given another owner.
+      const hasMoved = object.entry?.deletedWith !== state.deletedWith || !object.container;
       object.entry = state;
       const owner = now.resources?.find(({ urn, delete: replaced }) => urn === state.deletedWith && !replaced);
-      if (kind === EntryKind.success) object.container = owner && isManaged(owner) ? objects.get(owner.id!) : undefined;
+      if (kind === EntryKind.success && hasMoved)
+        object.container = owner && isManaged(owner) ? objects.get(owner.id!) : undefined;
     }
     this.#assertNothingLost(now);
   }
