@@ -110,6 +110,37 @@ export interface StepEvent {
   readonly planning?: boolean;
 }
 
+interface PolicySubject {
+  readonly resourceUrn?: Urn;
+  readonly color: string;
+  readonly policyName: string;
+  readonly policyPackName: string;
+  readonly policyPackVersion: string;
+  readonly policyPackVersionTag: string;
+}
+
+export interface PolicyEvent extends PolicySubject {
+  readonly message: string;
+  readonly enforcementLevel: "advisory" | "mandatory";
+  readonly severity?: "low" | "medium" | "high" | "critical";
+}
+
+/** The inputs are in stored form, with secrets masked. */
+export interface PolicyRemediationEvent extends PolicySubject {
+  readonly before: JsonObject;
+  readonly after: JsonObject;
+}
+
+export interface ProgressEvent {
+  readonly type: "plugin-download";
+  readonly id: string;
+  readonly message: string;
+  /** Bytes, like `total`, which is 0 when it is not known. */
+  readonly received: number;
+  readonly total: number;
+  readonly done: boolean;
+}
+
 /** Exactly one field is set. */
 export interface EventPayload {
   readonly preludeEvent?: { readonly config: Readonly<Record<string, string>> };
@@ -120,6 +151,9 @@ export interface EventPayload {
   /** A step has finished. For a component, and so for the stack, this comes when its outputs are registered. */
   readonly resOutputsEvent?: StepEvent;
   readonly resOpFailedEvent?: { readonly metadata: StepMetadata; readonly status: number; readonly steps: number };
+  readonly policyEvent?: PolicyEvent;
+  readonly policyRemediationEvent?: PolicyRemediationEvent;
+  readonly progressEvent?: ProgressEvent;
   readonly summaryEvent?: SummaryEvent;
   /** The last event of every run, cancelled or not. */
   readonly cancelEvent?: Readonly<Record<string, never>>;

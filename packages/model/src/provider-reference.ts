@@ -39,3 +39,8 @@ export function parseProviderReference(text: string): ProviderReference {
     hint: "A reference is a provider's URN, then `::`, then its ID.",
   });
 }
+
+/** Components and providers exist only in state, so there is no call to announce and nothing to lose. */
+export function hasObject({ custom, type }: { readonly custom?: boolean | undefined; readonly type: string }): boolean {
+  return custom === true && !isProviderType(type);
+}

@@ -7,7 +7,7 @@ import { TOOLS } from "../../../e2e/support/tool-paths.js";
 const DUMP = `
 import importlib, json, pkgutil, pulumi.runtime.proto as package
 from google.protobuf import descriptor_pb2, json_format
-modules = [importlib.import_module(package.__name__ + "." + m.name) for m in pkgutil.iter_modules(package.__path__) if m.name.endswith("_pb2")]
+modules = [importlib.import_module(m.name) for m in pkgutil.walk_packages(package.__path__, package.__name__ + ".") if m.name.endswith("_pb2")]
 print(json.dumps({"file": [json_format.MessageToDict(descriptor_pb2.FileDescriptorProto.FromString(m.DESCRIPTOR.serialized_pb)) for m in modules]}))`;
 
 /** One line for each field, enum value and method. */
@@ -27,7 +27,7 @@ function factsOf(json: Buffer): string[] {
     ]),
   ];
   return JSON.parse(json.toString())
-    .file.filter((file) => file.package === "pulumirpc")
+    .file.filter((file) => ["pulumirpc", "codegen"].includes(file.package))
     .flatMap((file) => [
       ...describe("", file),
       ...(file.service ?? []).flatMap(({ name, method }) =>

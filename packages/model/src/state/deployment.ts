@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Json, JsonObject } from "../json.js";
+import { STACK_TYPE } from "../urn.js";
 import type { Resource } from "./resource.js";
 
 /** The release of Pulumi whose protocol and formats Purlin speaks. */
@@ -58,4 +59,10 @@ export function createManifest(time: Date): Manifest {
 
 export function manifestMagic(version: string): string {
   return version === "" ? "" : createHash("sha256").update(version).digest("hex");
+}
+
+export function stackOutputs({ resources = [] }: StoredDeployment): JsonObject {
+  return (
+    resources.find(({ type, parent, delete: replaced }) => type === STACK_TYPE && !parent && !replaced)?.outputs ?? {}
+  );
 }

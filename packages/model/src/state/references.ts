@@ -1,6 +1,7 @@
 import { mapValues } from "../json.js";
 import { formatProviderReference, tryParseProviderReference } from "../provider-reference.js";
-import type { Urn } from "../urn.js";
+import { formatUrn, parseUrn, STACK_TYPE, type Urn } from "../urn.js";
+import { mapResources, type StoredDeployment } from "./deployment.js";
 import { orderResources } from "./order.js";
 import type { EdgeKind, Resource } from "./resource.js";
 
@@ -68,4 +69,17 @@ export function pruneReferences<Value>(
     present.add(resource.urn);
     return pruned;
   });
+}
+
+/** Rewrites every URN. An empty project keeps the one that each has. */
+export function renameStackIn(
+  state: StoredDeployment,
+  { project, stack }: { project: string; stack: string },
+): StoredDeployment {
+  const rename = (urn: Urn): Urn => {
+    const parts = parseUrn(urn);
+    const next = { ...parts, stack, project: project || parts.project };
+    return formatUrn(parts.qualifiedType === STACK_TYPE ? { ...next, name: `${next.project}-${stack}` } : next);
+  };
+  return mapResources(state, (resource) => ({ ...redirectReferences(resource, rename), urn: rename(resource.urn) }));
 }

@@ -9,10 +9,10 @@ export const protobufPackage = "pulumirpc";
 
 export const protobufFileName = "pulumi/events.proto";
 
-/** Served by an Automation API client that wants engine events as they happen. */
+/** Served by the published Automation APIs, which take a run's events through it. */
 
-/** One event, as JSON. */
 export interface EventRequest {
+  /** One line of an event log. */
   event: string;
 }
 

@@ -84,6 +84,7 @@ export interface RemoveStackRequest {
     | undefined;
   /** Removes a stack even though it still has resources. */
   force: boolean;
+  removeBackups: boolean;
 }
 
 export interface ReadStateRequest {
@@ -948,7 +949,7 @@ export const SetTagsRequest_TagsEntry: MessageFns<SetTagsRequest_TagsEntry> = {
 };
 
 function createBaseRemoveStackRequest(): RemoveStackRequest {
-  return { name: undefined, force: false };
+  return { name: undefined, force: false, removeBackups: false };
 }
 
 export const RemoveStackRequest: MessageFns<RemoveStackRequest> = {
@@ -958,6 +959,9 @@ export const RemoveStackRequest: MessageFns<RemoveStackRequest> = {
     }
     if (message.force !== false) {
       writer.uint32(16).bool(message.force);
+    }
+    if (message.removeBackups !== false) {
+      writer.uint32(24).bool(message.removeBackups);
     }
     return writer;
   },
@@ -991,6 +995,14 @@ export const RemoveStackRequest: MessageFns<RemoveStackRequest> = {
             message.force = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.removeBackups = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1010,6 +1022,7 @@ export const RemoveStackRequest: MessageFns<RemoveStackRequest> = {
     const message = createBaseRemoveStackRequest();
     message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
     message.force = object.force ?? false;
+    message.removeBackups = object.removeBackups ?? false;
     return message;
   },
 };

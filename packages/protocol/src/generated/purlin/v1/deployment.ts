@@ -19,6 +19,8 @@ export enum Operation {
   OPERATION_DESTROY = 2,
   OPERATION_REFRESH = 3,
   OPERATION_IMPORT = 4,
+  /** OPERATION_ANALYZE - Shows the state to the policy packs. Always a dry run. */
+  OPERATION_ANALYZE = 5,
 }
 
 export enum DeployStatus {
@@ -54,6 +56,9 @@ export interface DeployRequest {
     | undefined;
   /** What OPERATION_IMPORT adopts. */
   imports: ImportSpec[];
+  policyPacks: PolicyPack[];
+  /** For policies to read. */
+  tags: { [key: string]: string };
 }
 
 export interface DeployRequest_ConfigEntry {
@@ -66,6 +71,22 @@ export interface DeployRequest_EnvironmentEntry {
   value: string;
 }
 
+export interface DeployRequest_TagsEntry {
+  key: string;
+  value: string;
+}
+
+export interface PolicyPack {
+  /** An absolute directory. */
+  path: string;
+  /** By policy, or under "all": a map of its settings, with its level under "enforcementLevel". */
+  config:
+    | { [key: string]: any }
+    | undefined;
+  /** From the pack's project file, which wins over what the pack says. */
+  version: string;
+}
+
 export interface Project {
   /** Empty for a project with no program. */
   runtime: string;
@@ -76,6 +97,21 @@ export interface Project {
   /** A running LanguageRuntime to use instead of starting a host, as for an inline program. */
   clientAddress: string;
   plugins: ProjectPlugin[];
+  lockedPlugins: LockedPlugin[];
+}
+
+/** An entry of the lock file. */
+export interface LockedPlugin {
+  kind: string;
+  name: string;
+  version: string;
+  source: string;
+  checksums: { [key: string]: string };
+}
+
+export interface LockedPlugin_ChecksumsEntry {
+  key: string;
+  value: string;
 }
 
 /** An entry under `plugins:` in the project file. */
@@ -112,6 +148,12 @@ export interface DeployOptions {
   generatePlan: boolean;
   /** A plan from an earlier dry run. A step outside it is refused. */
   planJson: string;
+  /** Refuse any plugin that would not come from the lock file. */
+  frozen: boolean;
+  /** Delete and replace protected resources too. */
+  ignoreProtect: boolean;
+  /** Fetch each provider only when it is first needed. */
+  skipPluginPreInstall: boolean;
 }
 
 export interface ImportSpec {
@@ -173,6 +215,8 @@ function createBaseDeployRequest(): DeployRequest {
     secretsProviderJson: "",
     options: undefined,
     imports: [],
+    policyPacks: [],
+    tags: Object.create(null),
   };
 }
 
@@ -220,6 +264,12 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     for (const v of message.imports) {
       ImportSpec.encode(v!, writer.uint32(114).fork()).join();
     }
+    for (const v of message.policyPacks) {
+      PolicyPack.encode(v!, writer.uint32(122).fork()).join();
+    }
+    globalThis.Object.entries(message.tags).forEach(([key, value]: [string, string]) => {
+      DeployRequest_TagsEntry.encode({ key: key as any, value }, writer.uint32(130).fork()).join();
+    });
     return writer;
   },
 
@@ -354,6 +404,25 @@ export const DeployRequest: MessageFns<DeployRequest> = {
             message.imports.push(ImportSpec.decode(reader, reader.uint32()));
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.policyPacks.push(PolicyPack.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            const entry16 = DeployRequest_TagsEntry.decode(reader, reader.uint32());
+            if (entry16.value !== undefined) {
+              message.tags[entry16.key] = entry16.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -407,6 +476,16 @@ export const DeployRequest: MessageFns<DeployRequest> = {
       ? DeployOptions.fromPartial(object.options)
       : undefined;
     message.imports = object.imports?.map((e) => ImportSpec.fromPartial(e)) || [];
+    message.policyPacks = object.policyPacks?.map((e) => PolicyPack.fromPartial(e)) || [];
+    message.tags = (globalThis.Object.entries(object.tags ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
     return message;
   },
 };
@@ -545,6 +624,152 @@ export const DeployRequest_EnvironmentEntry: MessageFns<DeployRequest_Environmen
   },
 };
 
+function createBaseDeployRequest_TagsEntry(): DeployRequest_TagsEntry {
+  return { key: "", value: "" };
+}
+
+export const DeployRequest_TagsEntry: MessageFns<DeployRequest_TagsEntry> = {
+  encode(message: DeployRequest_TagsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeployRequest_TagsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeployRequest_TagsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeployRequest_TagsEntry>): DeployRequest_TagsEntry {
+    return DeployRequest_TagsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeployRequest_TagsEntry>): DeployRequest_TagsEntry {
+    const message = createBaseDeployRequest_TagsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBasePolicyPack(): PolicyPack {
+  return { path: "", config: undefined, version: "" };
+}
+
+export const PolicyPack: MessageFns<PolicyPack> = {
+  encode(message: PolicyPack, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.config !== undefined) {
+      Struct.encode(Struct.wrap(message.config), writer.uint32(18).fork()).join();
+    }
+    if (message.version !== "") {
+      writer.uint32(26).string(message.version);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PolicyPack {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePolicyPack();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.config = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PolicyPack>): PolicyPack {
+    return PolicyPack.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PolicyPack>): PolicyPack {
+    const message = createBasePolicyPack();
+    message.path = object.path ?? "";
+    message.config = object.config ?? undefined;
+    message.version = object.version ?? "";
+    return message;
+  },
+};
+
 function createBaseProject(): Project {
   return {
     runtime: "",
@@ -554,6 +779,7 @@ function createBaseProject(): Project {
     entryPoint: "",
     clientAddress: "",
     plugins: [],
+    lockedPlugins: [],
   };
 }
 
@@ -579,6 +805,9 @@ export const Project: MessageFns<Project> = {
     }
     for (const v of message.plugins) {
       ProjectPlugin.encode(v!, writer.uint32(58).fork()).join();
+    }
+    for (const v of message.lockedPlugins) {
+      LockedPlugin.encode(v!, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -652,6 +881,14 @@ export const Project: MessageFns<Project> = {
             message.plugins.push(ProjectPlugin.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.lockedPlugins.push(LockedPlugin.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -676,6 +913,188 @@ export const Project: MessageFns<Project> = {
     message.entryPoint = object.entryPoint ?? "";
     message.clientAddress = object.clientAddress ?? "";
     message.plugins = object.plugins?.map((e) => ProjectPlugin.fromPartial(e)) || [];
+    message.lockedPlugins = object.lockedPlugins?.map((e) => LockedPlugin.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseLockedPlugin(): LockedPlugin {
+  return { kind: "", name: "", version: "", source: "", checksums: Object.create(null) };
+}
+
+export const LockedPlugin: MessageFns<LockedPlugin> = {
+  encode(message: LockedPlugin, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== "") {
+      writer.uint32(10).string(message.kind);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.version !== "") {
+      writer.uint32(26).string(message.version);
+    }
+    if (message.source !== "") {
+      writer.uint32(34).string(message.source);
+    }
+    globalThis.Object.entries(message.checksums).forEach(([key, value]: [string, string]) => {
+      LockedPlugin_ChecksumsEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LockedPlugin {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLockedPlugin();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.source = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            const entry5 = LockedPlugin_ChecksumsEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.checksums[entry5.key] = entry5.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LockedPlugin>): LockedPlugin {
+    return LockedPlugin.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LockedPlugin>): LockedPlugin {
+    const message = createBaseLockedPlugin();
+    message.kind = object.kind ?? "";
+    message.name = object.name ?? "";
+    message.version = object.version ?? "";
+    message.source = object.source ?? "";
+    message.checksums = (globalThis.Object.entries(object.checksums ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseLockedPlugin_ChecksumsEntry(): LockedPlugin_ChecksumsEntry {
+  return { key: "", value: "" };
+}
+
+export const LockedPlugin_ChecksumsEntry: MessageFns<LockedPlugin_ChecksumsEntry> = {
+  encode(message: LockedPlugin_ChecksumsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LockedPlugin_ChecksumsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLockedPlugin_ChecksumsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LockedPlugin_ChecksumsEntry>): LockedPlugin_ChecksumsEntry {
+    return LockedPlugin_ChecksumsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LockedPlugin_ChecksumsEntry>): LockedPlugin_ChecksumsEntry {
+    const message = createBaseLockedPlugin_ChecksumsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
@@ -788,6 +1207,9 @@ function createBaseDeployOptions(): DeployOptions {
     debug: false,
     generatePlan: false,
     planJson: "",
+    frozen: false,
+    ignoreProtect: false,
+    skipPluginPreInstall: false,
   };
 }
 
@@ -837,6 +1259,15 @@ export const DeployOptions: MessageFns<DeployOptions> = {
     }
     if (message.planJson !== "") {
       writer.uint32(122).string(message.planJson);
+    }
+    if (message.frozen !== false) {
+      writer.uint32(128).bool(message.frozen);
+    }
+    if (message.ignoreProtect !== false) {
+      writer.uint32(136).bool(message.ignoreProtect);
+    }
+    if (message.skipPluginPreInstall !== false) {
+      writer.uint32(144).bool(message.skipPluginPreInstall);
     }
     return writer;
   },
@@ -974,6 +1405,30 @@ export const DeployOptions: MessageFns<DeployOptions> = {
             message.planJson = reader.string();
             continue;
           }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.frozen = reader.bool();
+            continue;
+          }
+          case 17: {
+            if (tag !== 136) {
+              break;
+            }
+
+            message.ignoreProtect = reader.bool();
+            continue;
+          }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.skipPluginPreInstall = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1006,6 +1461,9 @@ export const DeployOptions: MessageFns<DeployOptions> = {
     message.debug = object.debug ?? false;
     message.generatePlan = object.generatePlan ?? false;
     message.planJson = object.planJson ?? "";
+    message.frozen = object.frozen ?? false;
+    message.ignoreProtect = object.ignoreProtect ?? false;
+    message.skipPluginPreInstall = object.skipPluginPreInstall ?? false;
     return message;
   },
 };
