@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { getOwn, isJsonObject, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
+import { DISK, type Files } from "./files.js";
 import type { Project } from "./project.js";
-import { readText, writeAtomically } from "./text-file.js";
 
 /** The files that Purlin shares with Pulumi: logins, and the stack that is selected in each project. */
 export class HomeFolder {
@@ -15,9 +15,9 @@ export class HomeFolder {
     return text((await this.#read(this.#credentials)).current);
   }
 
-  async hasCloudLogin(): Promise<boolean> {
+  async logins(): Promise<string[]> {
     const { accessTokens, accounts } = await this.#read(this.#credentials);
-    return Object.keys({ ...asMap(accessTokens), ...asMap(accounts) }).some((url) => /^https?:/.test(url));
+    return Object.keys({ ...asMap(accessTokens), ...asMap(accounts) });
   }
 
   async logIn(url: string): Promise<void> {
@@ -45,19 +45,23 @@ export class HomeFolder {
   }
 
   async selectedStack(project: Project, backendUrl: string): Promise<string | undefined> {
-    const { stack, stacks } = await this.#read(this.#settings(project));
+    const { stack, stacks } = await this.#read(this.#settings(project), project.files);
     return text(getOwn(asMap(stacks), backendUrl)) ?? text(stack);
   }
 
   /** Newer releases of Pulumi keep a choice for each backend, and older ones keep one for all. */
   async selectStack(project: Project, backendUrl: string, name: string | undefined): Promise<void> {
-    const { stack, stacks, ...rest } = await this.#read(this.#settings(project));
+    const { stack, stacks, ...rest } = await this.#read(this.#settings(project), project.files);
     const others = mapValues(asMap(stacks), (value, url) => (url === backendUrl ? undefined : value));
-    await this.#write(this.#settings(project), {
-      ...rest,
-      ...(name && { stack: name }),
-      stacks: { ...others, ...(name && { [backendUrl]: name }) },
-    });
+    await this.#write(
+      this.#settings(project),
+      {
+        ...rest,
+        ...(name && { stack: name }),
+        stacks: { ...others, ...(name && { [backendUrl]: name }) },
+      },
+      project.files,
+    );
   }
 
   get #credentials(): string {
@@ -72,8 +76,8 @@ export class HomeFolder {
     );
   }
 
-  async #read(path: string): Promise<JsonObject> {
-    const source = await readText(path);
+  async #read(path: string, files: Files = DISK): Promise<JsonObject> {
+    const source = await files.read(path);
     try {
       return asMap(JSON.parse(source?.text.trim() || "{}") as Json);
     } catch {
@@ -81,8 +85,8 @@ export class HomeFolder {
     }
   }
 
-  #write(path: string, content: JsonObject): Promise<void> {
-    return writeAtomically(path, `${JSON.stringify(content, null, 4)}\n`, 0o600);
+  #write(path: string, content: JsonObject, files: Files = DISK): Promise<void> {
+    return files.write(path, `${JSON.stringify(content, null, 4)}\n`, 0o600);
   }
 }
 

@@ -1,6 +1,19 @@
 export { type ConfigKey, parseConfigKey } from "./config-key.js";
-export { isSecure, mapSecure, resolveConfig, type ResolvedValue } from "./config-values.js";
+export { resolveConfig } from "./config-values.js";
+export type { Files } from "./files.js";
 export { HomeFolder } from "./home.js";
-export { findProject, type Project, type ProjectPlugin } from "./project.js";
+export { LOCK_FILE_NAME, type LockedPlugin, readLockFile, writeLockFile } from "./lock-file.js";
+export { findPluginProject, type PluginProject, readPluginProject } from "./plugin-project.js";
+export { readPolicyConfig } from "./policy-config.js";
+export {
+  findProject,
+  type Project,
+  PROJECT_NAME,
+  projectInMemory,
+  type ProjectPackage,
+  type ProjectPlugin,
+} from "./project.js";
+export { ciphertextsIn, hasSecrets, mapSecure } from "./secure-values.js";
 export { StackFile } from "./stack-file.js";
+export { editFile, readTemplateFile, type TemplateFile, type TemplateQuestion } from "./template.js";
 export { readText, writeAtomically } from "./text-file.js";

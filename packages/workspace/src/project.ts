@@ -1,7 +1,9 @@
 import { stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { isJsonObject, isList, type Json, type JsonObject, type PropertyPath, PULUMI_VERSION } from "@purlin/model";
-import satisfies from "semver/functions/satisfies.js";
+import { isJsonObject, type JsonObject } from "@purlin/model";
+import { type Declaration, readDeclarations } from "./config-declarations.js";
+import { assertVersionMet, listAt, mapAt, readRuntime, textAt } from "./fields.js";
+import { DISK, type Files, filesInMemory } from "./files.js";
 import { readText } from "./text-file.js";
 import { EXTENSIONS, YamlFile } from "./yaml-file.js";
 
@@ -12,9 +14,21 @@ export interface ProjectPlugin {
   readonly path: string;
 }
 
+/** An entry under `packages:` whose plugin has to be downloaded. */
+export interface ProjectPackage {
+  /** The plugin's, which for a parameterized package is not the key. */
+  readonly name: string;
+  readonly version: string | undefined;
+  readonly server: string | undefined;
+  /** Hex, by platform. */
+  readonly checksums: Readonly<Record<string, string>>;
+}
+
 /** A project file. All paths are absolute. */
 export interface Project {
   readonly file: YamlFile;
+  /** Holds its stack files too. */
+  readonly files: Files;
   readonly name: string;
   readonly directory: string;
   /** Empty for a project with no program. */
@@ -26,9 +40,12 @@ export interface Project {
   readonly stackConfigDirectory: string;
   readonly backendUrl: string | undefined;
   readonly alwaysRefresh: boolean;
+  readonly declarations: readonly Declaration[];
   readonly plugins: readonly ProjectPlugin[];
+  readonly packages: readonly ProjectPackage[];
 }
 
+export const PROJECT_NAME = /^[\w.-]{1,100}$/;
 const PLUGIN_KINDS = { providers: "resource", languages: "language", analyzers: "analyzer" };
 
 /** Looks in `start`, and then in each folder above it. */
@@ -37,41 +54,41 @@ export async function findProject(start: string): Promise<Project | undefined> {
     for (const extension of EXTENSIONS) {
       const path = join(folder, `Pulumi${extension}`);
       const source = await readText(path);
-      if (source) return readProject(new YamlFile(path, source.text));
+      if (source) return readProject(new YamlFile(path, source.text), DISK);
     }
     if (dirname(folder) === folder) return undefined;
   }
 }
 
-async function readProject(file: YamlFile): Promise<Project> {
+/** `settings` is what a project file would hold. Paths in it are relative to `directory`, where nothing is written. */
+export function projectInMemory(settings: JsonObject, directory: string): Promise<Project> {
+  return readProject(new YamlFile(join(directory, "Pulumi.json"), JSON.stringify(settings, null, 2)), filesInMemory());
+}
+
+async function readProject(file: YamlFile, files: Files): Promise<Project> {
   const directory = dirname(file.path);
-  const { runtime, config } = file.value;
+  const { config } = file.value;
   const name = textAt(file, ["name"]);
-  if (!name || !/^[\w.-]{1,100}$/.test(name))
+  if (!name || !PROJECT_NAME.test(name))
     throw file.error(["name"], "the project needs a `name` of letters, digits, dashes, underscores and dots");
-  const required = textAt(file, ["requiredPulumiVersion"]);
-  if (required && !satisfies(PULUMI_VERSION, required)) {
-    throw file.error(
-      ["requiredPulumiVersion"],
-      `the project requires Pulumi ${required}, and Purlin stands in for ${PULUMI_VERSION}`,
-      "Upgrade Purlin, or widen the range.",
-    );
-  }
+  assertVersionMet(file);
   const refresh = textAt(file, ["options", "refresh"]);
   if (refresh !== undefined && refresh !== "always")
     throw file.error(["options", "refresh"], "`options.refresh` can only be `always`");
-  const runtimeOptions = (isJsonObject(runtime) ? runtime.options : undefined) ?? {};
-  if (!isJsonObject(runtimeOptions)) throw file.error(["runtime", "options"], "`runtime.options` has to be a map");
+  if (typeof config === "string" && textAt(file, ["stackConfigDir"]))
+    throw file.error(["config"], "a string under `config` means `stackConfigDir`, which is set too");
+  const packages = Object.keys(mapAt(file, ["packages"])).map((key) => readPackage(file, key, directory));
   return {
-    ...{ file, name, directory, runtimeOptions, ...(await locateProgram(file, directory)) },
-    runtime: textAt(file, isJsonObject(runtime) ? ["runtime", "name"] : ["runtime"]) ?? "",
+    declarations: readDeclarations(file, name),
+    ...{ file, files, name, directory, ...readRuntime(file), ...(await locateProgram(file, directory)) },
     stackConfigDirectory: resolve(
       directory,
       textAt(file, ["stackConfigDir"]) ?? (typeof config === "string" ? config : "."),
     ),
     backendUrl: textAt(file, ["backend", "url"]),
     alwaysRefresh: refresh === "always",
-    plugins: [...listedPlugins(file, directory), ...localPackages(file, directory)],
+    plugins: [...listedPlugins(file, directory), ...packages.filter((entry) => "path" in entry)],
+    packages: packages.filter((entry) => "server" in entry),
   };
 }
 
@@ -88,42 +105,36 @@ async function locateProgram(
 }
 
 function listedPlugins(file: YamlFile, directory: string): ProjectPlugin[] {
-  return Object.entries(PLUGIN_KINDS).flatMap(([field, kind]) => {
-    const list = valueAt(file, ["plugins", field]) ?? [];
-    if (!isList(list)) throw file.error(["plugins", field], `\`plugins.${field}\` has to be a list`);
-    return list.map((_, index) => {
+  return Object.entries(PLUGIN_KINDS).flatMap(([field, kind]) =>
+    listAt(file, ["plugins", field]).map((_, index) => {
       const [name, path, version = ""] = ["name", "path", "version"].map((key) =>
         textAt(file, ["plugins", field, index, key]),
       );
       if (!name || !path) throw file.error(["plugins", field], `each of \`plugins.${field}\` needs a name and a path`);
       return { kind, name, version, path: resolve(directory, path) };
-    });
+    }),
+  );
+}
+
+/** A source is a folder, a git repository, or the name of a plugin, each of the last two with `@version` or not. */
+function readPackage(file: YamlFile, key: string, directory: string): ProjectPlugin | ProjectPackage {
+  const at = ["packages", key];
+  const isMap = isJsonObject(mapAt(file, ["packages"])[key]);
+  const field = (name: string): string | undefined => (isMap ? textAt(file, [...at, name]) : undefined);
+  const written = isMap ? field("source") : textAt(file, at);
+  if (!written) throw file.error(at, `the package "${key}" needs a \`source\``);
+  if (/^\.{0,2}(\/|$)/.test(written))
+    return { kind: "resource", name: key, version: "", path: resolve(directory, written) };
+  const [, source = "", inline] = /^(.+?)(?:@([^@/]+))?$/.exec(written) ?? [];
+  const repository = /^(?:(?:https|git):\/\/)?([^/]+\.[^/]+\/.+)$/.exec(source)?.[1];
+  const checksums = Object.keys(isMap ? mapAt(file, [...at, "checksums"]) : {}).map((platform) => {
+    const digest = textAt(file, [...at, "checksums", platform]) ?? "";
+    return [platform, /^[\da-f]{64}$/.test(digest) ? digest : Buffer.from(digest, "base64").toString("hex")] as const;
   });
-}
-
-/** Other sources under `packages` only say where to install from. */
-function localPackages(file: YamlFile, directory: string): ProjectPlugin[] {
-  const { packages } = file.value;
-  return Object.entries(isJsonObject(packages) ? packages : {}).flatMap(([name, spec]) => {
-    const source = isJsonObject(spec) ? spec.source : spec;
-    return typeof source === "string" && /^\.{0,2}\//.test(source)
-      ? [{ kind: "resource", name, version: "", path: resolve(directory, source) }]
-      : [];
-  });
-}
-
-function valueAt(file: YamlFile, path: PropertyPath): Json | undefined {
-  return path.reduce<Json | undefined>((value, step, depth) => {
-    if (value === undefined || value === null) return undefined;
-    if (typeof value === "object" && isList(value) === (typeof step === "number"))
-      return (value as JsonObject)[step] ?? undefined;
-    throw file.error(path.slice(0, depth), `\`${path.slice(0, depth).join(".")}\` has to be a map`);
-  }, file.value);
-}
-
-export function textAt(file: YamlFile, path: PropertyPath): string | undefined {
-  const value = valueAt(file, path);
-  if (value === undefined || typeof value === "string") return value;
-  if (typeof value === "object") throw file.error(path, `\`${path.join(".")}\` has to be a string`);
-  return file.sourceAt(path) ?? String(value);
+  return {
+    name: repository ? key : (source.split("/").at(-1) ?? source),
+    version: field("version") ?? inline,
+    server: repository ? `git://${repository}` : field("pluginDownloadURL"),
+    checksums: Object.fromEntries(checksums),
+  };
 }

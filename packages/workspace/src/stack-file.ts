@@ -1,4 +1,3 @@
-import { rename, rm } from "node:fs/promises";
 import { extname, join } from "node:path";
 import {
   isJsonObject,
@@ -9,19 +8,23 @@ import {
   type SecretsProvider,
 } from "@purlin/model";
 import { type ConfigKey, normalizeKey } from "./config-key.js";
-import { isSecure } from "./config-values.js";
-import { type Project, textAt } from "./project.js";
-import { readText, type TextFile, writeAtomically } from "./text-file.js";
+import { textAt } from "./fields.js";
+import { DISK, type Files } from "./files.js";
+import type { Project } from "./project.js";
+import { isSecure } from "./secure-values.js";
+import type { TextFile } from "./text-file.js";
 import { editYaml } from "./yaml-edit.js";
 import { EXTENSIONS, YamlFile } from "./yaml-file.js";
 
 /** `Pulumi.<stack>.yaml`. Changes stay in memory until `save`. */
 export class StackFile {
   readonly #project: string;
+  readonly #files: Files;
   readonly #source: TextFile | undefined;
   #file: YamlFile;
 
-  private constructor(path: string, project: string, source: TextFile | undefined) {
+  private constructor(path: string, project: string, files: Files, source: TextFile | undefined) {
+    this.#files = files;
     this.#project = project;
     this.#source = source;
     this.#file = new YamlFile(path, source?.text ?? "");
@@ -33,11 +36,12 @@ export class StackFile {
     const paths = explicitPath
       ? [explicitPath]
       : extensions.map((extension) => join(project.stackConfigDirectory, `Pulumi.${stack}${extension}`));
+    const files = explicitPath ? DISK : project.files;
     for (const path of paths) {
-      const source = await readText(path);
-      if (source) return new StackFile(path, project.name, source);
+      const source = await files.read(path);
+      if (source) return new StackFile(path, project.name, files, source);
     }
-    return new StackFile(paths[0] ?? "", project.name, undefined);
+    return new StackFile(paths[0] ?? "", project.name, files, undefined);
   }
 
   get path(): string {
@@ -132,15 +136,25 @@ export class StackFile {
 
   async save(): Promise<void> {
     const { text } = this.#file;
-    if (text !== (this.#source?.text ?? "")) await writeAtomically(this.path, this.#source?.encode(text) ?? text);
+    if (text !== (this.#source?.text ?? "")) await this.#files.write(this.path, this.#source?.encode(text) ?? text);
+  }
+
+  /** Copies the file as it was loaded, under a name that is free, and gives that name. */
+  async backUp(): Promise<string | undefined> {
+    if (!this.#source) return undefined;
+    let path = `${this.path}.bak`;
+    while (await this.#files.read(path)) path += ".bak";
+    await this.#files.write(path, this.#source.encode(this.#source.text));
+    return path;
   }
 
   async moveTo(other: StackFile): Promise<void> {
-    if (this.exists) await rename(this.path, other.path.slice(0, -extname(other.path).length) + extname(this.path));
+    if (this.exists)
+      await this.#files.move(this.path, other.path.slice(0, -extname(other.path).length) + extname(this.path));
   }
 
   async remove(): Promise<void> {
-    await rm(this.path, { force: true });
+    await this.#files.remove(this.path);
   }
 
   #config(): JsonObject {

@@ -14,7 +14,7 @@ async function load(projectText: string | Buffer, stackText: string | Buffer = "
   const stack = await StackFile.load(project, "dev");
   return {
     stack,
-    config: Object.fromEntries([...resolveConfig(project, stack, true)].map(([key, { value }]) => [key, value])),
+    config: Object.fromEntries(resolveConfig(project, stack, true)),
   };
 }
 
@@ -37,7 +37,7 @@ test("UTF-16 is read, and written back as it was", async () => {
 test.each([
   ["runtime: nodejs\n", "", "Pulumi.yaml:1: the project needs a `name`"],
   ["name: p\nruntime:\n\tname: nodejs\n", "", "Pulumi.yaml:3: Tabs"],
-  ["name: p\nrequiredPulumiVersion: '>=4'\n", "", "Pulumi.yaml:2: the project requires Pulumi >=4"],
+  ["name: p\nrequiredPulumiVersion: '>=4'\n", "", "Pulumi.yaml:2: this requires Pulumi >=4"],
   ["name: p\nconfig:\n  port: {type: integer}\n", "", "Pulumi.yaml:3: the config key p:port has no value"],
   ["name: p\nconfig:\n  port: {type: integer}\n", "config: {port: high}", 'of the type "integer"'],
   ["name: p\nconfig:\n  key: {secret: true}\n", "config: {key: plain}", "has to be a secret"],
