@@ -1,16 +1,35 @@
+export {
+  type CachedPlugin,
+  cacheLocation,
+  listCached,
+  pluginCacheDirectory,
+  readReceipt,
+  removeCached,
+} from "./cache.js";
 export type { Component, ComponentContext, ComponentInstance } from "./component.js";
 export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pulumiHome } from "./environment.js";
-export {
-  findPlugin,
-  type FoundPlugin,
-  pluginCacheDirectory,
-  type PluginKind,
-  type PluginOverride,
-  type PluginRequest,
-  type PluginSearch,
-} from "./find.js";
+export { findExecutable, findPlugin, type FoundPlugin, type PluginOverride, type PluginSearch } from "./find.js";
+export { LanguageHost, sourceInfo } from "./language-host.js";
 export { launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
 export type { OutputSink, OutputStream } from "./output.js";
+export { lockedEntry, withoutCredentials } from "./pinning.js";
+export { type PluginCall, PluginHost, type PluginHostOptions, type PluginStart } from "./plugin-host.js";
 export { describeExit, type ExitStatus, type ProcessSpec, startProcess, type SupervisedProcess } from "./process.js";
+export {
+  checkRequest,
+  checksumKey,
+  describePlugin,
+  PLATFORMS,
+  PLUGIN_KINDS,
+  type PluginKind,
+  type PluginRequest,
+  providerRequest,
+  splitRepository,
+  THIS_PLATFORM,
+} from "./request.js";
 export { serveComponent } from "./serve.js";
 export { isIsolated, type RunningComponent, startComponent } from "./start-component.js";
+export { exitOf, runTool, type ToolResult, type ToolSpec, tryTool } from "./tool.js";
+
+/** A host with this cannot see whether a program got to its end, and leaves that to the engine. */
+export const ENGINE_CHECKS_COMPLETION = "engine-checks-completion";

@@ -1,4 +1,5 @@
 import { PurlinError } from "@purlin/model";
+import type { OutputSink } from "./output.js";
 import { describeExit, type ExitStatus, type ProcessSpec, startProcess } from "./process.js";
 
 export interface RunningPlugin {
@@ -18,22 +19,28 @@ const STDERR_LINES_KEPT = 10;
 /** A port, or the token and address that our own components print. */
 const ANNOUNCEMENT = /^(?:(\d{1,5})|\w+@127\.0\.0\.1:\d{1,5})$/;
 
+type Starting = Pick<LaunchSpec, "label" | "command" | "env" | "output" | "signal">;
+
+export function launchPlugin(spec: LaunchSpec): Promise<RunningPlugin> {
+  return awaitPort(spec, (output) => startProcess({ ...spec, output }));
+}
+
 /** Starts a plugin and waits for its first line of output, which says where it listens. */
-export async function launchPlugin(spec: LaunchSpec): Promise<RunningPlugin> {
+export async function awaitPort(
+  spec: Starting,
+  start: (output: OutputSink) => Promise<Omit<RunningPlugin, "address">>,
+): Promise<RunningPlugin> {
   const stderr: string[] = [];
   let announce: ((line: string) => void) | undefined;
   const firstLine = new Promise<string>((resolve) => (announce = resolve));
-  const plugin = await startProcess({
-    ...spec,
-    output(stream, line) {
-      if (stream === "stdout" && announce) {
-        announce(line.trim());
-        announce = undefined;
-        return;
-      }
-      if (announce && stderr.push(line) > STDERR_LINES_KEPT) stderr.shift();
-      spec.output(stream, line);
-    },
+  const plugin = await start((stream, line) => {
+    if (stream === "stdout" && announce) {
+      announce(line.trim());
+      announce = undefined;
+      return;
+    }
+    if (announce && stderr.push(line) > STDERR_LINES_KEPT) stderr.shift();
+    spec.output(stream, line);
   });
 
   const seconds = Number(spec.env.PURLIN_PLUGIN_START_TIMEOUT) || DEFAULT_START_TIMEOUT_SECONDS;
@@ -45,7 +52,9 @@ export async function launchPlugin(spec: LaunchSpec): Promise<RunningPlugin> {
     const [address, port] = ANNOUNCEMENT.exec(outcome) ?? [];
     if (!address)
       throw noPort(spec, `printed ${JSON.stringify(outcome.slice(0, 200))} where its port should be`, stderr);
-    return { address: port ? `127.0.0.1:${port}` : address, exited: plugin.exited, stop: (ms) => plugin.stop(ms) };
+    // Once it has started, a host that breaks off is a plugin that has died.
+    const exited = plugin.exited.catch(() => ({ code: 1, signal: null }));
+    return { address: port ? `127.0.0.1:${port}` : address, exited, stop: (ms) => plugin.stop(ms) };
   } catch (error) {
     await plugin.stop(0);
     throw error;
@@ -69,7 +78,7 @@ function runOutOfPatience(
   return { expired, cancel };
 }
 
-function noPort({ label, command }: LaunchSpec, problem: string, stderr: readonly string[]): PurlinError {
+function noPort({ label, command }: Starting, problem: string, stderr: readonly string[]): PurlinError {
   const lastWords = stderr.length > 0 ? `\n${stderr.join("").trimEnd()}` : "";
   return new PurlinError("PLUGIN_NO_PORT", `${label} (${command}) ${problem}${lastWords}`, {
     hint: "A plugin's first line on stdout must be its port. Reinstall it, or give a slow one more seconds with PURLIN_PLUGIN_START_TIMEOUT.",

@@ -16,11 +16,11 @@ for (const folder of [
 writeFileSync(join(root, "plugins/resource-x-v3.0.0.partial"), "");
 
 async function find(version: string | undefined, env = {}, overrides = []) {
-  const { directory } = await findPlugin(
+  const found = await findPlugin(
     { kind: "resource", name: "x", version },
     { env: { PULUMI_HOME: root, ...env }, projectDirectory: root, overrides },
   );
-  return directory?.slice(root.length + 1);
+  return found?.directory?.slice(root.length + 1);
 }
 
 test("the project wins over PATH, and PATH over the cache", async () => {
@@ -34,5 +34,5 @@ test("the project wins over PATH, and PATH over the cache", async () => {
 
 test("the cache gives the exact version, or else the newest that is stable and whole", async () => {
   expect(await find(undefined)).toBe("plugins/resource-x-v1.10.0");
-  await expect(find("1.1.0")).rejects.toThrow("the cache has 1.10.0, 1.0.0, 2.0.0-rc.1");
+  expect(await find("1.1.0")).toBeUndefined();
 });

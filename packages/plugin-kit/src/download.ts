@@ -1,0 +1,4 @@
+// The entry point for what needs the network, which is heavy to load.
+export { type DownloadOptions, withDownload } from "./install/install.js";
+export { archiveName } from "./install/source.js";
+export { checkOut } from "./install/tool-sources.js";

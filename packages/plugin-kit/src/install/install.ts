@@ -1,0 +1,169 @@
+import { cp, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { errnoOf, isPurlinError, messageOf, type ProgressEvent, PurlinError } from "@purlin/model";
+import { cacheLocation, partialMarker, pluginCacheDirectory, removeCached, writeReceipt } from "../cache.js";
+import { findInCache, findInDirectory, projectFileName } from "../find.js";
+import {
+  checkRequest,
+  checksumKey,
+  describePlugin,
+  executableName,
+  type PluginRequest,
+  THIS_PLATFORM,
+  type VersionedRequest,
+} from "../request.js";
+import { chooseSource, fileSource } from "./choose-source.js";
+import { adoptNpmPackage } from "./npm-layout.js";
+import type { Download, Source, SourceContext } from "./source.js";
+import { assertLinksStayInside, unpack } from "./unpack.js";
+import { inWorkshop } from "./workshop.js";
+
+export type ProgressListener = (progress: ProgressEvent) => void;
+
+export interface DownloadOptions extends Omit<SourceContext, "onBytes"> {
+  readonly onProgress?: ProgressListener | undefined;
+}
+
+export interface InstallOptions extends DownloadOptions {
+  /** An archive or a folder to install instead of a download. */
+  readonly file?: string | undefined;
+  readonly replace?: boolean | undefined;
+  /** Installs the dependencies of a plugin that runs from source. */
+  readonly finish: (directory: string) => Promise<void>;
+}
+
+const PROGRESS_INTERVAL_MS = 200;
+
+/** Gives the version. The cache has the whole plugin afterwards, or what it had before. */
+export function installPlugin(wanted: PluginRequest, options: InstallOptions): Promise<string> {
+  return explained(wanted, options, async (source, context) => {
+    const { env, replace, signal } = options;
+    const origin = options.file ? fileSource(options.file, executableName(wanted)) : source();
+    const request = checkRequest({ ...wanted, version: wanted.version || (await origin.latest()) });
+    const { folder, subfolder } = cacheLocation(request, env);
+    const isInstalled = async (): Promise<boolean> => !replace && (await findInCache(request, env)) !== undefined;
+    if (await isInstalled()) return request.version;
+    await inWorkshop(folder, signal, async (scratch) => {
+      if (await isInstalled()) return;
+      const download = await verifiedDownload(origin, request, THIS_PLATFORM, scratch);
+      const staged = join(scratch, "plugin");
+      const needsDependencies = await stage(download, staged, subfolder, request, context, options.file !== undefined);
+      await writeReceipt(staged, { checksum: download.checksum });
+      await publish(staged, folder, needsDependencies ? () => options.finish(join(folder, subfolder)) : undefined);
+    });
+    return request.version;
+  });
+}
+
+/** Downloads and verifies a release, for any platform, and installs nothing. It is gone when `use` returns. */
+export function withDownload<T>(
+  request: VersionedRequest,
+  platform: string,
+  options: DownloadOptions,
+  use: (download: Download) => Promise<T> | T,
+): Promise<T> {
+  return explained(request, options, async (source) => {
+    const scratch = await mkdtemp(join(tmpdir(), "purlin-download-"));
+    try {
+      return await use(await verifiedDownload(source(), checkRequest(request), platform, scratch));
+    } finally {
+      await rm(scratch, { recursive: true, force: true });
+    }
+  });
+}
+
+async function verifiedDownload(
+  source: Source,
+  request: VersionedRequest,
+  platform: string,
+  scratch: string,
+): Promise<Download> {
+  const download = await source.download(request.version, platform, scratch);
+  const expected = request.checksums?.[checksumKey(request, platform)]?.toLowerCase();
+  if (!expected || expected === download.checksum) return download;
+  throw new PurlinError(
+    "PLUGIN_CHECKSUM_MISMATCH",
+    `its checksum is ${download.checksum || "missing"}, and should be ${expected}`,
+    {
+      hint: "The release has changed, or is not the one that was meant. Find out which before you trust the new checksum.",
+    },
+  );
+}
+
+/** Gives whether the plugin runs from source. */
+async function stage(
+  { path, layout }: Download,
+  staged: string,
+  subfolder: string,
+  request: PluginRequest,
+  context: SourceContext,
+  isOwn: boolean,
+): Promise<boolean> {
+  try {
+    if (layout === "folder") {
+      // The user's own folder may hold a virtual environment, whose links lead to its interpreter.
+      if (!isOwn) await assertLinksStayInside(path);
+      await cp(path, staged, { recursive: true, verbatimSymlinks: true });
+    } else await unpack(path, staged, layout === "npm" ? 1 : 0);
+    if (layout === "npm") await adoptNpmPackage(staged, request, context);
+    const found = await findInDirectory(request, join(staged, subfolder), "cache");
+    if (found) return found.command === undefined;
+    throw new Error(`it holds no executable ${executableName(request)}, and no ${projectFileName(request.kind)}.yaml`);
+  } catch (error) {
+    if (isPurlinError(error) || ["ENOSPC", "EACCES", "EROFS"].includes(errnoOf(error) ?? "")) throw error;
+    throw new PurlinError("PLUGIN_ARCHIVE_INVALID", `the download is refused: ${messageOf(error)}`, {
+      hint: "Try again. If it stays so, tell the plugin's authors.",
+    });
+  }
+}
+
+/** Dependencies are installed in the final place, because a virtual environment cannot be moved. */
+async function publish(staged: string, folder: string, finish: (() => Promise<void>) | undefined): Promise<void> {
+  const previous = `${staged}-previous`;
+  await writeFile(partialMarker(folder), "");
+  await rename(folder, previous).catch((error: unknown) => {
+    if (errnoOf(error) !== "ENOENT") throw error;
+  });
+  try {
+    await rename(staged, folder);
+    await finish?.();
+  } catch (error) {
+    await removeCached(folder);
+    throw error;
+  }
+  await rm(partialMarker(folder), { force: true });
+}
+
+/** Reports progress, and names the plugin in any failure. */
+async function explained<T>(
+  request: PluginRequest,
+  options: DownloadOptions,
+  work: (source: () => Source, context: SourceContext) => Promise<T>,
+): Promise<T> {
+  const what = describePlugin(request);
+  let last: ProgressEvent | undefined;
+  let reportedAt = 0;
+  const onBytes = (received: number, total: number): void => {
+    const id = `${request.kind}-${request.name}-${request.version ?? ""}`;
+    last = { type: "plugin-download", id, message: `Downloading ${what}`, received, total, done: false };
+    if (Date.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+    reportedAt = Date.now();
+    options.onProgress?.(last);
+  };
+  const context = { ...options, onBytes };
+  try {
+    await mkdir(pluginCacheDirectory(options.env), { recursive: true });
+    return await work(() => chooseSource(request, context), context);
+  } catch (error) {
+    if (!isPurlinError(error) && !errnoOf(error)) throw error;
+    const { code = "PLUGIN_CACHE_UNWRITABLE", hint } = isPurlinError(error) ? error : {};
+    const usual =
+      code === "PLUGIN_CACHE_UNWRITABLE"
+        ? "Make room or give access there, or move the cache with PULUMI_PLUGINS_DIR."
+        : "Check the name, the version and the network. A private source needs GITHUB_TOKEN or GITLAB_TOKEN, and a machine with no internet PURLIN_PLUGIN_MIRROR.";
+    throw new PurlinError(code, `cannot get ${what}: ${messageOf(error)}`, { hint: hint ?? usual, cause: error });
+  } finally {
+    if (last) options.onProgress?.({ ...last, done: true });
+  }
+}

@@ -1,0 +1,37 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { executableName, type VersionedRequest } from "../request.js";
+import type { HttpContext } from "./http.js";
+
+export interface SourceContext extends HttpContext {
+  /** Where npm and git look for their settings. */
+  readonly cwd: string;
+  readonly onBytes: (received: number, total: number) => void;
+}
+
+/** An archive, or a folder that needs no unpacking. */
+export interface Download {
+  readonly path: string;
+  readonly layout: "archive" | "npm" | "folder";
+  readonly checksum: string;
+}
+
+/** A place that has the versions of one plugin. */
+export interface Source {
+  latest(): Promise<string>;
+  /** Leaves the download in the empty folder `scratch`. */
+  download(version: string, platform: string, scratch: string): Promise<Download>;
+}
+
+/** What a release is called on a server or in a mirror. */
+export function archiveName(request: VersionedRequest, platform: string): string {
+  const base = `${executableName(request)}-v${request.version}`;
+  return request.server?.startsWith("npm:") ? `${base}.tgz` : `${base}-${platform}.tar.gz`;
+}
+
+export async function checksumOf(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(path), hash);
+  return hash.digest("hex");
+}
