@@ -1,35 +1,31 @@
-import type { Component } from "@purlin/plugin-kit";
-import { implement } from "@purlin/protocol";
-import { LanguageRuntimeDefinition } from "@purlin/protocol/pulumi/language";
-import { PULUMI_VERSION } from "@purlin/model";
-import { findPackages } from "./discovery.js";
-import { runProgram } from "./run.js";
+import { choicePrompt, languageHost, tool } from "@purlin/language-kit";
+import { type Component, runTool, tryTool } from "@purlin/plugin-kit";
+import { findDependencies, findPackages } from "./discovery.js";
+import { PACKAGE_MANAGERS, readOptions } from "./options.js";
+import { choosePackageManager, fitToPackageManager, install } from "./package-manager.js";
+import { findNode, pluginCommand, runProgram } from "./run.js";
 
-export const component: Component = (context) => {
-  let engineAddress = context.args.at(-1) ?? "";
-  const closing = new AbortController();
-  const runs = new Set<Promise<unknown>>();
-  const service = implement(LanguageRuntimeDefinition, {
-    handshake(request) {
-      engineAddress = request.engineAddress;
-      return {};
-    },
-    getPluginInfo: () => ({ version: PULUMI_VERSION }),
-    getRequiredPackages: async ({ info }) => ({ packages: await findPackages(info?.programDirectory ?? context.cwd) }),
-    getRequiredPlugins: async ({ info, pwd }) => ({ plugins: await findPackages(info?.programDirectory ?? pwd) }),
-    run(request, { signal }) {
-      const run = runProgram(request, { ...context, engineAddress, signal: AbortSignal.any([signal, closing.signal]) });
-      runs.add(run);
-      return run.finally(() => runs.delete(run));
-    },
-    cancel() {
-      closing.abort();
-      return {};
-    },
-  });
-  async function close(): Promise<void> {
-    closing.abort();
-    await Promise.allSettled(runs);
-  }
-  return { services: [service], close };
-};
+export const component: Component = languageHost(() => ({
+  packages: ({ programDirectory }) => findPackages(programDirectory),
+  dependencies: ({ programDirectory }, transitive) => findDependencies(programDirectory, transitive),
+  run: runProgram,
+  pluginCommand,
+  install,
+  template: fitToPackageManager,
+  prompts: ({ options }) =>
+    Promise.resolve(
+      readOptions(options).packageManager
+        ? []
+        : [choicePrompt("packagemanager", "The package manager", PACKAGE_MANAGERS)],
+    ),
+  async about(job) {
+    const executable = await findNode(job);
+    const packagemanager = await choosePackageManager(job);
+    const [version, manager] = await Promise.all([
+      runTool(tool(job, executable, "--version")),
+      tryTool(tool(job, packagemanager, "--version")).catch(() => undefined),
+    ]);
+    const packagemanagerVersion = manager?.stdout.trim() ?? "not installed";
+    return { executable, version: version.trim(), metadata: { packagemanager, packagemanagerVersion } };
+  },
+}));

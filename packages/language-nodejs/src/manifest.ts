@@ -1,6 +1,7 @@
-import { readFile, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { errnoOf, isJsonObject, type JsonObject, messageOf, PurlinError } from "@purlin/model";
+import { readJsonFile } from "@purlin/language-kit";
+import type { JsonObject } from "@purlin/model";
 
 export interface Package {
   readonly directory: string;
@@ -18,23 +19,15 @@ export async function installedPackage(name: string, from: string): Promise<Pack
   return found && { ...found, directory: await realpath(found.directory) };
 }
 
+export function nameAndVersion({ manifest: { name, version } }: Package): { name: string; version: string } {
+  return { name: typeof name === "string" ? name : "", version: typeof version === "string" ? version : "" };
+}
+
 async function searchUpwards(start: string, subfolder: string): Promise<Package | undefined> {
   for (let folder = start; ; folder = dirname(folder)) {
     const directory = join(folder, subfolder);
-    const manifest = await readManifest(join(directory, "package.json"));
+    const manifest = await readJsonFile(join(directory, "package.json"));
     if (manifest) return { directory, manifest };
     if (dirname(folder) === folder) return undefined;
-  }
-}
-
-async function readManifest(path: string): Promise<JsonObject | undefined> {
-  try {
-    const manifest: unknown = JSON.parse((await readFile(path, "utf8")).replace(/^\uFEFF/, ""));
-    return isJsonObject(manifest) ? manifest : {};
-  } catch (error) {
-    if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
-    throw new PurlinError("MANIFEST_INVALID", `${path} cannot be read: ${messageOf(error)}`, {
-      hint: "Correct the file.",
-    });
   }
 }

@@ -1,37 +1,36 @@
-import { type JsonObject, PurlinError } from "@purlin/model";
+import { optionReader } from "@purlin/language-kit";
+import type { JsonObject } from "@purlin/model";
+
+export const PACKAGE_MANAGERS = ["npm", "pnpm", "yarn", "bun"] as const;
+export type PackageManager = (typeof PACKAGE_MANAGERS)[number];
 
 export interface RuntimeOptions {
   readonly typescript: boolean;
   readonly tsconfig: string | undefined;
   readonly nodeArgs: readonly string[];
+  readonly packageManager: PackageManager | undefined;
 }
 
-/** `packagemanager` says how to install dependencies, which running a program never does. */
-const KNOWN_OPTIONS = ["typescript", "tsconfig", "nodeargs", "packagemanager"];
 const WORD = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/gs;
 
 export function readOptions(options: JsonObject = {}): RuntimeOptions {
-  const { typescript = true, tsconfig, nodeargs = "" } = options;
-  const unknown = Object.keys(options).find((name) => !KNOWN_OPTIONS.includes(name));
-  if (unknown) throw invalid(unknown, `is not one of ${KNOWN_OPTIONS.join(", ")}`);
-  if (typeof typescript !== "boolean") throw invalid("typescript", "has to be true or false");
-  if (tsconfig !== undefined && typeof tsconfig !== "string") throw invalid("tsconfig", "has to be a path");
-  if (typeof nodeargs !== "string") throw invalid("nodeargs", "has to be a string");
-  return { typescript, tsconfig, nodeArgs: splitWords(nodeargs) };
+  const read = optionReader(options, ["typescript", "tsconfig", "nodeargs", "packagemanager"]);
+  const nodeargs = read.text("nodeargs") ?? "";
+  if (nodeargs.replace(WORD, "").trim() !== "") throw read.invalid("nodeargs", "has a quote that is not closed");
+  const packageManager = read.choice("packagemanager", [...PACKAGE_MANAGERS, "auto"]);
+  return {
+    typescript: read.flag("typescript") ?? true,
+    tsconfig: read.text("tsconfig"),
+    nodeArgs: splitWords(nodeargs),
+    packageManager: packageManager === "auto" ? undefined : packageManager,
+  };
 }
 
 /** Quotes and backslashes work as in a shell. Nothing is expanded. */
 function splitWords(line: string): string[] {
-  if (line.replace(WORD, "").trim() !== "") throw invalid("nodeargs", "has a quote that is not closed");
   return (line.match(WORD) ?? []).map((word) =>
     word.replace(/\\(.)|"((?:[^"\\]|\\.)*)"|'([^']*)'/gs, (_, escaped?: string, double?: string, single?: string) => {
       return escaped ?? double?.replace(/\\(["\\])/g, "$1") ?? single ?? "";
     }),
   );
-}
-
-function invalid(option: string, problem: string): PurlinError {
-  return new PurlinError("RUNTIME_OPTION_INVALID", `the runtime option "${option}" ${problem}`, {
-    hint: "Correct it under `runtime.options` in the project file.",
-  });
 }

@@ -45,7 +45,7 @@ export function writeCached(settings: CompileSettings, root: string, compilation
   }
 }
 
-function cachePath({ allowJs, ...settings }: CompileSettings, root: string): string {
+function cachePath({ allowJs, aliases, ...settings }: CompileSettings, root: string): string {
   return join(settings.cacheDirectory, `${digest(JSON.stringify([settings, root]))}.json`);
 }
 

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type TypeScript from "typescript";
 import { fingerprint, inputKey, type Look } from "./cache.js";
 import { type Compiler, readCompilerOptions } from "./compiler-options.js";
+import { readAliases } from "./paths.js";
 import { type Compilation, type CompileSettings, isOwnSource } from "./settings.js";
 
 /** Complaints about the list of files in a config file, which plays no part here. */
@@ -35,7 +36,7 @@ export function compile(settings: CompileSettings, root: string): Compilation {
     getCurrentDirectory: () => settings.programDirectory,
     getNewLine: () => "\n",
   });
-  return { inputs, code, errors, allowJs: options.allowJs === true };
+  return { inputs, code, errors, allowJs: options.allowJs === true, aliases: readAliases(options) };
 }
 
 /** The fingerprint is taken first, so that a file that changes meanwhile makes the result stale and not wrong. */

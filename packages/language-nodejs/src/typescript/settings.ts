@@ -1,4 +1,5 @@
 import { sep } from "node:path";
+import type { PathAliases } from "./paths.js";
 
 /** All that decides what the compiler makes of a file, apart from the files that it reads. */
 export interface CompileSettings {
@@ -14,8 +15,9 @@ export interface CompileSettings {
   /** Our scripts. */
   readonly compileScript: string;
   readonly esmHooks: string;
-  /** Known only once the config file has been read, and no part of the cache key. */
+  /** These two are known only once the config file has been read, and are no part of the cache key. */
   readonly allowJs?: boolean;
+  readonly aliases?: PathAliases;
 }
 
 export interface Compilation {
@@ -25,6 +27,7 @@ export interface Compilation {
   readonly code: Readonly<Record<string, string>>;
   readonly errors: string;
   readonly allowJs: boolean;
+  readonly aliases: PathAliases;
 }
 
 export function isOwnSource(path: string): boolean {

@@ -1,0 +1,44 @@
+import type { JsonObject } from "@purlin/model";
+import type { Environment, OutputSink, ProcessSpec } from "@purlin/plugin-kit";
+import type {
+  AboutResponse,
+  DependencyInfo,
+  InstallDependenciesRequest,
+  RunPluginRequest,
+  RunRequest,
+  RunResponse,
+  RuntimeOptionPrompt,
+} from "@purlin/protocol/pulumi/language";
+import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
+
+/** One call, about one program. Both directories are absolute. */
+export interface Job {
+  readonly rootDirectory: string;
+  readonly programDirectory: string;
+  /** Relative to `programDirectory`. */
+  readonly entryPoint: string;
+  readonly options: JsonObject;
+  readonly env: Environment;
+  readonly output: OutputSink;
+  readonly signal: AbortSignal;
+  readonly engineAddress: string;
+}
+
+export type Command = Omit<ProcessSpec, "output">;
+
+/** What a language has to say for itself. A host makes one for each time that it is started. */
+export interface Language {
+  readonly capabilities?: readonly string[];
+  /** The providers that the program's dependencies ask for. */
+  packages(job: Job): Promise<Partial<PackageDependency>[]>;
+  run(job: Job, request: RunRequest): Promise<Partial<RunResponse>>;
+  /** How to start a plugin from its source. The job has the plugin's environment. */
+  pluginCommand(job: Job, request: RunPluginRequest): Promise<Command>;
+  install(job: Job, request: InstallDependenciesRequest): Promise<void>;
+  about(job: Job): Promise<Partial<AboutResponse>>;
+  dependencies(job: Job, transitive: boolean): Promise<DependencyInfo[]>;
+  /** The runtime options that a new project has yet to choose. It is asked again after each answer. */
+  prompts(job: Job): Promise<RuntimeOptionPrompt[]>;
+  /** Fits a new project's files to its runtime options, without the network. */
+  template(job: Job, projectName: string): Promise<void>;
+}

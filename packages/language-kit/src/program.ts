@@ -1,0 +1,54 @@
+import type { Duplex } from "node:stream";
+import { PurlinError } from "@purlin/model";
+import {
+  describeExit,
+  type Environment,
+  exitOf,
+  type ExitStatus,
+  fitsInEnvironment,
+  startProcess,
+} from "@purlin/plugin-kit";
+import type { RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
+import type { Command, Job } from "./language.js";
+
+/** The verdict of a program that got to its end. Any other says what it was still waiting for. */
+export const COMPLETE = "complete";
+/** The SDKs' way to say that they have reported the error themselves. */
+const ALREADY_REPORTED = 32;
+
+/** Config that is too large for the environment is left out of it, and has to reach the program in another way. */
+export function configEnvironment({ config, configSecretKeys }: RunRequest): { fits: boolean; env: Environment } {
+  const env = { PULUMI_CONFIG: JSON.stringify(config), PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(configSecretKeys) };
+  const fits = Object.entries(env).every(([name, value]) => fitsInEnvironment(name, value));
+  return { fits, env: fits ? env : { PULUMI_CONFIG: "{}", PULUMI_CONFIG_SECRET_KEYS: "[]" } };
+}
+
+/**
+ * Runs a program under our own launcher, which reads `plan` from descriptor 3 and answers there with its verdict.
+ * Success needs that word as well as the exit code, since what a program has not declared gets deleted.
+ */
+export async function runWithVerdict(
+  job: Job,
+  command: Command,
+  plan: object,
+  hint: string,
+): Promise<Partial<RunResponse>> {
+  if (job.signal.aborted) return { bail: true };
+  const running = await startProcess({ ...command, output: job.output, extraPipes: 1 });
+  let verdict = "";
+  const channel = running.child.stdio[3] as Duplex;
+  channel.on("data", (chunk: Buffer) => (verdict += chunk.toString())).on("error", () => undefined);
+  channel.end(JSON.stringify(plan));
+  const exit = await exitOf(running, job.signal);
+  if (verdict === COMPLETE || (verdict === "" && exit.code !== 0)) return conclude(exit);
+  throw new PurlinError(
+    "PROGRAM_INCOMPLETE",
+    `the program ended while ${verdict || "it had more to do"}, so nothing is deleted`,
+    { hint },
+  );
+}
+
+export function conclude(exit: ExitStatus): Partial<RunResponse> {
+  if (exit.code === 0) return {};
+  return exit.code === ALREADY_REPORTED ? { bail: true } : { error: `the program ${describeExit(exit)}` };
+}

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
+import { type Command, configEnvironment, type Job, runWithVerdict, tool } from "@purlin/language-kit";
+import { PurlinError } from "@purlin/model";
+import { runTool } from "@purlin/plugin-kit";
+import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
+import {
+  assertInstalled,
+  assertSdk,
+  locateInterpreter,
+  openEnvironment,
+  ourScript,
+  type PythonEnvironment,
+} from "./environment.js";
+import { readOptions } from "./options.js";
+import { chooseToolchain } from "./toolchains/choose.js";
+import { installWith, type Toolchain } from "./toolchains/toolchain.js";
+
+const INCOMPLETE_HINT = "Let the program run to its last line, without a call of sys.exit or os._exit.";
+
+export async function runProgram(
+  job: Job,
+  request: RunRequest,
+  environment: PythonEnvironment,
+): Promise<Partial<RunResponse>> {
+  const { programDirectory, entryPoint } = job;
+  const main = resolve(programDirectory, entryPoint === "." ? "__main__.py" : entryPoint);
+  if (!existsSync(main)) {
+    throw new PurlinError("PROGRAM_NOT_FOUND", `the program ${main} does not exist`, {
+      hint: "Create it, or name the program under `main:` in the project file.",
+    });
+  }
+  assertSdk(environment);
+  await checkTypes(job, environment);
+  const { project, stack, organization, parallel } = request;
+  const plan = {
+    entry: entryPoint,
+    config: request.config,
+    secretKeys: request.configSecretKeys,
+    settings: {
+      ...{ project, stack, organization, parallel, monitor: request.monitorAddress, engine: job.engineAddress },
+      ...{ dry_run: request.dryRun, root_directory: job.rootDirectory },
+    },
+  };
+  const env = { ...environment.env, ...configEnvironment(request).env };
+  const command = {
+    label: "Python",
+    command: environment.python,
+    args: ["-u", ourScript("run_program")],
+    cwd: programDirectory,
+    env,
+  };
+  return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
+}
+
+async function checkTypes(job: Job, environment: PythonEnvironment): Promise<void> {
+  const { typechecker } = readOptions(job.options);
+  if (!typechecker) return;
+  assertInstalled(environment, typechecker);
+  const { python, env, virtualenv } = environment;
+  const inside = virtualenv && relative(job.programDirectory, virtualenv).replace(/[^\w/-]/g, "\\$&");
+  const skipped = typechecker === "mypy" && inside ? ["--exclude", `(^|/)${inside}/`] : [];
+  await runTool(
+    { ...tool(job, python, "-m", typechecker, ...skipped, "."), env, label: typechecker },
+    { code: "COMPILE_FAILED", hint: "Correct the program, or remove the runtime option `typechecker`." },
+  );
+}
+
+export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequest): Promise<Command> {
+  const { programDirectory } = job;
+  const isPolicyPack = kind === "analyzer";
+  const environment = await openEnvironment(job, chooseToolchain(job, { isPlugin: !isPolicyPack }));
+  assertSdk(environment);
+  const start = (cwd: string, ...words: string[]): Command => ({
+    label: "Python",
+    command: environment.python,
+    args: ["-u", ...words],
+    cwd,
+    env: environment.env,
+  });
+  if (isPolicyPack) return start(programDirectory, "-m", "pulumi.policy", ...args, programDirectory);
+  if (existsSync(join(programDirectory, "__main__.py")))
+    return start(pwd || programDirectory, programDirectory, ...args);
+  const name = await buildablePackage(programDirectory);
+  if (name) return start(pwd || programDirectory, "-m", "pulumi.run.plugin", name, ...args);
+  throw new PurlinError("PROGRAM_NOT_FOUND", `the plugin in ${programDirectory} has no __main__.py`, {
+    hint: "Add one, or a pyproject.toml with a project name and a build system.",
+  });
+}
+
+/** Poetry and uv install a plugin that is a package along with its dependencies, and pip has to be told. */
+export async function installPlugin(job: Job, toolchain: Toolchain): Promise<void> {
+  await toolchain.install();
+  if (toolchain.name !== "pip" || !(await buildablePackage(job.programDirectory))) return;
+  const { python, env } = await locateInterpreter(job, toolchain, false);
+  await installWith(job, { ...tool(job, python, "-m", "pip", "install", "--editable", "."), env });
+}
+
+async function buildablePackage(directory: string): Promise<string | undefined> {
+  const text = await readFile(join(directory, "pyproject.toml"), "utf8").catch(() => "");
+  const tables = text.replace(/^\uFEFF/, "").split(/^\s*(?=\[)/m);
+  const project = tables.find((table) => table.startsWith("[project]")) ?? "";
+  return tables.some((table) => table.startsWith("[build-system]"))
+    ? /^\s*name\s*=\s*["']([\w.-]+)["']/m.exec(project)?.[1]
+    : undefined;
+}

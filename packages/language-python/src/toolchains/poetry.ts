@@ -1,0 +1,22 @@
+import { type Job, requireExecutable, tool } from "@purlin/language-kit";
+import { tryTool } from "@purlin/plugin-kit";
+import { declareInPyproject } from "./pyproject.js";
+import { inVirtualenv, installWith, type Toolchain } from "./toolchain.js";
+
+export function poetry(job: Job): Toolchain {
+  const executable = (): Promise<string> => requireExecutable(job, ["poetry"], "Run `pipx install poetry`.");
+  return {
+    name: "poetry",
+    async locate() {
+      const { code, stdout } = await tryTool(tool(job, await executable(), "env", "info", "--path"));
+      return code === 0 && stdout.trim() ? inVirtualenv(stdout.trim(), job.env) : undefined;
+    },
+    async install() {
+      const command = await executable();
+      await declareInPyproject(job);
+      await installWith(job, tool(job, command, "install", "--no-ansi", "--no-interaction"));
+    },
+    prepare: (projectName) => declareInPyproject(job, projectName),
+    remedy: (requirement) => `Run \`poetry add '${requirement}'\` and \`purlin install\` in ${job.programDirectory}.`,
+  };
+}

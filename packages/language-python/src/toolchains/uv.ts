@@ -1,0 +1,28 @@
+import { dirname, resolve } from "node:path";
+import { findUpwards, type Job, requireExecutable, tool } from "@purlin/language-kit";
+import { declareInPyproject } from "./pyproject.js";
+import { inVirtualenv, installWith, type Toolchain } from "./toolchain.js";
+
+export function uv(job: Job, virtualenv: string | undefined): Toolchain {
+  /** The members of a workspace share the environment beside its lock file. */
+  function environment(): string {
+    const marker =
+      findUpwards(job.programDirectory, ["uv.lock"]) ?? findUpwards(job.programDirectory, ["pyproject.toml"]);
+    return (
+      virtualenv ?? resolve(marker ? dirname(marker) : job.programDirectory, job.env.UV_PROJECT_ENVIRONMENT || ".venv")
+    );
+  }
+  return {
+    name: "uv",
+    locate: () => Promise.resolve(inVirtualenv(environment(), job.env)),
+    async install() {
+      const command = await requireExecutable(job, ["uv"], "Run `pipx install uv`.");
+      await declareInPyproject(job);
+      const env = { ...job.env, ...(virtualenv && { UV_PROJECT_ENVIRONMENT: virtualenv }) };
+      // Other members of a workspace may need what this one does not.
+      await installWith(job, { ...tool(job, command, "sync", "--inexact"), env });
+    },
+    prepare: (projectName) => declareInPyproject(job, projectName),
+    remedy: (requirement) => `Run \`uv add '${requirement}'\` in ${job.programDirectory}.`,
+  };
+}
