@@ -15,7 +15,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   ],
   "deletions ignore dependents": ["flows/sweep.ts", "succeeded.get(dependent) ?? []", "[]"],
   "a failed deletion does not hold what it needs": ["flows/sweep.ts", "if (before.includes(false)) return false;", ""],
-  "protection does not stop a replacement chain": ["flows/chain.ts", "if (state.protect)", "if (false)"],
+  "protection does not stop a replacement chain": ["flows/chain.ts", "if (isProtected(run, state))", "if (false)"],
   "a replacement chain takes untargeted resources": [
     "flows/chain.ts",
     "throw untargetedVictim",

@@ -53,6 +53,11 @@ export function stackKeys(name: StackName | undefined, legacy: boolean): StackKe
   };
 }
 
+/** Another stack's name may begin with this one's checkpoint, since names have dots in them. */
+export function isBackupOf(checkpoint: string): (object: { key: string }) => boolean {
+  return ({ key }) => /^(\.gz|\.zst)?\.(bak|\d{19})$/.test(key.slice(checkpoint.length));
+}
+
 export function isValidName(name: string): boolean {
   return NAME.test(name);
 }

@@ -13,7 +13,7 @@ import { Catalog } from "./catalog.js";
 import { listHistory, pruneHistory, readFinishedJournal, readUpdateRecord, readVersion } from "./history/versions.js";
 import { readJournal } from "./journal/read.js";
 import { JournalWriter } from "./journal/writer.js";
-import { ORGANIZATION } from "./layout.js";
+import { isBackupOf, ORGANIZATION } from "./layout.js";
 import { listLocks } from "./lease/acquire.js";
 import { currentUser, describeHolder } from "./lease/holder.js";
 import type { Place, Site } from "./site.js";
@@ -65,7 +65,16 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
         secretsProviderJson ? { secrets_providers: JSON.parse(secretsProviderJson) as SecretsProvider } : {},
       ).then(done);
     },
-    removeStack: ({ name, force }) => removeStack(place(name), force).then(done),
+    async removeStack({ name, force, removeBackups }) {
+      const { store, keys } = place(name);
+      await removeStack(place(name), force);
+      if (removeBackups)
+        await deleteAll(store, [
+          ...(await store.list(keys.backups)),
+          ...(await store.list(`${keys.checkpoint}.`)).filter(isBackupOf(keys.checkpoint)),
+        ]);
+      return {};
+    },
     renameStack: ({ name, newName }) => renameStack(place(name), place(newName), "rename").then(done),
     setTags: ({ name, tags }) => writeTags(place(name), tags).then(done),
     upgrade: async () => ({ stacks: (await catalog().upgrade()).map((name) => ({ name })) }),

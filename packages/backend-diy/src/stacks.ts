@@ -1,14 +1,4 @@
-import {
-  formatUrn,
-  isJsonObject,
-  mapResources,
-  parseUrn,
-  PurlinError,
-  redirectReferences,
-  STACK_TYPE,
-  type StoredDeployment,
-  type Urn,
-} from "@purlin/model";
+import { isJsonObject, PurlinError, renameStackIn, type StoredDeployment } from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { copyHistory } from "./history/record.js";
@@ -79,20 +69,11 @@ export function renameStack(from: Place, to: Place, kind: string): Promise<void>
     withUpdate(from, { exists: true }, async (source) => {
       await copyHistory(from, to);
       const state = source.draft.deployment();
-      target.stage(kind === "rename" ? renameUrns(state, to.keys.name) : state);
+      target.stage(kind === "rename" ? renameStackIn(state, to.keys.name) : state);
       source.stage(undefined);
       await commitTogether([target, source]);
     }),
   );
-}
-
-function renameUrns(state: StoredDeployment, { project, stack }: StackName): StoredDeployment {
-  const rename = (urn: Urn): Urn => {
-    const parts = parseUrn(urn);
-    const next = { ...parts, stack, project: project || parts.project };
-    return formatUrn(parts.qualifiedType === STACK_TYPE ? { ...next, name: `${next.project}-${stack}` } : next);
-  };
-  return mapResources(state, (resource) => ({ ...redirectReferences(resource, rename), urn: rename(resource.urn) }));
 }
 
 async function readTags({ store, keys, url }: Place): Promise<Record<string, string>> {

@@ -3,7 +3,10 @@ import { type DeployRequest, type DeployResult, DeployStatus, Operation } from "
 import { Reporter } from "./events/reporter.js";
 import { engineServices } from "./monitor/engine-services.js";
 import { openPlan } from "./plan/open.js";
+import { Policies } from "./policy/policies.js";
 import { Language } from "./program/language.js";
+import type { LaunchContext } from "./providers/launch.js";
+import { schemaLoader } from "./providers/schema-loader.js";
 import { decodeState, staleEntries, warnOfCreatesInDoubt } from "./run/base-state.js";
 import { Control } from "./run/control.js";
 import { openRun } from "./run/open-run.js";
@@ -74,10 +77,10 @@ export class Deployer {
     const ports = this.#ports;
     const settings = readSettings(this.#request);
     const views = new ViewInbox();
-    const engine = await ports.listen(engineServices(this.#reporter, views));
+    const engine = await ports.listen([...engineServices(this.#reporter, views), schemaLoader(() => context)]);
     this.#cleanUps.push(() => engine.close());
     views.address = engine.address;
-    const context = {
+    const context: LaunchContext = {
       settings,
       ports,
       reporter: this.#reporter,
@@ -88,12 +91,16 @@ export class Deployer {
     const starting = runsProgram(settings) ? Language.start(context) : undefined;
     const stopped = starting?.catch(() => undefined);
     this.#cleanUps.push(async () => (await stopped)?.stop());
+    const policies = new Policies(context);
+    const policiesStarted = policies.start();
+    const policiesSettled = policiesStarted.catch(() => undefined);
+    this.#cleanUps.push(() => policiesSettled.then(() => policies.stop()));
     const stored = await ports.readState(settings.stack);
     const [base, { plan, serialize }] = await Promise.all([
       decodeState(stored, ports),
       openPlan(settings, stored, ports),
     ]);
-    const run = openRun(context, base, views, plan);
+    const run = openRun(context, base, { views, plan, policies });
     this.#run = run;
     this.#cleanUps.push(
       () => run.providers.closeAll(),
@@ -101,7 +108,8 @@ export class Deployer {
     );
     warnOfCreatesInDoubt(base, this.#reporter);
 
-    await operate(run, { ports, language: await starting, isStale: staleEntries(base) });
+    await policiesStarted;
+    await operate(run, { launching: context, language: await starting, isStale: staleEntries(base) });
     await this.#control.idle();
     // A real run is verified by the backend as well, but a preview would never get there.
     if (settings.dryRun && !settings.options.disableIntegrityChecking) verifyIntegrity(run.ledger.snapshot());
@@ -118,8 +126,9 @@ export class Deployer {
         : (["succeeded", DeployStatus.DEPLOY_STATUS_SUCCEEDED] as const);
     const durationSeconds = Math.round((Date.now() - started) / 1000);
     const isPreview = this.#request.dryRun;
+    const PolicyPacks = this.#run?.policies.versions ?? {};
     this.#ports.emit({
-      summaryEvent: { maybeCorrupt: false, durationSeconds, resourceChanges, PolicyPacks: {}, isPreview, result },
+      summaryEvent: { maybeCorrupt: false, durationSeconds, resourceChanges, PolicyPacks, isPreview, result },
     });
     this.#ports.emit({ cancelEvent: {} });
     const { code = "DEPLOYMENT_FAILED", hint = "" } = isPurlinError(firstError) ? firstError : {};

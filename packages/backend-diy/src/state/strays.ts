@@ -1,5 +1,5 @@
 // A stray is an object that was created, and that the state does not have. It goes on record as a create in doubt.
-import { isProviderType, type StoredDeployment, type StoredJournalEntry, type StoredResource } from "@purlin/model";
+import { hasObject, type StoredDeployment, type StoredJournalEntry, type StoredResource } from "@purlin/model";
 import type { Place } from "../site.js";
 import { decodeRecord } from "../journal/records.js";
 import { mapLimited } from "../stores/bulk.js";
@@ -12,9 +12,10 @@ export function straysAmong(candidates: readonly StoredResource[], state: Stored
   const known = new Set(
     [...(state.resources ?? []), ...(state.pending_operations ?? []).map(({ resource }) => resource)].map(identity),
   );
-  const isOwnObject = ({ custom, type, external, pendingReplacement }: StoredResource): boolean =>
-    custom && !isProviderType(type) && !external && !pendingReplacement;
-  return candidates.filter((resource) => isOwnObject(resource) && !known.has(identity(resource)));
+  return candidates.filter(
+    (resource) =>
+      hasObject(resource) && !resource.external && !resource.pendingReplacement && !known.has(identity(resource)),
+  );
 }
 
 /** A stray with an ID answers the doubt that was on record for its URN. */

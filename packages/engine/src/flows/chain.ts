@@ -1,9 +1,8 @@
-import { isProviderType, PurlinError, type StepReason } from "@purlin/model";
+import { hasObject, isProviderType, PurlinError, type StepReason } from "@purlin/model";
 import { append } from "../ledger/graph.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
-import { type Deletion, deletionStep, destroy, protectedError } from "../steps/delete.js";
-import { hasObject } from "../steps/perform.js";
+import { type Deletion, deletionStep, destroy, isProtected, protectedError } from "../steps/delete.js";
 import { type Chain, planChain } from "./chain-plan.js";
 import { untargetedVictim } from "./untargeted.js";
 
@@ -27,7 +26,7 @@ export async function deleteFirst(run: Run, root: Slot, reason: StepReason): Pro
 
 function assertCanGo(run: Run, { state, leftBecause }: Slot, root: Slot): void {
   if (state.delete) return;
-  if (state.protect)
+  if (isProtected(run, state))
     throw protectedError(state, `it would have to be deleted before ${root.state.urn} can be replaced`);
   const implied = isProviderType(state.type) && !run.scope.excludes(state.urn);
   if (leftBecause === "untargeted" || !(implied || run.scope.includes(state.urn)))

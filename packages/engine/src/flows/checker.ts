@@ -1,35 +1,47 @@
-import { containsUnknowns, isProviderType, type PropertyMap, PurlinError, type ResourceState } from "@purlin/model";
+import {
+  containsUnknowns,
+  hasObject,
+  isProviderType,
+  type PropertyMap,
+  PurlinError,
+  type ResourceState,
+} from "@purlin/model";
 import type { Naming } from "../decide/autonaming.js";
 import { type Diff, settleDiff } from "../decide/diff.js";
+import type { Goal } from "../decide/goal.js";
 import { componentLifecycle } from "../providers/component.js";
 import type { Checked, Lifecycle } from "../providers/provider.js";
 import type { Run } from "../run/run.js";
-import { hasObject } from "../steps/perform.js";
 
 /** Asks a resource's provider the questions that come before a decision. */
 export class Checker {
   readonly #run: Run;
+  readonly #goal: Goal;
   readonly #wanted: ResourceState;
   readonly #seed: Uint8Array;
   readonly naming: Naming | undefined;
 
   private constructor(
     run: Run,
-    wanted: ResourceState,
+    goal: Goal,
     readonly lifecycle: Lifecycle,
   ) {
+    const { wanted } = goal;
+    this.#goal = goal;
     this.#run = run;
     this.#wanted = wanted;
     this.#seed = run.plan.seedFor(wanted.urn);
     this.naming = hasObject(wanted) ? run.settings.autonamer(wanted.urn, this.#seed) : undefined;
   }
 
-  static async open(run: Run, wanted: ResourceState): Promise<Checker> {
-    if (!wanted.custom) return new Checker(run, wanted, componentLifecycle);
-    if (isProviderType(wanted.type)) return new Checker(run, wanted, run.providers.lifecycle(wanted));
-    return new Checker(run, wanted, await run.providers.get(wanted.provider, wanted.extensionRef));
+  static async open(run: Run, goal: Goal): Promise<Checker> {
+    const { wanted } = goal;
+    if (!wanted.custom) return new Checker(run, goal, componentLifecycle);
+    if (isProviderType(wanted.type)) return new Checker(run, goal, run.providers.lifecycle(wanted));
+    return new Checker(run, goal, await run.providers.get(wanted.provider, wanted.extensionRef));
   }
 
+  /** Gives the inputs as the provider and then the policies want them. */
   async check(news: PropertyMap, olds?: PropertyMap): Promise<PropertyMap> {
     if (this.#wanted.custom && !this.#run.settings.dryRun && containsUnknowns(news)) {
       throw new PurlinError("UNKNOWN_INPUT", "one of its inputs is still unknown, which only a preview allows", {
@@ -38,7 +50,11 @@ export class Checker {
     }
     const { inputs, failures } = await this.tryCheck(news, olds);
     if (failures.length > 0) throw new PurlinError("INVALID_INPUTS", describeFailures(failures));
-    return inputs;
+    const { wanted: state, aliases, deleteBeforeReplace } = this.#goal;
+    return this.#run.policies.review(
+      { state, aliases, deleteBeforeReplace, provider: this.#run.providers.stateOf(state.provider) },
+      inputs,
+    );
   }
 
   tryCheck(news: PropertyMap, olds: PropertyMap | undefined): Promise<Checked> {

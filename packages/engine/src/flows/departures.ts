@@ -1,8 +1,8 @@
+import { hasObject } from "@purlin/model";
 import { append } from "../ledger/graph.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 import { callsProvider, type Deletion } from "../steps/delete.js";
-import { hasObject } from "../steps/perform.js";
 import { removeViews } from "../steps/views.js";
 
 /**

@@ -76,7 +76,7 @@ async function importOne(run: Run, { goal: { wanted } }: Claim, spec: ImportSpec
   const inputs = mapValues(found.inputs, (value, key) =>
     wantsAll || spec.properties.includes(key) ? value : undefined,
   );
-  const { failures } = await (await Checker.open(run, wanted)).tryCheck(inputs, found.inputs);
+  const { failures } = await (await Checker.open(run, { wanted })).tryCheck(inputs, found.inputs);
   if (failures.length > 0) run.reporter.log("warning", describeFailures(failures), { urn: wanted.urn });
   const state = { ...found, inputs };
   const step = { op: "import", new: state } as const;

@@ -1,4 +1,4 @@
-import { present, type PropertyMap, PurlinError, type ResourceState } from "@purlin/model";
+import { hasObject, present, type PropertyMap, PurlinError, type ResourceState } from "@purlin/model";
 import { decideChange } from "../decide/change.js";
 import { applyIgnoreChanges } from "../decide/ignore-changes.js";
 import { carrySecrets } from "../decide/secret-marks.js";
@@ -6,7 +6,7 @@ import type { Step } from "../events/step.js";
 import type { Outcome } from "../run/declarations.js";
 import { persist, type Run } from "../run/run.js";
 import { now, observed } from "../steps/observed.js";
-import { hasObject, perform } from "../steps/perform.js";
+import { perform } from "../steps/perform.js";
 import { succeed } from "../steps/succession.js";
 import { update } from "../steps/update.js";
 import type { Checker } from "./checker.js";

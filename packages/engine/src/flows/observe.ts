@@ -1,7 +1,7 @@
 // `--run-program` in a refresh or a destroy. The program supplies fresh provider config, options and hooks, and
 // nothing else: no entry is added, renamed or moved, so the state cannot lose its shape.
 import { randomUUID } from "node:crypto";
-import { containsUnknowns, isProviderType } from "@purlin/model";
+import { containsUnknowns, hasObject, isProviderType } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { replacingPaths } from "../decide/diff.js";
 import { type Goal, withBehaviourOf } from "../decide/goal.js";
@@ -9,7 +9,6 @@ import { withSecretOutputs } from "../decide/secret-marks.js";
 import { withoutInternal } from "../providers/package-spec.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
-import { hasObject } from "../steps/perform.js";
 import { refresh } from "../steps/refresh.js";
 import { Checker } from "./checker.js";
 import { type Claim, declare } from "./declare.js";
@@ -55,7 +54,7 @@ async function observeProvider(run: Run, claim: Claim): Promise<Outcome> {
   if (missing || containsUnknowns(wanted.inputs) || !isInScope(run, claim)) {
     return old ? { result: "done", state: old.state } : { result: "absent", state: wanted };
   }
-  const checker = await Checker.open(run, wanted);
+  const checker = await Checker.open(run, claim.goal);
   const inputs = await checker.check(wanted.inputs, old?.state.inputs);
   const config = { inputs, outputs: withoutInternal(inputs) };
   const fits =

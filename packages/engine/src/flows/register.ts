@@ -28,7 +28,7 @@ export function register(run: Run, goal: Goal): Promise<Outcome> {
 async function converge(run: Run, claim: Claim): Promise<Outcome> {
   const { goal, old } = claim;
   const { wanted } = goal;
-  const checker = await Checker.open(run, wanted);
+  const checker = await Checker.open(run, goal);
   if (goal.importId && needsImport(goal.importId, old?.state)) return adopt(run, claim, checker);
   if (!old) {
     const inputs = await checker.check(wanted.inputs);

@@ -4,7 +4,7 @@ import type { Slot } from "../ledger/slot.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
 import { create } from "../steps/create.js";
-import { protectedError } from "../steps/delete.js";
+import { isProtected, protectedError } from "../steps/delete.js";
 import { followersOf } from "../steps/succession.js";
 import { deleteFirst } from "./chain.js";
 import type { Checker } from "./checker.js";
@@ -38,12 +38,14 @@ export async function replace(run: Run, claim: Claim, old: Slot, checker: Checke
 
 /** Deleting the old object also ends the objects that are `deletedWith` it, so those have to be ours to replace. */
 export function assertReplaceable(run: Run, old: Slot, wanted: ResourceState): void {
-  const { urn, protect, pendingReplacement, external } = old.state;
+  const { urn, pendingReplacement, external } = old.state;
   if (pendingReplacement || external) return;
-  if (protect && (wanted.protect || wanted.external)) throw protectedError(old.state, "this change would replace it");
+  if (isProtected(run, old.state) && (wanted.protect || wanted.external))
+    throw protectedError(old.state, "this change would replace it");
   for (const { state, busy } of followersOf(run, old)) {
     if (state.deletedWith !== urn || busy) continue;
-    if (state.protect) throw protectedError(state, `it would be deleted along with ${urn}, which is being replaced`);
+    if (isProtected(run, state))
+      throw protectedError(state, `it would be deleted along with ${urn}, which is being replaced`);
     if (!run.scope.includes(state.urn)) throw untargetedVictim(run, state, old.state);
   }
 }

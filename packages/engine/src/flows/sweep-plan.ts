@@ -1,10 +1,9 @@
-import { PurlinError } from "@purlin/model";
+import { hasObject, PurlinError } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { decideDeletions, type Deletions } from "../decide/deletions.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
-import { protectedError } from "../steps/delete.js";
-import { hasObject } from "../steps/perform.js";
+import { isProtected, protectedError } from "../steps/delete.js";
 import { outOfScopeHint } from "./untargeted.js";
 
 /** The entries to delete at the end of a run, dependents first. It reports whatever stands in the way. */
@@ -27,12 +26,12 @@ export function planSweep(run: Run): readonly Slot[] {
     });
 
   for (const slot of decide().doomed) {
-    if (!slot.state.protect || slot.state.delete) continue;
+    if (!isProtected(run, slot.state) || slot.state.delete) continue;
     unwanted.delete(slot);
     if (!settings.options.excludeProtected)
       control.fail(protectedError(slot.state, "cannot be deleted"), slot.state.urn);
   }
-  for (const slot of unwanted) if (slot.state.protect && !slot.state.delete) unwanted.delete(slot);
+  for (const slot of unwanted) if (isProtected(run, slot.state) && !slot.state.delete) unwanted.delete(slot);
   const { doomed, spared } = decide();
   for (const [slot, by] of spared) explainSpared(run, slot, by);
   return doomed;

@@ -1,3 +1,4 @@
+import { type Environment, isEnabled } from "@purlin/plugin-kit";
 import { ResourceMonitorFeature as Feature } from "@purlin/protocol/pulumi/resource";
 
 /** By the IDs that old SDKs probe for. */
@@ -17,9 +18,18 @@ export const FEATURES_BY_ID: ReadonlyMap<string, Feature> = new Map([
   ["sendsOptionsToHooks", Feature.RESOURCE_MONITOR_FEATURE_SENDS_OPTIONS_TO_HOOKS],
 ]);
 
-export const FEATURES: readonly Feature[] = [
+const FEATURES: readonly Feature[] = [
   ...FEATURES_BY_ID.values(),
   Feature.RESOURCE_MONITOR_FEATURE_BYTE_STRING,
   Feature.RESOURCE_MONITOR_FEATURE_INVOKE_DEPENDS_ON,
   Feature.RESOURCE_MONITOR_FEATURE_INVOKE_PARENT,
 ];
+
+const SWITCHES: ReadonlyMap<Feature, string> = new Map([
+  [Feature.RESOURCE_MONITOR_FEATURE_RESOURCE_REFERENCES, "PULUMI_DISABLE_RESOURCE_REFERENCES"],
+  [Feature.RESOURCE_MONITOR_FEATURE_OUTPUT_VALUES, "PULUMI_DISABLE_OUTPUT_VALUES"],
+]);
+
+export function offeredFeatures(env: Environment): Feature[] {
+  return FEATURES.filter((feature) => !isEnabled(env, SWITCHES.get(feature) ?? ""));
+}

@@ -1,10 +1,10 @@
-import { asUrn, isUrn, type Urn } from "@purlin/model";
+import { asUrn, isUrn, STACK_TYPE, type Urn } from "@purlin/model";
 import { fromWireProperties, implement, isRpcError, RpcError, type Service, StatusCode } from "@purlin/protocol";
 import { ResourceMonitorDefinition } from "@purlin/protocol/pulumi/resource";
 import { registerOutputs } from "../flows/outputs.js";
 import { Halted } from "../run/control.js";
 import { urnFor } from "./common.js";
-import { FEATURES, FEATURES_BY_ID } from "./features.js";
+import { FEATURES_BY_ID, offeredFeatures } from "./features.js";
 import { call, invoke } from "./functions.js";
 import { lowerOutputValues } from "./output-values.js";
 import { readResource } from "./read.js";
@@ -24,6 +24,9 @@ export class Monitor {
   outstanding = 0;
   /** Set once nothing more may be declared. */
   closed = false;
+  /** SDKs learned to announce their end when they learned about hooks. */
+  #announcesEnd = false;
+  #announcedEnd = false;
 
   constructor(
     readonly session: Session,
@@ -34,13 +37,21 @@ export class Monitor {
     const { session } = this;
     const { settings, hooks } = session.run;
     return implement(ResourceMonitorDefinition, {
-      getDeploymentInfo: () => ({
-        ...settings.stack,
-        ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
-        parallel: settings.options.parallel,
-        supportedFeatures: [...FEATURES],
-      }),
-      supportsFeature: ({ id }) => ({ hasSupport: FEATURES_BY_ID.has(id) }),
+      getDeploymentInfo: () => {
+        this.#noteSdkWithHooks();
+        return {
+          ...settings.stack,
+          ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
+          parallel: settings.options.parallel,
+          supportedFeatures: offeredFeatures(settings.environment),
+        };
+      },
+      supportsFeature: ({ id }) => {
+        if (id === "resourceHooks") this.#noteSdkWithHooks();
+        return {
+          hasSupport: offeredFeatures(settings.environment).some((feature) => feature === FEATURES_BY_ID.get(id)),
+        };
+      },
       registerPackage: (request) => ({ ref: session.packages.register(request) }),
       registerResource: (request, { metadata }) =>
         this.#change(
@@ -70,8 +81,25 @@ export class Monitor {
         {}
       ),
       registerErrorHook: ({ name, callback }) => (callback && hooks.register(name, { callback }, true), {}),
-      signalAndWaitForShutdown: async () => (await this.lifetime.programDone(), {}),
+      signalAndWaitForShutdown: async () => {
+        this.#announcedEnd = true;
+        await this.lifetime.programDone();
+        return {};
+      },
     });
+  }
+
+  /** The last thing that an older SDK does is to register the stack's outputs. */
+  sawProgramEnd(): boolean {
+    if (this.#announcesEnd) return this.#announcedEnd;
+    return this.session.run.declarations
+      .all()
+      .some(({ outcome, outputs }) => outcome?.state.type === STACK_TYPE && outputs);
+  }
+
+  /** Once anything is declared, the question may come from a component's SDK and not from the program's. */
+  #noteSdkWithHooks(): void {
+    this.#announcesEnd ||= this.session.run.declarations.isEmpty;
   }
 
   /** A request that is refused ends the run: a program that caught the error would otherwise lose that resource. */

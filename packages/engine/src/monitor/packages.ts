@@ -3,7 +3,7 @@ import { packageOf, PurlinError } from "@purlin/model";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { RegisterPackageRequest } from "@purlin/protocol/pulumi/resource";
 import compareVersions from "semver/functions/compare.js";
-import { normalizeVersion, packageName, type PackageSpec } from "../providers/package-spec.js";
+import { normalizeVersion, type PackageSpec } from "../providers/package-spec.js";
 import type { Run } from "../run/run.js";
 
 /** The ways in which a request says which package it means. */
@@ -58,15 +58,14 @@ export class Packages {
   }
 }
 
-/** The newest of each package. */
-export function installedPackages(dependencies: readonly Partial<PackageDependency>[]): Map<string, PackageSpec> {
-  const specs = dependencies
+/** Oldest first. */
+export function requiredSpecs(dependencies: readonly Partial<PackageDependency>[]): PackageSpec[] {
+  return dependencies
     .filter(({ kind }) => kind === "resource")
     .map(({ name = "", version = "", server, checksums, parameterization }): PackageSpec => {
       return { name, version: optionalVersion(version), downloadUrl: server, checksums, parameterization };
     })
     .sort((a, b) => compareVersions(a.version ?? "0.0.0-0", b.version ?? "0.0.0-0"));
-  return new Map(specs.map((spec) => [packageName(spec), spec]));
 }
 
 function optionalVersion(version: string): string | undefined {

@@ -3,17 +3,18 @@ import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Goal } from "../decide/goal.js";
 import { closeComponents } from "../flows/outputs.js";
 import { Monitor } from "../monitor/monitor.js";
-import { installedPackages, Packages } from "../monitor/packages.js";
+import { Packages, requiredSpecs } from "../monitor/packages.js";
 import type { Session } from "../monitor/session.js";
 import { DefaultProviders } from "../providers/defaults.js";
+import { fetchProviders, type LaunchContext } from "../providers/launch.js";
+import { packageName } from "../providers/package-spec.js";
 import type { Outcome } from "../run/declarations.js";
-import type { Ports } from "../run/ports.js";
 import type { Run } from "../run/run.js";
 import { runsDeleteHooks } from "../steps/delete.js";
 import type { Language } from "./language.js";
 
 export interface Evaluation {
-  readonly ports: Ports;
+  readonly launching: LaunchContext;
   readonly language: Language;
   readonly declare: (goal: Goal) => Promise<Outcome>;
   /** The rest of the operation. It runs only if the program got to its end. */
@@ -21,11 +22,14 @@ export interface Evaluation {
 }
 
 /** Runs the program. What it does not declare is deleted, so any doubt that it finished has to be a failure. */
-export async function evaluate(run: Run, { ports, language, declare, afterwards }: Evaluation): Promise<void> {
+export async function evaluate(run: Run, { launching, language, declare, afterwards }: Evaluation): Promise<void> {
   const { control, reporter } = run;
+  const { ports } = launching;
+  const required = requiredSpecs(await language.requiredPackages());
+  if (!run.settings.options.skipPluginPreInstall) await fetchProviders(required, launching);
   const session: Session = {
     ...{ run, declare, hashAssets: ports.hashAssets, address: "" },
-    defaults: new DefaultProviders(run, declare, installedPackages(await language.requiredPackages())),
+    defaults: new DefaultProviders(run, declare, new Map(required.map((spec) => [packageName(spec), spec]))),
     packages: new Packages(run),
     ...{
       heritage: new Map(),
@@ -59,6 +63,8 @@ export async function evaluate(run: Run, { ports, language, declare, afterwards 
   try {
     await Promise.race([ended, wantsToStay.fired, control.whenHalted]);
     if (!control.halted) assertComplete(run, monitor);
+    if (!control.halted && language.needsCompletionCheck && !monitor.sawProgramEnd())
+      throw incomplete("before its last line");
     monitor.closed = true;
     await control.idle();
     closeComponents(run);

@@ -1,19 +1,19 @@
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import type { RunningPlugin } from "@purlin/plugin-kit";
-import { type Channel, type Client, createClient, ignoreUnimplemented } from "@purlin/protocol";
-import { LanguageRuntimeDefinition, type ProgramInfo, type RunResponse } from "@purlin/protocol/pulumi/language";
+import { ENGINE_CHECKS_COMPLETION, LanguageHost } from "@purlin/plugin-kit";
+import type { RunResponse } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
-import type { LaunchContext } from "../providers/launch.js";
+import { type LaunchContext, launchOf } from "../providers/launch.js";
+import type { LanguageProcess } from "../run/ports.js";
 
 /** The host that runs the program: one that we start, or the caller's own for an inline program. */
 export class Language {
+  /** The host takes any exit with 0 for success. */
+  readonly needsCompletionCheck: boolean;
   readonly #context: LaunchContext;
-  readonly #process: RunningPlugin | undefined;
-  readonly #channel: Channel;
-  readonly #client: Client<typeof LanguageRuntimeDefinition>;
-  readonly #info: ProgramInfo;
+  readonly #isInline: boolean;
+  readonly #host: LanguageHost;
 
-  private constructor(context: LaunchContext, process: RunningPlugin | undefined) {
+  private constructor(context: LaunchContext, process: LanguageProcess | undefined) {
     const {
       rootDirectory,
       programDirectory,
@@ -21,51 +21,47 @@ export class Language {
       runtimeOptions = {},
       clientAddress,
     } = context.settings.project;
+    const info = { rootDirectory, programDirectory, entryPoint, options: runtimeOptions };
+    this.needsCompletionCheck = process?.capabilities?.includes(ENGINE_CHECKS_COMPLETION) === true;
     this.#context = context;
-    this.#process = process;
-    this.#channel = context.ports.network.connect(process?.address ?? clientAddress);
-    this.#client = createClient(LanguageRuntimeDefinition, this.#channel);
-    this.#info = { rootDirectory, programDirectory, entryPoint, options: runtimeOptions };
+    this.#isInline = !process;
+    this.#host = new LanguageHost(
+      info,
+      process ?? { address: clientAddress, stop: () => Promise.resolve() },
+      context.ports.network,
+    );
   }
 
   static async start(context: LaunchContext): Promise<Language> {
-    const { settings, ports, reporter, control, engineAddress } = context;
+    const { settings, ports } = context;
     if (settings.project.clientAddress) return new Language(context, undefined);
     if (!settings.project.runtime) {
       throw new PurlinError("NO_RUNTIME", "the project has no program to run", {
         hint: "Add `runtime:` to the project file.",
       });
     }
-    return new Language(
-      context,
-      await ports.launchLanguage({ engineAddress, signal: control.signal, ...reporter.pluginSinks() }),
-    );
+    return new Language(context, await ports.launchLanguage(launchOf(context)));
   }
 
   async requiredPackages(): Promise<readonly Partial<PackageDependency>[]> {
-    const info = this.#info;
     const { engineAddress, settings, control } = this.#context;
-    const options = { signal: control.signal };
-    if (this.#process) await this.#client.handshake({ ...info, engineAddress }, options).catch(ignoreUnimplemented);
-    const current = await this.#client.getRequiredPackages({ info }, options).catch(ignoreUnimplemented);
-    if (current) return current.packages;
-    const request = { info, project: settings.stack.project, pwd: info.programDirectory, program: info.entryPoint };
-    return (await this.#client.getRequiredPlugins(request, options).catch(ignoreUnimplemented))?.plugins ?? [];
+    if (!this.#isInline) await this.#host.handshake(engineAddress, control.signal);
+    return this.#host.requiredPackages(settings.stack.project, control.signal);
   }
 
   /** Gives the reason for a failure. */
   async run(monitorAddress: string, signal: AbortSignal): Promise<PurlinError | undefined> {
     const { engineAddress, settings } = this.#context;
-    const info = this.#info;
+    const { info, client } = this.#host;
     const request = {
       ...settings.stack,
-      ...{ info, pwd: info.programDirectory, program: info.entryPoint, monitorAddress },
+      ...{ info, pwd: info.programDirectory, program: info.entryPoint, monitorAddress, loaderTarget: engineAddress },
       ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
       parallel: settings.options.parallel,
-      args: this.#process ? [] : [engineAddress],
+      args: this.#isInline ? [engineAddress] : [],
     };
     try {
-      return failureOf(await this.#client.run(request, { signal }));
+      return failureOf(await client.run(request, { signal }));
     } catch (error) {
       return isPurlinError(error)
         ? error
@@ -73,9 +69,8 @@ export class Language {
     }
   }
 
-  async stop(): Promise<void> {
-    this.#channel.close();
-    await this.#process?.stop();
+  stop(): Promise<void> {
+    return this.#host.stop();
   }
 }
 

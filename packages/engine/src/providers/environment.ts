@@ -28,6 +28,7 @@ export function providerEnvironment(spec: PackageSpec, settings: Settings): Envi
       ]),
     ),
     PULUMI_PROJECT: stack.project,
+    PULUMI_ROOT_DIRECTORY: project.rootDirectory,
     PULUMI_NODEJS_PROJECT: stack.project,
     PULUMI_CONFIG: configVariable(packageName(spec), settings),
     ...Object.fromEntries(mapped.map(([from, to]) => [to, environment[from] ?? ""])),

@@ -87,7 +87,11 @@ export function readPackageSpec({ type, inputs = {} }: Pick<ResourceState, "type
   const version = ownVersion && normalizeVersion(ownVersion);
   const parameter = isPropertyMap(internal) ? internal.parameterization : undefined;
   const mappings = isPropertyMap(internal) ? internal.envVarMappings : undefined;
+  const digests = isPropertyMap(internal) ? internal.pluginChecksums : undefined;
   const common = {
+    checksums: isPropertyMap(digests)
+      ? mapValues(digests, (_, key) => Buffer.from(text(digests, key) ?? "", "hex"))
+      : undefined,
     downloadUrl: text(internal, "pluginDownloadURL") ?? text(inputs, "pluginDownloadURL"),
     envVarMappings: isPropertyMap(mappings) ? mapValues(mappings, (_, key) => text(mappings, key)) : undefined,
   };

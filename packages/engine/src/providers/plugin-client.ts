@@ -30,6 +30,8 @@ import { fromWireDiff } from "./wire-diff.js";
 
 export interface PluginContext {
   readonly dryRun: boolean;
+  /** Whether a preview may call `Create` and `Update` of a provider that supports that. */
+  readonly asksForPreviews: boolean;
   readonly reporter: Reporter;
   readonly hashAssets: (properties: PropertyMap) => Promise<PropertyMap>;
 }
@@ -116,7 +118,7 @@ export class PluginClient implements Plugin {
   async create(next: ResourceState, views: ViewContext): Promise<Observation> {
     const abilities = await this.#abilities;
     const preview = this.#context.dryRun;
-    if (!abilities || (preview && !abilities.previews))
+    if (!abilities || (preview && !(abilities.previews && this.#context.asksForPreviews)))
       return { id: "", outputs: abilities ? (next.inputs ?? {}) : {} };
     const request = {
       ...identify(next.urn),
@@ -131,7 +133,7 @@ export class PluginClient implements Plugin {
   async update(old: ResourceState, next: ResourceState, views: ViewContext): Promise<Observation> {
     const abilities = await this.#abilities;
     const preview = this.#context.dryRun;
-    if (!abilities || (preview && !abilities.previews))
+    if (!abilities || (preview && !(abilities.previews && this.#context.asksForPreviews)))
       return { id: "", outputs: abilities ? (next.inputs ?? {}) : {} };
     const request = {
       ...identify(next.urn),

@@ -58,6 +58,10 @@ export class ProviderRegistry {
     return this.#instances.has(reference);
   }
 
+  stateOf(reference: string | undefined): ResourceState | undefined {
+    return this.#instances.get(reference ?? "")?.state;
+  }
+
   async get(reference: string | undefined, extensionRef?: string): Promise<Provider> {
     const plugin = await this.#pluginOf(this.#instance(reference));
     const extension = this.#extensions.get(extensionRef ?? "");

@@ -7,7 +7,7 @@ import {
   messageOf,
   type PropertyMap,
   PurlinError,
-  STACK_TYPE,
+  stackOutputs,
   type StoredDeployment,
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
@@ -26,10 +26,7 @@ export class StackReader {
 
   async outputs(name: string): Promise<PropertyMap> {
     const state = await this.#read(name);
-    const root = state.resources?.find(
-      ({ type, parent, delete: replaced }) => type === STACK_TYPE && !parent && !replaced,
-    );
-    return this.#decode(name, state, root?.outputs ?? {});
+    return this.#decode(name, state, stackOutputs(state));
   }
 
   async resourceOutputs(name: string): Promise<PropertyMap> {

@@ -26,6 +26,10 @@ export class Declarations {
   readonly #byUrn = new Map<Urn, Declaration>();
   readonly #aliasOwners = new Map<Urn, Urn>();
 
+  get isEmpty(): boolean {
+    return this.#byUrn.size === 0;
+  }
+
   get(urn: Urn): Declaration | undefined {
     return this.#byUrn.get(urn);
   }

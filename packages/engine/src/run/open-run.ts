@@ -4,18 +4,20 @@ import { Scope } from "../decide/scope.js";
 import { CycleGuard } from "../ledger/cycle-guard.js";
 import { JournalWriter } from "../ledger/journal-writer.js";
 import { Ledger } from "../ledger/ledger.js";
-import type { Plan } from "../plan/plan.js";
 import { BUILTIN_PACKAGE, BuiltinProvider } from "../providers/builtin.js";
 import { type LaunchContext, launchPlugin } from "../providers/launch.js";
 import { ProviderRegistry } from "../providers/registry.js";
 import { StackReader } from "../providers/stack-reader.js";
 import { Callbacks } from "../steps/callbacks.js";
 import { Hooks } from "../steps/hooks.js";
-import type { ViewInbox } from "../steps/view-inbox.js";
 import { Declarations } from "./declarations.js";
 import type { Run } from "./run.js";
 
-export function openRun(context: LaunchContext, base: Deployment<PropertyValue>, views: ViewInbox, plan: Plan): Run {
+export function openRun(
+  context: LaunchContext,
+  base: Deployment<PropertyValue>,
+  parts: Pick<Run, "views" | "plan" | "policies">,
+): Run {
   const { settings, ports, reporter, control } = context;
   const resources = base.resources ?? [];
   for (const { inputs = {}, outputs = {} } of resources) reporter.redactor.addSecretsIn([inputs, outputs]);
@@ -43,7 +45,6 @@ export function openRun(context: LaunchContext, base: Deployment<PropertyValue>,
     declarations,
     providers,
     hooks,
-    views,
-    plan,
+    ...parts,
   };
 }

@@ -1,6 +1,7 @@
 import { PurlinError, type ResourceState } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Goal } from "../decide/goal.js";
+import { analyzeStack, analyzeState } from "../flows/analyze.js";
 import { importResources } from "../flows/import-command.js";
 import { observe } from "../flows/observe.js";
 import { closeComponents } from "../flows/outputs.js";
@@ -12,13 +13,13 @@ import type { Slot } from "../ledger/slot.js";
 import { evaluate } from "../program/evaluate.js";
 import type { Language } from "../program/language.js";
 import { DefaultProviders } from "../providers/defaults.js";
+import type { LaunchContext } from "../providers/launch.js";
 import type { Outcome } from "./declarations.js";
-import type { Ports } from "./ports.js";
 import type { Run } from "./run.js";
 import type { Settings } from "./settings.js";
 
 export interface OperationContext {
-  readonly ports: Ports;
+  readonly launching: LaunchContext;
   readonly language: Language | undefined;
   readonly isStale: (state: ResourceState) => boolean;
 }
@@ -42,12 +43,14 @@ export async function operate(run: Run, context: OperationContext): Promise<void
     case Operation.OPERATION_IMPORT:
       await importResources(run, new DefaultProviders(run, (goal) => register(run, goal), new Map()));
       return closeComponents(run);
+    case Operation.OPERATION_ANALYZE:
+      return analyzeState(run);
     default:
       throw new PurlinError("INVALID_REQUEST", "the request names no operation");
   }
 }
 
-async function update(run: Run, { ports, language, isStale }: OperationContext): Promise<void> {
+async function update(run: Run, { launching, language, isStale }: OperationContext): Promise<void> {
   const { refresh, runProgram } = run.settings.options;
   // With --run-program each resource is read when the program declares it, with the program's providers.
   const inline = refresh && runProgram;
@@ -62,17 +65,22 @@ async function update(run: Run, { ports, language, isStale }: OperationContext):
     if (!run.control.failed) run.scope.assertAllMatched();
     if (inline) await refreshAll(run, (slot) => !slot.claimedBy, false);
     await sweep(run);
+    if (!run.control.failed && !run.control.halted) await analyzeStack(run);
   }
-  if (language) await evaluate(run, { ports, language, declare, afterwards });
+  if (language) await evaluate(run, { launching, language, declare, afterwards });
 }
 
 /** An operation on what the state has. A program, if it runs, only brings it up to date on options. */
-async function overState(run: Run, { ports, language }: OperationContext, work: () => Promise<void>): Promise<void> {
+async function overState(
+  run: Run,
+  { launching, language }: OperationContext,
+  work: () => Promise<void>,
+): Promise<void> {
   const afterwards = async (): Promise<void> => {
     run.scope.assertAllMatched();
     await work();
   };
   return language
-    ? evaluate(run, { ports, language, declare: (goal) => observe(run, goal), afterwards })
+    ? evaluate(run, { launching, language, declare: (goal) => observe(run, goal), afterwards })
     : afterwards();
 }

@@ -1,5 +1,5 @@
 import type { BatchCipher, EventPayload, PropertyMap, SecretsProvider, StoredDeployment } from "@purlin/model";
-import type { Environment, OutputSink, RunningPlugin } from "@purlin/plugin-kit";
+import type { Environment, OutputSink, PluginRequest, RunningPlugin } from "@purlin/plugin-kit";
 import type { Listener, Network, Service } from "@purlin/protocol";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { JournalSink } from "../ledger/journal-writer.js";
@@ -12,10 +12,8 @@ export interface PluginLaunch {
   readonly signal: AbortSignal;
 }
 
-export interface ProviderLaunch extends PluginLaunch {
-  readonly name: string;
-  readonly version: string | undefined;
-  readonly env: Environment;
+export interface LanguageProcess extends RunningPlugin {
+  readonly capabilities?: readonly string[];
 }
 
 export interface ProviderProcess extends RunningPlugin {
@@ -34,6 +32,12 @@ export interface Ports {
   readonly readState: (stack: StackName) => Promise<StoredDeployment>;
   readonly decrypter: (provider: SecretsProvider | undefined) => BatchCipher;
   readonly hashAssets: (properties: PropertyMap) => Promise<PropertyMap>;
-  readonly launchProvider: (launch: ProviderLaunch) => Promise<ProviderProcess>;
-  readonly launchLanguage: (launch: PluginLaunch) => Promise<RunningPlugin>;
+  /** Installs a provider that is missing, and does not start it. */
+  readonly fetchProvider: (plugin: PluginRequest, launch: PluginLaunch) => Promise<void>;
+  readonly launchProvider: (
+    plugin: PluginRequest,
+    launch: PluginLaunch & { env: Environment },
+  ) => Promise<ProviderProcess>;
+  readonly launchLanguage: (launch: PluginLaunch) => Promise<LanguageProcess>;
+  readonly launchPolicyPack: (launch: PluginLaunch & { env: Environment; path: string }) => Promise<RunningPlugin>;
 }

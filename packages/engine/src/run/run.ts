@@ -3,6 +3,7 @@ import type { Reporter } from "../events/reporter.js";
 import type { CycleGuard } from "../ledger/cycle-guard.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Plan } from "../plan/plan.js";
+import type { Policies } from "../policy/policies.js";
 import type { ProviderRegistry } from "../providers/registry.js";
 import type { Hooks } from "../steps/hooks.js";
 import type { ViewInbox } from "../steps/view-inbox.js";
@@ -23,6 +24,7 @@ export interface Run {
   readonly hooks: Hooks;
   readonly views: ViewInbox;
   readonly plan: Plan;
+  readonly policies: Policies;
 }
 
 /** Waits until everything recorded so far is durable. A run that cannot record must not go on. */

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { getAtPath, getOwn, type Json, PurlinError, tryParsePropertyPath } from "@purlin/model";
+import { isEnabled } from "@purlin/plugin-kit";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { DeployOptions, type DeployRequest, Project } from "@purlin/protocol/purlin/v1/deployment";
 import { type Autonamer, createAutonamer } from "../decide/autonaming.js";
@@ -16,6 +17,13 @@ export interface Settings extends DeployRequest {
 
 /** Tags and the template's name are for the backend and for people. */
 const KNOWN_KEYS = ["pulumi:disable-default-providers", "pulumi:autonaming", "pulumi:tags", "pulumi:template"];
+/** Each would change what is deployed, so it cannot be ignored. */
+const LEGACY_SWITCHES = [
+  "PULUMI_ENABLE_LEGACY_DIFF",
+  "PULUMI_ENABLE_LEGACY_REFRESH_DIFF",
+  "PULUMI_ENABLE_LEGACY_PLUGIN_SEARCH",
+  "PULUMI_LEGACY_PROVIDER_PREVIEW",
+];
 const OPERATIONS_PER_PROCESSOR = 4;
 /** Operations mostly wait for a remote service, so even a small machine can run this many. */
 const MIN_DEFAULT_PARALLEL = 16;
@@ -35,6 +43,16 @@ export function readSettings(request: DeployRequest): Settings {
     throw new PurlinError("CONFIG_UNSUPPORTED", `the config key ${unknownKey} is not one that Purlin knows`, {
       hint: `Remove it. The pulumi: namespace has ${KNOWN_KEYS.join(", ")}.`,
     });
+  }
+  const legacy = LEGACY_SWITCHES.find((name) => isEnabled(request.environment, name));
+  if (legacy) {
+    throw new PurlinError(
+      "CONFIG_UNSUPPORTED",
+      `${legacy} asks for a behaviour of older Pulumis that Purlin does not have`,
+      {
+        hint: "Unset it, and read the next preview with care.",
+      },
+    );
   }
   const disabled = parseSetting(config, "pulumi:disable-default-providers") ?? [];
   if (!Array.isArray(disabled) || !disabled.every((name) => typeof name === "string")) {

@@ -6,7 +6,7 @@ import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
 import type { Ports } from "../run/ports.js";
-import { PluginHost } from "./plugin-host.js";
+import { pluginPorts } from "./plugin-ports.js";
 
 /** The ports of a deployment whose backend and key are services that its caller has started. */
 export function connectPorts(
@@ -18,7 +18,6 @@ export function connectPorts(
   const channels = [network.connect(request.backendAddress), network.connect(request.secretsAddress)] as const;
   const backend = createClient(BackendDefinition, channels[0]);
   const secrets = createClient(SecretsDefinition, channels[1]);
-  const plugins = new PluginHost(request, context);
   const allowInvalid = request.options?.disableIntegrityChecking;
   return {
     network,
@@ -42,8 +41,7 @@ export function connectPorts(
         })
       ).plaintexts,
     hashAssets: (properties) => hashAssets(properties, request.project?.programDirectory || context.cwd),
-    launchProvider: (launch) => plugins.launchProvider(launch),
-    launchLanguage: (launch) => plugins.launchLanguage(launch),
+    ...pluginPorts(request, context, emit),
     close: () => channels.forEach((channel) => channel.close()),
   };
 }

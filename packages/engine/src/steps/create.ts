@@ -1,4 +1,4 @@
-import { type ResourceState } from "@purlin/model";
+import { hasObject, type ResourceState } from "@purlin/model";
 import type { ViewStep } from "@purlin/protocol/pulumi/resource_status";
 import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
@@ -7,7 +7,7 @@ import type { Outcome } from "../run/declarations.js";
 import { persist, type Run } from "../run/run.js";
 import { conclude } from "./conclude.js";
 import { now, observed } from "./observed.js";
-import { hasObject, mutate, perform, withRetries } from "./perform.js";
+import { mutate, perform, withRetries } from "./perform.js";
 import { succeed } from "./succession.js";
 import { recordViews, removeViews } from "./views.js";
 

@@ -1,8 +1,8 @@
-import { PurlinError, type ResourceState, type StepReason } from "@purlin/model";
+import { hasObject, PurlinError, type ResourceState, type StepReason } from "@purlin/model";
 import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
 import { persist, type Run } from "../run/run.js";
-import { hasObject, mutate, perform, withRetries } from "./perform.js";
+import { mutate, perform, withRetries } from "./perform.js";
 import { oldViewsOf } from "./views.js";
 
 export interface Deletion {
@@ -56,6 +56,10 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
     if (runsDeleteHooks(state))
       await run.hooks.run("AfterDelete", step).catch((error: unknown) => run.control.fail(error, state.urn));
   });
+}
+
+export function isProtected({ settings }: Run, { protect }: ResourceState): boolean {
+  return protect === true && !settings.options.ignoreProtect;
 }
 
 export function protectedError({ urn }: ResourceState, consequence: string): PurlinError {

@@ -1,21 +1,10 @@
-import {
-  isProviderType,
-  messageOf,
-  type PendingOperation,
-  type PropertyValue,
-  type ResourceState,
-} from "@purlin/model";
+import { hasObject, messageOf, type PendingOperation, type PropertyValue, type ResourceState } from "@purlin/model";
 import { type Step, subjectOf } from "../events/step.js";
 import { InDoubtError } from "../providers/provider.js";
 import { Halted } from "../run/control.js";
 import { persist, type Run } from "../run/run.js";
 
 const MAX_RETRIES = 100;
-
-/** Components and providers exist only in state, so there is no call to announce and nothing to lose. */
-export function hasObject({ custom, type }: ResourceState): boolean {
-  return custom && !isProviderType(type);
-}
 
 /** Runs a step as one of the parallel operations. `work` reports its own end. */
 export function perform<T>(run: Run, step: Step, work: () => Promise<T>): Promise<T> {

@@ -1,11 +1,11 @@
-import { type ResourceState, valuesEqual } from "@purlin/model";
+import { hasObject, type ResourceState, valuesEqual } from "@purlin/model";
 import type { ViewStep } from "@purlin/protocol/pulumi/resource_status";
 import { type Diff, invertDiff, NO_CHANGE, settleDiff } from "../decide/diff.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Provider } from "../providers/provider.js";
 import type { Run } from "../run/run.js";
 import { now, observed } from "./observed.js";
-import { hasObject, perform } from "./perform.js";
+import { perform } from "./perform.js";
 import { oldViewsOf, recordViews, removeViews } from "./views.js";
 
 /** Reads an object again and corrects its entry in place. Only a refresh by itself counts what it finds as changes. */

@@ -1,4 +1,4 @@
-import { present, type ResourceState } from "@purlin/model";
+import { hasObject, present, type ResourceState } from "@purlin/model";
 import type { ViewStep } from "@purlin/protocol/pulumi/resource_status";
 import { without } from "../decide/goal.js";
 import { withSecretOutputs } from "../decide/secret-marks.js";
@@ -9,7 +9,7 @@ import type { Outcome } from "../run/declarations.js";
 import { persist, type Run } from "../run/run.js";
 import { conclude } from "./conclude.js";
 import { now, observed } from "./observed.js";
-import { hasObject, mutate, perform, withRetries } from "./perform.js";
+import { mutate, perform, withRetries } from "./perform.js";
 import { oldViewsOf, recordViews } from "./views.js";
 
 type Transition = Step & { old: ResourceState; new: ResourceState };

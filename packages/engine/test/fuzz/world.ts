@@ -124,6 +124,8 @@ export async function attempt(given: Attempt): Promise<Result> {
     readState: async () => state,
     decrypter: () => async (texts) => texts,
     hashAssets: async (properties) => properties,
+    fetchProvider: async () => undefined,
+    launchPolicyPack: () => Promise.reject(new Error("the fuzzer has no policy packs")),
     launchProvider: async () => ({ ...plugin, address, attached: true }),
     launchLanguage: async () => ({ ...plugin, address: language.address }),
   });

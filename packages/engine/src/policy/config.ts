@@ -1,0 +1,78 @@
+// What each policy of a pack is set to.
+import { getOwn, isJsonObject, type JsonObject, mapValues, messageOf, PurlinError } from "@purlin/model";
+import { type AnalyzerInfo, EnforcementLevel, type PolicyConfig } from "@purlin/protocol/pulumi/analyzer";
+
+const ALL = "all";
+const LEVELS: Readonly<Record<string, EnforcementLevel>> = {
+  advisory: EnforcementLevel.ADVISORY,
+  mandatory: EnforcementLevel.MANDATORY,
+  disabled: EnforcementLevel.DISABLED,
+  remediate: EnforcementLevel.REMEDIATE,
+};
+
+type Layer = Readonly<Record<string, Partial<PolicyConfig>>>;
+
+/** The defaults of each policy, under what the pack's code sets, under the user's file. In each, a name beats `all`. */
+export function settlePolicyConfig(
+  { policies, initialConfig }: AnalyzerInfo,
+  file: JsonObject,
+): Record<string, PolicyConfig> {
+  const fromFile: Layer = mapValues(file, (entry) => {
+    const { enforcementLevel: level, ...properties } = isJsonObject(entry) ? entry : {};
+    return { enforcementLevel: typeof level === "string" ? getOwn(LEVELS, level) : undefined, properties };
+  });
+  const settled = policies.map(({ name, enforcementLevel, configSchema }) => {
+    const defaults = mapValues((configSchema?.properties ?? {}) as JsonObject, (schema) =>
+      isJsonObject(schema) ? schema.default : undefined,
+    );
+    const config = [initialConfig, fromFile].reduce<PolicyConfig>(
+      (below, layer: Layer) => ({
+        enforcementLevel:
+          getOwn(layer, name)?.enforcementLevel ?? getOwn(layer, ALL)?.enforcementLevel ?? below.enforcementLevel,
+        properties: { ...below.properties, ...getOwn(layer, name)?.properties },
+      }),
+      { enforcementLevel, properties: defaults },
+    );
+    return [name, config] as const;
+  });
+  return Object.fromEntries(settled);
+}
+
+export function strangersIn(file: JsonObject, { policies }: AnalyzerInfo): string[] {
+  return Object.keys(file).filter((key) => key !== ALL && !policies.some(({ name }) => name === key));
+}
+
+export async function assertValidPolicyConfig(
+  info: AnalyzerInfo,
+  config: Readonly<Record<string, PolicyConfig>>,
+): Promise<void> {
+  const checked = info.policies.filter(
+    ({ name, configSchema }) => configSchema && config[name]?.enforcementLevel !== EnforcementLevel.DISABLED,
+  );
+  if (checked.length === 0) return;
+  const { Ajv } = await import("ajv");
+  const validator = new Ajv({ strict: false, allErrors: true, logger: false });
+  const problems = checked.flatMap(({ name, configSchema }) => {
+    try {
+      const validate = validator.compile({
+        type: "object",
+        properties: configSchema?.properties ?? {},
+        required: configSchema?.required,
+      });
+      validate(config[name]?.properties ?? {});
+      return (validate.errors ?? []).map(
+        ({ instancePath, message }) => `${name}${instancePath.replaceAll("/", ".")} ${message}`,
+      );
+    } catch (error) {
+      return `${name} has a schema that cannot be read: ${messageOf(error)}`;
+    }
+  });
+  if (problems.length === 0) return;
+  throw new PurlinError(
+    "POLICY_CONFIG_INVALID",
+    `the config of the policy pack "${info.name}" is invalid:\n  - ${problems.join("\n  - ")}`,
+    {
+      hint: "Correct it in the file of --policy-pack-config.",
+    },
+  );
+}

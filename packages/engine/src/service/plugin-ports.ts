@@ -1,0 +1,64 @@
+import type { EventPayload } from "@purlin/model";
+import { type ComponentContext, PluginHost } from "@purlin/plugin-kit";
+import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
+import type { Ports, ProviderProcess } from "../run/ports.js";
+
+type PluginPorts = Pick<Ports, "fetchProvider" | "launchProvider" | "launchLanguage" | "launchPolicyPack">;
+
+/** Finds, installs and starts the plugins of one deployment. */
+export function pluginPorts(
+  request: DeployRequest,
+  { network, cwd }: ComponentContext,
+  emit: (payload: EventPayload) => void,
+): PluginPorts {
+  const { rootDirectory, programDirectory, runtime = "", plugins = [], lockedPlugins } = request.project ?? {};
+  const { environment } = request;
+  const host = new PluginHost({
+    ...{ network, env: environment, projectDirectory: rootDirectory || cwd, cwd: programDirectory || cwd },
+    ...{ overrides: plugins, locked: lockedPlugins, frozen: request.options?.frozen },
+    onProgress: (progressEvent) => emit({ progressEvent }),
+  });
+  const warned = new Set<string | undefined>();
+  return {
+    async fetchProvider(plugin, launch) {
+      if (!debugPort(environment.PULUMI_DEBUG_PROVIDERS, plugin.name)) await host.acquire(plugin, launch);
+    },
+    async launchProvider(plugin, launch) {
+      const port = debugPort(environment.PULUMI_DEBUG_PROVIDERS, plugin.name);
+      if (port) return attachedAt(port);
+      const found = await host.acquire(plugin, launch);
+      if (found.source === "path" && !warned.has(found.command))
+        launch.warn(`using ${found.command} from PATH, whatever its version`);
+      warned.add(found.command);
+      return {
+        ...(await host.launch(found, plugin, { ...launch, label: `the provider "${plugin.name}"` })),
+        directory: found.directory,
+      };
+    },
+    async launchLanguage(launch) {
+      const port = debugPort(environment.PULUMI_DEBUG_LANGUAGES, runtime);
+      return port ? attachedAt(port) : host.launchLanguage(runtime, launch);
+    },
+    launchPolicyPack: (launch) =>
+      host.launch(
+        { source: "project", directory: launch.path, command: undefined, args: [] },
+        { kind: "analyzer", name: "policy" },
+        { ...launch, label: "the policy pack" },
+      ),
+  };
+}
+
+function attachedAt(port: string): ProviderProcess {
+  return {
+    address: `127.0.0.1:${port}`,
+    attached: true,
+    exited: new Promise(() => undefined),
+    stop: () => Promise.resolve(),
+  };
+}
+
+/** A list such as `name:port,...` names plugins that are running already. */
+function debugPort(running: string | undefined, name: string): string | undefined {
+  const entries = (running ?? "").split(",").map((entry) => entry.trim().split(":"));
+  return entries.find(([provider]) => provider === name)?.[1];
+}
