@@ -125,7 +125,7 @@ test("exit codes, and a first stack with no login", async () => {
   await box.fails("preview --expect-no-changes", { code: 7 });
   box.write("Pulumi.other.yaml", box.read("Pulumi.dev.yaml"));
   await box.fails("preview --stack other", { code: 6 });
-  expect(await box.fails("up --no-such-flag")).toContain("Unknown argument");
+  expect(await box.fails("up --no-such-flag")).toContain("unknown flag");
   expect(await box.fails("stack init dev")).toMatch(/stack.*already exists/);
   expect(box.objects()).toEqual([]);
   expect(readdirSync(`${box.root}/.pulumi`)).not.toContain("credentials.json");

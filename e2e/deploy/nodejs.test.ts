@@ -112,7 +112,7 @@ test("the example deploys, shows drift, imports and is destroyed", async () => {
   expect(box.read("share/files/welcome.txt")).toContain("Put files");
 
   box.write("extra.txt", "mine");
-  await box.ok("import machine:index:File extra extra.txt --skip-preview --no-protect");
+  await box.ok("import machine:index:File extra extra.txt --skip-preview --protect=false");
   expect((await box.resource("extra")).inputs).toMatchObject({ path: "extra.txt", content: "mine" });
   await box.ok("destroy --skip-preview");
   expect(["share", "extra.txt"].filter((path) => existsSync(join(box.project, path)))).toEqual([]);

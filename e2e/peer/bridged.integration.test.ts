@@ -31,7 +31,7 @@ test("a provider on the Terraform bridge creates, updates, replaces, refreshes, 
   expect((await box.resource("a")).outputs).toMatchObject({ text: "edited", size: 6 });
 
   for (const name of ["by-command", "by-option"]) writeFileSync(join(box.cloud, name), "found");
-  await box.ok("import notes:index/note:Note b by-command --skip-preview --no-protect");
+  await box.ok("import notes:index/note:Note b by-command --skip-preview --protect=false");
   await box.up(
     replaced +
       note("b", `name: "by-command", text: "found"`) +

@@ -153,9 +153,11 @@ test("a stack is renamed, given a new key and migrated, and still has no changes
     "rename",
     "update",
   ]);
-  await box.ok(`stack migrate file://${box.root}/elsewhere --yes`);
   box.env.PULUMI_BACKEND_URL = `file://${box.root}/elsewhere`;
-  expect(await box.up(undefined, "--expect-no-changes")).toEqual([]);
+  await box.ok(`stack migrate file://${box.state} prod --yes`);
+  expect(await box.up(undefined, "--expect-no-changes -s prod")).toEqual([]);
+  await box.ok(`stack migrate file://${box.state} prod --target live --yes`);
+  expect(await box.up(undefined, "--expect-no-changes -s live")).toEqual([]);
 });
 
 test("a stack reference reads the plain outputs of a stack whose key we lack", async () => {

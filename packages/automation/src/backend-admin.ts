@@ -1,14 +1,11 @@
-import { resolve } from "node:path";
-import { describeStack, fullName, type Stack } from "./stacks.js";
+import type { OptionsOf } from "./spec/index.js";
+import { describeStack, fullName, type Stack } from "./stack.js";
 import type { Workspace } from "./workspace.js";
 
 /** Checks that the backend can be read, and makes it the current one, for Pulumi too. Gives its printable URL. */
 export async function logIn(workspace: Workspace, url: string): Promise<string> {
   // A relative folder would mean another one in each project.
-  const absolute = url.replace(
-    /^file:\/\/(?![/~])([^?]*)/,
-    (_, path: string) => `file://${resolve(workspace.options.cwd, path)}`,
-  );
+  const absolute = url.replace(/^file:\/\/(?![/~])([^?]*)/, (_, path: string) => `file://${workspace.resolve(path)}`);
   const { info } = await workspace.backend(absolute);
   await workspace.home.logIn(absolute);
   return info.url;
@@ -16,10 +13,16 @@ export async function logIn(workspace: Workspace, url: string): Promise<string> 
 
 export async function logOut(
   workspace: Workspace,
-  options: { url?: string | undefined; all?: boolean | undefined } = {},
+  options: OptionsOf<"logout"> & { readonly url?: string | undefined } = {},
 ): Promise<void> {
   const url = options.url ?? (await workspace.home.currentLogin());
   if (url || options.all) await workspace.home.logOut(options.all ? undefined : url);
+}
+
+/** As `pulumi whoami --json` has it. */
+export async function whoAmI(workspace: Workspace): Promise<{ user: string; url: string }> {
+  const { user, url } = (await workspace.backend()).info;
+  return { user, url };
 }
 
 /** Takes away the locks that `confirm` has been shown, and no others. Gives their holders. */

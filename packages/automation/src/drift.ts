@@ -8,8 +8,10 @@ import {
   tryParsePropertyPath,
   type Urn,
 } from "@purlin/model";
-import { type DeployOptions, refresh } from "./deploy/operations.js";
-import type { Stack } from "./stacks.js";
+import { refresh } from "./deploy/operations.js";
+import type { RunOptions } from "./deploy/options.js";
+import type { OptionsOf } from "./spec/index.js";
+import type { Stack } from "./stack.js";
 import { diffValues, type ValueChange } from "./state/diff.js";
 
 export interface Drift {
@@ -26,11 +28,11 @@ export interface Drift {
 /** What has changed outside Purlin. It writes nothing. `ignore` has property paths, which may have wildcards. */
 export async function detectDrift(
   stack: Stack,
-  options: DeployOptions & { readonly ignore?: readonly string[] | undefined } = {},
+  options: OptionsOf<"drift"> & Omit<RunOptions, "confirm"> = {},
 ): Promise<Drift[]> {
   const ignored = (options.ignore ?? []).map(parsePropertyPath);
   const found: Drift[] = [];
-  const onEvent: DeployOptions["onEvent"] = (event, phase) => {
+  const onEvent: RunOptions["onEvent"] = (event, phase) => {
     options.onEvent?.(event, phase);
     const step = event.resOutputsEvent?.metadata;
     if (!step?.old?.custom || step.old.external || step.old.delete || step.op === "same") return;

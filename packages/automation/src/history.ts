@@ -1,17 +1,17 @@
 import {
   EntryKind,
-  type Json,
+  isPurlinError,
   type JsonObject,
-  mapValues,
   replay,
   type StoredDeployment,
   type StoredJournalEntry,
   type Urn,
 } from "@purlin/model";
 import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
-import { ciphertextsIn, type ConfigEntry } from "./config.js";
-import { decryptState } from "./keys.js";
-import { describeStack, type Stack } from "./stacks.js";
+import { type Config, maskedConfig, plainConfig } from "./config/entries.js";
+import { decryptState, openKey, stateKeyOf } from "./keys.js";
+import type { OptionsOf } from "./spec/index.js";
+import type { Stack } from "./stack.js";
 import { diffStates, type StateChange } from "./state/diff.js";
 import { type EditOptions, editState } from "./state/edit.js";
 import { readStoredState } from "./state/hold.js";
@@ -23,7 +23,7 @@ export interface UpdateSummary extends Pick<
 > {
   readonly startTime: string;
   readonly endTime: string;
-  readonly config: Readonly<Record<string, ConfigEntry>>;
+  readonly config: Config;
 }
 
 export interface ReplayStep {
@@ -33,28 +33,30 @@ export interface ReplayStep {
   readonly urn?: Urn | undefined;
 }
 
-/** Newest first. */
+const DEFAULT_PAGE_SIZE = 10;
+
+/** Newest first. A secret under a key that the stack no longer has stays hidden. */
 export async function listHistory(
   stack: Stack,
-  page: { skip?: number; limit?: number } = {},
+  { page = 1, pageSize = DEFAULT_PAGE_SIZE, showSecrets }: OptionsOf<"stack history"> = {},
 ): Promise<UpdateSummary[]> {
-  await describeStack(stack);
+  const provider = await stateKeyOf(stack);
+  async function configOf(json: string): Promise<Config> {
+    const config = new Map(Object.entries(JSON.parse(json) as JsonObject));
+    if (!showSecrets) return maskedConfig(config);
+    return plainConfig(config, () => openKey(stack.workspace, provider)).catch((error: unknown) => {
+      if (isPurlinError(error, "DECRYPT_FAILED")) return maskedConfig(config);
+      throw error;
+    });
+  }
   const updates: UpdateSummary[] = [];
-  const entryOf = (value: Json): ConfigEntry => {
-    if (ciphertextsIn([value]).length > 0) return { secret: true };
-    return typeof value === "object"
-      ? { value: JSON.stringify(value), objectValue: value, secret: false }
-      : { value: String(value), secret: false };
-  };
-  for await (const { startTime, endTime, configJson, ...record } of stack.backend.client.listHistory({
-    name: stack.name,
-    ...page,
-  })) {
+  const records = stack.backend.client.listHistory({ name: stack.name, skip: (page - 1) * pageSize, limit: pageSize });
+  for await (const { startTime, endTime, configJson, ...record } of records) {
     const times = {
       startTime: new Date(startTime * 1000).toISOString(),
       endTime: new Date(endTime * 1000).toISOString(),
     };
-    updates.push({ ...record, ...times, config: mapValues(JSON.parse(configJson) as JsonObject, entryOf) });
+    updates.push({ ...record, ...times, config: await configOf(configJson) });
   }
   return updates;
 }

@@ -1,43 +1,72 @@
-export { type ConfigEntry, getConfig, listConfig, removeConfig, setConfig, type SetConfigOptions } from "./config.js";
+export { type EngineEvent, isPurlinError, PurlinError, type StoredDeployment } from "@purlin/model";
+export { type About, about } from "./about.js";
+export { cancel, logIn, logOut, upgradeLayout, whoAmI } from "./backend-admin.js";
+export type { Config, ConfigEntry } from "./config/entries.js";
+export { getConfig, listConfig } from "./config/read.js";
 export {
-  type DeployOptions,
-  type DeployOutcome,
-  destroy,
-  importResources,
-  type ImportSpec,
-  preview,
-  refresh,
-  up,
-} from "./deploy/operations.js";
+  type ConfigValues,
+  copyConfig,
+  refreshConfig,
+  removeConfig,
+  setAllConfig,
+  setConfig,
+  splitAssignment,
+} from "./config/write.js";
+export { analyze, analyzeExport, type AnalyzeOptions } from "./deploy/analyze.js";
+export { destroy, importResources, type ImportSpec, preview, refresh, up } from "./deploy/operations.js";
+export type {
+  DeployOutcome,
+  DestroyOptions,
+  ImportOptions,
+  Interruption,
+  Phase,
+  PreviewOptions,
+  RefreshOptions,
+  RunOptions,
+  UpOptions,
+} from "./deploy/options.js";
+export type { Running } from "./deploy/running.js";
+export { watch, type WatchOptions } from "./deploy/watch.js";
 export { detectDrift, type Drift } from "./drift.js";
 export {
+  diffVersions,
   listHistory,
   pruneHistory,
-  replayUpdate,
   type ReplayStep,
+  replayUpdate,
   restoreVersion,
-  diffVersions,
   type UpdateSummary,
 } from "./history.js";
-export { cancel, logIn, logOut, upgradeLayout } from "./backend-admin.js";
+export type { InlineProgram } from "./inline/sdk.js";
+export { installPlugin, listPlugins, type PluginName, type PluginSummary, removePlugins } from "./plugins/cache.js";
+export type { ToolOptions } from "./plugins/host.js";
+export { install } from "./plugins/install.js";
+export { lockPlugins, mirrorPlugins } from "./plugins/lock.js";
+export { runPlugin } from "./plugins/run.js";
 export { changeSecretsProvider } from "./secrets-provider.js";
+export type { OptionsOf } from "./spec/index.js";
+export { fullName, openStack, type Stack } from "./stack.js";
+export { drawGraph } from "./stacks/graph.js";
+export { inspectStack, type StackOverview } from "./stacks/inspect.js";
 export {
   createStack,
-  describeStack,
-  listStacks,
-  migrateStack,
-  openStack,
+  openOrCreateStack,
   removeStack,
   renameStack,
   selectStack,
-  type Stack,
-  type StackSummary,
-} from "./stacks.js";
-export { type EditOptions, editState } from "./state/edit.js";
+  stackExists,
+} from "./stacks/life-cycle.js";
+export { listProjects, listStacks, type ProjectSummary, type StackSummary } from "./stacks/list.js";
+export { migrateStack } from "./stacks/migrate.js";
+export { getTags, setTags } from "./stacks/tags.js";
 export { diffValues, type StateChange, type ValueChange } from "./state/diff.js";
+export { type EditOptions, editState } from "./state/edit.js";
 export { moveResources } from "./state/move.js";
 export { listPendingCreates, settlePendingCreates } from "./state/pending.js";
 export { exportState, getOutputs, getResource, importState, parseExport } from "./state/read.js";
 export { repairState } from "./state/repair.js";
 export { deleteResources, renameResource, setFlag } from "./state/surgery.js";
-export { Workspace, type WorkspaceOptions } from "./workspace.js";
+export { createPolicyPack, createProject, type Created } from "./templates/create.js";
+export type { Ask, Question } from "./templates/runtime.js";
+export { listTemplates } from "./templates/source.js";
+export { LOCAL_BACKEND, Workspace, type WorkspaceOptions } from "./workspace.js";

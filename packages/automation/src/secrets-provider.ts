@@ -1,7 +1,7 @@
 import { encryptSecrets } from "@purlin/model";
-import { ciphertextsIn } from "./config.js";
+import { plaintextsOf, reencrypt } from "./config/entries.js";
 import { decryptState, stackKey } from "./keys.js";
-import { loadStackFile, type Stack } from "./stacks.js";
+import { loadStackFile, type Stack } from "./stack.js";
 import { holding, readStoredState, stageState } from "./state/hold.js";
 
 /**
@@ -16,20 +16,17 @@ export function changeSecretsProvider(
   const { workspace } = stack;
   return holding(stack, { kind: "import", message: "Changed the secrets provider" }, async (hold) => {
     const [file, stored] = await Promise.all([loadStackFile(stack), readStoredState(stack)]);
-    const ciphertexts = ciphertextsIn(file.values().values());
-    const plaintexts = ciphertexts.length > 0 ? await (await stackKey(stack, file)).decrypt(ciphertexts) : [];
+    const plain = await plaintextsOf(file.values().values(), () => stackKey(stack, file));
     const state = await decryptState(workspace, stored, stored);
 
     const isRotation = (kind === "passphrase" || kind === "default") && stored.secrets_providers?.type === "passphrase";
     const manager = await workspace.keyring.create(kind, isRotation ? await newPassphrase?.() : undefined);
-    const replacements = await manager.encrypt(plaintexts);
+
     const next = await encryptSecrets({ ...state, secrets_providers: manager.provider }, manager.encrypt);
-    file.replaceCiphertexts(
-      new Map(ciphertexts.map((ciphertext, index) => [ciphertext, replacements[index] ?? ciphertext])),
-    );
+    file.replaceCiphertexts(await reencrypt(plain, () => manager));
     file.setSecretsProvider(manager.provider);
     await file.save();
     await stageState(hold, next);
-    return ciphertexts.length;
+    return plain.size;
   });
 }

@@ -1,9 +1,10 @@
 import { delimiter, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { PurlinError } from "@purlin/model";
+import { type JsonObject, PurlinError } from "@purlin/model";
 import {
   type ComponentContext,
   type Environment,
+  processEnvironment,
   pulumiHome,
   type RunningComponent,
   startComponent,
@@ -11,13 +12,17 @@ import {
 import { type Client, createClient, createNetwork } from "@purlin/protocol";
 import { BackendDefinition, type BackendInfo } from "@purlin/protocol/purlin/v1/backend";
 import { Keyring, type PassphrasePrompt } from "@purlin/secrets";
-import { findProject, HomeFolder, type Project } from "@purlin/workspace";
+import { findProject, HomeFolder, type Project, projectInMemory } from "@purlin/workspace";
 
 export interface WorkspaceOptions {
-  /** The project is looked for here, and in the folders above. */
-  readonly cwd: string;
-  /** The whole environment, for Purlin itself and for programs and plugins. */
-  readonly env: Environment;
+  /** The project is looked for here, and in the folders above. The default is this process's. */
+  readonly cwd?: string | undefined;
+  /** The whole environment, for Purlin itself and for programs and plugins. The default is a copy of this process's. */
+  readonly env?: Environment | undefined;
+  /** What Pulumi.yaml would hold. With this, the project, its config and the selected stack are kept in memory. */
+  readonly project?: JsonObject | undefined;
+  /** Reads and deploys state that is invalid. */
+  readonly disableIntegrityChecking?: boolean | undefined;
   readonly askPassphrase?: PassphrasePrompt | undefined;
   /** For what the user should know, such as what a recovery found. */
   readonly onNotice?: ((message: string) => void) | undefined;
@@ -29,9 +34,9 @@ export interface Backend {
   readonly info: BackendInfo;
 }
 
-const LOCAL_BACKEND = "file://~";
+export const LOCAL_BACKEND = "file://~";
 
-/** A project folder, with the backends and keys that work in it needs. Close it when that work is done. */
+/** A project, with the backends and keys that work in it needs. Close it when that work is done. */
 export class Workspace {
   readonly home: HomeFolder;
   readonly keyring: Keyring;
@@ -40,7 +45,7 @@ export class Workspace {
   readonly #cleanUps: (() => unknown)[] = [];
 
   private constructor(
-    readonly options: WorkspaceOptions,
+    readonly options: WorkspaceOptions & { readonly cwd: string; readonly env: Environment },
     readonly project: Project | undefined,
   ) {
     const { cwd, env } = options;
@@ -60,15 +65,32 @@ export class Workspace {
     };
   }
 
-  static async open(options: WorkspaceOptions): Promise<Workspace> {
-    return new Workspace({ ...options, cwd: resolve(options.cwd) }, await findProject(options.cwd));
+  static async open(options: WorkspaceOptions = {}): Promise<Workspace> {
+    const cwd = resolve(options.cwd ?? ".");
+    const project = await (options.project ? projectInMemory(options.project, cwd) : findProject(cwd));
+    return new Workspace({ ...options, cwd, env: { ...(options.env ?? processEnvironment()) } }, project);
+  }
+
+  /** Opens a workspace, and closes it when `work` has ended. */
+  static async use<T>(options: WorkspaceOptions, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const workspace = await Workspace.open(options);
+    try {
+      return await work(workspace);
+    } finally {
+      await workspace.close();
+    }
   }
 
   requireProject(): Project {
     if (this.project) return this.project;
     throw new PurlinError("PROJECT_NOT_FOUND", `no Pulumi.yaml project file found in ${this.options.cwd} or above it`, {
-      hint: "Go to the project's folder, or name it with --cwd.",
+      hint: "Go to the project's folder, name it with --cwd, or start one with `purlin new`.",
     });
+  }
+
+  /** Makes a path that a user gave absolute. */
+  resolve(path: string): string {
+    return resolve(this.options.cwd, path);
   }
 
   notify(message: string): void {
@@ -79,15 +101,17 @@ export class Workspace {
   async backendUrl(): Promise<string> {
     const { PULUMI_BACKEND_URL, PULUMI_API, PULUMI_ACCESS_TOKEN } = this.options.env;
     const chosen = PULUMI_BACKEND_URL || this.project?.backendUrl || (await this.home.currentLogin()) || PULUMI_API;
-    return (
-      chosen || (PULUMI_ACCESS_TOKEN || (await this.home.hasCloudLogin()) ? "https://api.pulumi.com" : LOCAL_BACKEND)
-    );
+    if (chosen) return chosen;
+    const usesCloud = PULUMI_ACCESS_TOKEN || (await this.home.logins()).some(isHosted);
+    return usesCloud ? "https://api.pulumi.com" : LOCAL_BACKEND;
   }
 
   async backend(url?: string): Promise<Backend> {
     const chosen = url ?? (await this.backendUrl());
     const backend = this.#backends.get(chosen) ?? this.#openBackend(chosen);
     this.#backends.set(chosen, backend);
+    // A store that was out of reach may be back by the next call.
+    backend.catch(() => this.#backends.delete(chosen));
     return backend;
   }
 
@@ -101,7 +125,7 @@ export class Workspace {
   }
 
   async #openBackend(url: string): Promise<Backend> {
-    if (/^https?:/.test(url)) {
+    if (isHosted(url)) {
       throw new PurlinError(
         "BACKEND_UNSUPPORTED",
         `your stacks are in ${url}, and Purlin has no backend for Pulumi Cloud`,
@@ -119,4 +143,8 @@ export class Workspace {
     const client = createClient(BackendDefinition, channel);
     return { client, address: running.address, info: await client.open({ url }) };
   }
+}
+
+function isHosted(url: string): boolean {
+  return /^https?:/.test(url);
 }

@@ -1,45 +1,46 @@
-import type { Workspace } from "@purlin/automation";
-import type { InferredOptionTypes, Options } from "yargs";
+import type { Stack, Workspace } from "@purlin/automation";
+import type { FlagsOf, GLOBAL_OPTIONS, OperationName, OPERATIONS, ValuesOf } from "@purlin/automation/spec";
+import type { Environment } from "@purlin/plugin-kit";
 import type { Terminal } from "./terminal.js";
 
-export type Flags = Readonly<Record<string, Options>>;
+export type Globals = ValuesOf<typeof GLOBAL_OPTIONS>;
 
-/** What a command works with. */
-export interface Session {
+/** What every command has. */
+export interface Basics {
   readonly terminal: Terminal;
+  readonly globals: Globals;
+  readonly env: Environment;
+  /** Absolute. */
+  readonly cwd: string;
+  /** The name that we were started under, and the version that goes with it. */
+  readonly self: { readonly name: string; readonly version: string };
+}
+
+export interface Session extends Basics {
   readonly workspace: Workspace;
   readonly automation: typeof import("@purlin/automation");
 }
 
-export interface Command<F extends Flags = Flags> {
-  /** The command's word, then its arguments: `<required>`, `[optional]`, and `[several..]`. */
-  readonly usage: string;
-  readonly aliases?: readonly string[];
-  readonly summary: string;
-  readonly flags?: F;
-  readonly examples?: readonly string[];
-  readonly subcommands?: readonly Command[];
-  /** May give an exit code. */
-  run?(session: Session, flags: InferredOptionTypes<F>, args: readonly string[]): Promise<number | void> | void;
+export type RunnableName = {
+  [Name in OperationName]: (typeof OPERATIONS)[Name] extends { group: true } ? never : Name;
+}[OperationName];
+
+/** Each may give an exit code. */
+export type Handlers<Names extends RunnableName = RunnableName, S = Session> = {
+  readonly [Name in Names]: (
+    session: S,
+    flags: FlagsOf<Name>,
+    args: readonly string[],
+  ) => Promise<number | void> | number | void;
+};
+
+export function stackOf(
+  { automation, workspace }: Session,
+  flags: { stack?: string | undefined; configFile?: string | undefined },
+): Promise<Stack> {
+  return automation.openStack(workspace, flags.stack, flags.configFile);
 }
 
-/** Infers the types of a command's flags from their definitions. */
-export function command<const F extends Flags>(definition: Command<F>): Command {
-  return definition;
-}
-
-export function toggle(describe: string, alias?: string): { type: "boolean"; describe: string; alias: string[] } {
-  return { type: "boolean", describe, alias: alias ? [alias] : [] };
-}
-
-export function text(
-  describe: string,
-  alias?: string,
-): { type: "string"; nargs: 1; describe: string; alias: string[] } {
-  return { type: "string", nargs: 1, describe, alias: alias ? [alias] : [] };
-}
-
-/** A flag that may be repeated. */
-export function list(describe: string, alias?: string): ReturnType<typeof text> & { array: true } {
-  return { ...text(describe, alias), array: true };
+export function wantsJson(flags: { json?: boolean | undefined; output?: string | undefined }): boolean {
+  return flags.json === true || flags.output === "json";
 }

@@ -1,4 +1,5 @@
 import { isPurlinError, messageOf } from "@purlin/model";
+import { below, usageOf } from "./syntax/tree.js";
 import type { Terminal } from "./terminal.js";
 
 /** Pulumi's exit codes, by the code of the error. All others give 1. */
@@ -12,9 +13,11 @@ const EXIT_CODES: Readonly<Record<string, number>> = {
 const INTERNAL_ERROR = 255;
 
 /** Gives the exit code. */
-export function reportFailure(error: unknown, terminal: Terminal): number {
+export function reportFailure(error: unknown, terminal: Terminal, command: string): number {
   if (isPurlinError(error)) {
-    terminal.error(error.message, error.hint);
+    const usage =
+      error.code === "USAGE" && `Usage: ${usageOf(command)}\n  \`purlin ${below(command, "--help")}\` says more.`;
+    terminal.error(error.message, [error.hint, usage].filter(Boolean).join("\n  "));
     return EXIT_CODES[error.code] ?? 1;
   }
   const details = process.env.PURLIN_DEBUG && error instanceof Error ? error.stack : messageOf(error);

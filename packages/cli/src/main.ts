@@ -6,10 +6,13 @@ import { Terminal } from "./terminal.js";
 
 const manifest = createRequire(import.meta.url)("../package.json") as { version: string };
 // Tools that drive Pulumi go by its version number, so under its name we give the one whose protocol we speak.
-const version = basename(process.argv[1] ?? "") === "pulumi" ? `v${PULUMI_VERSION}` : manifest.version;
+const self =
+  basename(process.argv[1] ?? "") === "pulumi"
+    ? { name: "pulumi", version: `v${PULUMI_VERSION}` }
+    : { name: "purlin", version: manifest.version };
 // A reader that goes away, such as `head`, must not stop a deployment.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-process.exitCode = await runCommandLine(process.argv.slice(2), new Terminal(), version);
+process.exitCode = await runCommandLine(process.argv.slice(2), new Terminal(), self);
 await Promise.all(
   [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
 );

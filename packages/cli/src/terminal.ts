@@ -3,6 +3,8 @@ import { Writable } from "node:stream";
 import { text as readAll } from "node:stream/consumers";
 import { PurlinError } from "@purlin/model";
 import { type Environment, isEnabled } from "@purlin/plugin-kit";
+import type { Globals } from "./command.js";
+import { printable } from "./display/values.js";
 
 const COLORS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35 };
 export type Color = keyof typeof COLORS;
@@ -15,18 +17,12 @@ export class Terminal {
   #skipsConfirmations = false;
   #status = "";
 
-  configure({
-    color = "auto",
-    nonInteractive,
-    env,
-  }: {
-    color: string | undefined;
-    nonInteractive: boolean;
-    env: Environment;
-  }): void {
+  configure({ color = "auto", nonInteractive }: Globals, env: Environment): void {
     this.interactive = !nonInteractive && process.stdin.isTTY && process.stdout.isTTY && !env.CI;
     this.#colors =
-      color === "always" || (color === "auto" && process.stdout.isTTY && !env.NO_COLOR && env.TERM !== "dumb");
+      color === "always" ||
+      color === "raw" ||
+      (color === "auto" && process.stdout.isTTY && !env.NO_COLOR && env.TERM !== "dumb");
     this.#skipsConfirmations = isEnabled(env, "PULUMI_SKIP_CONFIRMATIONS");
   }
 
@@ -46,11 +42,11 @@ export class Terminal {
   }
 
   warn(message: string): void {
-    this.note(`${this.paint("yellow", "warning:")} ${message}`);
+    this.note(`${this.paint("yellow", "warning:")} ${printable(message)}`);
   }
 
   error(message: string, hint?: string): void {
-    this.note(`${this.paint("red", "error:")} ${message}${hint ? `\n  ${hint}` : ""}`);
+    this.note(`${this.paint("red", "error:")} ${printable(`${message}${hint ? `\n  ${hint}` : ""}`)}`);
   }
 
   /** A last line that is redrawn in place, where there is someone to watch it. */
@@ -76,7 +72,19 @@ export class Terminal {
       throw new PurlinError("DECLINED", "confirmation declined, so nothing was changed");
   }
 
-  async ask(question: string, { hidden = false } = {}): Promise<string> {
+  /** Gives the index of the choice. */
+  async choose(what: string, choices: readonly string[], fallback?: string): Promise<number> {
+    const listed = choices.map((choice, index) => `  ${index + 1}. ${printable(choice)}`);
+    for (this.note([`${what}:`, ...listed].join("\n")); ;) {
+      const answer = (await this.ask(`A number or a name${fallback ? ` (${fallback})` : ""}:`)).trim() || fallback;
+      const index = choices.findIndex((choice, at) => answer === choice || answer === String(at + 1));
+      if (index >= 0) return index;
+    }
+  }
+
+  async ask(question: string, { hidden = false }: { hidden?: boolean | undefined } = {}): Promise<string> {
+    if (!this.interactive)
+      throw new PurlinError("CONFIRMATION_REQUIRED", `there is no terminal to ask on: ${question}`);
     const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
     const prompt = createInterface({ input: process.stdin, output: hidden ? silence : process.stderr, terminal: true });
     const closed = new Promise<never>((_, reject) =>
@@ -102,11 +110,12 @@ export class Terminal {
     }
   }
 
-  /** What is piped in, without its last line end. */
-  async readInput(what: string): Promise<string> {
+  /** What is piped in, without its last line end unless it is wanted `raw`. */
+  async readInput(what: string, { raw }: { raw?: boolean | undefined } = {}): Promise<string> {
     if (process.stdin.isTTY)
       throw new PurlinError("USAGE", `${what} is missing`, { hint: "Give it as an argument, or pipe it in." });
-    return (await readAll(process.stdin)).replace(/\r?\n$/, "");
+    const text = await readAll(process.stdin);
+    return raw ? text : text.replace(/\r?\n$/, "");
   }
 
   #write(stream: NodeJS.WriteStream, text: string): void {

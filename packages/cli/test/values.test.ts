@@ -1,5 +1,5 @@
 import { printable, showValue } from "../src/display/values.js";
-import { seconds, wholeNumber } from "../src/values.js";
+import { seconds, wholeNumber } from "../src/syntax/values.js";
 
 test("durations and numbers are read strictly", () => {
   expect([seconds("--x", "1h30m"), seconds("--x", "250ms"), wholeNumber("--x", "0", 0)]).toEqual([5400, 0.25, 0]);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
 import { isIsolated, type RunningComponent } from "@purlin/plugin-kit";
-import { createClient, implement, type Listener } from "@purlin/protocol";
+import { createClient, implement, type Listener, type Service } from "@purlin/protocol";
 import {
   DeploymentDefinition,
   type DeployRequest,
@@ -12,52 +12,65 @@ import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
 import type { SecretsManager } from "@purlin/secrets";
 import { openKey } from "../keys.js";
 import type { Workspace } from "../workspace.js";
-
-export interface Interruption {
-  /** Starts no further step, and waits for those in flight. */
-  readonly signal?: AbortSignal | undefined;
-  /** Gives up the steps in flight, which stay on record as pending. */
-  readonly abandonSignal?: AbortSignal | undefined;
-}
+import type { Interruption, RunOptions } from "./options.js";
 
 export type Deploy = (request: Partial<DeployRequest>, onEvent: (event: EngineEvent) => void) => Promise<DeployResult>;
 
 /** The engine has stopped when this returns, so nothing more can reach the journal. */
 export async function withEngine<T>(
   workspace: Workspace,
-  key: SecretsManager,
-  interruption: Interruption,
+  key: SecretsManager | undefined,
+  { program, ...interruption }: RunOptions,
   work: (deploy: Deploy) => Promise<T>,
 ): Promise<T> {
   // Without its key, a secret that a provider returns could not be recorded, so nothing starts before that.
-  const [started, unlocked] = await Promise.allSettled([workspace.start("engine"), key.unlock()]);
+  const [started, unlocked] = await Promise.allSettled([workspace.start("engine"), key?.unlock()]);
   if (started.status === "rejected") throw started.reason;
-  let secrets: Listener | undefined;
+  const listeners: Listener[] = [];
+  async function serve(service: Service): Promise<string> {
+    const listener = await serveToComponents(workspace, service);
+    listeners.push(listener);
+    return listener.address;
+  }
   try {
     if (unlocked.status === "rejected") throw unlocked.reason;
-    secrets = await serveSecrets(workspace, key);
-    const common = { secretsAddress: secrets.address, secretsProviderJson: JSON.stringify(key.provider) };
-    return await work((request, onEvent) =>
-      deploy(workspace, started.value, { ...request, ...common }, onEvent, interruption),
-    );
+    const common = {
+      secretsAddress: await serve(secretsService(workspace, key)),
+      secretsProviderJson: JSON.stringify(key?.provider),
+    };
+    const clientAddress =
+      program && (await serve((await import("../inline/host.js")).inlineHost(program, workspace.options.cwd)));
+    return await work(({ project, ...request }, onEvent) => {
+      const whole = {
+        ...request,
+        ...common,
+        project: project && clientAddress ? { ...project, clientAddress } : project,
+      };
+      return deploy(workspace, started.value, whole, onEvent, interruption);
+    });
   } finally {
     await started.value.stop();
-    await secrets?.close();
+    for (const listener of listeners) await listener.close();
   }
 }
 
-function serveSecrets(workspace: Workspace, key: SecretsManager): Promise<Listener> {
-  const service = implement(SecretsDefinition, {
-    encrypt: async ({ plaintexts }) => ({ ciphertexts: [...(await key.encrypt(plaintexts))] }),
+export function serveToComponents({ context }: Workspace, service: Service): Promise<Listener> {
+  return context.network.listen([service], isIsolated(context) ? "token" : "memory");
+}
+
+function secretsService(workspace: Workspace, key: SecretsManager | undefined): Service {
+  return implement(SecretsDefinition, {
+    encrypt: async ({ plaintexts }) => ({
+      ciphertexts: [...(await (key ?? openKey(workspace, undefined)).encrypt(plaintexts))],
+    }),
     async decrypt({ secretsProviderJson: json, ciphertexts }) {
       const manager =
-        json === JSON.stringify(key.provider)
+        key && json === JSON.stringify(key.provider)
           ? key
           : openKey(workspace, json ? (JSON.parse(json) as SecretsProvider) : undefined);
       return { plaintexts: [...(await manager.decrypt(ciphertexts))] };
     },
   });
-  return workspace.context.network.listen([service], isIsolated(workspace.context) ? "token" : "memory");
 }
 
 async function deploy(

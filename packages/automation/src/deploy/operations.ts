@@ -1,131 +1,113 @@
-import { type EngineEvent, PurlinError, type StepOp } from "@purlin/model";
+import { PurlinError } from "@purlin/model";
 import {
   DeployOptions as EngineOptions,
-  type DeployResult,
   DeployStatus,
   ImportSpec as EngineImportSpec,
   Operation,
 } from "@purlin/protocol/purlin/v1/deployment";
-import { describeStack, type Stack } from "../stacks.js";
+import type { Stack } from "../stack.js";
+import { removeStack } from "../stacks/life-cycle.js";
+import { setTags } from "../stacks/tags.js";
 import { type Hold, holding } from "../state/hold.js";
-import { type Deploy, type Interruption, withEngine } from "./engine.js";
+import { type Deploy, withEngine } from "./engine.js";
+import { describeOrigin } from "./origin.js";
+import type {
+  AnyOptions,
+  DeployOutcome,
+  DestroyOptions,
+  ImportOptions,
+  PreviewOptions,
+  RefreshOptions,
+  UpOptions,
+} from "./options.js";
+import { outcomeOf } from "./outcome.js";
 import { prepare } from "./request.js";
+import { type Running, running } from "./running.js";
 
-type Loose<T> = { readonly [K in keyof T]?: T[K] | undefined };
+export type ImportSpec = Pick<EngineImportSpec, "type" | "name"> & {
+  readonly [K in keyof EngineImportSpec]?: EngineImportSpec[K] | undefined;
+};
 
-export interface DeployOptions extends Loose<EngineOptions>, Interruption {
-  readonly onEvent?: ((event: EngineEvent, phase: "preview" | "update") => void) | undefined;
-  /** Runs a preview first, under the lock, and goes on only if this returns. */
-  readonly confirm?: ((preview: DeployOutcome) => Promise<void>) | undefined;
-  /** Changes nothing, and takes no lock. */
-  readonly previewOnly?: boolean | undefined;
-  readonly expectNoChanges?: boolean | undefined;
-  readonly message?: string | undefined;
-  readonly waitForLockSeconds?: number | undefined;
-  /** The address of a language host that is running already. */
-  readonly client?: string | undefined;
+export function up(stack: Stack, options: UpOptions = {}): Running {
+  return running(options, (given) => operate(stack, Operation.OPERATION_UPDATE, "update", given));
 }
 
-export interface DeployOutcome {
-  readonly resourceChanges: Readonly<Partial<Record<StepOp, number>>>;
-  /** With `generatePlan`. */
-  readonly planJson: string;
-}
-
-export type ImportSpec = Pick<EngineImportSpec, "type" | "name"> & Loose<EngineImportSpec>;
-
-export function up(stack: Stack, options: DeployOptions = {}): Promise<DeployOutcome> {
-  return operate(stack, Operation.OPERATION_UPDATE, "update", options);
-}
-
-export function preview(stack: Stack, options: DeployOptions = {}): Promise<DeployOutcome> {
+export function preview(stack: Stack, options: PreviewOptions = {}): Running {
   return up(stack, { ...options, previewOnly: true });
 }
 
-export function destroy(stack: Stack, options: DeployOptions = {}): Promise<DeployOutcome> {
-  return operate(stack, Operation.OPERATION_DESTROY, "destroy", options);
+export function destroy(stack: Stack, options: DestroyOptions = {}): Running {
+  return running(options, async (given) => {
+    const outcome = await operate(stack, Operation.OPERATION_DESTROY, "destroy", given);
+    if (options.remove && !options.previewOnly) await removeStack(stack);
+    return outcome;
+  });
 }
 
-export function refresh(stack: Stack, options: DeployOptions = {}): Promise<DeployOutcome> {
-  return operate(stack, Operation.OPERATION_REFRESH, "refresh", options);
+export function refresh(stack: Stack, options: RefreshOptions = {}): Running {
+  return running(options, (given) => operate(stack, Operation.OPERATION_REFRESH, "refresh", given));
 }
 
-export function importResources(
-  stack: Stack,
-  imports: readonly ImportSpec[],
-  options: DeployOptions = {},
-): Promise<DeployOutcome> {
-  return operate(stack, Operation.OPERATION_IMPORT, "resource-import", options, imports);
+export function importResources(stack: Stack, imports: readonly ImportSpec[], options: ImportOptions = {}): Running {
+  return running(options, (given) => operate(stack, Operation.OPERATION_IMPORT, "resource-import", given, imports));
 }
 
 async function operate(
   stack: Stack,
   operation: Operation,
   kind: string,
-  options: DeployOptions,
+  options: AnyOptions,
   imports: readonly ImportSpec[] = [],
 ): Promise<DeployOutcome> {
   const { workspace } = stack;
   const runsProgram = operation === Operation.OPERATION_UPDATE || options.runProgram === true;
-  const { request, key, configJson, tags, saveKey } = await prepare(stack, runsProgram, options.client);
-  const engineOptions = EngineOptions.fromPartial({
-    ...options,
-    refresh: options.refresh ?? workspace.project?.alwaysRefresh,
-  });
-  const whole = {
-    ...request,
-    operation,
-    options: engineOptions,
-    imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)),
-  };
+  const engineOptions = engineOptionsOf(stack, options);
+  const [{ request, key, configJson, tags, saveKey }, origin] = await Promise.all([
+    prepare(stack, options, runsProgram),
+    options.previewOnly ? undefined : describeOrigin(workspace, options),
+  ]);
+  const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
-  async function run(deploy: Deploy, hold?: Hold): Promise<DeployOutcome> {
+  async function run(deploy: Deploy, hold?: Hold, changes: Partial<EngineOptions> = {}): Promise<DeployOutcome> {
     const phase = hold ? "update" : "preview";
     if (hold) hold.outcome = { succeeded: false };
-    const result = await deploy({ ...whole, dryRun: !hold, updateId: hold?.updateId }, (event) =>
-      options.onEvent?.(event, phase),
-    );
+    const phased = { ...whole, options: { ...engineOptions, ...changes }, dryRun: !hold, updateId: hold?.updateId };
+    const result = await deploy(phased, (event) => options.onEvent?.(event, phase));
     if (hold)
       hold.outcome = {
         succeeded: result.status === DeployStatus.DEPLOY_STATUS_SUCCEEDED,
         resourceChanges: result.resourceChanges,
       };
-    return outcomeOf(result, hold ? kind.replace("resource-", "") : phase, options);
+    return outcomeOf(result, hold ? kind.replace("resource-", "") : phase, options.expectNoChanges);
   }
 
   if (options.previewOnly) return withEngine(workspace, key, options, run);
-  const { message, waitForLockSeconds, signal, disableIntegrityChecking: allowInvalid } = options;
-  return holding(stack, { kind, message, configJson, waitForLockSeconds, signal, allowInvalid }, (hold) =>
+  const { waitForLockSeconds, signal, confirm, strict } = options;
+  return holding(stack, { kind, ...origin, configJson, waitForLockSeconds, signal }, (hold) =>
     withEngine(workspace, key, options, async (deploy) => {
-      if (options.confirm) await options.confirm(await run(deploy));
+      const previewed = confirm || strict ? await run(deploy, undefined, { generatePlan: strict === true }) : undefined;
+      if (previewed) await confirm?.(previewed);
       await saveKey();
-      if (tags)
-        await stack.backend.client.setTags({
-          name: stack.name,
-          tags: { ...(await describeStack(stack)).tags, ...tags },
-        });
-      return run(deploy, hold);
+      if (tags) await setTags(stack, tags);
+      return run(deploy, hold, strict ? { planJson: previewed?.planJson } : {});
     }),
   );
 }
 
-function outcomeOf(
-  { status, error, resourceChanges, planJson }: DeployResult,
-  what: string,
-  options: DeployOptions,
-): DeployOutcome {
-  if (status === DeployStatus.DEPLOY_STATUS_CANCELLED) throw new PurlinError("CANCELLED", `${what} cancelled`);
-  if (status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) {
-    const cause = error && new PurlinError(error.code, error.message, { hint: error.hint || undefined });
-    // A preview takes no lock, so it is the engine that meets these first. They have exit codes of their own.
-    if (cause?.code === "STACK_NOT_FOUND" || cause?.code === "STORE_DENIED") throw cause;
-    throw new PurlinError("DEPLOYMENT_FAILED", `${what} failed`, { cause });
+function engineOptionsOf({ workspace }: Stack, options: AnyOptions): EngineOptions {
+  const { targets = [], replaces = [], excludes = [], targetReplaces = [] } = options;
+  const lists = {
+    targets: [...targets, ...targetReplaces],
+    replaces: [...replaces, ...targetReplaces],
+    excludes: [...excludes],
+  };
+  for (const flag of ["target", "exclude"] as const) {
+    if (options[`${flag}Dependents`] && lists[`${flag}s`].length === 0)
+      throw new PurlinError("USAGE", `--${flag}-dependents needs --${flag}`);
   }
-  if (options.expectNoChanges && Object.keys(resourceChanges).some((op) => op !== "same" && op !== "read")) {
-    throw new PurlinError(
-      "UNEXPECTED_CHANGES",
-      `no changes were expected but changes ${what === "preview" ? "were proposed" : "occurred"}`,
-    );
-  }
-  return { resourceChanges, planJson };
+  return EngineOptions.fromPartial({
+    ...{ ...options, ...lists },
+    refresh: options.refresh ?? workspace.project?.alwaysRefresh,
+    disableIntegrityChecking: workspace.options.disableIntegrityChecking,
+  });
 }

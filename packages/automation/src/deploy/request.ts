@@ -1,10 +1,13 @@
-import { isJsonObject, mapValues, PurlinError } from "@purlin/model";
-import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
+import { isJsonObject, type Json, mapValues, PurlinError } from "@purlin/model";
+import type { DeployRequest, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
-import { resolveConfig } from "@purlin/workspace";
-import { decryptConfig } from "../config.js";
+import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig, resolveConfig } from "@purlin/workspace";
+import { plainConfig } from "../config/entries.js";
 import { stackKey } from "../keys.js";
-import { loadStackFile, type Stack } from "../stacks.js";
+import { loadStackFile, type Stack } from "../stack.js";
+import { getTags } from "../stacks/tags.js";
+import type { Workspace } from "../workspace.js";
+import type { AnyOptions } from "./options.js";
 
 export interface Preparation {
   readonly request: Partial<DeployRequest>;
@@ -18,44 +21,68 @@ export interface Preparation {
 }
 
 /** Only an operation that runs the program needs all the config that the project declares. */
-export async function prepare(stack: Stack, runsProgram: boolean, clientAddress = ""): Promise<Preparation> {
+export async function prepare(stack: Stack, options: AnyOptions, runsProgram: boolean): Promise<Preparation> {
   const { workspace, backend, name } = stack;
   const project = workspace.requireProject();
   const file = await loadStackFile(stack);
   file.assertSupported();
   const key = await stackKey(stack, file);
-  const resolved = resolveConfig(project, file, runsProgram);
-  const config = await decryptConfig(stack, file, resolved);
-  const tags = resolved.get("pulumi:tags");
-  if (
-    tags &&
-    (tags.secret || !isJsonObject(tags.value) || Object.values(tags.value).some((tag) => typeof tag === "object"))
-  ) {
-    throw new PurlinError("CONFIG_INVALID", "pulumi:tags has to be a map of plain strings", {
-      hint: "Set one with `purlin config set --path pulumi:tags.NAME VALUE`.",
-    });
-  }
+  const resolved = resolveConfig(project, file, runsProgram && !options.skipConfigValidation);
+  const config = await plainConfig(resolved, () => key);
+  const tags = readTags(resolved.get("pulumi:tags"));
+  const policyPacks = await readPolicyPacks(workspace, options);
   const { runtime, runtimeOptions, directory: rootDirectory, programDirectory, entryPoint, plugins } = project;
   return {
     key,
+    tags,
     request: {
       stack: name,
       project: {
-        runtime,
-        runtimeOptions,
-        rootDirectory,
-        programDirectory,
-        entryPoint,
-        clientAddress,
+        ...{
+          runtime,
+          runtimeOptions,
+          rootDirectory,
+          programDirectory,
+          entryPoint,
+          clientAddress: options.client ?? "",
+        },
         plugins: [...plugins],
+        lockedPlugins: (await readLockFile(rootDirectory)) ?? [],
       },
       config: mapValues(config, ({ value }) => value),
       secretConfigKeys: Object.keys(config).filter((configKey) => config[configKey]?.secret),
       environment: workspace.context.env,
       backendAddress: backend.address,
+      policyPacks,
+      tags: policyPacks.length > 0 ? { ...(await getTags(stack)), ...tags } : {},
     },
-    configJson: JSON.stringify(Object.fromEntries([...resolved].map(([configKey, { value }]) => [configKey, value]))),
-    tags: tags && mapValues(tags.value as Record<string, string>, String),
+    configJson: JSON.stringify(Object.fromEntries(resolved)),
     saveKey: () => file.save(),
   };
+}
+
+export function readPolicyPacks(
+  workspace: Workspace,
+  { policyPacks = [], policyPackConfigs = [] }: AnyOptions,
+): Promise<PolicyPack[]> {
+  if (policyPackConfigs.length > 0 && policyPackConfigs.length !== policyPacks.length) {
+    throw new PurlinError("USAGE", "each --policy-pack needs a --policy-pack-config, once any has one", {
+      hint: 'Give "" for a pack that has none.',
+    });
+  }
+  const packs = policyPacks.map(async (folder, index) => {
+    const [path, configFile] = [workspace.resolve(folder), policyPackConfigs[index]];
+    const { version = "" } = await readPluginProject(path, "PulumiPolicy");
+    return { path, version, config: configFile ? await readPolicyConfig(workspace.resolve(configFile)) : {} };
+  });
+  return Promise.all(packs);
+}
+
+function readTags(tags: Json | undefined): Record<string, string> | undefined {
+  if (tags === undefined) return undefined;
+  if (isJsonObject(tags) && !hasSecrets(tags) && Object.values(tags).every((tag) => typeof tag !== "object"))
+    return mapValues(tags, String);
+  throw new PurlinError("CONFIG_INVALID", "pulumi:tags has to be a map of plain strings", {
+    hint: "Set one with `purlin config set --path pulumi:tags.NAME VALUE`.",
+  });
 }

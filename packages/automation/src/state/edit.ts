@@ -1,17 +1,16 @@
 import { encryptSecrets, isPurlinError, type StoredDeployment, verifyIntegrity } from "@purlin/model";
 import { openKey } from "../keys.js";
-import type { Stack } from "../stacks.js";
+import type { OptionsOf } from "../spec/index.js";
+import type { Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { holding, readStoredState, stageState } from "./hold.js";
 
-export interface EditOptions {
+export interface EditOptions extends OptionsOf<"stack import"> {
   /** Is shown the effect, and throws to stop. */
   readonly confirm?: ((changes: readonly StateChange[]) => Promise<void>) | undefined;
-  readonly waitForLockSeconds?: number | undefined;
+
   /** Starts from state that is invalid. The result is verified all the same. */
   readonly allowInvalid?: boolean | undefined;
-  /** Starts from nothing if the state cannot be read, and does not verify the result. */
-  readonly force?: boolean | undefined;
 }
 
 /** Changes a stack's state under its lock. History keeps the state as it was. Secrets stay encrypted throughout. */

@@ -1,7 +1,7 @@
 import { PurlinError, type StoredDeployment } from "@purlin/model";
 import { fromStateChunks, toStateChunks } from "@purlin/protocol";
 import { type BeginUpdateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
-import type { Stack } from "../stacks.js";
+import type { Stack } from "../stack.js";
 
 /** A stack's lock, and the update that goes with it. */
 export interface Hold {
@@ -20,7 +20,14 @@ export async function holding<T>(
 ): Promise<T> {
   const { client } = stack.backend;
   const { updateId, notices } = await client
-    .beginUpdate({ ...request, name: stack.name }, { signal })
+    .beginUpdate(
+      {
+        ...request,
+        name: stack.name,
+        allowInvalid: request.allowInvalid || stack.workspace.options.disableIntegrityChecking,
+      },
+      { signal },
+    )
     .catch((error: unknown) => {
       throw signal?.aborted ? new PurlinError("CANCELLED", "cancelled while waiting for the stack's lock") : error;
     });
@@ -49,10 +56,11 @@ export async function holding<T>(
 }
 
 export function readStoredState(
-  { backend, name }: Stack,
+  { workspace, backend, name }: Stack,
   options: { allowInvalid?: boolean | undefined; version?: number | undefined } = {},
 ): Promise<StoredDeployment> {
-  return fromStateChunks(backend.client.readState({ name, ...options }));
+  const allowInvalid = options.allowInvalid || workspace.options.disableIntegrityChecking;
+  return fromStateChunks(backend.client.readState({ name, version: options.version, allowInvalid }));
 }
 
 /** The backend verifies the state, and publishes it when the hold ends. */

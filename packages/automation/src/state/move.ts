@@ -17,14 +17,13 @@ import {
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { decryptState, openKey } from "../keys.js";
-import { fullName, type Stack } from "../stacks.js";
+import type { OptionsOf } from "../spec/index.js";
+import { fullName, type Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { holding, readStoredState, stageState } from "./hold.js";
 import { findResource } from "./surgery.js";
 
-export interface MoveOptions {
-  readonly includeParents?: boolean | undefined;
-  readonly waitForLockSeconds?: number | undefined;
+export interface MoveOptions extends OptionsOf<"state move"> {
   readonly confirm?:
     ((source: readonly StateChange[], destination: readonly StateChange[]) => Promise<void>) | undefined;
 }

@@ -5,7 +5,7 @@ import {
   type StoredDeployment,
   type StoredResource,
 } from "@purlin/model";
-import type { Stack } from "../stacks.js";
+import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
 import { readStoredState } from "./hold.js";

@@ -12,26 +12,23 @@ import {
   parseUrn,
   PurlinError,
   readVersioned,
-  STACK_TYPE,
+  stackOutputs,
   type StoredDeployment,
   type StoredResource,
   versionOf,
 } from "@purlin/model";
 import { decryptState, openKey } from "../keys.js";
-import { fullName, type Stack } from "../stacks.js";
+import type { OptionsOf } from "../spec/index.js";
+import { fullName, type Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
 import { readStoredState } from "./hold.js";
 import { findResource } from "./surgery.js";
 
-interface ShowOptions {
-  readonly showSecrets?: boolean | undefined;
-}
-
 /** It works on invalid state too, since that is the way to mend it. */
 export async function exportState(
   stack: Stack,
-  options: ShowOptions & { version?: number | undefined } = {},
+  options: OptionsOf<"stack export"> = {},
 ): Promise<{ version: number; deployment: StoredDeployment }> {
   const stored = await readStoredState(stack, { version: options.version, allowInvalid: true });
   if (options.showSecrets && stored.secrets_providers)
@@ -92,11 +89,16 @@ async function admitState(
 }
 
 /** Secrets read `[secret]` unless they are asked for, and only then is the key needed. */
-export async function getOutputs(stack: Stack, { showSecrets }: ShowOptions = {}): Promise<JsonObject> {
-  const state = await readStoredState(stack);
-  const outputs =
-    state.resources?.find(({ type, parent, delete: replaced }) => type === STACK_TYPE && !parent && !replaced)
-      ?.outputs ?? {};
+export async function getOutputs(stack: Stack, options: OptionsOf<"stack output"> = {}): Promise<JsonObject> {
+  return outputsOf(stack, await readStoredState(stack), options);
+}
+
+export async function outputsOf(
+  stack: Stack,
+  state: StoredDeployment,
+  { showSecrets }: OptionsOf<"stack output">,
+): Promise<JsonObject> {
+  const outputs = stackOutputs(state);
   const unwrap = (value: Json): Json => {
     if (isStoredSecret(value))
       return showSecrets ? unwrap(JSON.parse((value.plaintext ?? value.ciphertext) as string) as Json) : MASKED_SECRET;
@@ -109,7 +111,7 @@ export async function getOutputs(stack: Stack, { showSecrets }: ShowOptions = {}
 export async function getResource(
   stack: Stack,
   urnOrName: string,
-  { showSecrets }: ShowOptions = {},
+  { showSecrets }: OptionsOf<"state get"> = {},
 ): Promise<StoredResource> {
   const state = await readStoredState(stack, { allowInvalid: true });
   const resource = findResource(state, urnOrName);

@@ -7,7 +7,7 @@ import {
   type StoredResource,
   tryParseProviderReference,
 } from "@purlin/model";
-import type { Stack } from "../stacks.js";
+import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
 

@@ -11,7 +11,8 @@ import {
   type StoredResource,
   type Urn,
 } from "@purlin/model";
-import type { Stack } from "../stacks.js";
+import type { OptionsOf } from "../spec/index.js";
+import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
 
@@ -62,11 +63,7 @@ export function setFlag(
 export function deleteResources(
   stack: Stack,
   which: readonly string[] | "all",
-  {
-    evenProtected,
-    withDependents,
-    ...options
-  }: EditOptions & { evenProtected?: boolean | undefined; withDependents?: boolean | undefined } = {},
+  { evenProtected, withDependents, ...options }: EditOptions & OptionsOf<"state delete"> = {},
 ): Promise<StateChange[]> {
   const change = (state: StoredDeployment): StoredDeployment => {
     const urns = chosen(state, which);

@@ -4,6 +4,7 @@ import {
   isStoredSecret,
   type Json,
   MASKED_SECRET,
+  type ProgressEvent,
   SIGNATURE_KEY,
   SIGNATURES,
   UNKNOWN_SENTINELS,
@@ -59,4 +60,17 @@ export function table(rows: readonly (readonly string[])[]): string {
         .trimEnd(),
     )
     .join("\n");
+}
+
+/** Colour codes are the one kind of control that programs print on purpose. They are dropped. */
+export function printableOutput(text: string): string {
+  return printable(text).replace(/\\x1b\[[\d;]*m|\\x0d(?=\n|$)/g, "");
+}
+
+export function megabytes(bytes: number): string {
+  return `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function describeDownload({ message, received, total }: ProgressEvent): string {
+  return `${printable(message)}: ${megabytes(received)}${total > 0 ? ` of ${megabytes(total)}` : ""}`;
 }

@@ -1,0 +1,47 @@
+import { type Json, MASKED_SECRET } from "@purlin/model";
+import type { SecretsManager } from "@purlin/secrets";
+import { ciphertextsIn, hasSecrets, mapSecure } from "@purlin/workspace";
+
+/** As `pulumi config --json` has it. A secret that is not shown has no value. */
+export interface ConfigEntry {
+  readonly value?: string | undefined;
+  readonly objectValue?: Json | undefined;
+  readonly secret?: boolean | undefined;
+}
+
+export type Config = Record<string, ConfigEntry>;
+/** With secrets as `{secure: ciphertext}`. */
+export type StoredConfig = ReadonlyMap<string, Json>;
+/** A key is slow to get, so it is asked for only if there is a secret. */
+export type KeySource = () => SecretsManager | Promise<SecretsManager>;
+
+function entryOf(value: Json, secret: boolean): ConfigEntry {
+  return typeof value === "object"
+    ? { value: JSON.stringify(value), objectValue: value, secret }
+    : { value: String(value), secret };
+}
+
+export function maskedConfig(config: StoredConfig): Config {
+  return Object.fromEntries(
+    [...config].map(([key, value]) => [key, hasSecrets(value) ? { secret: true } : entryOf(value, false)]),
+  );
+}
+
+export async function plainConfig(config: StoredConfig, key: KeySource): Promise<Config> {
+  const plain = await plaintextsOf(config.values(), key);
+  const reveal = (value: Json): Json => mapSecure(value, (ciphertext) => plain.get(ciphertext) ?? null);
+  return Object.fromEntries([...config].map(([name, value]) => [name, entryOf(reveal(value), hasSecrets(value))]));
+}
+
+/** By ciphertext. */
+export async function plaintextsOf(values: Iterable<Json>, key: KeySource): Promise<Map<string, string>> {
+  const ciphertexts = ciphertextsIn(values);
+  const plaintexts = ciphertexts.length > 0 ? await (await key()).decrypt(ciphertexts) : [];
+  return new Map(ciphertexts.map((ciphertext, index) => [ciphertext, plaintexts[index] ?? MASKED_SECRET]));
+}
+
+/** Gives each ciphertext's counterpart under another key. */
+export async function reencrypt(plain: ReadonlyMap<string, string>, key: KeySource): Promise<Map<string, string>> {
+  const replacements = plain.size > 0 ? await (await key()).encrypt([...plain.values()]) : [];
+  return new Map([...plain.keys()].map((ciphertext, index) => [ciphertext, replacements[index] ?? ""]));
+}

@@ -1,0 +1,155 @@
+import { isList, isPurlinError, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
+import { mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
+import { openKey, stackKey, stateKeyOf } from "../keys.js";
+import type { OptionsOf } from "../spec/index.js";
+import { fullName, type Stack } from "../stack.js";
+import { type ConfigEntry, plaintextsOf, reencrypt } from "./entries.js";
+import { openConfig, valueOf } from "./read.js";
+
+type ValueType = NonNullable<OptionsOf<"config set">["type"]>;
+
+/** A list keeps its order, which matters for paths into a list. */
+export type ConfigValues =
+  Readonly<Record<string, string | ConfigEntry>> | readonly (readonly [string, string | ConfigEntry])[];
+
+const INTEGER = /^(0|-?[1-9]\d{0,14})$/;
+const PATTERNS: Readonly<Record<ValueType, RegExp>> = {
+  string: /^/,
+  bool: /^(true|false)$/,
+  int: INTEGER,
+  float: /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d{1,2})?$/i,
+};
+const DEPLOYING_KINDS = ["update", "refresh", "destroy", "resource-import"];
+
+/** With `path` and no `type`, `true`, `false` and whole numbers get their type. */
+export function setConfig(
+  stack: Stack,
+  key: string,
+  value: string,
+  { secret, ...options }: OptionsOf<"config set"> = {},
+): Promise<void> {
+  return setAllConfig(stack, [[key, { value, secret }]], options);
+}
+
+/** Writes all of them, or none. */
+export function setAllConfig(
+  stack: Stack,
+  values: ConfigValues,
+  { path, type }: Omit<OptionsOf<"config set">, "secret"> = {},
+): Promise<void> {
+  return changeFile(stack, async (file) => {
+    for (const [text, given] of isList(values) ? values : Object.entries(values)) {
+      const key = parseConfigKey(text, stack.name.project, path);
+      const { value = "", objectValue, secret } = typeof given === "string" ? ({ value: given } as ConfigEntry) : given;
+      if (type && !PATTERNS[type].test(value))
+        throw new PurlinError("CONFIG_INVALID", `the value of ${text} is not of the type ${type}`);
+      const isTyped =
+        key.path.length > 0 && (type ? type !== "string" : INTEGER.test(value) || PATTERNS.bool.test(value));
+      if (secret) file.set(key, await secured(objectValue ?? value, stack, file));
+      else file.set(key, objectValue ?? (isTyped ? (JSON.parse(value) as Json) : value));
+    }
+  });
+}
+
+export function removeConfig(
+  stack: Stack,
+  keys: string | readonly string[],
+  { path }: OptionsOf<"config rm"> = {},
+): Promise<void> {
+  return changeFile(stack, (file) => {
+    for (const key of [keys].flat()) file.set(parseConfigKey(key, stack.name.project, path), undefined);
+  });
+}
+
+/** Without a key, all that the source's own file has. Secrets go under the destination's key. */
+export async function copyConfig(
+  source: Stack,
+  destination: Stack,
+  key?: string,
+  { path }: OptionsOf<"config cp"> = {},
+): Promise<void> {
+  if (fullName(source.name) === fullName(destination.name) && source.backend === destination.backend)
+    throw new PurlinError("INVALID_REQUEST", "a stack's config cannot be copied onto itself");
+  const from = await openConfig(source);
+  const values = key === undefined ? from.values() : new Map([[key, valueOf(source, from.values(), key, path)]]);
+  const plain = await plaintextsOf(values.values(), () => stackKey(source, from));
+  await changeFile(destination, async (file) => {
+    const replacements = await reencrypt(plain, () => stackKey(destination, file));
+    for (const [text, value] of values) {
+      const copy = mapSecure(value, (ciphertext) => ({ secure: replacements.get(ciphertext) ?? "" }));
+      file.set(parseConfigKey(text, destination.name.project, key !== undefined && path), copy);
+    }
+  });
+}
+
+/** Gives the path of the copy that it has kept of the file. */
+export async function refreshConfig(
+  stack: Stack,
+  { force }: OptionsOf<"config refresh"> = {},
+): Promise<string | undefined> {
+  let backup: string | undefined;
+  await changeFile(stack, async (file) => {
+    const [values, provider] = await Promise.all([lastDeployedConfig(stack), stateKeyOf(stack)]);
+    await plaintextsOf(values.values(), () => openKey(stack.workspace, provider)).catch((error: unknown) => {
+      if (!isPurlinError(error, "DECRYPT_FAILED")) throw error;
+      throw new PurlinError(error.code, "the secrets of the last update are under a key that the stack no longer has", {
+        hint: "Take the file from version control, or set the values again.",
+      });
+    });
+    for (const key of file.values().keys()) if (!values.has(key)) file.set({ key, path: [] }, undefined);
+    for (const [key, value] of values) file.set(parseConfigKey(key, stack.name.project), value);
+    if (provider) file.setSecretsProvider(provider);
+    backup = force ? undefined : await file.backUp();
+  });
+  return backup;
+}
+
+async function lastDeployedConfig({ backend, name }: Stack): Promise<Map<string, Json>> {
+  for await (const { kind, configJson } of backend.client.listHistory({ name })) {
+    if (DEPLOYING_KINDS.includes(kind)) return new Map(Object.entries(JSON.parse(configJson) as JsonObject));
+  }
+  throw new PurlinError("VERSION_NOT_FOUND", "the stack has no previous deployment to take the config from", {
+    hint: "Set it with `purlin config set`.",
+  });
+}
+
+/** Changes of one file take turns, so that callers in one process do not undo each other's. */
+const turns = new Map<string, Promise<unknown>>();
+
+async function changeFile(stack: Stack, change: (file: StackFile) => Promise<void> | void): Promise<void> {
+  const id = JSON.stringify([stack.workspace.project?.directory, stack.configFile ?? stack.name.stack]);
+  const work = async (): Promise<void> => {
+    const file = await openConfig(stack);
+    await change(file);
+    await file.save();
+  };
+  const turn = (turns.get(id) ?? Promise.resolve()).then(work, work);
+  turns.set(id, turn);
+  await turn.finally(() => turns.get(id) === turn && turns.delete(id));
+}
+
+/** Only a string can be encrypted, so a structure that has anything else in it is encrypted whole. */
+async function secured(value: Json, stack: Stack, file: StackFile): Promise<Json> {
+  let isAllText = true;
+  const mark = (part: Json): Json => {
+    if (typeof part === "string") return { secure: part };
+    if (isList(part)) return part.map(mark);
+    if (typeof part === "object" && part !== null) return mapValues(part, mark);
+    isAllText = false;
+    return part;
+  };
+  const marked = mark(value);
+  const shape = isAllText ? marked : { secure: JSON.stringify(value) };
+  const texts = new Map<string, string>();
+  mapSecure(shape, (text) => texts.set(text, text).size);
+  const ciphertexts = await reencrypt(texts, () => stackKey(stack, file));
+  return mapSecure(shape, (text) => ({ secure: ciphertexts.get(text) ?? "" }));
+}
+
+/** Splits `KEY=VALUE`. A key that is a path may have `=` inside its quotes. */
+export function splitAssignment(assignment: string): [key: string, value: string] {
+  const [, key, value] = /^((?:[^="]|"(?:[^"\\]|\\.)*")+)=(.*)$/s.exec(assignment) ?? [];
+  if (key !== undefined && value !== undefined) return [key, value];
+  // It is not quoted, since it may be a secret.
+  throw new PurlinError("USAGE", "a value has to be given as KEY=VALUE", { hint: "Quote it if it has spaces." });
+}

@@ -1,0 +1,25 @@
+import { PurlinError } from "@purlin/model";
+import { type DeployResult, DeployStatus } from "@purlin/protocol/purlin/v1/deployment";
+import type { DeployOutcome } from "./options.js";
+
+/** A failure's `cause` is the first thing that went wrong, with a code of its own. */
+export function outcomeOf(
+  { status, error, resourceChanges, planJson }: DeployResult,
+  what: string,
+  expectNoChanges?: boolean,
+): DeployOutcome {
+  if (status === DeployStatus.DEPLOY_STATUS_CANCELLED) throw new PurlinError("CANCELLED", `${what} cancelled`);
+  if (status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) {
+    const cause = error && new PurlinError(error.code, error.message, { hint: error.hint || undefined });
+    // A preview takes no lock, so it is the engine that meets these first. They have exit codes of their own.
+    if (cause?.code === "STACK_NOT_FOUND" || cause?.code === "STORE_DENIED") throw cause;
+    throw new PurlinError("DEPLOYMENT_FAILED", `${what} failed`, { cause });
+  }
+  if (expectNoChanges && Object.keys(resourceChanges).some((op) => op !== "same" && op !== "read")) {
+    throw new PurlinError(
+      "UNEXPECTED_CHANGES",
+      `no changes were expected but changes ${what === "preview" ? "were proposed" : "occurred"}`,
+    );
+  }
+  return { resourceChanges: { ...resourceChanges }, planJson };
+}

@@ -1,0 +1,72 @@
+import type { ProgressEvent } from "@purlin/model";
+import { type LanguageHost, type OutputSink, type PluginCall, PluginHost } from "@purlin/plugin-kit";
+import { implement } from "@purlin/protocol";
+import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
+import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
+import { type LockedPlugin, readLockFile } from "@purlin/workspace";
+import type { Workspace } from "../workspace.js";
+
+/** What every operation that starts plugins or tools takes. */
+export interface ToolOptions {
+  readonly signal?: AbortSignal | undefined;
+  /** For what package managers and plugins print. Without it, each line is a notice. */
+  readonly onOutput?: OutputSink | undefined;
+  readonly onProgress?: ((progress: ProgressEvent) => void) | undefined;
+}
+
+/** Plugins outside a deployment. */
+export interface Plugins {
+  readonly workspace: Workspace;
+  readonly host: PluginHost;
+  readonly call: PluginCall;
+  /** Undefined when the project has no lock file. */
+  readonly locked: readonly LockedPlugin[] | undefined;
+}
+
+export async function withPlugins<T>(
+  workspace: Workspace,
+  { signal, onOutput, onProgress, frozen }: ToolOptions & { readonly frozen?: boolean | undefined },
+  work: (plugins: Plugins) => Promise<T>,
+): Promise<T> {
+  const { project, context } = workspace;
+  const output = onOutput ?? context.output;
+  const locked = project && (await readLockFile(project.directory));
+  const host = new PluginHost({
+    ...{ ...context, locked, frozen, onProgress },
+    ...{ projectDirectory: project?.directory ?? context.cwd, overrides: project?.plugins ?? [] },
+  });
+  // Other people's hosts quit when they cannot reach an engine.
+  const engine = await context.network.listen(
+    [
+      implement(HealthDefinition, { check: () => ({ status: HealthCheckResponse_ServingStatus.SERVING }) }),
+      implement(EngineDefinition, {
+        log({ severity, message }) {
+          if (severity !== LogSeverity.DEBUG) output("stderr", `${message.trimEnd()}\n`);
+          return {};
+        },
+      }),
+    ],
+    "loopback",
+  );
+  try {
+    return await work({ workspace, host, locked, call: { engineAddress: engine.address, output, signal } });
+  } finally {
+    await engine.close();
+  }
+}
+
+/** Starts the host of the project's program. */
+export async function withLanguage<T>(
+  { workspace, host, call }: Plugins,
+  work: (language: LanguageHost) => Promise<T>,
+): Promise<T> {
+  const {
+    runtime,
+    runtimeOptions: options,
+    directory: rootDirectory,
+    programDirectory,
+    entryPoint,
+  } = workspace.requireProject();
+  const language = await host.languageHost(runtime, { rootDirectory, programDirectory, entryPoint, options }, call);
+  return work(language).finally(language.stop);
+}

@@ -1,0 +1,73 @@
+import { cacheLocation, checksumKey, type PluginRequest, readReceipt, withoutCredentials } from "@purlin/plugin-kit";
+import { findPluginProject, type LockedPlugin, writeLockFile } from "@purlin/workspace";
+import type { OptionsOf } from "../spec/index.js";
+import type { Workspace } from "../workspace.js";
+import { inParallel } from "./downloads.js";
+import { type Plugins, type ToolOptions, withLanguage, withPlugins } from "./host.js";
+import { requiredPlugins } from "./required.js";
+
+export type InstallOptions = OptionsOf<"install"> & ToolOptions;
+
+/** In the folder of a policy pack or a plugin, installs its dependencies. In a project, also notes the plugins in the lock file. */
+export function install(workspace: Workspace, options: InstallOptions = {}): Promise<void> {
+  return withPlugins(workspace, options, async (plugins) => {
+    const { cwd } = workspace.options;
+    if (workspace.project?.directory !== cwd) {
+      for (const [file, kind] of [
+        ["PulumiPolicy", "analyzer"],
+        ["PulumiPlugin", "resource"],
+      ] as const) {
+        if (await findPluginProject(cwd, file))
+          return options.noDependencies ? undefined : plugins.host.installSource(cwd, kind, plugins.call);
+      }
+    }
+    if (!options.noDependencies) await installDependencies(plugins, options);
+    if (!options.noPlugins) await installPlugins(plugins, options);
+  });
+}
+
+async function installDependencies(plugins: Plugins, { useLanguageVersionTools }: InstallOptions): Promise<void> {
+  const { workspace, host, call } = plugins;
+  const { runtime, plugins: local } = workspace.requireProject();
+  for (const { kind, path } of local) {
+    const isPack = kind === "analyzer";
+    if (await findPluginProject(path, isPack ? "PulumiPolicy" : "PulumiPlugin"))
+      await host.installSource(path, isPack ? kind : "resource", call);
+  }
+  if (!runtime) return;
+  await host.acquire({ kind: "language", name: runtime }, call, true);
+  await withLanguage(plugins, (language) => language.installDependencies({ ...call, useLanguageVersionTools }));
+}
+
+async function installPlugins(plugins: Plugins, { parallel, reinstall, frozen }: InstallOptions): Promise<void> {
+  const { workspace, host, call, locked } = plugins;
+  const entries = await inParallel(
+    await requiredPlugins(plugins),
+    async (request) => {
+      const wasInstalled = (await host.find(request)) !== undefined;
+      const { source, version } = await host.acquire(request, call, true);
+      if (source !== "cache" || !version) return [];
+      const pinned = { ...host.pin(request), version };
+      if (reinstall && wasInstalled) await host.install(pinned, call, { replace: true });
+      const receipt = await readReceipt(cacheLocation(pinned, workspace.context.env).folder);
+      return [lockEntry(pinned, receipt?.checksum ? { [checksumKey(pinned)]: receipt.checksum } : {})];
+    },
+    parallel,
+  );
+  // Entries that nothing asks for stay: they may be for a resource that names its own version.
+  const merged = mergeEntries(locked ?? [], entries.flat());
+  if (!frozen && merged.length > 0) await writeLockFile(workspace.requireProject().directory, merged);
+}
+
+export function lockEntry(
+  { kind, name, version, server = "", checksums }: PluginRequest & { version: string },
+  found: LockedPlugin["checksums"],
+): LockedPlugin {
+  return { kind, name, version, source: withoutCredentials(server), checksums: { ...found, ...checksums } };
+}
+
+function mergeEntries(...lists: readonly (readonly LockedPlugin[])[]): LockedPlugin[] {
+  return [
+    ...new Map(lists.flat().map((entry) => [JSON.stringify([entry.kind, entry.name, entry.version]), entry])).values(),
+  ];
+}

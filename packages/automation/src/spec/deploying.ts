@@ -1,0 +1,196 @@
+import { commandLine, count, list, type Operation, text, toggle } from "./option.js";
+import { CONFIG_FILE, FROZEN, JSON_FLAG, POLICY, SHOW_SECRETS, STACK, WAIT, YES } from "./shared.js";
+
+const DISPLAY = commandLine({
+  diff: toggle("Show the properties of every change"),
+  urns: toggle("Show URNs instead of types and names"),
+  showConfig: toggle("Show the stack's config"),
+  showSames: toggle("Show unchanged resources too"),
+  showReads: toggle("Show resources that are only read"),
+  showReplacementSteps: toggle("Show the create and the delete of a replacement"),
+  showFullOutput: toggle("Show long values whole"),
+  showPolicyRemediations: toggle("Show what each remediation changes"),
+  suppressOutputs: toggle("Do not show the stack's outputs"),
+  suppressProgress: toggle("Do not report on steps that are still running"),
+  suppressPermalink: toggle("Do not show where the state is"),
+});
+const REPORTING = commandLine({
+  ...JSON_FLAG,
+  output: text("json prints one summary at the end", { choices: ["default", "json"] }),
+  eventLog: text("Write each event as JSON to this file, or send it to tcp://host:port"),
+});
+const ENGINE = {
+  ...{ ...STACK, ...CONFIG_FILE, ...FROZEN },
+  parallel: count("The most provider operations at once", { short: "p", variable: "PULUMI_PARALLEL" }),
+  debug: toggle("Report the debug messages of programs and providers", { short: "d" }),
+  skipPluginPreInstall: toggle("Download each provider only when it is first needed"),
+};
+const HISTORY = {
+  message: text("A note for the stack's history", { short: "m" }),
+  execKind: text("For the history: what started this, such as auto.inline"),
+  execAgent: text("For the history: the tool that started this"),
+};
+const RUNNING = { ...ENGINE, ...HISTORY, ...SHOW_SECRETS, ...REPORTING, ...DISPLAY };
+const CHANGING = {
+  ...{ ...YES, ...WAIT },
+  ...commandLine({ skipPreview: toggle("Do not preview first", { short: "f" }) }),
+  previewOnly: toggle("Change nothing, and take no lock"),
+};
+const CONFIG = commandLine({
+  config: list("Save KEY=VALUE to the stack's config first", { short: "c" }),
+  configPath: toggle("The keys of --config go on into a map or a list"),
+});
+const PROGRAM = {
+  runProgram: toggle("Run the program in a refresh or a destroy too, for its hooks and provider config", {
+    variable: "PULUMI_RUN_PROGRAM",
+  }),
+  client: text("The address of a language host that is running already"),
+  skipConfigValidation: toggle("Do not hold the config against what the project declares"),
+};
+const TARGETS = {
+  targets: list("Only this resource: a URN, which may have * and ** in it", { flag: "target", short: "t" }),
+  targetDependents: toggle("Also what depends on the targets"),
+  excludes: list("Not this resource: a URN, which may have * and ** in it", { flag: "exclude", short: "x" }),
+  excludeDependents: toggle("Nor what depends on the excluded ones"),
+};
+const REFRESH = { refresh: toggle("Refresh the state first", { short: "r" }) };
+const EXPECTING = { expectNoChanges: toggle("Fail, with the exit code 7, if anything changes") };
+const CONTINUING = {
+  continueOnError: toggle("Go on with what does not depend on a failed resource", {
+    variable: "PULUMI_CONTINUE_ON_ERROR",
+  }),
+};
+const UNPROTECTING = { ignoreProtect: toggle("Delete and replace protected resources too") };
+const UPDATING = {
+  ...{ ...RUNNING, ...CONFIG, ...TARGETS, ...PROGRAM, ...REFRESH, ...EXPECTING, ...POLICY, ...UNPROTECTING },
+  replaces: list("Replace this resource: a URN, which may have * and ** in it", { flag: "replace" }),
+  targetReplaces: list("Both --target and --replace", { flag: "target-replace" }),
+};
+
+const exclusive = [
+  ["skipPreview", "previewOnly"],
+  ["json", "output"],
+];
+
+export const DEPLOYING = {
+  up: {
+    summary: "Create or update the stack's resources",
+    aliases: ["update"],
+    api: "up",
+    options: {
+      ...{ ...UPDATING, ...CHANGING, ...CONTINUING },
+      ...commandLine({ plan: text("Refuse any step that is not in this plan") }),
+      strict: toggle("Preview first, and refuse any step that the preview did not have"),
+    },
+    exclusive: [...exclusive, ["strict", "skipPreview"], ["strict", "plan"]],
+    examples: ["--yes", "--target '**::web' --target-dependents", "--policy-pack ../policies"],
+  },
+  preview: {
+    summary: "Show what `up` would do",
+    aliases: ["pre"],
+    api: "preview",
+    options: {
+      ...UPDATING,
+      ...commandLine({
+        savePlan: text("Write a plan for `up --plan` to this file"),
+        importFile: text("List what would be created in this file, for `import --file`"),
+      }),
+    },
+    exclusive,
+    examples: ["--diff", "--save-plan plan.json"],
+  },
+  destroy: {
+    summary: "Delete the stack's resources",
+    aliases: ["down", "dn"],
+    api: "destroy",
+    options: {
+      ...{ ...RUNNING, ...CHANGING, ...CONFIG, ...TARGETS, ...PROGRAM, ...REFRESH, ...CONTINUING, ...UNPROTECTING },
+      excludeProtected: toggle("Leave protected resources, and what they need"),
+      remove: toggle("Then remove the stack and its config file"),
+    },
+    exclusive: [...exclusive, ["excludeProtected", "ignoreProtect"], ["remove", "previewOnly"]],
+    examples: ["--yes --remove"],
+  },
+  refresh: {
+    summary: "Read every object again, and correct the state",
+    args: "[id..]",
+    api: "refresh",
+    options: {
+      ...{ ...RUNNING, ...CHANGING, ...CONFIG, ...TARGETS, ...PROGRAM, ...EXPECTING },
+      ...commandLine({
+        importPendingCreates: list("Adopt the object of a create that was cut off: its URN, then its ID"),
+        clearPendingCreates: toggle("Forget the creates that were cut off"),
+        skipPendingCreates: toggle("Leave the creates that were cut off on record, without asking"),
+      }),
+    },
+    exclusive: [
+      ...exclusive,
+      ["clearPendingCreates", "skipPendingCreates"],
+      ["clearPendingCreates", "previewOnly"],
+      ["importPendingCreates", "previewOnly"],
+    ],
+    examples: ["--yes", "--import-pending-creates 'urn:pulumi:…::web' i-0123"],
+  },
+  drift: {
+    summary: "Report what has changed outside Purlin. Writes nothing, and exits with 7 if anything has",
+    api: "detectDrift",
+    options: {
+      ...{ ...ENGINE, ...JSON_FLAG, ...TARGETS, ...PROGRAM },
+      ignore: list("A property path that may drift, such as tags.* or rules[*].id"),
+    },
+    examples: ["--json --ignore 'tags.*'"],
+  },
+  import: {
+    summary: "Adopt objects that exist already",
+    args: "[type] [name] [id]",
+    api: "importResources",
+    options: {
+      ...{ ...RUNNING, ...CHANGING },
+      ...commandLine({
+        skipPreview: toggle("Do not preview first"),
+        file: text("A JSON file that lists the objects", { short: "f" }),
+        parent: text("The URN of the parent"),
+        provider: text("The URN of the provider"),
+        properties: list("An input to keep. Without this, all are kept"),
+        protect: toggle("Protect what is imported, which is the default. Write --protect=false not to"),
+        generateCode: toggle("Only --generate-code=false is taken, since no code is printed"),
+      }),
+    },
+    exclusive: [...exclusive, ["file", "parent"], ["file", "provider"], ["file", "properties"]],
+    examples: ["machine:index:File hosts /etc/hosts", "--file resources.json"],
+  },
+  watch: {
+    summary: "Update the stack whenever one of the project's files changes",
+    api: "watch",
+    options: {
+      ...{ ...ENGINE, ...HISTORY, ...DISPLAY, ...CONFIG, ...REFRESH, ...POLICY },
+      paths: list("Watch this file or folder instead of the project's", { flag: "path" }),
+    },
+    examples: ["--path src"],
+  },
+  "policy analyze": {
+    summary: "Hold a stack's state against policy packs, without its program or providers",
+    api: "analyze",
+    options: {
+      ...{
+        ...STACK,
+        ...JSON_FLAG,
+        diff: DISPLAY.diff,
+        ...POLICY,
+        policyPacks: { ...POLICY.policyPacks, required: true },
+      },
+      ...commandLine({ file: text("An export to read instead of a stack") }),
+    },
+    exclusive: [
+      ["stack", "file"],
+      ["json", "diff"],
+    ],
+    examples: ["--policy-pack ../policies"],
+  },
+  events: { summary: "Work with the events of a run", group: true },
+  "events filter": {
+    summary: "Copy events from stdin to stdout",
+    options: commandLine({ changesOnly: toggle("Leave out unchanged resources and unchanged inputs") }),
+    examples: ["--changes-only < events.jsonl"],
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,26 @@
+// Every operation and option, once. The commands, their reference and the option types of the functions come from here.
+import { CONFIG } from "./config.js";
+import { DEPLOYING } from "./deploying.js";
+import { GENERAL } from "./general.js";
+import type { ValuesOf } from "./option.js";
+import { PROJECTS } from "./projects.js";
+import { STACKS } from "./stacks.js";
+import { STATE } from "./state.js";
+
+export { flagOf, type Operation, type Option, type Options, type ValuesOf } from "./option.js";
+export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
+export { GLOBAL_OPTIONS } from "./shared.js";
+
+/** By the words of the command. */
+export const OPERATIONS = { ...PROJECTS, ...DEPLOYING, ...STACKS, ...CONFIG, ...STATE, ...GENERAL };
+
+export type OperationName = keyof typeof OPERATIONS;
+
+type Declared<Name extends OperationName> = (typeof OPERATIONS)[Name] extends { options: infer O } ? O : object;
+type ForFunctions<O> = { [Name in keyof O as O[Name] extends { commandLineOnly: true } ? never : Name]: O[Name] };
+
+/** What the command is given. */
+export type FlagsOf<Name extends OperationName> = ValuesOf<Declared<Name>>;
+
+/** What the function takes. */
+export type OptionsOf<Name extends OperationName> = ValuesOf<ForFunctions<Declared<Name>>>;

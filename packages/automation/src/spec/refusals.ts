@@ -1,0 +1,84 @@
+// What Pulumi has and Purlin does not, each with the reason that a user is given.
+
+const CLOUD = "needs Pulumi Cloud";
+const ESC = "needs Pulumi ESC, which is part of Pulumi Cloud";
+const GENERATION = "needs code generation, which Purlin does not have";
+const CONVERSION = "needs a converter, which Purlin does not run";
+const DIAGNOSIS = "needs logs and traces, which Purlin does not write";
+const KEPT_LOGS = "needs the encrypted logs that Pulumi keeps of every run, and Purlin keeps none";
+
+function each(reason: string, ...names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, reason]));
+}
+
+/** The reason holds for all that is below the command too. */
+export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
+  ...each(CLOUD, "api", "console", "deployment", "insights", "neo", "org", "template", "package publish"),
+  ...each(CLOUD, "stack drift", "stack schedule", "stack webhook", "stack history events", "logs share"),
+  ...each(
+    CLOUD,
+    ...[
+      "compliance",
+      "disable",
+      "enable",
+      "group",
+      "install",
+      "issue",
+      "list",
+      "ls",
+      "publish",
+      "remove",
+      "rm",
+      "validate-config",
+    ].map((word) => `policy ${word}`),
+  ),
+  ...each(ESC, "env", "config env"),
+  ...each(GENERATION, "package", "schema"),
+  ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
+  ...each(DIAGNOSIS, "view-trace", "convert-trace", "replay-events"),
+  convert: CONVERSION,
+  do: "is an experiment of Pulumi's that changes objects with no program",
+  logs: "cannot work, because the provider protocol has no call for logs. Use your cloud's own tool",
+};
+
+/** By flag, which may end with `*`. They hold for every command that does not have the flag. */
+export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
+  ...each(
+    CLOUD,
+    "remote*",
+    "neo*",
+    "copilot",
+    "ai",
+    "suppress-stream-logs",
+    "teams",
+    "default-org",
+    "insecure",
+    "oidc-*",
+  ),
+  ...each(ESC, "open", "override-env"),
+  ...each(CONVERSION, "from", "generate-resources"),
+  ...each(
+    DIAGNOSIS,
+    "verbose",
+    "logflow",
+    "logtostderr",
+    "tracing",
+    "tracing-header",
+    "otel-traces",
+    "profiling",
+    "attach-debugger",
+  ),
+  out: GENERATION,
+  language: "chose the language of a retired AI feature. Name a template instead",
+  "template-mode": "is retired, and does nothing in Pulumi either",
+  memprofilerate: "is a setting of Go's runtime",
+  overrides: "is for the generator of Pulumi's own SDKs",
+  "secrets-provider":
+    "is for a command that creates a stack, which this one does not. Run `purlin new` or `purlin stack init` first",
+};
+
+export function reasonAgainstFlag(flag: string): string | undefined {
+  const matches = ([name]: [string, string]): boolean =>
+    name.endsWith("*") ? flag.startsWith(name.slice(0, -1)) : name === flag;
+  return Object.entries(REFUSED_FLAGS).find(matches)?.[1];
+}

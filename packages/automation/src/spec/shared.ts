@@ -1,0 +1,31 @@
+// Options that several operations have.
+import { commandLine, duration, list, text, toggle } from "./option.js";
+
+export const STACK = commandLine({ stack: text("The stack to use instead of the selected one", { short: "s" }) });
+export const CONFIG_FILE = commandLine({ configFile: text("Use this file instead of Pulumi.<stack>.yaml") });
+export const JSON_FLAG = commandLine({ json: toggle("Print JSON", { short: "j" }) });
+export const OUTPUT = commandLine({ output: text("The format to print", { choices: ["default", "json"] }) });
+export const FORMAT = { ...JSON_FLAG, ...OUTPUT };
+export const YES = commandLine({ yes: toggle("Go on without asking", { short: "y" }) });
+export const SHOW_SECRETS = { showSecrets: toggle("Show secrets in plain") };
+export const WAIT = {
+  waitForLockSeconds: duration("Wait this long for the stack's lock, such as 10m", { flag: "wait-for-lock" }),
+};
+export const EDITING = { ...STACK, ...YES, ...WAIT };
+export const FROZEN = { frozen: toggle("Refuse any plugin that purlin-lock.json does not pin") };
+export const SECRETS_PROVIDER = {
+  secretsProvider: text("passphrase, or the URL of a key: awskms://, gcpkms://, azurekeyvault://, hashivault://"),
+};
+export const POLICY = {
+  policyPacks: list("The folder of a policy pack", { flag: "policy-pack" }),
+  policyPackConfigs: list("The config file of the policy pack in the same place", { flag: "policy-pack-config" }),
+};
+
+export const GLOBAL_OPTIONS = commandLine({
+  cwd: text("Run as if started in this folder", { short: "C" }),
+  color: text("When to use colours. raw is always", { choices: ["auto", "always", "never", "raw"] }),
+  emoji: toggle("Mark the outcome of a run with an emoji", { short: "e" }),
+  nonInteractive: toggle("Never ask a question"),
+  fullyQualifyStackNames: toggle("Print stack names as organization/project/stack", { short: "Q" }),
+  disableIntegrityChecking: toggle("Go on although the state is invalid"),
+});

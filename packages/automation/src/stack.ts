@@ -1,0 +1,83 @@
+// A stack's name, and its file.
+import { PurlinError } from "@purlin/model";
+import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import { StackFile } from "@purlin/workspace";
+import type { Backend, Workspace } from "./workspace.js";
+
+export interface Stack {
+  readonly workspace: Workspace;
+  readonly backend: Backend;
+  readonly name: StackName;
+  /** Instead of `Pulumi.<stack>.yaml`. */
+  readonly configFile?: string | undefined;
+}
+
+export function fullName({ organization, project, stack }: StackName): string {
+  return `${organization}/${project}/${stack}`;
+}
+
+/** Takes `stack`, `organization/stack` or `organization/project/stack`. */
+export function parseStackName(workspace: Workspace, backend: Backend, text: string): StackName {
+  const parts = text.split("/");
+  if (parts.length > 3)
+    throw new PurlinError("INVALID_STACK_NAME", `"${text}" is not the name of a stack`, {
+      hint: "Write organization/project/stack.",
+    });
+  return {
+    organization: parts.length > 1 ? (parts[0] ?? "") : backend.info.defaultOrganization,
+    project: parts.length === 3 ? (parts[1] ?? "") : workspace.requireProject().name,
+    stack: parts.at(-1) ?? "",
+  };
+}
+
+export async function selectedName(workspace: Workspace): Promise<string | undefined> {
+  const { project, options, home } = workspace;
+  return options.env.PULUMI_STACK || (project && home.selectedStack(project, await workspace.backendUrl()));
+}
+
+/** Without a name, the selected stack. It does not check that the stack exists: each operation does. */
+export async function openStack(workspace: Workspace, name?: string, configFile?: string): Promise<Stack> {
+  const backend = await workspace.backend();
+  const text = name || (await selectedName(workspace));
+  if (text === undefined) {
+    workspace.requireProject();
+    throw new PurlinError("NO_STACK_SELECTED", "no stack selected", {
+      hint: "Run `purlin stack select NAME` or `purlin stack init NAME`, or pass --stack.",
+    });
+  }
+  return {
+    workspace,
+    backend,
+    name: parseStackName(workspace, backend, text),
+    configFile: configFile && workspace.resolve(configFile),
+  };
+}
+
+export async function loadStackFile({ workspace, name, configFile }: Stack): Promise<StackFile> {
+  const project = workspace.requireProject();
+  if (project.name !== name.project) {
+    throw new PurlinError(
+      "PROJECT_MISMATCH",
+      `the stack ${fullName(name)} is not of the project "${project.name}" in ${project.file.path}`,
+      {
+        hint: "Run this in the folder of that stack's project.",
+      },
+    );
+  }
+  const file = await StackFile.load(project, name.stack, configFile);
+  if (configFile && !file.exists)
+    throw new PurlinError("FILE_UNREADABLE", `the config file ${configFile} does not exist`, {
+      hint: "Create it, even if empty.",
+    });
+  return file;
+}
+
+/** Undefined for a stack of another project than the one here. */
+export function ownStackFile(stack: Stack): Promise<StackFile> | undefined {
+  return stack.workspace.project?.name === stack.name.project ? loadStackFile(stack) : undefined;
+}
+
+export function describeStack({ backend, name }: Stack): Promise<StackInfo> {
+  return backend.client.getStack(name);
+}

@@ -1,0 +1,39 @@
+import { parseUrn, type StoredResource } from "@purlin/model";
+import type { OptionsOf } from "../spec/index.js";
+import type { Stack } from "../stack.js";
+import { readStoredState } from "../state/hold.js";
+
+/** In the DOT language. A dependency points at what needs it, and a child at its parent. */
+export async function drawGraph(stack: Stack, options: OptionsOf<"stack graph"> = {}): Promise<string> {
+  const { parentEdgeColor = "#AA6639", dependencyEdgeColor = "#246C60", dotFragment } = options;
+  const resources = ((await readStoredState(stack)).resources ?? []).filter((resource) => !resource.delete);
+  const nodes = new Map(resources.map(({ urn }, index) => [urn, `Resource${index}`]));
+  const lines = resources.flatMap((resource) => {
+    const { urn, parent } = resource;
+    const node = nodes.get(urn);
+    const needs = options.ignoreDependencyEdges
+      ? []
+      : (resource.dependencies ?? []).filter((needed) => nodes.has(needed));
+    return [
+      `${node} [label=${quoted(options.shortNodeName ? parseUrn(urn).name : urn)}];`,
+      ...(parent && nodes.has(parent) && !options.ignoreParentEdges
+        ? [`${node} -> ${nodes.get(parent)} [color = ${quoted(parentEdgeColor)}];`]
+        : []),
+      ...needs.map(
+        (needed) =>
+          `${nodes.get(needed)} -> ${node} [color = ${quoted(dependencyEdgeColor)}, label = ${quoted(propertiesFrom(resource, needed))}];`,
+      ),
+    ];
+  });
+  return `strict digraph {\n${[...(dotFragment ? [dotFragment] : []), ...lines].map((line) => `    ${line}\n`).join("")}}\n`;
+}
+
+function propertiesFrom({ propertyDependencies = {} }: StoredResource, needed: string): string {
+  return Object.keys(propertyDependencies)
+    .filter((key) => propertyDependencies[key]?.some((urn) => urn === needed))
+    .join(", ");
+}
+
+function quoted(text: string): string {
+  return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+}

@@ -1,0 +1,113 @@
+import { isPurlinError, PurlinError } from "@purlin/model";
+import { StackFile } from "@purlin/workspace";
+import { copyConfig } from "../config/write.js";
+import type { OptionsOf } from "../spec/index.js";
+import {
+  describeStack,
+  fullName,
+  openStack,
+  ownStackFile,
+  parseStackName,
+  selectedName,
+  type Stack,
+} from "../stack.js";
+import type { Workspace } from "../workspace.js";
+
+/** Checks the name too, before it becomes part of a path. */
+export function stackExists(stack: Stack): Promise<boolean> {
+  return describeStack(stack).then(
+    () => true,
+    (error: unknown) => {
+      if (isPurlinError(error, "STACK_NOT_FOUND")) return false;
+      throw error;
+    },
+  );
+}
+
+/** A key that the stack's file already has is kept, since its secrets are under that key. */
+export async function createStack(
+  workspace: Workspace,
+  name: string,
+  options: OptionsOf<"stack init"> = {},
+): Promise<Stack> {
+  if (name === "") throw new PurlinError("INVALID_STACK_NAME", "the stack's name is empty");
+  const stack = await openStack(workspace, name);
+  const exists = await stackExists(stack);
+  const model = options.copyConfigFrom ? await openStack(workspace, options.copyConfigFrom) : undefined;
+  if (model) await describeStack(model);
+  const file = await ownStackFile(stack);
+  const kind = options.secretsProvider ?? file?.secretsProviderUrl ?? "passphrase";
+  let provider = file?.secretsProvider;
+  if (provider && !exists && (provider.state?.url ?? "passphrase") !== kind.replace(/^default$/, "passphrase")) {
+    throw new PurlinError("SECRETS_PROVIDER_INVALID", `${file?.path} already has another key`, {
+      hint: "Leave out --secrets-provider, and then run `purlin stack change-secrets-provider`.",
+    });
+  }
+  if (!provider && !exists) provider = (await workspace.keyring.create(kind)).provider;
+  await stack.backend.client.createStack({ name: stack.name, secretsProviderJson: JSON.stringify(provider) });
+  if (provider) file?.setSecretsProvider(provider);
+  await file?.save();
+  if (model) await copyConfig(model, stack);
+  return stack;
+}
+
+export async function openOrCreateStack(
+  workspace: Workspace,
+  name: string,
+  options: OptionsOf<"stack init"> = {},
+): Promise<Stack> {
+  const stack = await openStack(workspace, name);
+  if (await stackExists(stack)) return stack;
+  return createStack(workspace, name, options).catch((error: unknown) => {
+    if (isPurlinError(error, "STACK_EXISTS")) return stack;
+    throw error;
+  });
+}
+
+/** Without a stack, selects none. */
+export async function selectStack(workspace: Workspace, stack: Stack | undefined): Promise<void> {
+  if (stack) await describeStack(stack);
+  await workspace.home.selectStack(
+    workspace.requireProject(),
+    await workspace.backendUrl(),
+    stack && fullName(stack.name),
+  );
+}
+
+async function isSelected({ workspace, name }: Stack): Promise<boolean> {
+  return (
+    workspace.project !== undefined && [name.stack, fullName(name)].includes((await selectedName(workspace)) ?? "")
+  );
+}
+
+export async function removeStack(
+  stack: Stack,
+  { force, removeBackups, preserveConfig }: OptionsOf<"stack rm"> = {},
+): Promise<void> {
+  await stack.backend.client.removeStack({ name: stack.name, force, removeBackups });
+  if (!preserveConfig) await (await ownStackFile(stack))?.remove();
+  if (await isSelected(stack)) await selectStack(stack.workspace, undefined);
+}
+
+export async function renameStack(stack: Stack, newName: string): Promise<Stack> {
+  const { workspace, backend, name } = stack;
+  const parsed = parseStackName(
+    workspace,
+    backend,
+    newName.includes("/") ? newName : fullName({ ...name, stack: newName }),
+  );
+  const renamed = { ...stack, name: parsed };
+  const [file, target] = [
+    await ownStackFile(stack),
+    workspace.project && (await StackFile.load(workspace.project, parsed.stack)),
+  ];
+  if (file?.exists && target?.exists && target.path !== file.path) {
+    throw new PurlinError("STACK_EXISTS", `${target.path} is in the way`, {
+      hint: "Remove that file, or choose another name.",
+    });
+  }
+  await backend.client.renameStack({ name, newName: parsed });
+  if (target) await file?.moveTo(target);
+  if (await isSelected(stack)) await selectStack(workspace, renamed);
+  return renamed;
+}

@@ -1,0 +1,50 @@
+import { isDeepStrictEqual } from "node:util";
+import { PurlinError, renameStackIn } from "@purlin/model";
+import { copyConfig } from "../config/write.js";
+import { changeSecretsProvider } from "../secrets-provider.js";
+import type { OptionsOf } from "../spec/index.js";
+import { describeStack, fullName, openStack, ownStackFile, type Stack } from "../stack.js";
+import { holding, readStoredState, stageState } from "../state/hold.js";
+import type { Workspace } from "../workspace.js";
+
+export interface MigrateOptions extends OptionsOf<"stack migrate"> {
+  /** Throws to stop. */
+  readonly confirm?: ((source: Stack, resourceCount: number) => Promise<void>) | undefined;
+}
+
+/** Copies a stack's state and tags from the backend at `url` into the current one. The original stays. */
+export async function migrateStack(
+  workspace: Workspace,
+  url: string,
+  name: string | undefined,
+  options: MigrateOptions = {},
+): Promise<Stack> {
+  const { target, force: allowInvalid, secretsProvider } = options;
+  const source = { ...(await openStack(workspace, name)), backend: await workspace.backend(url) };
+  const copy = await openStack(workspace, target ?? fullName(source.name));
+  const isRenamed = fullName(copy.name) !== fullName(source.name);
+  const { client } = copy.backend;
+  await holding(source, { allowInvalid }, async () => {
+    const [original, { tags }] = await Promise.all([readStoredState(source, { allowInvalid }), describeStack(source)]);
+    const state = isRenamed ? renameStackIn(original, copy.name) : original;
+    await options.confirm?.(source, state.resources?.length ?? 0);
+    await client.createStack({ name: copy.name, secretsProviderJson: JSON.stringify(state.secrets_providers) });
+    await holding(copy, { kind: "import", message: `Migrated from ${source.backend.info.url}` }, (hold) =>
+      stageState(hold, state, allowInvalid),
+    );
+    await client.setTags({ name: copy.name, tags });
+    const arrived = await readStoredState(copy, { allowInvalid });
+    if (!isDeepStrictEqual(arrived.resources ?? [], JSON.parse(JSON.stringify(state.resources ?? [])))) {
+      throw new PurlinError("MIGRATION_FAILED", `the copy in ${copy.backend.info.url} differs from the original`, {
+        hint: "Keep using the original.",
+      });
+    }
+  });
+  if (isRenamed && (await ownStackFile(source))?.exists && (await ownStackFile(copy))) await copyConfig(source, copy);
+  if (secretsProvider && secretsProvider !== "default") {
+    // The original stack still needs the key that this file names.
+    if (!isRenamed) await (await ownStackFile(copy))?.backUp();
+    await changeSecretsProvider(copy, secretsProvider);
+  }
+  return copy;
+}

@@ -1,0 +1,81 @@
+import { isUtf8 } from "node:buffer";
+import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, extname, join, relative } from "node:path";
+import { errnoOf, messageOf, PurlinError } from "@purlin/model";
+import type { Template } from "./source.js";
+
+export interface Placeholders {
+  readonly name: string;
+  readonly description: string;
+}
+
+const LEFT_OUT = /^(\.git|node_modules|venv|\.venv|__pycache__)$/;
+const VERSION_CONTROL = [".git", ".hg", ".bzr"];
+/** From 3.249 on the Node SDK needs Node 22. */
+const SDK_RANGE = Number(process.versions.node.split(".")[0]) < 22 ? "~3.248.0" : "^3.248.0";
+
+export async function assertEmpty(directory: string): Promise<void> {
+  const entries = await readdir(directory).catch(() => []);
+  if (entries.every((name) => VERSION_CONTROL.includes(name))) return;
+  throw new PurlinError("DIRECTORY_NOT_EMPTY", `${directory} is not empty`, {
+    hint: "Name an empty folder with --dir, or add --force to write over its files.",
+  });
+}
+
+/** Gives the path of the new project file. Everything is read before anything is written. */
+export async function copyTemplate(template: Template, directory: string, placeholders: Placeholders): Promise<string> {
+  try {
+    const files = await Promise.all(
+      (await filesUnder(template.folder)).map(async (path) => ({
+        // npm leaves a .gitignore out of a package.
+        target: join(
+          directory,
+          relative(template.folder, path).replace(template.isBuiltIn ? /^gitignore$/ : /^$/, ".gitignore"),
+        ),
+        content: filled(await readFile(path), path, template, placeholders),
+        mode: (await stat(path)).mode & 0o111 ? 0o777 : 0o666,
+      })),
+    );
+    for (const { target, content, mode } of files) {
+      await mkdir(dirname(target), { recursive: true });
+      await writeFile(target, content, { mode });
+    }
+  } catch (error) {
+    if (error instanceof PurlinError || !errnoOf(error)) throw error;
+    throw new PurlinError("FILE_UNWRITABLE", `the template cannot be copied: ${messageOf(error)}`);
+  }
+  return join(directory, basename(template.path));
+}
+
+async function filesUnder(folder: string): Promise<string[]> {
+  const entries = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => !LEFT_OUT.test(name));
+  const nested = entries.map(async (entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return filesUnder(path);
+    if (entry.isFile()) return [path];
+    // A link could bring any file of this machine into the project.
+    throw new PurlinError("TEMPLATE_INVALID", `the template's ${entry.name} is not a file or a folder`, {
+      hint: "Replace it with a file.",
+    });
+  });
+  return (await Promise.all(nested)).flat();
+}
+
+/** In the project file the description is set afterwards, as a value and not as text. */
+function filled(
+  content: Buffer,
+  path: string,
+  template: Template,
+  { name, description }: Placeholders,
+): Buffer | string {
+  if (!isUtf8(content)) return content;
+  const isQuoted = [".json", ".toml"].includes(extname(path));
+  const values: Readonly<Record<string, string | undefined>> = {
+    PROJECT: name,
+    DESCRIPTION: path === template.path ? undefined : isQuoted ? JSON.stringify(description).slice(1, -1) : description,
+    SDK_RANGE: template.isBuiltIn ? SDK_RANGE : undefined,
+  };
+  return content
+    .toString()
+    .replace(/\$\{(PROJECT|DESCRIPTION|SDK_RANGE)\}/g, (whole, key: string) => values[key] ?? whole);
+}

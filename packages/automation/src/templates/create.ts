@@ -1,0 +1,147 @@
+import { basename } from "node:path";
+import { PurlinError } from "@purlin/model";
+import { editFile, parseConfigKey, PROJECT_NAME } from "@purlin/workspace";
+import type { ConfigEntry } from "../config/entries.js";
+import { setAllConfig, splitAssignment } from "../config/write.js";
+import { type ToolOptions, withPlugins } from "../plugins/host.js";
+import { install } from "../plugins/install.js";
+import type { OptionsOf } from "../spec/index.js";
+import { createStack, selectStack, stackExists } from "../stacks/life-cycle.js";
+import { parseStackName } from "../stack.js";
+import { Workspace } from "../workspace.js";
+import { assertEmpty, copyTemplate, type Placeholders } from "./copy.js";
+import { type Ask, parseRuntimeOptions, settleRuntime } from "./runtime.js";
+import { type Template, type TemplateKind, withTemplate } from "./source.js";
+
+export interface NewPolicyPackOptions extends OptionsOf<"policy new">, ToolOptions {
+  /** Without this, each question gets its default. */
+  readonly ask?: Ask | undefined;
+}
+
+export type NewProjectOptions = OptionsOf<"new"> & NewPolicyPackOptions;
+
+export interface Created {
+  readonly directory: string;
+  readonly name: string;
+  readonly stack?: string | undefined;
+  readonly isInstalled: boolean;
+  /** What the template has to say to its user. */
+  readonly quickstart: string | undefined;
+}
+
+const takeDefault: Ask = ({ fallback }) => Promise.resolve(fallback);
+
+/** Writes a project, creates and selects its first stack, and installs what it needs. */
+export function createProject(
+  workspace: Workspace,
+  template: string,
+  options: NewProjectOptions = {},
+): Promise<Created> {
+  const { ask = takeDefault } = options;
+  const given = (options.config ?? []).map(splitAssignment);
+  return create(workspace, "project", template, options, async (found, directory) => {
+    const name = options.name ?? (await ask({ text: "The project's name", fallback: nameFor(directory) })) ?? "";
+    if (!PROJECT_NAME.test(name) || /^(\.+|pulumi)$/.test(name))
+      throw new PurlinError("USAGE", `"${name}" cannot be the name of a project`, {
+        hint: "Use letters, digits, dashes, underscores and dots.",
+      });
+    const description =
+      options.description ?? (await ask({ text: "Its description", fallback: found.description })) ?? "";
+    if (/\p{Cc}/u.test(description)) throw new PurlinError("USAGE", "the description has to be one line of text");
+    if (options.generateOnly) return { name, description };
+
+    const stackName = options.stack ?? (await ask({ text: "Its first stack", fallback: "dev" })) ?? "";
+    await assertFree(workspace, name, stackName);
+    const answers = await answerQuestions(found, name, given, options);
+    const afterwards = async (inside: Workspace): Promise<void> => {
+      const stack = await createStack(inside, stackName, options);
+      await selectStack(inside, stack);
+      await setAllConfig(stack, answers, { path: options.configPath });
+    };
+    return { name, description, stack: stackName, afterwards };
+  });
+}
+
+export function createPolicyPack(
+  workspace: Workspace,
+  template: string,
+  options: NewPolicyPackOptions = {},
+): Promise<Created> {
+  return create(workspace, "policy", template, options, ({ description }, directory) =>
+    Promise.resolve({ name: nameFor(directory), description }),
+  );
+}
+
+interface Decisions extends Placeholders {
+  readonly stack?: string;
+  readonly afterwards?: (inside: Workspace) => Promise<void>;
+}
+
+async function create(
+  workspace: Workspace,
+  kind: TemplateKind,
+  source: string,
+  options: NewPolicyPackOptions,
+  decide: (template: Template, directory: string) => Promise<Decisions>,
+): Promise<Created> {
+  const { ask = takeDefault } = options;
+  const directory = workspace.resolve(options.dir ?? ".");
+  const given = parseRuntimeOptions(options.runtimeOptions);
+  if (!options.force) await assertEmpty(directory);
+  return withTemplate(workspace, kind, source, options, async (template) => {
+    const { name, description, stack, afterwards } = await decide(template, directory);
+    const file = await copyTemplate(template, directory, { name, description });
+    await editFile(file, [
+      ...(kind === "project" ? [[["name"], name] as const] : []),
+      [["description"], description],
+      [["template"], undefined],
+    ]);
+    const inside = { ...workspace.options, cwd: directory, project: undefined };
+    await Workspace.use(inside, (fresh) =>
+      withPlugins(fresh, options, (plugins) => settleRuntime(plugins, template, { file, directory, name, given, ask })),
+    );
+    const isInstalled = !options.generateOnly && !options.offline;
+    await Workspace.use(inside, async (fresh) => {
+      await afterwards?.(fresh);
+      if (isInstalled) await install(fresh, options);
+    });
+    return { directory, name, stack, isInstalled, quickstart: template.quickstart };
+  });
+}
+
+function nameFor(directory: string): string {
+  return (
+    basename(directory)
+      .replace(/[^\w.-]+/g, "-")
+      .slice(0, 100) || "project"
+  );
+}
+
+/** A stack of that name may belong to another program, which this one would then replace. */
+async function assertFree(workspace: Workspace, project: string, stack: string): Promise<void> {
+  await Workspace.use({ ...workspace.options, project: { name: project } }, async (probe) => {
+    const backend = await probe.backend();
+    if (!(await stackExists({ workspace: probe, backend, name: parseStackName(probe, backend, stack) }))) return;
+    throw new PurlinError("STACK_EXISTS", `stack '${project}/${stack}' already exists in ${backend.info.url}`, {
+      hint: "Choose another name with --name or --stack.",
+    });
+  });
+}
+
+async function answerQuestions(
+  { config }: Template,
+  project: string,
+  given: readonly [string, string][],
+  { ask = takeDefault, configPath }: NewProjectOptions,
+): Promise<[string, ConfigEntry][]> {
+  const keyOf = (text: string, isPath?: boolean): string => parseConfigKey(text, project, isPath).key;
+  const isSecret = (text: string): boolean =>
+    config.some(({ key, secret }) => secret && keyOf(key) === keyOf(text, configPath));
+  const answers = given.map(([key, value]): [string, ConfigEntry] => [key, { value, secret: isSecret(key) }]);
+  for (const { key, description, fallback, secret } of config) {
+    if (given.some(([text]) => keyOf(text, configPath) === keyOf(key))) continue;
+    const value = await ask({ text: description ? `${description} (${key})` : key, fallback, secret });
+    if (value) answers.push([configPath ? `[${JSON.stringify(key)}]` : key, { value, secret }]);
+  }
+  return answers;
+}

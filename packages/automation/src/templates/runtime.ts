@@ -1,0 +1,52 @@
+import type { Json, JsonObject } from "@purlin/model";
+import { sourceInfo } from "@purlin/plugin-kit";
+import { ignoreUnimplemented } from "@purlin/protocol";
+import { editFile } from "@purlin/workspace";
+import { splitAssignment } from "../config/write.js";
+import type { Plugins } from "../plugins/host.js";
+import type { Template } from "./source.js";
+
+export interface Question {
+  readonly text: string;
+  /** The answer when there is nobody to ask. */
+  readonly fallback: string | undefined;
+  readonly choices?: readonly string[] | undefined;
+  readonly secret?: boolean | undefined;
+}
+
+export type Ask = (question: Question) => Promise<string | undefined>;
+
+export function parseRuntimeOptions(assignments: readonly string[] = []): JsonObject {
+  const pairs = assignments.flatMap((list) => list.split(/,(?=\w+=)/)).map(splitAssignment);
+  return Object.fromEntries(pairs.map(([key, value]) => [key, value === "true" || (value !== "false" && value)]));
+}
+
+/** Has the language host ask for the options that are missing, and then fit the files in `directory` to them. */
+export async function settleRuntime(
+  { host, call }: Plugins,
+  { runtime, runtimeOptions }: Template,
+  { file, directory, name, given, ask }: { file: string; directory: string; name: string; given: JsonObject; ask: Ask },
+): Promise<void> {
+  if (!runtime) return;
+  const options: Record<string, Json> = { ...runtimeOptions, ...given };
+  const info = sourceInfo(directory, options);
+  const { client, stop } = await host.languageHost(runtime, info, call);
+  try {
+    for (;;) {
+      const { prompts = [] } = (await client.runtimeOptionsPrompts({ info }).catch(ignoreUnimplemented)) ?? {};
+      const prompt = prompts.find(({ key }) => !(key in options));
+      if (!prompt) break;
+      const choices = prompt.choices.map(({ stringValue }) => stringValue);
+      options[prompt.key] =
+        (await ask({
+          text: prompt.description,
+          fallback: prompt.default?.stringValue,
+          choices: choices.length > 1 ? choices : undefined,
+        })) ?? "";
+    }
+    if (Object.keys(options).length > 0) await editFile(file, [[["runtime"], { name: runtime, options }]]);
+    await client.template({ info, projectName: name }).catch(ignoreUnimplemented);
+  } finally {
+    await stop();
+  }
+}

@@ -1,0 +1,3 @@
+description: A policy pack in Python
+version: 0.1.0
+runtime: python

@@ -1,0 +1,2 @@
+description: A policy pack in TypeScript
+runtime: nodejs

@@ -1,0 +1,20 @@
+import type { Handlers, RunnableName } from "../command.js";
+import { BACKEND } from "./backend.js";
+import { CONFIG } from "./config.js";
+import { IMPORT } from "./import.js";
+import { NEW } from "./new.js";
+import { PLUGINS } from "./plugins.js";
+import { REFRESH } from "./refresh.js";
+import { STACK } from "./stack.js";
+import { STACK_CONTENTS } from "./stack-contents.js";
+import { STACK_HISTORY } from "./stack-history.js";
+import { STACK_TRANSFER } from "./stack-transfer.js";
+import type { STANDALONE } from "./standalone.js";
+import { STATE } from "./state.js";
+import { UP } from "./up.js";
+
+/** Its type makes the check fail for an operation of the specification that has no handler. */
+export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
+  ...{ ...UP, ...REFRESH, ...IMPORT, ...NEW, ...PLUGINS, ...CONFIG, ...STATE, ...BACKEND },
+  ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER },
+};

@@ -1,0 +1,107 @@
+import type { About } from "@purlin/automation";
+import type { FlagsOf } from "@purlin/automation/spec";
+import { withoutCredentials } from "@purlin/plugin-kit";
+import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
+import { printable, table } from "../display/values.js";
+import { usageError } from "../syntax/usage-error.js";
+
+export const BACKEND = {
+  async login(session, flags, [url]) {
+    const { automation, workspace, terminal } = session;
+    const chosen =
+      urlFrom(session, flags, url) ?? (flags.interactive ? await chooseLogin(session) : await workspace.backendUrl());
+    terminal.print(`Logged in to ${await automation.logIn(workspace, chosen)}`);
+  },
+
+  async logout(session, flags, [url]) {
+    await session.automation.logOut(session.workspace, { url: urlFrom(session, flags, url), all: flags.all });
+    session.terminal.print("Logged out");
+  },
+
+  async whoami({ automation, workspace, terminal }, flags) {
+    const identity = await automation.whoAmI(workspace);
+    if (wantsJson(flags)) terminal.printJson(identity);
+    else terminal.print(flags.details ? `User: ${identity.user}\nBackend URL: ${identity.url}` : identity.user);
+  },
+
+  async about({ automation, workspace, terminal, self }, flags) {
+    const facts = await automation.about(workspace, flags);
+    if (wantsJson(flags)) return terminal.printJson(facts);
+    terminal.print(describeAbout(facts, self.version));
+    for (const error of facts.errors) terminal.warn(error);
+  },
+
+  async "project ls"({ automation, workspace, terminal }, flags) {
+    const projects = await automation.listProjects(workspace, flags);
+    if (wantsJson(flags)) terminal.printJson(projects);
+    else
+      terminal.print(
+        table([["NAME", "STACKS"], ...projects.map(({ name, stackCount }) => [name, String(stackCount)])]),
+      );
+  },
+
+  async cancel(session, flags, [name]) {
+    const { terminal } = session;
+    const stack = await stackOf(session, { stack: name ?? flags.stack });
+    const holders = await session.automation.cancel(stack, async (found) => {
+      terminal.print(
+        printable(`The stack '${stack.name.stack}' is locked:${found.map((holder) => `\n  ${holder}`).join("")}`),
+      );
+      if (terminal.needsConfirmation(flags.yes)) await terminal.confirm("Take the lock away?");
+    });
+    terminal.print(
+      holders.length > 0
+        ? "The lock is gone. A Purlin that held it can write nothing more. A Pulumi has to be stopped by hand."
+        : "The stack is not locked.",
+    );
+  },
+} satisfies Partial<Handlers>;
+
+function urlFrom(
+  { automation }: Session,
+  { local, cloudUrl, all, interactive }: FlagsOf<"login"> & FlagsOf<"logout">,
+  argument: string | undefined,
+): string | undefined {
+  if (argument !== undefined && (local || cloudUrl || all || interactive))
+    throw usageError("give a URL or a flag, and not both");
+  return local ? automation.LOCAL_BACKEND : (argument ?? cloudUrl);
+}
+
+async function chooseLogin({ terminal, workspace, automation }: Session): Promise<string> {
+  const urls = [...new Set([...(await workspace.home.logins()), automation.LOCAL_BACKEND])];
+  const shown = urls.map(withoutCredentials);
+  return urls[await terminal.choose("The backend", shown)] ?? "";
+}
+
+function describeAbout(
+  { cliAbout, host, backend, currentStack, plugins, runtime, dependencies }: About,
+  version: string,
+): string {
+  const rows = (title: string, lines: readonly string[] | undefined): string[][] =>
+    (lines ?? []).map((line, index) => [index === 0 ? title : "", line]);
+  return table([
+    ["CLI", `Purlin ${version} on Node ${cliAbout.nodeVersion}, for Pulumi ${cliAbout.version}`],
+    ["Host", `${host.os} ${host.version} ${host.arch}`],
+    ...rows("Backend", backend ? [`${backend.url}, as ${backend.user}`] : []),
+    ...rows(
+      "Stack",
+      currentStack
+        ? [
+            `${currentStack.fullyQualifiedName}: ${currentStack.resources.length} resources, ${currentStack.pendingOps.length} pending operations`,
+          ]
+        : [],
+    ),
+    ...rows(
+      "Runtime",
+      Object.entries(runtime ?? {}).map(([name, value]) => `${name}: ${value}`),
+    ),
+    ...rows(
+      "Plugins",
+      plugins?.map(({ kind, name, version }) => `${kind} ${name} ${version}`),
+    ),
+    ...rows(
+      "Dependencies",
+      dependencies?.map(({ name, version }) => `${name} ${version}`),
+    ),
+  ]);
+}

@@ -1,0 +1,89 @@
+import type { Drift, Stack } from "@purlin/automation";
+import { isPurlinError, PurlinError } from "@purlin/model";
+import { type Handlers, type Session, stackOf } from "../command.js";
+import { changeLine } from "../display/changes.js";
+import { printable } from "../display/values.js";
+import { withInterrupts } from "../interrupts.js";
+import { usageError } from "../syntax/usage-error.js";
+import { configuredStack, deploy } from "./deploying.js";
+
+/** The code that `--expect-no-changes` has too. */
+const DRIFT_FOUND = 7;
+
+export const REFRESH = {
+  async refresh(session, flags, args) {
+    const { automation, terminal } = session;
+    const adopt = pairs(flags.importPendingCreates ?? [], args);
+    const stack = await configuredStack(session, flags);
+    const asks = !flags.previewOnly && terminal.needsConfirmation(flags.yes || flags.skipPreview);
+    if (adopt.length > 0 || flags.clearPendingCreates) {
+      const forget = flags.clearPendingCreates ? "rest" : [];
+      await automation.settlePendingCreates(stack, { adopt, forget }, { waitForLockSeconds: flags.waitForLockSeconds });
+    } else if (asks && !flags.skipPendingCreates) {
+      await askAboutPendingCreates(session, stack);
+    }
+    await deploy(session, flags, {
+      words: ["refresh", "Refreshing"],
+      stack,
+      operate: (run) => automation.refresh(stack, { ...flags, ...run }),
+    });
+  },
+
+  async drift(session, flags) {
+    const { terminal, automation } = session;
+    const stack = await stackOf(session, flags);
+    const found = await withInterrupts(terminal, (interrupts) =>
+      automation.detectDrift(stack, {
+        ...{ ...flags, ...interrupts },
+        onEvent({ diagnosticEvent: { severity, urn, message = "", hint } = {} }) {
+          const text = `${urn ? `${urn}: ` : ""}${message.trimEnd()}`;
+          if (severity === "error") terminal.error(text, hint);
+          if (severity === "warning") terminal.warn(text);
+          if (severity === "debug") terminal.note(printable(text));
+        },
+      }),
+    ).catch((error: unknown) => {
+      throw isPurlinError(error, "DEPLOYMENT_FAILED")
+        ? new PurlinError("DEPLOYMENT_FAILED", "not every object could be read")
+        : error;
+    });
+    if (flags.json) terminal.printJson({ stack: stack.name.stack, backend: stack.backend.info.url, drifted: found });
+    else printDrift(session, found);
+    return found.length > 0 ? DRIFT_FOUND : 0;
+  },
+} satisfies Partial<Handlers>;
+
+/** Pulumi has the flag repeated for the ID. Here the ID may also simply follow. */
+function pairs(flagged: readonly string[], args: readonly string[]): [string, string][] {
+  if (args.length > 0 ? args.length !== flagged.length : flagged.length % 2 !== 0)
+    throw usageError("--import-pending-creates needs a URN and an ID");
+  if (args.length > 0) return flagged.map((urn, index) => [urn, args[index] ?? ""]);
+  return flagged.flatMap((urn, index) => (index % 2 === 0 ? [[urn, flagged[index + 1] ?? ""]] : []));
+}
+
+async function askAboutPendingCreates({ automation, terminal }: Session, stack: Stack): Promise<void> {
+  const adopt: [string, string][] = [];
+  const forget: string[] = [];
+  for (const { urn, id } of await automation.listPendingCreates(stack)) {
+    terminal.note(printable(`The create of ${urn} was cut off${id ? `, and made the object "${id}"` : ""}.`));
+    const answer = (
+      await terminal.ask("Type its object's ID to adopt it, - to forget it, or nothing to decide later:")
+    ).trim();
+    if (answer === "-") forget.push(urn);
+    else if (answer) adopt.push([urn, answer]);
+  }
+  if (adopt.length + forget.length > 0) await automation.settlePendingCreates(stack, { adopt, forget });
+}
+
+function printDrift({ terminal }: Session, found: readonly Drift[]): void {
+  for (const { urn, kind, properties } of found) {
+    terminal.print(`  ${kind === "deleted" ? "is gone    " : "has changed"} ${printable(urn)}`);
+    for (const { path, recorded, actual } of properties)
+      terminal.print(changeLine({ path, before: recorded, after: actual }, terminal.paint));
+  }
+  terminal.print(
+    found.length > 0
+      ? `\nDrifted: ${found.length}. \`purlin refresh\` records this, and \`purlin up --refresh\` undoes it.`
+      : "Nothing has drifted.",
+  );
+}

@@ -1,0 +1,62 @@
+// Commands that take a stack's state somewhere else, or put it under another name or key.
+import { type Handlers, stackOf } from "../command.js";
+import { readUserFile, writeUserFile } from "../files.js";
+import { editOptions } from "./state.js";
+
+export const STACK_TRANSFER = {
+  async "stack export"(session, flags) {
+    const json = JSON.stringify(await session.automation.exportState(await stackOf(session, flags), flags), null, 4);
+    if (flags.file === undefined) session.terminal.print(json);
+    else await writeUserFile(session, flags.file, `${json}\n`);
+  },
+
+  async "stack import"(session, flags) {
+    const { automation, terminal } = session;
+    const json = await (flags.file === undefined ? terminal.readInput("the state") : readUserFile(session, flags.file));
+    const state = automation.parseExport(json, flags.file ?? "stdin");
+    await automation.importState(await stackOf(session, flags), state, {
+      ...editOptions(session, { ...flags, yes: true }),
+      force: flags.force,
+    });
+    terminal.print("Import complete.");
+  },
+
+  async "stack rename"(session, flags, [newName = ""]) {
+    const stack = await stackOf(session, flags);
+    const { name } = await session.automation.renameStack(stack, newName);
+    session.terminal.print(
+      `Renamed ${stack.name.project}/${stack.name.stack} to ${name.project}/${name.stack}, with its URNs, history and config file.`,
+    );
+    session.terminal.print("A resource whose inputs have the stack's name in them will show as changed.");
+  },
+
+  async "stack change-secrets-provider"(session, flags, [provider = ""]) {
+    const { terminal } = session;
+    const newPassphrase = (): Promise<string> =>
+      terminal.interactive ? terminal.askPassphrase("new") : terminal.readInput("the new passphrase");
+    const count = await session.automation.changeSecretsProvider(
+      await stackOf(session, flags),
+      provider,
+      newPassphrase,
+    );
+    terminal.print(
+      `The state, and the secrets in the config file (${count}), are now under ${provider}. History and backups stay under the old key.`,
+    );
+  },
+
+  async "stack migrate"({ terminal, automation, workspace }, flags, [url = "", name]) {
+    const ask = terminal.needsConfirmation(flags.yes);
+    const copy = await automation.migrateStack(workspace, url, name, {
+      ...flags,
+      async confirm(source, count) {
+        terminal.print(
+          `This copies the state of '${source.name.stack}' (resources: ${count}) and its tags. Its history stays in ${source.backend.info.url}.`,
+        );
+        if (ask) await terminal.confirm("Copy it?");
+      },
+    });
+    terminal.print(
+      `Copied to ${copy.backend.info.url}, and verified. Use only the copy from now on: both manage the same objects.`,
+    );
+  },
+} satisfies Partial<Handlers>;

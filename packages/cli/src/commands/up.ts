@@ -1,0 +1,96 @@
+import type { AnalyzeOptions, DeployOutcome } from "@purlin/automation";
+import type { StepState } from "@purlin/model";
+import { type Handlers, stackOf } from "../command.js";
+import { openDisplay } from "../display/open.js";
+import { readUserFile, writeUserFile } from "../files.js";
+import { draftImportFile } from "../import-file.js";
+import { withInterrupts } from "../interrupts.js";
+import { configuredStack, deploy, subjectOf } from "./deploying.js";
+
+const UPDATING = ["update", "Updating"] as const;
+
+export const UP = {
+  async up(session, flags) {
+    const stack = await configuredStack(session, flags);
+    const planJson = flags.plan === undefined ? undefined : (await readUserFile(session, flags.plan)) || " ";
+    await deploy(session, flags, {
+      words: UPDATING,
+      stack,
+      operate: (run) => session.automation.up(stack, { ...flags, ...run, planJson }),
+    });
+  },
+
+  async preview(session, flags) {
+    const stack = await configuredStack(session, flags);
+    const { savePlan, importFile } = flags;
+    const created: StepState[] = [];
+    const { planJson } = await deploy(
+      session,
+      { ...flags, previewOnly: true },
+      {
+        ...{ words: UPDATING, stack },
+        operate: (run) =>
+          session.automation.preview(stack, {
+            ...{ ...flags, ...run, generatePlan: savePlan !== undefined },
+            onEvent(event, phase) {
+              const step = event.resourcePreEvent?.metadata;
+              if (importFile && step?.op === "create" && step.new) created.push(step.new);
+              run.onEvent?.(event, phase);
+            },
+          }),
+      },
+    );
+    if (savePlan !== undefined) await writeUserFile(session, savePlan, planJson);
+    if (importFile !== undefined)
+      await writeUserFile(session, importFile, `${JSON.stringify(draftImportFile(created), null, 4)}\n`);
+  },
+
+  async destroy(session, flags) {
+    const stack = await configuredStack(session, flags);
+    await deploy(session, flags, {
+      words: ["destroy", "Destroying"],
+      stack,
+      operate: (run) => session.automation.destroy(stack, { ...flags, ...run }),
+    });
+    if (flags.remove)
+      session.terminal.note(`Removed the stack '${stack.name.stack}', with its history and its config file.`);
+  },
+
+  async watch(session, flags) {
+    const { terminal, automation } = session;
+    const stack = await configuredStack(session, flags);
+    const display = await openDisplay(session, flags, { words: UPDATING, subject: subjectOf(stack, flags) });
+    await withInterrupts(terminal, (interrupts) =>
+      automation.watch(stack, {
+        ...{ execKind: "cli", ...flags, ...interrupts },
+        onEvent: (event, phase) => display.handle(event, phase),
+        onSettled(failure) {
+          if (failure) terminal.error(failure.message, failure.hint);
+          if (!interrupts.signal.aborted) terminal.print("Watching for changes. Press Ctrl-C to stop.");
+        },
+      }),
+    ).finally(() => display.close());
+  },
+
+  async "policy analyze"(session, flags) {
+    const { automation, terminal, workspace } = session;
+    const { file } = flags;
+    const stack = file === undefined ? await stackOf(session, flags) : undefined;
+    const shown = { json: flags.json, showPolicyRemediations: flags.diff };
+    const display = await openDisplay(session, shown, {
+      words: ["analysis", "Analyzing"],
+      subject: stack ? subjectOf(stack, {}) : (file ?? ""),
+    });
+    const run = async (options: AnalyzeOptions): Promise<DeployOutcome> =>
+      stack
+        ? automation.analyze(stack, options)
+        : automation.analyzeExport(
+            workspace,
+            automation.parseExport(await readUserFile(session, file ?? ""), file ?? ""),
+            options,
+          );
+    await withInterrupts(terminal, (interrupts) =>
+      run({ ...flags, ...interrupts, onEvent: (event) => display.handle(event, "update") }),
+    ).finally(() => display.close());
+  },
+} satisfies Partial<Handlers>;

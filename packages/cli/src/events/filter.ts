@@ -1,0 +1,32 @@
+import { type EngineEvent, isJsonObject, mapValues, PurlinError, type StepState } from "@purlin/model";
+
+/** Undefined for an empty line. */
+export function parseEvent(line: string, location: string): EngineEvent | undefined {
+  if (line.trim() === "") return undefined;
+  try {
+    const event: unknown = JSON.parse(line.trim());
+    if (isJsonObject(event)) return event as unknown as EngineEvent;
+  } catch {
+    // The parser's message quotes the text, which may have secrets in plain.
+  }
+  throw new PurlinError("FILE_INVALID", `${location}: this is not an event`, {
+    hint: "Give a file of --event-log, which has one JSON object on each line.",
+  });
+}
+
+/** Undefined for a step that changes nothing. */
+export function withChangesOnly(event: EngineEvent): EngineEvent | undefined {
+  const key = (["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const).find((name) => event[name]);
+  const step = key && event[key]?.metadata;
+  if (!key || !step) return event;
+  if (step.op === "same") return undefined;
+  const { diffs = [] } = step;
+  const narrowed = (state: StepState | null): StepState | null =>
+    state && diffs.length > 0
+      ? { ...state, inputs: mapValues(state.inputs ?? {}, (value, name) => (diffs.includes(name) ? value : undefined)) }
+      : state;
+  return {
+    ...event,
+    [key]: { ...event[key], metadata: { ...step, old: narrowed(step.old), new: narrowed(step.new) } },
+  };
+}

@@ -1,0 +1,33 @@
+import { type EngineEvent, parseUrn, present } from "@purlin/model";
+
+/** What `--output json` prints, in the shape that Pulumi gives it. */
+export class Summary {
+  readonly #resources = new Map<string, object>();
+  #end: object = {};
+
+  constructor(readonly showSames: boolean) {}
+
+  handle({ resourcePreEvent, resOutputsEvent, summaryEvent }: EngineEvent): void {
+    const step = (resourcePreEvent ?? resOutputsEvent)?.metadata;
+    if (step?.logical && step.op !== "refresh" && (step.op !== "same" || this.showSames)) {
+      const { urn, type, op } = step;
+      this.#resources.set(`${op} ${urn}`, {
+        urn,
+        type,
+        name: parseUrn(urn).name,
+        op,
+        ...present({ parent: (step.new ?? step.old)?.parent }),
+      });
+    }
+    if (summaryEvent)
+      this.#end = {
+        result: summaryEvent.result,
+        duration: summaryEvent.durationSeconds * 1e9,
+        summary: summaryEvent.resourceChanges,
+      };
+  }
+
+  toJSON(): object {
+    return { ...this.#end, ...present({ resources: [...this.#resources.values()] }) };
+  }
+}
