@@ -1,10 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { generateKeyPairSync, privateDecrypt, publicEncrypt } from "node:crypto";
 import { createServer as createHttpServer, type IncomingMessage } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { asPeer } from "../support/peer.js";
+import { selfSigned } from "../support/certificate.js";
 import { listen } from "../support/proxies.js";
 import { removeSandboxes, Sandbox } from "../support/sandbox.js";
 import { startMoto, startVault, stopServers } from "../support/servers.js";
@@ -93,26 +92,7 @@ test("GCP KMS", async () => {
 
 test("Azure Key Vault", async () => {
   const box = new Sandbox();
-  const [key, cert] = [join(box.root, "key.pem"), join(box.root, "cert.pem")];
-  execFileSync(
-    "openssl",
-    [
-      "req",
-      "-x509",
-      "-newkey",
-      "rsa:2048",
-      "-nodes",
-      "-keyout",
-      key,
-      "-out",
-      cert,
-      "-subj",
-      "/CN=test",
-      "-addext",
-      "subjectAltName=IP:127.0.0.1",
-    ],
-    { stdio: "pipe" },
-  );
+  const { path: cert, ...tls } = selfSigned(box.root);
   let wrapped = "";
   async function answer(request: IncomingMessage): Promise<[number, object]> {
     if (request.url?.startsWith("/token"))
@@ -137,7 +117,7 @@ test("Azure Key Vault", async () => {
     return [200, { value }];
   }
   const server = await listen(
-    createHttpsServer({ key: box.read(key), cert: box.read(cert) }, async (request, response) => {
+    createHttpsServer(tls, async (request, response) => {
       const [status, body] = await answer(request);
       // The SDK wants the vault's host to end with that of the resource.
       const challenge = `Bearer authorization="https://127.0.0.1/tenant", resource="test://0.0.1"`;

@@ -1,0 +1,145 @@
+// The servers, peers, toolchains and SDKs of the integration tests, each from its published package.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { SDKS, TOOLS, WHEELS } from "../e2e/support/tool-paths.js";
+
+export type Command = readonly [program: string, ...args: string[]];
+
+export interface Install {
+  /** By their paths in the tools' folder. They are written first. */
+  readonly files?: Readonly<Record<string, string>>;
+  readonly commands: readonly Command[];
+}
+
+const TEMPLATES = "packages/automation/templates";
+const GO_FIXTURES = "e2e/fixtures/languages/go";
+const at = (path: string): string => join(TOOLS, path);
+const read = (path: string): string => readFileSync(path, "utf8");
+
+function conda(prefix: string, ...packages: string[]): Command {
+  return ["micromamba", "create", "--yes", "--quiet", "--prefix", at(prefix), "--channel", "conda-forge", ...packages];
+}
+
+function npm(prefix: string, ...packages: string[]): Command {
+  return ["npm", "install", "--no-audit", "--no-fund", "--prefix", at(prefix), ...packages];
+}
+
+function virtualenv(prefix: string, ...packages: string[]): Command[] {
+  return [
+    ["python3", "-m", "venv", at(prefix)],
+    [at(`${prefix}/bin/pip`), "install", "--quiet", ...packages],
+  ];
+}
+
+/** Fills Go's caches, so that a test has only to link. Without a version, it has the template's. */
+function goModule(folder: string, sources: readonly string[], version?: string): Install {
+  const manifest = read(`${TEMPLATES}/project/go/go.mod`).replace("${PROJECT}", "program");
+  return {
+    files: {
+      [`${folder}/go.mod`]: version ? manifest.replace(/v3\.\d+\.\d+/, `v${version}`) : manifest,
+      ...Object.fromEntries(
+        sources.map((source) => [`${folder}/${source}/main.go`, read(`${GO_FIXTURES}/${source}/main.go`)]),
+      ),
+    },
+    commands: [
+      ["go", "-C", at(folder), "mod", "tidy"],
+      ["go", "-C", at(folder), "build", "-buildvcs=false", "-o", "bin/", "./..."],
+    ],
+  };
+}
+
+/** Fills the caches of the package managers with what the templates ask for, on any version of Node. */
+function nodeTemplates(): Install {
+  const manifest = (template: string, range: string): string =>
+    read(`${TEMPLATES}/${template}/package.json`).replace("${PROJECT}", "cache").replace("${SDK_RANGE}", range);
+  const range = Number(process.versions.node.split(".")[0]) < 22 ? "~3.248.0" : "^3.248.0";
+  const folders = {
+    npm: "project/typescript",
+    pnpm: "project/typescript",
+    yarn: "project/typescript",
+    policy: "policy/typescript",
+  };
+  return {
+    files: Object.fromEntries(
+      Object.entries(folders).map(([folder, template]) => [
+        `templates/${folder}/package.json`,
+        manifest(template, range),
+      ]),
+    ),
+    commands: [
+      npm("managers", "pnpm@10.34.9", "yarn@1.22.22"),
+      npm("templates/npm"),
+      npm("templates/policy"),
+      [at("managers/node_modules/.bin/pnpm"), "install", "--dir", at("templates/pnpm")],
+      [at("managers/node_modules/.bin/yarn"), "install", "--cwd", at("templates/yarn")],
+    ],
+  };
+}
+
+export const INSTALLS: Readonly<Record<string, Install>> = {
+  conda: {
+    commands: [
+      conda("conda", "pulumi-core=3.125.0", "minio-server=2025.01.20", "vault=2.0.1", "postgresql"),
+      // Only for Pulumi's own Python host.
+      [...conda("python-host", "pulumi-sdk-python=3.125.0"), "--no-deps"],
+      conda("node", "nodejs=24"),
+    ],
+  },
+  npm: {
+    commands: [
+      npm("azurite", "azurite@3.35.0"),
+      npm("oldest-sdk", `@pulumi/pulumi@${SDKS.oldest.node}`),
+      npm("newest-sdk", `@pulumi/pulumi@${SDKS.newest.node}`),
+    ],
+  },
+  "npm-templates": nodeTemplates(),
+  pip: {
+    commands: [
+      ...virtualenv(
+        "python",
+        "moto>=5,<6",
+        "flask",
+        "flask-cors",
+        `pulumi==${SDKS.newest.python}`,
+        "pulumi-policy==1.21.0",
+        "mypy",
+        "debugpy",
+      ),
+      ...virtualenv("python-oldest", `pulumi==${SDKS.oldest.python}`),
+      ...virtualenv("python-managers", "uv", "poetry"),
+      [
+        at("python/bin/pip"),
+        "download",
+        "--quiet",
+        "--dest",
+        WHEELS,
+        `pulumi==${SDKS.newest.python}`,
+        "pulumi-policy==1.21.0",
+      ],
+    ],
+  },
+  go: {
+    commands: [
+      ["go", "install", "github.com/fsouza/fake-gcs-server@v1.56.1"],
+      ["go", "install", "github.com/go-delve/delve/cmd/dlv@v1.27.2"],
+    ],
+  },
+  "go-template": goModule("go-template", ["program", "component", "automation"]),
+  "go-oldest": goModule("go-oldest", ["program"], SDKS.oldest.go),
+  "go-newest": goModule("go-newest", ["program"], SDKS.newest.go),
+};
+
+/** These are built from the repository, so they run each time. Go's cache makes that quick. */
+export const BUILDS: readonly Command[] = [
+  ["go", "-C", "e2e/fixtures/bridged", "build", "-buildvcs=false", "-o", at("bridged/pulumi-resource-notes"), "."],
+  [
+    "go",
+    "-C",
+    "e2e/fixtures/bridged",
+    "build",
+    "-buildvcs=false",
+    "-o",
+    at("yaml/pulumi-language-yaml"),
+    "github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml",
+  ],
+];
