@@ -25,6 +25,11 @@ export default defineConfig(
     },
   },
   {
+    // Its second line is for the shell.
+    files: ["packages/cli/bin/purlin.js"],
+    rules: { "@typescript-eslint/no-unused-expressions": "off" },
+  },
+  {
     // Users' programs are often CommonJS.
     files: ["**/fixtures/**", "**/*.cjs", "**/*.cts"],
     rules: { "@typescript-eslint/no-require-imports": "off" },

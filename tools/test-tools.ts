@@ -103,6 +103,7 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
         `pulumi==${SDKS.newest.python}`,
         "pulumi-policy==1.21.0",
         "mypy",
+        "ruff",
         "debugpy",
       ),
       ...virtualenv("python-oldest", `pulumi==${SDKS.oldest.python}`),
@@ -124,22 +125,18 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
       ["go", "install", "github.com/go-delve/delve/cmd/dlv@v1.27.2"],
     ],
   },
+  "yaml-host": { commands: [["go", "install", "github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml@v1.36.0"]] },
+  // The tests take the one on PATH.
+  browser: {
+    commands: [
+      ["sh", "-c", "command -v chromium || (apt-get update && apt-get install --yes --no-install-recommends chromium)"],
+    ],
+  },
   "go-template": goModule("go-template", ["program", "component", "automation"]),
   "go-oldest": goModule("go-oldest", ["program"], SDKS.oldest.go),
-  "go-newest": goModule("go-newest", ["program"], SDKS.newest.go),
 };
 
-/** These are built from the repository, so they run each time. Go's cache makes that quick. */
+/** This is built from the repository, so it runs each time. Go's cache makes that quick. */
 export const BUILDS: readonly Command[] = [
   ["go", "-C", "e2e/fixtures/bridged", "build", "-buildvcs=false", "-o", at("bridged/pulumi-resource-notes"), "."],
-  [
-    "go",
-    "-C",
-    "e2e/fixtures/bridged",
-    "build",
-    "-buildvcs=false",
-    "-o",
-    at("yaml/pulumi-language-yaml"),
-    "github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml",
-  ],
 ];

@@ -176,7 +176,7 @@ test("new fills in a template from a folder, and writes nothing when it refuses"
   const description = 'say "$&": yes';
   expect(await box.fails("new go --yes")).toContain("is not empty");
   await box.fails("new go --dir ../made", { code: 2 });
-  expect(await box.fails("new rust --yes --dir ../made")).toContain("go, javascript, python, typescript");
+  expect(await box.fails("new rust --yes --offline --dir ../made")).toContain("go, javascript, python, typescript");
   expect(existsSync(join(box.root, "made"))).toBe(false);
 
   await box.ok([

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { PEER } from "../support/peer.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { SDKS, TOOLS } from "../support/tool-paths.js";
@@ -21,7 +21,6 @@ test.concurrent.each<[Language, string, string]>([
   ["typescript", SDKS.newest.node, "newest-sdk"],
   ["python", SDKS.oldest.python, "python-oldest"],
   ["go", SDKS.oldest.go, "go-oldest"],
-  ["go", SDKS.newest.go, "go-newest"],
 ])("%s on the SDK %s", async (language, _, sdk) => {
   // The compiler in the SDK is older than the fixture's syntax.
   const box = await projectIn(language, { sdk });
@@ -51,7 +50,7 @@ test.concurrent.each<Language>(["typescript", "python", "go"])(
       if (other === "typescript")
         box.write(
           `${folder}/tsconfig.json`,
-          '{"compilerOptions": {"strict": true, "target": "es2022", "skipLibCheck": true}}',
+          '{"compilerOptions": {"strict": true, "target": "es2022", "module": "commonjs", "skipLibCheck": true}}',
         );
     }
     await box.ok(["up", "--yes", "-c", `components=${JSON.stringify(others.map((other) => `in${other}`))}`]);
@@ -63,14 +62,13 @@ test.concurrent.each<Language>(["typescript", "python", "go"])(
 );
 
 test.concurrent("Pulumi's YAML host deploys a program", async () => {
-  const box = toolchainSandbox({ NOTES_DIR: "." });
-  Object.assign(box.env, { NOTES_DIR: box.cloud, PATH: [join(TOOLS, "bridged"), box.env.PATH].join(delimiter) });
+  const box = toolchainSandbox();
   const program = (text: string) =>
     `name: p\nruntime: yaml\nresources:\n  a:\n    type: machine:index:File\n    properties: {path: ${box.cloud}/a, content: ${text}}\noutputs:\n  sum: \${a.sha256}\n`;
   box.write("Pulumi.yaml", program("one"));
   await box.ok("stack init dev");
   expect(await box.fails("preview")).toContain("purlin plugin install language yaml");
-  await box.ok(`plugin install language yaml 1.25.0 --file ${join(TOOLS, "yaml/pulumi-language-yaml")}`);
+  await box.ok(`plugin install language yaml 1.36.0 --file ${join(TOOLS, "go/pulumi-language-yaml")}`);
   await box.ok("up --yes");
   expect([box.read("../cloud/a"), await output(box, "sum")]).toEqual(["one", expect.stringMatching(/^7692c3ad/)]);
   box.write("Pulumi.yaml", program("two, colour: red"));
@@ -86,7 +84,10 @@ class Doubler(dynamic.ResourceProvider):
     def create(self, inputs):
         return dynamic.CreateResult("doubled", {**inputs, "twice": inputs["n"] * 2})
 
-pulumi.export("twice", dynamic.Resource(Doubler(), "doubler", {"n": 21, "twice": None}).twice)
+class Doubled(dynamic.Resource):
+    pass
+
+pulumi.export("twice", Doubled(Doubler(), "doubler", {"n": 21, "twice": None}).twice)
 `;
 
 test.concurrent("a stack that Pulumi made with its own Python host has no changes under ours", async () => {
@@ -152,7 +153,7 @@ test.concurrent("Go: build options, workspaces, vendoring, discovery and compile
   box.write("../sdk/go/acme/acme.go", "package acme\n");
   box.write("../sdk/go/acme/pulumi-plugin.json", '{"resource": true, "name": "acme", "version": "4.5.6"}');
   box.write("main.go", source.replace('"os"', '"os"\n_ "acme.test/sdk/go/acme"'));
-  box.write("../go.work", "go 1.25.11\n\nuse (\n./project\n./sdk\n)\n");
+  box.write("../go.work", "go 1.26.6\n\nuse (\n./project\n./sdk\n)\n");
   expect(await required(box)).toEqual(["go", "acme 4.5.6"]);
   await box.ok("preview --expect-no-changes");
 

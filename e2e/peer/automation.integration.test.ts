@@ -33,7 +33,8 @@ test.concurrent.each([
       preview: { create: 2 },
       events: ["pulumi:pulumi:Stack", "test:index:Thing"],
       outputs: ["007", "hush-hush", true],
-      summary: ["update", "succeeded", "first", "auto.inline"],
+      // The Go SDK puts quotes around the message.
+      summary: ["update", "succeeded", expect.stringMatching(/^"?first"?$/), "auto.inline"],
       refresh: "succeeded",
       destroy: { delete: 2 },
       history: ["destroy", "update", "refresh", "import", "update"],

@@ -136,6 +136,15 @@ test.concurrent("git, for a plugin and for a template", async () => {
   );
   await box.ok("new https://code.test/acme/repo.git/starter --yes --dir ../made -g -d first");
   expect(box.read("../made/Pulumi.yaml")).toBe("name: made\ndescription: first\n");
+  const collection = {
+    PULUMI_TEMPLATE_GIT_REPOSITORY: "https://code.test/acme/repo.git",
+    PULUMI_TEMPLATE_BRANCH: "v1.2.0",
+  };
+  await box.ok("new starter --yes --dir ../named -g", { env: collection });
+  expect(box.read("../named/Pulumi.yaml")).toContain("name: named");
+  expect(await box.fails("new absent --yes --dir ../other -g", { env: collection })).toContain(
+    "go, javascript, python, typescript",
+  );
 });
 
 test.concurrent("npm", async () => {
@@ -151,6 +160,7 @@ test.concurrent("npm", async () => {
   };
   Object.assign(box.env, {
     npm_config_registry: "https://registry.test",
+    npm_config_cafile: box.env.NODE_EXTRA_CA_CERTS,
     npm_config_update_notifier: "false",
     npm_config_fetch_retries: "0",
   });

@@ -4,10 +4,10 @@ import { join } from "node:path";
 /** Outside the clone, so that clones share it, and so that PostgreSQL can reach it as another user than root. */
 export const TOOLS: string = process.env.PURLIN_TEST_TOOLS ?? join(tmpdir(), "purlin-test-tools");
 
-/** The ends of the range of SDKs that Purlin supports. */
+/** The ends of the range of SDKs that Purlin supports. The newest for Go is the template's. */
 export const SDKS = {
   oldest: { node: "3.125.0", python: "3.125.0", go: "3.125.0" },
-  newest: { node: "3.279.0", python: "3.272.0", go: "3.281.0" },
+  newest: { node: "3.279.0", python: "3.272.0" },
 } as const;
 
 /** The tools fill these when they are installed, so that tests install packages without a registry. */

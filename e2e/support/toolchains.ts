@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { delimiter, dirname, join } from "node:path";
 import { listen, type Proxy } from "./proxies.js";
 import { type Env, FIXTURES, Sandbox } from "./sandbox.js";
+import { PYTHON } from "./terminal.js";
 import { CACHES, TOOLS, WHEELS } from "./tool-paths.js";
 
 export const LANGUAGES: string = join(FIXTURES, "languages");
@@ -14,8 +15,7 @@ const [GOROOT = "", GOCACHE, GOMODCACHE] = ask("go", "env", "GOROOT", "GOCACHE",
 const COMMANDS = {
   go: join(GOROOT, "bin/go"),
   dlv: join(TOOLS, "go/dlv"),
-  // Not a version manager's shim, which needs the user's own home.
-  python3: ask("python3", "-c", "import os, sys; print(os.path.realpath(sys.executable))"),
+  python3: PYTHON,
   ...Object.fromEntries(["uv", "poetry"].map((name) => [name, join(TOOLS, "python-managers/bin", name)])),
   ...Object.fromEntries(["pnpm", "yarn"].map((name) => [name, join(TOOLS, "managers/node_modules/.bin", name)])),
   // Pulumi is installed beside us, with a host that must not be taken for ours.
@@ -37,7 +37,7 @@ const WITHOUT_NETWORK: Env = {
     GOPROXY: "off",
     GOSUMDB: "off",
     GOTOOLCHAIN: "local",
-    GOTELEMETRY: "off",
+
     CGO_ENABLED: "0",
   },
 };
@@ -49,6 +49,7 @@ export function toolchainSandbox(env: Env = {}): Sandbox {
   mkdirSync(bin);
   for (const [name, path] of Object.entries(COMMANDS)) symlinkSync(path, join(bin, name));
   box.env.PATH = [bin, join(TOOLS, "python-host/bin"), box.env.PATH].join(delimiter);
+  box.write("../.config/go/telemetry/mode", "off");
   box.write("../.yarnrc", "--install.offline true\ndisable-self-update-check true\n");
   box.write(
     "../.pulumi/plugins/resource-test-v1.0.0/pulumi-resource-test",
@@ -79,7 +80,11 @@ export function borrowSdk(box: Sandbox, language: Language, sdk?: string, folder
   symlinkSync(join(TOOLS, sdk ?? "templates/policy", "node_modules"), join(target, "node_modules"));
   box.write(
     join(target, "package.json"),
-    JSON.stringify({ name: folder.replace(/^\W*$|.*\//, "") || "p", version: "1.0.0" }),
+    JSON.stringify({
+      name: folder.replace(/^\W*$|.*\//, "") || "p",
+      version: "1.0.0",
+      ...(folder.startsWith("../in") && { main: "index.ts" }),
+    }),
   );
   return "nodejs";
 }

@@ -1,4 +1,4 @@
-export { type EngineEvent, isPurlinError, PurlinError, type StoredDeployment } from "@purlin/model";
+export { type EngineEvent, type ErrorCode, isPurlinError, PurlinError, type StoredDeployment } from "@purlin/model";
 export { type About, about } from "./about.js";
 export { cancel, logIn, logOut, upgradeLayout, whoAmI } from "./backend-admin.js";
 export type { Config, ConfigEntry } from "./config/entries.js";
@@ -27,6 +27,7 @@ export type {
 } from "./deploy/options.js";
 export type { Running } from "./deploy/running.js";
 export { watch, type WatchOptions } from "./deploy/watch.js";
+export { doctor, type Finding } from "./doctor.js";
 export { detectDrift, type Drift } from "./drift.js";
 export {
   diffVersions,

@@ -1,13 +1,15 @@
 import { delimiter, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type JsonObject, PurlinError } from "@purlin/model";
+import { type JsonObject, messageOf, PurlinError } from "@purlin/model";
 import {
   type ComponentContext,
   type Environment,
+  openTelemetry,
   processEnvironment,
   pulumiHome,
   type RunningComponent,
   startComponent,
+  type Telemetry,
 } from "@purlin/plugin-kit";
 import { type Client, createClient, createNetwork } from "@purlin/protocol";
 import { BackendDefinition, type BackendInfo } from "@purlin/protocol/purlin/v1/backend";
@@ -47,6 +49,7 @@ export class Workspace {
   private constructor(
     readonly options: WorkspaceOptions & { readonly cwd: string; readonly env: Environment },
     readonly project: Project | undefined,
+    telemetry: Telemetry | undefined,
   ) {
     const { cwd, env } = options;
     this.home = new HomeFolder(pulumiHome(env), env.PULUMI_CREDENTIALS_PATH || undefined);
@@ -60,7 +63,8 @@ export class Workspace {
       cwd,
       env: { ...env, PURLIN_PACKAGE_PATH: searchPath },
       args: [],
-      network: createNetwork(),
+      network: telemetry?.observe(createNetwork()) ?? createNetwork(),
+      telemetry,
       output,
     };
   }
@@ -68,7 +72,8 @@ export class Workspace {
   static async open(options: WorkspaceOptions = {}): Promise<Workspace> {
     const cwd = resolve(options.cwd ?? ".");
     const project = await (options.project ? projectInMemory(options.project, cwd) : findProject(cwd));
-    return new Workspace({ ...options, cwd, env: { ...(options.env ?? processEnvironment()) } }, project);
+    const env = { ...(options.env ?? processEnvironment()) };
+    return new Workspace({ ...options, cwd, env }, project, await openTelemetry(env, "purlin"));
   }
 
   /** Opens a workspace, and closes it when `work` has ended. */
@@ -122,6 +127,9 @@ export class Workspace {
   async close(): Promise<void> {
     await Promise.allSettled(this.#backends.values());
     for (const cleanUp of this.#cleanUps.splice(0).reverse()) await cleanUp();
+    await this.context.telemetry
+      ?.close()
+      .catch((error: unknown) => this.notify(`the trace is incomplete: ${messageOf(error)}`));
   }
 
   async #openBackend(url: string): Promise<Backend> {

@@ -51,15 +51,25 @@ export class Catalog {
     const names = (await namesIn(this.site)).filter((name) =>
       this.legacy ? name.project === "" : name.project !== "" && [name.project, ""].includes(project),
     );
-    const stacks = await mapLimited(names, (name) =>
-      describeStack(this.place(name)).catch((error: unknown) => {
-        if (isPurlinError(error, "STACK_NOT_FOUND")) return undefined;
-        // A stack that cannot be read is still there.
-        if (isPurlinError(error, "STATE_UNREADABLE") || isPurlinError(error, "STATE_TOO_NEW")) {
-          return { name, lastUpdate: "", resourceCount: 0, updateInProgress: false, secretsProviderJson: "", tags: {} };
-        }
-        throw error;
-      }),
+    const stacks = await mapLimited(
+      names,
+      (name) =>
+        describeStack(this.place(name)).catch((error: unknown) => {
+          if (isPurlinError(error, "STACK_NOT_FOUND")) return undefined;
+          // A stack that cannot be read is still there.
+          if (isPurlinError(error, "STATE_UNREADABLE") || isPurlinError(error, "STATE_TOO_NEW")) {
+            return {
+              name,
+              lastUpdate: "",
+              resourceCount: 0,
+              updateInProgress: false,
+              secretsProviderJson: "",
+              tags: {},
+            };
+          }
+          throw error;
+        }),
+      Number(this.site.env.PULUMI_DIY_BACKEND_PARALLEL),
     );
     return stacks.flatMap((stack) => stack ?? []);
   }

@@ -4,6 +4,7 @@ import { getOwn, PurlinError } from "@purlin/model";
 import { processEnvironment } from "@purlin/plugin-kit";
 import type { Basics, Globals, Session } from "./command.js";
 import { STANDALONE } from "./commands/standalone.js";
+import { withDiagnosis } from "./diagnosis/settings.js";
 import { reportFailure } from "./failure.js";
 import { COMPLETE, completions } from "./syntax/completion.js";
 import { helpFor, type Invocation, parseInvocation } from "./syntax/parse.js";
@@ -22,6 +23,8 @@ export async function runCommandLine(
   self: Basics["self"],
 ): Promise<number> {
   let command = "";
+  // The journal is durable at every moment, so a sudden end loses nothing.
+  process.on("uncaughtException", (error) => process.exit(reportFailure(error, terminal, command, self.version)));
   try {
     if (words[0] === COMPLETE) return (terminal.print(completions(words.slice(1)).join("\n")), 0);
     const env = processEnvironment();
@@ -31,9 +34,10 @@ export async function runCommandLine(
     if (!invocation) return (terminal.print(await helpFor(command)), 0);
     const globals: Globals = invocation.globals;
     terminal.configure(globals, env);
-    return (await invoke(command, invocation, { terminal, globals, env, self, cwd: workingDirectory(globals) })) ?? 0;
+    const basics = { terminal, globals, env, self, cwd: workingDirectory(globals) };
+    return (await withDiagnosis(basics, (observed) => invoke(command, invocation, { ...basics, env: observed }))) ?? 0;
   } catch (error) {
-    return reportFailure(error, terminal, command);
+    return reportFailure(error, terminal, command, self.version);
   }
 }
 
@@ -53,7 +57,12 @@ async function invoke(command: string, { flags, args }: Invocation, basics: Basi
     askPassphrase: terminal.interactive ? (purpose: "new" | "unlock") => terminal.askPassphrase(purpose) : undefined,
     onNotice: (message: string) => terminal.warn(message),
   };
-  return automation.Workspace.use(options, async (workspace) =>
-    getOwn<Table<Session>[string]>(HANDLERS, command)?.({ ...basics, workspace, automation }, flags as never, args),
-  );
+  const handler = getOwn<Table<Session>[string]>(HANDLERS, command);
+  return automation.Workspace.use(options, (workspace) => {
+    const { telemetry } = workspace.context;
+    const run = async (): Promise<number | void> =>
+      handler?.({ ...basics, workspace, automation }, flags as never, args);
+    telemetry?.log(1, `purlin ${command}, version ${basics.self.version}, on Node ${process.version}`);
+    return telemetry ? telemetry.span(`purlin ${command}`, undefined, run) : run();
+  });
 }

@@ -1,9 +1,10 @@
-import { isPurlinError, messageOf } from "@purlin/model";
+import { type ErrorCode, isPurlinError, messageOf } from "@purlin/model";
+import { withoutValues, writeFaultReport } from "./diagnosis/fault-report.js";
 import { below, usageOf } from "./syntax/tree.js";
 import type { Terminal } from "./terminal.js";
 
 /** Pulumi's exit codes, by the code of the error. All others give 1. */
-const EXIT_CODES: Readonly<Record<string, number>> = {
+const EXIT_CODES: Readonly<Partial<Record<ErrorCode, number>>> = {
   CONFIRMATION_REQUIRED: 2,
   STORE_DENIED: 3,
   STACK_NOT_FOUND: 6,
@@ -13,17 +14,29 @@ const EXIT_CODES: Readonly<Record<string, number>> = {
 const INTERNAL_ERROR = 255;
 
 /** Gives the exit code. */
-export function reportFailure(error: unknown, terminal: Terminal, command: string): number {
-  if (isPurlinError(error)) {
-    const usage =
-      error.code === "USAGE" && `Usage: ${usageOf(command)}\n  \`purlin ${below(command, "--help")}\` says more.`;
-    terminal.error(error.message, [error.hint, usage].filter(Boolean).join("\n  "));
-    return EXIT_CODES[error.code] ?? 1;
-  }
-  const details = process.env.PURLIN_DEBUG && error instanceof Error ? error.stack : messageOf(error);
+export function reportFailure(error: unknown, terminal: Terminal, command: string, version: string): number {
+  terminal.setLive(undefined);
+  if (!isPurlinError(error))
+    return reportBug((error instanceof Error && error.stack) || messageOf(error), terminal, command, version);
+  const hasCause = (error.code === "DEPLOYMENT_FAILED" || error.code === "CANCELLED") && isPurlinError(error.cause);
+  const cause = hasCause ? (error.cause as typeof error) : undefined;
+  if (cause?.code === "INTERNAL") return reportBug(cause.message, terminal, command, version);
+  // The events have said all of the first cause, but perhaps far above.
+  const next = cause
+    ? `The first cause: ${cause.message.split("\n")[0]?.replace(/:$/, "")} [${cause.code}]`
+    : `${error.hint ?? ""} [${error.code}]`.trim();
+  const usage =
+    error.code === "USAGE" ? `\n  Usage: ${usageOf(command)}\n  \`purlin ${below(command, "--help")}\` says more.` : "";
+  terminal.error(error.message, next + usage);
+  return EXIT_CODES[error.code] ?? 1;
+}
+
+function reportBug(stack: string, terminal: Terminal, command: string, version: string): number {
+  const report = writeFaultReport(stack, command, version);
+  const summary = process.env.PURLIN_DEBUG ? stack : withoutValues(stack.split("\n")[0] ?? "");
   terminal.error(
-    `internal error: ${details}`,
-    "This is a bug in Purlin. Please report it, with the output of a run under PURLIN_DEBUG=1.",
+    `internal error: ${summary}`,
+    `This is a bug in Purlin. Please report it${report ? `, with ${report}` : ""}. [INTERNAL]`,
   );
   return INTERNAL_ERROR;
 }

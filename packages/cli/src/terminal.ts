@@ -5,20 +5,23 @@ import { PurlinError } from "@purlin/model";
 import { type Environment, isEnabled } from "@purlin/plugin-kit";
 import type { Globals } from "./command.js";
 import { printable } from "./display/values.js";
+import { LiveArea } from "./live-area.js";
 
-const COLORS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35 };
+const COLORS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, alarm: "1;31" };
 export type Color = keyof typeof COLORS;
 export type Paint = (color: Color, text: string) => string;
 
 /** The user's side of a command. Results go to stdout, and questions, warnings and errors to stderr. */
 export class Terminal {
   interactive = false;
+  isLive = false;
   #colors = false;
   #skipsConfirmations = false;
-  #status = "";
+  #live: LiveArea | undefined;
 
   configure({ color = "auto", nonInteractive }: Globals, env: Environment): void {
     this.interactive = !nonInteractive && process.stdin.isTTY && process.stdout.isTTY && !env.CI;
+    this.isLive = !nonInteractive && process.stdout.isTTY && !env.CI && env.TERM !== "dumb";
     this.#colors =
       color === "always" ||
       color === "raw" ||
@@ -49,12 +52,10 @@ export class Terminal {
     this.note(`${this.paint("red", "error:")} ${printable(`${message}${hint ? `\n  ${hint}` : ""}`)}`);
   }
 
-  /** A last line that is redrawn in place, where there is someone to watch it. */
-  setStatus(status: string): void {
-    if (!this.interactive) return;
-    const line = status.slice(0, (process.stdout.columns || 80) - 1);
-    if (line !== this.#status) process.stdout.write(`\r\x1b[K${line}`);
-    this.#status = line;
+  /** Keeps the last lines of the screen up to date, where there is someone to watch them. */
+  setLive(draw: ((rows: number) => readonly string[]) | undefined): void {
+    this.#live?.close();
+    this.#live = draw && this.isLive ? new LiveArea(process.stdout, draw) : undefined;
   }
 
   /** Whether a question has to be asked. Where nobody could answer it, this fails before any work is done. */
@@ -119,9 +120,7 @@ export class Terminal {
   }
 
   #write(stream: NodeJS.WriteStream, text: string): void {
-    const status = this.#status;
-    this.setStatus("");
+    this.#live?.erase();
     stream.write(text);
-    this.setStatus(status);
   }
 }

@@ -1,4 +1,4 @@
-import { isPurlinError, mapValues, MASKED_SECRET, messageOf, verifyIntegrity } from "@purlin/model";
+import { mapValues, MASKED_SECRET, verifyIntegrity } from "@purlin/model";
 import { type DeployRequest, type DeployResult, DeployStatus, Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { Reporter } from "./events/reporter.js";
 import { engineServices } from "./monitor/engine-services.js";
@@ -30,7 +30,7 @@ export class Deployer {
     const { parallel, continueOnError, showSecrets, debug } = readOptions(request);
     this.#request = request;
     this.#ports = ports;
-    this.#reporter = new Reporter(ports.emit, { dryRun: request.dryRun, showSecrets, debug });
+    this.#reporter = new Reporter(ports.emit, { dryRun: request.dryRun, showSecrets, debug, log: ports.log });
     // One object that cannot be read is no reason not to read the others.
     this.#control = new Control(
       this.#reporter,
@@ -57,7 +57,9 @@ export class Deployer {
     for (const key of secretConfigKeys) this.#reporter.redactor.addConfig(config[key] ?? "");
     this.#ports.emit({
       preludeEvent: {
-        config: mapValues(config, (value, key) => (secretConfigKeys.includes(key) ? MASKED_SECRET : value)),
+        config: mapValues(config, (value, key) =>
+          secretConfigKeys.includes(key) ? MASKED_SECRET : this.#reporter.redact(value),
+        ),
       },
     });
     let planJson = "";
@@ -111,6 +113,7 @@ export class Deployer {
     await policiesStarted;
     await operate(run, { launching: context, language: await starting, isStale: staleEntries(base) });
     await this.#control.idle();
+    if (settings.dryRun && !this.#control.halted) this.#reporter.suggestAliases(settings.project.runtime);
     // A real run is verified by the backend as well, but a preview would never get there.
     if (settings.dryRun && !settings.options.disableIntegrityChecking) verifyIntegrity(run.ledger.snapshot());
     return this.#control.failed || this.#control.interrupted ? "" : ((await serialize?.()) ?? "");
@@ -131,8 +134,6 @@ export class Deployer {
       summaryEvent: { maybeCorrupt: false, durationSeconds, resourceChanges, PolicyPacks, isPreview, result },
     });
     this.#ports.emit({ cancelEvent: {} });
-    const { code = "DEPLOYMENT_FAILED", hint = "" } = isPurlinError(firstError) ? firstError : {};
-    const error = failed ? { code, hint, message: this.#reporter.redact(messageOf(firstError)) } : undefined;
-    return { status, resourceChanges, planJson, error };
+    return { status, resourceChanges, planJson, error: failed ? this.#reporter.describeError(firstError) : undefined };
   }
 }

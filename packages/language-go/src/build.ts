@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { link, mkdir, readdir, rename, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Job } from "@purlin/language-kit";
 import { pulumiHome, runTool } from "@purlin/plugin-kit";
 import { go, moduleRoot } from "./go.js";
@@ -9,9 +9,11 @@ import { go, moduleRoot } from "./go.js";
 const KEPT_FOR_MS = 7 * 24 * 3600 * 1000;
 
 export async function buildTo(job: Job, target: string): Promise<void> {
-  moduleRoot(job);
+  // Only the user's own module: to build the SDK again as well would take minutes.
+  const root = moduleRoot(job);
+  const unoptimized = job.announceDebugger ? [`-gcflags=./${relative(job.programDirectory, root)}/...=-N -l`] : [];
   // The revision would make each commit a new binary, and it fails where git does not trust the folder.
-  await runTool(await go(job, "build", "-buildvcs=false", "-o", target, "."), {
+  await runTool(await go(job, "build", "-buildvcs=false", ...unoptimized, "-o", target, "."), {
     code: "COMPILE_FAILED",
     hint: "Correct the program. If a module is missing, run `purlin install`.",
   });

@@ -5,6 +5,7 @@ import { PurlinError } from "@purlin/model";
 import { exitOf, findExecutable, startProcess } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import { buildCached, buildTo } from "./build.js";
+import { debugProgram, underDelve } from "./delve.js";
 import { readOptions } from "./options.js";
 
 export async function runProgram(job: Job, request: RunRequest): Promise<Partial<RunResponse>> {
@@ -31,6 +32,7 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
     PULUMI_ENGINE: job.engineAddress,
   };
   const command = await executableOf(job);
+  if (job.announceDebugger) return conclude(await debugProgram(job, command, env));
   const running = await startProcess({
     label: "the program",
     command,
@@ -43,13 +45,9 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
 }
 
 export async function pluginCommand(job: Job, { args, pwd }: RunPluginRequest): Promise<Command> {
-  return {
-    label: "the plugin",
-    command: await executableOf(job),
-    args,
-    cwd: pwd || job.programDirectory,
-    env: job.env,
-  };
+  const command = await executableOf(job);
+  const start = job.announceDebugger ? await underDelve(job, command, args) : { command, args };
+  return { ...start, label: "the plugin", cwd: pwd || job.programDirectory, env: job.env };
 }
 
 async function executableOf(job: Job): Promise<string> {

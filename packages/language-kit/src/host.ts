@@ -3,6 +3,7 @@ import { PULUMI_VERSION } from "@purlin/model";
 import { type Component, exitOf, type OutputSink, type OutputStream, startProcess } from "@purlin/plugin-kit";
 import { AsyncQueue, type CallContext, implement } from "@purlin/protocol";
 import { LanguageRuntimeDefinition, type ProgramInfo, type RunPluginResponse } from "@purlin/protocol/pulumi/language";
+import { announceDebugger } from "./debugging.js";
 import type { Job, Language } from "./language.js";
 
 /** Old callers name the program in these fields, and send no `info`. */
@@ -11,6 +12,7 @@ interface AboutProgram {
   readonly pwd?: string;
   readonly directory?: string;
   readonly program?: string;
+  readonly attachDebugger?: boolean;
 }
 
 /** Shells report a process that a signal has ended as this plus the signal's number. */
@@ -32,6 +34,9 @@ export function languageHost(createLanguage: () => Language): Component {
         options = {},
       } = request.info ?? {};
       const done = work({
+        announceDebugger: request.attachDebugger
+          ? (address, config) => announceDebugger(context.network, engineAddress, address, config)
+          : undefined,
         ...{ rootDirectory, programDirectory, entryPoint: entryPoint || ".", options, engineAddress },
         ...{ env: context.env, output: context.output, signal: AbortSignal.any([signal, closing.signal]) },
       });

@@ -1,8 +1,9 @@
+export { debuggerAddress } from "./debugging.js";
 export { languageHost } from "./host.js";
 export type { Command, Job, Language } from "./language.js";
 export { type OptionReader, optionReader } from "./options.js";
 export { type PluginFile, pluginFrom, readJsonFile } from "./plugin-file.js";
 export { COMPLETE, configEnvironment, conclude, runWithVerdict } from "./program.js";
 export { choicePrompt } from "./prompts.js";
-export { assertSdkVersion, OLDEST_SDK } from "./sdk-version.js";
+export { assertSdkVersion } from "./sdk-version.js";
 export { findUpwards, requireExecutable, tool } from "./tools.js";

@@ -22,6 +22,8 @@ export interface Job {
   readonly output: OutputSink;
   readonly signal: AbortSignal;
   readonly engineAddress: string;
+  /** Set when the program or the plugin has to wait for a debugger. It tells the user where. */
+  readonly announceDebugger?: ((address: string, config: JsonObject) => Promise<void>) | undefined;
 }
 
 export type Command = Omit<ProcessSpec, "output">;

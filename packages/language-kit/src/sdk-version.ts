@@ -1,9 +1,7 @@
 import { PurlinError } from "@purlin/model";
+import { OLDEST_SDK } from "@purlin/plugin-kit";
 import coerce from "semver/functions/coerce.js";
 import lessThan from "semver/functions/lt.js";
-
-/** The three SDKs share their version numbers. */
-export const OLDEST_SDK = "3.125.0";
 
 /** An SDK that is built from its source may have no real version, and passes. */
 export function assertSdkVersion(name: string, version: string, hint: string): void {

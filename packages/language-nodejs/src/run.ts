@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Command, configEnvironment, type Job, runWithVerdict } from "@purlin/language-kit";
+import { type Command, configEnvironment, debuggerAddress, type Job, runWithVerdict } from "@purlin/language-kit";
 import { findExecutable } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import type { LaunchPlan } from "./in-program/plan.js";
@@ -21,9 +21,11 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
     typescript: options.typescript ? await prepareTypeScript({ options, sdk, node }, job) : undefined,
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
   };
-  const { PULUMI_NODEJS_TYPESCRIPT, ...env } = job.env;
+  // The CLI's launcher has set these aside, so that a flag such as --inspect-brk stops only the program.
+  const { PULUMI_NODEJS_TYPESCRIPT, PURLIN_PROGRAM_NODE_OPTIONS: NODE_OPTIONS, ...rest } = job.env;
+  const env = { ...rest, ...(NODE_OPTIONS && { NODE_OPTIONS }) };
   const launcher = fileURLToPath(import.meta.resolve("@purlin/language-nodejs/launcher"));
-  const args = [...options.nodeArgs, launcher, ...sdkArguments(request, job)];
+  const args = [...options.nodeArgs, ...(await debuggerArguments(job)), launcher, ...sdkArguments(request, job)];
   const command = { label: "Node.js", command: node, args, cwd: job.programDirectory, env: { ...env, ...config.env } };
   return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
 }
@@ -31,8 +33,9 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
 /** The SDK compiles a plugin itself, because it derives a component's schema from the same types. */
 export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequest): Promise<Command> {
   const { programDirectory } = job;
-  const { typescript, tsconfig, nodeArgs } = readOptions(job.options);
+  const { typescript, tsconfig, nodeArgs: own } = readOptions(job.options);
   const sdk = await findSdk(programDirectory);
+  const nodeArgs = [...own, ...(await debuggerArguments(job))];
   const isPolicyPack = kind === "analyzer";
   return {
     label: "Node.js",
@@ -47,6 +50,16 @@ export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequ
       PULUMI_NODEJS_TSCONFIG_PATH: resolve(programDirectory, tsconfig ?? "tsconfig.json"),
     },
   };
+}
+
+async function debuggerArguments(job: Job): Promise<string[]> {
+  const address = await debuggerAddress(job, (host, port) => ({
+    type: "node",
+    address: host,
+    port,
+    continueOnAttach: true,
+  }));
+  return address ? [`--inspect-brk=${address}`] : [];
 }
 
 function sdkArguments(request: RunRequest, job: Job): string[] {

@@ -1,5 +1,6 @@
-import { assertSdkVersion, OLDEST_SDK } from "@purlin/language-kit";
+import { assertSdkVersion } from "@purlin/language-kit";
 import { isJsonObject, PurlinError } from "@purlin/model";
+import { OLDEST_SDK } from "@purlin/plugin-kit";
 import { installedPackage, nameAndVersion, nearestPackage } from "./manifest.js";
 
 export const SDK_NAME = "@pulumi/pulumi";

@@ -6,6 +6,7 @@ The host sends a plan through descriptor 3, and is told there whether the progra
 from __future__ import annotations
 
 import asyncio
+import faulthandler
 import inspect
 import json
 import logging
@@ -48,10 +49,10 @@ def is_users(frame: traceback.FrameSummary) -> bool:
     return frame.filename != __file__ and not frame.filename.startswith(("<", *LIBRARY_FOLDERS))
 
 
-def describe_failure(error: BaseException) -> str:
+def describe_failure(error: BaseException, whole: bool) -> str:
     """The traceback from the user's first frame on, or all of it if the user has none."""
     report = traceback.TracebackException.from_exception(error)
-    link: traceback.TracebackException | None = report
+    link: traceback.TracebackException | None = None if whole else report
     while link:
         frames = link.stack
         # A file that does not parse has no frame, and its error says where it is.
@@ -80,7 +81,7 @@ def run(plan: dict[str, Any], loop: asyncio.AbstractEventLoop) -> tuple[int, str
     except pulumi.RunError as error:
         pulumi.log.error(str(error))
     except Exception as error:
-        pulumi.log.error(f"Program failed with an unhandled exception:\n{describe_failure(error)}")
+        pulumi.log.error(f"Program failed with an unhandled exception:\n{describe_failure(error, plan['debug'])}")
     else:
         return 0, "complete"
     return ALREADY_REPORTED, ""
@@ -92,8 +93,12 @@ def main() -> int:
     asyncio.set_event_loop(loop)
     threads = ThreadPoolExecutor(max(plan["settings"]["parallel"], 1) * THREADS_PER_OPERATION)
     loop.set_default_executor(threads)
-    # After one failure, asyncio would complain of every output that waited for it.
-    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+    if plan["debug"]:
+        loop.set_debug(True)
+        faulthandler.enable()
+    else:
+        # After one failure, asyncio would complain of every output that waited for it.
+        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
     configure_sdk(plan)
     try:
         code, verdict = run(plan, loop)

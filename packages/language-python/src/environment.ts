@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
-import { assertSdkVersion, type Job, OLDEST_SDK, tool } from "@purlin/language-kit";
+import { assertSdkVersion, type Job, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
-import { runTool } from "@purlin/plugin-kit";
+import { OLDEST_SDK, runTool } from "@purlin/plugin-kit";
 import type { Interpreter, Toolchain } from "./toolchains/toolchain.js";
 
 export interface Distribution {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { type Command, configEnvironment, type Job, runWithVerdict, tool } from "@purlin/language-kit";
+import { type Command, configEnvironment, debuggerAddress, type Job, runWithVerdict, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
-import { runTool } from "@purlin/plugin-kit";
+import { isEnabled, runTool } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import {
   assertInstalled,
@@ -36,6 +36,7 @@ export async function runProgram(
   const { project, stack, organization, parallel } = request;
   const plan = {
     entry: entryPoint,
+    debug: isEnabled(job.env, "PULUMI_PYTHON_DEBUG"),
     config: request.config,
     secretKeys: request.configSecretKeys,
     settings: {
@@ -47,11 +48,24 @@ export async function runProgram(
   const command = {
     label: "Python",
     command: environment.python,
-    args: ["-u", ourScript("run_program")],
+    args: [...(await interpreterArguments(job, environment)), ourScript("run_program")],
     cwd: programDirectory,
     env,
   };
   return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
+}
+
+async function interpreterArguments(job: Job, environment: PythonEnvironment): Promise<string[]> {
+  if (job.announceDebugger) assertInstalled(environment, "debugpy");
+  const address = await debuggerAddress(job, (host, port) => ({
+    type: "python",
+    connect: { host, port },
+    justMyCode: true,
+  }));
+  return [
+    "-u",
+    ...(address ? ["-Xfrozen_modules=off", "-m", "debugpy", "--listen", address, "--wait-for-client"] : []),
+  ];
 }
 
 async function checkTypes(job: Job, environment: PythonEnvironment): Promise<void> {
@@ -72,10 +86,11 @@ export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequ
   const isPolicyPack = kind === "analyzer";
   const environment = await openEnvironment(job, chooseToolchain(job, { isPlugin: !isPolicyPack }));
   assertSdk(environment);
+  const common = await interpreterArguments(job, environment);
   const start = (cwd: string, ...words: string[]): Command => ({
     label: "Python",
     command: environment.python,
-    args: ["-u", ...words],
+    args: [...common, ...words],
     cwd,
     env: environment.env,
   });

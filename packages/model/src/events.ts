@@ -35,6 +35,23 @@ export type StepReason =
   /** Another resource is replaced, and takes this one along. */
   | { readonly kind: "dependency" | "deleted-with" | "replace-with"; readonly urn: Urn };
 
+/** One link of the chain that leads to a step. */
+export interface Cause {
+  readonly urn: Urn;
+  readonly op: StepOp;
+  /** The property through which the next link acts, or in the last link the one that has changed. */
+  readonly property?: string;
+  /** Where the program declares the resource, as `index.ts:12`. */
+  readonly source?: string;
+}
+
+export interface Why {
+  /** A clause, such as "`cidr` changed". */
+  readonly text: string;
+  /** From the step's own resource to where it all starts. The middle of a long one is left out. */
+  readonly chain: readonly Cause[];
+}
+
 /** Values are in stored form. A secret is masked, or under `plaintext` when the user asked to see secrets. */
 export interface StepState {
   readonly type: string;
@@ -75,8 +92,9 @@ export interface StepMetadata {
   /** False for the parts of a replacement, which its `replace` step stands for. */
   readonly logical?: boolean;
   readonly provider: string;
-  /** Purlin only. */
+  /** Purlin only, like `why`. */
   readonly reason?: StepReason;
+  readonly why?: Why;
 }
 
 export type Severity = "debug" | "info" | "info#err" | "warning" | "error";
@@ -154,6 +172,8 @@ export interface EventPayload {
   readonly policyEvent?: PolicyEvent;
   readonly policyRemediationEvent?: PolicyRemediationEvent;
   readonly progressEvent?: ProgressEvent;
+  /** A program or a plugin waits for a debugger. `config` is that of an `attach` request of the Debug Adapter Protocol. */
+  readonly startDebuggingEvent?: { readonly config: JsonObject };
   readonly summaryEvent?: SummaryEvent;
   /** The last event of every run, cancelled or not. */
   readonly cancelEvent?: Readonly<Record<string, never>>;

@@ -1,4 +1,5 @@
 export * from "./error.js";
+export type { ErrorCode } from "./error-codes.js";
 export * from "./events.js";
 export * from "./json.js";
 export * from "./provider-reference.js";

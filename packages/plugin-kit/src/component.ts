@@ -5,6 +5,7 @@ import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
 import { PurlinError } from "@purlin/model";
 import type { Environment } from "./environment.js";
 import type { OutputSink } from "./output.js";
+import type { Telemetry } from "./telemetry/telemetry.js";
 
 /** Stands in for the globals of a process, which a component in memory must leave alone. */
 export interface ComponentContext {
@@ -14,6 +15,8 @@ export interface ComponentContext {
   readonly args: readonly string[];
   readonly output: OutputSink;
   readonly network: Network;
+  /** Undefined unless a log or a trace is asked for. */
+  readonly telemetry?: Telemetry | undefined;
 }
 
 export interface ComponentInstance {

@@ -9,7 +9,7 @@ export {
 export type { Component, ComponentContext, ComponentInstance } from "./component.js";
 export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pulumiHome } from "./environment.js";
 export { findExecutable, findPlugin, type FoundPlugin, type PluginOverride, type PluginSearch } from "./find.js";
-export { LanguageHost, sourceInfo } from "./language-host.js";
+export { hostFailure, LanguageHost, sourceInfo } from "./language-host.js";
 export { launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
 export type { OutputSink, OutputStream } from "./output.js";
 export { lockedEntry, withoutCredentials } from "./pinning.js";
@@ -29,7 +29,13 @@ export {
 } from "./request.js";
 export { serveComponent } from "./serve.js";
 export { isIsolated, type RunningComponent, startComponent } from "./start-component.js";
+export { LOG_LEVELS, openTelemetry } from "./telemetry/open.js";
+export type { Telemetry } from "./telemetry/telemetry.js";
+export type { ZipkinSpan } from "./telemetry/files.js";
 export { exitOf, runTool, type ToolResult, type ToolSpec, tryTool } from "./tool.js";
+
+/** The three SDKs share their version numbers. */
+export const OLDEST_SDK = "3.125.0";
 
 /** A host with this cannot see whether a program got to its end, and leaves that to the engine. */
 export const ENGINE_CHECKS_COMPLETION = "engine-checks-completion";

@@ -1,5 +1,5 @@
-import { type JsonObject, messageOf, PurlinError } from "@purlin/model";
-import { type Client, createClient, ignoreUnimplemented, isRpcError, type Network } from "@purlin/protocol";
+import { isPurlinError, type JsonObject, messageOf, PurlinError } from "@purlin/model";
+import { type Client, createClient, ignoreUnimplemented, isRpcError, type Network, StatusCode } from "@purlin/protocol";
 import { LanguageRuntimeDefinition, type ProgramInfo, type RunPluginRequest } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { RunningPlugin } from "./launch.js";
@@ -34,7 +34,10 @@ export class LanguageHost {
   }
 
   async handshake(engineAddress: string, signal?: AbortSignal): Promise<void> {
-    await this.client.handshake({ ...this.info, engineAddress }, { signal }).catch(ignoreUnimplemented);
+    await this.client
+      .handshake({ ...this.info, engineAddress }, { signal })
+      .catch(ignoreUnimplemented)
+      .catch(explain);
   }
 
   async requiredPackages(project: string, signal?: AbortSignal): Promise<readonly Partial<PackageDependency>[]> {
@@ -95,8 +98,12 @@ function splitters(output: OutputSink): Record<"stdout" | "stderr", ReturnType<t
 }
 
 /** Our own hosts send coded errors, and other people's send a status. */
+export function hostFailure(error: unknown): PurlinError {
+  if (isPurlinError(error)) return error;
+  const problem = isRpcError(error, StatusCode.unavailable) ? "cannot be reached" : "failed";
+  return new PurlinError("LANGUAGE_HOST_FAILED", `the language host ${problem}: ${messageOf(error)}`);
+}
+
 function explain(error: unknown): never {
-  throw isRpcError(error)
-    ? new PurlinError("LANGUAGE_HOST_FAILED", `the language host failed: ${messageOf(error)}`)
-    : error;
+  throw isRpcError(error) ? hostFailure(error) : error;
 }

@@ -34,6 +34,8 @@ export interface PluginCall {
 export interface PluginStart extends PluginCall {
   readonly label: string;
   readonly env: Environment;
+  /** Has a plugin that runs from source wait for a debugger. */
+  readonly attachDebugger?: boolean | undefined;
 }
 
 const OUR_LANGUAGES = ["nodejs", "python", "go"];
@@ -97,7 +99,12 @@ export class PluginHost {
   async launch(found: FoundPlugin, request: PluginRequest, start: PluginStart): Promise<RunningPlugin> {
     const { command, directory = "" } = found;
     const args = [...found.args, start.engineAddress];
-    if (command) return launchPlugin({ ...start, command, args, cwd: this.#options.cwd });
+    if (command) {
+      // Without the first, a plugin would write its log to a file of its own, where no secret is masked.
+      const { PURLIN_LOG_FLOW: flows, PURLIN_LOG_LEVEL: level = "0" } = this.#options.env;
+      const logging = flows && found.source !== "purlin" ? ["--logtostderr", `-v=${level}`] : [];
+      return launchPlugin({ ...start, command, args: [...logging, ...args], cwd: this.#options.cwd });
+    }
     const host = await this.#hostOfSource(directory, request.kind, start);
     const env = { PURLIN_PLUGIN_START_TIMEOUT: String(SOURCE_START_TIMEOUT_SECONDS), ...start.env };
     return awaitPort({ ...start, env, command: directory }, (output) => {
@@ -151,7 +158,15 @@ export class PluginHost {
     start: PluginStart,
   ): Parameters<LanguageHost["runPlugin"]>[0] {
     const env = Object.entries(start.env).map(([variable, value]) => `${variable}=${value}`);
-    return { kind, name, env, args: [...args], pwd: this.#options.cwd, loaderTarget: start.engineAddress };
+    return {
+      kind,
+      name,
+      env,
+      args: [...args],
+      pwd: this.#options.cwd,
+      loaderTarget: start.engineAddress,
+      attachDebugger: start.attachDebugger,
+    };
   }
 
   async #acquire(wanted: PluginRequest, call: PluginCall, mayDownload: boolean): Promise<FoundPlugin> {

@@ -3,6 +3,8 @@ import { createClient, createNetwork, ignoreUnimplemented, type Network } from "
 import { HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
 import { type Component, servicesWithHandshake } from "./component.js";
 import { processEnvironment } from "./environment.js";
+import { openTelemetry } from "./telemetry/open.js";
+import type { Telemetry } from "./telemetry/telemetry.js";
 
 const ENGINE_POLL_MS = 5000;
 const ENGINE_ADDRESS = /^[\w.-]+:\d+$/;
@@ -15,10 +17,14 @@ export async function serveComponent(component: Component, reach: "token" | "loo
   // The parent may close these first, and that must not crash a clean shutdown.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
   const args = process.argv.slice(2);
-  const network = createNetwork();
+  const env = processEnvironment();
+  let telemetry: Telemetry | undefined;
   try {
+    telemetry = await openTelemetry(env, /([^/]+)\/dist\/[^/]+$/.exec(process.argv[1] ?? "")?.[1] ?? "plugin");
+    const network = telemetry?.observe(createNetwork()) ?? createNetwork();
     const instance = await component({
-      env: processEnvironment(),
+      env,
+      telemetry,
       cwd: process.cwd(),
       args,
       network,
@@ -34,6 +40,8 @@ export async function serveComponent(component: Component, reach: "token" | "loo
     process.stderr.write(`error: ${messageOf(error)}\n`);
     process.exitCode = 1;
   }
+  // A collector that is out of reach is the parent's to report.
+  await telemetry?.close().catch(() => undefined);
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
   );

@@ -1,5 +1,5 @@
 // Commands that run to their end, such as a compiler or a package manager.
-import { PurlinError } from "@purlin/model";
+import { type ErrorCode, PurlinError } from "@purlin/model";
 import type { OutputSink } from "./output.js";
 import { describeExit, type ExitStatus, type ProcessSpec, startProcess, type SupervisedProcess } from "./process.js";
 
@@ -37,7 +37,7 @@ export async function tryTool(spec: ToolSpec): Promise<ToolResult> {
 }
 
 /** Gives the output of a command that has to succeed. */
-export async function runTool(spec: ToolSpec, failure: { code?: string; hint?: string } = {}): Promise<string> {
+export async function runTool(spec: ToolSpec, failure: { code?: ErrorCode; hint?: string } = {}): Promise<string> {
   const result = await tryTool(spec);
   if (result.code === 0) return result.stdout;
   const said = spec.output ? "" : `\n${result.stdout}${result.stderr}`.trimEnd();

@@ -1,4 +1,11 @@
-import { isJsonObject, type JsonObject, messageOf, type PropertyPath, PurlinError } from "@purlin/model";
+import {
+  type ErrorCode,
+  isJsonObject,
+  type JsonObject,
+  messageOf,
+  type PropertyPath,
+  PurlinError,
+} from "@purlin/model";
 import { type Document, isAlias, isMap, isNode, isScalar, parseDocument } from "yaml";
 
 export const EXTENSIONS = [".yaml", ".yml", ".json"];
@@ -34,7 +41,7 @@ export class YamlFile {
     this.value = value;
   }
 
-  error(path: PropertyPath, problem: string, hint?: string, code?: string): PurlinError {
+  error(path: PropertyPath, problem: string, hint?: string, code?: ErrorCode): PurlinError {
     const parent: unknown = this.document.getIn(path.slice(0, -1), true);
     const key = isMap(parent)
       ? parent.items.find((pair) => isScalar(pair.key) && pair.key.value === path.at(-1))?.key
@@ -56,7 +63,7 @@ export class YamlFile {
     return isScalar(node) && node.value !== null ? node.source : undefined;
   }
 
-  #errorAt(offset: number, problem: string, hint = "Correct the file.", code = "FILE_INVALID"): PurlinError {
+  #errorAt(offset: number, problem: string, hint = "Correct the file.", code: ErrorCode = "FILE_INVALID"): PurlinError {
     return new PurlinError(code, `${this.path}:${this.text.slice(0, offset).split("\n").length}: ${problem}`, { hint });
   }
 }

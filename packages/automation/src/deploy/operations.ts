@@ -105,8 +105,12 @@ function engineOptionsOf({ workspace }: Stack, options: AnyOptions): EngineOptio
     if (options[`${flag}Dependents`] && lists[`${flag}s`].length === 0)
       throw new PurlinError("USAGE", `--${flag}-dependents needs --${flag}`);
   }
+  const undebuggable = options.attachDebugger?.find((what) => !/^(all|program|plugins|plugin:.+)$/.test(what));
+  if (undebuggable !== undefined)
+    throw new PurlinError("USAGE", "--attach-debugger has to be all, program, plugins or plugin:NAME");
   return EngineOptions.fromPartial({
     ...{ ...options, ...lists },
+    attachDebugger: [...(options.attachDebugger ?? [])],
     refresh: options.refresh ?? workspace.project?.alwaysRefresh,
     disableIntegrityChecking: workspace.options.disableIntegrityChecking,
   });

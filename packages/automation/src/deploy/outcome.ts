@@ -1,4 +1,4 @@
-import { PurlinError } from "@purlin/model";
+import { errorFromDetail, PurlinError } from "@purlin/model";
 import { type DeployResult, DeployStatus } from "@purlin/protocol/purlin/v1/deployment";
 import type { DeployOutcome } from "./options.js";
 
@@ -8,9 +8,10 @@ export function outcomeOf(
   what: string,
   expectNoChanges?: boolean,
 ): DeployOutcome {
-  if (status === DeployStatus.DEPLOY_STATUS_CANCELLED) throw new PurlinError("CANCELLED", `${what} cancelled`);
+  const cause = error && errorFromDetail(error);
+  if (status === DeployStatus.DEPLOY_STATUS_CANCELLED)
+    throw new PurlinError("CANCELLED", `${what} cancelled`, { cause });
   if (status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) {
-    const cause = error && new PurlinError(error.code, error.message, { hint: error.hint || undefined });
     // A preview takes no lock, so it is the engine that meets these first. They have exit codes of their own.
     if (cause?.code === "STACK_NOT_FOUND" || cause?.code === "STORE_DENIED") throw cause;
     throw new PurlinError("DEPLOYMENT_FAILED", `${what} failed`, { cause });

@@ -1,8 +1,8 @@
-import { commandLine, count, list, type Operation, text, toggle } from "./option.js";
+import { commandLine, count, duration, list, type Operation, text, toggle } from "./option.js";
 import { CONFIG_FILE, FROZEN, JSON_FLAG, POLICY, SHOW_SECRETS, STACK, WAIT, YES } from "./shared.js";
 
 const DISPLAY = commandLine({
-  diff: toggle("Show the properties of every change"),
+  diff: toggle("Show the properties of new resources too, and those of each step of an update"),
   urns: toggle("Show URNs instead of types and names"),
   showConfig: toggle("Show the stack's config"),
   showSames: toggle("Show unchanged resources too"),
@@ -65,6 +65,7 @@ const UPDATING = {
   ...{ ...RUNNING, ...CONFIG, ...TARGETS, ...PROGRAM, ...REFRESH, ...EXPECTING, ...POLICY, ...UNPROTECTING },
   replaces: list("Replace this resource: a URN, which may have * and ** in it", { flag: "replace" }),
   targetReplaces: list("Both --target and --replace", { flag: "target-replace" }),
+  attachDebugger: list("Wait for a debugger. After = comes all, program, plugins or plugin:NAME", { bare: "all" }),
 };
 
 const exclusive = [
@@ -92,6 +93,9 @@ export const DEPLOYING = {
     options: {
       ...UPDATING,
       ...commandLine({
+        output: text("json prints one summary at the end, and markdown a comment for a pull request", {
+          choices: ["default", "json", "markdown"],
+        }),
         savePlan: text("Write a plan for `up --plan` to this file"),
         importFile: text("List what would be created in this file, for `import --file`"),
       }),
@@ -186,6 +190,20 @@ export const DEPLOYING = {
       ["json", "diff"],
     ],
     examples: ["--policy-pack ../policies"],
+  },
+  "replay-events": {
+    summary: "Show a run again, from the file of its --event-log",
+    args: "<kind> <file>",
+    options: {
+      ...{ ...DISPLAY, ...JSON_FLAG },
+      ...commandLine({
+        preview: toggle("The events are of a preview, although they do not say so", { short: "p" }),
+        debug: toggle("Show debug messages", { short: "d" }),
+        delay: duration("Wait this long before the first event"),
+        period: duration("Wait this long between events"),
+      }),
+    },
+    examples: ["update events.jsonl --period 100ms"],
   },
   events: { summary: "Work with the events of a run", group: true },
   "events filter": {

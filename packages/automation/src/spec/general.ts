@@ -1,5 +1,5 @@
-import { commandLine, type Operation, text, toggle } from "./option.js";
-import { FORMAT } from "./shared.js";
+import { commandLine, count, type Operation, text, toggle } from "./option.js";
+import { FORMAT, JSON_FLAG } from "./shared.js";
 
 const BACKEND = commandLine({
   local: toggle("The one in your home folder: file://~", { short: "l" }),
@@ -41,6 +41,22 @@ export const GENERAL = {
       transitive: toggle("List the dependencies of dependencies too", { short: "t" }),
     },
     examples: ["--json"],
+  },
+  doctor: {
+    summary: "Check the runtime, the SDK, the plugins, the backend and the stack, and say what to do about each fault",
+    api: "doctor",
+    options: { ...JSON_FLAG, stack: text("The stack to use instead of the selected one", { short: "s" }) },
+    examples: ["--stack prod"],
+  },
+  "view-trace": {
+    summary: "Show the file of --tracing as a page, with its critical path",
+    args: "<file>",
+    options: commandLine({
+      port: count("The port on loopback. The default is 8008", { least: 0 }),
+      out: text("Write the page to this file, instead of serving it"),
+    }),
+    exclusive: [["port", "out"]],
+    examples: ["trace.json", "trace.json --out trace.html"],
   },
   "about env": { summary: "List the PULUMI_ and PURLIN_ variables that are set" },
   shim: {

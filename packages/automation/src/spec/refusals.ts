@@ -4,7 +4,7 @@ const CLOUD = "needs Pulumi Cloud";
 const ESC = "needs Pulumi ESC, which is part of Pulumi Cloud";
 const GENERATION = "needs code generation, which Purlin does not have";
 const CONVERSION = "needs a converter, which Purlin does not run";
-const DIAGNOSIS = "needs logs and traces, which Purlin does not write";
+
 const KEPT_LOGS = "needs the encrypted logs that Pulumi keeps of every run, and Purlin keeps none";
 
 function each(reason: string, ...names: readonly string[]): Record<string, string> {
@@ -35,7 +35,7 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   ...each(ESC, "env", "config env"),
   ...each(GENERATION, "package", "schema"),
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
-  ...each(DIAGNOSIS, "view-trace", "convert-trace", "replay-events"),
+  "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",
   convert: CONVERSION,
   do: "is an experiment of Pulumi's that changes objects with no program",
   logs: "cannot work, because the provider protocol has no call for logs. Use your cloud's own tool",
@@ -49,27 +49,18 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "neo*",
     "copilot",
     "ai",
+    "language",
     "suppress-stream-logs",
     "teams",
     "default-org",
     "insecure",
+    "tracing-header",
     "oidc-*",
   ),
   ...each(ESC, "open", "override-env"),
   ...each(CONVERSION, "from", "generate-resources"),
-  ...each(
-    DIAGNOSIS,
-    "verbose",
-    "logflow",
-    "logtostderr",
-    "tracing",
-    "tracing-header",
-    "otel-traces",
-    "profiling",
-    "attach-debugger",
-  ),
   out: GENERATION,
-  language: "chose the language of a retired AI feature. Name a template instead",
+
   "template-mode": "is retired, and does nothing in Pulumi either",
   memprofilerate: "is a setting of Go's runtime",
   overrides: "is for the generator of Pulumi's own SDKs",

@@ -1,5 +1,5 @@
 // Options that several operations have.
-import { commandLine, duration, list, text, toggle } from "./option.js";
+import { commandLine, count, duration, list, text, toggle } from "./option.js";
 
 export const STACK = commandLine({ stack: text("The stack to use instead of the selected one", { short: "s" }) });
 export const CONFIG_FILE = commandLine({ configFile: text("Use this file instead of Pulumi.<stack>.yaml") });
@@ -28,4 +28,10 @@ export const GLOBAL_OPTIONS = commandLine({
   nonInteractive: toggle("Never ask a question"),
   fullyQualifyStackNames: toggle("Print stack names as organization/project/stack", { short: "Q" }),
   disableIntegrityChecking: toggle("Go on although the state is invalid"),
+  verbose: count("Write a log: 3 has messages, 9 the engine's decisions, and 11 every call", { short: "v", least: 0 }),
+  logtostderr: toggle("Log to stderr, and not to a temporary file"),
+  logflow: toggle("Have plugins log too"),
+  tracing: text("Write a trace: file:PATH, zipkin://HOST:PORT, or the URL of a Zipkin collector"),
+  otelTraces: text("Send a trace by OTLP to grpc://, grpcs://, http:// or https://, or write it to file://"),
+  profiling: text("Write a profile of the CLI's own process to NAME.<pid>.cpuprofile"),
 });

@@ -5,6 +5,7 @@ import {
   isList,
   type Json,
   type JsonObject,
+  maskLike,
   maskSecrets,
   type PropertyPath,
   SIGNATURE_KEY,
@@ -48,7 +49,13 @@ export function diffStates(before: StoredDeployment, after: StoredDeployment): S
   return [...new Map([...olds, ...news])].flatMap(([key, { resource, role }]): StateChange[] => {
     const [old, next] = [olds.get(key), news.get(key)];
     if (!old || !next) return [{ urn: resource.urn, role, kind: old ? "removed" : "added", fields: [] }];
-    const fields = maskSecrets(diffValues(comparable(old.resource), comparable(next.resource)));
+    const fields = maskSecrets(diffValues(comparable(old.resource), comparable(next.resource))).map((change) => ({
+      ...{
+        path: change.path,
+        before: maskLike(change.before, change.after),
+        after: maskLike(change.after, change.before),
+      },
+    }));
     return fields.length > 0 ? [{ urn: resource.urn, role, kind: "changed", fields }] : [];
   });
 }

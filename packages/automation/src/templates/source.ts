@@ -4,7 +4,7 @@ import { mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { PurlinError } from "@purlin/model";
+import { messageOf, PurlinError } from "@purlin/model";
 import { withoutCredentials } from "@purlin/plugin-kit";
 import { readTemplateFile, type TemplateFile } from "@purlin/workspace";
 import type { Workspace } from "../workspace.js";
@@ -17,6 +17,21 @@ export interface Template extends TemplateFile {
 }
 
 const FILE_NAMES = { project: "Pulumi", policy: "PulumiPolicy" } as const;
+/** The variables that name a folder of templates and a repository of them, and the repository that Pulumi keeps. */
+const COLLECTIONS = {
+  project: [
+    "PULUMI_TEMPLATE_PATH",
+    "PULUMI_TEMPLATE_GIT_REPOSITORY",
+    "PULUMI_TEMPLATE_BRANCH",
+    "https://github.com/pulumi/templates.git",
+  ],
+  policy: [
+    "PULUMI_POLICY_TEMPLATE_PATH",
+    "PULUMI_POLICY_TEMPLATE_GIT_REPOSITORY",
+    "PULUMI_POLICY_TEMPLATE_BRANCH",
+    "https://github.com/pulumi/templates-policy.git",
+  ],
+} as const;
 const GIT_URL = /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)/;
 
 /** This module is one level deep in the bundle, and two in the source. */
@@ -47,24 +62,38 @@ export async function withTemplate<T>(
   use: (template: Template) => Promise<T>,
 ): Promise<T> {
   const { env } = workspace.options;
-  const own = env[kind === "project" ? "PULUMI_TEMPLATE_PATH" : "PULUMI_POLICY_TEMPLATE_PATH"];
+  const [pathVariable, repositoryVariable, branchVariable, pulumis] = COLLECTIONS[kind];
+  const isName = /^[\w-]+$/.test(name);
   if (!GIT_URL.test(name)) {
     const builtIn = join(builtInFolder(kind), name);
-    const candidates = /^[\w-]+$/.test(name) ? [...(own ? [join(own, name)] : []), builtIn] : [];
-    const folder = candidates.find((candidate) => existsSync(candidate)) ?? workspace.resolve(name);
-    return use(await readTemplate(folder, kind, name, folder === builtIn));
+    const own = env[pathVariable];
+    const candidates = [
+      ...(isName && own ? [join(own, name)] : []),
+      ...(isName && !env[repositoryVariable] ? [builtIn] : []),
+      workspace.resolve(name),
+    ];
+    const folder = candidates.find((candidate) => existsSync(candidate));
+    if (folder || offline || !isName)
+      return use(await readTemplate(folder ?? workspace.resolve(name), kind, name, folder === builtIn));
   }
   if (offline) throw new PurlinError("USAGE", "a template from git cannot be fetched with --offline");
-  const [, url = name, revision = "HEAD", subfolder = ""] =
-    /^(.+?)\/(?:-\/)?tree\/([^/]+)\/?(.*)$/.exec(name) ?? /^(.+?\.git)(?:@([^/]+))?(?:\/(.*))?$/.exec(name) ?? [];
+  const [, url = name, revision = "HEAD", subfolder = ""] = isName
+    ? [name, env[repositoryVariable] || pulumis, env[branchVariable] || undefined, name]
+    : (/^(.+?)\/(?:-\/)?tree\/([^/]+)\/?(.*)$/.exec(name) ?? /^(.+?\.git)(?:@([^/]+))?(?:\/(.*))?$/.exec(name) ?? []);
   const checkout = await realpath(await mkdtemp(join(tmpdir(), "purlin-template-")));
   try {
-    await (
-      await import("@purlin/plugin-kit/download")
-    ).checkOut(url, revision, checkout, { ...workspace.context, signal });
-    const folder = await realpath(join(checkout, subfolder)).catch(() => "");
+    const { checkOut } = await import("@purlin/plugin-kit/download");
+    await checkOut(url, revision, checkout, { ...workspace.context, signal }).catch((error: unknown) => {
+      const hint = "Check the name and the network. `purlin new --list-templates` lists those that need none.";
+      throw new PurlinError(
+        "TEMPLATE_NOT_FOUND",
+        `the template cannot be fetched from ${withoutCredentials(url)}: ${messageOf(error).replaceAll(url, withoutCredentials(url))}`,
+        { hint },
+      );
+    });
+    const folder = await realpath(join(checkout, subfolder)).catch(() => join(checkout, ".git"));
     if (!`${folder}/`.startsWith(`${checkout}/`))
-      throw new PurlinError("TEMPLATE_NOT_FOUND", `${withoutCredentials(url)} has no folder ${subfolder}`);
+      throw new PurlinError("TEMPLATE_INVALID", `${subfolder} leads out of the repository`);
     return await use(await readTemplate(folder, kind, withoutCredentials(name), false));
   } finally {
     await rm(checkout, { recursive: true, force: true });

@@ -3,8 +3,8 @@ import { Conflict, type Store } from "./store.js";
 
 const CALLS_AT_ONCE = 16;
 
-export function mapLimited<T, U>(items: readonly T[], work: (item: T) => Promise<U>): Promise<U[]> {
-  const limit = pLimit(CALLS_AT_ONCE);
+export function mapLimited<T, U>(items: readonly T[], work: (item: T) => Promise<U>, atOnce?: number): Promise<U[]> {
+  const limit = pLimit(atOnce && atOnce >= 1 ? Math.floor(atOnce) : CALLS_AT_ONCE);
   return Promise.all(items.map((item) => limit(() => work(item))));
 }
 

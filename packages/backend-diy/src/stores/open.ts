@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { Environment } from "@purlin/plugin-kit";
+import type { Environment, Telemetry } from "@purlin/plugin-kit";
 import { FileStore } from "./file.js";
 import { resilient } from "./resilient.js";
 import type { Store } from "./store.js";
@@ -22,12 +22,17 @@ export function printableUrl(url: string): string {
   return url.replace(/^(\w+:\/\/[^:/@]*):.*@/, "$1@").replace(/([?&]\w*password=)[^&]*/gi, "$1***");
 }
 
-export async function openStore(address: StoreAddress): Promise<Store> {
+export async function openStore(address: StoreAddress, telemetry?: Telemetry): Promise<Store> {
   const { url, env } = address;
   const timeoutMs = url.startsWith("file:")
     ? undefined
     : (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
-  return resilient(await openBareStore(address), printableUrl(url), { attempts: 6, firstDelayMs: 100, timeoutMs });
+  return resilient(
+    await openBareStore(address),
+    printableUrl(url),
+    { attempts: 6, firstDelayMs: 100, timeoutMs },
+    telemetry,
+  );
 }
 
 /** Each SDK is loaded only for its own scheme. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import type { Telemetry } from "@purlin/plugin-kit";
 import { Conflict, type Store } from "./store.js";
 import { statusOf } from "./url.js";
 
@@ -18,11 +19,12 @@ const TRANSIENT_CODES =
 class TimedOut extends Error {}
 
 /** Adds retries, and turns failures into errors that name the store. */
-export function resilient(store: Store, label: string, patience: Patience): Store {
+export function resilient(store: Store, label: string, patience: Patience, telemetry?: Telemetry): Store {
   async function retry<T>(action: string, key: string, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
     for (let tried = 1; ; tried++) {
       try {
-        return await withTimeout(attempt(tried > 1), patience.timeoutMs);
+        const call = (): Promise<T> => withTimeout(attempt(tried > 1), patience.timeoutMs);
+        return await (telemetry ? telemetry.span(`store ${action}`, key, call) : call());
       } catch (error) {
         if (error instanceof Conflict || isPurlinError(error)) throw error;
         if (tried >= patience.attempts || !isTransient(error))

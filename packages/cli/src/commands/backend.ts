@@ -31,6 +31,18 @@ export const BACKEND = {
     for (const error of facts.errors) terminal.warn(error);
   },
 
+  async doctor({ automation, workspace, terminal }, flags) {
+    const findings = await automation.doctor(workspace, flags);
+    if (flags.json) terminal.printJson(findings);
+    for (const { subject, ok, detail, hint, code } of flags.json ? [] : findings) {
+      const text = [detail, ...(hint ? [`${hint} [${code}]`] : [])].join("\n").replaceAll("\n", `\n${" ".repeat(15)}`);
+      terminal.print(
+        `${ok ? terminal.paint("green", "ok  ") : terminal.paint("alarm", "FAIL")}  ${subject.padEnd(8)} ${printable(text)}`,
+      );
+    }
+    return findings.every(({ ok }) => ok) ? 0 : 1;
+  },
+
   async "project ls"({ automation, workspace, terminal }, flags) {
     const projects = await automation.listProjects(workspace, flags);
     if (wantsJson(flags)) terminal.printJson(projects);

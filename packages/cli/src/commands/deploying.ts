@@ -42,7 +42,6 @@ export async function deploy(
   const display = await openDisplay(session, flags, {
     words,
     subject: subjectOf(stack, flags),
-    runtime: stack.workspace.project?.runtime,
   });
   const log =
     flags.eventLog === undefined ? undefined : (await import("../events/log.js")).openEventLog(session, flags.eventLog);

@@ -25,6 +25,9 @@ export const STANDALONE = {
     writeUserFile(basics, join(folder, "cli.md"), markdownReference(), { mayHoldSecrets: false }),
   "generate-cli-spec": ({ terminal }) => terminal.printJson(commandTree()),
 
+  "replay-events": async (...args) => (await import("./replay.js")).replayEvents(...args),
+  "view-trace": async (...args) => (await import("./view-trace.js")).viewTrace(...args),
+
   async help({ terminal }, _, words) {
     const { command, rest } = findCommand(words);
     if (rest.length > 0) throw usageError(`unknown command "${words.join(" ")}"`);

@@ -76,7 +76,7 @@ export const UP = {
     const { automation, terminal, workspace } = session;
     const { file } = flags;
     const stack = file === undefined ? await stackOf(session, flags) : undefined;
-    const shown = { json: flags.json, showPolicyRemediations: flags.diff };
+    const shown = { json: flags.json, suppressOutputs: true, showPolicyRemediations: flags.diff };
     const display = await openDisplay(session, shown, {
       words: ["analysis", "Analyzing"],
       subject: stack ? subjectOf(stack, {}) : (file ?? ""),

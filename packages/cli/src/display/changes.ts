@@ -1,13 +1,13 @@
 import { formatPropertyPath, type Json, type PropertyPath } from "@purlin/model";
 import type { StateChange } from "@purlin/automation";
 import type { Paint } from "../terminal.js";
-import { printable, showValue } from "./values.js";
+import { oneLine, showValue } from "./values.js";
 
 export interface ShownChange {
   readonly path: PropertyPath | string;
   readonly before?: Json | undefined;
   readonly after?: Json | undefined;
-  readonly remark?: string;
+  readonly remark?: string | undefined;
   readonly hidden?: boolean;
 }
 
@@ -16,14 +16,15 @@ export function changeLine(
   paint: Paint,
   whole = false,
 ): string {
-  const name = printable(typeof path === "string" ? path : formatPropertyPath(path));
+  const mark = paint("alarm", remark);
+  const name = oneLine(typeof path === "string" ? path : formatPropertyPath(path));
   const [old, next] = [showValue(before, whole), showValue(after, whole)];
   if (hidden || (before === undefined && after === undefined))
-    return paint("yellow", `      ~ ${name}${hidden ? " (hidden)" : ""}${remark}`);
-  if (before === undefined) return paint("green", `      + ${name}: ${next}${remark}`);
+    return paint("yellow", `      ~ ${name}${hidden ? " (hidden)" : ""}`) + mark;
+  if (before === undefined) return paint("green", `      + ${name}: ${next}`) + mark;
   return after === undefined
-    ? paint("red", `      - ${name}: ${old}${remark}`)
-    : paint("yellow", `      ~ ${name}: ${old} => ${next}${remark}`);
+    ? paint("red", `      - ${name}: ${old}`) + mark
+    : paint("yellow", `      ~ ${name}: ${old} => ${next}`) + mark;
 }
 
 export function describeStateChanges(changes: readonly StateChange[], paint: Paint): string {
@@ -31,7 +32,7 @@ export function describeStateChanges(changes: readonly StateChange[], paint: Pai
   const lines = changes.flatMap(({ urn, kind, role, fields }) => {
     const [color, mark] = marks[kind];
     return [
-      paint(color, `  ${mark} ${printable(urn)}${role ? ` (${role})` : ""}`),
+      paint(color, `  ${mark} ${oneLine(urn)}${role ? ` (${role})` : ""}`),
       ...fields.map((field) => changeLine(field, paint)),
     ];
   });

@@ -3,8 +3,10 @@ import type { EngineEvent } from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
 import type { Basics } from "../command.js";
 import type { DeployFlags } from "../commands/deploying.js";
+import { Digest } from "../events/digest.js";
 import { Summary } from "../events/summary.js";
-import { Digest } from "./digest.js";
+import type { Paint } from "../terminal.js";
+import { toMarkdown } from "./markdown.js";
 
 export interface Display {
   handle(event: EngineEvent, phase: Phase): void;
@@ -16,7 +18,6 @@ export interface Occasion {
   readonly words: readonly [noun: string, gerund: string];
   /** The stack, in words. */
   readonly subject: string;
-  readonly runtime?: string | undefined;
 }
 
 export async function openDisplay(
@@ -24,28 +25,37 @@ export async function openDisplay(
   flags: DeployFlags,
   { words: [noun, gerund], subject }: Occasion,
 ): Promise<Display> {
-  const { terminal } = basics;
+  const { terminal, globals } = basics;
   if (flags.json || flags.output === "json") return jsonDisplay(basics, flags);
-  const { Progress } = await import("./progress.js");
-  let current: InstanceType<typeof Progress> | undefined;
+  const { Report } = await import("./report.js");
+  const isMarkdown = flags.output === "markdown";
+  const kept: string[] = [];
+  const screen = isMarkdown
+    ? { isLive: false, print: (text: string) => void kept.push(text), setLive: () => undefined }
+    : terminal;
+  const paint: Paint = isMarkdown ? (_, text) => text : terminal.paint;
+  let report: InstanceType<typeof Report> | undefined;
   return {
     handle(event, phase) {
-      const preview = phase === "preview";
-      if (event.preludeEvent) {
-        current = new Progress(terminal, {
-          heading: `${preview ? `Previewing ${noun} of` : gerund} ${subject}`,
-          ...{
-            preview,
-            diff: flags.diff === true,
-            showSames: flags.showSames === true,
-            suppressOutputs: flags.suppressOutputs === true,
-          },
+      if (!report || event.sequence === 0) {
+        const preview = phase === "preview";
+        const style = {
+          ...flags,
+          paint,
+          preview,
           refreshing: noun === "refresh",
-        });
+          emoji: globals.emoji,
+          suppressProgress: flags.suppressProgress || isMarkdown,
+        };
+        report?.close();
+        report = new Report(screen, style, `${preview ? `Previewing ${noun} of` : gerund} ${subject}`);
       }
-      current?.handle(event);
+      report.handle(event);
     },
-    close: () => terminal.setStatus(""),
+    close() {
+      report?.close();
+      if (kept.length > 0) terminal.print(toMarkdown(kept.join("\n").split("\n")));
+    },
   };
 }
 
@@ -55,8 +65,8 @@ function jsonDisplay({ terminal, env }: Basics, { json, previewOnly, showSames =
   return {
     handle(event, phase) {
       if (json && (phase === "update" || streamsPreviews)) return terminal.print(JSON.stringify(event));
-      if (event.preludeEvent) document = json ? new Digest(showSames) : new Summary(showSames);
-      document?.handle(event);
+      if (!document || event.sequence === 0) document = json ? new Digest(showSames) : new Summary(showSames);
+      document.handle(event);
       const { severity, message = "", hint } = event.diagnosticEvent ?? {};
       // A summary has no place for the cause of a failure.
       if (!json && severity === "error") terminal.error(message.trimEnd(), hint);

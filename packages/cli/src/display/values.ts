@@ -14,13 +14,24 @@ const LONGEST_VALUE = 200;
 
 /** Names and values come from programs and providers, and must not be able to steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+}
+
+/** For a name, which must not pass for a line of the display's own. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
+}
+
+export function shortened(text: string, whole: boolean): string {
+  return whole || text.length <= LONGEST_VALUE ? text : `${text.slice(0, LONGEST_VALUE)}… (${text.length} characters)`;
 }
 
 /** A value in stored form, on one line. */
 export function showValue(value: Json | undefined, whole = false): string {
-  const text = printable(render(value ?? null));
-  return whole || text.length <= LONGEST_VALUE ? text : `${text.slice(0, LONGEST_VALUE)}… (${text.length} characters)`;
+  return shortened(oneLine(render(value ?? null)), whole);
 }
 
 function render(value: Json): string {

@@ -6,19 +6,26 @@ import {
   isPurlinError,
   messageOf,
   parseUrn,
+  PurlinError,
   type ResourceState,
   type Severity,
   type StepOp,
   valuesEqual,
 } from "@purlin/model";
-import type { PluginLaunch } from "../run/ports.js";
+import { LOG_LEVELS } from "@purlin/plugin-kit";
+import type { ErrorDetail } from "@purlin/protocol/purlin/v1/component";
+import type { PluginLaunch, Ports } from "../run/ports.js";
+import { adviseOnAlias } from "./alias-advice.js";
+import { Explainer } from "./explainer.js";
 import { Redactor } from "./redactor.js";
+import { findRenames } from "./renames.js";
 import { describeStep, isLogical, type Step, subjectOf } from "./step.js";
 
 export interface ReporterOptions {
   readonly dryRun: boolean;
   readonly showSecrets: boolean;
   readonly debug: boolean;
+  readonly log?: Ports["log"];
 }
 
 type Details = Partial<Pick<DiagnosticEvent, "urn" | "streamID" | "ephemeral" | "code" | "hint">>;
@@ -29,6 +36,9 @@ export class Reporter {
   /** Programs and plugins that are being shut down complain about that, which would bury the real cause. */
   muted = false;
   readonly changes: Partial<Record<StepOp, number>> = {};
+  readonly #explainer = new Explainer();
+  readonly #created: ResourceState[] = [];
+  readonly #deleted: ResourceState[] = [];
 
   constructor(
     readonly emit: (payload: EventPayload) => void,
@@ -36,10 +46,12 @@ export class Reporter {
   ) {}
 
   log(severity: Severity, text: string, details: Details = {}): void {
+    this.#note(LOG_LEVELS.messages, () => `${severity}: ${details.urn ? `${details.urn}: ` : ""}${text}`);
     if (severity === "debug" && !this.options.debug) return;
     const message = this.redact(text.endsWith("\n") || details.streamID ? text : `${text}\n`);
     const prefix = severity === "warning" || severity === "error" || severity === "debug" ? `${severity}: ` : "";
-    this.emit({ diagnosticEvent: { ...present({ prefix, ...details }), message, color: "never", severity } });
+    const hint = details.hint && this.redact(details.hint);
+    this.emit({ diagnosticEvent: { ...present({ prefix, ...details, hint }), message, color: "never", severity } });
   }
 
   /** For what a program or a plugin says. */
@@ -55,7 +67,28 @@ export class Reporter {
   }
 
   error(error: unknown, urn?: string): void {
-    this.log("error", messageOf(error), { urn, ...(isPurlinError(error) && { code: error.code, hint: error.hint }) });
+    const { code, hint } = this.describeError(error);
+    this.log("error", messageOf(error), { urn, code, hint });
+  }
+
+  /** The message of a bug of ours is its stack, for the report. */
+  describeError(error: unknown): ErrorDetail {
+    const isBug = error instanceof TypeError || error instanceof RangeError || error instanceof ReferenceError;
+    const {
+      code,
+      message,
+      hint = "",
+    } = isPurlinError(error)
+      ? error
+      : new PurlinError(isBug ? "INTERNAL" : "DEPLOYMENT_FAILED", (isBug && error.stack) || messageOf(error));
+    return { code, message: this.redactor.redact(message), hint: this.redactor.redact(hint) };
+  }
+
+  suggestAliases(runtime: string): void {
+    for (const rename of findRenames(this.#deleted, this.#created)) {
+      const { message, hint } = adviseOnAlias(rename, runtime);
+      this.log("warning", message, { urn: rename.next.urn, hint });
+    }
   }
 
   redact(text: string): string {
@@ -63,7 +96,11 @@ export class Reporter {
   }
 
   begin(step: Step): void {
-    if (!isHidden(step)) this.emit({ resourcePreEvent: this.#event(step) });
+    this.#note(LOG_LEVELS.decisions, () => `${step.op} ${subjectOf(step).urn} ${JSON.stringify(step.reason ?? {})}`);
+    if (isHidden(step)) return;
+    if (this.options.dryRun && step.op === "create" && step.new) this.#created.push(step.new);
+    if (this.options.dryRun && step.op === "delete" && step.old) this.#deleted.push(step.old);
+    this.emit({ resourcePreEvent: this.#event(step) });
   }
 
   finish(step: Step): void {
@@ -93,7 +130,17 @@ export class Reporter {
   }
 
   #event(step: Step): NonNullable<EventPayload["resourcePreEvent"]> {
-    return { metadata: describeStep(step, this.options.showSecrets), ...present({ planning: this.options.dryRun }) };
+    const { showSecrets, dryRun: planning } = this.options;
+    const metadata = {
+      ...describeStep(step, showSecrets ? undefined : this.redactor),
+      ...present({ why: this.#explainer.explain(step) }),
+    };
+    return { metadata, ...present({ planning }) };
+  }
+
+  /** A log never has a secret, whatever the display may show. */
+  #note(level: number, text: () => string): void {
+    this.options.log?.(level, this.redactor.redact(text()));
   }
 }
 

@@ -1,6 +1,8 @@
 import {
-  present,
+  findStoredSecrets,
+  maskLike,
   maskSecrets,
+  present,
   type PropertyMap,
   type ResourceState,
   type StepMetadata,
@@ -10,6 +12,7 @@ import {
   toStoredProperties,
 } from "@purlin/model";
 import type { Diff } from "../decide/diff.js";
+import type { Redactor } from "./redactor.js";
 
 export type Step = {
   readonly op: StepOp;
@@ -40,14 +43,16 @@ export function isLogical(step: Step): boolean {
   return !PARTS_OF_A_REPLACEMENT.has(step.op) || step.reason?.kind === "pending-delete";
 }
 
-export function describeStep(step: Step, showSecrets: boolean): StepMetadata {
+/** Without a redactor, secrets are in plain. */
+export function describeStep(step: Step, redactor: Redactor | undefined): StepMetadata {
   const { urn, type, provider = "" } = subjectOf(step);
+  const [old = null, next = null] = [step.old, step.new].map((state) => state && describeState(state, redactor));
   return {
     op: step.op,
     urn,
     type,
-    old: step.old ? describeState(step.old, showSecrets) : null,
-    new: step.new ? describeState(step.new, showSecrets) : null,
+    old: redactor ? hiddenLike(old, next) : old,
+    new: redactor ? hiddenLike(next, old) : next,
     detailedDiff: step.diff?.detailed ?? null,
     provider,
     ...present({
@@ -59,14 +64,25 @@ export function describeStep(step: Step, showSecrets: boolean): StepMetadata {
   };
 }
 
-function describeState(state: ResourceState, showSecrets: boolean): StepState {
-  const { type, urn, id = "", parent = "", provider = "", custom, protect, taint, external, retainOnDelete } = state;
-  const { initErrors, dependencies, propertyDependencies, sourcePosition } = state;
-  const values = (map: PropertyMap = {}): StepState["inputs"] =>
-    showSecrets ? toStoredProperties(map) : maskSecrets(toStoredProperties(map));
+/** A diff hides both sides when either is secret. */
+function hiddenLike(state: StepState | null, other: StepState | null): StepState | null {
+  if (!state || !other || findStoredSecrets([other.inputs, other.outputs]).length === 0) return state;
   return {
-    ...{ type, urn, id, parent, provider, inputs: values(state.inputs), outputs: values(state.outputs) },
+    ...state,
+    inputs: maskLike(state.inputs, other.inputs),
+    outputs: maskLike(maskLike(state.outputs, other.outputs), other.inputs),
+  };
+}
+
+function describeState(state: ResourceState, redactor: Redactor | undefined): StepState {
+  const { type, urn, id = "", parent = "", provider = "", custom, protect, taint, external, retainOnDelete } = state;
+  const { dependencies, propertyDependencies, sourcePosition } = state;
+  const text = (given: string): string => redactor?.redact(given) ?? given;
+  const values = (map: PropertyMap = {}): StepState["inputs"] =>
+    redactor ? redactor.redactValues(maskSecrets(toStoredProperties(map))) : toStoredProperties(map);
+  return {
+    ...{ type, urn, id: text(id), parent, provider, inputs: values(state.inputs), outputs: values(state.outputs) },
     ...present({ custom, delete: state.delete, protect, taint, external, retainOnDelete, hideDiffs: state.hideDiff }),
-    ...present({ initErrors, dependencies, propertyDependencies, sourcePosition }),
+    ...present({ initErrors: state.initErrors?.map(text), dependencies, propertyDependencies, sourcePosition }),
   };
 }

@@ -1,4 +1,4 @@
-import { present, PULUMI_VERSION, PurlinError, type Severity } from "@purlin/model";
+import { type JsonObject, present, PULUMI_VERSION, PurlinError, type Severity } from "@purlin/model";
 import { implement, type Service } from "@purlin/protocol";
 import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
 import { EngineDefinition } from "@purlin/protocol/pulumi/engine";
@@ -25,6 +25,11 @@ export function engineServices(reporter: Reporter, views: ViewInbox): Service[] 
           "PULUMI_VERSION_UNSUPPORTED",
           `Purlin stands in for Pulumi ${PULUMI_VERSION}, which is outside the range "${pulumiVersionRange}"`,
         );
+      },
+      startDebugging({ config = {}, message }) {
+        reporter.emit({ startDebuggingEvent: { config: config as JsonObject } });
+        reporter.log("info", `Waiting for a debugger to attach ${message}`);
+        return {};
       },
       setRootResource: ({ urn }) => ((root = urn), {}),
       getRootResource: () => ({ urn: root }),

@@ -1,5 +1,5 @@
-import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import { ENGINE_CHECKS_COMPLETION, LanguageHost } from "@purlin/plugin-kit";
+import { PurlinError } from "@purlin/model";
+import { ENGINE_CHECKS_COMPLETION, hostFailure, LanguageHost } from "@purlin/plugin-kit";
 import type { RunResponse } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
@@ -58,14 +58,13 @@ export class Language {
       ...{ info, pwd: info.programDirectory, program: info.entryPoint, monitorAddress, loaderTarget: engineAddress },
       ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
       parallel: settings.options.parallel,
+      attachDebugger: settings.options.attachDebugger.some((what) => what === "all" || what === "program"),
       args: this.#isInline ? [engineAddress] : [],
     };
     try {
       return failureOf(await client.run(request, { signal }));
     } catch (error) {
-      return isPurlinError(error)
-        ? error
-        : new PurlinError("LANGUAGE_HOST_FAILED", `the language host failed: ${messageOf(error)}`);
+      return hostFailure(error);
     }
   }
 

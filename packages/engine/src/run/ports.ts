@@ -27,6 +27,8 @@ export interface Ports {
   readonly network: Network;
   readonly journal: JournalSink;
   readonly emit: (payload: EventPayload) => void;
+  /** Undefined unless a log is asked for. */
+  readonly log?: ((level: number, text: string) => void) | undefined;
   /** Serves programs and plugins. */
   readonly listen: (services: readonly Service[]) => Promise<Listener>;
   readonly readState: (stack: StackName) => Promise<StoredDeployment>;

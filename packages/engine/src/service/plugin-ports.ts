@@ -18,6 +18,9 @@ export function pluginPorts(
     ...{ overrides: plugins, locked: lockedPlugins, frozen: request.options?.frozen },
     onProgress: (progressEvent) => emit({ progressEvent }),
   });
+  const debugged = request.options?.attachDebugger ?? [];
+  const isDebugged = (name: string): boolean =>
+    ["all", "plugins", `plugin:${name}`].some((what) => debugged.includes(what));
   const warned = new Set<string | undefined>();
   return {
     async fetchProvider(plugin, launch) {
@@ -31,7 +34,11 @@ export function pluginPorts(
         launch.warn(`using ${found.command} from PATH, whatever its version`);
       warned.add(found.command);
       return {
-        ...(await host.launch(found, plugin, { ...launch, label: `the provider "${plugin.name}"` })),
+        ...(await host.launch(found, plugin, {
+          ...launch,
+          label: `the provider "${plugin.name}"`,
+          attachDebugger: isDebugged(plugin.name),
+        })),
         directory: found.directory,
       };
     },
@@ -43,7 +50,7 @@ export function pluginPorts(
       host.launch(
         { source: "project", directory: launch.path, command: undefined, args: [] },
         { kind: "analyzer", name: "policy" },
-        { ...launch, label: "the policy pack" },
+        { ...launch, label: "the policy pack", attachDebugger: isDebugged("policy") },
       ),
   };
 }

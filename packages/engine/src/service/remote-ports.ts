@@ -14,7 +14,7 @@ export function connectPorts(
   context: ComponentContext,
   emit: (payload: EventPayload) => void,
 ): Ports & { close(): void } {
-  const { network } = context;
+  const { network, telemetry } = context;
   const channels = [network.connect(request.backendAddress), network.connect(request.secretsAddress)] as const;
   const backend = createClient(BackendDefinition, channels[0]);
   const secrets = createClient(SecretsDefinition, channels[1]);
@@ -22,6 +22,7 @@ export function connectPorts(
   return {
     network,
     emit,
+    log: telemetry && ((level, text) => telemetry.log(level, text)),
     journal: {
       encrypt: async (texts) => (await secrets.encrypt({ plaintexts: [...texts] })).ciphertexts,
       async append(entries) {

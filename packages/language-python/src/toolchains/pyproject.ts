@@ -1,24 +1,38 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { Job } from "@purlin/language-kit";
+import { type Job, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
+import { runTool } from "@purlin/plugin-kit";
+import { systemPython } from "./toolchain.js";
 
 /** What the SDK of Pulumi 3.260 needs. */
-const PYTHON_RANGE = ">=3.10,<4";
+const OLDEST_MINOR = 10;
 
 /**
  * Writes a pyproject.toml that Poetry 2 and uv both read, if the program has only a requirements.txt. For a new
  * project, which has a `projectName`, that file is then removed.
  */
-export async function declareInPyproject({ programDirectory }: Job, projectName?: string): Promise<void> {
+export async function declareInPyproject(job: Job, projectName?: string): Promise<void> {
+  const { programDirectory } = job;
   const [source, target] = [join(programDirectory, "requirements.txt"), join(programDirectory, "pyproject.toml")];
   if (existsSync(target) || !existsSync(source)) return;
-  await writeFile(target, pyprojectFor(projectName ?? basename(programDirectory), await readFile(source), source));
+  await writeFile(
+    target,
+    pyprojectFor(projectName ?? basename(programDirectory), await readFile(source), source, await minorVersion(job)),
+  );
   if (projectName) await rm(source);
 }
 
-export function pyprojectFor(projectName: string, requirements: Buffer, path: string): string {
+/** Both tools look for packages that suit every Python in the range, so it starts at the one that is here. */
+async function minorVersion(job: Job): Promise<number> {
+  const printed = await systemPython(job)
+    .then((python) => runTool(tool(job, python, "--version")))
+    .catch(() => "");
+  return Math.max(Number(/ 3\.(\d+)/.exec(printed)?.[1] ?? 0), OLDEST_MINOR);
+}
+
+function pyprojectFor(projectName: string, requirements: Buffer, path: string, minor: number): string {
   // PowerShell writes `pip freeze > requirements.txt` as UTF-16.
   const text = new TextDecoder(requirements[0] === 0xff ? "utf-16le" : "utf-8").decode(requirements);
   const dependencies = text.split(/\r\n?|\n/).flatMap((line, index) => {
@@ -30,7 +44,7 @@ export function pyprojectFor(projectName: string, requirements: Buffer, path: st
   });
   const name = projectName.replace(/[^a-z\d]+/gi, "-").replace(/^-|-$/g, "") || "program";
   return [
-    ...["[project]", `name = "${name}"`, 'version = "0.1.0"', `requires-python = "${PYTHON_RANGE}"`],
+    ...["[project]", `name = "${name}"`, 'version = "0.1.0"', `requires-python = ">=3.${minor},<4"`],
     ...["dependencies = [", ...dependencies, "]", "", "[tool.poetry]", "package-mode = false", ""],
   ].join("\n");
 }

@@ -1,5 +1,5 @@
 // Each function takes any JSON that holds stored values: one value, a resource, a journal entry or a deployment.
-import { isJsonObject, isList, type JsonObject, mapValues } from "../json.js";
+import { getOwn, isJsonObject, isList, type Json, type JsonObject, mapValues } from "../json.js";
 import { malformedValue, SIGNATURE_KEY, SIGNATURES } from "./signatures.js";
 import { isStoredSecret } from "./stored.js";
 import { checkValueDepth } from "./value.js";
@@ -8,6 +8,8 @@ import { checkValueDepth } from "./value.js";
 export type BatchCipher = (texts: readonly string[]) => Promise<readonly string[]>;
 
 export const MASKED_SECRET = "[secret]";
+
+const MASK: JsonObject = { [SIGNATURE_KEY]: SIGNATURES.secret, ciphertext: MASKED_SECRET };
 
 /** A document puts a few levels of its own around the values. */
 const DOCUMENT_DEPTH = 8;
@@ -23,7 +25,20 @@ export function decryptSecrets<T>(document: T, decrypt: BatchCipher): Promise<T>
 }
 
 export function maskSecrets<T>(document: T): T {
-  return replaceSecrets(document, () => ({ [SIGNATURE_KEY]: SIGNATURES.secret, ciphertext: MASKED_SECRET })) as T;
+  return replaceSecrets(document, () => MASK) as T;
+}
+
+/** Masks each part of `value` that is a secret in `other`, since it may be the same text, or the one before it. */
+export function maskLike<T extends Json | undefined>(value: T, other: Json | undefined): T {
+  if (value === undefined || typeof other !== "object" || other === null) return value;
+  if (!isStoredSecret(other)) {
+    if (isList(value) && isList(other))
+      return (value as readonly Json[]).map((item, index) => maskLike(item, other[index])) as Json as T;
+    if (isJsonObject(value) && isJsonObject(other))
+      return mapValues(value as JsonObject, (item, key) => maskLike(item, getOwn(other, key))) as Json as T;
+    if (findStoredSecrets(other).length === 0) return value;
+  }
+  return MASK as Json as T;
 }
 
 export function findStoredSecrets(document: unknown): JsonObject[] {

@@ -5,6 +5,8 @@ export type Metadata = Readonly<Record<string, string>>;
 export interface CallOptions {
   readonly signal?: AbortSignal | undefined;
   readonly metadata?: Metadata | undefined;
+  /** The URN that the call is about, for logs and traces. It is not sent. */
+  readonly subject?: string | undefined;
 }
 
 export interface CallContext {

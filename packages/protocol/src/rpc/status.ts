@@ -1,4 +1,4 @@
-import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import { errorFromDetail, isPurlinError, messageOf } from "@purlin/model";
 import { Status } from "../generated/google/rpc/status.js";
 import { ErrorDetail } from "../generated/purlin/v1/component.js";
 
@@ -65,8 +65,7 @@ export function toRpcError(error: unknown): RpcError {
 export function restoreCodedError(error: unknown): unknown {
   const trailer = error instanceof RpcError && error.trailers[CODED_ERROR_TRAILER];
   if (!trailer) return error;
-  const { code, message, hint } = ErrorDetail.decode(trailer);
-  return new PurlinError(code, message, { hint: hint || undefined });
+  return errorFromDetail(ErrorDetail.decode(trailer));
 }
 
 export function cancelledError(): RpcError {

@@ -28,7 +28,8 @@ function clientMethod(path: string, method: MethodDefinition, channel: Channel):
   if (!method.requestStream && !method.responseStream) {
     return async (request: unknown, options: CallOptions = {}) => {
       try {
-        return responseType.decode(await channel.unary(path, encode(requestType, request), options));
+        const subject = (request as { urn?: string }).urn;
+        return responseType.decode(await channel.unary(path, encode(requestType, request), { ...options, subject }));
       } catch (error) {
         throw restoreCodedError(error);
       }

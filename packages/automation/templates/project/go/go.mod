@@ -1,5 +1,5 @@
 module ${PROJECT}
 
-go 1.25.11
+go 1.26.6
 
-require github.com/pulumi/pulumi/sdk/v3 v3.260.0
+require github.com/pulumi/pulumi/sdk/v3 v3.281.0

@@ -154,6 +154,8 @@ export interface DeployOptions {
   ignoreProtect: boolean;
   /** Fetch each provider only when it is first needed. */
   skipPluginPreInstall: boolean;
+  /** What waits for a debugger: all, program, plugins or plugin:<name>. */
+  attachDebugger: string[];
 }
 
 export interface ImportSpec {
@@ -1210,6 +1212,7 @@ function createBaseDeployOptions(): DeployOptions {
     frozen: false,
     ignoreProtect: false,
     skipPluginPreInstall: false,
+    attachDebugger: [],
   };
 }
 
@@ -1268,6 +1271,9 @@ export const DeployOptions: MessageFns<DeployOptions> = {
     }
     if (message.skipPluginPreInstall !== false) {
       writer.uint32(144).bool(message.skipPluginPreInstall);
+    }
+    for (const v of message.attachDebugger) {
+      writer.uint32(154).string(v!);
     }
     return writer;
   },
@@ -1429,6 +1435,14 @@ export const DeployOptions: MessageFns<DeployOptions> = {
             message.skipPluginPreInstall = reader.bool();
             continue;
           }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.attachDebugger.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1464,6 +1478,7 @@ export const DeployOptions: MessageFns<DeployOptions> = {
     message.frozen = object.frozen ?? false;
     message.ignoreProtect = object.ignoreProtect ?? false;
     message.skipPluginPreInstall = object.skipPluginPreInstall ?? false;
+    message.attachDebugger = object.attachDebugger?.map((e) => e) || [];
     return message;
   },
 };

@@ -10,7 +10,14 @@ export class Digest {
 
   constructor(readonly showSames: boolean) {}
 
-  handle({ preludeEvent, resourcePreEvent, resOutputsEvent, diagnosticEvent, summaryEvent }: EngineEvent): void {
+  handle({
+    preludeEvent,
+    resourcePreEvent,
+    resOutputsEvent,
+    diagnosticEvent,
+    policyEvent,
+    summaryEvent,
+  }: EngineEvent): void {
     if (preludeEvent) this.#config = preludeEvent.config;
     // What a refresh finds is known only at its end.
     const began = resourcePreEvent?.metadata;
@@ -31,7 +38,7 @@ export class Digest {
             { kind: diffKind, inputDiff },
           ]),
         );
-      const { op, urn, provider, diffs: diffReasons, keys: replaceReasons, reason } = step;
+      const { op, urn, provider, diffs: diffReasons, keys: replaceReasons, reason, why } = step;
       this.#steps.push({
         op,
         urn,
@@ -42,11 +49,21 @@ export class Digest {
         replaceReasons,
         detailedDiff,
         reason,
+        why,
       });
     }
     if (diagnosticEvent && !diagnosticEvent.ephemeral) {
       const { urn, prefix, message, severity, code, hint } = diagnosticEvent;
       this.#diagnostics.push({ urn, prefix, message, severity, code, hint });
+    }
+    if (policyEvent) {
+      const { resourceUrn: urn, policyPackName, policyName, message, enforcementLevel } = policyEvent;
+      this.#diagnostics.push({
+        urn,
+        prefix: `${policyPackName}/${policyName}: `,
+        message,
+        severity: enforcementLevel === "mandatory" ? "error" : "warning",
+      });
     }
     if (summaryEvent)
       this.#summary = { duration: summaryEvent.durationSeconds * 1e9, changeSummary: summaryEvent.resourceChanges };

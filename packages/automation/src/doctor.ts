@@ -1,0 +1,118 @@
+import { type ErrorCode, isPurlinError, messageOf, PurlinError, verifyIntegrity } from "@purlin/model";
+import { describePlugin, OLDEST_SDK } from "@purlin/plugin-kit";
+import { ignoreUnimplemented } from "@purlin/protocol";
+import { resolveConfig } from "@purlin/workspace";
+import coerce from "semver/functions/coerce.js";
+import { stackKey } from "./keys.js";
+import { type Plugins, type ToolOptions, withLanguage, withPlugins } from "./plugins/host.js";
+import { requiredPlugins } from "./plugins/required.js";
+import type { OptionsOf } from "./spec/index.js";
+import { loadStackFile, openStack } from "./stack.js";
+import { readStoredState } from "./state/hold.js";
+import type { Workspace } from "./workspace.js";
+
+export interface Finding {
+  readonly subject: string;
+  readonly ok: boolean;
+  readonly detail: string;
+  readonly code?: ErrorCode | undefined;
+  readonly hint?: string | undefined;
+}
+
+/** Notes what `work` gives or throws, and gives whether all is well. */
+type Check = (subject: string, work: () => Promise<string> | string) => Promise<boolean>;
+
+const SDKS: Readonly<Record<string, string>> = {
+  nodejs: "@pulumi/pulumi",
+  python: "pulumi",
+  go: "github.com/pulumi/pulumi/sdk/v3",
+};
+
+/** A check that needs what has already failed is left out. */
+export async function doctor(
+  workspace: Workspace,
+  options: OptionsOf<"doctor"> & ToolOptions = {},
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const check: Check = async (subject, work) => {
+    try {
+      findings.push({ subject, ok: true, detail: await work() });
+      return true;
+    } catch (error) {
+      findings.push({
+        subject,
+        ok: false,
+        detail: messageOf(error),
+        ...(isPurlinError(error) && { code: error.code, hint: error.hint }),
+      });
+      return false;
+    }
+  };
+  const hasProject = await check("project", () => workspace.requireProject().file.path);
+  if (workspace.project?.runtime) await withPlugins(workspace, options, (plugins) => checkProgram(plugins, check));
+  const hasBackend = await check("backend", async () => (await workspace.backend()).info.url);
+  if (hasProject && hasBackend) await checkStack(workspace, options.stack, check);
+  return findings;
+}
+
+async function checkProgram(plugins: Plugins, check: Check): Promise<void> {
+  const { runtime } = plugins.workspace.requireProject();
+  const sdk = SDKS[runtime];
+  const describeRuntime = (): Promise<string> =>
+    withLanguage(plugins, async ({ client, info }) => {
+      const { version = "", executable = "" } = (await client.about({ info }).catch(ignoreUnimplemented)) ?? {};
+      return `${runtime} ${version} ${executable}`.trim();
+    });
+  if (!(await check("runtime", describeRuntime))) return;
+  if (sdk && !(await check("SDK", () => describeSdk(plugins, sdk)))) return;
+  await check("plugins", async () => {
+    const providers = (await requiredPlugins(plugins)).filter(({ kind }) => kind !== "language");
+    const found = await Promise.all(providers.map((request) => plugins.host.find(request)));
+    const missing = providers.filter((_, index) => !found[index]).map(describePlugin);
+    if (missing.length > 0) throw new PurlinError("PLUGIN_NOT_FOUND", `not installed: ${missing.join(", ")}`);
+    return (
+      providers.map(({ name, version }) => `${name} ${version ?? ""}`.trim()).join(", ") ||
+      "the program's dependencies name none"
+    );
+  });
+}
+
+function describeSdk(plugins: Plugins, sdk: string): Promise<string> {
+  return withLanguage(plugins, async ({ client, info }) => {
+    const { dependencies } = await client.getProgramDependencies({ info, transitiveDependencies: true });
+    const version = dependencies.find(({ name }) => name === sdk)?.version;
+    if (version === undefined)
+      throw new PurlinError("SDK_MISSING", `${sdk} is not among the program's installed dependencies`);
+    if (coerce(version)?.compare(OLDEST_SDK) === -1)
+      throw new PurlinError("SDK_TOO_OLD", `the program has ${sdk} ${version}, and needs ${OLDEST_SDK} or later`);
+    return `${sdk} ${version}`;
+  });
+}
+
+async function checkStack(workspace: Workspace, name: string | undefined, check: Check): Promise<void> {
+  const opening = openStack(workspace, name);
+  const exists = await check("stack", async () => {
+    const stack = await opening;
+    await stack.backend.client.getStack(stack.name);
+    const { locks } = await stack.backend.client.listLocks(stack.name);
+    return [stack.name.stack, ...locks.map(({ holder }) => `locked by ${holder}`)].join(", ");
+  });
+  if (!exists) return;
+  const stack = await opening;
+  await check("state", async () => {
+    const state = await readStoredState(stack);
+    verifyIntegrity(state);
+    const doubtful = (state.pending_operations ?? [])
+      .filter(({ type }) => type === "creating")
+      .map(({ resource }) => resource.urn);
+    if (doubtful.length > 0)
+      throw new PurlinError("CREATE_IN_DOUBT", `the create of ${doubtful.join(", ")} is in doubt`);
+    return `${state.resources?.length ?? 0} resources`;
+  });
+  await check("config", async () => {
+    const file = await loadStackFile(stack);
+    file.assertSupported();
+    await (await stackKey(stack, file)).unlock();
+    return `${resolveConfig(workspace.requireProject(), file, true).size} keys, and the key of the secrets is at hand`;
+  });
+}

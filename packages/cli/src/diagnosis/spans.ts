@@ -1,0 +1,82 @@
+// A trace as a tree, with its critical path.
+import { isJsonObject, isList, PurlinError } from "@purlin/model";
+import type { ZipkinSpan } from "@purlin/plugin-kit";
+
+export interface Node {
+  readonly span: ZipkinSpan;
+  readonly end: number;
+  children: Node[];
+  /** Microseconds that the whole waited for this span itself, and for none of its children. */
+  criticalTime: number;
+  isCritical: boolean;
+}
+
+/** Real traces are about ten levels deep. */
+const DEEPEST = 200;
+
+export function parseTrace(json: string, path: string): Node[] {
+  const isSpan = (span: unknown): boolean =>
+    isJsonObject(span) &&
+    typeof span.id === "string" &&
+    typeof span.name === "string" &&
+    Number.isFinite(span.timestamp) &&
+    Number.isFinite(span.duration ?? 0);
+  const invalid = (problem: string): PurlinError =>
+    new PurlinError("FILE_INVALID", `${path} ${problem}`, { hint: "Give the file of --tracing=file:PATH." });
+  let spans: unknown;
+  try {
+    spans = JSON.parse(json);
+  } catch {
+    throw invalid("is not JSON");
+  }
+  if (!isList(spans) || (spans as unknown[]).length === 0 || !(spans as unknown[]).every(isSpan))
+    throw invalid("is not a list of Zipkin spans");
+  const nodes = (spans as ZipkinSpan[])
+    .map((span): Node => ({
+      span,
+      end: span.timestamp + (span.duration ?? 0),
+      children: [],
+      criticalTime: 0,
+      isCritical: false,
+    }))
+    .sort((a, b) => a.span.timestamp - b.span.timestamp);
+  const byId = new Map(nodes.map((node) => [node.span.id, node]));
+  const roots: Node[] = [];
+  for (const node of nodes) (byId.get(node.span.parentId ?? "")?.children ?? roots).push(node);
+  if (roots.length === 0) throw invalid("has no span without a parent");
+  for (let [level, depth] = [roots, 0]; level.length > 0; level = level.flatMap(({ children }) => children)) {
+    if (++depth > DEEPEST) throw invalid(`nests more than ${DEEPEST} levels deep`);
+    level.forEach(nestProgramCalls);
+  }
+  const longest = roots.reduce((a, b) => (b.end - b.span.timestamp > a.end - a.span.timestamp ? b : a));
+  markCriticalPath(longest, longest.end);
+  return roots;
+}
+
+/** The published SDKs pass no trace on, so a program's calls arrive beside its run and not under it. */
+function nestProgramCalls(parent: Node): void {
+  const run = parent.children.find(({ span }) => span.kind === "CLIENT" && span.name.endsWith("LanguageRuntime/Run"));
+  if (!run) return;
+  const isFromProgram = ({ span }: Node): boolean => span.name.includes(".ResourceMonitor/");
+  run.children = [
+    ...run.children.filter(({ span }) => span.kind !== "SERVER"),
+    ...parent.children.filter(isFromProgram),
+  ];
+  parent.children = parent.children.filter((child) => !isFromProgram(child));
+}
+
+/** Walks back from the end. At each moment the span was waiting for whichever child ended last. */
+function markCriticalPath(node: Node, until: number): void {
+  const start = node.span.timestamp;
+  let cursor = Math.min(node.end, until);
+  node.isCritical = true;
+  node.criticalTime = cursor - start;
+  const limit = cursor;
+  for (const child of node.children.toSorted((a, b) => b.end - a.end)) {
+    const end = Math.min(child.end, limit);
+    if (end > cursor || child.span.timestamp >= end) continue;
+    markCriticalPath(child, end);
+    cursor = Math.max(child.span.timestamp, start);
+    node.criticalTime -= Math.max(end - cursor, 0);
+  }
+}

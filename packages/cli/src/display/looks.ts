@@ -1,0 +1,59 @@
+// How a step and its resource are named.
+import { isUrn, parseUrn, type StepMetadata, type StepOp } from "@purlin/model";
+import type { Color, Paint } from "../terminal.js";
+import { oneLine } from "./values.js";
+
+export interface Look {
+  readonly mark: string;
+  readonly color: Color;
+  /** In a preview, while it runs, and when it is done. */
+  readonly words: readonly [planned: string, running: string, done: string];
+}
+
+const look = (mark: string, color: Color, ...words: Look["words"]): Look => ({ mark, color, words });
+
+export const LOOKS: Readonly<Record<StepOp, Look>> = {
+  same: look(" ", "dim", "unchanged", "checking", "unchanged"),
+  create: look("+", "green", "create", "creating", "created"),
+  update: look("~", "yellow", "update", "updating", "updated"),
+  delete: look("-", "alarm", "delete", "deleting", "deleted"),
+  replace: look("±", "alarm", "replace", "replacing", "replaced"),
+  "create-replacement": look("+", "green", "create new", "creating", "created new"),
+  "delete-replaced": look("-", "red", "delete old", "deleting", "deleted old"),
+  read: look(">", "blue", "read", "reading", "read"),
+  "read-replacement": look(">", "blue", "read new", "reading", "read new"),
+  refresh: look("~", "blue", "refresh", "refreshing", "refreshed"),
+  discard: look("<", "red", "discard", "discarding", "discarded"),
+  "discard-replaced": look("<", "red", "discard old", "discarding", "discarded old"),
+  "remove-pending-replace": look("-", "dim", "forget", "forgetting", "forgot"),
+  import: look("=", "blue", "import", "importing", "imported"),
+  "import-replacement": look("=", "blue", "import new", "importing", "imported new"),
+};
+
+/** A saved log may come from a tool that has more kinds of steps. */
+export function lookOf(op: StepOp): Look {
+  return Object.hasOwn(LOOKS, op) ? LOOKS[op] : look("?", "yellow", oneLine(op), oneLine(op), oneLine(op));
+}
+
+const STATUS_WIDTH = 13;
+
+export function status(paint: Paint, color: Color, mark: string, word: string): string {
+  return paint(color, `${mark} ${word}`.padEnd(STATUS_WIDTH));
+}
+
+export function nameOf(urn: string, whole = false): string {
+  if (whole || !isUrn(urn)) return oneLine(urn);
+  const { type, name } = parseUrn(urn);
+  return oneLine(`${type} ${name}`);
+}
+
+/** It ends an object that the stack manages. */
+export function isDestructive({ op, old, logical }: StepMetadata): boolean {
+  const hasObject = old?.custom && !old.external && !old.retainOnDelete && !old.type.startsWith("pulumi:providers:");
+  return Boolean(hasObject && (op === "delete" || op === "replace" || (op === "delete-replaced" && logical)));
+}
+
+export function duration(seconds: number): string {
+  const whole = Math.max(Math.floor(seconds), 0);
+  return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
+}

@@ -1,0 +1,155 @@
+// The lines for steps, messages and the end of a run. Every display is made of these.
+import { diffValues } from "@purlin/automation";
+import {
+  type DiagnosticEvent,
+  type JsonObject,
+  type PolicyEvent,
+  type PolicyRemediationEvent,
+  STACK_TYPE,
+  type StepOp,
+  type SummaryEvent,
+} from "@purlin/model";
+import type { DeployFlags } from "../commands/deploying.js";
+import type { Paint } from "../terminal.js";
+import { duration, isDestructive, lookOf, nameOf, status } from "./looks.js";
+import { changeLines, propertyLines } from "./properties.js";
+import type { Row } from "./run-state.js";
+import { oneLine, printableOutput, showValue } from "./values.js";
+
+export interface Style extends DeployFlags {
+  readonly paint: Paint;
+  readonly preview: boolean;
+  /** The whole run is a refresh. */
+  readonly refreshing: boolean;
+  readonly emoji?: boolean | undefined;
+}
+
+const MOST_REPEATED = 20;
+const LABELS = { error: "red", warning: "yellow", debug: "dim" } as const;
+const EMOJI = { succeeded: "✅ ", failed: "❌ ", canceled: "🛑 " };
+
+export function isShown({ step, state }: Row, { showSames, showReads, showReplacementSteps, preview }: Style): boolean {
+  // `replace` stands for both halves, but in a real run the old object's end is news of its own.
+  if (!step.logical) return showReplacementSteps === true || (step.op === "delete-replaced" && !preview);
+  if (state === "failed") return true;
+  return step.op === "same" ? showSames === true : step.op !== "read" || showReads === true || !step.old;
+}
+
+export function rowLine(
+  { step, state, isFinding, began, ended = began }: Row,
+  { paint, preview, urns }: Style,
+  prefix = "",
+): string {
+  const { mark, color, words } = lookOf(step.op);
+  const outcome =
+    state === "failed"
+      ? status(paint, "alarm", "✗", "failed")
+      : isFinding && step.op !== "same"
+        ? status(paint, "yellow", "!", step.op === "delete" ? "is gone" : "has changed")
+        : status(paint, color === "alarm" && !isDestructive(step) ? "red" : color, mark, words[preview ? 0 : 2]);
+  const remarks = [
+    state === "failed" && words[1],
+    step.old?.retainOnDelete && !step.new && "the object is retained",
+    step.reason?.kind === "untargeted" && "not targeted",
+    !preview && ended - began > 1 && duration(ended - began),
+  ].filter(Boolean);
+  return `  ${outcome} ${paint("dim", prefix)}${nameOf(step.urn, urns)}${remarks.length > 0 ? paint("dim", ` (${remarks.join(", ")})`) : ""}`;
+}
+
+/** Why the step exists, and what it changes. */
+export function detailLines({ step, isFinding }: Row, { paint, preview, diff, showFullOutput }: Style): string[] {
+  if (step.op === "same" || !step.logical) return [];
+  const { why } = step;
+  // For an update by itself, the diff says all that there is to say.
+  const isPlain =
+    step.op === "delete" || (step.op === "update" && step.reason?.kind === "properties" && why?.chain.length === 1);
+  const source = why?.chain.at(-1)?.source;
+  const reason =
+    why && !isPlain
+      ? [
+          `      ${oneLine(`${lookOf(step.op).words[2]} because ${why.text}`)}${source ? paint("dim", ` (${oneLine(source)})`) : ""}`,
+        ]
+      : [];
+  const hasDiff = diff || ((preview || isFinding) && step.old);
+  return [...reason, ...(hasDiff ? propertyLines(step, paint, { whole: showFullOutput === true, isFinding }) : [])];
+}
+
+function message(label: string, subject: string, text: string): string {
+  return `  ${label}${subject && `${subject}: `}${printableOutput(text.trimEnd()).replaceAll("\n", "\n    ")}`;
+}
+
+export function diagnosticText(
+  { severity, urn = "", message: text, hint, code }: DiagnosticEvent,
+  { paint, urns }: Style,
+): string {
+  const label = Object.hasOwn(LABELS, severity) ? paint(LABELS[severity as keyof typeof LABELS], `${severity}: `) : "";
+  const subject =
+    urn.includes(`::${STACK_TYPE}::`) || text.includes(urn) ? "" : nameOf(urn, urns || severity === "error");
+  return message(label, subject, [text.trimEnd(), [hint, code && `[${code}]`].filter(Boolean).join(" ")].join("\n"));
+}
+
+export function violationText(
+  { enforcementLevel, severity, policyPackName, policyName, resourceUrn, message: text }: PolicyEvent,
+  { paint, urns }: Style,
+): string {
+  const label = oneLine(
+    `${[enforcementLevel, severity].filter(Boolean).join(", ")}: ${policyPackName}/${policyName}: `,
+  );
+  return message(
+    paint(enforcementLevel === "mandatory" ? "alarm" : "yellow", label),
+    resourceUrn ? nameOf(resourceUrn, urns) : "",
+    text,
+  );
+}
+
+export function remediationText(
+  { policyPackName, policyName, resourceUrn, before, after }: PolicyRemediationEvent,
+  style: Style,
+): string {
+  const { paint, urns, showPolicyRemediations, showFullOutput = false } = style;
+  const changes = showPolicyRemediations
+    ? diffValues(before, after).flatMap((change) => changeLines(change, paint, showFullOutput))
+    : [];
+  return [
+    `  ${paint("blue", oneLine(`remediated by ${policyPackName}/${policyName}:`))} ${nameOf(resourceUrn ?? "", urns)}`,
+    ...changes,
+  ].join("\n");
+}
+
+export function section(title: string, values: JsonObject, { paint }: Style): string[] {
+  const lines = Object.entries(values).map(([name, value]) => `  ${oneLine(name)}: ${showValue(value, true)}`);
+  return lines.length > 0 ? [paint("bold", `${title}:`), ...lines, ""] : [];
+}
+
+export function countsText(counts: SummaryEvent["resourceChanges"], { paint, preview, refreshing }: Style): string {
+  const parts = (Object.keys(counts) as StepOp[])
+    .sort((a, b) => Number(a === "same") - Number(b === "same") || a.localeCompare(b))
+    .map((op) => {
+      const { color, words } = lookOf(op);
+      const found = refreshing && op !== "same" ? (op === "delete" ? "gone" : "changed") : undefined;
+      return paint(color, `${Number(counts[op])} ${found ?? (preview && op !== "same" ? `to ${words[0]}` : words[2])}`);
+    });
+  return parts.join(", ");
+}
+
+export function summaryLine(
+  { resourceChanges, durationSeconds, result = "succeeded" }: SummaryEvent,
+  style: Style,
+): string {
+  const ending = result === "succeeded" ? "" : ` before it ${result === "failed" ? "failed" : "was cancelled"}`;
+  const time = style.preview ? "" : ` (${duration(durationSeconds)})`;
+  return `${style.emoji ? EMOJI[result] : ""}${style.paint("bold", "Resources:")} ${countsText(resourceChanges ?? {}, style) || "no changes"}${ending}${time}`;
+}
+
+/** Said again at the end of a preview, where the question follows. */
+export function destructiveLines(rows: readonly Row[], style: Style): string[] {
+  const doomed = style.preview ? rows.filter(({ step, isFinding }) => !isFinding && isDestructive(step)) : [];
+  if (doomed.length === 0) return [];
+  const left = doomed.length - MOST_REPEATED;
+  return [
+    style.paint("alarm", `This deletes ${doomed.length === 1 ? "1 object" : `${doomed.length} objects`}:`),
+    ...doomed.slice(0, MOST_REPEATED).map((row) => rowLine(row, style)),
+    ...(left > 0 ? [`  … and ${left} more, listed above`] : []),
+    "",
+  ];
+}

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ROOT_CONTEXT, SpanKind as Kinds, SpanStatusCode, trace, TraceFlags } from "@opentelemetry/api";
+import { resourceFromAttributes } from "@opentelemetry/resources";
+import {
+  AlwaysOnSampler,
+  BasicTracerProvider,
+  BatchSpanProcessor,
+  type SpanExporter,
+} from "@opentelemetry/sdk-trace-base";
+import { PurlinError } from "@purlin/model";
+import { otlpFile, zipkinFile } from "./files.js";
+
+export type SpanKind = "INTERNAL" | "CLIENT" | "SERVER";
+
+export interface Tracer {
+  start(
+    name: string,
+    kind: SpanKind,
+    subject: string | undefined,
+    parent: string | undefined,
+  ): { traceparent: string; end(failure?: string): void };
+  /** Fails if spans were lost. */
+  close(): Promise<void>;
+}
+
+/** The most that a collector which does not answer adds to the end of a process. */
+const PATIENCE_MS = 2000;
+const MOST_QUEUED_SPANS = 200_000;
+const TRACEPARENT = /^00-([\da-f]{32})-([\da-f]{16})-/;
+
+/** `target` is `file:PATH`, `zipkin+URL`, `otlp+URL` or `grpc+URL`. Nothing here is registered globally. */
+export async function openTracer(target: string, service: string): Promise<Tracer> {
+  const exporter = await exporterFor(target);
+  let loss: Error | undefined;
+  const watched: SpanExporter = {
+    export: (spans, done) => exporter.export(spans, (result) => ((loss ??= result.error), done(result))),
+    shutdown: () => exporter.shutdown(),
+  };
+  const provider = new BasicTracerProvider({
+    resource: resourceFromAttributes({ "service.name": service }),
+    sampler: new AlwaysOnSampler(),
+    spanProcessors: [new BatchSpanProcessor(watched, { maxQueueSize: MOST_QUEUED_SPANS, scheduledDelayMillis: 500 })],
+  });
+  const tracer = provider.getTracer("purlin");
+  // The SDK's own start times are whole milliseconds, which is longer than many calls.
+  const now = (): number => performance.timeOrigin + performance.now();
+  return {
+    start(name, kind, subject, parent) {
+      const [, traceId, spanId] = TRACEPARENT.exec(parent ?? "") ?? [];
+      const context =
+        traceId && spanId
+          ? trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags: TraceFlags.SAMPLED })
+          : ROOT_CONTEXT;
+      const span = tracer.startSpan(
+        name,
+        { kind: Kinds[kind], attributes: subject ? { subject } : {}, startTime: now() },
+        context,
+      );
+      return {
+        traceparent: `00-${span.spanContext().traceId}-${span.spanContext().spanId}-01`,
+        end: (failure) =>
+          (failure ? span.setStatus({ code: SpanStatusCode.ERROR, message: failure }) : span).end(now()),
+      };
+    },
+    async close() {
+      const late = sleep(PATIENCE_MS, new Error("the collector does not answer"), { ref: false });
+      const failure = (await Promise.race([provider.shutdown(), late])) ?? loss;
+      if (failure) throw failure;
+    },
+  };
+}
+
+async function exporterFor(target: string): Promise<SpanExporter> {
+  const [, protocol, url = ""] = /^(file:|\w+\+)(.+)$/.exec(target) ?? [];
+  switch (protocol) {
+    case "file:":
+      return zipkinFile(url);
+    case "zipkin+":
+      return new (await import("@opentelemetry/exporter-zipkin")).ZipkinExporter({ url });
+    case "otlp+":
+      if (url.startsWith("file:")) return otlpFile(url.slice("file:".length));
+      return new (await import("@opentelemetry/exporter-trace-otlp-http")).OTLPTraceExporter({ url });
+    case "grpc+":
+      return new (await import("@opentelemetry/exporter-trace-otlp-grpc")).OTLPTraceExporter({ url });
+    default:
+      throw new PurlinError("USAGE", "PURLIN_TRACING has to be file:PATH, zipkin+URL, otlp+URL or grpc+URL");
+  }
+}
