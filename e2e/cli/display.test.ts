@@ -20,7 +20,7 @@ test("on a terminal, a preview is a tree that says why, and ends with what it de
     /± replace +├─ test:index:Thing main\n +replaced because `replaceCidr` changed \(index\.js:\d+\)\n +~ replaceCidr: "10\.0" => "10\.1" \(forces replacement\)/,
   );
   expect(text).toMatch(/[│ ] {2}└─ test:index:Thing server/);
-  expect(text.replaceAll("\n", "")).toContain(
+  expect(text.replace(/\n +/g, " ")).toContain(
     "because its `replaceSubnet` comes from `subnet`, which is replaced because its `replaceVpc` comes from `main`, which is replaced because `replaceCidr` changed",
   );
   expect(text).toMatch(

@@ -102,6 +102,7 @@ test("stacks are tagged, listed, shown, drawn and unselected", async () => {
   );
   expect(await json(box, "whoami --json")).toEqual({ user: expect.any(String), url: `file://${box.state}` });
 
+  expect(await box.fails(["destroy", "--yes", "--stack", ""])).toContain("cannot be the name of a stack");
   await box.ok("stack unselect");
   expect(await box.fails("stack output")).toContain("no stack selected");
   await box.ok(`-C ${box.project} -s dev stack rm --force --yes --remove-backups`);

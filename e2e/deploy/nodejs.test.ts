@@ -17,6 +17,15 @@ async function outputsOf(box: Sandbox) {
   return JSON.parse((await box.ok("stack output --json")).stdout);
 }
 
+test("`paths` in tsconfig.json resolve an import", async () => {
+  const box = await project({
+    "index.ts": `export { size } from "@shared/sizes";`,
+    "lib/sizes.ts": `export const size: number = 3;`,
+    "tsconfig.json": `{ "compilerOptions": { "types": [], "baseUrl": ".", "paths": { "@shared/*": ["lib/*"] } } }`,
+  });
+  expect(await outputsOf(box)).toEqual({ size: 3 });
+});
+
 test("TypeScript is checked where it is loaded, and again when a file changes", async () => {
   const box = await project({
     "index.ts": `import { Size, double } from "./lib";\nimport type { Loose } from "./types";\nexport const size: Loose = double(Size.Two);\nif (process.env.FAIL) double(-1);`,

@@ -61,6 +61,20 @@ test.concurrent.each<Language>(["typescript", "python", "go"])(
   },
 );
 
+test.concurrent("a plugin that is installed as source gets its dependencies", async () => {
+  const box = await projectIn("python");
+  cpSync(join(LANGUAGES, "components/inpython"), join(box.root, "source"), { recursive: true });
+  box.write("../source/PulumiPlugin.yaml", "runtime: python\n");
+  box.write("../source/requirements.txt", "absent-package\n");
+  expect(await box.fails("plugin install resource inpython 1.0.0 --file ../source")).toContain("absent-package");
+  expect((await box.ok("plugin ls")).stdout).not.toContain("inpython");
+  box.write("../source/requirements.txt", "pulumi\n");
+  await box.ok("plugin install resource inpython 1.0.0 --file ../source");
+  await box.up(undefined, '-c components=["inpython"]');
+  expect(await output(box, "greetings")).toEqual(["python greets python"]);
+  expect((await box.ok("plugin ls", { tool: PEER })).stdout).toMatch(/inpython +resource +1\.0\.0/);
+});
+
 test.concurrent("Pulumi's YAML host deploys a program", async () => {
   const box = toolchainSandbox();
   const program = (text: string) =>

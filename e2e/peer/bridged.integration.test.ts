@@ -17,7 +17,8 @@ test("a provider on the Terraform bridge creates, updates, replaces, refreshes, 
   const [first = ""] = Object.keys(notes());
   expect(first).toMatch(/^a-[0-9a-f]{7}$/);
   expect(JSON.stringify((await box.resource("a")).outputs)).not.toContain("hush-hush");
-  await box.up(undefined, "--expect-no-changes");
+  const logged = await box.ok("preview --expect-no-changes --logflow --logtostderr -v=9");
+  expect([logged.stderr.includes("info#err: "), logged.all.includes("hush-hush")]).toEqual([true, false]);
   expect((await box.program(note("a", `text: "two"`)).ok("up --yes")).stdout).toContain('~ text: "one" => "two"');
   expect(notes()).toEqual({ [first]: "two" });
 

@@ -39,7 +39,8 @@ export async function selectedName(workspace: Workspace): Promise<string | undef
 /** Without a name, the selected stack. It does not check that the stack exists: each operation does. */
 export async function openStack(workspace: Workspace, name?: string, configFile?: string): Promise<Stack> {
   const backend = await workspace.backend();
-  const text = name || (await selectedName(workspace));
+  // An empty name, as from a script's unset variable, is refused, and does not come to mean the selected stack.
+  const text = name ?? (await selectedName(workspace));
   if (text === undefined) {
     workspace.requireProject();
     throw new PurlinError("NO_STACK_SELECTED", "no stack selected", {

@@ -1,6 +1,6 @@
 import { isJsonObject, PurlinError, renameStackIn, type StoredDeployment } from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
-import type { StackName } from "@purlin/protocol/purlin/v1/component";
+
 import { copyHistory } from "./history/record.js";
 import type { Verdict } from "./journal/records.js";
 import { listLocks } from "./lease/acquire.js";

@@ -69,7 +69,8 @@ export const NEXT_STEPS = {
   PLUGIN_ARCHIVE_INVALID: "Try again. If it stays so, tell the plugin's authors.",
   PLUGIN_CACHE_UNWRITABLE: "Make room there, or move it with PULUMI_PLUGINS_DIR.",
   PLUGIN_CHECKSUM_MISMATCH: "Find out why before you trust the new checksum.",
-  PLUGIN_DOWNLOAD_FAILED: "Check its name, its version and the network.",
+  PLUGIN_DOWNLOAD_FAILED:
+    "Check its name and version. A private source needs GITHUB_TOKEN or GITLAB_TOKEN, and a machine with no internet PURLIN_PLUGIN_MIRROR.",
   PLUGIN_NAME_INVALID: "Use letters, digits, dots, dashes and underscores.",
   PLUGIN_NOT_FOUND: "Run `purlin install`.",
   PLUGIN_NOT_LOCKED: "Run `purlin plugin lock`.",

@@ -29,7 +29,8 @@ export {
 } from "./request.js";
 export { serveComponent } from "./serve.js";
 export { isIsolated, type RunningComponent, startComponent } from "./start-component.js";
-export { LOG_LEVELS, openTelemetry } from "./telemetry/open.js";
+export { LOG_LEVELS } from "./telemetry/levels.js";
+export { openTelemetry } from "./telemetry/open.js";
 export type { Telemetry } from "./telemetry/telemetry.js";
 export type { ZipkinSpan } from "./telemetry/files.js";
 export { exitOf, runTool, type ToolResult, type ToolSpec, tryTool } from "./tool.js";

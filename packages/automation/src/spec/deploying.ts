@@ -21,7 +21,11 @@ const REPORTING = commandLine({
 });
 const ENGINE = {
   ...{ ...STACK, ...CONFIG_FILE, ...FROZEN },
-  parallel: count("The most provider operations at once", { short: "p", variable: "PULUMI_PARALLEL" }),
+  parallel: count("The most provider operations at once. 0 is the default for this machine", {
+    least: 0,
+    short: "p",
+    variable: "PULUMI_PARALLEL",
+  }),
   debug: toggle("Report the debug messages of programs and providers", { short: "d" }),
   skipPluginPreInstall: toggle("Download each provider only when it is first needed"),
 };

@@ -30,7 +30,6 @@ export async function createStack(
   name: string,
   options: OptionsOf<"stack init"> = {},
 ): Promise<Stack> {
-  if (name === "") throw new PurlinError("INVALID_STACK_NAME", "the stack's name is empty");
   const stack = await openStack(workspace, name);
   const exists = await stackExists(stack);
   const model = options.copyConfigFrom ? await openStack(workspace, options.copyConfigFrom) : undefined;

@@ -52,8 +52,7 @@ export const STACK = {
 function nameFrom(flags: { stack?: string | undefined }, [argument]: readonly string[]): string | undefined {
   if (argument !== undefined && flags.stack !== undefined)
     throw usageError("name the stack either as an argument or with --stack");
-  // An unset variable in a script must not come to mean the selected stack.
-  if (argument === "") throw usageError("the stack's name is empty");
+
   return argument ?? flags.stack;
 }
 

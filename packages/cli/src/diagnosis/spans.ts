@@ -6,6 +6,8 @@ export interface Node {
   readonly span: ZipkinSpan;
   readonly end: number;
   children: Node[];
+  /** The URN or the key that it is about, which for some spans only their parent or a child says. */
+  subject: string | undefined;
   /** Microseconds that the whole waited for this span itself, and for none of its children. */
   criticalTime: number;
   isCritical: boolean;
@@ -36,6 +38,7 @@ export function parseTrace(json: string, path: string): Node[] {
       span,
       end: span.timestamp + (span.duration ?? 0),
       children: [],
+      subject: span.tags?.subject,
       criticalTime: 0,
       isCritical: false,
     }))
@@ -46,7 +49,12 @@ export function parseTrace(json: string, path: string): Node[] {
   if (roots.length === 0) throw invalid("has no span without a parent");
   for (let [level, depth] = [roots, 0]; level.length > 0; level = level.flatMap(({ children }) => children)) {
     if (++depth > DEEPEST) throw invalid(`nests more than ${DEEPEST} levels deep`);
-    level.forEach(nestProgramCalls);
+    for (const node of level) {
+      nestProgramCalls(node);
+      if (node.span.name.endsWith("/RegisterResource"))
+        node.subject ??= node.children.find(({ subject }) => String(subject).startsWith("urn:"))?.subject;
+      for (const child of node.children) if (child.span.name === node.span.name) child.subject ??= node.subject;
+    }
   }
   const longest = roots.reduce((a, b) => (b.end - b.span.timestamp > a.end - a.span.timestamp ? b : a));
   markCriticalPath(longest, longest.end);

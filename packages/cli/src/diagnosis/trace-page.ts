@@ -29,7 +29,7 @@ export function tracePage(roots: readonly Node[]): string {
   function draw(node: Node, depth: number): string {
     const { span, end, children, isCritical } = node;
     const bar = `<span><span class="bar" style="margin-left:${percent(span.timestamp - start)};width:${percent(end - span.timestamp)}"></span></span>`;
-    const cells = `<span class="name" style="padding-left:${depth}em" title="${escaped(span.tags?.subject ?? span.name)}">${labelOf(node)}</span><span class="time">${time(end - span.timestamp)}</span>${bar}`;
+    const cells = `<span class="name" style="padding-left:${depth}em" title="${escaped(node.subject ?? span.name)}">${labelOf(node)}</span><span class="time">${time(end - span.timestamp)}</span>${bar}`;
     const [critical, failed] = [isCritical ? "critical" : "", span.tags?.error ? "failed" : ""];
     if (children.length === 0) return `<div class="row ${critical} ${failed}">${cells}</div>`;
     const isOpen = isCritical && end - span.timestamp > total / 20;
@@ -55,8 +55,8 @@ export function tracePage(roots: readonly Node[]): string {
 `;
 }
 
-function labelOf({ span: { name, tags, localEndpoint } }: Node): string {
-  const subject = String(tags?.subject ?? "").replace(/^urn:pulumi:.*?::.*?::(?:[^:]*:[^:]*:[^:$]*\$)*/, "");
+function labelOf({ span: { name, tags, localEndpoint }, subject: whole }: Node): string {
+  const subject = String(whole ?? "").replace(/^urn:pulumi:.*?::.*?::(?:[^:]*:[^:]*:[^:$]*\$)*/, "");
   const service = localEndpoint?.serviceName === "purlin" ? "" : localEndpoint?.serviceName;
   return `${escaped(name.replace(/^(pulumirpc|purlin\.v1)\./, ""))} <small>${escaped([subject, service && `in ${service}`, tags?.error].filter(Boolean).join(", "))}</small>`;
 }

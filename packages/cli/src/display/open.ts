@@ -45,6 +45,7 @@ export async function openDisplay(
           preview,
           refreshing: noun === "refresh",
           emoji: globals.emoji,
+          columns: screen.isLive ? process.stdout.columns : undefined,
           suppressProgress: flags.suppressProgress || isMarkdown,
         };
         report?.close();

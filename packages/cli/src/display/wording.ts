@@ -22,9 +22,13 @@ export interface Style extends DeployFlags {
   /** The whole run is a refresh. */
   readonly refreshing: boolean;
   readonly emoji?: boolean | undefined;
+  /** Of a live screen. */
+  readonly columns: number | undefined;
 }
 
 const MOST_REPEATED = 20;
+const DETAIL_INDENT = "      ";
+const NARROWEST = 20;
 const LABELS = { error: "red", warning: "yellow", debug: "dim" } as const;
 const EMOJI = { succeeded: "✅ ", failed: "❌ ", canceled: "🛑 " };
 
@@ -57,21 +61,29 @@ export function rowLine(
 }
 
 /** Why the step exists, and what it changes. */
-export function detailLines({ step, isFinding }: Row, { paint, preview, diff, showFullOutput }: Style): string[] {
+export function detailLines(
+  { step, isFinding }: Row,
+  { paint, preview, diff, showFullOutput, columns }: Style,
+): string[] {
   if (step.op === "same" || !step.logical) return [];
   const { why } = step;
   // For an update by itself, the diff says all that there is to say.
   const isPlain =
     step.op === "delete" || (step.op === "update" && step.reason?.kind === "properties" && why?.chain.length === 1);
   const source = why?.chain.at(-1)?.source;
-  const reason =
-    why && !isPlain
-      ? [
-          `      ${oneLine(`${lookOf(step.op).words[2]} because ${why.text}`)}${source ? paint("dim", ` (${oneLine(source)})`) : ""}`,
-        ]
-      : [];
+  const sentence =
+    why && !isPlain ? `${lookOf(step.op).words[2]} because ${why.text}${source ? ` (${source})` : ""}` : "";
+  const reason = sentence
+    ? wrapped(oneLine(sentence), columns && columns - DETAIL_INDENT.length).map((line) => DETAIL_INDENT + line)
+    : [];
   const hasDiff = diff || ((preview || isFinding) && step.old);
   return [...reason, ...(hasDiff ? propertyLines(step, paint, { whole: showFullOutput === true, isFinding }) : [])];
+}
+
+/** Breaks between words, where a terminal would break inside one. */
+function wrapped(text: string, width: number | undefined): string[] {
+  if (!width || width < NARROWEST) return [text];
+  return text.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "g")) ?? [];
 }
 
 function message(label: string, subject: string, text: string): string {

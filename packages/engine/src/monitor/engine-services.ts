@@ -1,4 +1,4 @@
-import { type JsonObject, present, PULUMI_VERSION, PurlinError, type Severity } from "@purlin/model";
+import { present, PULUMI_VERSION, PurlinError, type Severity } from "@purlin/model";
 import { implement, type Service } from "@purlin/protocol";
 import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
 import { EngineDefinition } from "@purlin/protocol/pulumi/engine";
@@ -27,7 +27,7 @@ export function engineServices(reporter: Reporter, views: ViewInbox): Service[] 
         );
       },
       startDebugging({ config = {}, message }) {
-        reporter.emit({ startDebuggingEvent: { config: config as JsonObject } });
+        reporter.emit({ startDebuggingEvent: { config } });
         reporter.log("info", `Waiting for a debugger to attach ${message}`);
         return {};
       },

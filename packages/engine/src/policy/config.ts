@@ -22,7 +22,7 @@ export function settlePolicyConfig(
     return { enforcementLevel: typeof level === "string" ? getOwn(LEVELS, level) : undefined, properties };
   });
   const settled = policies.map(({ name, enforcementLevel, configSchema }) => {
-    const defaults = mapValues((configSchema?.properties ?? {}) as JsonObject, (schema) =>
+    const defaults = mapValues(configSchema?.properties ?? {}, (schema) =>
       isJsonObject(schema) ? schema.default : undefined,
     );
     const config = [initialConfig, fromFile].reduce<PolicyConfig>(

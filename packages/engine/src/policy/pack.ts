@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPurlinError, type JsonObject, messageOf, PurlinError } from "@purlin/model";
+import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import { describeExit, type Environment, fitsInEnvironment, type RunningPlugin } from "@purlin/plugin-kit";
 import { type Channel, type Client, createClient, ignoreUnimplemented } from "@purlin/protocol";
 import { AnalyzerDefinition } from "@purlin/protocol/pulumi/analyzer";
@@ -84,9 +84,9 @@ export class Pack {
         hint: "Upgrade its policy SDK, or leave out --policy-pack-config.",
       });
     }
-    for (const stranger of strangersIn(config as JsonObject, info))
+    for (const stranger of strangersIn(config, info))
       reporter.log("warning", `the config names the policy "${stranger}", which the pack "${info.name}" does not have`);
-    const policyConfig = settlePolicyConfig(info, config as JsonObject);
+    const policyConfig = settlePolicyConfig(info, config);
     await assertValidPolicyConfig(info, policyConfig);
     await this.call((client) => client.configure({ policyConfig }, options));
   }

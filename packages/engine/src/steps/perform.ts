@@ -1,4 +1,4 @@
-import { hasObject, messageOf, type PendingOperation, type PropertyValue, type ResourceState } from "@purlin/model";
+import { hasObject, messageOf, type PendingOperation, type PropertyValue } from "@purlin/model";
 import { type Step, subjectOf } from "../events/step.js";
 import { InDoubtError } from "../providers/provider.js";
 import { Halted } from "../run/control.js";

@@ -35,7 +35,7 @@ export function maskLike<T extends Json | undefined>(value: T, other: Json | und
     if (isList(value) && isList(other))
       return (value as readonly Json[]).map((item, index) => maskLike(item, other[index])) as Json as T;
     if (isJsonObject(value) && isJsonObject(other))
-      return mapValues(value as JsonObject, (item, key) => maskLike(item, getOwn(other, key))) as Json as T;
+      return mapValues(value, (item, key) => maskLike(item, getOwn(other, key))) as Json as T;
     if (findStoredSecrets(other).length === 0) return value;
   }
   return MASK as Json as T;

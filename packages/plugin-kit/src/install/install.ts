@@ -158,11 +158,7 @@ async function explained<T>(
   } catch (error) {
     if (!isPurlinError(error) && !errnoOf(error)) throw error;
     const { code = "PLUGIN_CACHE_UNWRITABLE", hint } = isPurlinError(error) ? error : {};
-    const usual =
-      code === "PLUGIN_CACHE_UNWRITABLE"
-        ? "Make room or give access there, or move the cache with PULUMI_PLUGINS_DIR."
-        : "Check the name, the version and the network. A private source needs GITHUB_TOKEN or GITLAB_TOKEN, and a machine with no internet PURLIN_PLUGIN_MIRROR.";
-    throw new PurlinError(code, `cannot get ${what}: ${messageOf(error)}`, { hint: hint ?? usual, cause: error });
+    throw new PurlinError(code, `cannot get ${what}: ${messageOf(error)}`, { hint, cause: error });
   } finally {
     if (last) options.onProgress?.({ ...last, done: true });
   }

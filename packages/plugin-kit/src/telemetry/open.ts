@@ -1,9 +1,6 @@
 import type { Environment } from "../environment.js";
 import type { Telemetry } from "./telemetry.js";
 
-/** The least `-v` at which each is logged. */
-export const LOG_LEVELS = { messages: 3, decisions: 9, calls: 11 } as const;
-
 /** The settings are in the environment, so that each of our processes finds the same ones. */
 export async function openTelemetry(env: Environment, service: string): Promise<Telemetry | undefined> {
   if (!(Number(env.PURLIN_LOG_LEVEL) > 0) && !env.PURLIN_TRACING) return undefined;

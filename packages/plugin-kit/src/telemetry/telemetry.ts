@@ -3,7 +3,7 @@ import { appendFileSync } from "node:fs";
 import { isPurlinError } from "@purlin/model";
 import { type CallOptions, type Channel, isRpcError, type Network, type Route } from "@purlin/protocol";
 import type { Environment } from "../environment.js";
-import { LOG_LEVELS } from "./open.js";
+import { LOG_LEVELS } from "./levels.js";
 import type { SpanKind, Tracer } from "./tracer.js";
 
 interface Activity {
