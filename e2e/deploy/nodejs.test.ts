@@ -17,6 +17,14 @@ async function outputsOf(box: Sandbox) {
   return JSON.parse((await box.ok("stack output --json")).stdout);
 }
 
+test("an error is formatted without colours, on which Node would loop in the SDK's frames", async () => {
+  const box = await project({
+    "index.js": `exports.text = require("util").inspect(new Error("x"), { colors: true });`,
+  });
+  const { text } = await outputsOf(box);
+  expect([text.includes("node_modules/@pulumi"), text.includes("\x1b")]).toEqual([true, false]);
+});
+
 test("`paths` in tsconfig.json resolve an import", async () => {
   const box = await project({
     "index.ts": `export { size } from "@shared/sizes";`,

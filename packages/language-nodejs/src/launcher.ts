@@ -1,4 +1,5 @@
 // The first code in a program's process. It prepares the program's own SDK, and then hands over to it.
+import "./plain-errors.js";
 import { readFileSync } from "node:fs";
 import { cheapenDebugStacks, passLargeConfig } from "./in-program/adjust-sdk.js";
 import { watchCompletion } from "./in-program/completion.js";

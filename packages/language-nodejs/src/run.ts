@@ -35,7 +35,11 @@ export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequ
   const { programDirectory } = job;
   const { typescript, tsconfig, nodeArgs: own } = readOptions(job.options);
   const sdk = await findSdk(programDirectory);
-  const nodeArgs = [...own, ...(await debuggerArguments(job))];
+  const nodeArgs = [
+    ...own,
+    ...(await debuggerArguments(job)),
+    `--import=${import.meta.resolve("@purlin/language-nodejs/plain-errors")}`,
+  ];
   const isPolicyPack = kind === "analyzer";
   return {
     label: "Node.js",

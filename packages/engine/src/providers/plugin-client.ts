@@ -115,11 +115,17 @@ export class PluginClient implements Plugin {
     return fromWireDiff(await this.#connection.call("Diff", (client) => client.diff(request)));
   }
 
+  /** What to assume in a preview, of a provider that cannot be asked. Undefined when it has to be called. */
+  #assumed({ inputs = {} }: ResourceState, abilities: Abilities): Observation | undefined {
+    const { dryRun, asksForPreviews } = this.#context;
+    return dryRun && !(abilities.previews && asksForPreviews) ? { id: "", outputs: inputs } : undefined;
+  }
+
   async create(next: ResourceState, views: ViewContext): Promise<Observation> {
     const abilities = await this.#abilities;
     const preview = this.#context.dryRun;
-    if (!abilities || (preview && !(abilities.previews && this.#context.asksForPreviews)))
-      return { id: "", outputs: abilities ? (next.inputs ?? {}) : {} };
+    const assumed = abilities && this.#assumed(next, abilities);
+    if (!abilities || assumed) return assumed ?? { id: "", outputs: {} };
     const request = {
       ...identify(next.urn),
       ...views,
@@ -133,8 +139,8 @@ export class PluginClient implements Plugin {
   async update(old: ResourceState, next: ResourceState, views: ViewContext): Promise<Observation> {
     const abilities = await this.#abilities;
     const preview = this.#context.dryRun;
-    if (!abilities || (preview && !(abilities.previews && this.#context.asksForPreviews)))
-      return { id: "", outputs: abilities ? (next.inputs ?? {}) : {} };
+    const assumed = abilities && this.#assumed(next, abilities);
+    if (!abilities || assumed) return assumed ?? { id: "", outputs: {} };
     const request = {
       ...identify(next.urn),
       ...describeOld(old, abilities),
