@@ -38,6 +38,9 @@ export async function readLockFile(directory: string): Promise<LockedPlugin[] | 
       textAt(file, [...at, field]),
     );
     if (!kind || !name || !version) throw file.error(at, "each plugin needs a kind, a name and a version", hint);
+    // An entry that matched nothing would leave its plugin unpinned.
+    if (!/^(resource|language|analyzer|converter|tool)$/.test(kind) || /\s/.test(name + version))
+      throw file.error(at, `"${kind} ${name} ${version}" is not the kind, the name and the version of a plugin`, hint);
     const checksums = mapValues(mapAt(file, [...at, "checksums"]), (digest, key) => {
       if (typeof digest === "string" && /^[\da-f]{40}([\da-f]{24})?$/i.test(digest)) return digest.toLowerCase();
       throw file.error([...at, "checksums", key], `the checksum of ${name} for ${key} is not a digest in hex`, hint);

@@ -24,6 +24,8 @@ export class YamlFile {
     let value: unknown;
     this.document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: "silent", stringKeys: true });
     const [error] = this.document.errors;
+    const comment = error && path.endsWith(".json") ? /^[ \t]*\/[/*]/m.exec(text) : null;
+    if (comment) throw this.#errorAt(comment.index, "JSON cannot have comments");
     // The parser's messages can quote a line, and that line may be about to become a secret.
     if (error) throw this.#errorAt(error.pos[0], error.message.split("\n")[0] ?? "");
     try {
