@@ -25,13 +25,11 @@ function rowsOf(heading: string): string[][] {
 }
 
 const commands = rowsOf("Command").flatMap(([command = "", flags = "", status = "", note]) =>
-  flags
-    .split(", ")
-    .map((flag) => ({
-      name: [command.replace(/^any$/, ""), { itself: "", all: "*" }[flag] ?? flag].join(" ").trim(),
-      status,
-      note,
-    })),
+  flags.split(", ").map((flag) => ({
+    name: [command.replace(/^any$/, ""), { itself: "", all: "*" }[flag] ?? flag].join(" ").trim(),
+    status,
+    note,
+  })),
 );
 const [variables = [], keys = []] = ["Variables", "Project keys"].map((heading) =>
   rowsOf(heading).flatMap(([names = "", status = "", note]) =>
