@@ -29,7 +29,7 @@ test("`paths` in tsconfig.json resolve an import", async () => {
   const box = await project({
     "index.ts": `export { size } from "@shared/sizes";`,
     "lib/sizes.ts": `export const size: number = 3;`,
-    "tsconfig.json": `{ "compilerOptions": { "types": [], "baseUrl": ".", "paths": { "@shared/*": ["lib/*"] } } }`,
+    "tsconfig.json": `{ "compilerOptions": { "types": [], "paths": { "@shared/*": ["./lib/*"] } } }`,
   });
   expect(await outputsOf(box)).toEqual({ size: 3 });
 });

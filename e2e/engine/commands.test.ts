@@ -39,7 +39,7 @@ test("drift reports and writes nothing, and refresh records", async () => {
     { urn: urnOf("b"), kind: "deleted", properties: [] },
   ]);
   expect(readFileSync(box.checkpoint, "utf8")).toBe(before);
-  expect((await box.ok("refresh --yes")).stdout).toContain("1 changed, 1 gone");
+  expect((await box.ok("refresh --yes")).stdout).toContain("1 gone, 1 changed");
   await box.ok("drift");
 });
 
