@@ -1,11 +1,11 @@
-// Installs what the integration tests need, once.
+// Installs what the integration tests need, once: for the areas of `installs` that are named, or for all.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { CACHES, TOOLS } from "../e2e/support/tool-paths.js";
-import { BUILDS, type Command, type Install, INSTALLS } from "./test-tools.js";
+import type { Area, Command, Install } from "./installs/commands.js";
 
 async function runAll(commands: readonly Command[]): Promise<void> {
   const env = { ...process.env, ...CACHES, GOBIN: join(TOOLS, "go"), CGO_ENABLED: "0", GOTOOLCHAIN: "local" };
@@ -34,4 +34,14 @@ async function installOnce(name: string, install: Install): Promise<void> {
 }
 
 mkdirSync(TOOLS, { recursive: true });
-await Promise.all([...Object.entries(INSTALLS).map(([name, install]) => installOnce(name, install)), runAll(BUILDS)]);
+const named = process.argv.slice(2).map((area) => `${area}.ts`);
+const files = named.length > 0 ? named : readdirSync(new URL("installs", import.meta.url));
+await Promise.all(
+  files.map(async (file) => {
+    const { INSTALLS = {}, BUILDS = [] } = (await import(`./installs/${file}`)) as Area;
+    await Promise.all([
+      ...Object.entries(INSTALLS).map(([name, install]) => installOnce(name, install)),
+      runAll(BUILDS),
+    ]);
+  }),
+);

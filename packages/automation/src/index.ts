@@ -1,6 +1,6 @@
 export { type EngineEvent, type ErrorCode, isPurlinError, PurlinError, type StoredDeployment } from "@purlin/model";
 export { type About, about } from "./about.js";
-export { cancel, logIn, logOut, upgradeLayout, whoAmI } from "./backend-admin.js";
+export * from "./backend-admin.js";
 export type { Config, ConfigEntry } from "./config/entries.js";
 export { getConfig, listConfig } from "./config/read.js";
 export {

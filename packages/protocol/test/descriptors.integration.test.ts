@@ -27,7 +27,7 @@ function factsOf(json: Buffer): string[] {
     ]),
   ];
   return JSON.parse(json.toString())
-    .file.filter((file) => ["pulumirpc", "codegen"].includes(file.package))
+    .file.filter((file) => ["pulumirpc", "pulumirpc.codegen", "codegen"].includes(file.package))
     .flatMap((file) => [
       ...describe("", file),
       ...(file.service ?? []).flatMap(({ name, method }) =>

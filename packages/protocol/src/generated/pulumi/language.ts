@@ -5,6 +5,7 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Struct } from "../../struct-codec.js";
 import { Empty } from "../google/protobuf/empty.js";
+import { Diagnostic } from "./codegen/hcl.js";
 import { PackageDependency, PackageSpec, PluginDependency, PluginInfo } from "./plugin.js";
 
 export const protobufPackage = "pulumirpc";
@@ -181,6 +182,101 @@ export interface InstallDependenciesRequest {
 export interface InstallDependenciesResponse {
   stdout: Uint8Array;
   stderr: Uint8Array;
+}
+
+export interface GenerateProgramRequest {
+  /** PCL, by file name. */
+  source: { [key: string]: string };
+  loaderTarget: string;
+  strict: boolean;
+}
+
+export interface GenerateProgramRequest_SourceEntry {
+  key: string;
+  value: string;
+}
+
+export interface GenerateProgramResponse {
+  diagnostics: Diagnostic[];
+  source: { [key: string]: Uint8Array };
+}
+
+export interface GenerateProgramResponse_SourceEntry {
+  key: string;
+  value: Uint8Array;
+}
+
+export interface GenerateProjectRequest {
+  sourceDirectory: string;
+  targetDirectory: string;
+  /** The project file, in JSON. */
+  project: string;
+  strict: boolean;
+  loaderTarget: string;
+  /** What Pack made, by package. The core SDK is "pulumi". */
+  localDependencies: { [key: string]: string };
+}
+
+export interface GenerateProjectRequest_LocalDependenciesEntry {
+  key: string;
+  value: string;
+}
+
+export interface GenerateProjectResponse {
+  diagnostics: Diagnostic[];
+}
+
+export interface GeneratePackageRequest {
+  directory: string;
+  schema: string;
+  /** Written by hand, and added to the SDK. */
+  extraFiles: { [key: string]: Uint8Array };
+  loaderTarget: string;
+  localDependencies: { [key: string]: string };
+  /** The SDK is used from its folder, and is not published. */
+  local: boolean;
+}
+
+export interface GeneratePackageRequest_ExtraFilesEntry {
+  key: string;
+  value: Uint8Array;
+}
+
+export interface GeneratePackageRequest_LocalDependenciesEntry {
+  key: string;
+  value: string;
+}
+
+export interface GeneratePackageResponse {
+  diagnostics: Diagnostic[];
+}
+
+export interface PackRequest {
+  packageDirectory: string;
+  destinationDirectory: string;
+}
+
+export interface PackResponse {
+  artifactPath: string;
+}
+
+/** Makes a program depend on SDKs that lie in folders. */
+export interface LinkRequest {
+  info: ProgramInfo | undefined;
+  loaderTarget: string;
+  packages: LinkRequest_LinkDependency[];
+}
+
+export interface LinkRequest_LinkDependency {
+  package:
+    | PackageDependency
+    | undefined;
+  /** Relative to the root directory. */
+  path: string;
+}
+
+export interface LinkResponse {
+  importInstructions: string;
 }
 
 function createBaseProgramInfo(): ProgramInfo {
@@ -2361,6 +2457,1228 @@ export const InstallDependenciesResponse: MessageFns<InstallDependenciesResponse
   },
 };
 
+function createBaseGenerateProgramRequest(): GenerateProgramRequest {
+  return { source: Object.create(null), loaderTarget: "", strict: false };
+}
+
+export const GenerateProgramRequest: MessageFns<GenerateProgramRequest> = {
+  encode(message: GenerateProgramRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    globalThis.Object.entries(message.source).forEach(([key, value]: [string, string]) => {
+      GenerateProgramRequest_SourceEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    if (message.loaderTarget !== "") {
+      writer.uint32(18).string(message.loaderTarget);
+    }
+    if (message.strict !== false) {
+      writer.uint32(24).bool(message.strict);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProgramRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = GenerateProgramRequest_SourceEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.source[entry1.key] = entry1.value;
+            }
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.loaderTarget = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.strict = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProgramRequest>): GenerateProgramRequest {
+    return GenerateProgramRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProgramRequest>): GenerateProgramRequest {
+    const message = createBaseGenerateProgramRequest();
+    message.source = (globalThis.Object.entries(object.source ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.loaderTarget = object.loaderTarget ?? "";
+    message.strict = object.strict ?? false;
+    return message;
+  },
+};
+
+function createBaseGenerateProgramRequest_SourceEntry(): GenerateProgramRequest_SourceEntry {
+  return { key: "", value: "" };
+}
+
+export const GenerateProgramRequest_SourceEntry: MessageFns<GenerateProgramRequest_SourceEntry> = {
+  encode(message: GenerateProgramRequest_SourceEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramRequest_SourceEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProgramRequest_SourceEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProgramRequest_SourceEntry>): GenerateProgramRequest_SourceEntry {
+    return GenerateProgramRequest_SourceEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProgramRequest_SourceEntry>): GenerateProgramRequest_SourceEntry {
+    const message = createBaseGenerateProgramRequest_SourceEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseGenerateProgramResponse(): GenerateProgramResponse {
+  return { diagnostics: [], source: Object.create(null) };
+}
+
+export const GenerateProgramResponse: MessageFns<GenerateProgramResponse> = {
+  encode(message: GenerateProgramResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(10).fork()).join();
+    }
+    globalThis.Object.entries(message.source).forEach(([key, value]: [string, Uint8Array]) => {
+      GenerateProgramResponse_SourceEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProgramResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = GenerateProgramResponse_SourceEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.source[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProgramResponse>): GenerateProgramResponse {
+    return GenerateProgramResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProgramResponse>): GenerateProgramResponse {
+    const message = createBaseGenerateProgramResponse();
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    message.source = (globalThis.Object.entries(object.source ?? {}) as [string, Uint8Array][]).reduce(
+      (acc: { [key: string]: Uint8Array }, [key, value]: [string, Uint8Array]) => {
+        if (value !== undefined) {
+          acc[key] = value;
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseGenerateProgramResponse_SourceEntry(): GenerateProgramResponse_SourceEntry {
+  return { key: "", value: new Uint8Array(0) };
+}
+
+export const GenerateProgramResponse_SourceEntry: MessageFns<GenerateProgramResponse_SourceEntry> = {
+  encode(message: GenerateProgramResponse_SourceEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value.length !== 0) {
+      writer.uint32(18).bytes(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramResponse_SourceEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProgramResponse_SourceEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProgramResponse_SourceEntry>): GenerateProgramResponse_SourceEntry {
+    return GenerateProgramResponse_SourceEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProgramResponse_SourceEntry>): GenerateProgramResponse_SourceEntry {
+    const message = createBaseGenerateProgramResponse_SourceEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseGenerateProjectRequest(): GenerateProjectRequest {
+  return {
+    sourceDirectory: "",
+    targetDirectory: "",
+    project: "",
+    strict: false,
+    loaderTarget: "",
+    localDependencies: Object.create(null),
+  };
+}
+
+export const GenerateProjectRequest: MessageFns<GenerateProjectRequest> = {
+  encode(message: GenerateProjectRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.sourceDirectory !== "") {
+      writer.uint32(10).string(message.sourceDirectory);
+    }
+    if (message.targetDirectory !== "") {
+      writer.uint32(18).string(message.targetDirectory);
+    }
+    if (message.project !== "") {
+      writer.uint32(26).string(message.project);
+    }
+    if (message.strict !== false) {
+      writer.uint32(32).bool(message.strict);
+    }
+    if (message.loaderTarget !== "") {
+      writer.uint32(42).string(message.loaderTarget);
+    }
+    globalThis.Object.entries(message.localDependencies).forEach(([key, value]: [string, string]) => {
+      GenerateProjectRequest_LocalDependenciesEntry.encode({ key: key as any, value }, writer.uint32(50).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProjectRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProjectRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.sourceDirectory = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.targetDirectory = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.strict = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.loaderTarget = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            const entry6 = GenerateProjectRequest_LocalDependenciesEntry.decode(reader, reader.uint32());
+            if (entry6.value !== undefined) {
+              message.localDependencies[entry6.key] = entry6.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProjectRequest>): GenerateProjectRequest {
+    return GenerateProjectRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProjectRequest>): GenerateProjectRequest {
+    const message = createBaseGenerateProjectRequest();
+    message.sourceDirectory = object.sourceDirectory ?? "";
+    message.targetDirectory = object.targetDirectory ?? "";
+    message.project = object.project ?? "";
+    message.strict = object.strict ?? false;
+    message.loaderTarget = object.loaderTarget ?? "";
+    message.localDependencies = (globalThis.Object.entries(object.localDependencies ?? {}) as [string, string][])
+      .reduce((acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      }, Object.create(null));
+    return message;
+  },
+};
+
+function createBaseGenerateProjectRequest_LocalDependenciesEntry(): GenerateProjectRequest_LocalDependenciesEntry {
+  return { key: "", value: "" };
+}
+
+export const GenerateProjectRequest_LocalDependenciesEntry: MessageFns<GenerateProjectRequest_LocalDependenciesEntry> =
+  {
+    encode(
+      message: GenerateProjectRequest_LocalDependenciesEntry,
+      writer: BinaryWriter = new BinaryWriter(),
+    ): BinaryWriter {
+      if (message.key !== "") {
+        writer.uint32(10).string(message.key);
+      }
+      if (message.value !== "") {
+        writer.uint32(18).string(message.value);
+      }
+      return writer;
+    },
+
+    decode(input: BinaryReader | Uint8Array, length?: number): GenerateProjectRequest_LocalDependenciesEntry {
+      const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+      const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+      if (previousRecursionDepth >= 100) {
+        throw new globalThis.Error("protobuf decode recursion limit exceeded");
+      }
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+      try {
+        const end = length === undefined ? reader.len : reader.pos + length;
+        const message = createBaseGenerateProjectRequest_LocalDependenciesEntry();
+        while (reader.pos < end) {
+          const tag = reader.uint32();
+          switch (tag >>> 3) {
+            case 1: {
+              if (tag !== 10) {
+                break;
+              }
+
+              message.key = reader.string();
+              continue;
+            }
+            case 2: {
+              if (tag !== 18) {
+                break;
+              }
+
+              message.value = reader.string();
+              continue;
+            }
+          }
+          if ((tag & 7) === 4 || tag === 0) {
+            break;
+          }
+          reader.skip(tag & 7);
+        }
+        return message;
+      } finally {
+        (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+      }
+    },
+
+    create(
+      base?: DeepPartial<GenerateProjectRequest_LocalDependenciesEntry>,
+    ): GenerateProjectRequest_LocalDependenciesEntry {
+      return GenerateProjectRequest_LocalDependenciesEntry.fromPartial(base ?? {});
+    },
+    fromPartial(
+      object: DeepPartial<GenerateProjectRequest_LocalDependenciesEntry>,
+    ): GenerateProjectRequest_LocalDependenciesEntry {
+      const message = createBaseGenerateProjectRequest_LocalDependenciesEntry();
+      message.key = object.key ?? "";
+      message.value = object.value ?? "";
+      return message;
+    },
+  };
+
+function createBaseGenerateProjectResponse(): GenerateProjectResponse {
+  return { diagnostics: [] };
+}
+
+export const GenerateProjectResponse: MessageFns<GenerateProjectResponse> = {
+  encode(message: GenerateProjectResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProjectResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProjectResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProjectResponse>): GenerateProjectResponse {
+    return GenerateProjectResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProjectResponse>): GenerateProjectResponse {
+    const message = createBaseGenerateProjectResponse();
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseGeneratePackageRequest(): GeneratePackageRequest {
+  return { directory: "", schema: "", extraFiles: Object.create(null), loaderTarget: "", localDependencies: Object.create(null), local: false };
+}
+
+export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
+  encode(message: GeneratePackageRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.directory !== "") {
+      writer.uint32(10).string(message.directory);
+    }
+    if (message.schema !== "") {
+      writer.uint32(18).string(message.schema);
+    }
+    globalThis.Object.entries(message.extraFiles).forEach(([key, value]: [string, Uint8Array]) => {
+      GeneratePackageRequest_ExtraFilesEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    if (message.loaderTarget !== "") {
+      writer.uint32(34).string(message.loaderTarget);
+    }
+    globalThis.Object.entries(message.localDependencies).forEach(([key, value]: [string, string]) => {
+      GeneratePackageRequest_LocalDependenciesEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
+    });
+    if (message.local !== false) {
+      writer.uint32(48).bool(message.local);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GeneratePackageRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGeneratePackageRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.directory = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.schema = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = GeneratePackageRequest_ExtraFilesEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.extraFiles[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.loaderTarget = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            const entry5 = GeneratePackageRequest_LocalDependenciesEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.localDependencies[entry5.key] = entry5.value;
+            }
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.local = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GeneratePackageRequest>): GeneratePackageRequest {
+    return GeneratePackageRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GeneratePackageRequest>): GeneratePackageRequest {
+    const message = createBaseGeneratePackageRequest();
+    message.directory = object.directory ?? "";
+    message.schema = object.schema ?? "";
+    message.extraFiles = (globalThis.Object.entries(object.extraFiles ?? {}) as [string, Uint8Array][]).reduce(
+      (acc: { [key: string]: Uint8Array }, [key, value]: [string, Uint8Array]) => {
+        if (value !== undefined) {
+          acc[key] = value;
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.loaderTarget = object.loaderTarget ?? "";
+    message.localDependencies = (globalThis.Object.entries(object.localDependencies ?? {}) as [string, string][])
+      .reduce((acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      }, Object.create(null));
+    message.local = object.local ?? false;
+    return message;
+  },
+};
+
+function createBaseGeneratePackageRequest_ExtraFilesEntry(): GeneratePackageRequest_ExtraFilesEntry {
+  return { key: "", value: new Uint8Array(0) };
+}
+
+export const GeneratePackageRequest_ExtraFilesEntry: MessageFns<GeneratePackageRequest_ExtraFilesEntry> = {
+  encode(message: GeneratePackageRequest_ExtraFilesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value.length !== 0) {
+      writer.uint32(18).bytes(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GeneratePackageRequest_ExtraFilesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGeneratePackageRequest_ExtraFilesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GeneratePackageRequest_ExtraFilesEntry>): GeneratePackageRequest_ExtraFilesEntry {
+    return GeneratePackageRequest_ExtraFilesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GeneratePackageRequest_ExtraFilesEntry>): GeneratePackageRequest_ExtraFilesEntry {
+    const message = createBaseGeneratePackageRequest_ExtraFilesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseGeneratePackageRequest_LocalDependenciesEntry(): GeneratePackageRequest_LocalDependenciesEntry {
+  return { key: "", value: "" };
+}
+
+export const GeneratePackageRequest_LocalDependenciesEntry: MessageFns<GeneratePackageRequest_LocalDependenciesEntry> =
+  {
+    encode(
+      message: GeneratePackageRequest_LocalDependenciesEntry,
+      writer: BinaryWriter = new BinaryWriter(),
+    ): BinaryWriter {
+      if (message.key !== "") {
+        writer.uint32(10).string(message.key);
+      }
+      if (message.value !== "") {
+        writer.uint32(18).string(message.value);
+      }
+      return writer;
+    },
+
+    decode(input: BinaryReader | Uint8Array, length?: number): GeneratePackageRequest_LocalDependenciesEntry {
+      const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+      const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+      if (previousRecursionDepth >= 100) {
+        throw new globalThis.Error("protobuf decode recursion limit exceeded");
+      }
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+      try {
+        const end = length === undefined ? reader.len : reader.pos + length;
+        const message = createBaseGeneratePackageRequest_LocalDependenciesEntry();
+        while (reader.pos < end) {
+          const tag = reader.uint32();
+          switch (tag >>> 3) {
+            case 1: {
+              if (tag !== 10) {
+                break;
+              }
+
+              message.key = reader.string();
+              continue;
+            }
+            case 2: {
+              if (tag !== 18) {
+                break;
+              }
+
+              message.value = reader.string();
+              continue;
+            }
+          }
+          if ((tag & 7) === 4 || tag === 0) {
+            break;
+          }
+          reader.skip(tag & 7);
+        }
+        return message;
+      } finally {
+        (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+      }
+    },
+
+    create(
+      base?: DeepPartial<GeneratePackageRequest_LocalDependenciesEntry>,
+    ): GeneratePackageRequest_LocalDependenciesEntry {
+      return GeneratePackageRequest_LocalDependenciesEntry.fromPartial(base ?? {});
+    },
+    fromPartial(
+      object: DeepPartial<GeneratePackageRequest_LocalDependenciesEntry>,
+    ): GeneratePackageRequest_LocalDependenciesEntry {
+      const message = createBaseGeneratePackageRequest_LocalDependenciesEntry();
+      message.key = object.key ?? "";
+      message.value = object.value ?? "";
+      return message;
+    },
+  };
+
+function createBaseGeneratePackageResponse(): GeneratePackageResponse {
+  return { diagnostics: [] };
+}
+
+export const GeneratePackageResponse: MessageFns<GeneratePackageResponse> = {
+  encode(message: GeneratePackageResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GeneratePackageResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGeneratePackageResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GeneratePackageResponse>): GeneratePackageResponse {
+    return GeneratePackageResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GeneratePackageResponse>): GeneratePackageResponse {
+    const message = createBaseGeneratePackageResponse();
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBasePackRequest(): PackRequest {
+  return { packageDirectory: "", destinationDirectory: "" };
+}
+
+export const PackRequest: MessageFns<PackRequest> = {
+  encode(message: PackRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.packageDirectory !== "") {
+      writer.uint32(10).string(message.packageDirectory);
+    }
+    if (message.destinationDirectory !== "") {
+      writer.uint32(18).string(message.destinationDirectory);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PackRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePackRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.packageDirectory = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.destinationDirectory = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PackRequest>): PackRequest {
+    return PackRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PackRequest>): PackRequest {
+    const message = createBasePackRequest();
+    message.packageDirectory = object.packageDirectory ?? "";
+    message.destinationDirectory = object.destinationDirectory ?? "";
+    return message;
+  },
+};
+
+function createBasePackResponse(): PackResponse {
+  return { artifactPath: "" };
+}
+
+export const PackResponse: MessageFns<PackResponse> = {
+  encode(message: PackResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.artifactPath !== "") {
+      writer.uint32(10).string(message.artifactPath);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PackResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePackResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.artifactPath = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PackResponse>): PackResponse {
+    return PackResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PackResponse>): PackResponse {
+    const message = createBasePackResponse();
+    message.artifactPath = object.artifactPath ?? "";
+    return message;
+  },
+};
+
+function createBaseLinkRequest(): LinkRequest {
+  return { info: undefined, loaderTarget: "", packages: [] };
+}
+
+export const LinkRequest: MessageFns<LinkRequest> = {
+  encode(message: LinkRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.info !== undefined) {
+      ProgramInfo.encode(message.info, writer.uint32(10).fork()).join();
+    }
+    if (message.loaderTarget !== "") {
+      writer.uint32(18).string(message.loaderTarget);
+    }
+    for (const v of message.packages) {
+      LinkRequest_LinkDependency.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LinkRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLinkRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.info = ProgramInfo.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.loaderTarget = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.packages.push(LinkRequest_LinkDependency.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LinkRequest>): LinkRequest {
+    return LinkRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LinkRequest>): LinkRequest {
+    const message = createBaseLinkRequest();
+    message.info = (object.info !== undefined && object.info !== null)
+      ? ProgramInfo.fromPartial(object.info)
+      : undefined;
+    message.loaderTarget = object.loaderTarget ?? "";
+    message.packages = object.packages?.map((e) => LinkRequest_LinkDependency.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseLinkRequest_LinkDependency(): LinkRequest_LinkDependency {
+  return { package: undefined, path: "" };
+}
+
+export const LinkRequest_LinkDependency: MessageFns<LinkRequest_LinkDependency> = {
+  encode(message: LinkRequest_LinkDependency, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.package !== undefined) {
+      PackageDependency.encode(message.package, writer.uint32(10).fork()).join();
+    }
+    if (message.path !== "") {
+      writer.uint32(18).string(message.path);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LinkRequest_LinkDependency {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLinkRequest_LinkDependency();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.package = PackageDependency.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LinkRequest_LinkDependency>): LinkRequest_LinkDependency {
+    return LinkRequest_LinkDependency.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LinkRequest_LinkDependency>): LinkRequest_LinkDependency {
+    const message = createBaseLinkRequest_LinkDependency();
+    message.package = (object.package !== undefined && object.package !== null)
+      ? PackageDependency.fromPartial(object.package)
+      : undefined;
+    message.path = object.path ?? "";
+    return message;
+  },
+};
+
+function createBaseLinkResponse(): LinkResponse {
+  return { importInstructions: "" };
+}
+
+export const LinkResponse: MessageFns<LinkResponse> = {
+  encode(message: LinkResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.importInstructions !== "") {
+      writer.uint32(10).string(message.importInstructions);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LinkResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLinkResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.importInstructions = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LinkResponse>): LinkResponse {
+    return LinkResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LinkResponse>): LinkResponse {
+    const message = createBaseLinkResponse();
+    message.importInstructions = object.importInstructions ?? "";
+    return message;
+  },
+};
+
 export type LanguageRuntimeDefinition = typeof LanguageRuntimeDefinition;
 export const LanguageRuntimeDefinition = {
   name: "LanguageRuntime",
@@ -2461,6 +3779,46 @@ export const LanguageRuntimeDefinition = {
       requestStream: false,
       responseType: InstallDependenciesResponse as typeof InstallDependenciesResponse,
       responseStream: true,
+      options: {},
+    },
+    generateProgram: {
+      name: "GenerateProgram",
+      requestType: GenerateProgramRequest as typeof GenerateProgramRequest,
+      requestStream: false,
+      responseType: GenerateProgramResponse as typeof GenerateProgramResponse,
+      responseStream: false,
+      options: {},
+    },
+    generateProject: {
+      name: "GenerateProject",
+      requestType: GenerateProjectRequest as typeof GenerateProjectRequest,
+      requestStream: false,
+      responseType: GenerateProjectResponse as typeof GenerateProjectResponse,
+      responseStream: false,
+      options: {},
+    },
+    generatePackage: {
+      name: "GeneratePackage",
+      requestType: GeneratePackageRequest as typeof GeneratePackageRequest,
+      requestStream: false,
+      responseType: GeneratePackageResponse as typeof GeneratePackageResponse,
+      responseStream: false,
+      options: {},
+    },
+    pack: {
+      name: "Pack",
+      requestType: PackRequest as typeof PackRequest,
+      requestStream: false,
+      responseType: PackResponse as typeof PackResponse,
+      responseStream: false,
+      options: {},
+    },
+    link: {
+      name: "Link",
+      requestType: LinkRequest as typeof LinkRequest,
+      requestStream: false,
+      responseType: LinkResponse as typeof LinkResponse,
+      responseStream: false,
       options: {},
     },
   },

@@ -1,35 +1,9 @@
 // The servers, peers, toolchains and SDKs of the integration tests, each from its published package.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { SDKS, TOOLS, WHEELS } from "../e2e/support/tool-paths.js";
-
-export type Command = readonly [program: string, ...args: string[]];
-
-export interface Install {
-  /** By their paths in the tools' folder. They are written first. */
-  readonly files?: Readonly<Record<string, string>>;
-  readonly commands: readonly Command[];
-}
+import { SDKS, WHEELS } from "../../e2e/support/tool-paths.js";
+import { at, type Command, conda, type Install, npm, read, virtualenv } from "./commands.js";
 
 const TEMPLATES = "packages/automation/templates";
 const GO_FIXTURES = "e2e/fixtures/languages/go";
-const at = (path: string): string => join(TOOLS, path);
-const read = (path: string): string => readFileSync(path, "utf8");
-
-function conda(prefix: string, ...packages: string[]): Command {
-  return ["micromamba", "create", "--yes", "--quiet", "--prefix", at(prefix), "--channel", "conda-forge", ...packages];
-}
-
-function npm(prefix: string, ...packages: string[]): Command {
-  return ["npm", "install", "--no-audit", "--no-fund", "--prefix", at(prefix), ...packages];
-}
-
-function virtualenv(prefix: string, ...packages: string[]): Command[] {
-  return [
-    ["python3", "-m", "venv", at(prefix)],
-    [at(`${prefix}/bin/pip`), "install", "--quiet", ...packages],
-  ];
-}
 
 /** Fills Go's caches, so that a test has only to link. Without a version, it has the template's. */
 function goModule(folder: string, sources: readonly string[], version?: string): Install {

@@ -1,0 +1,124 @@
+import {
+  emitterComponent,
+  type GeneratedFile,
+  identifier,
+  optionsOf,
+  pluginOf,
+  prose,
+  quote,
+  type Request,
+} from "@purlin/codegen-core";
+import { present } from "@purlin/model";
+import type { Component } from "@purlin/plugin-kit";
+import type { Package } from "@purlin/schema";
+import { TypeScriptFile } from "./file.js";
+import { signatureOf, writeFunction } from "./function.js";
+import { KEYWORDS, layoutOf } from "./layout.js";
+import { writeConfig, writeIndex } from "./module-index.js";
+import { constructorParameters, writeResource } from "./resource.js";
+import { typeFiles } from "./types.js";
+import { utilitiesOf } from "./utilities.js";
+
+/** The first with all that the generated code calls. */
+const SDK_RANGE = "^3.238.0";
+const COMPILER_OPTIONS = {
+  ...{ outDir: "bin", target: "es2020", module: "node16", moduleResolution: "node16", types: [] },
+  ...{ strict: true, declaration: true, stripInternal: true, sourceMap: true, skipLibCheck: true },
+};
+
+export const component: Component = emitterComponent({
+  generate,
+  describe(bound) {
+    const layout = layoutOf(bound);
+    const file = new TypeScriptFile(bound, ["index"]);
+    const alias = identifier(bound.name) + (KEYWORDS.includes(bound.name) ? "_" : "");
+    const prefix = (path: readonly string[]): string => [alias, ...path, ""].join(".");
+    const signatures = [
+      ...bound
+        .resources()
+        .map(
+          (each) =>
+            [
+              each.token,
+              `new ${prefix(layout.modules.of(each).path)}${layout.nameOf(each)}(${constructorParameters(file, each)})`,
+            ] as const,
+        ),
+      ...bound
+        .functions()
+        .map(
+          (each) =>
+            [
+              each.token,
+              prefix(layout.modules.of(each).path) + signatureOf(file, each, "plain").replace("globalThis.", ""),
+            ] as const,
+        ),
+    ];
+    return {
+      importStatement: `import * as ${alias} from ${quote(layout.packageName)};`,
+      signatures: Object.fromEntries(signatures),
+    };
+  },
+});
+
+function* generate(bound: Package, { local }: Request): Iterable<GeneratedFile> {
+  const layout = layoutOf(bound);
+  const externals = new Set<Package>();
+  const finish = (file: TypeScriptFile): GeneratedFile => (
+    file.externals.forEach((other) => externals.add(other)),
+    file.finish()
+  );
+  for (const module of layout.modules.all) {
+    const scope = layout.scopeOf(module);
+    const open = (path: readonly string[]): TypeScriptFile =>
+      new TypeScriptFile(bound, path, (name) => scope.has(name) && (name !== "utilities" || module.path.length > 0));
+    for (const member of [...module.resources, ...module.functions]) {
+      const file = open(layout.fileOf(member));
+      if (member.kind === "function") writeFunction(file, member);
+      else writeResource(file, member);
+      yield finish(file);
+    }
+    if (module === layout.modules.config) yield finish(writeConfig(bound, module));
+    const index = open([...module.path, "index"]);
+    writeIndex(index, module);
+    yield finish(index);
+  }
+  yield* typeFiles(bound, finish);
+  yield ["utilities.ts", utilitiesOf(bound)];
+  yield ["README.md", `${prose(optionsOf(bound, "nodejs").text("readme") ?? bound.spec.description ?? bound.name)}\n`];
+  yield [".gitignore", "node_modules/\nbin/\n"];
+  yield ["tsconfig.json", json({ compilerOptions: COMPILER_OPTIONS, exclude: ["bin", "node_modules"] })];
+  yield ["package.json", json(manifestOf(bound, externals, local))];
+}
+
+/** A local SDK is built where it lies, when it is installed. A published one is the contents of `bin`. */
+function manifestOf(bound: Package, externals: ReadonlySet<Package>, local: boolean): object {
+  const options = optionsOf(bound, "nodejs");
+  const { description, keywords, homepage, repository, license } = bound.spec;
+  const others = Object.fromEntries([...externals].map((other) => [layoutOf(other).packageName, `^${other.version}`]));
+  const dependencies = { "@pulumi/pulumi": SDK_RANGE, ...others, ...options.map("dependencies") };
+  const tools = { ...options.map("devDependencies"), typescript: "^5.0.0" };
+  return {
+    ...{ name: layoutOf(bound).packageName, version: bound.version ?? "0.0.0" },
+    ...present({
+      description: options.text("packageDescription") ?? description,
+      keywords,
+      homepage,
+      repository,
+      license,
+    }),
+    ...(local
+      ? {
+          main: "bin/index.js",
+          types: "bin/index.d.ts",
+          scripts: { build: "tsc" },
+          dependencies: { ...dependencies, typescript: tools.typescript },
+        }
+      : { scripts: { build: "tsc" }, dependencies, devDependencies: tools }),
+    ...present({ peerDependencies: options.map("peerDependencies") }),
+    pulumi: pluginOf(bound).manifest,
+  };
+}
+
+function json(value: object): string {
+  return `${JSON.stringify(value, null, 4)}\n`;
+}

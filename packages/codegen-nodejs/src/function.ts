@@ -1,0 +1,72 @@
+import { block, camel, type Lines, mustBeGiven, Names, quote, title } from "@purlin/codegen-core";
+import type { PackageFunction } from "@purlin/schema";
+import { comment, key, type TypeScriptFile } from "./file.js";
+import { KEYWORDS, layoutOf } from "./layout.js";
+import { valueOf } from "./values.js";
+
+type Form = "plain" | "args";
+
+/** The functions and then the interfaces that its file exports. */
+export function exportsOf(called: PackageFunction): { values: string[]; types: string[] } {
+  const name = layoutOf(called.package).nameOf(called);
+  const hasResult = Boolean(called.outputs ?? called.returns);
+  const args = called.inputs.length > 0 && !called.isPositional ? ["Args", ...(hasResult ? ["OutputArgs"] : [])] : [];
+  return {
+    values: hasResult ? [name, `${name}Output`] : [name],
+    types: [...args, ...(called.outputs ? ["Result"] : [])].map((end) => title(name) + end),
+  };
+}
+
+export function writeFunction(file: TypeScriptFile, called: PackageFunction): void {
+  const { values, types } = exportsOf(called);
+  const typeName = title(values[0] ?? "");
+  const declare = (end: string, form: Form): Lines =>
+    types.includes(typeName + end) && file.declareInterface(typeName + end, called.inputs, form);
+  file.add(
+    writeForm(file, called, "plain"),
+    declare("Args", "plain"),
+    called.outputs && file.declareInterface(`${typeName}Result`, called.outputs, "output"),
+    values.length > 1 && writeForm(file, called, "args"),
+    declare("OutputArgs", "args"),
+  );
+}
+
+function argumentNames(file: TypeScriptFile, { inputs }: PackageFunction): string[] {
+  const names = new Names([...KEYWORDS, "opts", "args", file.pulumi, file.utilities]);
+  // None may hide an import that the body uses for defaults.
+  return inputs.map(({ name }) => names.claim(camel(name).replace(/(_inputs|^inputTypes)$/, "$&_")));
+}
+
+export function signatureOf(file: TypeScriptFile, called: PackageFunction, form: Form): string {
+  const { inputs, outputs, returns } = called;
+  const name = layoutOf(called.package).nameOf(called);
+  const names = argumentNames(file, called);
+  const parameters = called.isPositional
+    ? inputs.map((input, index) => {
+        const isLeftOut = !inputs.slice(index).some(mustBeGiven);
+        return `${names[index]}${isLeftOut ? "?" : ""}: ${file.type(input.type, form)}${isLeftOut || mustBeGiven(input) ? "" : " | undefined"}`;
+      })
+    : inputs
+        .slice(0, 1)
+        .map(() => `args${inputs.some(mustBeGiven) ? "" : "?"}: ${title(name)}${form === "args" ? "Output" : ""}Args`);
+  const result = returns ? file.type(returns, "output") : outputs ? `${title(name)}Result` : "void";
+  return form === "plain"
+    ? `${name}(${[...parameters, `opts?: ${file.pulumi}.InvokeOptions`].join(", ")}): globalThis.Promise<${result}>`
+    : `${name}Output(${[...parameters, `opts?: ${file.pulumi}.InvokeOutputOptions`].join(", ")}): ${file.pulumi}.Output<${result}>`;
+}
+
+function writeForm(file: TypeScriptFile, called: PackageFunction, form: Form): Lines {
+  const { pulumi, utilities } = file;
+  const { inputs, returns, isPositional } = called;
+  const names = argumentNames(file, called);
+  const invoke = `invoke${returns && returns.kind !== "object" ? "Single" : ""}${form === "args" ? "Output" : ""}`;
+  const body = [
+    isPositional && `const args = { ${inputs.map(({ name }, index) => `${key(name)}: ${names[index]}`).join(", ")} };`,
+    block(
+      `return ${pulumi}.runtime.${invoke}(${quote(called.token)}, {`,
+      inputs.map((input) => `${key(input.name)}: ${valueOf(file, "args", input, form, !isPositional)},`),
+      `}, ${utilities}.invokeOptions(opts), ${utilities}.packageReference());`,
+    ),
+  ];
+  return [comment(called), block(`export function ${signatureOf(file, called, form)} {`, body, "}")];
+}

@@ -1,0 +1,202 @@
+import {
+  block,
+  camel,
+  type Lines,
+  mustBeGiven,
+  Names,
+  optionsOf,
+  quote,
+  replacingPaths,
+  title,
+} from "@purlin/codegen-core";
+import type { PackageFunction, Property, Resource } from "@purlin/schema";
+import { access, comment, key, type TypeScriptFile } from "./file.js";
+import { layoutOf } from "./layout.js";
+import { valueOf } from "./values.js";
+
+/** What the base classes and every object have. An output of such a name is there, and has no declaration. */
+const INHERITED = [
+  "constructor",
+  "urn",
+  "getProvider",
+  "getData",
+  "initialize",
+  "registerOutputs",
+  "__proto__",
+  "toString",
+  "valueOf",
+  "hasOwnProperty",
+];
+
+interface Method {
+  readonly name: string;
+  /** The start of the names of its types, in the resource's namespace. */
+  readonly typeName: string;
+  readonly called: PackageFunction;
+}
+
+export function methodsOf({ methods, outputs }: Resource): Method[] {
+  const members = new Names([...INHERITED, "id", ...outputs.map(({ name }) => name)]);
+  const types = new Names();
+  return methods.map(({ name, function: called }) => ({
+    called,
+    name: members.claim(camel(name)),
+    typeName: types.claim(title(name)),
+  }));
+}
+
+/** The interfaces in the resource's namespace. */
+export function methodTypes(resource: Resource): string[] {
+  return methodsOf(resource).flatMap(({ typeName, called }) => [
+    ...(called.inputs.length > 0 ? [`${typeName}Args`] : []),
+    ...(called.outputs ? [`${typeName}Result`] : []),
+  ]);
+}
+
+export function constructorParameters(file: TypeScriptFile, resource: Resource): string {
+  const options = {
+    custom: "CustomResourceOptions",
+    component: "ComponentResourceOptions",
+    provider: "ResourceOptions",
+  }[resource.kind];
+  return `name: string, args${resource.inputs.some(mustBeGiven) ? "" : "?"}: ${layoutOf(resource.package).nameOf(resource)}Args, opts?: ${file.pulumi}.${options}`;
+}
+
+export function writeResource(file: TypeScriptFile, resource: Resource): void {
+  const name = layoutOf(resource.package).nameOf(resource);
+  const { pulumi } = file;
+  const { kind, state, token } = resource;
+  const base = { custom: "CustomResource", component: "ComponentResource", provider: "ProviderResource" }[kind];
+  const methods = methodsOf(resource);
+  const members: Lines[] = [
+    [
+      "/** @internal */",
+      `public static readonly __pulumiType: string = ${quote(kind === "provider" ? resource.package.name : token)};`,
+    ],
+    [
+      "/** It holds across copies of this package too. */",
+      block(
+        `public static isInstance(value: any): value is ${name} {`,
+        `return value?.__pulumiType === ${quote(token)};`,
+        "}",
+      ),
+    ],
+    kind === "custom" && [
+      "/** Reads an object that exists, without managing it. */",
+      block(
+        `public static get(name: string, id: ${pulumi}.Input<${pulumi}.ID>, ${state ? `state?: ${name}State, ` : ""}opts?: ${pulumi}.CustomResourceOptions): ${name} {`,
+        `return new ${name}(name, ${state ? "state" : "undefined"} as any, { ...opts, id });`,
+        "}",
+      ),
+    ],
+    resource.outputs.some(isDeclared) &&
+      resource.outputs.filter(isDeclared).map((output) => declareOutput(file, resource, output)),
+    [
+      comment({ deprecation: resource.deprecation }),
+      block(`constructor(${constructorParameters(file, resource)}) {`, constructorBody(file, resource), "}"),
+    ],
+    ...methods.map((method) => writeMethod(file, name, method)),
+  ];
+  const spaced = members.filter(Boolean).map((member, index) => [index > 0 && "", member]);
+  const types = methods.flatMap(({ typeName, called: { inputs, outputs } }) => [
+    inputs.length > 0 && file.declareInterface(`${typeName}Args`, inputs, "args"),
+    outputs && file.declareInterface(`${typeName}Result`, outputs, "output"),
+  ]);
+  file.add(
+    [comment(resource), block(`export class ${name} extends ${pulumi}.${base} {`, spaced, "}")],
+    state && file.declareInterface(`${name}State`, state, "args"),
+    file.declareInterface(`${name}Args`, resource.inputs, "args"),
+    types.some(Boolean) && block(`export namespace ${name} {`, types, "}"),
+  );
+}
+
+function isDeclared({ name }: Property): boolean {
+  return !INHERITED.includes(name);
+}
+
+function declareOutput(file: TypeScriptFile, { package: bound }: Resource, output: Property): Lines {
+  const isPresent = output.required || optionsOf(bound, "nodejs").text("compatibility") === "kubernetes20";
+  const type = output.constant === undefined ? file.type(output.type, "output") : JSON.stringify(output.constant);
+  return [
+    comment(output),
+    `declare public readonly ${key(output.name)}: ${file.pulumi}.Output<${type}${isPresent || type === "any" ? "" : " | undefined"}>;`,
+  ];
+}
+
+function constructorBody(file: TypeScriptFile, resource: Resource): Lines {
+  const { utilities } = file;
+  const { kind, inputs, outputs, state, aliases, token } = resource;
+  const sent = (property: Property): string => {
+    let value = valueOf(file, "args", property, "args", true);
+    // Providers take their config as text.
+    if (kind === "provider" && !isText(property)) value = `${utilities}.toJson(${value})`;
+    return `${key(property.name)}: ${property.secret ? `${utilities}.toSecret(${value})` : value},`;
+  };
+  const list = (items: readonly string[]): string => `[${items.map(quote).join(", ")}]`;
+  const secrets = outputs.filter(({ secret }) => secret).map(({ name }) => name);
+  const replacing = replacingPaths(resource);
+  const own = [
+    aliases.length > 0 && `aliases: [${aliases.map((alias) => `{ type: ${quote(alias)} }`).join(", ")}]`,
+    secrets.length > 0 && `additionalSecretOutputs: ${list(secrets)}`,
+    replacing.length > 0 && `replaceOnChanges: ${list(replacing)}`,
+  ].filter(Boolean);
+  const required = inputs.filter(mustBeGiven).map(({ name }) => name);
+  const isLookup = kind === "custom" ? "opts?.id !== undefined" : undefined;
+  const given = block("{", inputs.map(sent), "}");
+  const lookedUp = state ? `${utilities}.pick(args, ${list(state.map(({ name }) => name))})` : "{}";
+  return [
+    required.length > 0 &&
+      `if (!opts?.urn${isLookup ? " && opts?.id === undefined" : ""}) ${utilities}.requireAll(args, ${list(required)});`,
+    given.map(
+      (line, index) =>
+        (index === 0 ? `const inputs: any = ${isLookup ? `${isLookup} ? ${lookedUp} : ` : ""}` : "") +
+        line +
+        (index === given.length - 1 ? ";" : ""),
+    ),
+    `super(${[
+      quote(kind === "provider" ? resource.package.name : token),
+      "name",
+      `${utilities}.withOutputs(inputs, ${list(outputs.map(({ name }) => name))})`,
+      `${utilities}.resourceOptions(opts${own.length > 0 ? `, { ${own.join(", ")} }` : ""})`,
+      String(kind === "component"),
+      `${utilities}.packageReference()`,
+    ].join(", ")});`,
+  ];
+}
+
+function isText({ type }: Property): boolean {
+  const members = type.kind === "union" ? type.members : [type];
+  return members.every(
+    (member) => member.kind === "string" || (member.kind === "enum" && member.definition.primitive === "string"),
+  );
+}
+
+function writeMethod(file: TypeScriptFile, owner: string, { name, typeName, called }: Method): Lines {
+  const { pulumi, utilities } = file;
+  const { inputs, outputs, returns, isPlain } = called;
+  const lifted =
+    optionsOf(called.package, "nodejs").flag("liftSingleValueMethodReturns") && outputs?.length === 1
+      ? outputs[0]
+      : undefined;
+  const type = lifted
+    ? file.type(lifted.type, "output") + (lifted.required ? "" : " | undefined")
+    : returns
+      ? file.type(returns, "output")
+      : outputs && `${owner}.${typeName}Result`;
+  const args = [
+    `__self__: this`,
+    ...inputs.map((input) => `${key(input.name)}: ${valueOf(file, "args", input, "args", true)}`),
+  ].join(", ");
+  let call = `${pulumi}.runtime.${returns && returns.kind !== "object" ? "callSingle" : "call"}<any>(${quote(called.token)}, { ${args} }, this, ${utilities}.packageReference())`;
+  if (lifted) call += `.apply((value) => ${access("value", lifted.name)})`;
+  const parameter = inputs.length > 0 ? `args${inputs.some(mustBeGiven) ? "" : "?"}: ${owner}.${typeName}Args` : "";
+  const result = !type ? "void" : isPlain ? `globalThis.Promise<${type}>` : `${pulumi}.Output<${type}>`;
+  return [
+    comment(called),
+    block(
+      `${name}(${parameter}): ${result} {`,
+      !type ? `${call};` : isPlain ? `return ${utilities}.awaited(${call});` : `return ${call} as any;`,
+      "}",
+    ),
+  ];
+}

@@ -1,0 +1,87 @@
+// The folder `types`, which has a file for each module under each of `input`, `output` and `enums`.
+import {
+  block,
+  enumMemberName,
+  type GeneratedFile,
+  hasDefaults,
+  type Lines,
+  type Module,
+  Names,
+  optionsOf,
+  usageOf,
+} from "@purlin/codegen-core";
+import type { EnumType, ObjectType, Package } from "@purlin/schema";
+import { comment, key, literal, TypeScriptFile } from "./file.js";
+import { defaultsName, layoutOf } from "./layout.js";
+import { valueOf } from "./values.js";
+
+const FOLDERS = ["enums", "input", "output"] as const;
+
+export function* typeFiles(bound: Package, finish: (file: TypeScriptFile) => GeneratedFile): Iterable<GeneratedFile> {
+  const { modules } = layoutOf(bound);
+  const index = new TypeScriptFile(bound, ["types", "index"]);
+  index.add(FOLDERS.map((folder) => `export * as ${folder} from "./${folder}/index";`));
+  yield finish(index);
+  const hasTypes = ({ objects, enums, children }: Module): boolean =>
+    objects.length + enums.length > 0 || [...children.values()].some(hasTypes);
+  for (const module of modules.all.filter((each) => each.path.length === 0 || hasTypes(each))) {
+    const children = [...module.children].filter(([, child]) => hasTypes(child)).map(([part]) => part);
+    for (const folder of FOLDERS) {
+      const file = new TypeScriptFile(bound, ["types", folder, ...module.path, "index"], (name) =>
+        children.includes(name),
+      );
+      file.add(children.map((part) => `export * as ${part} from "./${part}/index";`));
+      if (folder === "enums") for (const type of module.enums) file.add(writeEnum(type));
+      else for (const type of module.objects) (folder === "input" ? writeInputs : writeOutput)(file, type);
+      yield finish(file);
+    }
+  }
+}
+
+function writeEnum(type: EnumType): Lines {
+  const name = layoutOf(type.package).nameOf(type);
+  const members = new Names();
+  return [
+    block(
+      `export const ${name} = {`,
+      type.values.map((value) => [
+        comment(value),
+        `${members.claim(enumMemberName(value, type))}: ${literal(value.value)},`,
+      ]),
+      "} as const;",
+    ),
+    "",
+    comment(type),
+    `export type ${name} = (typeof ${name})[keyof typeof ${name}];`,
+  ];
+}
+
+function writeOutput(file: TypeScriptFile, type: ObjectType): void {
+  if (usageOf(type).output)
+    file.add(
+      file.declareInterface(
+        layoutOf(type.package).nameOf(type),
+        type.properties,
+        "output",
+        type,
+        optionsOf(type, "nodejs").list("requiredOutputs"),
+      ),
+    );
+}
+
+function writeInputs(file: TypeScriptFile, type: ObjectType): void {
+  for (const shape of (["plain", "args"] as const).filter((each) => usageOf(type)[each])) {
+    const name = layoutOf(type.package).objectName(type, shape);
+    file.add(file.declareInterface(name, type.properties, shape, type));
+    if (!hasDefaults(type)) continue;
+    const filled = type.properties.filter(
+      (property) => property.default ?? (property.type.kind === "object" && hasDefaults(property.type.definition)),
+    );
+    const body = block(
+      "return {",
+      ["...value,", filled.map((property) => `${key(property.name)}: ${valueOf(file, "value", property, shape)},`)],
+      "};",
+    );
+    file.add(block(`export function ${defaultsName(name)}(value: ${name}): ${name} {`, body, "}"));
+  }
+}

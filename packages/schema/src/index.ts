@@ -1,0 +1,6 @@
+export { checkPackage, describeProblem, type LocatedProblem } from "./check.js";
+export { parseSchema, type SchemaDocument } from "./document.js";
+export { loadPackage, type PackageLoader } from "./load.js";
+export type * from "./model.js";
+export { openPackage, type Package } from "./package.js";
+export type { PackageSpec } from "./spec.js";
