@@ -39,9 +39,10 @@ export async function findPlugin(wanted: PluginRequest, search: PluginSearch): P
   return (
     (await findInProject(request, search)) ??
     findOurHost(request, search) ??
+    findOurTerraformPlugin(request, search) ??
     (await findOnPath(request, search.env)) ??
     (await findInCache(request, search.env)) ??
-    (request.kind === "resource" && !request.server ? findOurs(`provider-${request.name}/main`, search) : undefined)
+    findOurProvider(request, search)
   );
 }
 
@@ -92,6 +93,26 @@ function findOurHost({ kind, name }: PluginRequest, search: PluginSearch): Found
   if (kind === "language") return findOurs(`language-${name}/main`, search);
   const language = kind === "resource" ? DYNAMIC_PROVIDER.exec(name)?.[1] : undefined;
   return language === undefined ? undefined : findOurs(`language-${language}/dynamic-provider`, search);
+}
+
+/**
+ * Pulumi has plugins of the same names, which map names in another way. Ours has versions that end in `-purlin`, so a
+ * program or a state that was made with Pulumi's goes on getting that one.
+ */
+export function ourTerraformPackage({ kind, name, version, server }: PluginRequest): string | undefined {
+  if (server || (version && !version.endsWith("-purlin"))) return undefined;
+  if (kind === "resource" && name === "terraform-provider") return "provider-terraform";
+  return kind === "converter" && name === "terraform" ? "converter-terraform" : undefined;
+}
+
+function findOurTerraformPlugin(request: PluginRequest, search: PluginSearch): FoundPlugin | undefined {
+  const name = ourTerraformPackage(request);
+  return name === undefined ? undefined : findOurs(`${name}/main`, search);
+}
+
+function findOurProvider({ kind, name, server }: PluginRequest, search: PluginSearch): FoundPlugin | undefined {
+  // The provider "terraform" is another one of Pulumi's, which reads remote state.
+  return kind === "resource" && !server && name !== "terraform" ? findOurs(`provider-${name}/main`, search) : undefined;
 }
 
 function findOurs(specifier: string, { env, projectDirectory }: PluginSearch): FoundPlugin | undefined {

@@ -4,7 +4,14 @@ import type { ProgramInfo } from "@purlin/protocol/pulumi/language";
 import type { LockedPlugin } from "@purlin/workspace";
 import { cachedVersions, cacheLocation, readReceipt } from "./cache.js";
 import { type Environment, isEnabled } from "./environment.js";
-import { findInCache, findPlugin, type FoundPlugin, type PluginSearch, projectFileName } from "./find.js";
+import {
+  findInCache,
+  findPlugin,
+  type FoundPlugin,
+  ourTerraformPackage,
+  type PluginSearch,
+  projectFileName,
+} from "./find.js";
 import type { InstallOptions, ProgressListener } from "./install/install.js";
 import { LanguageHost, sourceInfo } from "./language-host.js";
 import { awaitPort, launchPlugin, type RunningPlugin } from "./launch.js";
@@ -193,11 +200,13 @@ export class PluginHost {
 }
 
 /** Nobody holds our scope on npm yet, so these are never installed unasked, and Pulumi's must not stand in for them. */
-function assertNotOurs({ kind, name }: PluginRequest): void {
+function assertNotOurs(request: PluginRequest): void {
+  const { kind, name } = request;
   const language = OUR_LANGUAGES.find((ours) => name === (kind === "language" ? ours : `pulumi-${ours}`));
-  if (!language) return;
-  throw new PurlinError("COMPONENT_NOT_INSTALLED", `@purlin/language-${language} is not installed`, {
-    hint: `Run \`npm install @purlin/language-${language}\`, in the project or beside the CLI.`,
+  const missing = language ? `language-${language}` : ourTerraformPackage(request);
+  if (!missing) return;
+  throw new PurlinError("COMPONENT_NOT_INSTALLED", `@purlin/${missing} is not installed`, {
+    hint: `Run \`npm install @purlin/${missing}\`, in the project or beside the CLI.`,
   });
 }
 
