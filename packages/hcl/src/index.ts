@@ -1,0 +1,10 @@
+export type * from "./ast.js";
+export { BigFloat } from "./big-float.js";
+export * as build from "./build.js";
+export { type Diagnostic, didYouMean, formatDiagnostics, hasErrors } from "./diagnostics.js";
+export { evaluate, EvaluationError, type Scope, type Value } from "./evaluate.js";
+export { isIdentifier, MAX_DEPTH } from "./grammar.js";
+export { parseExpression, parseFile } from "./parse-body.js";
+export { printBody, printExpression } from "./print.js";
+export { NOWHERE, type Position, type Range, SourceFile } from "./source.js";
+export { attributesOf, blocksOf, childrenOf, mapChildren } from "./walk.js";
