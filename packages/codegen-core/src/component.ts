@@ -19,6 +19,7 @@ export interface Emitter {
   /** Each file is sent as it is made, so a large SDK is never whole in memory. */
   generate(bound: Package, request: Request): Iterable<GeneratedFile> | AsyncIterable<GeneratedFile>;
   describe?(bound: Package): PackageDescription;
+  compile?(directory: string): AsyncIterable<GeneratedFile>;
 }
 
 export function emitterComponent(emitter: Emitter): Component {
@@ -28,6 +29,9 @@ export function emitterComponent(emitter: Emitter): Component {
         async *generatePackage(request) {
           for await (const [path, text] of emitter.generate(await open(request, context), { ...request, context }))
             yield { path, text };
+        },
+        async *compilePackage({ directory }) {
+          for await (const [path, text] of emitter.compile?.(directory) ?? []) yield { path, text };
         },
         describePackage: async (request) => emitter.describe?.(await open(request, context)) ?? {},
       }),

@@ -9,17 +9,23 @@ export interface Plugin {
   readonly version: string;
   readonly server: string;
   /** For a package that a plugin serves when it is given `value`, which is in base64. */
-  readonly base: { readonly name: string; readonly version: string; readonly value: string } | undefined;
+  readonly base:
+    | { readonly name: string; readonly version: string; readonly value: string; readonly isExtension: boolean }
+    | undefined;
+  /** The core SDK, of any language, that has all that the generated code calls. */
+  readonly oldestSdk: string;
 }
 
-export function pluginOf({
-  name,
-  version = "",
-  spec: { pluginDownloadURL: server = "", parameterization },
-}: Package): Plugin {
-  const base = parameterization && { ...parameterization.baseProvider, value: parameterization.parameter ?? "" };
+export function pluginOf({ name, version = "", spec }: Package): Plugin {
+  const { pluginDownloadURL: server = "", parameterization, extensionParameterization } = spec;
+  const given = parameterization ?? extensionParameterization;
+  const base = given && { ...given.baseProvider, value: given.parameter ?? "", isExtension: !parameterization };
+  const key = parameterization ? "parameterization" : "extensionParameterization";
   const own = base
-    ? { name: base.name, version: base.version, parameterization: { name, version, value: base.value } }
+    ? { name: base.name, version: base.version, [key]: { name, version, value: base.value } }
     : { name, version };
-  return { version, server, base, manifest: { resource: true, ...present({ ...own, server }) } };
+  return {
+    ...{ version, server, base, oldestSdk: base?.isExtension ? "3.256.0" : "3.245.0" },
+    manifest: { resource: true, ...present({ ...own, server }) },
+  };
 }

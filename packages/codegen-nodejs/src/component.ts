@@ -8,7 +8,7 @@ import {
   quote,
   type Request,
 } from "@purlin/codegen-core";
-import { present } from "@purlin/model";
+import { getOwn, present } from "@purlin/model";
 import type { Component } from "@purlin/plugin-kit";
 import type { Package } from "@purlin/schema";
 import { TypeScriptFile } from "./file.js";
@@ -19,8 +19,6 @@ import { constructorParameters, writeResource } from "./resource.js";
 import { typeFiles } from "./types.js";
 import { utilitiesOf } from "./utilities.js";
 
-/** The first with all that the generated code calls. */
-const SDK_RANGE = "^3.238.0";
 const COMPILER_OPTIONS = {
   ...{ outDir: "bin", target: "es2020", module: "node16", moduleResolution: "node16", types: [] },
   ...{ strict: true, declaration: true, stripInternal: true, sourceMap: true, skipLibCheck: true },
@@ -28,6 +26,9 @@ const COMPILER_OPTIONS = {
 
 export const component: Component = emitterComponent({
   generate,
+  compile: async function* (directory) {
+    yield* (await import("./compile.js")).compile(directory);
+  },
   describe(bound) {
     const layout = layoutOf(bound);
     const file = new TypeScriptFile(bound, ["index"]);
@@ -49,7 +50,8 @@ export const component: Component = emitterComponent({
           (each) =>
             [
               each.token,
-              prefix(layout.modules.of(each).path) + signatureOf(file, each, "plain").replace("globalThis.", ""),
+              prefix(layout.modules.of(each).path) +
+                signatureOf(file, each, each.isOutputOnly ? "args" : "plain").replace("globalThis.", ""),
             ] as const,
         ),
     ];
@@ -60,7 +62,7 @@ export const component: Component = emitterComponent({
   },
 });
 
-function* generate(bound: Package, { local }: Request): Iterable<GeneratedFile> {
+function* generate(bound: Package, request: Request): Iterable<GeneratedFile> {
   const layout = layoutOf(bound);
   const externals = new Set<Package>();
   const finish = (file: TypeScriptFile): GeneratedFile => (
@@ -85,18 +87,25 @@ function* generate(bound: Package, { local }: Request): Iterable<GeneratedFile> 
   yield* typeFiles(bound, finish);
   yield ["utilities.ts", utilitiesOf(bound)];
   yield ["README.md", `${prose(optionsOf(bound, "nodejs").text("readme") ?? bound.spec.description ?? bound.name)}\n`];
-  yield [".gitignore", "node_modules/\nbin/\n"];
+  yield [".gitignore", request.local ? "node_modules/\n" : "node_modules/\nbin/\n"];
   yield ["tsconfig.json", json({ compilerOptions: COMPILER_OPTIONS, exclude: ["bin", "node_modules"] })];
-  yield ["package.json", json(manifestOf(bound, externals, local))];
+  yield ["package.json", json(manifestOf(bound, externals, request))];
 }
 
-/** A local SDK is built where it lies, when it is installed. A published one is the contents of `bin`. */
-function manifestOf(bound: Package, externals: ReadonlySet<Package>, local: boolean): object {
+/** A local SDK is compiled when it is generated. A published one is the contents of `bin`. */
+function manifestOf(bound: Package, externals: ReadonlySet<Package>, { local, localDependencies }: Request): object {
   const options = optionsOf(bound, "nodejs");
   const { description, keywords, homepage, repository, license } = bound.spec;
-  const others = Object.fromEntries([...externals].map((other) => [layoutOf(other).packageName, `^${other.version}`]));
-  const dependencies = { "@pulumi/pulumi": SDK_RANGE, ...others, ...options.map("dependencies") };
-  const tools = { ...options.map("devDependencies"), typescript: "^5.0.0" };
+  const { manifest, oldestSdk } = pluginOf(bound);
+  const source = (name: string, version: string | undefined): string => {
+    const path = getOwn(localDependencies, name);
+    return path ? `file:${path}` : version ? `^${version}` : "*";
+  };
+  const others = Object.fromEntries(
+    [...externals].map((other) => [layoutOf(other).packageName, source(other.name, other.version)]),
+  );
+  const core = { "@pulumi/pulumi": source("pulumi", oldestSdk) };
+  const dependencies = { ...options.map("dependencies"), ...others, ...core };
   return {
     ...{ name: layoutOf(bound).packageName, version: bound.version ?? "0.0.0" },
     ...present({
@@ -107,15 +116,14 @@ function manifestOf(bound: Package, externals: ReadonlySet<Package>, local: bool
       license,
     }),
     ...(local
-      ? {
-          main: "bin/index.js",
-          types: "bin/index.d.ts",
+      ? { main: "bin/index.js", types: "bin/index.d.ts", dependencies }
+      : {
           scripts: { build: "tsc" },
-          dependencies: { ...dependencies, typescript: tools.typescript },
-        }
-      : { scripts: { build: "tsc" }, dependencies, devDependencies: tools }),
+          dependencies,
+          devDependencies: { ...options.map("devDependencies"), typescript: "^5.0.0" },
+        }),
     ...present({ peerDependencies: options.map("peerDependencies") }),
-    pulumi: pluginOf(bound).manifest,
+    pulumi: manifest,
   };
 }
 

@@ -12,21 +12,21 @@ export function exportsOf(called: PackageFunction): { values: string[]; types: s
   const hasResult = Boolean(called.outputs ?? called.returns);
   const args = called.inputs.length > 0 && !called.isPositional ? ["Args", ...(hasResult ? ["OutputArgs"] : [])] : [];
   return {
-    values: hasResult ? [name, `${name}Output`] : [name],
+    values: [...(called.isOutputOnly ? [] : [name]), ...(hasResult ? [`${name}Output`] : [])],
     types: [...args, ...(called.outputs ? ["Result"] : [])].map((end) => title(name) + end),
   };
 }
 
 export function writeFunction(file: TypeScriptFile, called: PackageFunction): void {
-  const { values, types } = exportsOf(called);
-  const typeName = title(values[0] ?? "");
+  const { types } = exportsOf(called);
+  const typeName = title(layoutOf(called.package).nameOf(called));
   const declare = (end: string, form: Form): Lines =>
     types.includes(typeName + end) && file.declareInterface(typeName + end, called.inputs, form);
   file.add(
-    writeForm(file, called, "plain"),
+    !called.isOutputOnly && writeForm(file, called, "plain"),
     declare("Args", "plain"),
     called.outputs && file.declareInterface(`${typeName}Result`, called.outputs, "output"),
-    values.length > 1 && writeForm(file, called, "args"),
+    Boolean(called.outputs ?? called.returns) && writeForm(file, called, "args"),
     declare("OutputArgs", "args"),
   );
 }

@@ -13,7 +13,7 @@ export function utilitiesOf(bound: Package): string {
         baseProviderDownloadUrl: SERVER,
         packageName: NAME,
         packageVersion: VERSION,
-        base64Parameter: ${quote(base.value)},
+        base64Parameter: ${quote(base.value)},${base.isExtension ? "\n        extension: true," : ""}
     })`;
   return `${HEADER}
 

@@ -124,7 +124,8 @@ export function bindFunction(owner: Package, token: string, spec: FunctionSpec):
       isPlain: result?.plain === true,
     },
     inputs: inputs.sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name)),
-    outputs: outputs.length > 0 ? outputs : undefined,
+    outputs: !isTyped && (result ?? spec.plain === false) ? outputs : undefined,
+    isOutputOnly: spec.plain === false,
     returns: isTyped ? bindType(owner, result, below(pointer, key)) : undefined,
   };
 }

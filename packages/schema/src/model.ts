@@ -84,6 +84,8 @@ export interface PackageFunction extends Member {
   readonly returns: Type | undefined;
   /** A method that gives its result, and not an output of it. */
   readonly isPlain: boolean;
+  /** A function that can be called only in the form that gives an output. */
+  readonly isOutputOnly: boolean;
 }
 
 export interface Problem {

@@ -63,9 +63,12 @@ export class Package {
     tokensOf(this.spec.types).flatMap((token) => this.type(token) ?? []),
   );
 
-  /** The provider comes first. */
+  /** The provider comes first. An extension has none. */
   readonly resources = once((): readonly Resource[] => [
-    ...new Set([this.provider(), ...tokensOf(this.spec.resources).flatMap((token) => this.resource(token) ?? [])]),
+    ...new Set([
+      ...(this.spec.extensionParameterization ? [] : [this.provider()]),
+      ...tokensOf(this.spec.resources).flatMap((token) => this.resource(token) ?? []),
+    ]),
   ]);
 
   /** Without those that are methods. */

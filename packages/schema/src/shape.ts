@@ -24,6 +24,10 @@ const type = {
   discriminator: object({ propertyName: text, mapping: mapOf(text) }, "propertyName"),
 };
 const holder = { ...described, type: text, properties: mapOf(ref("property")), required: listOf(text) };
+const parameterization = object(
+  { baseProvider: object({ name: packageName, version }, "name", "version"), parameter: text },
+  "baseProvider",
+);
 const result = object({ ...type, ...holder });
 
 export const SHAPE: object = {
@@ -40,10 +44,7 @@ export const SHAPE: object = {
       },
       ...{ keywords: listOf(text), allowedPackageNames: listOf(text), language: mapOf(options) },
       meta: object({ moduleFormat: text, supportPack: flag }),
-      parameterization: object(
-        { baseProvider: object({ name: packageName, version }, "name", "version"), parameter: text },
-        "baseProvider",
-      ),
+      ...{ parameterization, extensionParameterization: parameterization },
       config: object({ variables: mapOf(ref("property")), defaults: listOf(text) }),
       provider: ref("resource"),
       resources: mapOf(ref("resource")),
@@ -53,6 +54,7 @@ export const SHAPE: object = {
           ...described,
           inputs: object(holder),
           multiArgumentInputs: listOf(text),
+          plain: flag,
           outputs: result,
           returnType: result,
         }),

@@ -50,8 +50,15 @@ export interface ResourceSpec extends ObjectSpec {
 export interface FunctionSpec extends Described {
   readonly inputs?: ObjectSpec;
   readonly multiArgumentInputs?: readonly string[];
+  readonly plain?: boolean;
   readonly outputs?: ObjectSpec & TypeSpec;
   readonly returnType?: ObjectSpec & TypeSpec;
+}
+
+export interface ParameterizationSpec {
+  readonly baseProvider: { readonly name: string; readonly version: string };
+  /** In base64. */
+  readonly parameter?: string;
 }
 
 export interface PackageSpec {
@@ -67,11 +74,9 @@ export interface PackageSpec {
   readonly pluginDownloadURL?: string;
   readonly allowedPackageNames?: readonly string[];
   readonly meta?: { readonly moduleFormat?: string; readonly supportPack?: boolean };
-  /** `parameter` is in base64. */
-  readonly parameterization?: {
-    readonly baseProvider: { readonly name: string; readonly version: string };
-    readonly parameter?: string;
-  };
+  readonly parameterization?: ParameterizationSpec;
+  /** The package adds to its base provider, and has no provider of its own. */
+  readonly extensionParameterization?: ParameterizationSpec;
   readonly config?: { readonly variables?: ByName<PropertySpec>; readonly defaults?: readonly string[] };
   readonly provider?: ResourceSpec;
   readonly types?: ByName<ObjectSpec>;

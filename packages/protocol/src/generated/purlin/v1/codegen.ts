@@ -17,6 +17,17 @@ export interface GeneratePackageRequest {
   loaderAddress: string;
   /** The SDK is used from its folder, and is not published. */
   local: boolean;
+  /** The paths of packed SDKs that stand in for published ones, by package. The core SDK is "pulumi". */
+  localDependencies: { [key: string]: string };
+}
+
+export interface GeneratePackageRequest_LocalDependenciesEntry {
+  key: string;
+  value: string;
+}
+
+export interface CompilePackageRequest {
+  directory: string;
 }
 
 export interface GeneratedFile {
@@ -38,7 +49,7 @@ export interface PackageDescription_SignaturesEntry {
 }
 
 function createBaseGeneratePackageRequest(): GeneratePackageRequest {
-  return { schema: "", loaderAddress: "", local: false };
+  return { schema: "", loaderAddress: "", local: false, localDependencies: Object.create(null) };
 }
 
 export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
@@ -52,6 +63,9 @@ export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
     if (message.local !== false) {
       writer.uint32(24).bool(message.local);
     }
+    globalThis.Object.entries(message.localDependencies).forEach(([key, value]: [string, string]) => {
+      GeneratePackageRequest_LocalDependenciesEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
     return writer;
   },
 
@@ -92,6 +106,17 @@ export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
             message.local = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = GeneratePackageRequest_LocalDependenciesEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.localDependencies[entry4.key] = entry4.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -112,6 +137,143 @@ export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
     message.schema = object.schema ?? "";
     message.loaderAddress = object.loaderAddress ?? "";
     message.local = object.local ?? false;
+    message.localDependencies = (globalThis.Object.entries(object.localDependencies ?? {}) as [string, string][])
+      .reduce((acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      }, Object.create(null));
+    return message;
+  },
+};
+
+function createBaseGeneratePackageRequest_LocalDependenciesEntry(): GeneratePackageRequest_LocalDependenciesEntry {
+  return { key: "", value: "" };
+}
+
+export const GeneratePackageRequest_LocalDependenciesEntry: MessageFns<GeneratePackageRequest_LocalDependenciesEntry> =
+  {
+    encode(
+      message: GeneratePackageRequest_LocalDependenciesEntry,
+      writer: BinaryWriter = new BinaryWriter(),
+    ): BinaryWriter {
+      if (message.key !== "") {
+        writer.uint32(10).string(message.key);
+      }
+      if (message.value !== "") {
+        writer.uint32(18).string(message.value);
+      }
+      return writer;
+    },
+
+    decode(input: BinaryReader | Uint8Array, length?: number): GeneratePackageRequest_LocalDependenciesEntry {
+      const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+      const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+      if (previousRecursionDepth >= 100) {
+        throw new globalThis.Error("protobuf decode recursion limit exceeded");
+      }
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+      try {
+        const end = length === undefined ? reader.len : reader.pos + length;
+        const message = createBaseGeneratePackageRequest_LocalDependenciesEntry();
+        while (reader.pos < end) {
+          const tag = reader.uint32();
+          switch (tag >>> 3) {
+            case 1: {
+              if (tag !== 10) {
+                break;
+              }
+
+              message.key = reader.string();
+              continue;
+            }
+            case 2: {
+              if (tag !== 18) {
+                break;
+              }
+
+              message.value = reader.string();
+              continue;
+            }
+          }
+          if ((tag & 7) === 4 || tag === 0) {
+            break;
+          }
+          reader.skip(tag & 7);
+        }
+        return message;
+      } finally {
+        (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+      }
+    },
+
+    create(
+      base?: DeepPartial<GeneratePackageRequest_LocalDependenciesEntry>,
+    ): GeneratePackageRequest_LocalDependenciesEntry {
+      return GeneratePackageRequest_LocalDependenciesEntry.fromPartial(base ?? {});
+    },
+    fromPartial(
+      object: DeepPartial<GeneratePackageRequest_LocalDependenciesEntry>,
+    ): GeneratePackageRequest_LocalDependenciesEntry {
+      const message = createBaseGeneratePackageRequest_LocalDependenciesEntry();
+      message.key = object.key ?? "";
+      message.value = object.value ?? "";
+      return message;
+    },
+  };
+
+function createBaseCompilePackageRequest(): CompilePackageRequest {
+  return { directory: "" };
+}
+
+export const CompilePackageRequest: MessageFns<CompilePackageRequest> = {
+  encode(message: CompilePackageRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.directory !== "") {
+      writer.uint32(10).string(message.directory);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CompilePackageRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCompilePackageRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.directory = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CompilePackageRequest>): CompilePackageRequest {
+    return CompilePackageRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CompilePackageRequest>): CompilePackageRequest {
+    const message = createBaseCompilePackageRequest();
+    message.directory = object.directory ?? "";
     return message;
   },
 };
@@ -349,6 +511,15 @@ export const CodegenDefinition = {
       requestStream: false,
       responseType: PackageDescription as typeof PackageDescription,
       responseStream: false,
+      options: {},
+    },
+    /** What the runtime loads, made from the sources of a generated SDK. It is nothing for a language that needs no such step. */
+    compilePackage: {
+      name: "CompilePackage",
+      requestType: CompilePackageRequest as typeof CompilePackageRequest,
+      requestStream: false,
+      responseType: GeneratedFile as typeof GeneratedFile,
+      responseStream: true,
       options: {},
     },
   },
