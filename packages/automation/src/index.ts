@@ -39,6 +39,11 @@ export {
   type UpdateSummary,
 } from "./history.js";
 export type { InlineProgram } from "./inline/sdk.js";
+export { type AddedPackage, addPackage } from "./packages/add.js";
+export { generateDocs } from "./packages/docs.js";
+export { checkSchema, getMapping, getSchema } from "./packages/inspect.js";
+export { generateSdk, packSdk } from "./packages/sdk.js";
+export { describePackage, type PackageInfo } from "./packages/summary.js";
 export { installPlugin, listPlugins, type PluginName, type PluginSummary, removePlugins } from "./plugins/cache.js";
 export type { ToolOptions } from "./plugins/host.js";
 export { install } from "./plugins/install.js";

@@ -15,7 +15,7 @@ export async function readUserFile({ cwd }: Basics, path: string): Promise<strin
 export async function writeUserFile(
   { cwd }: Basics,
   path: string,
-  text: string,
+  text: string | Buffer,
   { mayHoldSecrets = true } = {},
 ): Promise<void> {
   await (await import("@purlin/workspace")).writeAtomically(resolve(cwd, path), text, mayHoldSecrets ? 0o600 : 0o666);

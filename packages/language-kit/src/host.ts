@@ -4,6 +4,7 @@ import { type Component, exitOf, type OutputSink, type OutputStream, startProces
 import { AsyncQueue, type CallContext, implement } from "@purlin/protocol";
 import { LanguageRuntimeDefinition, type ProgramInfo, type RunPluginResponse } from "@purlin/protocol/pulumi/language";
 import { announceDebugger } from "./debugging.js";
+import { generationMethods } from "./generation.js";
 import type { Job, Language } from "./language.js";
 
 /** Old callers name the program in these fields, and send no `info`. */
@@ -46,6 +47,7 @@ export function languageHost(createLanguage: () => Language): Component {
 
     const service = implement(LanguageRuntimeDefinition, {
       handshake: (request) => ((engineAddress = request.engineAddress), {}),
+      ...(language.sdks && generationMethods(language.sdks, context, perform)),
       getPluginInfo: () => ({ version: PULUMI_VERSION }),
       cancel: () => (closing.abort(), {}),
       run: (request, call) => perform(request, call, (job) => language.run(job, request)),

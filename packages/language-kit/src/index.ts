@@ -1,6 +1,6 @@
 export { debuggerAddress } from "./debugging.js";
 export { languageHost } from "./host.js";
-export type { Command, Job, Language } from "./language.js";
+export type { Command, Job, Language, LinkedSdk, Sdks } from "./language.js";
 export { type OptionReader, optionReader } from "./options.js";
 export { type PluginFile, pluginFrom, readJsonFile } from "./plugin-file.js";
 export { COMPLETE, configEnvironment, conclude, runWithVerdict } from "./program.js";

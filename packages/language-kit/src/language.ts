@@ -28,9 +28,30 @@ export interface Job {
 
 export type Command = Omit<ProcessSpec, "output">;
 
+/** How a language's generated SDKs are packed and used. */
+export interface Sdks {
+  /** `@purlin/codegen-<emitter>` generates its SDKs and its programs. */
+  readonly emitter: string;
+  /** The folder of a local SDK that takes what the emitter compiles from its sources. */
+  readonly compiledFolder?: string;
+  /** The job's folders are the SDK's. Gives the path of what it has put into `destination`. */
+  pack(job: Job, destination: string, compile: (into: string) => Promise<void>): Promise<string>;
+  /** Makes the program depend on them, and installs nothing. Gives the lines that import them. */
+  link(job: Job, sdks: readonly LinkedSdk[]): Promise<string[]>;
+}
+
+export interface LinkedSdk {
+  /** Of the package. The core SDK is "pulumi". */
+  readonly name: string;
+  readonly version: string;
+  /** Absolute. It is a folder, or what `pack` has made. */
+  readonly path: string;
+}
+
 /** What a language has to say for itself. A host makes one for each time that it is started. */
 export interface Language {
   readonly capabilities?: readonly string[];
+  readonly sdks?: Sdks;
   /** The providers that the program's dependencies ask for. */
   packages(job: Job): Promise<Partial<PackageDependency>[]>;
   run(job: Job, request: RunRequest): Promise<Partial<RunResponse>>;

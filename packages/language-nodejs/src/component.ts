@@ -4,11 +4,13 @@ import { findDependencies, findPackages } from "./discovery.js";
 import { PACKAGE_MANAGERS, readOptions } from "./options.js";
 import { choosePackageManager, fitToPackageManager, install } from "./package-manager.js";
 import { findNode, pluginCommand, runProgram } from "./run.js";
+import { sdks } from "./sdks.js";
 
 export const component: Component = languageHost(() => ({
   packages: ({ programDirectory }) => findPackages(programDirectory),
   dependencies: ({ programDirectory }, transitive) => findDependencies(programDirectory, transitive),
   run: runProgram,
+  sdks,
   pluginCommand,
   install,
   template: fitToPackageManager,

@@ -4,6 +4,7 @@ import { directDependencies, findPackages } from "./discovery.js";
 import { type PythonEnvironment, openEnvironment } from "./environment.js";
 import { readOptions, TOOLCHAINS } from "./options.js";
 import { installPlugin, pluginCommand, runProgram } from "./run.js";
+import { sdks } from "./sdks.js";
 import { chooseToolchain } from "./toolchains/choose.js";
 
 export const component: Component = languageHost(() => {
@@ -21,6 +22,7 @@ export const component: Component = languageHost(() => {
     packages: async (job) => findPackages((await environmentOf(job)).distributions),
     run: async (job, request) => runProgram(job, request, await environmentOf(job)),
     pluginCommand,
+    sdks,
     async install(job, { isPlugin, useLanguageVersionTools }) {
       opened.clear();
       const toolchain = chooseToolchain(job, { isPlugin, installsPython: useLanguageVersionTools });

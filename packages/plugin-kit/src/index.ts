@@ -7,6 +7,7 @@ export {
   removeCached,
 } from "./cache.js";
 export type { Component, ComponentContext, ComponentInstance } from "./component.js";
+export { withEmitter, writeGenerated } from "./emitter.js";
 export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pulumiHome } from "./environment.js";
 export { findExecutable, findPlugin, type FoundPlugin, type PluginOverride, type PluginSearch } from "./find.js";
 export { hostFailure, LanguageHost, sourceInfo } from "./language-host.js";

@@ -45,7 +45,7 @@ export interface PluginStart extends PluginCall {
   readonly attachDebugger?: boolean | undefined;
 }
 
-const OUR_LANGUAGES = ["nodejs", "python", "go"];
+const OUR_LANGUAGES = ["nodejs", "python", "go", "pcl"];
 /** A plugin that runs from source may have to be compiled first. */
 const SOURCE_START_TIMEOUT_SECONDS = 900;
 
@@ -96,6 +96,16 @@ export class PluginHost {
       ...{ ...options, env, cwd, onProgress, signal: call.signal },
       finish: (directory) => this.installSource(directory, request.kind, call),
     });
+  }
+
+  /** The schema of a provider. `read` asks the provider, unless the answer is on disk. */
+  async schema(
+    request: PluginRequest,
+    parameterization: object | undefined,
+    read: () => Promise<string>,
+  ): Promise<string> {
+    const { throughSchemaCache } = await import("./schema-cache.js");
+    return throughSchemaCache(await this.find(request), parameterization, this.#options.env, read);
   }
 
   async installSource(directory: string, kind: PluginKind, call: PluginCall): Promise<void> {

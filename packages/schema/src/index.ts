@@ -1,4 +1,5 @@
 export { checkPackage, describeProblem, type LocatedProblem } from "./check.js";
+export { describeType } from "./describe-type.js";
 export { parseSchema, type SchemaDocument } from "./document.js";
 export { loadPackage, type PackageLoader } from "./load.js";
 export type * from "./model.js";

@@ -6,6 +6,7 @@ import { EXTENSIONS, YamlFile } from "./yaml-file.js";
 
 /** The file that says how to run a plugin or a policy pack from its source. */
 export interface PluginProject {
+  readonly file: YamlFile;
   readonly runtime: string;
   readonly runtimeOptions: JsonObject;
   readonly version: string | undefined;
@@ -26,7 +27,7 @@ export async function findPluginProject(
     if (!runtime.runtime)
       throw file.error(["runtime"], "`runtime` is missing", "Add nodejs, python or go as `runtime:`.");
     assertVersionMet(file);
-    return { ...runtime, version: textAt(file, ["version"]) };
+    return { ...runtime, file, version: textAt(file, ["version"]) };
   }
   return undefined;
 }

@@ -4,6 +4,7 @@ import { isJsonObject, type JsonObject } from "@purlin/model";
 import { type Declaration, readDeclarations } from "./config-declarations.js";
 import { assertVersionMet, listAt, mapAt, readRuntime, textAt } from "./fields.js";
 import { DISK, type Files, filesInMemory } from "./files.js";
+import { isLocalSource, splitPluginSource } from "./package-declarations.js";
 import { readText } from "./text-file.js";
 import { EXTENSIONS, YamlFile } from "./yaml-file.js";
 
@@ -123,17 +124,16 @@ function readPackage(file: YamlFile, key: string, directory: string): ProjectPlu
   const field = (name: string): string | undefined => (isMap ? textAt(file, [...at, name]) : undefined);
   const written = isMap ? field("source") : textAt(file, at);
   if (!written) throw file.error(at, `the package "${key}" needs a \`source\``);
-  if (/^\.{0,2}(\/|$)/.test(written))
+  if (isLocalSource(written))
     return { kind: "resource", name: key, version: "", path: resolve(directory, written) };
-  const [, source = "", inline] = /^(.+?)(?:@([^@/]+))?$/.exec(written) ?? [];
-  const repository = /^(?:(?:https|git):\/\/)?([^/]+\.[^/]+\/.+)$/.exec(source)?.[1];
+  const { name, version, repository } = splitPluginSource(written);
   const checksums = Object.keys(isMap ? mapAt(file, [...at, "checksums"]) : {}).map((platform) => {
     const digest = textAt(file, [...at, "checksums", platform]) ?? "";
     return [platform, /^[\da-f]{64}$/.test(digest) ? digest : Buffer.from(digest, "base64").toString("hex")] as const;
   });
   return {
-    name: repository ? key : (source.split("/").at(-1) ?? source),
-    version: field("version") ?? inline,
+    name: repository ? key : name,
+    version: field("version") ?? version,
     server: repository ? `git://${repository}` : field("pluginDownloadURL"),
     checksums: Object.fromEntries(checksums),
   };

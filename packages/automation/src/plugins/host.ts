@@ -2,6 +2,8 @@ import type { ProgressEvent } from "@purlin/model";
 import { type LanguageHost, type OutputSink, type PluginCall, PluginHost } from "@purlin/plugin-kit";
 import { implement } from "@purlin/protocol";
 import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
+import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
+import { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
 import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
 import { type LockedPlugin, readLockFile } from "@purlin/workspace";
 import type { Workspace } from "../workspace.js";
@@ -21,6 +23,10 @@ export interface Plugins {
   readonly call: PluginCall;
   /** Undefined when the project has no lock file. */
   readonly locked: readonly LockedPlugin[] | undefined;
+  /** By package. The loader gives these without asking a plugin. */
+  readonly schemas: Map<string, string>;
+  /** What the mapper gives without asking a plugin, by provider, and the key that it asks plugins for. */
+  readonly mappings: { key: string; readonly given: Map<string, Uint8Array> };
 }
 
 export async function withPlugins<T>(
@@ -39,6 +45,16 @@ export async function withPlugins<T>(
   const engine = await context.network.listen(
     [
       implement(HealthDefinition, { check: () => ({ status: HealthCheckResponse_ServingStatus.SERVING }) }),
+      implement(LoaderDefinition, {
+        async getSchema(request) {
+          return { schema: Buffer.from(await (await import("../packages/loader.js")).loadSchema(plugins, request)) };
+        },
+      }),
+      implement(MapperDefinition, {
+        async getMapping(request) {
+          return { data: Buffer.from(await (await import("../packages/mapper.js")).findMapping(plugins, request)) };
+        },
+      }),
       implement(EngineDefinition, {
         log({ severity, message }) {
           if (severity !== LogSeverity.DEBUG) output("stderr", `${message.trimEnd()}\n`);
@@ -48,8 +64,12 @@ export async function withPlugins<T>(
     ],
     "loopback",
   );
+  const plugins: Plugins = {
+    ...{ workspace, host, locked, call: { engineAddress: engine.address, output, signal } },
+    ...{ schemas: new Map(), mappings: { key: "terraform", given: new Map() } },
+  };
   try {
-    return await work({ workspace, host, locked, call: { engineAddress: engine.address, output, signal } });
+    return await work(plugins);
   } finally {
     await engine.close();
   }

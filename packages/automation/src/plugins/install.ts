@@ -1,5 +1,6 @@
 import { cacheLocation, checksumKey, type PluginRequest, readReceipt, withoutCredentials } from "@purlin/plugin-kit";
 import { findPluginProject, type LockedPlugin, writeLockFile } from "@purlin/workspace";
+import { pluginAsOwner, restoreSdks } from "../packages/add.js";
 import type { OptionsOf } from "../spec/index.js";
 import type { Workspace } from "../workspace.js";
 import { inParallel } from "./downloads.js";
@@ -18,7 +19,7 @@ export function install(workspace: Workspace, options: InstallOptions = {}): Pro
         ["PulumiPlugin", "resource"],
       ] as const) {
         if (await findPluginProject(cwd, file))
-          return options.noDependencies ? undefined : plugins.host.installSource(cwd, kind, plugins.call);
+          return options.noDependencies ? undefined : installFolder(plugins, cwd, kind);
       }
     }
     if (!options.noDependencies) await installDependencies(plugins, options);
@@ -26,16 +27,24 @@ export function install(workspace: Workspace, options: InstallOptions = {}): Pro
   });
 }
 
+async function installFolder(plugins: Plugins, directory: string, kind: "resource" | "analyzer"): Promise<void> {
+  const owner = kind === "resource" ? await pluginAsOwner(directory) : undefined;
+  if (owner) await restoreSdks(plugins, owner);
+  await plugins.host.installSource(directory, kind, plugins.call);
+}
+
 async function installDependencies(plugins: Plugins, { useLanguageVersionTools }: InstallOptions): Promise<void> {
   const { workspace, host, call } = plugins;
-  const { runtime, plugins: local } = workspace.requireProject();
-  for (const { kind, path } of local) {
+  const project = workspace.requireProject();
+  const { runtime, plugins: local } = project;
+  for (const [path, kind] of new Map(local.map((each) => [each.path, each.kind]))) {
     const isPack = kind === "analyzer";
     if (await findPluginProject(path, isPack ? "PulumiPolicy" : "PulumiPlugin"))
-      await host.installSource(path, isPack ? kind : "resource", call);
+      await installFolder(plugins, path, isPack ? kind : "resource");
   }
   if (!runtime) return;
   await host.acquire({ kind: "language", name: runtime }, call, true);
+  await restoreSdks(plugins, project);
   await withLanguage(plugins, (language) => language.installDependencies({ ...call, useLanguageVersionTools }));
 }
 

@@ -3,6 +3,7 @@ import { CONFIG } from "./config.js";
 import { DEPLOYING } from "./deploying.js";
 import { GENERAL } from "./general.js";
 import type { ValuesOf } from "./option.js";
+import { PACKAGES } from "./packages.js";
 import { PROJECTS } from "./projects.js";
 import { STACKS } from "./stacks.js";
 import { STATE } from "./state.js";
@@ -12,7 +13,7 @@ export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
 export { GLOBAL_OPTIONS } from "./shared.js";
 
 /** By the words of the command. */
-export const OPERATIONS = { ...PROJECTS, ...DEPLOYING, ...STACKS, ...CONFIG, ...STATE, ...GENERAL };
+export const OPERATIONS = { ...PROJECTS, ...PACKAGES, ...DEPLOYING, ...STACKS, ...CONFIG, ...STATE, ...GENERAL };
 
 export type OperationName = keyof typeof OPERATIONS;
 

@@ -14,6 +14,7 @@ function each(reason: string, ...names: readonly string[]): Record<string, strin
 /** The reason holds for all that is below the command too. */
 export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   ...each(CLOUD, "api", "console", "deployment", "insights", "neo", "org", "template", "package publish"),
+  ...each(CLOUD, "package delete"),
   ...each(CLOUD, "stack drift", "stack schedule", "stack webhook", "stack history events", "logs share"),
   ...each(
     CLOUD,
@@ -33,7 +34,7 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
     ].map((word) => `policy ${word}`),
   ),
   ...each(ESC, "env", "config env"),
-  ...each(GENERATION, "package", "schema"),
+  "package new": "needs the templates that Pulumi hosts. Write a PulumiPlugin.yaml beside a component's source instead",
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
   "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",
   convert: CONVERSION,

@@ -3,6 +3,7 @@ import { BACKEND } from "./backend.js";
 import { CONFIG } from "./config.js";
 import { IMPORT } from "./import.js";
 import { NEW } from "./new.js";
+import { PACKAGES } from "./packages.js";
 import { PLUGINS } from "./plugins.js";
 import { REFRESH } from "./refresh.js";
 import { STACK } from "./stack.js";
@@ -16,5 +17,5 @@ import { UP } from "./up.js";
 /** Its type makes the check fail for an operation of the specification that has no handler. */
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
   ...{ ...UP, ...REFRESH, ...IMPORT, ...NEW, ...PLUGINS, ...CONFIG, ...STATE, ...BACKEND },
-  ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER },
+  ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER, ...PACKAGES },
 };

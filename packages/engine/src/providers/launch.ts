@@ -79,6 +79,6 @@ export async function connect(
   }
 }
 
-function requestFor({ name, version, downloadUrl, checksums }: PackageSpec): PluginRequest {
+export function requestFor({ name, version, downloadUrl, checksums }: PackageSpec): PluginRequest {
   return providerRequest({ name, version, server: downloadUrl, checksums });
 }

@@ -1,6 +1,6 @@
 import { implement, type Service } from "@purlin/protocol";
 import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
-import { connect, type LaunchContext } from "./launch.js";
+import { connect, type LaunchContext, requestFor } from "./launch.js";
 import { normalizeVersion, type PackageSpec } from "./package-spec.js";
 
 /** Passes on the schemas of providers, to a host that checks a program against them. */
@@ -10,7 +10,10 @@ export function schemaLoader(context: () => LaunchContext): Service {
     async getSchema({ package: name, version, downloadUrl, parameterization }) {
       const spec = { name, version: version ? normalizeVersion(version) : undefined, downloadUrl, parameterization };
       const key = JSON.stringify(spec);
-      const schema = schemas.get(key) ?? context().control.track(readSchema(spec, context()));
+      const { control, ports } = context();
+      const read = (): Promise<string> => readSchema(spec, context());
+      const schema =
+        schemas.get(key) ?? control.track(ports.cachedSchema?.(requestFor(spec), parameterization, read) ?? read());
       schemas.set(key, schema);
       return { schema: Buffer.from(await schema) };
     },

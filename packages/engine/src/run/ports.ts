@@ -1,5 +1,5 @@
 import type { BatchCipher, EventPayload, PropertyMap, SecretsProvider, StoredDeployment } from "@purlin/model";
-import type { Environment, OutputSink, PluginRequest, RunningPlugin } from "@purlin/plugin-kit";
+import type { Environment, OutputSink, PluginHost, PluginRequest, RunningPlugin } from "@purlin/plugin-kit";
 import type { Listener, Network, Service } from "@purlin/protocol";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { JournalSink } from "../ledger/journal-writer.js";
@@ -40,6 +40,8 @@ export interface Ports {
     plugin: PluginRequest,
     launch: PluginLaunch & { env: Environment },
   ) => Promise<ProviderProcess>;
+  /** Gives a schema that is kept from an earlier run, or else what `read` gives. */
+  readonly cachedSchema?: PluginHost["schema"];
   readonly launchLanguage: (launch: PluginLaunch) => Promise<LanguageProcess>;
   readonly launchPolicyPack: (launch: PluginLaunch & { env: Environment; path: string }) => Promise<RunningPlugin>;
 }

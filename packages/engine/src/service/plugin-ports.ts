@@ -3,7 +3,7 @@ import { type ComponentContext, PluginHost } from "@purlin/plugin-kit";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
 import type { Ports, ProviderProcess } from "../run/ports.js";
 
-type PluginPorts = Pick<Ports, "fetchProvider" | "launchProvider" | "launchLanguage" | "launchPolicyPack">;
+type PluginPorts = Pick<Ports, "fetchProvider" | "launchProvider" | "cachedSchema" | "launchLanguage" | "launchPolicyPack">;
 
 /** Finds, installs and starts the plugins of one deployment. */
 export function pluginPorts(
@@ -42,6 +42,8 @@ export function pluginPorts(
         directory: found.directory,
       };
     },
+    cachedSchema: (plugin, parameterization, read) =>
+      debugPort(environment.PULUMI_DEBUG_PROVIDERS, plugin.name) ? read() : host.schema(plugin, parameterization, read),
     async launchLanguage(launch) {
       const port = debugPort(environment.PULUMI_DEBUG_LANGUAGES, runtime);
       return port ? attachedAt(port) : host.launchLanguage(runtime, launch);

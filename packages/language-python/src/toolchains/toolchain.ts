@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, relative } from "node:path";
 import { type Job, requireExecutable } from "@purlin/language-kit";
 import { type Environment, runTool, type ToolSpec } from "@purlin/plugin-kit";
 
@@ -19,6 +19,8 @@ export interface Toolchain {
   install(): Promise<void>;
   /** Declares the dependencies of a requirements.txt in the toolchain's own way. */
   prepare(projectName: string): Promise<void>;
+  /** Declares a dependency on a folder or a wheel. The path is absolute. */
+  link(path: string): Promise<void>;
   /** How the user gets a package. */
   remedy(requirement: string): string;
 }
@@ -35,6 +37,16 @@ export function systemPython(job: Pick<Job, "env">): Promise<string> {
   const remedy =
     "Install Python 3, as with `apt install python3 python3-venv` or `brew install python`, or name it in PULUMI_PYTHON_CMD.";
   return requireExecutable(job, chosen ? [chosen] : ["python3", "python"], remedy);
+}
+
+/** A folder is installed as a link, so that an SDK that is generated again takes effect. */
+export function editable(path: string): string[] {
+  return path.endsWith(".whl") ? [] : ["--editable"];
+}
+
+/** With `./` in front, so that no tool takes it for a name or a flag. */
+export function localPath(from: string, path: string): string {
+  return relative(from, path).replace(/^(?!\.\.\/)/, "./");
 }
 
 export async function installWith({ output }: Job, spec: ToolSpec): Promise<void> {

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { findUpwards, type Job, requireExecutable, tool } from "@purlin/language-kit";
 import { declareInPyproject } from "./pyproject.js";
-import { inVirtualenv, installWith, type Toolchain } from "./toolchain.js";
+import { editable, inVirtualenv, installWith, localPath, type Toolchain } from "./toolchain.js";
 
 export function uv(job: Job, virtualenv: string | undefined): Toolchain {
   /** The members of a workspace share the environment beside its lock file. */
@@ -21,6 +21,11 @@ export function uv(job: Job, virtualenv: string | undefined): Toolchain {
       const env = { ...job.env, ...(virtualenv && { UV_PROJECT_ENVIRONMENT: virtualenv }) };
       // Other members of a workspace may need what this one does not.
       await installWith(job, { ...tool(job, command, "sync", "--inexact"), env });
+    },
+    async link(path) {
+      const command = await requireExecutable(job, ["uv"], "Run `pipx install uv`.");
+      await declareInPyproject(job);
+      await installWith(job, tool(job, command, "add", "--frozen", ...editable(path), localPath(job.programDirectory, path)));
     },
     prepare: (projectName) => declareInPyproject(job, projectName),
     remedy: (requirement) => `Run \`uv add '${requirement}'\` in ${job.programDirectory}.`,

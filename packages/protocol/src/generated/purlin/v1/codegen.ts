@@ -3,12 +3,13 @@
 
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
+import { Diagnostic } from "../../pulumi/codegen/hcl.js";
 
 export const protobufPackage = "purlin.v1";
 
 export const protobufFileName = "purlin/v1/codegen.proto";
 
-/** An emitter: it turns a package schema into the files of an SDK or of a reference. */
+/** An emitter: it turns a package schema into the files of an SDK or of a reference, and PCL into a program. */
 
 export interface GeneratePackageRequest {
   /** JSON, which the caller has checked. */
@@ -19,11 +20,49 @@ export interface GeneratePackageRequest {
   local: boolean;
   /** The paths of packed SDKs that stand in for published ones, by package. The core SDK is "pulumi". */
   localDependencies: { [key: string]: string };
+  /** For a reference: what DescribePackage gave, by language. */
+  descriptions: { [key: string]: PackageDescription };
 }
 
 export interface GeneratePackageRequest_LocalDependenciesEntry {
   key: string;
   value: string;
+}
+
+export interface GeneratePackageRequest_DescriptionsEntry {
+  key: string;
+  value: PackageDescription | undefined;
+}
+
+export interface GenerateProgramRequest {
+  /** PCL, by file name. Without any, the files of the source directory are read. */
+  sources: { [key: string]: string };
+  sourceDirectory: string;
+  /** A codegen.Loader. */
+  loaderAddress: string;
+  /** What no schema describes is an error, and not a warning. */
+  strict: boolean;
+  /** The project file, in JSON. With it, the files are those of a whole project, and without it only the program's. */
+  project: string;
+  /** The paths of SDKs, packed or in folders, that stand in for published ones, by package. The core SDK is "pulumi". */
+  localDependencies: { [key: string]: string };
+  /** Where the project will lie. The emitter writes nothing there. */
+  targetDirectory: string;
+}
+
+export interface GenerateProgramRequest_SourcesEntry {
+  key: string;
+  value: string;
+}
+
+export interface GenerateProgramRequest_LocalDependenciesEntry {
+  key: string;
+  value: string;
+}
+
+export interface GeneratedProgram {
+  files: GeneratedFile[];
+  diagnostics: Diagnostic[];
 }
 
 export interface CompilePackageRequest {
@@ -49,7 +88,7 @@ export interface PackageDescription_SignaturesEntry {
 }
 
 function createBaseGeneratePackageRequest(): GeneratePackageRequest {
-  return { schema: "", loaderAddress: "", local: false, localDependencies: Object.create(null) };
+  return { schema: "", loaderAddress: "", local: false, localDependencies: Object.create(null), descriptions: Object.create(null) };
 }
 
 export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
@@ -65,6 +104,9 @@ export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
     }
     globalThis.Object.entries(message.localDependencies).forEach(([key, value]: [string, string]) => {
       GeneratePackageRequest_LocalDependenciesEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
+    globalThis.Object.entries(message.descriptions).forEach(([key, value]: [string, PackageDescription]) => {
+      GeneratePackageRequest_DescriptionsEntry.encode({ key: key as any, value }, writer.uint32(42).fork()).join();
     });
     return writer;
   },
@@ -117,6 +159,17 @@ export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
             }
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            const entry5 = GeneratePackageRequest_DescriptionsEntry.decode(reader, reader.uint32());
+            if (entry5.value !== undefined) {
+              message.descriptions[entry5.key] = entry5.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -141,6 +194,13 @@ export const GeneratePackageRequest: MessageFns<GeneratePackageRequest> = {
       .reduce((acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
           acc[key] = globalThis.String(value);
+        }
+        return acc;
+      }, Object.create(null));
+    message.descriptions = (globalThis.Object.entries(object.descriptions ?? {}) as [string, PackageDescription][])
+      .reduce((acc: { [key: string]: PackageDescription }, [key, value]: [string, PackageDescription]) => {
+        if (value !== undefined) {
+          acc[key] = PackageDescription.fromPartial(value);
         }
         return acc;
       }, Object.create(null));
@@ -222,6 +282,439 @@ export const GeneratePackageRequest_LocalDependenciesEntry: MessageFns<GenerateP
       return message;
     },
   };
+
+function createBaseGeneratePackageRequest_DescriptionsEntry(): GeneratePackageRequest_DescriptionsEntry {
+  return { key: "", value: undefined };
+}
+
+export const GeneratePackageRequest_DescriptionsEntry: MessageFns<GeneratePackageRequest_DescriptionsEntry> = {
+  encode(message: GeneratePackageRequest_DescriptionsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      PackageDescription.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GeneratePackageRequest_DescriptionsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGeneratePackageRequest_DescriptionsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = PackageDescription.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GeneratePackageRequest_DescriptionsEntry>): GeneratePackageRequest_DescriptionsEntry {
+    return GeneratePackageRequest_DescriptionsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GeneratePackageRequest_DescriptionsEntry>): GeneratePackageRequest_DescriptionsEntry {
+    const message = createBaseGeneratePackageRequest_DescriptionsEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? PackageDescription.fromPartial(object.value)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseGenerateProgramRequest(): GenerateProgramRequest {
+  return {
+    sources: Object.create(null),
+    sourceDirectory: "",
+    loaderAddress: "",
+    strict: false,
+    project: "",
+    localDependencies: Object.create(null),
+    targetDirectory: "",
+  };
+}
+
+export const GenerateProgramRequest: MessageFns<GenerateProgramRequest> = {
+  encode(message: GenerateProgramRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    globalThis.Object.entries(message.sources).forEach(([key, value]: [string, string]) => {
+      GenerateProgramRequest_SourcesEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    if (message.sourceDirectory !== "") {
+      writer.uint32(18).string(message.sourceDirectory);
+    }
+    if (message.loaderAddress !== "") {
+      writer.uint32(26).string(message.loaderAddress);
+    }
+    if (message.strict !== false) {
+      writer.uint32(32).bool(message.strict);
+    }
+    if (message.project !== "") {
+      writer.uint32(42).string(message.project);
+    }
+    globalThis.Object.entries(message.localDependencies).forEach(([key, value]: [string, string]) => {
+      GenerateProgramRequest_LocalDependenciesEntry.encode({ key: key as any, value }, writer.uint32(50).fork()).join();
+    });
+    if (message.targetDirectory !== "") {
+      writer.uint32(58).string(message.targetDirectory);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProgramRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = GenerateProgramRequest_SourcesEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.sources[entry1.key] = entry1.value;
+            }
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.sourceDirectory = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.loaderAddress = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.strict = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.project = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            const entry6 = GenerateProgramRequest_LocalDependenciesEntry.decode(reader, reader.uint32());
+            if (entry6.value !== undefined) {
+              message.localDependencies[entry6.key] = entry6.value;
+            }
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.targetDirectory = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProgramRequest>): GenerateProgramRequest {
+    return GenerateProgramRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProgramRequest>): GenerateProgramRequest {
+    const message = createBaseGenerateProgramRequest();
+    message.sources = (globalThis.Object.entries(object.sources ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.sourceDirectory = object.sourceDirectory ?? "";
+    message.loaderAddress = object.loaderAddress ?? "";
+    message.strict = object.strict ?? false;
+    message.project = object.project ?? "";
+    message.localDependencies = (globalThis.Object.entries(object.localDependencies ?? {}) as [string, string][])
+      .reduce((acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      }, Object.create(null));
+    message.targetDirectory = object.targetDirectory ?? "";
+    return message;
+  },
+};
+
+function createBaseGenerateProgramRequest_SourcesEntry(): GenerateProgramRequest_SourcesEntry {
+  return { key: "", value: "" };
+}
+
+export const GenerateProgramRequest_SourcesEntry: MessageFns<GenerateProgramRequest_SourcesEntry> = {
+  encode(message: GenerateProgramRequest_SourcesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramRequest_SourcesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGenerateProgramRequest_SourcesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GenerateProgramRequest_SourcesEntry>): GenerateProgramRequest_SourcesEntry {
+    return GenerateProgramRequest_SourcesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GenerateProgramRequest_SourcesEntry>): GenerateProgramRequest_SourcesEntry {
+    const message = createBaseGenerateProgramRequest_SourcesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseGenerateProgramRequest_LocalDependenciesEntry(): GenerateProgramRequest_LocalDependenciesEntry {
+  return { key: "", value: "" };
+}
+
+export const GenerateProgramRequest_LocalDependenciesEntry: MessageFns<GenerateProgramRequest_LocalDependenciesEntry> =
+  {
+    encode(
+      message: GenerateProgramRequest_LocalDependenciesEntry,
+      writer: BinaryWriter = new BinaryWriter(),
+    ): BinaryWriter {
+      if (message.key !== "") {
+        writer.uint32(10).string(message.key);
+      }
+      if (message.value !== "") {
+        writer.uint32(18).string(message.value);
+      }
+      return writer;
+    },
+
+    decode(input: BinaryReader | Uint8Array, length?: number): GenerateProgramRequest_LocalDependenciesEntry {
+      const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+      const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+      if (previousRecursionDepth >= 100) {
+        throw new globalThis.Error("protobuf decode recursion limit exceeded");
+      }
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+      try {
+        const end = length === undefined ? reader.len : reader.pos + length;
+        const message = createBaseGenerateProgramRequest_LocalDependenciesEntry();
+        while (reader.pos < end) {
+          const tag = reader.uint32();
+          switch (tag >>> 3) {
+            case 1: {
+              if (tag !== 10) {
+                break;
+              }
+
+              message.key = reader.string();
+              continue;
+            }
+            case 2: {
+              if (tag !== 18) {
+                break;
+              }
+
+              message.value = reader.string();
+              continue;
+            }
+          }
+          if ((tag & 7) === 4 || tag === 0) {
+            break;
+          }
+          reader.skip(tag & 7);
+        }
+        return message;
+      } finally {
+        (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+      }
+    },
+
+    create(
+      base?: DeepPartial<GenerateProgramRequest_LocalDependenciesEntry>,
+    ): GenerateProgramRequest_LocalDependenciesEntry {
+      return GenerateProgramRequest_LocalDependenciesEntry.fromPartial(base ?? {});
+    },
+    fromPartial(
+      object: DeepPartial<GenerateProgramRequest_LocalDependenciesEntry>,
+    ): GenerateProgramRequest_LocalDependenciesEntry {
+      const message = createBaseGenerateProgramRequest_LocalDependenciesEntry();
+      message.key = object.key ?? "";
+      message.value = object.value ?? "";
+      return message;
+    },
+  };
+
+function createBaseGeneratedProgram(): GeneratedProgram {
+  return { files: [], diagnostics: [] };
+}
+
+export const GeneratedProgram: MessageFns<GeneratedProgram> = {
+  encode(message: GeneratedProgram, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.files) {
+      GeneratedFile.encode(v!, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GeneratedProgram {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGeneratedProgram();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.files.push(GeneratedFile.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GeneratedProgram>): GeneratedProgram {
+    return GeneratedProgram.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GeneratedProgram>): GeneratedProgram {
+    const message = createBaseGeneratedProgram();
+    message.files = object.files?.map((e) => GeneratedFile.fromPartial(e)) || [];
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    return message;
+  },
+};
 
 function createBaseCompilePackageRequest(): CompilePackageRequest {
   return { directory: "" };
@@ -520,6 +1013,15 @@ export const CodegenDefinition = {
       requestStream: false,
       responseType: GeneratedFile as typeof GeneratedFile,
       responseStream: true,
+      options: {},
+    },
+    /** With an error among the diagnostics there are no files. */
+    generateProgram: {
+      name: "GenerateProgram",
+      requestType: GenerateProgramRequest as typeof GenerateProgramRequest,
+      requestStream: false,
+      responseType: GeneratedProgram as typeof GeneratedProgram,
+      responseStream: false,
       options: {},
     },
   },

@@ -1,0 +1,118 @@
+import { join, relative } from "node:path";
+import { PurlinError } from "@purlin/model";
+import type { LanguageHost } from "@purlin/plugin-kit";
+import { ignoreUnimplemented } from "@purlin/protocol";
+import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
+import type { PackageSpec } from "@purlin/schema";
+import { findPluginProject, type Project, readPackageSources, recordPackage } from "@purlin/workspace";
+import { type Plugins, withPlugins } from "../plugins/host.js";
+import type { Workspace } from "../workspace.js";
+import { assertValid, type PackageOptions } from "./inspect.js";
+import { failHost, runtimeOf, withHost, writeSdk } from "./sdk.js";
+import { type ResolvedPackage, resolvePackage, sourceFrom } from "./source.js";
+
+/** A project or a plugin: what can have packages. */
+export type Owner = Pick<Project, "file" | "directory" | "runtime" | "runtimeOptions" | "programDirectory" | "entryPoint">;
+
+export interface AddedPackage {
+  readonly name: string;
+  readonly version: string | undefined;
+  /** Of the SDK. */
+  readonly directory: string;
+  /** What a program writes to use it. Empty outside a project. */
+  readonly importInstructions: string;
+}
+
+export function addPackage(
+  workspace: Workspace,
+  source: string,
+  options: PackageOptions<"package add"> = {},
+): Promise<AddedPackage> {
+  return withPlugins(workspace, options, async (plugins) => {
+    const { cwd, project: isInMemory } = workspace.options;
+    const plugin = workspace.project?.directory === cwd ? undefined : await pluginAsOwner(cwd);
+    const owner = plugin ?? (options.language ? workspace.project : workspace.requireProject());
+    const runtime = options.language ? runtimeOf(options.language) : (owner?.runtime ?? "");
+    if (!runtime) throw new PurlinError("NO_RUNTIME", "the project has no `runtime` to generate an SDK for");
+    if (owner && runtime !== owner.runtime)
+      throw new PurlinError("USAGE", `--language is ${runtime}, and the project's runtime is ${owner.runtime}`, {
+        hint: "Leave it out, or run `purlin package gen-sdk`.",
+      });
+    if (owner && !plugin && isInMemory)
+      throw new PurlinError("USAGE", "a project in memory has no file to record a package in", { hint: "Use generateSdk." });
+
+    const resolved = await resolvePackage(plugins, sourceFrom(source, options));
+    await assertValid(plugins, resolved.document);
+    const { spec, pinned } = resolved;
+    const directory = sdkFolder(owner?.directory ?? cwd, spec);
+    const added = { name: spec.name, version: spec.version, directory, importInstructions: "" };
+    if (!owner) {
+      await withHost(plugins, runtime, (host) => writeSdk(plugins, host, packable(spec), directory, { local: true }));
+      return added;
+    }
+    return withHostOf(plugins, owner, async (host) => {
+      const importInstructions = await linkSdks(plugins, host, [spec]);
+      await recordPackage(owner.file, spec.name, pinned, dependencyOf(spec).name);
+      await host.installDependencies({ ...plugins.call, isPlugin: plugin !== undefined });
+      return { ...added, importInstructions };
+    });
+  });
+}
+
+export async function pluginAsOwner(directory: string): Promise<Owner | undefined> {
+  const plugin = await findPluginProject(directory, "PulumiPlugin");
+  return plugin && { ...plugin, directory, programDirectory: directory, entryPoint: "." };
+}
+
+/** Generates and links the SDK of each package that the file records. */
+export async function restoreSdks(plugins: Plugins, owner: Owner): Promise<void> {
+  const packages: ResolvedPackage[] = [];
+  for (const source of readPackageSources(owner.file).values()) packages.push(await resolvePackage(plugins, source));
+  if (packages.length === 0) return;
+  for (const { document } of packages) await assertValid(plugins, document);
+  const specs = packages.map(({ spec }) => spec);
+  await withHostOf(plugins, owner, (host) => linkSdks(plugins, host, specs));
+}
+
+/** Generates each into `sdks` beside the host's project file. Gives what a program writes to use them. */
+export async function linkSdks(plugins: Plugins, host: LanguageHost, specs: readonly PackageSpec[]): Promise<string> {
+  const { info, client } = host;
+  const { engineAddress: loaderTarget, signal } = plugins.call;
+  for (const spec of specs) plugins.schemas.set(spec.name, JSON.stringify(spec));
+  const packages = [];
+  for (const spec of specs) {
+    const directory = sdkFolder(info.rootDirectory, spec);
+    await writeSdk(plugins, host, packable(spec), directory, { local: true });
+    packages.push({ package: dependencyOf(spec), path: relative(info.rootDirectory, directory) });
+  }
+  const linked = await client.link({ info, loaderTarget, packages }, { signal }).catch(ignoreUnimplemented).catch(failHost);
+  return linked?.importInstructions ?? "";
+}
+
+export function sdkFolder(root: string, { namespace, name }: PackageSpec): string {
+  return join(root, "sdks", (namespace ? `${namespace}-${name}` : name).replace(/[^\w-]/g, "_"));
+}
+
+export async function withHostOf<T>(
+  { host, call }: Plugins,
+  { runtime, runtimeOptions: options, directory: rootDirectory, programDirectory, entryPoint }: Omit<Owner, "file">,
+  work: (language: LanguageHost) => Promise<T>,
+): Promise<T> {
+  const language = await host.languageHost(runtime, { rootDirectory, programDirectory, entryPoint, options }, call);
+  return work(language).finally(language.stop);
+}
+
+/** Without this, Pulumi's own hosts write an SDK that has yet to be given its version. */
+export function packable(spec: PackageSpec): PackageSpec {
+  return { ...spec, meta: { ...spec.meta, supportPack: true } };
+}
+
+function dependencyOf(spec: PackageSpec): PackageDependency {
+  const { name, version = "", pluginDownloadURL: server = "", parameterization, extensionParameterization } = spec;
+  const base = parameterization ?? extensionParameterization;
+  const own = base && { name, version, value: Buffer.from(base.parameter ?? "", "base64") };
+  return {
+    ...{ kind: "resource", server, checksums: {}, ...(base?.baseProvider ?? { name, version }) },
+    ...{ parameterization: parameterization && own, extension: extensionParameterization && own },
+  };
+}

@@ -1,0 +1,41 @@
+// The Mapper: asks providers what another tool's types are called here.
+import { isPurlinError } from "@purlin/model";
+import { listCached, type PluginRequest } from "@purlin/plugin-kit";
+import { ignoreUnimplemented } from "@purlin/protocol";
+import type { GetMappingRequest } from "@purlin/protocol/pulumi/codegen/mapper";
+import type { Plugins } from "../plugins/host.js";
+import { type Provider, withProvider } from "./provider.js";
+
+/** The plugin that is most likely comes first, and is the only one that may be downloaded. Empty when none knows. */
+export async function findMapping(plugins: Plugins, request: GetMappingRequest): Promise<Uint8Array> {
+  const { workspace, host, call, mappings } = plugins;
+  const { provider, pulumiProvider, parameterizationHint: hint } = request;
+  const given = mappings.given.get(provider);
+  if (given) return given;
+  const likely = pulumiProvider || provider;
+  const installed = [...(workspace.project?.plugins ?? []), ...(await listCached(workspace.context.env))];
+  const names = new Set([likely, ...installed.filter(({ kind }) => kind === "resource").map(({ name }) => name)]);
+  for (const name of names) {
+    const plugin: PluginRequest = { kind: "resource", name };
+    try {
+      const found = await (name === likely ? host.acquire(plugin, call) : host.find(plugin));
+      const parameters = hint && name === likely ? ({ $case: "value", value: hint } as const) : undefined;
+      const ask = (running: Provider): Promise<Uint8Array | undefined> =>
+        mappingOf(running, request.ecosystem || mappings.key, provider);
+      const data = found && (await withProvider(plugins, { request: plugin, found, parameters }, ask));
+      if (data) return data;
+    } catch (error) {
+      if (!isPurlinError(error) || error.code === "CANCELLED") throw error;
+      if (error.code !== "PLUGIN_NOT_FOUND") call.output("stderr", `no mapping from "${name}": ${error.message}\n`);
+    }
+  }
+  return new Uint8Array();
+}
+
+/** An old provider has one mapping, which is asked for without a name. Without `provider`, any will do. */
+export async function mappingOf({ client }: Provider, key: string, provider = ""): Promise<Uint8Array | undefined> {
+  const listed = (await client.getMappings({ key }).catch(ignoreUnimplemented))?.providers ?? [];
+  if (provider && listed.length > 0 && !listed.includes(provider)) return undefined;
+  const reply = await client.getMapping({ key, provider: listed.length > 0 ? provider : "" }).catch(ignoreUnimplemented);
+  return reply?.data.length && (!provider || reply.provider === provider) ? reply.data : undefined;
+}

@@ -1,0 +1,54 @@
+// A provider that is started only to be asked about itself.
+import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import type { FoundPlugin, PluginRequest } from "@purlin/plugin-kit";
+import { type Client, createClient, ignoreUnimplemented, isRpcError } from "@purlin/protocol";
+import type { ParameterizeRequest, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import type { Plugins } from "../plugins/host.js";
+
+export interface ProviderChoice {
+  readonly request: PluginRequest;
+  readonly found: FoundPlugin;
+  readonly parameters?: ParameterizeRequest["parameters"];
+}
+
+export interface Provider {
+  readonly client: Client<typeof ResourceProviderDefinition>;
+  schema(): Promise<string>;
+}
+
+export async function withProvider<T>(
+  { workspace, host, call }: Plugins,
+  { request, found, parameters }: ProviderChoice,
+  work: (provider: Provider) => Promise<T>,
+): Promise<T> {
+  const definition = (await import("@purlin/protocol/pulumi/provider")).ResourceProviderDefinition;
+  const label = `the provider "${request.name}"`;
+  const { engineAddress, signal } = call;
+  const running = await host.launch(found, request, { ...call, label, env: workspace.context.env });
+  const channel = workspace.context.network.connect(running.address);
+  try {
+    const client = createClient(definition, channel);
+    const folders = { rootDirectory: found.directory, programDirectory: found.directory };
+    await client
+      .handshake({ ...folders, engineAddress, loaderTarget: engineAddress, mapperTarget: engineAddress }, { signal })
+      .catch(ignoreUnimplemented);
+    const own = parameters && (await client.parameterize({ parameters }, { signal }).catch(ignoreUnimplemented));
+    if (parameters && !own) throw new PurlinError("USAGE", `${label} takes no parameters`, { hint: "Leave them out." });
+    const subpackage = { subpackageName: own?.name, subpackageVersion: own?.version };
+    return await work({ client, schema: async () => (await client.getSchema(subpackage, { signal })).schema });
+  } catch (error) {
+    if (isPurlinError(error) || !isRpcError(error)) throw error;
+    if (signal?.aborted) throw new PurlinError("CANCELLED", "cancelled");
+    throw new PurlinError("PROVIDER_ERROR", `${label} failed: ${messageOf(error)}`);
+  } finally {
+    channel.close();
+    await running.stop();
+  }
+}
+
+export function schemaOf(plugins: Plugins, choice: ProviderChoice): Promise<string> {
+  const read = (): Promise<string> => withProvider(plugins, choice, (provider) => provider.schema());
+  // Arguments may name a file or "the newest", and a plugin at a path is not the one that its name would find.
+  const isFixed = choice.found.source === "cache" && choice.parameters?.$case !== "args";
+  return isFixed ? plugins.host.schema(choice.request, choice.parameters?.value, read) : read();
+}

@@ -1,0 +1,115 @@
+// From what a user names to its schema.
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { basename } from "node:path";
+import { isPurlinError, PurlinError } from "@purlin/model";
+import { findPlugin, type FoundPlugin, type PluginRequest } from "@purlin/plugin-kit";
+import type { PackageSpec, SchemaDocument } from "@purlin/schema";
+import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
+import type { Plugins } from "../plugins/host.js";
+import { type ProviderChoice, schemaOf } from "./provider.js";
+
+export interface SourceOptions {
+  readonly server?: string | undefined;
+  readonly extension?: string | undefined;
+  /** For a plugin that serves many packages. */
+  readonly parameters?: readonly string[] | undefined;
+}
+
+export interface ResolvedPackage {
+  readonly document: SchemaDocument;
+  /** The document's, with what only its source knows. */
+  readonly spec: PackageSpec;
+  /** Gives the same package again: its path is absolute, and its version is set. */
+  readonly pinned: PackageSource;
+}
+
+/** The largest published schema is about 200 MB, and a string cannot be much longer than this. */
+const MAX_SCHEMA_BYTES = 500 * 1024 * 1024;
+
+export function sourceFrom(source: string, { server, extension, parameters }: SourceOptions): PackageSource {
+  return { source, server, parameters, extensions: extension?.split(/\s+/).filter(Boolean) };
+}
+
+export async function resolvePackage(plugins: Plugins, given: PackageSource): Promise<ResolvedPackage> {
+  const { parseSchema } = await import("@purlin/schema");
+  if (isSchemaFile(given.source)) {
+    if (given.parameters?.length || given.extensions?.length || given.server)
+      throw new PurlinError("USAGE", "a schema file takes no parameters, --extension or --server");
+    const source = plugins.workspace.resolve(given.source);
+    const file = await readText(source, MAX_SCHEMA_BYTES);
+    if (!file) throw new PurlinError("FILE_UNREADABLE", `${given.source} does not exist`);
+    const document = await parseSchema(file.text, given.source);
+    return { document, spec: document.spec, pinned: { source } };
+  }
+  const choice = await chooseProvider(plugins, given);
+  const { request, found } = choice;
+  const document = await parseSchema(await readInstalling(plugins, choice), `the schema of ${given.source}`);
+  const repository = request.server?.startsWith("git://") ? request.server : undefined;
+  const own = document.spec.parameterization ?? document.spec.extensionParameterization ? undefined : found.version;
+  const spec = {
+    ...document.spec,
+    // A component's source does not know its tag, nor where it is kept.
+    ...(own && (repository || !document.spec.version) && { version: own }),
+    ...(request.server && { pluginDownloadURL: request.server }),
+    ...(repository && { namespace: document.spec.namespace ?? namespaceOf(repository) }),
+  };
+  if (isLocalSource(given.source))
+    return { document, spec, pinned: { ...given, source: plugins.workspace.resolve(given.source) } };
+  const version = request.version || splitPluginSource(given.source).version ? "" : found.version;
+  return { document, spec, pinned: { ...given, source: version ? `${given.source}@${version}` : given.source } };
+}
+
+export async function chooseProvider(plugins: Plugins, given: PackageSource): Promise<ProviderChoice> {
+  const { source, server, parameters = [], extensions = [] } = given;
+  if (parameters.length > 0 && extensions.length > 0)
+    throw new PurlinError("USAGE", "a package has either parameters or --extension");
+  const args = [...parameters, ...extensions];
+  const rest = args.length > 0 ? ({ parameters: { $case: "args", value: { args } } } as const) : {};
+  if (isLocalSource(source)) {
+    if (server) throw new PurlinError("USAGE", "a plugin on this machine takes no --server");
+    return { ...(await pluginAt(plugins.workspace.resolve(source))), ...rest };
+  }
+  const { name, version, repository } = splitPluginSource(source);
+  const request: PluginRequest = {
+    ...{ kind: "resource", name: name.replace(/\.git$/, ""), version },
+    server: repository ? `git://${repository}` : server,
+  };
+  try {
+    return { request, found: await plugins.host.acquire(request, plugins.call), ...rest };
+  } catch (error) {
+    if (!isPurlinError(error) || !existsSync(plugins.workspace.resolve(source))) throw error;
+    throw new PurlinError(error.code, error.message, { hint: `For the one on this machine, write ./${source}.` });
+  }
+}
+
+async function pluginAt(path: string): Promise<{ request: PluginRequest; found: FoundPlugin }> {
+  if (!existsSync(path)) throw new PurlinError("PLUGIN_NOT_FOUND", `${path} does not exist`, { hint: "Correct the path." });
+  const executables = await readdir(path).then(
+    (names) => names.filter((name) => /^pulumi-resource-[\w-]+$/.test(name)),
+    () => [],
+  );
+  const name = (executables.length === 1 ? (executables[0] ?? "") : basename(path))
+    .replace(/^pulumi-resource-/, "")
+    .replace(/[^\w.-]|^[^a-z\d]/gi, "x");
+  const request = { kind: "resource", name } as const;
+  const search = { env: {}, projectDirectory: path, overrides: [{ ...request, version: "", path }] };
+  return { request, found: (await findPlugin(request, search)) as FoundPlugin };
+}
+
+/** A folder of source that does not start may only lack its dependencies. */
+async function readInstalling(plugins: Plugins, choice: ProviderChoice): Promise<string> {
+  const { source, command, directory } = choice.found;
+  if (source !== "project" || command || !directory) return schemaOf(plugins, choice);
+  try {
+    return await schemaOf({ ...plugins, call: { ...plugins.call, output: () => undefined } }, choice);
+  } catch (error) {
+    if (!isPurlinError(error) || ["CANCELLED", "USAGE"].includes(error.code)) throw error;
+    await plugins.host.installSource(directory, "resource", plugins.call);
+    return schemaOf(plugins, choice);
+  }
+}
+
+function namespaceOf(repository: string): string {
+  return (repository.split("/")[3] ?? "").toLowerCase().replace(/[^a-z\d]+/g, "-").replace(/^[^a-z]+/, "");
+}
