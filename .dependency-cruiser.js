@@ -1,5 +1,6 @@
 // Components reach each other only through gRPC stubs. Every other package is a library.
-const COMPONENT = "^packages/(engine|backend-[^/]+|language-(?!kit)[^/]+|codegen-(?!core)[^/]+|provider-[^/]+|converter-[^/]+|server)/";
+const COMPONENT =
+  "^packages/(engine|backend-[^/]+|language-(?!kit)[^/]+|codegen-(?!core)[^/]+|provider-[^/]+|converter-[^/]+|server)/";
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 

@@ -11,7 +11,11 @@ export function rendered(description: string | undefined): string {
 }
 
 export function summary(description: string | undefined): string {
-  return markdown.renderInline(prose(description ?? "").split(/\n\n|\n(?=#|```)/)[0]?.replace(/^(#|```)[^]*/, "") ?? "");
+  return markdown.renderInline(
+    prose(description ?? "")
+      .split(/\n\n|\n(?=#|```)/)[0]
+      ?.replace(/^(#|```)[^]*/, "") ?? "",
+  );
 }
 
 export function anchor(href: string, text: string): string {

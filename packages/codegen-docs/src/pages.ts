@@ -12,11 +12,17 @@ export function modulePage(site: Site, module: Module): GeneratedFile {
   const isRoot = path.length === 0;
   const title = isRoot ? `${bound.spec.displayName ?? bound.name} ${bound.version ?? ""}`.trim() : path.join(".");
   const list = (heading: string, members: readonly Documented[]): string =>
-    tableSection(heading, members.map((each) => [anchor(site.link(path, each), each.name), summary(each.description)]));
+    tableSection(
+      heading,
+      members.map((each) => [anchor(site.link(path, each), each.name), summary(each.description)]),
+    );
   return framed(site, module, site.pathOf(module), title, [
     `<h1>${escape(title)}</h1>`,
     isRoot ? rendered(bound.spec.description) + snippets(site, ({ importStatement }) => importStatement) : "",
-    tableSection("Modules", [...module.children].map(([name, child]) => [anchor(site.link(path, child), name)])),
+    tableSection(
+      "Modules",
+      [...module.children].map(([name, child]) => [anchor(site.link(path, child), name)]),
+    ),
     module === site.modules.config ? properties(site, path, "Settings", bound.config(), true) : "",
     ...[list("Resources", module.resources), list("Functions", module.functions)],
     list("Types", [...module.objects, ...module.enums]),
@@ -58,14 +64,28 @@ function details(site: Site, from: readonly string[], member: Documented): strin
   ];
 }
 
-function call(site: Site, from: readonly string[], { inputs, outputs = [], returns }: PackageFunction, level: number): string[] {
+function call(
+  site: Site,
+  from: readonly string[],
+  { inputs, outputs = [], returns }: PackageFunction,
+  level: number,
+): string[] {
   return [
     properties(site, from, "Arguments", inputs, true, level),
-    returns ? tableSection("Result", [[typeOf(site, from, returns)]], level) : properties(site, from, "Result", outputs, false, level),
+    returns
+      ? tableSection("Result", [[typeOf(site, from, returns)]], level)
+      : properties(site, from, "Result", outputs, false, level),
   ];
 }
 
-function properties(site: Site, from: readonly string[], heading: string, list: readonly Property[], areGiven: boolean, level = 2): string {
+function properties(
+  site: Site,
+  from: readonly string[],
+  heading: string,
+  list: readonly Property[],
+  areGiven: boolean,
+  level = 2,
+): string {
   const rows = list.map((property) => {
     const { value, environment = [] } = property.default ?? {};
     const notes = [
@@ -105,7 +125,15 @@ function deprecation(message: string | undefined): string {
   return message === undefined ? "" : `<div class="deprecated"><strong>Deprecated.</strong> ${rendered(message)}</div>`;
 }
 
-function framed(site: Site, { path }: Module, file: readonly string[], title: string, body: readonly string[]): GeneratedFile {
-  const trail = [site.bound.name, ...path].map((name, depth) => anchor(`${"../".repeat(path.length - depth)}index.html`, name));
+function framed(
+  site: Site,
+  { path }: Module,
+  file: readonly string[],
+  title: string,
+  body: readonly string[],
+): GeneratedFile {
+  const trail = [site.bound.name, ...path].map((name, depth) =>
+    anchor(`${"../".repeat(path.length - depth)}index.html`, name),
+  );
   return [file.join("/"), page(title, "../".repeat(path.length), trail, body)];
 }

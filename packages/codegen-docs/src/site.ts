@@ -6,7 +6,14 @@ import type { EnumType, Member, ObjectType, Package, PackageFunction, Resource }
 export type Documented = Resource | PackageFunction | ObjectType | EnumType;
 
 const LONGEST_NAME = 100;
-const KINDS = { custom: "resource", component: "component", provider: "provider", function: "function", object: "type", enum: "enum" };
+const KINDS = {
+  custom: "resource",
+  component: "component",
+  provider: "provider",
+  function: "function",
+  object: "type",
+  enum: "enum",
+};
 
 export class Site {
   readonly modules: ReturnType<typeof arrangeModules>;
@@ -16,7 +23,11 @@ export class Site {
     readonly bound: Package,
     readonly descriptions: Request["descriptions"],
   ) {
-    this.modules = arrangeModules(bound, (name) => name, (part) => identifier(part).toLowerCase());
+    this.modules = arrangeModules(
+      bound,
+      (name) => name,
+      (part) => identifier(part).toLowerCase(),
+    );
     for (const { path, resources, functions, objects, enums } of this.modules.all) {
       const names = new Names(["index"], { ignoresCase: true });
       for (const member of [...resources, ...functions, ...objects, ...enums])

@@ -33,7 +33,10 @@ export async function writeGenerated(
   for await (const { path, text } of files) {
     const target = resolve(directory, path);
     if (!target.startsWith(resolve(directory) + sep))
-      throw new PurlinError("FILE_UNWRITABLE", `the generated file ${JSON.stringify(path)} would lie outside ${directory}`);
+      throw new PurlinError(
+        "FILE_UNWRITABLE",
+        `the generated file ${JSON.stringify(path)} would lie outside ${directory}`,
+      );
     try {
       if (!folders.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
       folders.add(dirname(target));

@@ -3,7 +3,14 @@ export { resolveConfig } from "./config-values.js";
 export type { Files } from "./files.js";
 export { HomeFolder } from "./home.js";
 export { LOCK_FILE_NAME, type LockedPlugin, readLockFile, writeLockFile } from "./lock-file.js";
-export { isLocalSource, isSchemaFile, type PackageSource, readPackageSources, recordPackage, splitPluginSource } from "./package-declarations.js";
+export {
+  isLocalSource,
+  isSchemaFile,
+  type PackageSource,
+  readPackageSources,
+  recordPackage,
+  splitPluginSource,
+} from "./package-declarations.js";
 export { findPluginProject, type PluginProject, readPluginProject } from "./plugin-project.js";
 export { readPolicyConfig } from "./policy-config.js";
 export {

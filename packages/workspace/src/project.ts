@@ -124,8 +124,7 @@ function readPackage(file: YamlFile, key: string, directory: string): ProjectPlu
   const field = (name: string): string | undefined => (isMap ? textAt(file, [...at, name]) : undefined);
   const written = isMap ? field("source") : textAt(file, at);
   if (!written) throw file.error(at, `the package "${key}" needs a \`source\``);
-  if (isLocalSource(written))
-    return { kind: "resource", name: key, version: "", path: resolve(directory, written) };
+  if (isLocalSource(written)) return { kind: "resource", name: key, version: "", path: resolve(directory, written) };
   const { name, version, repository } = splitPluginSource(written);
   const checksums = Object.keys(isMap ? mapAt(file, [...at, "checksums"]) : {}).map((platform) => {
     const digest = textAt(file, [...at, "checksums", platform]) ?? "";

@@ -12,7 +12,10 @@ import { failHost, runtimeOf, withHost, writeSdk } from "./sdk.js";
 import { type ResolvedPackage, resolvePackage, sourceFrom } from "./source.js";
 
 /** A project or a plugin: what can have packages. */
-export type Owner = Pick<Project, "file" | "directory" | "runtime" | "runtimeOptions" | "programDirectory" | "entryPoint">;
+export type Owner = Pick<
+  Project,
+  "file" | "directory" | "runtime" | "runtimeOptions" | "programDirectory" | "entryPoint"
+>;
 
 export interface AddedPackage {
   readonly name: string;
@@ -39,7 +42,9 @@ export function addPackage(
         hint: "Leave it out, or run `purlin package gen-sdk`.",
       });
     if (owner && !plugin && isInMemory)
-      throw new PurlinError("USAGE", "a project in memory has no file to record a package in", { hint: "Use generateSdk." });
+      throw new PurlinError("USAGE", "a project in memory has no file to record a package in", {
+        hint: "Use generateSdk.",
+      });
 
     const resolved = await resolvePackage(plugins, sourceFrom(source, options));
     await assertValid(plugins, resolved.document);
@@ -85,7 +90,10 @@ export async function linkSdks(plugins: Plugins, host: LanguageHost, specs: read
     await writeSdk(plugins, host, packable(spec), directory, { local: true });
     packages.push({ package: dependencyOf(spec), path: relative(info.rootDirectory, directory) });
   }
-  const linked = await client.link({ info, loaderTarget, packages }, { signal }).catch(ignoreUnimplemented).catch(failHost);
+  const linked = await client
+    .link({ info, loaderTarget, packages }, { signal })
+    .catch(ignoreUnimplemented)
+    .catch(failHost);
   return linked?.importInstructions ?? "";
 }
 

@@ -7,7 +7,9 @@ export function isError({ severity }: Diagnostic): boolean {
 }
 
 export function describeDiagnostic({ subject, summary, detail }: Diagnostic): string {
-  const place = subject?.filename ? `${[subject.filename, subject.start?.line, subject.start?.column].filter(Boolean).join(":")}: ` : "";
+  const place = subject?.filename
+    ? `${[subject.filename, subject.start?.line, subject.start?.column].filter(Boolean).join(":")}: `
+    : "";
   return place + (detail && detail !== summary ? `${summary}\n${detail}` : summary);
 }
 

@@ -8,7 +8,9 @@ import { mappingOf } from "./mapper.js";
 import { withProvider } from "./provider.js";
 import { chooseProvider, resolvePackage, sourceFrom, type SourceOptions } from "./source.js";
 
-export type PackageOptions<Name extends OperationName> = OptionsOf<Name> & ToolOptions & Pick<SourceOptions, "parameters">;
+export type PackageOptions<Name extends OperationName> = OptionsOf<Name> &
+  ToolOptions &
+  Pick<SourceOptions, "parameters">;
 
 export function getSchema(
   workspace: Workspace,
@@ -58,7 +60,9 @@ export async function assertValid(
 ): Promise<void> {
   const { checkPackage, describeProblem } = await import("@purlin/schema");
   const problems = await checkPackage(document, externalLoader(plugins));
-  const errors = problems.filter(({ severity }) => severity === "error" || (severity === "dangling" && !allowsDangling));
+  const errors = problems.filter(
+    ({ severity }) => severity === "error" || (severity === "dangling" && !allowsDangling),
+  );
   const failing = new Set(errors);
   for (const problem of problems)
     if (!failing.has(problem) && (tellsAll || problem.severity === "dangling"))

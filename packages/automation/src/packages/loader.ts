@@ -28,8 +28,13 @@ async function readSchema(
   const { project } = plugins.workspace;
   const declared = project && !parameterization ? readPackageSources(project.file).get(name) : undefined;
   if (declared) return JSON.stringify((await resolvePackage(plugins, declared)).spec);
-  if (name === "pulumi") throw new PurlinError("PACKAGE_UNKNOWN", 'the package "pulumi" is built in, and has no plugin');
+  if (name === "pulumi")
+    throw new PurlinError("PACKAGE_UNKNOWN", 'the package "pulumi" is built in, and has no plugin');
   const request = providerRequest({ name, version, server: downloadUrl });
   const found = await plugins.host.acquire(request, plugins.call);
-  return schemaOf(plugins, { request, found, parameters: parameterization && { $case: "value", value: parameterization } });
+  return schemaOf(plugins, {
+    request,
+    found,
+    parameters: parameterization && { $case: "value", value: parameterization },
+  });
 }

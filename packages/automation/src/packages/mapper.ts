@@ -36,6 +36,8 @@ export async function findMapping(plugins: Plugins, request: GetMappingRequest):
 export async function mappingOf({ client }: Provider, key: string, provider = ""): Promise<Uint8Array | undefined> {
   const listed = (await client.getMappings({ key }).catch(ignoreUnimplemented))?.providers ?? [];
   if (provider && listed.length > 0 && !listed.includes(provider)) return undefined;
-  const reply = await client.getMapping({ key, provider: listed.length > 0 ? provider : "" }).catch(ignoreUnimplemented);
+  const reply = await client
+    .getMapping({ key, provider: listed.length > 0 ? provider : "" })
+    .catch(ignoreUnimplemented);
   return reply?.data.length && (!provider || reply.provider === provider) ? reply.data : undefined;
 }

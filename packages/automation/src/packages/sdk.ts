@@ -47,7 +47,12 @@ export function generateSdk(
 }
 
 /** Gives the path of the archive. */
-export function packSdk(workspace: Workspace, language: string, path: string, options: ToolOptions = {}): Promise<string> {
+export function packSdk(
+  workspace: Workspace,
+  language: string,
+  path: string,
+  options: ToolOptions = {},
+): Promise<string> {
   const request = { packageDirectory: workspace.resolve(path), destinationDirectory: workspace.options.cwd };
   return withPlugins(workspace, options, (plugins) =>
     withHost(plugins, runtimeOf(language), async ({ client }) => {

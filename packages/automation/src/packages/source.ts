@@ -46,7 +46,7 @@ export async function resolvePackage(plugins: Plugins, given: PackageSource): Pr
   const { request, found } = choice;
   const document = await parseSchema(await readInstalling(plugins, choice), `the schema of ${given.source}`);
   const repository = request.server?.startsWith("git://") ? request.server : undefined;
-  const own = document.spec.parameterization ?? document.spec.extensionParameterization ? undefined : found.version;
+  const own = (document.spec.parameterization ?? document.spec.extensionParameterization) ? undefined : found.version;
   const spec = {
     ...document.spec,
     // A component's source does not know its tag, nor where it is kept.
@@ -84,7 +84,8 @@ export async function chooseProvider(plugins: Plugins, given: PackageSource): Pr
 }
 
 async function pluginAt(path: string): Promise<{ request: PluginRequest; found: FoundPlugin }> {
-  if (!existsSync(path)) throw new PurlinError("PLUGIN_NOT_FOUND", `${path} does not exist`, { hint: "Correct the path." });
+  if (!existsSync(path))
+    throw new PurlinError("PLUGIN_NOT_FOUND", `${path} does not exist`, { hint: "Correct the path." });
   const executables = await readdir(path).then(
     (names) => names.filter((name) => /^pulumi-resource-[\w-]+$/.test(name)),
     () => [],
@@ -111,5 +112,8 @@ async function readInstalling(plugins: Plugins, choice: ProviderChoice): Promise
 }
 
 function namespaceOf(repository: string): string {
-  return (repository.split("/")[3] ?? "").toLowerCase().replace(/[^a-z\d]+/g, "-").replace(/^[^a-z]+/, "");
+  return (repository.split("/")[3] ?? "")
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, "-")
+    .replace(/^[^a-z]+/, "");
 }

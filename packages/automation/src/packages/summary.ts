@@ -82,7 +82,11 @@ function oneModule(module: string, resources: readonly Resource[], functions: re
     throw new PurlinError("UNKNOWN_TYPE", `the package has no module "${module}"`, {
       hint: "Leave out --module for a list of them.",
     });
-  const entry = ({ name, description }: Member): Entry => ({ name, detail: "", description: firstParagraph(description) });
+  const entry = ({ name, description }: Member): Entry => ({
+    name,
+    detail: "",
+    description: firstParagraph(description),
+  });
   const sections = [
     { heading: "Resources", entries: resources.map(entry) },
     { heading: "Functions", entries: functions.map(entry) },
@@ -107,5 +111,7 @@ function moduleOf({ module }: Member): string {
 }
 
 function firstParagraph(description = ""): string {
-  return (description.trim().split(/\n\s*\n|\n(?=#|```|\{\{%)/)[0] ?? "").replace(/<\/?span[^>]*>/g, "").replace(/\s+/g, " ");
+  return (description.trim().split(/\n\s*\n|\n(?=#|```|\{\{%)/)[0] ?? "")
+    .replace(/<\/?span[^>]*>/g, "")
+    .replace(/\s+/g, " ");
 }

@@ -59,7 +59,8 @@ export const PACKAGES = {
   },
 
   async "schema check"(session, flags, [source = "", ...parameters]) {
-    if (source === "-" && (parameters.length > 0 || flags.server)) throw usageError("a schema takes no parameters or --server");
+    if (source === "-" && (parameters.length > 0 || flags.server))
+      throw usageError("a schema takes no parameters or --server");
     const text = source === "-" ? await session.terminal.readInput("the schema", { raw: true }) : undefined;
     await withTools(session, (tools) =>
       session.automation.checkSchema(session.workspace, source, { ...flags, ...tools, parameters, text }),
@@ -74,7 +75,10 @@ function drawInfo({ title, description, sections }: PackageInfo): string {
     .map(({ heading, entries }) =>
       [
         `${heading}:`,
-        ...entries.map((entry) => `  ${entry.name}${entry.detail && ` (${entry.detail})`}${entry.description && `: ${entry.description}`}`),
+        ...entries.map(
+          (entry) =>
+            `  ${entry.name}${entry.detail && ` (${entry.detail})`}${entry.description && `: ${entry.description}`}`,
+        ),
       ].join("\n"),
     );
   return [title, description, ...drawn].filter(Boolean).join("\n\n");

@@ -3,7 +3,10 @@ import { type ComponentContext, PluginHost } from "@purlin/plugin-kit";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
 import type { Ports, ProviderProcess } from "../run/ports.js";
 
-type PluginPorts = Pick<Ports, "fetchProvider" | "launchProvider" | "cachedSchema" | "launchLanguage" | "launchPolicyPack">;
+type PluginPorts = Pick<
+  Ports,
+  "fetchProvider" | "launchProvider" | "cachedSchema" | "launchLanguage" | "launchPolicyPack"
+>;
 
 /** Finds, installs and starts the plugins of one deployment. */
 export function pluginPorts(

@@ -25,7 +25,10 @@ export function uv(job: Job, virtualenv: string | undefined): Toolchain {
     async link(path) {
       const command = await requireExecutable(job, ["uv"], "Run `pipx install uv`.");
       await declareInPyproject(job);
-      await installWith(job, tool(job, command, "add", "--frozen", ...editable(path), localPath(job.programDirectory, path)));
+      await installWith(
+        job,
+        tool(job, command, "add", "--frozen", ...editable(path), localPath(job.programDirectory, path)),
+      );
     },
     prepare: (projectName) => declareInPyproject(job, projectName),
     remedy: (requirement) => `Run \`uv add '${requirement}'\` in ${job.programDirectory}.`,
