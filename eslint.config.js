@@ -29,6 +29,7 @@ export default defineConfig(
     files: ["packages/cli/bin/purlin.js"],
     rules: { "@typescript-eslint/no-unused-expressions": "off" },
   },
+  { files: ["packages/codegen-docs/static/**"], languageOptions: { globals: globals.browser } },
   {
     // Users' programs are often CommonJS.
     files: ["**/fixtures/**", "**/*.cjs", "**/*.cts"],

@@ -12,6 +12,7 @@ const CHECKS = [
     "--follow-imports=silent",
     "--cache-dir=.cache/mypy",
     "packages/language-python/python",
+    "packages/codegen-python/runtime",
   ],
 ];
 

@@ -90,7 +90,8 @@ test("each variable that works or is refused, and each project key, is read some
   expect(variables.filter(({ name, status }) => ["works", "refused"].includes(status) && !isRead(name))).toEqual([]);
   expect(variables.filter(({ name, status }) => status === "differs" && source.includes(`${name}"`))).toEqual([]);
   const schema = JSON.parse(readFileSync(`${ROOT}/packages/workspace/schemas/project.json`, "utf8"));
-  expect(keys.map(({ name }) => name).sort()).toEqual(Object.keys(schema.properties).sort());
+  // `packageSchemas` is not one of Pulumi's.
+  expect([...keys.map(({ name }) => name), "packageSchemas"].sort()).toEqual(Object.keys(schema.properties).sort());
 });
 
 test("the page gives the true share that works, which is at least 95%, and a note for the rest", () => {

@@ -100,15 +100,12 @@ export class PythonFile extends SourceFile {
         return `${this.typing}.Mapping[${this.builtins}.str, ${this.type(type.element, shape, { takesDicts })}]`;
       case "union": {
         // What comes back is not turned into classes, since it could be any of them.
-        const asOutput = (member: Type): Type => ({
-          kind:
-            member.kind === "enum"
-              ? member.definition.primitive
-              : member.kind in PRIMITIVES
-                ? (member.kind as "string")
-                : "any",
-          plain: true,
-        });
+        const asOutput = (member: Type): Type =>
+          member.kind === "enum"
+            ? { kind: member.definition.primitive, plain: true }
+            : member.kind in PRIMITIVES
+              ? { ...member, plain: true }
+              : { kind: "any", plain: true };
         const members = [
           ...new Set(
             type.members.map((member) => this.#bare(shape === "output" ? asOutput(member) : member, shape, takesDicts)),

@@ -134,7 +134,7 @@ export function attributeNames(
   for (const { name } of properties) {
     const wanted = snake(name)
       .replace(/^_+/, "_")
-      .replace(/^_(t|pulumi|builtins|utilities|translate_property|(pulumi|in)_.*|.*_module)$/, "$&_");
+      .replace(/^_(t|pulumi|builtins|enum|utilities|translate_property|(pulumi|in)_.*|.*_module)$/, "$&_");
     if (!names.has(name)) names.set(name, scope.claim(wanted === "_" ? "value_" : wanted));
   }
   return (name) => names.get(name) ?? name;

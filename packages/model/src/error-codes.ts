@@ -1,6 +1,5 @@
 /** Each code, and the next step for an error that has none of its own. docs/troubleshooting.md says what they mean. */
 export const NEXT_STEPS = {
-  ACCESS_DENIED: "Ask an administrator for the role.",
   ALIAS_CONFLICT: "Remove one of the aliases.",
   ASSET_UNREADABLE: "Check its path or URL, which is relative to the program's folder.",
   BACKEND_UNSUPPORTED: "Choose a self-managed backend with `purlin login URL`.",
@@ -17,7 +16,6 @@ export const NEXT_STEPS = {
   CONFIG_TOO_LARGE: "Have the program read its largest values from files.",
   CONFIG_UNSUPPORTED: "Remove the setting.",
   CONFIRMATION_REQUIRED: "Add --yes, or give the answer as a flag.",
-  CONVERSION_FAILED: "Correct what it names, and convert again.",
   CREATE_IN_DOUBT: "Adopt it or forget it with `purlin refresh`.",
   DECLINED: "Run the command again when you are ready.",
   DECRYPT_FAILED: "Restore the file that has it, or set the value again.",
@@ -108,8 +106,6 @@ export const NEXT_STEPS = {
   SDK_MISSING: "Run `purlin install`.",
   SDK_TOO_OLD: "Upgrade it.",
   SECRETS_PROVIDER_INVALID: "Restore the stack file, or correct the key's URL.",
-  SERVER_FAILED: "Check its address and its health, and try again.",
-  SERVER_SETTING_INVALID: "docs/server.md lists the settings.",
   SNAPSHOT_INTEGRITY: "Run `purlin state repair`.",
   SOURCE_INVALID: "Correct them at the lines that are named.",
   STACK_EXISTS: "Choose another name, or select that stack.",

@@ -51,7 +51,7 @@ export async function parseSchema(source: string, location: string): Promise<Sch
 interface Parsed {
   readonly value: unknown;
   readonly isVerbatim: boolean;
-  offsetsOf(paths: readonly (readonly string[])[]): Promise<number[]>;
+  readonly offsetsOf: (paths: readonly (readonly string[])[]) => Promise<number[]>;
 }
 
 type Invalid = (offset: number, problem: string) => PurlinError;

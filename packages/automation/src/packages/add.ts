@@ -5,7 +5,7 @@ import { ignoreUnimplemented } from "@purlin/protocol";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { PackageSpec } from "@purlin/schema";
 import { findPluginProject, type Project, readPackageSources, recordPackage } from "@purlin/workspace";
-import { type Plugins, withPlugins } from "../plugins/host.js";
+import { type Plugins, withHostOf, withPlugins } from "../plugins/host.js";
 import type { Workspace } from "../workspace.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { failHost, runtimeOf, withHost, writeSdk } from "./sdk.js";
@@ -99,15 +99,6 @@ export async function linkSdks(plugins: Plugins, host: LanguageHost, specs: read
 
 export function sdkFolder(root: string, { namespace, name }: PackageSpec): string {
   return join(root, "sdks", (namespace ? `${namespace}-${name}` : name).replace(/[^\w-]/g, "_"));
-}
-
-export async function withHostOf<T>(
-  { host, call }: Plugins,
-  { runtime, runtimeOptions: options, directory: rootDirectory, programDirectory, entryPoint }: Omit<Owner, "file">,
-  work: (language: LanguageHost) => Promise<T>,
-): Promise<T> {
-  const language = await host.languageHost(runtime, { rootDirectory, programDirectory, entryPoint, options }, call);
-  return work(language).finally(language.stop);
 }
 
 /** Without this, Pulumi's own hosts write an SDK that has yet to be given its version. */

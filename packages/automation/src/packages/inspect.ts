@@ -6,7 +6,7 @@ import type { Workspace } from "../workspace.js";
 import { loadSchema } from "./loader.js";
 import { mappingOf } from "./mapper.js";
 import { withProvider } from "./provider.js";
-import { chooseProvider, resolvePackage, sourceFrom, type SourceOptions } from "./source.js";
+import { chooseProvider, refusePluginOptions, resolvePackage, sourceFrom, type SourceOptions } from "./source.js";
 
 export type PackageOptions<Name extends OperationName> = OptionsOf<Name> &
   ToolOptions &
@@ -31,6 +31,7 @@ export function checkSchema(
   options: PackageOptions<"schema check"> & { readonly text?: string | undefined } = {},
 ): Promise<void> {
   return withPlugins(workspace, options, async (plugins) => {
+    if (options.text !== undefined) refusePluginOptions(sourceFrom(source, options));
     const document =
       options.text === undefined
         ? (await resolvePackage(plugins, sourceFrom(source, options))).document

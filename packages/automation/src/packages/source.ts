@@ -31,11 +31,15 @@ export function sourceFrom(source: string, { server, extension, parameters }: So
   return { source, server, parameters, extensions: extension?.split(/\s+/).filter(Boolean) };
 }
 
+export function refusePluginOptions({ parameters, extensions, server }: PackageSource): void {
+  if (parameters?.length || extensions?.length || server)
+    throw new PurlinError("USAGE", "a schema file takes no parameters, --extension or --server");
+}
+
 export async function resolvePackage(plugins: Plugins, given: PackageSource): Promise<ResolvedPackage> {
   const { parseSchema } = await import("@purlin/schema");
   if (isSchemaFile(given.source)) {
-    if (given.parameters?.length || given.extensions?.length || given.server)
-      throw new PurlinError("USAGE", "a schema file takes no parameters, --extension or --server");
+    refusePluginOptions(given);
     const source = plugins.workspace.resolve(given.source);
     const file = await readText(source, MAX_SCHEMA_BYTES);
     if (!file) throw new PurlinError("FILE_UNREADABLE", `${given.source} does not exist`);

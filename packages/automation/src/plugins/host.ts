@@ -5,7 +5,7 @@ import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/pro
 import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
 import { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
 import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
-import { type LockedPlugin, readLockFile } from "@purlin/workspace";
+import { type LockedPlugin, type Project, readLockFile } from "@purlin/workspace";
 import type { Workspace } from "../workspace.js";
 
 /** What every operation that starts plugins or tools takes. */
@@ -76,17 +76,16 @@ export async function withPlugins<T>(
 }
 
 /** Starts the host of the project's program. */
-export async function withLanguage<T>(
-  { workspace, host, call }: Plugins,
+export function withLanguage<T>(plugins: Plugins, work: (language: LanguageHost) => Promise<T>): Promise<T> {
+  return withHostOf(plugins, plugins.workspace.requireProject(), work);
+}
+
+export async function withHostOf<T>(
+  { host, call }: Plugins,
+  project: Pick<Project, "runtime" | "runtimeOptions" | "directory" | "programDirectory" | "entryPoint">,
   work: (language: LanguageHost) => Promise<T>,
 ): Promise<T> {
-  const {
-    runtime,
-    runtimeOptions: options,
-    directory: rootDirectory,
-    programDirectory,
-    entryPoint,
-  } = workspace.requireProject();
+  const { runtime, runtimeOptions: options, directory: rootDirectory, programDirectory, entryPoint } = project;
   const language = await host.languageHost(runtime, { rootDirectory, programDirectory, entryPoint, options }, call);
   return work(language).finally(language.stop);
 }

@@ -72,7 +72,10 @@ export const PACKAGES = {
     summary: "Report every error of a schema, each with its line. The source - is standard input",
     args: SOURCE,
     api: "checkSchema",
-    options: { ...SERVER, allowDanglingReferences: toggle("A reference to an undefined type is only a warning") },
+    options: {
+      ...{ ...SERVER, ...EXTENSION },
+      allowDanglingReferences: toggle("A reference to an undefined type is only a warning"),
+    },
     examples: ["schema.yaml"],
   },
 } as const satisfies Record<string, Operation>;

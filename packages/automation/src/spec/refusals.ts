@@ -2,7 +2,7 @@
 
 const CLOUD = "needs Pulumi Cloud";
 const ESC = "needs Pulumi ESC, which is part of Pulumi Cloud";
-const GENERATION = "needs code generation, which Purlin does not have";
+const GENERATION = "needs the generation of programs, which Purlin does not have";
 const CONVERSION = "needs a converter, which Purlin does not run";
 
 const KEPT_LOGS = "needs the encrypted logs that Pulumi keeps of every run, and Purlin keeps none";
@@ -14,7 +14,7 @@ function each(reason: string, ...names: readonly string[]): Record<string, strin
 /** The reason holds for all that is below the command too. */
 export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   ...each(CLOUD, "api", "console", "deployment", "insights", "neo", "org", "template", "package publish"),
-  ...each(CLOUD, "package delete"),
+  ...each(CLOUD, "package remove", "package rm", "package delete"),
   ...each(CLOUD, "stack drift", "stack schedule", "stack webhook", "stack history events", "logs share"),
   ...each(
     CLOUD,
@@ -35,6 +35,7 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   ),
   ...each(ESC, "env", "config env"),
   "package new": "needs the templates that Pulumi hosts. Write a PulumiPlugin.yaml beside a component's source instead",
+  "package publish-sdk": "is a wrapper of `npm publish`. Run `purlin package pack-sdk`, and publish what it writes",
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
   "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",
   convert: CONVERSION,
