@@ -1,0 +1,65 @@
+// Where a package's SDK is, to Go's tools.
+import { posix } from "node:path";
+import { identifier, optionsOf } from "@purlin/codegen-core";
+import type { Package } from "@purlin/schema";
+import { KEYWORDS } from "./syntax.js";
+
+export const CORE_MODULE = "github.com/pulumi/pulumi/sdk/v3";
+/** The oldest that has all that the generated code calls, and the Go that it needs. */
+export const CORE_VERSION = "v3.260.0";
+export const GO_VERSION = "1.25";
+
+export interface Paths {
+  /** Of the root package. */
+  readonly importBase: string;
+  /** Of the root package, in the SDK. It may be empty. */
+  readonly folder: string;
+  /** The module of the generated folder. */
+  readonly localModule: string;
+  /** The module in which its authors publish it. */
+  readonly publishedModule: string;
+}
+
+export function pathsOf(bound: Package): Paths {
+  const options = optionsOf(bound, "go");
+  const isPackable = bound.spec.meta?.supportPack === true;
+  const major = Number.parseInt(bound.version ?? "");
+  const usual = `${repositoryOf(bound)}/sdk${isPackable ? "/go" : ""}${major > 1 ? `/v${major}` : ""}`;
+  const module = cleanPath(options.text("modulePath") ?? "");
+  const name = packageName(bound.name);
+  const importBase =
+    cleanPath(options.text("importBasePath") ?? "") ||
+    (module || isPackable ? `${module || usual}/${name}` : `${usual}/go/${name}`);
+  const isFlat = importBase === module || !importBase.includes("/") || (options.text("rootPackageName") && !isPackable);
+  const localModule = isFlat ? importBase : posix.dirname(importBase);
+  return {
+    ...{ importBase, localModule, folder: isFlat ? "" : posix.basename(importBase) },
+    publishedModule: module || (isPackable ? localModule : localModule.replace(/\/go$/, "")),
+  };
+}
+
+/** It also names the package's folder. */
+export function packageName(text: string): string {
+  const name = identifier(text.replaceAll("-", "").toLowerCase()).replace(/^_/, "x_");
+  return [...KEYWORDS, "main", "init", "internal", "vendor", "testdata", "documentation"].includes(name)
+    ? `${name}_`
+    : name;
+}
+
+/** Go takes only a version whose major part is the one in the module's path. */
+export function moduleVersion(module: string, version = ""): string {
+  const major = /\/v(\d+)$/.exec(module)?.[1];
+  const fits = major ? version.startsWith(`${major}.`) : /^[01]\./.test(version);
+  return `v${fits ? version.replace(/\+.*/, "") : `${major ?? 0}.0.0`}`;
+}
+
+function repositoryOf({ name, spec: { repository, namespace } }: Package): string {
+  const url = repository && URL.canParse(repository) ? new URL(repository) : undefined;
+  if (url?.hostname.includes(".")) return cleanPath(url.hostname + url.pathname);
+  return cleanPath(`${namespace ? `github.com/${namespace}` : "example.com"}/pulumi-${name}`);
+}
+
+function cleanPath(path: string): string {
+  const parts = path.split("/").map((part) => part.replace(/[^\w.~-]/g, "_").replace(/^[.-]+|\.+$/g, ""));
+  return parts.filter(Boolean).join("/");
+}
