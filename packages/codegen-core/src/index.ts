@@ -1,6 +1,6 @@
 export { commentLines, prose } from "./comments.js";
 export { type Emitter, emitterComponent, type GeneratedFile, type Request } from "./component.js";
-export { arrangeModules, type Module, relativePath } from "./modules.js";
+export { arrangeModules, type Module, type Modules, relativePath } from "./modules.js";
 export { camel, enumMemberName, identifier, Names, snake, title } from "./names.js";
 export { type Options, optionsOf } from "./options.js";
 export { block, indent, type Lines, quote, SourceFile } from "./printer.js";

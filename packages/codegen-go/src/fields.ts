@@ -72,7 +72,7 @@ export function accessors(file: GoFile, owner: string, fields: readonly Field[],
   return fields.map((field, at) => {
     const slot = held ? { ...field, required: false } : field;
     const element = file.element(slot);
-    const read = `return ${element === `*${file.value(field)}` ? "&" : ""}v.${field.name}`;
+    const read = `return ${element === `*${file.field(field)}` ? "&" : ""}v.${field.name}`;
     const body = held
       ? [
           `return o.ApplyT(func(v *${owner}) ${element} {`,
@@ -80,6 +80,9 @@ export function accessors(file: GoFile, owner: string, fields: readonly Field[],
           `}).(${file.output(slot)})`,
         ]
       : `return ${applied(file, slot, "o", owner, `func(v ${owner}) ${element} { ${read} }`)}`;
-    return [comment(field.property), braces(`func (o ${owner}${held}Output) ${names[at]}() ${file.output(slot)}`, body)];
+    return [
+      comment(field.property),
+      braces(`func (o ${owner}${held}Output) ${names[at]}() ${file.output(slot)}`, body),
+    ];
   });
 }

@@ -12,7 +12,7 @@ import {
 import { getOwn } from "@purlin/model";
 import type { EnumValue, Member, Package, PackageFunction, Property } from "@purlin/schema";
 import { findForms, type Forms } from "./forms.js";
-import { packageName, type Paths, pathsOf } from "./paths.js";
+import { folderName, packageName, type Paths, pathsOf } from "./paths.js";
 import { type Definition, type Fit, fitting } from "./shapes.js";
 import { lowerFirst } from "./syntax.js";
 
@@ -41,7 +41,7 @@ export const layoutOf = perPackage((bound): Layout => {
     bound,
     (module) => getOwn(renamed, module) ?? module,
     (part, depth) => {
-      const name = packageName(part);
+      const name = folderName(part);
       return depth === 0 && generics === "side-by-side" && name === GENERIC_FOLDER ? `${name}_` : name;
     },
   );
@@ -59,7 +59,7 @@ export const layoutOf = perPackage((bound): Layout => {
     support: support && support !== "internal_" && !modules.all[0]?.children.has(support) ? support : "internal",
     nameOf: (named) => names.get(named) ?? "",
     scopeOf: (module) => scopes.get(module) ?? new Names(),
-    packageOf: ({ path }) => path.at(-1) ?? rootName,
+    packageOf: ({ path }) => (path.length > 0 ? packageName(path.at(-1) ?? "") : rootName),
     importPath: ({ path }, isGeneric) =>
       [paths.importBase, ...(isGeneric && generics === "side-by-side" ? [GENERIC_FOLDER] : []), ...path].join("/"),
   };

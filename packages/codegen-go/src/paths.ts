@@ -38,12 +38,17 @@ export function pathsOf(bound: Package): Paths {
   };
 }
 
-/** It also names the package's folder. */
+/** Go gives these a meaning, or refuses them in a path because Windows does. */
+const SPECIAL = /^(main|init|internal|vendor|testdata|documentation|con|prn|aux|nul|(com|lpt)\d)$/i;
+
 export function packageName(text: string): string {
-  const name = identifier(text.replaceAll("-", "").toLowerCase()).replace(/^_/, "x_");
-  return [...KEYWORDS, "main", "init", "internal", "vendor", "testdata", "documentation"].includes(name)
-    ? `${name}_`
-    : name;
+  const name = identifier(text.replaceAll("-", "")).replace(/^_/, "x_");
+  return KEYWORDS.includes(name) || SPECIAL.test(name) ? `${name}_` : name;
+}
+
+/** A module's folder keeps the dashes that its package's name cannot have. */
+export function folderName(text: string): string {
+  return /^[a-z]\w*(-\w+)+$/i.test(text) ? text.toLowerCase() : packageName(text.toLowerCase());
 }
 
 /** Go takes only a version whose major part is the one in the module's path. */

@@ -4,6 +4,7 @@ import { findDependencies, findPackages } from "./discovery.js";
 import { go, install } from "./go.js";
 import { readOptions } from "./options.js";
 import { pluginCommand, runProgram } from "./run.js";
+import { sdks } from "./sdks.js";
 
 export const component: Component = languageHost(() => ({
   // No code of ours runs inside a compiled program.
@@ -13,6 +14,7 @@ export const component: Component = languageHost(() => ({
   run: runProgram,
   pluginCommand,
   install,
+  sdks,
   async about(job) {
     const asked = await go(job, "env", "GOVERSION");
     return { executable: asked.command, version: (await runTool(asked)).trim() };

@@ -30,6 +30,8 @@ export type Command = Omit<ProcessSpec, "output">;
 
 /** How a language's generated SDKs are packed and used. */
 export interface Sdks {
+  /** Adapts an SDK for publishing to the folders around it. */
+  fitIn?(directory: string): Promise<void>;
   /** `@purlin/codegen-<emitter>` generates its SDKs and its programs. */
   readonly emitter: string;
   /** The folder of a local SDK that takes what the emitter compiles from its sources. */

@@ -83,7 +83,7 @@ export async function restoreSdks(plugins: Plugins, owner: Owner): Promise<void>
 export async function linkSdks(plugins: Plugins, host: LanguageHost, specs: readonly PackageSpec[]): Promise<string> {
   const { info, client } = host;
   const { engineAddress: loaderTarget, signal } = plugins.call;
-  for (const spec of specs) plugins.schemas.set(spec.name, JSON.stringify(spec));
+  for (const spec of specs) plugins.schemas.set(spec.name, JSON.stringify(packable(spec)));
   const packages = [];
   for (const spec of specs) {
     const directory = sdkFolder(info.rootDirectory, spec);

@@ -1,0 +1,146 @@
+import { camel, type Lines, Names, optionsOf, quote } from "@purlin/codegen-core";
+import { getOwn } from "@purlin/model";
+import type { PackageFunction } from "@purlin/schema";
+import { prepareInputs } from "./arguments.js";
+import { comment } from "./comments.js";
+import { defaultsOf, type Holding, needsDefaults } from "./defaults.js";
+import { accessors, applied, type Field, fieldsOf } from "./fields.js";
+import { type GoFile, RESERVED } from "./file.js";
+import { declareStruct } from "./objects.js";
+import { elementType, outputType } from "./outputs.js";
+import { resultOf, type Slot } from "./shapes.js";
+import { braces } from "./syntax.js";
+
+/** Empty unless its inputs are separate arguments. */
+export function parameterNames({ inputs, isPositional }: PackageFunction): string[] {
+  const names = new Names(RESERVED);
+  return isPositional ? inputs.map(({ name }) => names.claim(camel(name))) : [];
+}
+
+/** For a result that is not an object: the output to ask for, and the value's own, made of `source`. */
+export function onlyEntry(file: GoFile, slot: Slot, source: string): { asked: string; made: string } {
+  const element = file.element(slot);
+  const asked = `${file.support("OutputOf")}[map[string]${element}]`;
+  const applier = `${file.support("Only")}[${element}]`;
+  return { asked, made: applied(file, slot, `${source}.(${asked})`, `map[string]${element}`, applier) };
+}
+
+class Call {
+  readonly name: string;
+  readonly inputs: readonly Field[];
+  readonly outputs: readonly Field[] | undefined;
+  readonly value: Slot | undefined;
+  /** A schema may give it inputs and list none. */
+  readonly hasArguments: boolean;
+
+  constructor(
+    readonly file: GoFile,
+    readonly called: PackageFunction,
+  ) {
+    const { properties, value } = resultOf(called, false);
+    this.name = file.layout.nameOf(called);
+    this.inputs = this.#fields(called.inputs, `${this.name}Args`);
+    this.outputs = properties && this.#fields(properties, `${this.name}Result`);
+    this.value = value && file.layout.fit(value, file.module);
+    this.hasArguments = getOwn(called.package.spec.functions, called.token)?.inputs !== undefined;
+  }
+
+  #fields(properties: PackageFunction["inputs"], owner: string): Field[] {
+    const fields = fieldsOf(this.file, properties, owner);
+    return needsDefaults(this.file, fields) ? fieldsOf(this.file, properties, owner, ["Defaults"]) : fields;
+  }
+
+  get forms(): Holding[] {
+    if (!this.outputs && !this.value) return ["values"];
+    if (this.called.isOutputOnly) return ["inputs"];
+    return optionsOf(this.called.package, "go").flag("disableFunctionOutputVersions")
+      ? ["values"]
+      : ["values", "inputs"];
+  }
+
+  signature(holding: Holding): string {
+    const { file, name, value, outputs } = this;
+    const isPlain = holding === "values";
+    const listed = parameterNames(this.called).map((parameter, at) => {
+      const field = this.inputs[at] as Field;
+      return `${parameter} ${isPlain ? file.field(field) : file.input(field)}`;
+    });
+    if (this.hasArguments && !this.called.isPositional)
+      listed.push(isPlain ? `args *${name}Args` : `args ${name}OutputArgs`);
+    const parameters = [`ctx *${file.core("Context")}`, ...listed, `opts ...${file.core("InvokeOption")}`].join(", ");
+    if (!isPlain) return `func ${name}Output(${parameters}) ${value ? file.output(value) : `${name}ResultOutput`}`;
+    const result = value ? file.value(value) : outputs && `*${name}Result`;
+    return `func ${name}(${parameters}) ${result ? `(result ${result}, err error)` : "error"}`;
+  }
+
+  /** Statements that make `filled`. */
+  fill(holding: Holding): Lines {
+    const { file, name, inputs } = this;
+    if (!this.hasArguments) return false;
+    const entries = parameterNames(this.called).map((parameter, at) => `${inputs[at]?.name}: ${parameter}`);
+    const struct = `${name}${holding === "values" ? "" : "Output"}Args`;
+    const given = holding === "values" ? `${file.support("Copy")}(args)` : "&args";
+    return [
+      `filled := ${this.called.isPositional ? `&${struct}{${entries.join(", ")}}` : given}`,
+      needsDefaults(file, inputs) && defaultsOf(file, inputs, holding),
+    ];
+  }
+}
+
+export function functionSignature(file: GoFile, called: PackageFunction): string {
+  const call = new Call(file, called);
+  return call.signature(call.forms[0] ?? "values");
+}
+
+export function writeFunction(file: GoFile, called: PackageFunction): void {
+  const call = new Call(file, called);
+  const { name, inputs, outputs, hasArguments, forms } = call;
+  const withDefaults = needsDefaults(file, inputs);
+  if (forms.includes("values")) file.add([comment(called), plainForm(call)]);
+  if (hasArguments) file.add(...declareStruct(file, `${name}Args`, inputs, "values", { withDefaults }));
+  if (outputs)
+    file.add(
+      ...declareStruct(file, `${name}Result`, outputs, "values", { withDefaults: needsDefaults(file, outputs) }),
+    );
+  if (!forms.includes("inputs")) return;
+  const about = { description: `${name}Output is ${name} for outputs.`, deprecation: called.deprecation };
+  file.add([comment(forms.length > 1 ? about : called), outputForm(call)]);
+  if (hasArguments)
+    file.add(
+      ...declareStruct(file, `${name}OutputArgs`, inputs, "inputs"),
+      elementType(file, `${name}OutputArgs`, `${name}Args`),
+    );
+  if (outputs)
+    file.add(...outputType(file, `${name}Result`, `${name}Result`), ...accessors(file, `${name}Result`, outputs, ""));
+}
+
+function plainForm(call: Call): Lines {
+  const { file, name, outputs, value } = call;
+  const fail = braces("if err != nil", value || outputs ? "return result, err" : "return err");
+  const target = value ? `map[string]${file.value(value)}` : outputs ? `${name}Result` : "struct{}";
+  const result = value
+    ? `${file.support("Only")}(out), nil`
+    : outputs && `${needsDefaults(file, outputs) ? "out.Defaults()" : "&out"}, nil`;
+  const options = `${file.support("InvokeOptions")}(opts)...`;
+  return braces(
+    call.signature("values"),
+    call.fill("values"),
+    [`ref, err := ${file.support("PackageRef")}(ctx)`, fail, `var out ${target}`],
+    `err = ctx.InvokePackage(${quote(call.called.token)}, ${call.hasArguments ? "filled" : "nil"}, &out, ref, ${options})`,
+    result ? [fail, `return ${result}`] : "return err",
+  );
+}
+
+function outputForm(call: Call): Lines {
+  const { file, name, value } = call;
+  const { asked, made } = value
+    ? onlyEntry(file, value, "out")
+    : { asked: `${name}ResultOutput`, made: `out.(${name}ResultOutput)` };
+  const [marking, sent] = call.hasArguments ? prepareInputs(file, call.inputs, { marksSecrets: false }) : [[], "nil"];
+  return braces(
+    call.signature("inputs"),
+    [call.fill("inputs"), marking],
+    `out := ctx.InvokeOutput(${quote(call.called.token)}, ${sent}, ${asked}{}, ${file.support("InvokeOutputOptions")}(opts))`,
+    `return ${made}`,
+  );
+}
