@@ -4,7 +4,7 @@ import type { Property, Scalar, Type } from "@purlin/schema";
 import type { Field } from "./fields.js";
 import { CORE_NAMES, type GoFile, hasConcrete, hasInputs, isPointerWhenOptional } from "./file.js";
 import { layoutOf } from "./layout.js";
-import { braces } from "./syntax.js";
+import { braces, lambda } from "./syntax.js";
 
 /** Whether a struct holds values or inputs. */
 export type Holding = "values" | "inputs";
@@ -75,7 +75,7 @@ function nestedDefaults(file: GoFile, field: Field, holding: Holding): Lines {
   const value = file.value(field);
   const filled = file.isGeneric
     ? `${file.generic("Apply")}(${target}, (${file.genericArgument(field)}).Defaults)`
-    : `${target}.${method}().ApplyT(func(v ${value}) ${value} { return ${star}v.Defaults() }).(${file.output(field)})`;
+    : `${target}.${method}().ApplyT(${lambda(`v ${value}`, value, `${star}v.Defaults()`)}).(${file.output(field)})`;
   return braces(`if ${target} != nil`, `${target} = ${filled}`);
 }
 

@@ -3,7 +3,7 @@ import { comment } from "./comments.js";
 import { literal } from "./defaults.js";
 import { CORE_NAMES, type GoFile, PRIMITIVES } from "./file.js";
 import { containers, conversion, inputInterface, inputMethods, outputType, pointerForm } from "./outputs.js";
-import { braces } from "./syntax.js";
+import { braces, lambda } from "./syntax.js";
 
 export function writeEnum(file: GoFile, choices: EnumType): void {
   const name = file.layout.nameOf(choices);
@@ -22,7 +22,7 @@ export function writeEnum(file: GoFile, choices: EnumType): void {
   const toCore = (receiver: string, form: "" | "Ptr", made: string): ReturnType<typeof conversion> =>
     conversion(file, receiver, core + form, made, file.core(`${core}${form}Output`));
   const cast = (from: string, to: string, form: "" | "Ptr"): string =>
-    `o.ApplyTWithContext(ctx, func(_ ${file.standard("context", "Context")}, v ${from}) ${to} { return ${form ? `(${to})` : to}(v) }).(${file.core(`${core}${form}Output`)})`;
+    `o.ApplyTWithContext(ctx, ${lambda(`_ ${file.standard("context", "Context")}, v ${from}`, to, `${form ? `(${to})` : to}(v)`)}).(${file.core(`${core}${form}Output`)})`;
   file.add(
     inputInterface(file, name, example),
     ...inputMethods(file, name, name, name),

@@ -4,7 +4,7 @@ import type { Property } from "@purlin/schema";
 import { comment } from "./comments.js";
 import type { GoFile } from "./file.js";
 import type { Slot } from "./shapes.js";
-import { aligned, braces, tag } from "./syntax.js";
+import { aligned, braces, lambda, tag } from "./syntax.js";
 
 export interface Field extends Slot {
   readonly name: string;
@@ -72,14 +72,14 @@ export function accessors(file: GoFile, owner: string, fields: readonly Field[],
   return fields.map((field, at) => {
     const slot = held ? { ...field, required: false } : field;
     const element = file.element(slot);
-    const read = `return ${element === `*${file.field(field)}` ? "&" : ""}v.${field.name}`;
+    const read = `${element === `*${file.field(field)}` ? "&" : ""}v.${field.name}`;
     const body = held
       ? [
           `return o.ApplyT(func(v *${owner}) ${element} {`,
-          ...["\tif v == nil {", "\t\treturn nil", "\t}", `\t${read}`],
+          ...["\tif v == nil {", "\t\treturn nil", "\t}", `\treturn ${read}`],
           `}).(${file.output(slot)})`,
         ]
-      : `return ${applied(file, slot, "o", owner, `func(v ${owner}) ${element} { ${read} }`)}`;
+      : `return ${applied(file, slot, "o", owner, lambda(`v ${owner}`, element, read))}`;
     return [
       comment(field.property),
       braces(`func (o ${owner}${held}Output) ${names[at]}() ${file.output(slot)}`, body),

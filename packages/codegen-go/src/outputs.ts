@@ -2,7 +2,7 @@
 import { type Lines, optionsOf } from "@purlin/codegen-core";
 import type { GoFile } from "./file.js";
 import type { Definition } from "./shapes.js";
-import { braces } from "./syntax.js";
+import { braces, lambda } from "./syntax.js";
 
 export function elementType(file: GoFile, receiver: string, element: string): Lines {
   return braces(
@@ -67,7 +67,7 @@ export function inputMethods(file: GoFile, receiver: string, name: string, eleme
 /** The optional form of a struct or an enum. `holder` is its input, if it has one. */
 export function pointerForm(file: GoFile, name: string, holder: string | undefined, example: string): Lines[] {
   const pointer = `${name}Ptr`;
-  const addressed = `o.ApplyTWithContext(ctx, func(_ ${file.standard("context", "Context")}, v ${name}) *${name} { return &v }).(${pointer}Output)`;
+  const addressed = `o.ApplyTWithContext(ctx, ${lambda(`_ ${file.standard("context", "Context")}, v ${name}`, `*${name}`, "&v")}).(${pointer}Output)`;
   const viaOutput = `i.To${name}OutputWithContext(ctx).To${pointer}OutputWithContext(ctx)`;
   return [
     ...(holder ? [inputInterface(file, pointer, example), ...conversion(file, `i ${holder}`, pointer, viaOutput)] : []),
@@ -75,7 +75,7 @@ export function pointerForm(file: GoFile, name: string, holder: string | undefin
     ...outputType(file, pointer, `*${name}`),
     braces(
       `func (o ${pointer}Output) Elem() ${name}Output`,
-      `return o.ApplyT(func(v *${name}) ${name} { return *${file.support("Copy")}(v) }).(${name}Output)`,
+      `return o.ApplyT(${lambda(`v *${name}`, name, `*${file.support("Copy")}(v)`)}).(${name}Output)`,
     ),
   ];
 }

@@ -8,7 +8,7 @@ import type { GoFile } from "./file.js";
 import { writeMethod } from "./method.js";
 import { containers, inputInterface, inputMethods, outputType } from "./outputs.js";
 import { stateOf } from "./shapes.js";
-import { braces, struct } from "./syntax.js";
+import { braces, lambda, struct } from "./syntax.js";
 
 const BASES = { custom: "CustomResourceState", component: "ResourceState", provider: "ProviderResourceState" } as const;
 const INHERITED = ["URN", "ID", ...Object.values(BASES)];
@@ -53,7 +53,7 @@ export function writeResource(file: GoFile, resource: Resource): void {
       ...containers(file, resource, `*${name}`),
     );
   file.add(...outputAccessors(file, name, outputs));
-  const create = `func() ${file.core("Resource")} { return &${name}{} }`;
+  const create = lambda("", file.core("Resource"), `&${name}{}`);
   file.register(`${file.support("Register")}(${quote(resource.token)}, ${create})`);
 }
 
@@ -128,7 +128,7 @@ function outputAccessors(file: GoFile, owner: string, outputs: readonly Field[])
   );
   return outputs.map((field, at) => {
     const output = file.output(field);
-    const read = `func(v ${file.isGeneric ? "" : "*"}${owner}) ${output} { return v.${field.name} }`;
+    const read = lambda(`v ${file.isGeneric ? "" : "*"}${owner}`, output, `v.${field.name}`);
     const made = file.isGeneric
       ? `${output}{OutputState: ${file.generic("Flatten")}[${file.element(field)}](${file.generic("Apply")}(o, ${read})).OutputState}`
       : `o.ApplyT(${read}).(${output})`;

@@ -1,5 +1,5 @@
 // Go as gofmt writes it.
-import { block, type Lines, quote } from "@purlin/codegen-core";
+import { block, indent, type Lines, quote } from "@purlin/codegen-core";
 
 export const KEYWORDS: readonly string[] = [
   ..."break case chan const continue default defer else fallthrough for func go goto if import interface".split(" "),
@@ -13,7 +13,14 @@ export const PREDECLARED: readonly string[] = [
 ];
 
 export function braces(opening: string, ...body: readonly Lines[]): string[] {
-  return block(`${opening} {`, body, "}", "\t");
+  const lines = indent(body, "").flatMap((line) => line.split("\n"));
+  return block(`${opening} {`, lines, "}", "\t");
+}
+
+/** gofmt keeps a function on one line up to about 100 characters. */
+export function lambda(parameters: string, type: string, result: string): string {
+  const [opening, body] = [`func(${parameters}) ${type}`, `return ${result}`];
+  return opening.length + body.length > 90 ? `${opening} {\n\t${body}\n}` : `${opening} { ${body} }`;
 }
 
 export function struct(name: string, ...body: readonly Lines[]): string[] {

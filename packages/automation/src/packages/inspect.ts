@@ -65,9 +65,12 @@ export async function assertValid(
     ({ severity }) => severity === "error" || (severity === "dangling" && !allowsDangling),
   );
   const failing = new Set(errors);
-  for (const problem of problems)
-    if (!failing.has(problem) && (tellsAll || problem.severity === "dangling"))
-      plugins.workspace.notify(describeProblem(problem));
+  const told = new Set<string>();
+  for (const problem of problems) {
+    if (failing.has(problem) || (!tellsAll && told.has(problem.message))) continue;
+    told.add(problem.message);
+    plugins.workspace.notify(describeProblem(problem));
+  }
   if (errors.length === 0) return;
   const count = errors.length === 1 ? "an error" : `${errors.length} errors`;
   throw new PurlinError("SCHEMA_INVALID", [`the schema has ${count}`, ...errors.map(describeProblem)].join("\n  "));
