@@ -64,8 +64,8 @@ test("the table has the commands and flags of Pulumi 3.260", () => {
       .join("\n"),
   );
   expect([commands.length, digest.digest("hex")]).toEqual([
-    636,
-    "a0126cea1eb924a6be4f0dafda920bd11d714928f675864da1f2707ecce80d48",
+    668,
+    "d297307b1ec0f8665288ce633c8e7ae32b349162696093127d246ded76a5c95c",
   ]);
 });
 

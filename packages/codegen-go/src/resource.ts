@@ -44,7 +44,7 @@ export function writeResource(file: GoFile, resource: Resource): void {
       method,
     );
 
-  if (file.isGeneric) file.add(...outputType(file, name, name));
+  if (file.isGeneric) file.add(...outputType(file, name, `*${name}`));
   else
     file.add(
       inputInterface(file, name, `&${name}{}`),
@@ -128,7 +128,7 @@ function outputAccessors(file: GoFile, owner: string, outputs: readonly Field[])
   );
   return outputs.map((field, at) => {
     const output = file.output(field);
-    const read = lambda(`v ${file.isGeneric ? "" : "*"}${owner}`, output, `v.${field.name}`);
+    const read = lambda(`v *${owner}`, output, `v.${field.name}`);
     const made = file.isGeneric
       ? `${output}{OutputState: ${file.generic("Flatten")}[${file.element(field)}](${file.generic("Apply")}(o, ${read})).OutputState}`
       : `o.ApplyT(${read}).(${output})`;
