@@ -3,8 +3,8 @@ import type { Primitive, Property } from "@purlin/schema";
 import { comment } from "./comments.js";
 import { withDefault } from "./defaults.js";
 import { CORE_NAMES, type GoFile, PRIMITIVES } from "./file.js";
-import { CORE_MODULE } from "./paths.js";
 import { braces } from "./syntax.js";
+import { CORE_MODULE } from "./versions.js";
 
 /** What is not a primitive is given as its text. */
 export function writeVariable(file: GoFile, variable: Property): void {

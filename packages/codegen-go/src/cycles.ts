@@ -1,7 +1,7 @@
 /** The edges without which the graph has no cycle. It keeps its own stack, since a chain may be long. */
 export function closingEdges<Node, Edge>(
   nodes: Iterable<Node>,
-  edgesOf: (node: Node) => Iterable<readonly [edge: Edge, to: Node]>,
+  edgesOf: (node: Node) => Iterable<readonly [edge: Edge, to: Node], undefined>,
 ): Set<Edge> {
   const closing = new Set<Edge>();
   const isOpen = new Map<Node, boolean>();

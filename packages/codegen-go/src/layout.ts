@@ -24,7 +24,7 @@ export interface Layout extends Paths {
   readonly support: string;
   formsOf(definition: Definition): Forms;
   /** A property is one of the provider's config. */
-  nameOf(named: Member | EnumValue | Property | object): string;
+  readonly nameOf: (named: Member | EnumValue | Property | object) => string;
   scopeOf(module: Module): Names;
   packageOf(module: Module): string;
   importPath(module: Module, isGeneric?: boolean): string;

@@ -10,8 +10,9 @@ import { GENERATED, GoFile, type Sdk } from "./file.js";
 import { parameterNames, writeFunction } from "./function.js";
 import { GENERIC_FOLDER, layoutOf } from "./layout.js";
 import { writeObject } from "./objects.js";
-import { CORE_MODULE, CORE_VERSION, GO_VERSION, moduleVersion, pathsOf } from "./paths.js";
+import { moduleVersion, pathsOf } from "./paths.js";
 import { writeResource } from "./resource.js";
+import { CORE_MODULE, CORE_VERSION, GO_VERSION } from "./versions.js";
 
 /** Editors give up on larger files. */
 const TYPES_PER_FILE = 500;

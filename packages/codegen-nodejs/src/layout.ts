@@ -95,7 +95,7 @@ export class Layout {
         const inputs = [...(args ? [this.#shaped(name, type, "args")] : []), ...(plain ? [name] : [])];
         return [
           ...inputs.flatMap((input) => [`input ${input}`, defaultsName(input)]),
-          ...(output ? [`output ${name}`] : []),
+          ...(output ? [`output ${name}`, `output ${defaultsName(name)}`] : []),
           ...(name === "Object" ? [name] : []),
         ];
       };

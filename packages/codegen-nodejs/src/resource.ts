@@ -9,7 +9,7 @@ import {
   replacingPaths,
   title,
 } from "@purlin/codegen-core";
-import type { PackageFunction, Property, Resource } from "@purlin/schema";
+import type { PackageFunction, Property, Resource, Type } from "@purlin/schema";
 import { access, comment, key, type TypeScriptFile } from "./file.js";
 import { layoutOf } from "./layout.js";
 import { valueOf } from "./values.js";
@@ -114,12 +114,26 @@ function isDeclared({ name }: Property): boolean {
   return !INHERITED.includes(name);
 }
 
-function declareOutput(file: TypeScriptFile, { package: bound }: Resource, output: Property): Lines {
+/** Whether a resource's outputs lead from `start` to `owner`, through nothing but resources. */
+function leadsTo(start: Type, owner: Resource): boolean {
+  const reached = new Set([start]);
+  for (const type of reached) {
+    if (type.kind === "resource" && type.definition === owner) return true;
+    if (type.kind === "resource") for (const output of type.definition.outputs) reached.add(output.type);
+    if (type.kind === "union") for (const member of type.members) reached.add(member);
+  }
+  return false;
+}
+
+function declareOutput(file: TypeScriptFile, owner: Resource, output: Property): Lines {
+  const bound = owner.package;
+  // An `Output` has the properties of its value, which TypeScript cannot list for a class that holds itself.
+  const wrapper = leadsTo(output.type, owner) ? "OutputInstance" : "Output";
   const isPresent = output.required || optionsOf(bound, "nodejs").text("compatibility") === "kubernetes20";
   const type = output.constant === undefined ? file.type(output.type, "output") : JSON.stringify(output.constant);
   return [
     comment(output),
-    `declare public readonly ${key(output.name)}: ${file.pulumi}.Output<${type}${isPresent || type === "any" ? "" : " | undefined"}>;`,
+    `declare public readonly ${key(output.name)}: ${file.pulumi}.${wrapper}<${type}${isPresent || type === "any" ? "" : " | undefined"}>;`,
   ];
 }
 

@@ -12,7 +12,7 @@ import {
 } from "@purlin/codegen-core";
 import type { EnumType, ObjectType, Package } from "@purlin/schema";
 import { comment, key, literal, TypeScriptFile } from "./file.js";
-import { defaultsName, layoutOf } from "./layout.js";
+import { defaultsName, layoutOf, type Shape } from "./layout.js";
 import { valueOf } from "./values.js";
 
 const FOLDERS = ["enums", "input", "output"] as const;
@@ -57,31 +57,30 @@ function writeEnum(type: EnumType): Lines {
 }
 
 function writeOutput(file: TypeScriptFile, type: ObjectType): void {
-  if (usageOf(type).output)
-    file.add(
-      file.declareInterface(
-        layoutOf(type.package).nameOf(type),
-        type.properties,
-        "output",
-        type,
-        optionsOf(type, "nodejs").list("requiredOutputs"),
-      ),
-    );
+  if (!usageOf(type).output) return;
+  const name = layoutOf(type.package).nameOf(type);
+  const required = optionsOf(type, "nodejs").list("requiredOutputs");
+  file.add(file.declareInterface(name, type.properties, "output", type, required));
+  writeDefaults(file, type, name, "output");
 }
 
 function writeInputs(file: TypeScriptFile, type: ObjectType): void {
   for (const shape of (["plain", "args"] as const).filter((each) => usageOf(type)[each])) {
     const name = layoutOf(type.package).objectName(type, shape);
     file.add(file.declareInterface(name, type.properties, shape, type));
-    if (!hasDefaults(type)) continue;
-    const filled = type.properties.filter(
-      (property) => property.default ?? (property.type.kind === "object" && hasDefaults(property.type.definition)),
-    );
-    const body = block(
-      "return {",
-      ["...value,", filled.map((property) => `${key(property.name)}: ${valueOf(file, "value", property, shape)},`)],
-      "};",
-    );
-    file.add(block(`export function ${defaultsName(name)}(value: ${name}): ${name} {`, body, "}"));
+    writeDefaults(file, type, name, shape);
   }
+}
+
+function writeDefaults(file: TypeScriptFile, type: ObjectType, name: string, shape: Shape): void {
+  if (!hasDefaults(type)) return;
+  const filled = type.properties.filter(
+    (property) => property.default ?? (property.type.kind === "object" && hasDefaults(property.type.definition)),
+  );
+  const body = block(
+    "return {",
+    ["...value,", filled.map((property) => `${key(property.name)}: ${valueOf(file, "value", property, shape)},`)],
+    "};",
+  );
+  file.add(block(`export function ${defaultsName(name)}(value: ${name}): ${name} {`, body, "}"));
 }

@@ -39,7 +39,7 @@ export function valueOf(
     return [given, defaultOf(file, property)].filter(Boolean).join(" ?? ");
   const provide = file.refer(
     type.definition,
-    "input",
+    shape === "output" ? "output" : "input",
     defaultsName(layoutOf(file.bound).objectName(type.definition, shape)),
     true,
   );

@@ -71,7 +71,8 @@ def _bind(names: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) 
     given = dict(zip(names, args, strict=False))
     for name in kwargs:
         if name in given or name not in names:
-            raise TypeError(f"__init__() got {'a repeated' if name in given else 'an unexpected keyword'} argument '{name}'")
+            fault = "a repeated" if name in given else "an unexpected keyword"
+            raise TypeError(f"__init__() got {fault} argument '{name}'")
     return {**given, **kwargs}
 
 
@@ -144,8 +145,15 @@ def _to_wire(value: Any, hint: Any) -> Any:
     if not _types.is_input_type(hint):
         return {key: _to_wire(item, inner) for key, item in dict.items(value)}
     names, hints = _types.input_type_py_to_pulumi_names(hint), _types.input_type_types(hint)
-    entries = ((names.get(key, key), item) for key, item in dict.items(value) if item is not None)
+    entries = ((names.get(key) or str(key), item) for key, item in dict.items(value) if item is not None)
     return {name: _to_wire(item, hints.get(name, Any)) for name, item in entries}
+
+
+class OutputDict(dict[str, Any]):
+    """Unlike a plain dict's, its `get` takes keywords."""
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return super().get(key, default)
 
 
 def _arguments(cls: Any, values: Mapping[str, Any]) -> Any:

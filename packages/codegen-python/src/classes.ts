@@ -139,7 +139,7 @@ export function outputClass(file: PythonFile, holder: Holder, isDict: boolean): 
   return [
     `@${file.pulumi}.output_type`,
     suite(
-      `class ${holder.name}${isDict ? `(${file.builtins}.dict)` : ""}:`,
+      `class ${holder.name}${isDict ? `(${file.utilities}.OutputDict)` : ""}:`,
       docstring(holder),
       attributes(file, holder, "output", isDict),
       constructor,

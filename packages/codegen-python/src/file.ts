@@ -75,7 +75,7 @@ export class PythonFile extends SourceFile {
     const { packageName } = layoutOf(this.bound);
     const text = this.render(
       (imports) => [
-        [HEADER, "", "from __future__ import annotations", ""],
+        [HEADER, "# pyright: reportSelfClsParameterName=false", "", "from __future__ import annotations", ""],
         imports.length > 0 && [imports.map(([source, alias]) => `import ${source} as ${alias}`), ""],
         this.exported.length > 0 && ["__all__ = [", this.exported.map((name) => `    ${quote(name)},`), "]"],
       ],

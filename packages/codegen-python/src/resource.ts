@@ -26,7 +26,9 @@ const BASES = { custom: "CustomResource", component: "ComponentResource", provid
 /** Methods are among them, with `()` after their names. */
 export function membersOf(resource: Resource): (name: string) => string {
   const reserved = INHERITED.filter((name) => name !== "package" || resource.kind === "provider");
-  const attribute = attributeNames([...resource.outputs, ...inputsOf(resource)], reserved);
+  // First, so that `ID` does not hide the attribute of the base class.
+  const identity = (resource.kind === "component" ? ["urn"] : ["urn", "id"]).map((name) => ({ name }));
+  const attribute = attributeNames([...identity, ...resource.outputs, ...inputsOf(resource)], reserved);
   const taken = [...resource.outputs, ...inputsOf(resource)].map(({ name }) => attribute(name));
   const method = attributeNames(resource.methods, [...reserved, ...taken, "id", "urn"]);
   return (name) => (name.endsWith("()") ? method(name.slice(0, -2)) : attribute(name));

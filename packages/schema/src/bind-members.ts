@@ -63,7 +63,12 @@ export function bindResource(owner: Package, token: string, spec: ResourceSpec, 
   );
   // The SDKs' base classes have these already.
   const isOwn = ({ name }: Property): boolean => name !== "urn" && (name !== "id" || kind === "component");
-  const outputs = once(() => bindProperties(owner, spec.properties, spec.required, pointer).filter(isOwn));
+  // A provider's config is stored as text, so only what is text comes back with its declared type.
+  const isTrue = ({ type }: Property): boolean =>
+    kind !== "provider" || (type.kind === "enum" ? type.definition.primitive : type.kind) === "string";
+  const outputs = once(() =>
+    bindProperties(owner, spec.properties, spec.required, pointer).filter(isOwn).filter(isTrue),
+  );
   const { stateInputs } = spec;
   const state = once(
     () =>

@@ -3,10 +3,11 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import { findPlugin, type FoundPlugin, type PluginRequest } from "@purlin/plugin-kit";
+import { type FoundPlugin, type PluginRequest } from "@purlin/plugin-kit";
 import type { PackageSpec, SchemaDocument } from "@purlin/schema";
 import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
 import type { Plugins } from "../plugins/host.js";
+import { findAt } from "../plugins/run.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
 
 export interface SourceOptions {
@@ -98,8 +99,7 @@ async function pluginAt(path: string): Promise<{ request: PluginRequest; found: 
     .replace(/^pulumi-resource-/, "")
     .replace(/[^\w.-]|^[^a-z\d]/gi, "x");
   const request = { kind: "resource", name } as const;
-  const search = { env: {}, projectDirectory: path, overrides: [{ ...request, version: "", path }] };
-  return { request, found: (await findPlugin(request, search)) as FoundPlugin };
+  return { request, found: await findAt(path, request) };
 }
 
 /** A folder of source that does not start may only lack its dependencies. */

@@ -70,10 +70,11 @@ async function locate(
       .replace(`pulumi-${kind}-`, "")
       .replace(/[^\w.-]|^[^a-z\d]/gi, "x"),
   };
-  const found = await findPlugin(request, {
-    env: {},
-    projectDirectory: path,
-    overrides: [{ ...request, version: "", path }],
-  });
-  return [request, found as FoundPlugin];
+  return [request, await findAt(path, request)];
+}
+
+/** Looks nowhere else. */
+export async function findAt(path: string, request: PluginRequest): Promise<FoundPlugin> {
+  const search = { env: {}, projectDirectory: path, overrides: [{ ...request, version: "", path }] };
+  return (await findPlugin(request, search)) as FoundPlugin;
 }
