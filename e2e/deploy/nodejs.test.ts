@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { removeSandboxes, REPOSITORY, Sandbox } from "../support/sandbox.js";
 
@@ -109,6 +109,7 @@ test("the example deploys, shows drift, imports and is destroyed", async () => {
     recursive: true,
     filter: (path) => !/\/(\.home|share|Pulumi\.dev\.yaml)$/.test(path),
   });
+  symlinkSync(join(REPOSITORY, "examples/node_modules"), join(box.project, "node_modules"));
   await box.ok("stack init dev");
   const { password } = (await box.up(), JSON.parse((await box.ok("stack output --json --show-secrets")).stdout));
   expect(JSON.parse(box.read("share/settings.json"))).toEqual({

@@ -37,7 +37,7 @@ test.concurrent.each<[Language, string, string, RegExp]>([
     await create(box, language, option);
     expect(existsSync(join(box.project, installed))).toBe(true);
     await box.up();
-    expect(await outputs(box)).toEqual({ greeting: "Hello, dev" });
+    expect(await outputs(box)).toEqual({ greeting: "Hello, dev", secret: "[secret]" });
 
     writeProgram(box, language);
     await box.ok("config set --secret token hush-hush");
@@ -97,7 +97,7 @@ test.concurrent.each([
       expect.objectContaining({ name: "test", version: "1.0.0" }),
     );
     await box.up();
-    expect(await outputs(box)).toEqual({ greeting: "Hello, dev" });
+    expect(await outputs(box)).toEqual({ greeting: "Hello, dev", secret: "[secret]" });
   },
   400_000,
 );

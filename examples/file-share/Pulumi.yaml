@@ -1,6 +1,8 @@
 name: file-share
 runtime: nodejs
 description: A folder that you can browse over HTTP, behind a generated password.
+packages:
+  machine: machine
 config:
   port:
     type: integer

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { Command, Directory, File, Random } from "@pulumi/machine";
 import { Config, interpolate, jsonStringify, type Output } from "@pulumi/pulumi";
-import { Command, Directory, File, Random } from "./machine";
 
 const port = new Config().requireNumber("port");
 

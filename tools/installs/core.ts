@@ -90,6 +90,7 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
         WHEELS,
         `pulumi==${SDKS.newest.python}`,
         "pulumi-policy==1.21.0",
+        "flit_core",
       ],
     ],
   },

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"example.com/pulumi-machine/sdk/go/machine"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 )
@@ -12,9 +13,14 @@ func main() {
 			name = ctx.Stack()
 		}
 
-		// Import a provider's package, run `purlin install`, and declare its resources here.
+		// `purlin package add NAME` generates the SDK of another provider.
+		token, err := machine.NewRandom(ctx, "token", &machine.RandomArgs{Length: pulumi.Int(20)})
+		if err != nil {
+			return err
+		}
 
 		ctx.Export("greeting", pulumi.String("Hello, "+name))
+		ctx.Export("secret", token.Result)
 		return nil
 	})
 }

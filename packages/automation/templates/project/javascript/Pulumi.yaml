@@ -4,5 +4,7 @@ runtime:
   name: nodejs
   options:
     typescript: false
+packages:
+  machine: machine
 template:
   description: A JavaScript program

@@ -1,5 +1,7 @@
 name: ${PROJECT}
 description: ${DESCRIPTION}
 runtime: python
+packages:
+  machine: machine
 template:
   description: A Python program

@@ -1,7 +1,10 @@
 import pulumi
+import pulumi_machine as machine
 
 config = pulumi.Config()
 
-# Add a provider's package to the dependencies, run `purlin install`, and declare its resources here.
+# `purlin package add NAME` generates the SDK of another provider.
+token = machine.Random("token", length=20)
 
 pulumi.export("greeting", f"Hello, {config.get('name') or pulumi.get_stack()}")
+pulumi.export("secret", token.result)

@@ -1,5 +1,7 @@
 name: ${PROJECT}
 description: ${DESCRIPTION}
 runtime: nodejs
+packages:
+  machine: machine
 template:
   description: A TypeScript program

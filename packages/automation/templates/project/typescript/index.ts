@@ -1,7 +1,10 @@
+import * as machine from "@pulumi/machine";
 import * as pulumi from "@pulumi/pulumi";
 
 const config = new pulumi.Config();
 
-// Add a provider's package to package.json, run `purlin install`, and declare its resources here.
+// `purlin package add NAME` generates the SDK of another provider.
+const token = new machine.Random("token", { length: 20 });
 
 export const greeting: string = `Hello, ${config.get("name") ?? pulumi.getStack()}`;
+export const secret: pulumi.Output<string> = token.result;
