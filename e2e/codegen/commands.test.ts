@@ -1,0 +1,98 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { filesUnder, FIXTURES, Sandbox } from "../support/sandbox.js";
+
+const GARDEN = join(FIXTURES, "codegen/garden");
+const SCHEMA = readFileSync(join(GARDEN, "schema.json"), "utf8");
+
+function contentsOf(box: Sandbox, folder: string): Record<string, string> {
+  const root = join(box.project, folder);
+  return Object.fromEntries(filesUnder(root).map((path) => [relative(root, path), readFileSync(path, "utf8")]));
+}
+
+test("an invalid schema gets all its errors, each with its pointer and line, and nothing is written", async () => {
+  const box = new Sandbox();
+  box.write(
+    "schema.yaml",
+    `name: p
+types:
+  p:index:Size:
+    type: string
+    enum: [{ value: 1 }]
+resources:
+  p:index:Thing:
+    inputProperties:
+      a: { type: text }
+    requiredInputs: [b]
+`,
+  );
+  for (const command of ["schema check schema.yaml", "package gen-sdk schema.yaml", "package add ./schema.yaml"]) {
+    const error = await box.fails(command);
+    expect(error).toMatch(/schema\.yaml:5: #\/types\/p:index:Size\/enum\/0/);
+    expect(error).toMatch(/schema\.yaml:9: #\/resources\/p:index:Thing\/inputProperties\/a/);
+    expect(error).toMatch(/schema\.yaml:10: #\/resources\/p:index:Thing\/requiredInputs\/0/);
+  }
+  expect(readdirSync(box.project).filter((name) => name.includes("sdk"))).toEqual([]);
+});
+
+test("a reference to an undefined type fails the check, and is opaque in an SDK", async () => {
+  const box = new Sandbox();
+  box.write("schema.json", SCHEMA.replaceAll("#/types/garden:index:Layer", "#/types/garden:index:Lost"));
+  expect(await box.fails("schema check schema.json")).toContain("garden has no type garden:index:Lost");
+  await box.ok("schema check schema.json --allow-dangling-references");
+  expect((await box.ok("package gen-sdk schema.json --language go")).stderr).toMatch(/warning: .*garden:index:Lost/);
+  expect(box.read("sdk/go/garden/types.go")).toMatch(/Top +any /);
+});
+
+test("the SDKs depend on neither the order of a schema, nor how it was saved, nor isolation", async () => {
+  const box = new Sandbox();
+  const reversed = JSON.parse(SCHEMA, (_, value) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value,
+  );
+  box.write("other.json", `\ufeff${JSON.stringify(reversed, undefined, "\t").replaceAll("\n", "\r\n")}`);
+  await box.ok(["package", "gen-sdk", GARDEN, "--out", "first"]);
+  await box.ok("package gen-sdk other.json --out second", { env: { PURLIN_ISOLATE: "1" } });
+  expect(readdirSync(join(box.project, "first"))).toEqual(["go", "nodejs", "python"]);
+  expect(contentsOf(box, "second")).toEqual(contentsOf(box, "first"));
+});
+
+test("no token or option leads out of the output folder", async () => {
+  const box = new Sandbox();
+  const up = "../../../../escaped";
+  const renamed = { moduleToPackage: { a: up }, moduleNameOverrides: { a: up }, packageName: up };
+  const language = { nodejs: renamed, python: renamed, go: { ...renamed, importBasePath: up, internalModuleName: up } };
+  box.write("schema.json", JSON.stringify({ name: "p", language, resources: { "p:a:A": {}, [`p:a/${up}:B`]: {} } }));
+  const before = filesUnder(box.root);
+  await box.ok("package gen-sdk schema.json --out a/b/c/sdk");
+  await box.ok("package gen-docs schema.json --out a/b/c/site");
+  const added = filesUnder(box.root).filter((path) => !before.includes(path));
+  expect(added.length).toBeGreaterThan(20);
+  expect(added.filter((path) => !/\/a\/b\/c\/(sdk\/(go|nodejs|python)|site)\//.test(path))).toEqual([]);
+});
+
+test("get-schema and info read a plugin", async () => {
+  const box = new Sandbox();
+  expect(JSON.parse((await box.ok(["package", "get-schema", GARDEN])).stdout)).toEqual(JSON.parse(SCHEMA));
+  expect((await box.ok("package info machine --resource File")).stdout).toMatch(/content[^]*sha256/);
+  expect((await box.ok(["package", "info", GARDEN, "--module", "tools"])).stdout).toMatch(/addUp[^]*shout/);
+  expect(await box.fails("package info machine --resource Nothing")).toContain("Nothing");
+});
+
+test("a Go SDK has a module of its own unless it is inside the one that publishes it", async () => {
+  const box = new Sandbox();
+  await box.ok(["package", "gen-sdk", GARDEN, "--language", "go"]);
+  expect(box.read("sdk/go/go.mod")).toMatch(/^module example\.com\/pulumi-garden\/sdk\/go\n/);
+  await box.ok("package pack-sdk go sdk/go");
+  expect(contentsOf(box, "example.com_pulumi-garden_sdk_go")).toEqual(contentsOf(box, "sdk/go"));
+
+  box.write("sdk/go.mod", "module example.com/pulumi-garden/sdk\n");
+  await box.ok(["package", "gen-sdk", GARDEN, "--language", "go"]);
+  expect(existsSync(join(box.project, "sdk/go/go.mod"))).toBe(false);
+});
+
+test("a reference does not take the place of a folder that is not one", async () => {
+  const box = new Sandbox();
+  box.write("reference/notes.txt", "mine");
+  expect(await box.fails("package gen-docs machine")).toContain("DIRECTORY_NOT_EMPTY");
+  expect(contentsOf(box, "reference")).toEqual({ "notes.txt": "mine" });
+});

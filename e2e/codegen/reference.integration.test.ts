@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { FIXTURES, Sandbox } from "../support/sandbox.js";
+
+test("a reference is searched from a folder, has three signatures, and shows markup as text", async () => {
+  const box = new Sandbox();
+  const schema = JSON.parse(readFileSync(join(FIXTURES, "codegen/garden/schema.json"), "utf8"));
+  const markup = '</script><script>document.title = "ran"</script><img src=x onerror="document.title = 1">';
+  schema.resources["garden:index:Tree"].description = `${markup} [link](javascript:alert(1))`;
+  box.write("schema.json", JSON.stringify(schema));
+  await box.ok("package gen-docs schema.json");
+
+  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  const browser = await chromium.launch({ executablePath });
+  try {
+    const page = await browser.newPage();
+    await page.goto(pathToFileURL(join(box.project, "reference/index.html")).href);
+    await page.fill("#search", "tree");
+    await page.click("#results a");
+    await page.waitForURL(/tree/i);
+    const text = await page.textContent("body");
+    for (const part of [markup, "new garden.Tree(", "garden.Tree(\n", "func NewTree(ctx"]) expect(text).toContain(part);
+    expect(await page.title()).toContain("Tree");
+    expect(await page.locator('img, a[href^="javascript"]').count()).toBe(0);
+  } finally {
+    await browser.close();
+  }
+});
