@@ -18,8 +18,8 @@ export const CORE_NAMES = {
   ...{ string: "String", integer: "Int", number: "Float64", boolean: "Bool" },
   ...{ asset: "AssetOrArchive", archive: "Archive", any: "" },
 } as const;
-/** The core SDK has a type for each nesting of arrays and maps up to three deep. */
-const CORE_FORM = /^(Ptr|(Array|Map){0,3})$/;
+/** The core SDK has a type for each nesting of arrays and maps up to three deep, but one. */
+const CORE_FORM = /^(?!MapArrayArray)(Ptr|(Array|Map){0,3})$/;
 
 export function isPointerWhenOptional({ kind }: Type): boolean {
   return kind in PRIMITIVES || kind === "enum" || kind === "object";
