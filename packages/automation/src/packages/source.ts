@@ -7,7 +7,7 @@ import { type FoundPlugin, type PluginRequest } from "@purlin/plugin-kit";
 import type { PackageSpec, SchemaDocument } from "@purlin/schema";
 import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
 import type { Plugins } from "../plugins/host.js";
-import { findAt } from "../plugins/run.js";
+import { findAt } from "../plugins/find-at.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
 
 export interface SourceOptions {

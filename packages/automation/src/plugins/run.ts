@@ -3,16 +3,10 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { basename } from "node:path";
 import { messageOf, PurlinError } from "@purlin/model";
-import {
-  exitOf,
-  type ExitStatus,
-  findPlugin,
-  type FoundPlugin,
-  type PluginRequest,
-  startProcess,
-} from "@purlin/plugin-kit";
+import { exitOf, type ExitStatus, type FoundPlugin, type PluginRequest, startProcess } from "@purlin/plugin-kit";
 import type { OptionsOf } from "../spec/index.js";
 import type { Workspace } from "../workspace.js";
+import { findAt } from "./find-at.js";
 import { type Plugins, type ToolOptions, withPlugins } from "./host.js";
 
 export interface RunPluginOptions extends OptionsOf<"plugin run">, ToolOptions {
@@ -71,10 +65,4 @@ async function locate(
       .replace(/[^\w.-]|^[^a-z\d]/gi, "x"),
   };
   return [request, await findAt(path, request)];
-}
-
-/** Looks nowhere else. */
-export async function findAt(path: string, request: PluginRequest): Promise<FoundPlugin> {
-  const search = { env: {}, projectDirectory: path, overrides: [{ ...request, version: "", path }] };
-  return (await findPlugin(request, search)) as FoundPlugin;
 }
