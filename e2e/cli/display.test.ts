@@ -152,7 +152,7 @@ test("new asks its questions on a terminal", async () => {
   }
   expect(await session.exited).toBe(0);
   expect(box.read("../made/Pulumi.yaml")).toBe(
-    "name: made\ndescription: Mine\nruntime:\n  name: python\n  options:\n    toolchain: uv\n",
+    "name: made\ndescription: Mine\nruntime:\n  name: python\n  options:\n    toolchain: uv\npackages:\n  machine: machine\n",
   );
   expect((await box.ok("stack --show-name -C ../made")).stdout).toBe("prod\n");
 });
