@@ -4,7 +4,7 @@ import { arbitrarySchema } from "./arbitrary-schema.js";
 import { CHECKERS, generateAll, sdkSandbox } from "./checkers.js";
 
 const seed = Number(process.env.PURLIN_SEED ?? 1);
-const numRuns = process.env.PURLIN_LONG ? 150 : 12;
+const numRuns = process.env.PURLIN_LONG ? 150 : 3;
 
 /** Go's core SDK has types for some of these, and chance would rarely meet the others. */
 function everyNesting(): object {

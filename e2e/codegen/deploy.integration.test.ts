@@ -14,7 +14,7 @@ test.each([
   "a %s program (%s) deploys through an SDK that `package add` has linked",
   async (template, program, instruction) => {
     const box = toolchainSandbox({ TREE_HEIGHT: "12" });
-    await box.ok(`new ${template} --name p --stack dev --yes`);
+    await box.ok(`new ${template} --name p --stack dev --yes --offline`);
     const added = await box.ok(["package", "add", GARDEN]);
     expect(added.stdout + added.stderr).toContain(instruction);
     // Its schema refers to the first one's types. Its plugin is never started, and is there so that none is downloaded.
