@@ -14,6 +14,7 @@ test.each([
   "a %s program (%s) deploys through an SDK that `package add` has linked",
   async (template, program, instruction) => {
     const box = toolchainSandbox({ TREE_HEIGHT: "12" });
+    // As in a fresh clone, the SDK that the template records is not there yet.
     await box.ok(`new ${template} --name p --stack dev --yes --offline`);
     const added = await box.ok(["package", "add", GARDEN]);
     expect(added.stdout + added.stderr).toContain(instruction);

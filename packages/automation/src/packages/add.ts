@@ -1,4 +1,5 @@
-import { join, relative } from "node:path";
+import { readdir } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
 import { PurlinError } from "@purlin/model";
 import type { LanguageHost } from "@purlin/plugin-kit";
 import { ignoreUnimplemented } from "@purlin/protocol";
@@ -55,6 +56,10 @@ export function addPackage(
       await withHost(plugins, runtime, (host) => writeSdk(plugins, host, packable(spec), directory, { local: true }));
       return added;
     }
+    // The install that follows would fail on a recorded SDK that a fresh clone does not have.
+    const folders = await readdir(dirname(directory)).catch((): string[] => []);
+    const isMissing = (name: string): boolean => !folders.some((folder) => `-${folder}`.endsWith(`-${name}`));
+    await restoreSdks(plugins, owner, (name) => name !== spec.name && isMissing(name));
     return withHostOf(plugins, owner, async (host) => {
       const importInstructions = await linkSdks(plugins, host, [spec]);
       await recordPackage(owner.file, spec.name, pinned, dependencyOf(spec).name);
@@ -70,9 +75,14 @@ export async function pluginAsOwner(directory: string): Promise<Owner | undefine
 }
 
 /** Generates and links the SDK of each package that the file records. */
-export async function restoreSdks(plugins: Plugins, owner: Owner): Promise<void> {
+export async function restoreSdks(
+  plugins: Plugins,
+  owner: Owner,
+  isWanted = (_name: string): boolean => true,
+): Promise<void> {
   const packages: ResolvedPackage[] = [];
-  for (const source of readPackageSources(owner.file).values()) packages.push(await resolvePackage(plugins, source));
+  for (const [name, source] of readPackageSources(owner.file))
+    if (isWanted(name)) packages.push(await resolvePackage(plugins, source));
   if (packages.length === 0) return;
   for (const { document } of packages) await assertValid(plugins, document);
   const specs = packages.map(({ spec }) => spec);
