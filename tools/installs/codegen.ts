@@ -1,6 +1,6 @@
 // What checks generated SDKs, and the published ones that they are compared with.
 import { PUBLISHED } from "../../e2e/codegen/published.js";
-import { CORE_MODULE, CORE_VERSION } from "../../packages/codegen-go/src/versions.js";
+import { CORE_MODULE, CORE_VERSION, GO_VERSION } from "../../packages/codegen-go/src/versions.js";
 import { at, type Install, npm, read } from "./commands.js";
 
 const published = Object.entries(PUBLISHED);
@@ -45,7 +45,7 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
         read("packages/automation/templates/project/go/go.mod").replace("${PROJECT}", "cache") +
         "\nreplace example.com/sdk => ./sdk\n",
       "codegen/go/cache.go": goProgram(["example.com/sdk"]),
-      "codegen/go/sdk/go.mod": `module example.com/sdk\n\ngo 1.25\n\nrequire ${CORE_MODULE} ${CORE_VERSION}\n`,
+      "codegen/go/sdk/go.mod": `module example.com/sdk\n\ngo ${GO_VERSION}\n\nrequire ${CORE_MODULE} ${CORE_VERSION}\n`,
       "codegen/go/sdk/cache.go": goProgram(CORE_PACKAGES),
     },
     commands: [

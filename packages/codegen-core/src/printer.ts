@@ -26,6 +26,11 @@ export function quote(text: string): string {
   return JSON.stringify(Buffer.from(text).toString()).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff]/g, escape);
 }
 
+/** Of TypeScript and Go alike. */
+export function literal(value: string | number | boolean): string {
+  return typeof value === "string" ? quote(value) : String(value);
+}
+
 /** A file whose imports follow from what its code uses. */
 export class SourceFile {
   readonly #aliases = new Map<string, string>();

@@ -18,18 +18,15 @@ export function declareArguments(file: GoFile, name: string, fields: readonly Fi
   ];
 }
 
+/** How generic code sends `filled`. */
+export function untypedInputs(file: GoFile, secrets: readonly Field[] = []): string {
+  return `${file.support("Untyped")}(${["filled", ...secrets.map(({ property }) => quote(property.name))].join(", ")})`;
+}
+
 /** Statements that mark the secrets of `filled`, and then the expression that is sent. */
-export function prepareInputs(
-  file: GoFile,
-  fields: readonly Field[],
-  { marksSecrets = true } = {},
-): [marking: Lines, sent: string] {
-  const secrets = fields.filter(({ property, type }) => marksSecrets && property.secret && !type.plain);
-  if (file.isGeneric)
-    return [
-      [],
-      `${file.support("Untyped")}(${["filled", ...secrets.map(({ property }) => quote(property.name))].join(", ")})`,
-    ];
+export function prepareInputs(file: GoFile, fields: readonly Field[]): [marking: Lines, sent: string] {
+  const secrets = fields.filter(({ property, type }) => property.secret && !type.plain);
+  if (file.isGeneric) return [[], untypedInputs(file, secrets)];
   const marking = secrets.map((field) => {
     const marked = `${file.core("ToSecret")}(filled.${field.name})`;
     return braces(

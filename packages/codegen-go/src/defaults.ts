@@ -1,6 +1,6 @@
 // Statements that fill in the struct `filled`.
-import { hasDefaults, type Lines, optionsOf, quote } from "@purlin/codegen-core";
-import type { Property, Scalar, Type } from "@purlin/schema";
+import { hasDefaults, type Lines, literal, optionsOf, quote } from "@purlin/codegen-core";
+import type { ObjectType, Property, Scalar, Type } from "@purlin/schema";
 import type { Field } from "./fields.js";
 import { CORE_NAMES, type GoFile, hasConcrete, hasInputs, isPointerWhenOptional } from "./file.js";
 import { layoutOf } from "./layout.js";
@@ -9,12 +9,8 @@ import { braces, lambda } from "./syntax.js";
 /** Whether a struct holds values or inputs. */
 export type Holding = "values" | "inputs";
 
-export function literal(value: Scalar): string {
-  return typeof value === "string" ? quote(value) : String(value);
-}
-
 /** A union that Go has as one of its members may have a default that is of another. */
-export function scalarFor(type: Type, value: Scalar | undefined): Scalar | undefined {
+function scalarFor(type: Type, value: Scalar | undefined): Scalar | undefined {
   const kind = type.kind === "enum" ? type.definition.primitive : type.kind;
   return kind === "any" || (kind === "integer" ? Number.isSafeInteger(value) : kind === typeof value)
     ? value
@@ -25,7 +21,7 @@ function isScalar(type: Type): boolean {
   return type.kind === "any" || (isPointerWhenOptional(type) && type.kind !== "object");
 }
 
-export function assignment(file: GoFile, field: Field, holding: Holding, value: string): string {
+function assignment(file: GoFile, field: Field, holding: Holding, value: string): string {
   const { type, required, name } = field;
   const isPointer = !required && isPointerWhenOptional(type);
   const bare = file.value({ type, required: true });
@@ -50,12 +46,12 @@ export function withDefault(file: GoFile, type: Type, property: Property, assign
   return braces(`if v := ${lookup}; v != nil`, assign("*v"));
 }
 
+export function hasDefaultsMethod(object: ObjectType): boolean {
+  return hasDefaults(object) && !optionsOf(object.package, "go").flag("disableObjectDefaults");
+}
+
 function holdsDefaults({ type }: Field): boolean {
-  return (
-    type.kind === "object" &&
-    hasDefaults(type.definition) &&
-    !optionsOf(type.definition.package, "go").flag("disableObjectDefaults")
-  );
+  return type.kind === "object" && hasDefaultsMethod(type.definition);
 }
 
 export function needsDefaults(file: GoFile, fields: readonly Field[]): boolean {

@@ -1,6 +1,6 @@
+import { literal } from "@purlin/codegen-core";
 import type { EnumType } from "@purlin/schema";
 import { comment } from "./comments.js";
-import { literal } from "./defaults.js";
 import { CORE_NAMES, type GoFile, PRIMITIVES } from "./file.js";
 import { containers, conversion, inputInterface, inputMethods, outputType, pointerForm } from "./outputs.js";
 import { braces, lambda } from "./syntax.js";

@@ -22,7 +22,7 @@ function conversions(owner: string): string[] {
 }
 
 /** Gives the Go name of each. `owner` is the name of the type, whose methods a field cannot be named like. */
-export function fieldNames(properties: readonly Property[], owner: string, taken: readonly string[] = []): string[] {
+function fieldNames(properties: readonly Property[], owner: string, taken: readonly string[] = []): string[] {
   const names = new Names(["ElementType", "ToOutput", ...conversions(owner), ...taken]);
   return properties.map(({ name }) => names.claim(title(name)));
 }

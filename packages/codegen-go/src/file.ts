@@ -91,9 +91,9 @@ export abstract class Spelling {
     return type.kind === "object" && hasInputs(type) ? `*${this.named(type.definition, "Args")}` : this.value(slot);
   }
 
-  /** Such as `pulumi.StringArrayInput`, if there is that type. With no role it is the one that holds inputs. */
-  concrete(slot: Slot, role: "Input" | "Output" | ""): string | undefined {
-    if (!hasConcrete(slot, role || "Input")) return undefined;
+  /** Such as `pulumi.StringArrayInput`, if there is that type. */
+  concrete(slot: Slot, role: "Input" | "Output"): string | undefined {
+    if (!hasConcrete(slot, role)) return undefined;
     const { leaf, form } = formOf(slot);
     if ("definition" in leaf) return this.named(leaf.definition, form + role);
     return this.core((getOwn<string>(CORE_NAMES, leaf.kind) ?? "") + form + role);
@@ -123,7 +123,7 @@ export function hasConcrete(slot: Slot, role: "Input" | "Output"): boolean {
 }
 
 /** The name under which code imports a module of an SDK, if it is free. */
-export function preferredAlias(bound: Package, module: Module, importer: Package = bound): string {
+function preferredAlias(bound: Package, module: Module, importer: Package): string {
   const layout = layoutOf(bound);
   const aliases = { ...optionsOf(bound, "go").map("packageImportAliases") };
   Object.assign(aliases, optionsOf(importer, "go").map("packageImportAliases"));

@@ -1,7 +1,7 @@
 import { camel, type Lines, Names, optionsOf, quote } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
 import type { PackageFunction } from "@purlin/schema";
-import { prepareInputs } from "./arguments.js";
+import { untypedInputs } from "./arguments.js";
 import { comment } from "./comments.js";
 import { defaultsOf, type Holding, needsDefaults } from "./defaults.js";
 import { accessors, applied, type Field, fieldsOf } from "./fields.js";
@@ -136,10 +136,10 @@ function outputForm(call: Call): Lines {
   const { asked, made } = value
     ? onlyEntry(file, value, "out")
     : { asked: `${name}ResultOutput`, made: `out.(${name}ResultOutput)` };
-  const [marking, sent] = call.hasArguments ? prepareInputs(file, call.inputs, { marksSecrets: false }) : [[], "nil"];
+  const sent = call.hasArguments ? (file.isGeneric ? untypedInputs(file) : "filled") : "nil";
   return braces(
     call.signature("inputs"),
-    [call.fill("inputs"), marking],
+    call.fill("inputs"),
     `out := ctx.InvokeOutput(${quote(call.called.token)}, ${sent}, ${asked}{}, ${file.support("InvokeOutputOptions")}(opts))`,
     `return ${made}`,
   );

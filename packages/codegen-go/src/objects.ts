@@ -1,7 +1,7 @@
-import { hasDefaults, type Lines, optionsOf } from "@purlin/codegen-core";
+import type { Lines } from "@purlin/codegen-core";
 import type { Documented, ObjectType } from "@purlin/schema";
 import { comment } from "./comments.js";
-import { defaultsMethod, type Holding } from "./defaults.js";
+import { defaultsMethod, hasDefaultsMethod, type Holding } from "./defaults.js";
 import { accessors, declareFields, type Field, fieldsOf } from "./fields.js";
 import type { GoFile } from "./file.js";
 import { containers, inputInterface, inputMethods, outputType, pointerForm } from "./outputs.js";
@@ -22,7 +22,7 @@ export function writeObject(file: GoFile, object: ObjectType): void {
   const name = file.layout.nameOf(object);
   const args = `${name}Args`;
   const { hasInputs, wrappers } = file.layout.formsOf(object);
-  const withDefaults = hasDefaults(object) && !optionsOf(object.package, "go").flag("disableObjectDefaults");
+  const withDefaults = hasDefaultsMethod(object);
   const fields = fieldsOf(file, object.properties, name, withDefaults ? ["Defaults"] : []);
   file.add(...declareStruct(file, name, fields, "values", { about: object, withDefaults }));
   if (hasInputs)

@@ -3,6 +3,7 @@ import {
   commentLines,
   identifier,
   type Lines,
+  literal,
   mustBeGiven,
   optionsOf,
   quote,
@@ -166,10 +167,6 @@ export function comment(about: Partial<Documented>): Lines {
   return lines.length > 1
     ? ["/**", lines.map((line) => ` * ${line}`.trimEnd()), " */"]
     : lines.map((line) => `/** ${line} */`);
-}
-
-export function literal(value: string | number | boolean): string {
-  return typeof value === "string" ? quote(value) : String(value);
 }
 
 /** In an object literal, a bare or quoted `__proto__` would set the prototype. */

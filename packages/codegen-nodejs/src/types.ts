@@ -5,13 +5,14 @@ import {
   type GeneratedFile,
   hasDefaults,
   type Lines,
+  literal,
   type Module,
   Names,
   optionsOf,
   usageOf,
 } from "@purlin/codegen-core";
 import type { EnumType, ObjectType, Package } from "@purlin/schema";
-import { comment, key, literal, TypeScriptFile } from "./file.js";
+import { comment, key, TypeScriptFile } from "./file.js";
 import { defaultsName, layoutOf, type Shape } from "./layout.js";
 import { valueOf } from "./values.js";
 

@@ -1,7 +1,7 @@
 // The values that are sent for a set of properties.
-import { hasDefaults, quote, usageOf } from "@purlin/codegen-core";
+import { hasDefaults, literal, quote, usageOf } from "@purlin/codegen-core";
 import type { Property, Type } from "@purlin/schema";
-import { access, literal, type TypeScriptFile } from "./file.js";
+import { access, type TypeScriptFile } from "./file.js";
 import { defaultsName, layoutOf, type Shape } from "./layout.js";
 
 /** Undefined for a property with no default. */

@@ -64,10 +64,10 @@ export function bindResource(owner: Package, token: string, spec: ResourceSpec, 
   // The SDKs' base classes have these already.
   const isOwn = ({ name }: Property): boolean => name !== "urn" && (name !== "id" || kind === "component");
   // A provider's config is stored as text, so only what is text comes back with its declared type.
-  const isTrue = ({ type }: Property): boolean =>
+  const keepsItsType = ({ type }: Property): boolean =>
     kind !== "provider" || (type.kind === "enum" ? type.definition.primitive : type.kind) === "string";
   const outputs = once(() =>
-    bindProperties(owner, spec.properties, spec.required, pointer).filter(isOwn).filter(isTrue),
+    bindProperties(owner, spec.properties, spec.required, pointer).filter(isOwn).filter(keepsItsType),
   );
   const { stateInputs } = spec;
   const state = once(
