@@ -1,12 +1,14 @@
+import { PurlinError } from "@purlin/model";
 import type { Component, ComponentContext } from "@purlin/plugin-kit";
-import { createClient, implement } from "@purlin/protocol";
-import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
+import { implement } from "@purlin/protocol";
 import {
   CodegenDefinition,
   type GeneratePackageRequest,
   type PackageDescription,
 } from "@purlin/protocol/purlin/v1/codegen";
 import { loadPackage, type Package, parseSchema } from "@purlin/schema";
+import { schemaLoader } from "./loader.js";
+import type { ProgramEmitter } from "./program/generate.js";
 
 export type GeneratedFile = readonly [path: string, text: string];
 
@@ -20,6 +22,8 @@ export interface Emitter {
   generate(bound: Package, request: Request): Iterable<GeneratedFile> | AsyncIterable<GeneratedFile>;
   describe?(bound: Package): PackageDescription;
   compile?(directory: string): AsyncIterable<GeneratedFile>;
+  /** Loads the emitter of programs. */
+  program?(): Promise<ProgramEmitter>;
 }
 
 export function emitterComponent(emitter: Emitter): Component {
@@ -33,23 +37,19 @@ export function emitterComponent(emitter: Emitter): Component {
         async *compilePackage({ directory }) {
           for await (const [path, text] of emitter.compile?.(directory) ?? []) yield { path, text };
         },
+        async generateProgram(request) {
+          if (!emitter.program) throw new PurlinError("COMMAND_UNSUPPORTED", "this emitter writes no programs");
+          const { generateProgram } = await import("./program/generate.js");
+          return generateProgram(await emitter.program(), request, context.network);
+        },
         describePackage: async (request) => emitter.describe?.(await open(request, context)) ?? {},
       }),
     ],
   });
 }
 
-async function open(
-  { schema, loaderAddress }: GeneratePackageRequest,
-  { network }: ComponentContext,
-): Promise<Package> {
-  return loadPackage(await parseSchema(schema, "the schema"), async (name, version) => {
-    if (!loaderAddress) return undefined;
-    const channel = network.connect(loaderAddress);
-    const reply = await createClient(LoaderDefinition, channel)
-      .getSchema({ package: name, version })
-      .catch(() => undefined);
-    channel.close();
-    return reply && Buffer.from(reply.schema).toString();
-  });
+async function open({ schema, loaderAddress }: GeneratePackageRequest, context: ComponentContext): Promise<Package> {
+  return loadPackage(await parseSchema(schema, "the schema"), (name, version) =>
+    schemaLoader(context.network, loaderAddress)({ name, version }).catch(() => undefined),
+  );
 }

@@ -26,6 +26,7 @@ const COMPILER_OPTIONS = {
 
 export const component: Component = emitterComponent({
   generate,
+  program: async () => (await import("./program/project.js")).emitter,
   compile: async function* (directory) {
     yield* (await import("./compile.js")).compile(directory);
   },

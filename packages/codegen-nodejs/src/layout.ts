@@ -2,6 +2,7 @@
 import {
   arrangeModules,
   camel,
+  enumMemberName,
   identifier,
   type Module,
   Names,
@@ -11,7 +12,7 @@ import {
   usageOf,
 } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
-import type { Member, ObjectType, Package } from "@purlin/schema";
+import type { EnumType, EnumValue, Member, ObjectType, Package } from "@purlin/schema";
 
 export const KEYWORDS: readonly string[] =
   `arguments await break case catch class const continue debugger default delete do else enum eval export
@@ -115,4 +116,10 @@ function folderName(part: string, depth: number): string {
   return KEYWORDS.includes(name) || name === "index" || (depth === 0 && ROOT_FOLDERS.includes(name))
     ? `${name}_`
     : name;
+}
+
+export function enumMembers(type: EnumType): (value: EnumValue) => string {
+  const scope = new Names();
+  const names = new Map(type.values.map((value) => [value, scope.claim(enumMemberName(value, type))]));
+  return (value) => names.get(value) ?? "";
 }

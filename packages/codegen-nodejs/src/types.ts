@@ -41,13 +41,13 @@ export function* typeFiles(bound: Package, finish: (file: TypeScriptFile) => Gen
 
 function writeEnum(type: EnumType): Lines {
   const name = layoutOf(type.package).nameOf(type);
-  const members = new Names();
+  const nameOf = enumMembers(type);
   return [
     block(
       `export const ${name} = {`,
       type.values.map((value) => [
         comment(value),
-        `${members.claim(enumMemberName(value, type))}: ${literal(value.value)},`,
+        `${nameOf(value)}: ${literal(value.value)},`,
       ]),
       "} as const;",
     ),

@@ -148,9 +148,9 @@ export function outputClass(file: PythonFile, holder: Holder, isDict: boolean): 
 }
 
 export function enumClass(file: PythonFile, name: string, type: EnumType): Lines {
-  const names = new Names();
+  const nameOf = enumMembers(type);
   const members = type.values.map((value) => [
-    `${names.claim(snake(enumMemberName(value, type)).replace(/_+/g, "_").toUpperCase())} = ${literal(value.value)}`,
+    `${nameOf(value)} = ${literal(value.value)}`,
     docstring(value),
   ]);
   // Nothing can inherit from bool.

@@ -1,6 +1,7 @@
 // Where each thing of a package goes, and what it is called.
 import {
   arrangeModules,
+  enumMemberName,
   identifier,
   type Module,
   Names,
@@ -11,7 +12,7 @@ import {
   usageOf,
 } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
-import type { Member, ObjectType, Package, Property } from "@purlin/schema";
+import type { EnumType, EnumValue, Member, ObjectType, Package, Property } from "@purlin/schema";
 
 export const KEYWORDS: readonly string[] =
   `False None True and as assert async await break class continue def del elif else except exec
@@ -149,4 +150,11 @@ function folderName(part: string): string {
   return [...KEYWORDS, ...MODULE_FILES, "_t", "_builtins", "_"].includes(name)
     ? `${name}_x`.replace(/^([a-z]+)_x$/, "$1_")
     : name;
+}
+
+export function enumMembers(type: EnumType): (value: EnumValue) => string {
+  const scope = new Names();
+  const spell = (value: EnumValue): string => snake(enumMemberName(value, type)).replace(/_+/g, "_").toUpperCase();
+  const names = new Map(type.values.map((value) => [value, scope.claim(spell(value))]));
+  return (value) => names.get(value) ?? "";
 }

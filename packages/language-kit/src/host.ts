@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { PULUMI_VERSION } from "@purlin/model";
-import { type Component, exitOf, type OutputSink, type OutputStream, startProcess } from "@purlin/plugin-kit";
+import { type Component, type ComponentContext, exitOf, type OutputSink, type OutputStream, startProcess } from "@purlin/plugin-kit";
 import { AsyncQueue, type CallContext, implement } from "@purlin/protocol";
 import { LanguageRuntimeDefinition, type ProgramInfo, type RunPluginResponse } from "@purlin/protocol/pulumi/language";
 import { announceDebugger } from "./debugging.js";
@@ -19,9 +19,9 @@ interface AboutProgram {
 /** Shells report a process that a signal has ended as this plus the signal's number. */
 const SIGNAL_EXIT_BASE = 128;
 
-export function languageHost(createLanguage: () => Language): Component {
+export function languageHost(createLanguage: (context: ComponentContext) => Language): Component {
   return (context) => {
-    const language = createLanguage();
+    const language = createLanguage(context);
     const closing = new AbortController();
     const running = new Set<Promise<unknown>>();
     let engineAddress = context.args.at(-1) ?? "";
@@ -48,6 +48,7 @@ export function languageHost(createLanguage: () => Language): Component {
     const service = implement(LanguageRuntimeDefinition, {
       handshake: (request) => ((engineAddress = request.engineAddress), {}),
       ...(language.sdks && generationMethods(language.sdks, context, perform)),
+      ...language.generation,
       getPluginInfo: () => ({ version: PULUMI_VERSION }),
       cancel: () => (closing.abort(), {}),
       run: (request, call) => perform(request, call, (job) => language.run(job, request)),

@@ -1,9 +1,8 @@
 import type { JsonObject } from "@purlin/model";
 import type { Environment, OutputSink, ProcessSpec } from "@purlin/plugin-kit";
+import type { Handlers } from "@purlin/protocol";
 import type {
-  AboutResponse,
-  DependencyInfo,
-  InstallDependenciesRequest,
+  AboutResponse, DependencyInfo, InstallDependenciesRequest, LanguageRuntimeDefinition,
   RunPluginRequest,
   RunRequest,
   RunResponse,
@@ -54,6 +53,8 @@ export interface LinkedSdk {
 export interface Language {
   readonly capabilities?: readonly string[];
   readonly sdks?: Sdks;
+  /** In place of `sdks`, for a language that has no emitter. */
+  readonly generation?: Handlers<typeof LanguageRuntimeDefinition>;
   /** The providers that the program's dependencies ask for. */
   packages(job: Job): Promise<Partial<PackageDependency>[]>;
   run(job: Job, request: RunRequest): Promise<Partial<RunResponse>>;

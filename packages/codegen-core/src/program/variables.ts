@@ -1,0 +1,55 @@
+import type { Variable } from "@purlin/pcl";
+import { Names } from "../names.js";
+
+/** What the variables of one file are called. No parameter hides another name. */
+export class VariableNames {
+  readonly #file: Names;
+  readonly #parameters = new Set<string>();
+  readonly #code = new Map<Variable, string>();
+
+  constructor(
+    reserved: Iterable<string>,
+    readonly spell: (name: string) => string,
+  ) {
+    this.#file = new Names(reserved);
+  }
+
+  /** A name for the whole file. In a clash it gets the suffix. */
+  claim(name: string, suffix = "Value"): string {
+    const plain = this.spell(name);
+    return this.#file.claim([plain, this.spell(`${name}${suffix}`)].filter((each) => !this.#parameters.has(each)));
+  }
+
+  declare(variable: Variable): string {
+    const suffix = variable.kind === "resource" || variable.kind === "component" ? "Resource" : "Value";
+    return this.alias(variable, this.claim(variable.name, suffix));
+  }
+
+  /** From here on, `code` stands for it. */
+  alias(variable: Variable, code: string): string {
+    this.#code.set(variable, code);
+    return code;
+  }
+
+  of(variable: Variable): string {
+    return this.#code.get(variable) ?? "";
+  }
+
+  /** Gives `work` a name for each, which holds only while it runs. It may `alias` them. */
+  within<T>(parameters: readonly (Variable | string)[], work: (...names: string[]) => T): T {
+    const variables = parameters.filter((each) => typeof each !== "string");
+    const before = variables.map((variable) => [variable, this.of(variable)] as const);
+    const names = parameters.map((each) => {
+      const base = typeof each === "string" ? each : each.name;
+      let name = this.spell(base);
+      for (let n = 1; this.#file.has(name) || this.#parameters.has(name); n++)
+        name = this.spell(`${base}Value${n > 1 ? n : ""}`);
+      this.#parameters.add(name);
+      return typeof each === "string" ? name : this.alias(each, name);
+    });
+    const result = work(...names);
+    for (const name of names) this.#parameters.delete(name);
+    for (const [variable, code] of before) this.alias(variable, code);
+    return result;
+  }
+}

@@ -1,0 +1,216 @@
+import { literal, quote } from "@purlin/codegen-core";
+import { type Code, enclose, interpolationOf, memberChainOf, type Piece, tight } from "@purlin/codegen-core/program";
+import { elementOf, type Expression, type ExpressionOf, type Input, primitiveOf, type Variable } from "@purlin/pcl";
+import { access, key } from "../file.js";
+import { enumMembers } from "../layout.js";
+import { methodsOf } from "../resource.js";
+import { printBuiltin } from "./builtins.js";
+import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { needsCast, typeOf } from "./types.js";
+
+export const [LOOSEST, CAST, UNARY, ATOM] = [0, 5, 8, 9];
+const LEVELS = { "||": 2, "&&": 3, "==": 4, "!=": 4, "<": 5, "<=": 5, ">": 5, ">=": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7 };
+/** What every `Output` has, and so does not lift. */
+const OF_OUTPUTS = /^(apply|get|isKnown|isSecret|promise|resources|allResources|then|toString|toJSON|length|constructor|__.*)$/;
+const MOST_IN_ALL = 8;
+
+export class Printer {
+  constructor(readonly file: ProgramFile) {}
+
+  text(node: Expression, least = LOOSEST): string {
+    const isWritten = ["literal", "tuple", "object", "conditional", "for", "output"].includes(node.kind);
+    const code = this.#code(node);
+    return tight(node.target && !isWritten && needsCast(node.type, node.target) ? [`${tight(code, CAST + 1)} as any`, 1] : code, least);
+  }
+
+  /** One that a method is called on. */
+  receiver(node: Expression): string {
+    const { type } = node;
+    if (type.kind === "union" || (node.kind === "literal" && typeof node.value === "number")) return `(${this.text(node, CAST + 1)} as any)`;
+    return node.kind === "tuple" && node.items.length === 0 ? "([] as any[])" : this.text(node, ATOM);
+  }
+
+  arrow(parameters: string, body: () => string): string {
+    const text = this.file.inFunction(body);
+    return `(${parameters}) => ${text.startsWith("{") ? `(${text})` : text}`;
+  }
+
+  record(fields: readonly Piece[], options: Parameters<typeof enclose>[3] = {}): string {
+    return enclose(["{", "}"], fields, STYLE, { padding: " ", ...options });
+  }
+
+  field(name: string, code: string): string {
+    return key(name) === code && !/^(true|false|null|undefined|this|".*)$/.test(code) ? code : `${key(name)}: ${code}`;
+  }
+
+  inputs(inputs: readonly Input[]): Piece[] {
+    return inputs.map((input) => ({ ...input, code: this.field(input.name, this.text(input.value)) }));
+  }
+
+  /** Only a list or a map. */
+  loop(over: "list" | "map", collection: string, [key, value]: readonly [Variable | undefined, Variable], work: (source: string, parameters: string) => string): string {
+    return this.file.names.within(key ? [value, key] : [value], (item, position) =>
+      over === "list"
+        ? work(collection, position ? `${item}, ${position}` : item)
+        : work(`${this.file.helpers.use("sortedEntries")}(${collection})`, `[${position ?? ""}, ${item}]`),
+    );
+  }
+
+  /** A map of the type that PCL has for its values. */
+  asMap(node: Expression): string {
+    if (node.type.kind !== "object") return this.text(node, ATOM);
+    return `(${this.text(node, CAST + 1)} as Record<string, ${typeOf(elementOf(node.type), this.file)}>)`;
+  }
+
+  template(parts: readonly (Expression | string)[]): string {
+    const part = (node: Expression | string): string => {
+      if (typeof node === "string") return node;
+      if (node.kind === "literal") return quote(String(node.value)).slice(1, -1).replace(/\\.|[`$]/g, (it) => (it === '\\"' ? '"' : it.length === 1 ? `\\${it}` : it));
+      return `\${${this.text(node.kind === "convert" && primitiveOf(node.type) === "string" ? node.value : node)}}`;
+    };
+    return `\`${parts.map(part).join("")}\``;
+  }
+
+  #code(node: Expression): Code {
+    const { file } = this;
+    switch (node.kind) {
+      case "literal":
+        return this.#literal(node);
+      case "template":
+        return [this.template(node.parts), ATOM];
+      case "tuple":
+        return [enclose(["[", "]"], node.items.map((item) => ({ ...item, code: this.text(item.value) })), STYLE, node), ATOM];
+      case "object": {
+        const fields = node.entries.map((entry) => {
+          const [{ key: name }, value] = [entry, this.text(entry.value)];
+          return { ...entry, code: name.kind === "literal" ? this.field(String(name.value), value) : `[${this.text(name)}]: ${value}` };
+        });
+        return [this.record(fields, node), ATOM];
+      }
+      case "reference":
+        return [file.names.of(node.variable), ATOM];
+      case "member": {
+        const { type } = node.source;
+        const name = type.kind === "component" ? outputNames(type.program)(node.name) : node.name;
+        return [access(this.text(node.source, ATOM), name, type.kind === "optional"), ATOM];
+      }
+      case "index":
+        return [this.#index(node), ATOM];
+      case "present":
+        return [`${this.text(node.value, ATOM)}!`, ATOM];
+      case "unary":
+        return [node.operator + this.text(node.operand, node.operator === "-" ? ATOM : UNARY), UNARY];
+      case "binary":
+        return this.#binary(node);
+      case "conditional":
+        return [`${this.text(node.condition, 2)} ? ${this.text(node.whenTrue, 1)} : ${this.text(node.whenFalse, 1)}`, 1];
+      case "for":
+        return [this.#for(node), ATOM];
+      case "builtin":
+        return printBuiltin(node, this);
+      case "invoke":
+        return [this.#invoke(node), ATOM];
+      case "call":
+        return this.#call(node);
+      case "convert": {
+        const kind = primitiveOf(node.type);
+        return [`${kind === "string" ? "String" : file.helpers.use(kind === "bool" ? "toBool" : "toNumber")}(${this.text(node.value)})`, ATOM];
+      }
+      case "output":
+        return [`${file.pulumi}.output(${this.text(node.value)})`, ATOM];
+      case "recover": {
+        const value = this.text(node.value);
+        const recovery = file.names.within([node.error], (error) => {
+          file.names.alias(node.error, `String(${error})`);
+          return this.arrow(error, () => this.text(node.recovery));
+        });
+        return [`${file.pulumi}.recover(${value}, ${recovery})`, ATOM];
+      }
+      case "apply":
+        return [this.#apply(node), ATOM];
+    }
+  }
+
+  #literal({ value, target }: ExpressionOf<"literal">): Code {
+    if (value === null) return [target && target.kind !== "dynamic" ? "undefined as any" : "null", target && target.kind !== "dynamic" ? 1 : ATOM];
+    const schema = target?.kind === "enum" && this.file.hasSdk(target.schema.package) ? target.schema : undefined;
+    const named = schema?.values.find((each) => each.value === value);
+    if (schema && named) return [`${this.file.member(schema)}.${enumMembers(schema)(named)}`, ATOM];
+    return [literal(value), typeof value === "number" && value < 0 ? UNARY : ATOM];
+  }
+
+  #index({ source, key: position, isChecked }: ExpressionOf<"index">): string {
+    if (isChecked) return `${this.file.helpers.use("at")}(${this.text(source)}, ${this.text(position)})`;
+    const from = source.type.kind === "object" ? this.asMap(source) : this.receiver(source);
+    const isName = position.kind === "literal" && typeof position.value === "string" && source.type.kind === "dynamic";
+    return isName ? access(from, String(position.value)) : `${from}[${this.text(position)}]`;
+  }
+
+  #binary({ operator, left, right }: ExpressionOf<"binary">): Code {
+    const level = LEVELS[operator];
+    const [a, b] = [this.text(left, level), this.text(right, level + 1)];
+    if (operator !== "==" && operator !== "!=") return [`${a} ${operator} ${b}`, level];
+    if (right.type.kind === "null") return [`${a} ${operator} null`, level];
+    const kinds = [left, right].map(({ type }) => primitiveOf(type.kind === "optional" ? type.element : type));
+    if (!kinds.some(Boolean))
+      return [`${operator === "!=" ? "!" : ""}${this.file.standard("util")}.isDeepStrictEqual(${this.text(left)}, ${this.text(right)})`, UNARY];
+    // The compiler refuses to compare two values that it knows to differ.
+    const isNarrow = (node: Expression): boolean =>
+      ["literal", "conditional"].includes(node.kind) || node.type.kind === "enum" || (node.kind === "reference" && node.variable.kind === "local");
+    const isWidened = !kinds.every(Boolean) ? ![left, right].some(({ type }) => type.kind === "dynamic") : isNarrow(left) && isNarrow(right);
+    return [`${isWidened ? `(${this.text(left, CAST + 1)} as unknown)` : a} ${operator}= ${b}`, level];
+  }
+
+  #for(node: ExpressionOf<"for">): string {
+    const { key: name, condition, keyVariable, over } = node;
+    const collection = over === "list" ? this.receiver(node.collection) : this.text(node.collection);
+    const items = this.loop(over, collection, [keyVariable, node.valueVariable], (source, parameters) => {
+      const value = (): string => (name ? `[${this.text(name)}, ${this.text(node.value)}]` : this.text(node.value));
+      // A filter would shift the indexes.
+      if (condition && keyVariable && over === "list")
+        return `${source}.flatMap(${this.arrow(parameters, () => `${this.text(condition, 2)} ? [${value()}] : []`)})`;
+      const kept = condition ? `${source}.filter(${this.arrow(parameters, () => this.text(condition))})` : source;
+      const isSame = !name && over === "list" && node.value.kind === "reference" && node.value.variable === node.valueVariable;
+      return isSame ? kept : `${kept}.map(${this.arrow(parameters, value)})`;
+    });
+    return !name ? items : `${node.groups ? this.file.helpers.use("grouped") : "Object.fromEntries"}(${items})`;
+  }
+
+  #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
+    const settings = Object.entries(options).map(([name, value]) => ({ code: this.field(name, this.text(value as Expression)) }));
+    if (this.file.isComponent && !options.parent) settings.unshift({ code: "parent: this" });
+    const given = called.isPositional
+      ? called.inputs.map(({ name }) => args.find((it) => it.name === name)).map((it) => (it ? this.text(it.value) : "undefined"))
+      : called.inputs.slice(0, 1).map(() => this.record(this.inputs(args)));
+    if (settings.length > 0) given.push(this.record(settings));
+    while (given.at(-1) === "undefined") given.pop();
+    return `${this.file.member(called)}Output(${given.join(", ")})`;
+  }
+
+  #call({ self, function: called, args, range }: ExpressionOf<"call">): Code {
+    const methods = self.type.kind === "resource" && self.type.schema ? methodsOf(self.type.schema) : [];
+    const name = methods.find((method) => method.called === called)?.name;
+    const code = `${this.text(self, ATOM)}.${name}(${args.length > 0 ? this.record(this.inputs(args)) : ""})`;
+    const [only, second] = called.outputs ?? [];
+    const isLifted = only && !second && called.package.options("nodejs").liftSingleValueMethodReturns === true;
+    if (!called.isPlain) return [isLifted ? `${code}.apply((value) => ({ ${key(only.name)}: value }))` : code, ATOM];
+    if (!this.file.mayAwait) this.file.request.refuse(range, "TypeScript can call a plain method only at the top of the root program");
+    this.file.hasAwaited = true;
+    return isLifted ? [`({ ${key(only.name)}: await ${code} })`, ATOM] : [`await ${code}`, UNARY];
+  }
+
+  #apply(node: ExpressionOf<"apply">): string {
+    const { inputs, body } = node;
+    const [{ file }, parts, chain] = [this, interpolationOf(node), memberChainOf(node)];
+    if (parts) return `${file.pulumi}.interpolate${this.template(parts)}`;
+    const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
+    if (chain?.every(({ name }) => !OF_OUTPUTS.test(name))) return chain.reduce((code, { name }) => access(code, name), values[0] ?? "");
+    return file.names.within(inputs.map(({ variable }) => variable), (...names) => {
+      const then = (parameters: string): string => `.apply(${this.arrow(parameters, () => this.text(body))})`;
+      if (names.length === 1) return values.join("") + then(names.join(""));
+      if (names.length <= MOST_IN_ALL)
+        return `${file.pulumi}.all(${enclose(["[", "]"], values.map((code) => ({ code })), STYLE)})${then(`[${names.join(", ")}]`)}`;
+      return `${file.pulumi}.output(${this.record(names.map((name, at) => ({ code: this.field(name, values[at] ?? "") })))})${then(`{ ${names.join(", ")} }`)}`;
+    });
+  }
+}

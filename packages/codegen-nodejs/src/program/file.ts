@@ -1,0 +1,109 @@
+// One file of a program: its names, its imports and its helpers.
+import { camel, Names, quote } from "@purlin/codegen-core";
+import { componentNames, Helpers, type ProgramRequest, type Style, VariableNames } from "@purlin/codegen-core/program";
+import type { Program, Project } from "@purlin/pcl";
+import type { Member, Package } from "@purlin/schema";
+import { KEYWORDS, layoutOf } from "../layout.js";
+import { type HelperName, HELPERS } from "./helpers.js";
+
+export const STYLE: Style = { marker: "//", unit: "    " };
+
+const MODULES = { fs: "fs", crypto: "crypto", util: "util", childProcess: "child_process" } as const;
+const GLOBALS = "pulumi Array Buffer Error Intl JSON Math Number Record String async module process".split(" ");
+const INHERITED = "urn constructor getProvider getData initialize registerOutputs toString valueOf __proto__".split(" ");
+
+export function spell(name: string): string {
+  return /^[A-Za-z_]\w*$/.test(name) ? name : camel(name);
+}
+
+export class ProgramFile {
+  readonly names: VariableNames;
+  readonly helpers = new Helpers<HelperName>((name) => HELPERS[name]((module) => this.standard(module)));
+  readonly className: (program: Program) => string;
+  /** Only the top of the root program can wait for a promise. */
+  mayAwait: boolean;
+  hasAwaited = false;
+  readonly #aliases = new Map<string, string>();
+  readonly #imports = new Map<string, string>();
+
+  constructor(
+    readonly project: Project,
+    readonly program: Program,
+    readonly request: ProgramRequest,
+  ) {
+    const reserved = [...KEYWORDS, ...GLOBALS, ...Object.keys(MODULES), ...Object.keys(HELPERS)];
+    this.className = componentNames(project, [...reserved, "index"]);
+    this.mayAwait = !this.isComponent;
+    const classes = project.components.flatMap((each) => [this.className(each), `${this.className(each)}Args`]);
+    this.names = new VariableNames([...reserved, ...classes, ...(this.isComponent ? ["name", "args", "opts"] : [])], spell);
+    for (const { schema } of project.packages) this.#aliases.set(schema.name, this.names.claim(schema.name, "Sdk"));
+  }
+
+  get isComponent(): boolean {
+    return this.program !== this.project.root;
+  }
+
+  get pulumi(): string {
+    return this.#import("@pulumi/pulumi", "pulumi");
+  }
+
+  standard(alias: keyof typeof MODULES): string {
+    return this.#import(MODULES[alias], alias);
+  }
+
+  /** A resource, a function or an enum, from the root of its SDK. */
+  member(member: Member): string {
+    if (member.package.name === "pulumi") return `${this.pulumi}.${member.name}`;
+    const layout = layoutOf(member.package);
+    return [this.#sdk(member.package), ...layout.modules.of(member).path, layout.nameOf(member)].join(".");
+  }
+
+  /** Another package's types may be there without its SDK. */
+  hasSdk({ name }: Package): boolean {
+    return this.#aliases.has(name);
+  }
+
+  component(program: Program): string {
+    const name = this.className(program);
+    this.#imports.set(`./${this.fileOf(program)}`, `{ ${name} }`);
+    return name;
+  }
+
+  fileOf(program: Program): string {
+    return program === this.project.root ? "index" : camel(this.className(program));
+  }
+
+  /** For the body of a function. */
+  inFunction<T>(work: () => T): T {
+    const before = this.mayAwait;
+    this.mayAwait = false;
+    const result = work();
+    this.mayAwait = before;
+    return result;
+  }
+
+  render(body: string): string {
+    const helpers = this.helpers.sources;
+    const rank = (source: string): number => (source === "@pulumi/pulumi" ? 1 : "@.".indexOf(source.charAt(0)) * 2 + 2);
+    const imports = [...this.#imports]
+      .sort(([a], [b]) => rank(a) - rank(b) || (a < b ? -1 : 1))
+      .map(([source, what]) => `import ${what} from ${quote(source)};`);
+    return `${[imports.join("\n"), body, ...helpers].filter(Boolean).join("\n\n") || "export {};"}\n`;
+  }
+
+  #sdk(bound: Package): string {
+    return this.#import(layoutOf(bound).packageName, this.#aliases.get(bound.name) ?? "");
+  }
+
+  #import(source: string, alias: string): string {
+    this.#imports.set(source, `* as ${alias}`);
+    return alias;
+  }
+}
+
+/** The properties of a component's class, by the names of its outputs. */
+export function outputNames({ nodes }: Program): (name: string) => string {
+  const scope = new Names(INHERITED);
+  const names = new Map(nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, scope.claim(spell(it.logicalName))]] : [])));
+  return (name) => names.get(name) ?? name;
+}

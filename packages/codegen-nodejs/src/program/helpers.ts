@@ -1,0 +1,93 @@
+// The functions that are written into a program where it needs them.
+type Use = (module: "childProcess") => string;
+
+export const HELPERS = {
+  at: (): string => `function at(collection: any, key: string | number): any {
+    if (typeof collection !== "object" || collection === null || !Object.hasOwn(collection, key)) {
+        throw new Error("the collection has no such element");
+    }
+    return collection[key];
+}`,
+  attempt: (): string => `/** Gives the result of the first that does not fail. */
+function attempt(...alternatives: (() => any)[]): any {
+    for (const alternative of alternatives.slice(0, -1)) {
+        try {
+            return alternative();
+        } catch {
+            continue;
+        }
+    }
+    return alternatives[alternatives.length - 1]();
+}`,
+  can: (): string => `function can(work: () => unknown): boolean {
+    try {
+        work();
+        return true;
+    } catch {
+        return false;
+    }
+}`,
+  element: (): string => `/** Past the end it counts on from the start. */
+function element<T>(list: T[], index: number): T {
+    if (list.length === 0) {
+        throw new Error("the list is empty");
+    }
+    return list.at(index % list.length)!;
+}`,
+  entries: (): string => `function entries(collection: any): { key: any; value: any }[] {
+    if (typeof collection !== "object" || collection === null) {
+        throw new Error("a list or a map is needed");
+    }
+    const keys = Array.isArray(collection) ? [...collection.keys()] : Object.keys(collection).sort();
+    return keys.map((key) => ({ key, value: collection[key] }));
+}`,
+  grouped: (): string => `function grouped<T>(pairs: [string, T][]): Record<string, T[]> {
+    const groups = new Map<string, T[]>();
+    for (const [key, value] of pairs) {
+        groups.set(key, [...(groups.get(key) ?? []), value]);
+    }
+    return Object.fromEntries(groups);
+}`,
+  lengthOf: (): string => `/** A string counts its characters as a reader sees them. */
+function lengthOf(value: any): number {
+    return (typeof value === "string" ? [...new Intl.Segmenter().segment(value)] : Object.keys(value)).length;
+}`,
+  lookup: (): string => `function lookup(map: any, key: string, fallback: any): any {
+    return (Object.hasOwn(map, key) ? map[key] : undefined) ?? fallback;
+}`,
+  notImplemented: (): string => `function notImplemented(message: string): any {
+    throw new Error(message);
+}`,
+  range: (): string => `function range(from: number, to: number): number[] {
+    return Array.from({ length: to - from }, (_, i) => from + i);
+}`,
+  run: (use: Use): string => `function run([command, ...args]: string[]): void {
+    ${use("childProcess")}.execFileSync(command, args, { stdio: "inherit" });
+}`,
+  singleOrNone: (): string => `function singleOrNone<T>(list: T[]): T | undefined {
+    if (list.length > 1) {
+        throw new Error("the list has more than one item");
+    }
+    return list[0];
+}`,
+  sortedEntries: (): string => `function sortedEntries<T>(map: Record<string, T>): [string, T][] {
+    return Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
+}`,
+  succeeds: (use: Use): string => `function succeeds([command, ...args]: string[]): boolean {
+    return ${use("childProcess")}.spawnSync(command, args, { stdio: "inherit" }).status === 0;
+}`,
+  toBool: (): string => `function toBool(text: string): boolean {
+    if (text !== "true" && text !== "false") {
+        throw new Error("true or false is needed");
+    }
+    return text === "true";
+}`,
+  toNumber: (): string => `function toNumber(text: string): number {
+    if (text.trim() === "" || !Number.isFinite(Number(text))) {
+        throw new Error("a number is needed");
+    }
+    return Number(text);
+}`,
+};
+
+export type HelperName = keyof typeof HELPERS;

@@ -1,0 +1,135 @@
+// The nodes of a program, as a module or as a class.
+import { quote } from "@purlin/codegen-core";
+import { commented, configKey, remarks, shift, spaced } from "@purlin/codegen-core/program";
+import { type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
+import { access, key } from "../file.js";
+import { KEYWORDS } from "../layout.js";
+import { Printer } from "./expressions.js";
+import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { nameOf, printResource } from "./resources.js";
+import { isLoose, typeOf } from "./types.js";
+
+const indented = (code: string): string => shift(code, STYLE.unit);
+const braces = (opening: string, body: string): string => (body ? `${opening} {\n${indented(body)}\n}` : `${opening} {}`);
+
+class Statements {
+  readonly printer: Printer;
+  readonly #configs = new Map<string | undefined, string>();
+  readonly #resolvers = new Map<Variable, string>();
+
+  constructor(readonly file: ProgramFile) {
+    this.printer = new Printer(file);
+    const { names, program, isComponent } = file;
+    for (const node of program.nodes) if ("variable" in node) names.declare(node.variable);
+    for (const node of program.nodes) {
+      const namespace = node.kind === "config" && !isComponent && configKey(node).namespace;
+      if (namespace !== false && !this.#configs.has(namespace)) this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
+      if (node.kind === "deferred") this.#resolvers.set(node.variable, names.claim(`resolve-${node.variable.name}`));
+    }
+  }
+
+  all(output: (node: NodeOf<"output">) => string): string {
+    const { file } = this;
+    const readers = [...this.#configs].map(([namespace, name]) => `const ${name} = new ${file.pulumi}.Config(${namespace ? quote(namespace) : ""});`);
+    const statements = file.program.nodes.map((node) => {
+      const code = node.kind === "output" ? output(node) : this.#statement(node);
+      return code && commented({ ...node, code }, STYLE);
+    });
+    return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
+  }
+
+  #statement(node: Exclude<Node, { kind: "output" }>): string {
+    const { printer, file } = this;
+    if (node.kind === "requireVersion") return `${file.pulumi}.requirePulumiVersion(${printer.text(node.value)});`;
+    if (node.kind === "resolve") return `${this.#resolvers.get(node.deferred)}(${file.pulumi}.output(${printer.text(node.value)}));`;
+    const name = file.names.of(node.variable);
+    switch (node.kind) {
+      case "config":
+        return [...(file.isComponent ? [] : describe(node)), `const ${name} = ${this.#config(node)};`].join("\n");
+      case "local":
+        return `const ${name}${isLoose(node.value.type) ? `: ${typeOf(node.value.type, file)}` : ""} = ${printer.text(node.value)};`;
+      case "deferred":
+        return `const [${name}, ${this.#resolvers.get(node.variable)}] = ${file.pulumi}.deferredOutput<${typeOf(resolved(node.variable.type), file)}>();`;
+      case "hook":
+        return `const ${name} = ${this.#hook(node)};`;
+      default:
+        return `const ${name} = ${printResource(node, printer)};`;
+    }
+  }
+
+  #config(node: NodeOf<"config">): string {
+    const { file, printer } = this;
+    const { namespace, key: name } = configKey(node);
+    const primitive = primitiveOf(node.type);
+    const isRead = node.isSecret && !file.isComponent && !node.isOptional;
+    const kind = primitive ? { string: "", bool: "Boolean", int: "Number", number: "Number" }[primitive] : `Object<${typeOf(node.type, file)}>`;
+    const given = file.isComponent
+      ? access("args", node.logicalName)
+      : `${this.#configs.get(namespace)}.${node.isOptional ? "get" : "require"}${node.isSecret ? "Secret" : ""}${kind}(${quote(name)})`;
+    const value = node.default ? `${given} ?? ${printer.text(node.default, 4)}` : given;
+    if (isRead || node.variable.type.kind !== "output") return value;
+    return `${file.pulumi}.${node.isSecret ? "secret" : "output"}(${value})`;
+  }
+
+  #hook(node: NodeOf<"hook">): string {
+    const { file, printer } = this;
+    const callback = file.names.within([node.args], (args) =>
+      printer.arrow(`${args}: any`, () => `${file.helpers.use(node.on === "error" ? "succeeds" : "run")}(${printer.text(node.command)})`),
+    );
+    const options = (["onDryRun", "ignoreErrors"] as const).flatMap((name) => (node[name] ? { code: printer.field(name, printer.text(node[name])) } : []));
+    const given = [nameOf(node.logicalName, printer, node.range), callback, ...(options.length > 0 ? [printer.record(options)] : [])];
+    return `new ${file.pulumi}.${node.on === "error" ? "ErrorHook" : "ResourceHook"}(${given.join(", ")})`;
+  }
+}
+
+function describe({ description }: NodeOf<"config">): string[] {
+  return remarks(description ? [{ marker: "//", text: description }] : [], STYLE);
+}
+
+/** `isAsync` puts all of it into a function, which gives the outputs. */
+export function printRoot(file: ProgramFile, isAsync: boolean): string {
+  const statements = new Statements(file);
+  const { printer } = statements;
+  const outputs = file.program.nodes.filter((node) => node.kind === "output");
+  if (!isAsync && outputs.every(({ logicalName }) => /^(?!default$|__)[A-Za-z_]\w*$/.test(logicalName)))
+    return statements.all(({ logicalName, value }) => {
+      const code = printer.text(value);
+      if (code === logicalName && value.kind === "reference") return `export { ${code} };`;
+      const name = file.names.claim(logicalName, "Output");
+      if (name === logicalName && !KEYWORDS.includes(name)) return `export const ${name} = ${code};`;
+      return `const ${name} = ${code};\nexport { ${name} as ${logicalName} };`;
+    });
+  const body = statements.all(() => "");
+  const result = printer.record(outputs.map((node) => ({ ...node, code: printer.field(node.logicalName, printer.text(node.value)) })), { isTall: true });
+  return isAsync ? `${braces("export = async () =>", spaced([body, `return ${result};`]))};` : spaced([body, `export = ${result};`]);
+}
+
+export function printComponent(file: ProgramFile): string {
+  const statements = new Statements(file);
+  const { program, pulumi } = file;
+  const [name, property] = [file.className(program), outputNames(program)];
+  const configs = program.nodes.filter((node) => node.kind === "config");
+  const outputs = program.nodes.filter((node) => node.kind === "output");
+  const fields = configs.flatMap((node) => {
+    const type = typeOf(node.type, file);
+    const isInput = node.variable.type.kind === "output";
+    return [...describe(node), `${key(node.logicalName)}${node.isOptional ? "?" : ""}: ${isInput ? `${pulumi}.Input<${type}${node.isOptional ? " | undefined" : ""}>` : type};`];
+  });
+  const registered = configs.some(({ isDeferred }) => isDeferred)
+    ? statements.printer.record(configs.filter((it) => !it.isDeferred).map((it) => ({ code: `${key(it.logicalName)}: ${access("args", it.logicalName)}` })))
+    : "args";
+  const body = statements.all(({ logicalName, value }) => {
+    const code = statements.printer.text(value);
+    return `this.${property(logicalName)} = ${value.type.kind === "output" ? code : `${pulumi}.output(${code})`};`;
+  });
+  const results = statements.printer.record(outputs.map(({ logicalName }) => ({ code: `${key(logicalName)}: this.${property(logicalName)}` })));
+  const declared = outputs.map(({ logicalName, value }) => `public readonly ${property(logicalName)}: ${pulumi}.Output<${typeOf(resolved(value.type), file)}>;`);
+  const constructor = braces(
+    `constructor(name: string, args: ${name}Args, opts?: ${pulumi}.ComponentResourceOptions)`,
+    [`super(${quote(`components:index:${program.name}`)}, name, ${registered}, opts);`, body, `this.registerOutputs(${results});`].filter(Boolean).join("\n\n"),
+  );
+  return [
+    braces(`export interface ${name}Args`, fields.join("\n")),
+    braces(`export class ${name} extends ${pulumi}.ComponentResource`, [declared.join("\n"), constructor].filter(Boolean).join("\n\n")),
+  ].join("\n\n");
+}

@@ -1,0 +1,242 @@
+import { quote, snake } from "@purlin/codegen-core";
+import { type Code, enclose, interpolationOf, memberChainOf, type Piece, tight } from "@purlin/codegen-core/program";
+import { bare, type Expression, type ExpressionOf, type Input, primitiveOf, type Type, type Variable, variablesIn } from "@purlin/pcl";
+import type { Property } from "@purlin/schema";
+import { literal } from "../file.js";
+import { argumentsOf } from "../function.js";
+import { attributeNames, enumMembers, layoutOf } from "../layout.js";
+import { membersOf } from "../resource.js";
+import { printBuiltin } from "./builtins.js";
+import { outputNames, type ProgramFile, STYLE } from "./file.js";
+
+export const [LOOSEST, OR, NOT, COMPARISON, SUM, UNARY, ATOM] = [0, 2, 4, 5, 6, 8, 9];
+const LEVELS = { "||": 2, "&&": 3, "==": 5, "!=": 5, "<": 5, "<=": 5, ">": 5, ">=": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7 };
+/** What every `Output` has, and so does not lift. */
+const OF_OUTPUTS = /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
+
+function attributeOf(type: Type, name: string): string {
+  if (type.kind === "component") return outputNames(type.program)(name);
+  if (type.kind === "resource") return type.schema ? membersOf(type.schema)(name) : name;
+  const schema = type.kind === "object" ? type.schema : undefined;
+  const properties: readonly Property[] = (schema?.kind === "object" ? schema.properties : schema?.outputs) ?? [];
+  return attributeNames(properties)(name);
+}
+
+export class Printer {
+  /** A function that runs later has to take their present values with it. */
+  #looping: readonly Variable[] = [];
+
+  constructor(readonly file: ProgramFile) {}
+
+  text(node: Expression, least = LOOSEST): string {
+    return tight(this.#code(node), least);
+  }
+
+  call(callee: string, args: readonly (Piece | string)[], options: Parameters<typeof enclose>[3] = {}): string {
+    const pieces = args.map((it) => (typeof it === "string" ? { code: it } : it));
+    const [only, second] = pieces;
+    if (only && !second && /^[[{]/.test(only.code) && !only.leading && !only.trailing) return `${callee}(${only.code})`;
+    return callee + enclose(["(", ")"], pieces, STYLE, options);
+  }
+
+  keywords(inputs: readonly Input[], keyword: (name: string) => string | undefined): Piece[] {
+    return inputs.map((input) => ({ ...input, code: `${keyword(input.name)}=${this.text(input.value)}` }));
+  }
+
+  lambda(parameters: readonly string[], reads: readonly Expression[], body: () => string): string {
+    const read = variablesIn(...reads);
+    const kept = this.#looping.filter((variable) => read.has(variable)).map((variable) => this.file.names.of(variable));
+    const all = [...parameters, ...[...new Set(kept)].map((name) => `${name}=${name}`)];
+    return `lambda${all.length > 0 ? " " : ""}${all.join(", ")}: ${body()}`;
+  }
+
+  /** Gives `work` the `for` clause of a comprehension. */
+  loop(over: "list" | "map" | "count", source: string, key: Variable | undefined, value: Variable, work: (clause: string) => string): string {
+    const variables = key && key !== value ? [value, key] : [value];
+    const before = this.#looping;
+    this.#looping = [...before, ...variables];
+    const code = this.file.names.within(variables, (item, position) => {
+      if (over === "map") return work(`for ${position ?? "_"}, ${item} in sorted(${source}.items())`);
+      if (over === "count") return work(`for ${item} in range(${source})`);
+      return work(position ? `for ${position}, ${item} in enumerate(${source})` : `for ${item} in ${source}`);
+    });
+    this.#looping = before;
+    return code;
+  }
+
+  comprehension([open, close]: readonly [string, string], ...clauses: readonly string[]): string {
+    const inline = clauses.join(" ");
+    return inline.length <= 80 && !inline.includes("\n") ? open + inline + close : `${open}\n${clauses.join("\n").replace(/^(?=.)/gm, STYLE.unit)}\n${close}`;
+  }
+
+  /** Python takes only a real `int` as an index or a count. */
+  integer(node: Expression): string {
+    return primitiveOf(node.type) === "int" ? this.text(node) : `int(${this.text(node)})`;
+  }
+
+  /** Strings are text, and code is in a list. */
+  formatted(parts: readonly (string | readonly [string])[]): Code {
+    const codes = parts.flatMap((part) => (typeof part === "string" ? [] : part));
+    if (codes.some((code) => /['\\\n#{}]|lambda/.test(code)))
+      return [parts.filter((part) => part !== "").map((part) => (typeof part === "string" ? quote(part) : `str(${part[0]})`)).join(" + "), SUM];
+    const inside = parts.map((part) => (typeof part === "string" ? quote(part).slice(1, -1).replace(/[{}]/g, "$&$&") : `{${part[0].replaceAll('"', "'")}}`));
+    return [`f"${inside.join("")}"`, ATOM];
+  }
+
+  #code(node: Expression): Code {
+    const { file } = this;
+    switch (node.kind) {
+      case "literal":
+        return this.#literal(node);
+      case "template":
+        return this.formatted(node.parts.map((part) => (part.kind === "literal" ? String(part.value) : [this.#part(part)])));
+      case "tuple":
+        return [enclose(["[", "]"], node.items.map((item) => ({ ...item, code: this.text(item.value) })), STYLE, node), ATOM];
+      case "object":
+        return [this.#object(node), ATOM];
+      case "reference":
+        return [file.names.of(node.variable), ATOM];
+      case "member":
+        return [this.#member(node), ATOM];
+      case "index": {
+        const { source, key } = node;
+        const isOpen = source.type.kind === "dynamic" || source.type.kind === "union";
+        const isList = source.type.kind === "list" || source.type.kind === "tuple";
+        if ((isOpen || (isList && node.isChecked)) && (node.isChecked || key.kind !== "literal"))
+          return [`${file.helpers.use("at")}(${this.text(source)}, ${this.text(key)})`, ATOM];
+        return [`${this.text(source, ATOM)}[${isList ? this.integer(key) : this.text(key)}]`, ATOM];
+      }
+      case "present":
+        return this.#code(node.value);
+      case "unary":
+        return node.operator === "!" ? [`not ${this.text(node.operand, NOT)}`, NOT] : [`-${this.text(node.operand, ATOM)}`, UNARY];
+      case "binary":
+        return this.#binary(node);
+      case "conditional":
+        return [`${this.text(node.whenTrue, OR)} if ${this.text(node.condition, OR)} else ${this.text(node.whenFalse, 1)}`, 1];
+      case "for":
+        return [this.#for(node), ATOM];
+      case "builtin":
+        return [printBuiltin(node, this), ATOM];
+      case "invoke":
+        return [this.#invoke(node), ATOM];
+      case "call":
+        return [this.#call(node), ATOM];
+      case "convert": {
+        const [kind, value] = [primitiveOf(node.type), this.text(node.value)];
+        if (kind === "string") return [`${node.value.type.kind === "int" ? "str" : file.helpers.use("to_string")}(${value})`, ATOM];
+        const converted = `${file.helpers.use(kind === "bool" ? "to_bool" : "to_number")}(${value})`;
+        return [kind === "int" ? `int(${converted})` : converted, ATOM];
+      }
+      case "output":
+        return [`${file.pulumi}.Output.from_input(${this.text(node.value)})`, ATOM];
+      case "recover": {
+        const value = this.text(node.value, ATOM);
+        const recovery = file.names.within([node.error], (error) => {
+          file.names.alias(node.error, `str(${error})`);
+          return this.lambda([error], [node.recovery], () => this.text(node.recovery));
+        });
+        return [`${value}.recover(${recovery})`, ATOM];
+      }
+      case "apply":
+        return [this.#apply(node), ATOM];
+    }
+  }
+
+  #part(node: Expression): string {
+    if (node.kind === "convert" && node.value.type.kind === "int") return this.text(node.value, OR);
+    return node.type.kind === "enum" ? `${this.file.helpers.use("to_string")}(${this.text(node)})` : this.text(node, OR);
+  }
+
+  #literal({ value, target }: ExpressionOf<"literal">): Code {
+    if (value === null) return ["None", ATOM];
+    const schema = target?.kind === "enum" && this.file.hasSdk(target.schema.package) ? target.schema : undefined;
+    const named = schema?.values.find((each) => each.value === value);
+    if (schema && named) return [`${this.file.member(schema)}.${enumMembers(schema)(named)}`, ATOM];
+    return [literal(value), typeof value === "number" && value < 0 ? UNARY : ATOM];
+  }
+
+  #object(node: ExpressionOf<"object">): string {
+    const schema = node.target?.kind === "object" && node.target.schema?.kind === "object" ? node.target.schema : undefined;
+    const attribute = schema ? attributeNames(schema.properties) : (name: string): string => name;
+    const layout = schema && this.file.hasSdk(schema.package) ? layoutOf(schema.package) : undefined;
+    const isClass = layout && !layout.hasDicts;
+    const fields = node.entries.map((entry) => {
+      const [{ key }, value] = [entry, this.text(entry.value)];
+      if (key.kind !== "literal") return { ...entry, code: `${this.text(key, OR)}: ${value}` };
+      const name = attribute(String(key.value));
+      return { ...entry, code: isClass ? `${name}=${value}` : `${quote(name)}: ${value}` };
+    });
+    return schema && isClass ? this.call(this.file.member(schema, layout.objectName(schema, "args")), fields, node) : enclose(["{", "}"], fields, STYLE, node);
+  }
+
+  #member({ source, name }: ExpressionOf<"member">): string {
+    const [type, isOptional] = [bare(source.type), source.type.kind === "optional"];
+    if (source.kind === "reference" && this.file.hookArguments.has(source.variable))
+      return /^(new|old)/.test(name) ? `(getattr(${this.text(source)}, ${quote(snake(name))}, None) or {})` : `${this.text(source)}.${name}`;
+    if (type.kind !== "object" || type.schema) {
+      const attribute = attributeOf(type, name);
+      return isOptional ? `getattr(${this.text(source)}, ${quote(attribute)}, None)` : `${this.text(source, ATOM)}.${attribute}`;
+    }
+    if (isOptional) return `(${this.text(source, OR + 1)} or {}).get(${quote(name)})`;
+    return this.text(source, ATOM) + (type.properties.get(name)?.kind === "optional" ? `.get(${quote(name)})` : `[${quote(name)}]`);
+  }
+
+  #binary({ operator, left, right, type }: ExpressionOf<"binary">): Code {
+    const level = LEVELS[operator];
+    if (operator === "%") {
+      // Python's own operator takes the sign of its right side.
+      const remainder = `${this.file.module("math")}.fmod(${this.text(left)}, ${this.text(right)})`;
+      return [type.kind === "int" ? `int(${remainder})` : remainder, ATOM];
+    }
+    const spelled = right.type.kind === "null" ? { "==": "is", "!=": "is not" } : { "&&": "and", "||": "or" };
+    const word = (spelled as Readonly<Record<string, string | undefined>>)[operator] ?? operator;
+    return [`${this.text(left, level === COMPARISON ? level + 1 : level)} ${word} ${this.text(right, level + 1)}`, level];
+  }
+
+  #for(node: ExpressionOf<"for">): string {
+    const { key, condition, over } = node;
+    return this.loop(over, this.text(node.collection, over === "map" ? ATOM : OR), node.keyVariable, node.valueVariable, (clause) => {
+      const [value, filter] = [this.text(node.value), condition ? [`if ${this.text(condition, OR)}`] : []];
+      if (!key) return this.comprehension(["[", "]"], value, clause, ...filter);
+      if (!node.groups) return this.comprehension(["{", "}"], `${this.text(key, OR)}: ${value}`, clause, ...filter);
+      return this.file.helpers.use("grouped") + this.comprehension(["(", ")"], `(${this.text(key)}, ${value})`, clause, ...filter);
+    });
+  }
+
+  #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
+    const { file } = this;
+    const settings = Object.entries(options).map(([name, value]) => `${snake(name)}=${this.text(value as Expression)}`);
+    if (file.isComponent && !options.parent) settings.unshift("parent=self");
+    const opts = settings.length > 0 ? [`opts=${this.call(`${file.pulumi}.InvokeOutputOptions`, settings)}`] : [];
+    return this.call(`${file.member(called)}_output`, [...this.keywords(args, argumentsOf(called, "").attribute), ...opts]);
+  }
+
+  #call({ self, method, function: called, args }: ExpressionOf<"call">): string {
+    const code = this.call(`${this.text(self, ATOM)}.${attributeOf(self.type, `${method}()`)}`, this.keywords(args, argumentsOf(called, "").attribute));
+    const [only, second] = called.outputs ?? [];
+    if (!only || second || called.package.options("python").liftSingleValueMethodReturns !== true) return code;
+    // The SDK gives the only property in place of its object.
+    const whole = (value: string): string => `${this.file.module("types")}.SimpleNamespace(${attributeNames([only])(only.name)}=${value})`;
+    return called.isPlain ? whole(code) : `${code}.apply(lambda value: ${whole("value")})`;
+  }
+
+  #apply(node: ExpressionOf<"apply">): string {
+    const { inputs, body } = node;
+    const [{ file }, parts] = [this, interpolationOf(node)];
+    if (parts?.every(({ type }) => bare(type).kind === "string")) return this.call(`${file.pulumi}.Output.concat`, parts.map((part) => this.text(part)));
+    const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
+    const chain = memberChainOf(node)?.map(({ source, name }) => attributeOf(source.type, name));
+    if (chain?.every((name) => !OF_OUTPUTS.test(name))) return [values[0], ...chain].join(".");
+    const variables = inputs.map(({ variable }) => variable);
+    return file.names.within(variables, (...names) => {
+      const then = (parameter: string): string => this.lambda([parameter], [body], () => this.text(body));
+      if (body.kind === "present" && body.value.kind === "reference" && names.length === 1) return values.join("");
+      if (names.length === 1) return `${values.join("")}.apply(${then(names.join(""))})`;
+      return file.names.within(["values"], (all) => {
+        variables.forEach((variable, at) => file.names.alias(variable, `${all}[${quote(names[at] ?? "")}]`));
+        return `${this.call(`${file.pulumi}.Output.all`, names.map((name, at) => `${name}=${values[at]}`))}.apply(${then(all)})`;
+      });
+    });
+  }
+}

@@ -1,0 +1,87 @@
+// The functions that are written into a program where it needs them.
+type Use = (module: "enum" | "json" | "pulumi" | "regex" | "typing") => string;
+
+export const HELPERS = {
+  at: (use: Use): string => `def at(collection: ${use("typing")}.Any, key: typing.Any) -> typing.Any:
+    if isinstance(collection, dict):
+        return collection[str(key)]
+    if not isinstance(collection, list) or int(key) < 0:
+        raise LookupError("the collection has no such element")
+    return collection[int(key)]`,
+  attempt: (use: Use): string => `def attempt(*alternatives: ${use("typing")}.Callable[[], typing.Any]) -> typing.Any:
+    """Gives the result of the first that does not fail."""
+    for alternative in alternatives[:-1]:
+        try:
+            return alternative()
+        except Exception:
+            continue
+    return alternatives[-1]()`,
+  by_wire_names: (use: Use): string => `def by_wire_names(value: ${use("typing")}.Any) -> typing.Any:
+    """An SDK's objects have Python's names for their keys."""
+    if ${use("pulumi")}._types.is_output_type(type(value)):
+        value = {k: v for k, v in pulumi._types.output_type_to_dict(value).items() if v is not None}
+    if isinstance(value, dict):
+        return {k: by_wire_names(v) for k, v in value.items()}
+    return [by_wire_names(v) for v in value] if isinstance(value, list) else value`,
+  can: (use: Use): string => `def can(work: ${use("typing")}.Callable[[], typing.Any]) -> bool:
+    try:
+        work()
+        return True
+    except Exception:
+        return False`,
+  element: (use: Use): string => `def element(items: list[${use("typing")}.Any], index: int) -> typing.Any:
+    """Past the end it counts on from the start."""
+    return items[index % len(items)]`,
+  entries: (use: Use): string => `def entries(collection: ${use("typing")}.Any) -> list[dict[str, typing.Any]]:
+    pairs = enumerate(collection) if isinstance(collection, list) else sorted(collection.items())
+    return [{"key": key, "value": value} for key, value in pairs]`,
+  first_given: (use: Use): string => `def first_given(value: ${use("typing")}.Any, fallback: typing.Any) -> typing.Any:
+    return fallback if value is None else value`,
+  flat_resources: (use: Use): string => `def flat_resources(*parts: ${use("typing")}.Any) -> list[${use("pulumi")}.Resource]:
+    lists = [part if isinstance(part, list) else [part] for part in parts if part is not None]
+    return [resource for resources in lists for resource in resources]`,
+  grouped: (use: Use): string => `def grouped(pairs: ${use("typing")}.Iterable[tuple[str, typing.Any]]) -> dict[str, list[typing.Any]]:
+    groups: dict[str, list[typing.Any]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups`,
+  length: (use: Use): string => `def length(value: ${use("typing")}.Any) -> int:
+    """A string counts its characters as a reader sees them."""
+    return len(${use("regex")}.findall(r"\\X", value) if isinstance(value, str) else value)`,
+  not_implemented: (use: Use): string => `def not_implemented(message: str) -> ${use("typing")}.Any:
+    raise NotImplementedError(message)`,
+  single_or_none: (use: Use): string => `def single_or_none(items: list[${use("typing")}.Any]) -> typing.Any:
+    if len(items) > 1:
+        raise ValueError("the list has more than one item")
+    return items[0] if items else None`,
+  to_bool: (): string => `def to_bool(text: str) -> bool:
+    if text not in ("true", "false"):
+        raise ValueError("true or false is needed")
+    return text == "true"`,
+  to_json: (use: Use): string => `def to_json(value: ${use("typing")}.Any) -> str:
+    """It has no spaces, and a whole number has no point."""
+
+    def tidy(part: typing.Any) -> typing.Any:
+        if isinstance(part, dict):
+            return {k: tidy(v) for k, v in part.items()}
+        if isinstance(part, list):
+            return [tidy(v) for v in part]
+        return int(part) if isinstance(part, float) and part.is_integer() else part
+
+    return ${use("json")}.dumps(tidy(value), separators=(",", ":"), ensure_ascii=False)`,
+  to_number: (): string => `def to_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        # Python's own message would show the text, which may be a secret.
+        raise ValueError("a number is needed") from None`,
+  to_string: (use: Use): string => `def to_string(value: ${use("typing")}.Any) -> str:
+    value = value.value if isinstance(value, ${use("enum")}.Enum) else value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if not isinstance(value, (str, int, float)):
+        raise TypeError("a string, a number or a bool is needed")
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)`,
+};
+
+export type HelperName = keyof typeof HELPERS;

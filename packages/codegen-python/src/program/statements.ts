@@ -1,0 +1,130 @@
+// The nodes of a program, as a module or as a class.
+import { quote, snake } from "@purlin/codegen-core";
+import { commented, configKey, enclose, remarks, shift, spaced } from "@purlin/codegen-core/program";
+import { type Node, type NodeOf, primitiveOf, type Type, type Variable } from "@purlin/pcl";
+import { holdsSdkObject } from "./builtins.js";
+import { OR, Printer } from "./expressions.js";
+import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { nameOf, printResource } from "./resources.js";
+
+const PRIMITIVES = { string: "str", bool: "bool", int: "int", number: "float" } as const;
+
+class Statements {
+  readonly printer: Printer;
+  readonly #configs = new Map<string | undefined, string>();
+  readonly #resolvers = new Map<Variable, string>();
+
+  constructor(readonly file: ProgramFile) {
+    this.printer = new Printer(file);
+    const { names, program, isComponent } = file;
+    for (const node of program.nodes) if ("variable" in node && node.kind !== "config") names.declare(node.variable);
+    for (const node of program.nodes) {
+      const namespace = node.kind === "config" && !isComponent && configKey(node).namespace;
+      if (namespace !== false && !this.#configs.has(namespace)) this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
+      if (node.kind === "deferred") this.#resolvers.set(node.variable, names.claim(`resolve_${node.variable.name}`));
+    }
+  }
+
+  all(output: (node: NodeOf<"output">) => string): string {
+    const { file } = this;
+    const readers = [...this.#configs].map(([namespace, name]) => `${name} = ${file.pulumi}.Config(${namespace ? quote(namespace) : ""})`);
+    const statements = file.program.nodes.map((node) => {
+      const code = node.kind === "output" ? output(node) : this.#statement(node);
+      return code ? commented({ ...node, code }, STYLE) : remarks([...(node.leading ?? []), ...(node.trailing ?? [])], STYLE).join("\n");
+    });
+    return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
+  }
+
+  #statement(node: Exclude<Node, { kind: "output" }>): string {
+    const { printer, file } = this;
+    if (node.kind === "requireVersion") return `${file.pulumi}.require_pulumi_version(${printer.text(node.value)})`;
+    if (node.kind === "resolve") return `${this.#resolvers.get(node.deferred)}(${file.pulumi}.Output.from_input(${printer.text(node.value)}))`;
+    const name = file.names.of(node.variable);
+    switch (node.kind) {
+      case "config":
+        return this.#config(node, name).join("\n");
+      case "local":
+        return `${name} = ${printer.text(node.value)}`;
+      case "deferred":
+        return `${name}, ${this.#resolvers.get(node.variable)} = ${file.pulumi}.deferred_output()`;
+      case "hook":
+        return `${name} = ${this.#hook(node)}`;
+      default:
+        return `${name} = ${printResource(node, printer)}`;
+    }
+  }
+
+  #config(node: NodeOf<"config">, name: string): string[] {
+    const { file, printer } = this;
+    const { namespace, key } = configKey(node);
+    const primitive = primitiveOf(node.type);
+    const kind = primitive === "string" ? "" : `_${primitive ? PRIMITIVES[primitive] : "object"}`;
+    const read = `${this.#configs.get(namespace)}.${node.isOptional ? "get" : "require"}${node.isSecret ? "_secret" : ""}${kind}(${quote(key)})`;
+    const isWrapped = node.variable.type.kind === "output" && (file.isComponent || node.isOptional);
+    return [
+      ...(file.isComponent ? [] : [...describe(node), `${name} = ${read}`]),
+      ...(node.default ? [`if ${name} is None:`, shift(`${name} = ${printer.text(node.default)}`, STYLE.unit)] : []),
+      ...(isWrapped ? [`${name} = ${file.pulumi}.Output.${node.isSecret ? "secret" : "from_input"}(${name})`] : []),
+    ];
+  }
+
+  #hook(node: NodeOf<"hook">): string {
+    const { file, printer } = this;
+    file.hookArguments.add(node.args);
+    const run = `${file.module("subprocess")}.run`;
+    const callback = file.names.within([node.args], (args) =>
+      printer.lambda([args], [], () => `${run}(${printer.text(node.command)}${node.on === "error" ? ").returncode == 0" : ").check_returncode()"}`),
+    );
+    const options = (["onDryRun", "ignoreErrors"] as const).flatMap((name) => (node[name] ? `${snake(name)}=${printer.text(node[name], OR)}` : []));
+    const opts = options.length > 0 ? [printer.call(`${file.pulumi}.ResourceHookOptions`, options)] : [];
+    return printer.call(`${file.pulumi}.${node.on === "error" ? "ErrorHook" : "ResourceHook"}`, [nameOf(node.logicalName, printer), callback, ...opts]);
+  }
+}
+
+function describe({ description }: NodeOf<"config">): string[] {
+  return remarks(description ? [{ marker: "#", text: description }] : [], STYLE);
+}
+
+export function printRoot(file: ProgramFile): string {
+  const statements = new Statements(file);
+  const { printer } = statements;
+  return statements.all(({ logicalName, value }) => {
+    const code = printer.text(value);
+    const whole = value.type.kind === "output" ? printer.text(value, 9) : `${file.pulumi}.Output.from_input(${code})`;
+    const exported = holdsSdkObject(value.type) ? `${whole}.apply(${file.helpers.use("by_wire_names")})` : code;
+    return `${file.pulumi}.export(${quote(logicalName)}, ${exported})`;
+  });
+}
+
+function annotation(type: Type, file: ProgramFile): string {
+  const primitive = primitiveOf(type);
+  if (primitive) return PRIMITIVES[primitive];
+  if (type.kind === "list") return `list[${annotation(type.element, file)}]`;
+  if (type.kind === "map") return `dict[str, ${annotation(type.element, file)}]`;
+  return `${file.module("typing")}.Any`;
+}
+
+export function printComponent(file: ProgramFile): string {
+  const statements = new Statements(file);
+  const { program, pulumi, names } = file;
+  const { printer } = statements;
+  const attribute = outputNames(program);
+  const configs = program.nodes.filter((node) => node.kind === "config");
+  const optional = (type: string): string => `${file.module("typing")}.Optional[${type}] = None`;
+  const parameters = configs.map((node) => {
+    const type = node.variable.type.kind === "output" ? `${pulumi}.Input[${annotation(node.type, file)}]` : annotation(node.type, file);
+    return { code: [...describe(node), `${names.of(node.variable)}: ${node.isOptional ? optional(type) : type}`].join("\n") };
+  });
+  const record = (fields: readonly (readonly [string, string])[]): string =>
+    enclose(["{", "}"], fields.map(([name, code]) => ({ code: `${quote(name)}: ${code}` })), STYLE);
+  const registered = record(configs.filter((it) => !it.isDeferred).map((it) => [it.logicalName, names.of(it.variable)]));
+  const body = statements.all(({ logicalName, value }) => {
+    const code = printer.text(value);
+    return `self.${attribute(logicalName)} = ${value.type.kind === "output" ? code : `${pulumi}.Output.from_input(${code})`}`;
+  });
+  const results = record(program.nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, `self.${attribute(it.logicalName)}`] as const] : [])));
+  const head = printer.call("def __init__", ["self", "resource_name: str", "*", ...parameters, `opts: ${optional(`${pulumi}.ResourceOptions`)}`]);
+  const start = printer.call("super().__init__", [quote(`components:index:${program.name}`), "resource_name", registered, "opts"]);
+  const inside = [start, body, `self.register_outputs(${results})`].filter(Boolean).join("\n\n");
+  return `class ${file.className(program)}(${pulumi}.ComponentResource):\n${shift(`${head} -> None:\n${shift(inside, STYLE.unit)}`, STYLE.unit)}`;
+}

@@ -1,0 +1,29 @@
+import type { Variable } from "@purlin/pcl";
+import type { Session } from "./session.js";
+import type { ResourceHandle, Value } from "./values.js";
+
+/** The variables that an expression sees, and the stack or the component that it is in. */
+export class Frame {
+  readonly #values = new Map<Variable, Value>();
+
+  constructor(
+    readonly session: Session,
+    readonly owner: ResourceHandle,
+    /** What the names of its resources begin with. */
+    readonly prefix: string,
+    readonly outer?: Frame,
+  ) {}
+
+  get(variable: Variable): Value {
+    return this.#values.has(variable) ? (this.#values.get(variable) ?? null) : (this.outer?.get(variable) ?? null);
+  }
+
+  set(variable: Variable | undefined, value: Value): this {
+    if (variable) this.#values.set(variable, value);
+    return this;
+  }
+
+  inner(): Frame {
+    return new Frame(this.session, this.owner, this.prefix, this);
+  }
+}

@@ -1,0 +1,224 @@
+// Checks a value against the type of the place that it is put in, and converts it where HCL does.
+import type { Range } from "@purlin/hcl";
+import type { Property } from "@purlin/schema";
+import { apply, asOutput, isInvalid, keyOf, lift, literal, object, parameter, present } from "../build.js";
+import { reference, tuple } from "../build.js";
+import type { Expression, ExpressionOf, Input } from "../model/expression.js";
+import type { Type } from "../model/type.js";
+import { propertyTypes } from "../schema-types.js";
+import { bare, describeType, elementOf, INT, listOf, mapOf, NULL, optionalOf } from "../types.js";
+import { BOOL, outputOf, primitiveOf, resolved, STRING } from "../types.js";
+import { fitOf } from "./fit.js";
+import { Reporter } from "./reporter.js";
+
+export function coerce(node: Expression, wanted: Type, reporter: Reporter): Expression {
+  const target = bare(wanted);
+  if (isInvalid(node)) return node;
+  if (node.type.kind === "output" && target.isPlain)
+    return reporter.error(node.range, "this is an output, and a value is needed that is known at once");
+  if (target.kind === "dynamic") return { ...node, target };
+  if (target.kind === "union") return toUnion(node, wanted, target.members, reporter);
+  const made = restate(node, wanted, reporter) ?? convert(node, wanted, reporter);
+  return { ...made, target };
+}
+
+/** For what is written out, whose parts can each be checked where they stand. */
+function restate(node: Expression, wanted: Type, reporter: Reporter): Expression | undefined {
+  const target = bare(wanted);
+  const inner = (part: Expression, type = wanted): Expression => coerce(part, type, reporter);
+  switch (node.kind) {
+    case "literal":
+      return node.value === null ? node : primitiveOf(target) && toLiteral(node, target, reporter);
+    case "tuple":
+      if (target.kind !== "list" && (target.kind !== "tuple" || target.items.length !== node.items.length)) return;
+      return {
+        ...node,
+        ...tuple(
+          node.items.map((item, at) => {
+            const type = target.kind === "tuple" ? target.items[at] : elementOf(target);
+            return { ...item, value: inner(item.value, type) };
+          }),
+          node.range,
+        ),
+      };
+    case "object":
+      return toObject(node, target, reporter);
+    case "conditional": {
+      if (node.type.kind === "output")
+        return { ...node, whenTrue: inner(node.whenTrue), whenFalse: inner(node.whenFalse), type: outputOf(wanted) };
+      const [whenTrue, whenFalse] = [inner(node.whenTrue), inner(node.whenFalse)];
+      const mayBeNull = [whenTrue, whenFalse].some(({ type }) => type.kind === "null" || type.kind === "optional");
+      return { ...node, whenTrue, whenFalse, type: mayBeNull ? optionalOf(target) : target };
+    }
+    case "for": {
+      if (target.kind !== (node.key ? "map" : "list") || node.groups) return undefined;
+      const value = inner(node.value, elementOf(target));
+      return { ...node, value, type: (node.key ? mapOf : listOf)(value.type) };
+    }
+    case "apply":
+      return apply(node.inputs, inner(node.body));
+    case "output":
+      return asOutput(inner(node.value));
+    default:
+      return undefined;
+  }
+}
+
+function toLiteral(node: ExpressionOf<"literal">, target: Type, reporter: Reporter): Expression {
+  const value = convertPrimitive(node.value, target);
+  if (value === undefined) return mismatch(node, target, reporter);
+  const allowed = target.kind === "enum" ? target.schema.values.map((each) => each.value) : [value];
+  if (allowed.includes(value)) return literal(value, node.range);
+  const message = `this is no value of ${describeType(target)}`;
+  return reporter.error(node.range, message, `It has ${allowed.slice(0, 20).map(quoted).join(", ")}.`);
+}
+
+const quoted = (value: unknown): string => JSON.stringify(value);
+
+function convertPrimitive(value: unknown, target: Type): boolean | number | string | undefined {
+  const text = String(value);
+  const kind = primitiveOf(target);
+  if (kind === "string") return text;
+  if (kind === "bool") return text === "true" || text === "false" ? text === "true" : undefined;
+  const number = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : NaN;
+  return (kind === "int" ? Number.isInteger : Number.isFinite)(number) ? number : undefined;
+}
+
+function toObject(node: ExpressionOf<"object">, target: Type, reporter: Reporter): Expression | undefined {
+  const { range, dangling } = node;
+  const remade = (entries: ExpressionOf<"object">["entries"]): Expression => ({
+    ...object(entries, range),
+    ...(dangling && { dangling }),
+  });
+  if (target.kind === "map")
+    return remade(node.entries.map((entry) => ({ ...entry, value: coerce(entry.value, target.element, reporter) })));
+  if (target.kind !== "object" || node.type.kind !== "object") return undefined;
+  const given = node.entries.map((entry) => ({ ...entry, name: keyOf(entry) ?? "", nameRange: entry.key.range }));
+  const declared = target.schema?.kind === "object" ? target.schema.properties : target.properties;
+  const inputs = checkInputs(given, declared, describeType(target), range, reporter);
+  return remade(inputs.map(({ name, ...rest }) => ({ ...rest, key: literal(name, range) })));
+}
+
+export interface GivenInput extends Input {
+  readonly nameRange: Range;
+}
+
+/** Null counts as left out. */
+export function checkInputs(
+  given: readonly GivenInput[],
+  declared: readonly Property[] | ReadonlyMap<string, Type>,
+  owner: string,
+  range: Range,
+  reporter: Reporter,
+): Input[] {
+  const types = "get" in declared ? declared : propertyTypes(declared);
+  const properties = new Map("get" in declared ? [] : declared.map((property) => [property.name, property]));
+  const kept = given.filter(({ value, name }) => !(value.type.kind === "null" && properties.has(name)));
+  const names = new Set(kept.map(({ name }) => name));
+  const missing = [...types].filter(([name, type]) => {
+    const property = properties.get(name);
+    if (!property) return !names.has(name) && type.kind !== "optional";
+    return !names.has(name) && property.required && property.constant === undefined && !property.default;
+  });
+  // A name that is misspelled is most likely the one that is missing.
+  if (missing.length > 0 && kept.every(({ name }) => types.has(name))) {
+    const message = `${owner} needs ${missing.map(([name]) => quoted(name)).join(", ")}`;
+    reporter.add({ severity: reporter.isStrict ? "error" : "warning", message, range });
+  }
+  return kept.flatMap(({ nameRange, ...input }) => {
+    const { name, value } = input;
+    const [type, constant] = [types.get(name), properties.get(name)?.constant];
+    if (!type) reporter.unknown(nameRange, `${owner} has no input "${name}"`, name, types.keys());
+    if (constant !== undefined && value.kind === "literal" && value.value !== constant)
+      reporter.error(value.range, `"${name}" can only be ${quoted(constant)}`);
+    return type ? [{ ...input, value: coerce(value, type, reporter) }] : [];
+  });
+}
+
+/** A member that takes the value as it is comes before one that it can be converted to. */
+function toUnion(node: Expression, wanted: Type, members: readonly Type[], reporter: Reporter): Expression {
+  const own = bare(resolved(node.type));
+  if (own.kind === "dynamic" || own.kind === "union" || own.kind === "null") return { ...node, target: bare(wanted) };
+  const rank = (member: Type): number => (fitOf(own, member) === "same" ? 0 : 2) + (member.kind === "enum" ? 0 : 1);
+  const attempts = [...members]
+    .sort((a, b) => rank(a) - rank(b))
+    .filter((member) => fitOf(own, member, 0) !== "none" && hasConstantsOf(node, member));
+  let nearest: Reporter | undefined;
+  for (const member of attempts) {
+    const trial = new Reporter(true);
+    const made = coerce(node, wanted.kind === "optional" ? optionalOf(member) : member, trial);
+    if (trial.diagnostics.length === 0) return made;
+    if (!nearest || trial.diagnostics.length < nearest.diagnostics.length) nearest = trial;
+  }
+  for (const diagnostic of nearest?.diagnostics ?? []) reporter.add(diagnostic);
+  return nearest ? node : mismatch(node, wanted, reporter);
+}
+
+/** Tells the members of a discriminated union apart without looking deeper. */
+function hasConstantsOf(node: Expression, member: Type): boolean {
+  if (node.kind !== "object" || member.kind !== "object" || member.schema?.kind !== "object") return true;
+  return member.schema.properties.every(({ name, constant }) => {
+    const value = constant === undefined ? undefined : node.entries.find((entry) => keyOf(entry) === name)?.value;
+    return value?.kind !== "literal" || value.value === constant;
+  });
+}
+
+/** For a value that is known only by its type. */
+function convert(node: Expression, wanted: Type, reporter: Reporter): Expression {
+  const [own, target] = [resolved(node.type), bare(wanted)];
+  const fit = fitOf(own, target);
+  if (fit === "none") return mismatch(node, target, reporter);
+  const losesNull = own.kind === "optional" && wanted.kind !== "optional";
+  if (fit === "same" && !losesNull) return node;
+  if (node.type.kind === "output") return lift([node], (value) => convert(value, wanted, reporter));
+  if (losesNull) return convert(present(node), wanted, reporter);
+  const { range } = node;
+  if (own.kind === "optional") {
+    const nothing = literal(null, range);
+    const condition: Expression = { kind: "binary", operator: "==", left: node, right: nothing, type: BOOL, range };
+    const whenFalse = convert(present(node), target, reporter);
+    return { kind: "conditional", condition, whenTrue: nothing, whenFalse, type: optionalOf(whenFalse.type), range };
+  }
+  const primitive = primitiveOf(target);
+  if (primitive) return { kind: "convert", value: node, type: { kind: primitive }, range };
+  return coerce(takenApart(node), wanted, reporter);
+}
+
+/** The same collection, written so that its elements can be converted. */
+export function takenApart(node: Expression): Expression {
+  const { type, range } = node;
+  if (type.kind === "tuple") {
+    const item = (element: Type, at: number): { value: Expression } => ({
+      value: { kind: "index", source: node, key: literal(at, range), isChecked: false, type: element, range },
+    });
+    return tuple(type.items.map(item), range);
+  }
+  if (type.kind === "object") {
+    const entries = [...type.properties].map(([name, property]) => ({
+      key: literal(name, range),
+      value: { kind: "member", source: node, name, type: property, range } as const,
+    }));
+    return object(entries, range);
+  }
+  const isMap = type.kind === "map";
+  const [key, item] = [parameter("key", isMap ? STRING : INT), parameter("item", elementOf(type))];
+  return {
+    ...{ kind: "for", over: isMap ? "map" : "list", collection: node, condition: undefined, groups: false },
+    ...{ keyVariable: isMap ? key : undefined, key: isMap ? reference(key, range) : undefined },
+    ...{ valueVariable: item, value: reference(item, range), type, range },
+  };
+}
+
+function mismatch(node: Expression, target: Type, reporter: Reporter): Expression {
+  const found = node.type === NULL ? "null" : `of the type ${describeType(node.type)}`;
+  return reporter.error(node.range, `this is ${found}, and ${describeType(target)} is needed`);
+}
+
+/** For an operand: it is never null, and a string is made even of a dynamic value. */
+export function coerceOperand(node: Expression, target: Type, reporter: Reporter): Expression {
+  if (node.type.kind === "null") return mismatch(node, target, reporter);
+  const { kind } = bare(node.type);
+  if (target.kind !== "string" || isInvalid(node) || (kind !== "dynamic" && kind !== "union"))
+    return coerce(node, target, reporter);
+  return lift([node], (value) => ({ kind: "convert", value, type: STRING, range: node.range }));
+}

@@ -1,0 +1,41 @@
+import type { Expression as Syntax, Range } from "@purlin/hcl";
+import type { Expression } from "../model/expression.js";
+import type { Packages } from "./packages.js";
+import type { Reporter } from "./reporter.js";
+
+export type Bind = (node: Syntax, scope: Scope) => Expression;
+
+/** What an expression is bound in. */
+export class Scope {
+  constructor(
+    readonly reporter: Reporter,
+    readonly packages: Packages,
+    readonly bindExpression: Bind,
+    readonly names = new Map<string, Expression>(),
+    readonly outer?: Scope,
+    /** Inside `try` or `can`. */
+    readonly isChecked = false,
+  ) {}
+
+  bind(node: Syntax): Expression {
+    return this.bindExpression(node, this);
+  }
+
+  with(names: Iterable<readonly [string, Expression]>, isChecked = this.isChecked): Scope {
+    return new Scope(this.reporter, this.packages, this.bindExpression, new Map(names), this, isChecked);
+  }
+
+  lookUp(name: string, range: Range): Expression {
+    const found = this.#find(name);
+    return found ? { ...found, range } : this.reporter.unknown(range, `"${name}" is not defined`, name, this.#all());
+  }
+
+  #find(name: string): Expression | undefined {
+    return this.names.get(name) ?? (this.outer && this.outer.#find(name));
+  }
+
+  *#all(): Iterable<string> {
+    yield* this.names.keys();
+    if (this.outer) yield* this.outer.#all();
+  }
+}

@@ -1,0 +1,33 @@
+// The packages that a program names, which shows without their schemas.
+import type { Expression as Syntax, Range } from "@purlin/hcl";
+import { present } from "@purlin/model";
+import { readPackageBlock } from "../package-blocks.js";
+import { attributeOf, attributesIn, optionsBlockOf, visit } from "./declarations.js";
+import type { Folder } from "./folders.js";
+import { packageNameOf, type WantedPackage } from "./packages.js";
+import type { Reporter } from "./reporter.js";
+
+/** A `package` block decides. Without one a version counts only if every use names it, and else the newest is taken. */
+export function wantedPackages(folders: readonly Folder[], reporter: Reporter): Map<string, WantedPackage> {
+  const [declared, used] = [new Map<string, WantedPackage>(), new Map<string, WantedPackage>()];
+  function use(token: string, range: Range, written?: Syntax): void {
+    const name = packageNameOf(token);
+    const earlier = used.get(name);
+    const own = written?.kind === "string" ? written.value : undefined;
+    const version = !earlier || earlier.descriptor.version === own ? own : undefined;
+    if (name !== "pulumi") used.set(name, { descriptor: { name, ...present({ version }) }, range: earlier?.range ?? range });
+  }
+  for (const { item, range } of folders.flatMap(({ declarations }) => declarations)) {
+    if (item.kind === "block" && item.type === "package") {
+      const [name, descriptor] = readPackageBlock(item, reporter) ?? [];
+      if (name && descriptor) declared.set(name, { descriptor, range });
+    } else if (item.kind === "block" && (item.type === "resource" || item.type === "read") && item.labels[1])
+      use(item.labels[1].value, item.labels[1].range, attributeOf(optionsBlockOf(item), "version")?.value);
+    for (const { attribute } of attributesIn(item))
+      visit(attribute.value, (node) => {
+        const token = node.kind === "call" && node.name === "invoke" ? node.args[0] : undefined;
+        if (token?.kind === "string") use(token.value, token.range);
+      });
+  }
+  return new Map([...used, ...declared]);
+}

@@ -1,0 +1,129 @@
+// Makes expressions, and keeps outputs away from all that cannot take them.
+import type { Range } from "@purlin/hcl";
+import type { ApplyInput, BuiltinName, Entry, Expression, Item, Variable } from "./model/expression.js";
+import type { Type } from "./model/type.js";
+import { BOOL, commonType, holdsOutput, INT, mapOf, NULL, NUMBER, objectOf, outputOf, resolved } from "./types.js";
+import { DYNAMIC, STRING } from "./types.js";
+import { mapChildren } from "./walk.js";
+
+export function literal(value: null | boolean | number | string, range: Range): Expression {
+  const number = Number.isSafeInteger(value) ? INT : NUMBER;
+  const type = value === null ? NULL : typeof value === "boolean" ? BOOL : typeof value === "string" ? STRING : number;
+  return { kind: "literal", value, type, range };
+}
+
+/** Stands for what has been reported, and fits anywhere so that nothing more is. */
+export function invalid(range: Range): Expression {
+  return { kind: "builtin", name: "notImplemented", args: [], expandsFinal: false, type: DYNAMIC, range };
+}
+
+export function isInvalid(node: Expression): boolean {
+  return node.kind === "builtin" && node.name === "notImplemented" && node.args.length === 0;
+}
+
+export function parameter(name: string, type: Type): Variable {
+  return { kind: "parameter", name, type };
+}
+
+export function reference(variable: Variable, range: Range): Expression {
+  return { kind: "reference", variable, type: variable.type, range };
+}
+
+export function builtin(name: BuiltinName, args: readonly Expression[], type: Type, range: Range): Expression {
+  return { kind: "builtin", name, args, expandsFinal: false, type, range };
+}
+
+export function tuple(items: readonly Item[], range: Range): Expression & { kind: "tuple" } {
+  return { kind: "tuple", items, type: { kind: "tuple", items: items.map(({ value }) => value.type) }, range };
+}
+
+export function keyOf({ key }: Entry): string | undefined {
+  return key.kind === "literal" && typeof key.value === "string" ? key.value : undefined;
+}
+
+/** No key may be an output. One with a computed key is a map. */
+export function object(entries: readonly Entry[], range: Range): Expression {
+  if (entries.every((entry) => keyOf(entry) !== undefined))
+    return { kind: "object", entries, type: objectOf(entries.map((it) => [keyOf(it) ?? "", it.value.type])), range };
+  return lift(
+    entries.map(({ value }) => value),
+    (...values) => ({
+      ...{ kind: "object", range, type: mapOf(commonType(values.map(({ type }) => type))) },
+      entries: entries.map((entry, at) => ({ ...entry, value: values[at] ?? entry.value })),
+    }),
+  );
+}
+
+export function record(fields: Readonly<Record<string, Expression>>, range: Range): Expression {
+  return object(
+    Object.entries(fields).map(([key, value]) => ({ key: literal(key, range), value })),
+    range,
+  );
+}
+
+export function asOutput(value: Expression): Expression {
+  return value.type.kind === "output"
+    ? value
+    : { kind: "output", value, type: outputOf(value.type), range: value.range };
+}
+
+/** For an optional value that is no output. */
+export function present(value: Expression): Expression {
+  if (value.type.kind !== "optional") return value;
+  if (value.kind === "member" && value.source.type.kind === "optional") {
+    const source = present(value.source);
+    const type = (source.type.kind === "object" && source.type.properties.get(value.name)) || value.type;
+    return present({ ...value, source, type });
+  }
+  return { kind: "present", value, type: value.type.element, range: value.range };
+}
+
+export function apply(inputs: readonly ApplyInput[], result: Expression): Expression {
+  const [only, second] = inputs;
+  if (!only) return result;
+  if (!second && result.kind === "reference" && result.variable === only.variable)
+    return { ...only.value, ...(result.target && { target: result.target }) };
+  const body = holdsOutput(result.type) ? asOutput(result) : result;
+  return { kind: "apply", inputs, body, type: outputOf(body.type), range: result.range };
+}
+
+/** Gives `make` the operands without the outputs in them, and puts one `apply` around what it makes. */
+export function lift<const T extends readonly Expression[]>(
+  operands: T,
+  make: (...values: { -readonly [K in keyof T]: Expression }) => Expression,
+): Expression {
+  const inputs = new Map<Variable, ApplyInput>();
+  function open(node: Expression): Expression {
+    if (!holdsOutput(node.type)) return node;
+    if (node.kind === "output") return open(node.value);
+    if (node.kind === "tuple" || node.kind === "object") return { ...mapChildren(node, open), type: resolved(node.type) };
+    if (node.kind === "apply" && node.body.type.kind !== "output") {
+      for (const input of node.inputs) inputs.set(input.variable, input);
+      return node.body;
+    }
+    const variable = parameterFor(node);
+    inputs.set(variable, { variable, value: asOutput(node) });
+    return reference(variable, node.range);
+  }
+  const values = operands.map(open) as Parameters<typeof make>;
+  return apply([...inputs.values()], make(...values));
+}
+
+const parameters = new WeakMap<Variable, Map<string, Variable>>();
+
+/** One variable, or one member of it, always has the same parameter, so that an `apply` waits for it once. */
+function parameterFor(node: Expression): Variable {
+  const [root, member] = node.kind === "member" ? [node.source, node.name] : [node, ""];
+  const fallback = node.kind === "invoke" || node.kind === "call" ? "result" : "value";
+  const made = parameter(member || (node.kind === "reference" ? node.variable.name : fallback), resolved(node.type));
+  if (root.kind !== "reference") return made;
+  const known = parameters.get(root.variable) ?? new Map<string, Variable>();
+  parameters.set(root.variable, known);
+  if (!known.has(member)) known.set(member, made);
+  return known.get(member) ?? made;
+}
+
+/** Like `lift`, and null is a mistake. The outputs inside a value that is none itself stay there. */
+export function opened(node: Expression, make: (value: Expression) => Expression): Expression {
+  return node.type.kind === "output" ? lift([node], (value) => make(present(value))) : make(present(node));
+}

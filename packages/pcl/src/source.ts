@@ -1,0 +1,56 @@
+// Where the files of a program come from.
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { errnoOf, messageOf, PurlinError } from "@purlin/model";
+
+/** Gives the `.pp` files of a folder, by name. The root folder is "". */
+export type ProgramSource = (folder: string) => Promise<ReadonlyMap<string, string>>;
+
+const LARGEST_FILE = 64 * 2 ** 20;
+
+export function filesSource(files: Readonly<Record<string, string>>): ProgramSource {
+  const all = Object.entries(files).map(([path, text]) => [posix.join(".", path), text] as const);
+  return (folder) => {
+    const own = all.filter(([path]) => posix.dirname(path) === (folder || "."));
+    return Promise.resolve(new Map(own.map(([path, text]) => [posix.basename(path), text])));
+  };
+}
+
+export function directorySource(root: string): ProgramSource {
+  return async (folder) => {
+    const directory = join(root, folder);
+    const files = new Map<string, string>();
+    try {
+      const names = await readdir(directory).catch((error: unknown) => {
+        if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return [];
+        throw error;
+      });
+      // Editors leave hidden files with the same ending.
+      for (const name of names.filter((each) => each.endsWith(".pp") && !each.startsWith("."))) {
+        const path = join(directory, name);
+        const facts = await stat(path);
+        if (facts.size > LARGEST_FILE) throw new PurlinError("PROGRAM_INVALID", `${path} is larger than 64 MB`);
+        if (facts.isFile()) files.set(name, decode(await readFile(path), path));
+      }
+    } catch (error) {
+      if (isSystemError(error)) throw new PurlinError("FILE_UNREADABLE", `${directory}: ${messageOf(error)}`);
+      throw error;
+    }
+    return files;
+  };
+}
+
+function isSystemError(error: unknown): boolean {
+  return error instanceof Error && "syscall" in error;
+}
+
+function decode(bytes: Buffer, path: string): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new PurlinError("PROGRAM_INVALID", `${path} is not valid ${encoding.toUpperCase()}`, {
+      hint: "Save it as UTF-8.",
+    });
+  }
+}
