@@ -13,7 +13,7 @@ import {
 } from "@purlin/codegen-core";
 import type { EnumType, ObjectType, Package } from "@purlin/schema";
 import { comment, key, TypeScriptFile } from "./file.js";
-import { defaultsName, layoutOf, type Shape } from "./layout.js";
+import { enumMembers, defaultsName, layoutOf, type Shape } from "./layout.js";
 import { valueOf } from "./values.js";
 
 const FOLDERS = ["enums", "input", "output"] as const;

@@ -2,7 +2,7 @@
 import { enumMemberName, type Lines, mustBeGiven, Names, quote, snake } from "@purlin/codegen-core";
 import type { Documented, EnumType, Property } from "@purlin/schema";
 import { define, docstring, list, literal, type PythonFile, suite } from "./file.js";
-import type { Shape } from "./layout.js";
+import { enumMembers, type Shape } from "./layout.js";
 
 /** The members of a class, and what each is called in it. */
 export interface Holder extends Partial<Documented> {
