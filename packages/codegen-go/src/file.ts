@@ -123,7 +123,7 @@ export function hasConcrete(slot: Slot, role: "Input" | "Output"): boolean {
 }
 
 /** The name under which code imports a module of an SDK, if it is free. */
-function preferredAlias(bound: Package, module: Module, importer: Package): string {
+export function preferredAlias(bound: Package, module: Module, importer: Package): string {
   const layout = layoutOf(bound);
   const aliases = { ...optionsOf(bound, "go").map("packageImportAliases") };
   Object.assign(aliases, optionsOf(importer, "go").map("packageImportAliases"));

@@ -25,7 +25,7 @@ export function onlyEntry(file: GoFile, slot: Slot, source: string): { asked: st
   return { asked, made: applied(file, slot, `${source}.(${asked})`, `map[string]${element}`, applier) };
 }
 
-class Call {
+export class Call {
   readonly name: string;
   readonly inputs: readonly Field[];
   readonly outputs: readonly Field[] | undefined;

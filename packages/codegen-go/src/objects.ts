@@ -18,12 +18,16 @@ export function declareStruct(
   return [[comment(about), struct(name, declared)], withDefaults && defaultsMethod(file, name, fields, holding)];
 }
 
+export function objectFields(file: GoFile, object: ObjectType): Field[] {
+  return fieldsOf(file, object.properties, file.layout.nameOf(object), hasDefaultsMethod(object) ? ["Defaults"] : []);
+}
+
 export function writeObject(file: GoFile, object: ObjectType): void {
   const name = file.layout.nameOf(object);
   const args = `${name}Args`;
   const { hasInputs, wrappers } = file.layout.formsOf(object);
   const withDefaults = hasDefaultsMethod(object);
-  const fields = fieldsOf(file, object.properties, name, withDefaults ? ["Defaults"] : []);
+  const fields = objectFields(file, object);
   file.add(...declareStruct(file, name, fields, "values", { about: object, withDefaults }));
   if (hasInputs)
     file.add(

@@ -22,9 +22,21 @@ function signature(file: GoFile, called: string, parameters: string, name: strin
   return `func ${called}(ctx *${file.core("Context")}, name string, ${parameters}, opts ...${file.core("ResourceOption")}) (*${name}, error)`;
 }
 
+export function outputFields(file: GoFile, resource: Resource): Field[] {
+  return fieldsOf(file, resource.outputs, file.layout.nameOf(resource), INHERITED);
+}
+
+export function methodNames(file: GoFile, resource: Resource): string[] {
+  const name = file.layout.nameOf(resource);
+  const converters = [`To${name}Output`, `To${name}OutputWithContext`];
+  const fields = outputFields(file, resource).map((field) => field.name);
+  const scope = new Names([...INHERITED, ...TAKEN_METHODS, "ElementType", ...converters, ...fields]);
+  return resource.methods.map((method) => scope.claim([title(method.name), `${title(method.name)}Method`]));
+}
+
 export function writeResource(file: GoFile, resource: Resource): void {
   const name = file.layout.nameOf(resource);
-  const outputs = fieldsOf(file, resource.outputs, name, INHERITED);
+  const outputs = outputFields(file, resource);
   const inputs = fieldsOf(file, resource.inputs, name);
   const declared = declareFields(outputs, (field) => file.output(field));
   file.add(
@@ -34,15 +46,8 @@ export function writeResource(file: GoFile, resource: Resource): void {
   if (resource.kind === "custom") file.add(...lookup(file, resource));
   file.add(...declareArguments(file, `${name}Args`, inputs));
 
-  const converters = [`To${name}Output`, `To${name}OutputWithContext`];
-  const taken = [...INHERITED, ...TAKEN_METHODS, "ElementType", ...converters, ...outputs.map((field) => field.name)];
-  const methods = new Names(taken);
-  for (const method of resource.methods)
-    writeMethod(
-      file,
-      `func (r *${name}) ${methods.claim([title(method.name), `${title(method.name)}Method`])}`,
-      method,
-    );
+  const methods = methodNames(file, resource);
+  for (const [at, method] of resource.methods.entries()) writeMethod(file, `func (r *${name}) ${methods[at]}`, method);
 
   if (file.isGeneric) file.add(...outputType(file, name, `*${name}`));
   else

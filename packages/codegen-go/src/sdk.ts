@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
 import { posix } from "node:path";
-import { camel, type GeneratedFile, type Module, Names, optionsOf, pluginOf, quote } from "@purlin/codegen-core";
+import { camel, type GeneratedFile, type Module, Names, pluginOf, quote } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
 import type { Package } from "@purlin/schema";
 import { comment } from "./comments.js";
@@ -10,10 +9,12 @@ import { GENERATED, GoFile, type Sdk } from "./file.js";
 import { parameterNames, writeFunction } from "./function.js";
 import { GENERIC_FOLDER, layoutOf } from "./layout.js";
 import { writeObject } from "./objects.js";
-import { moduleVersion, pathsOf } from "./paths.js";
+import { manifestOf } from "./manifest.js";
+import { readRuntime } from "./runtime.js";
+import { pathsOf } from "./paths.js";
 import { writeResource } from "./resource.js";
-import { CORE_MODULE, CORE_VERSION, GO_VERSION } from "./versions.js";
 
+const SUPPORT_NEEDS = { "github.com/blang/semver": "v3.5.1+incompatible" };
 /** Editors give up on larger files. */
 const TYPES_PER_FILE = 500;
 const LONGEST_FILE_NAME = 100;
@@ -32,7 +33,7 @@ export function* generateSdk(
   }
   yield [posix.join(folder, support, "support.go"), supportOf(bound, support)];
   yield [posix.join(folder, "pulumi-plugin.json"), `${JSON.stringify(pluginOf(bound).manifest, undefined, 2)}\n`];
-  yield ["go.mod", manifestOf(bound, dependencies, localDependencies)];
+  yield ["go.mod", manifestOf(pathsOf(bound).localModule, dependencies, localDependencies, SUPPORT_NEEDS)];
 }
 
 function* filesOf(sdk: Sdk, module: Module): Iterable<readonly [name: string, text: string]> {
@@ -71,30 +72,9 @@ function supportOf(bound: Package, packageName: string): string {
     baseVersion: base?.version,
     parameter: base?.value,
   };
-  const template = readFileSync(new URL("../runtime/support.go", import.meta.url), "utf8");
+  const template = readRuntime("support.go");
   return `${GENERATED}\n\n${template}`
     .replace("package support", `package ${packageName}`)
     .replace("isExtension = false", `isExtension = ${base?.isExtension === true}`)
     .replace(/^const (\w+) = ""$/gm, (_, key: string) => `const ${key} = ${quote(getOwn(texts, key) ?? "")}`);
-}
-
-function manifestOf(bound: Package, dependencies: Iterable<Package>, local: Readonly<Record<string, string>>): string {
-  const required = new Map([
-    ["github.com/blang/semver", "v3.5.1+incompatible"],
-    [CORE_MODULE, CORE_VERSION],
-  ]);
-  const replaced = new Map<string, string | undefined>([[CORE_MODULE, getOwn(local, "pulumi")]]);
-  for (const other of dependencies) {
-    const path = getOwn(local, other.name);
-    // Only a schema that says where its SDK is has one that is published. `go mod tidy` looks for the others.
-    if (!path && !optionsOf(other, "go").text("importBasePath")) continue;
-    const module = path ? pathsOf(other).localModule : pathsOf(other).publishedModule;
-    required.set(module, moduleVersion(module, other.version));
-    replaced.set(module, path);
-  }
-  const requirements = [...required].map(([module, version]) => `\t${module} ${version}\n`).sort();
-  const replacements = [...replaced].flatMap(([module, path]) =>
-    path ? `\nreplace ${module} => ${quote(path)}\n` : [],
-  );
-  return `module ${pathsOf(bound).localModule}\n\ngo ${GO_VERSION}\n\nrequire (\n${requirements.join("")})\n${replacements.join("")}`;
 }

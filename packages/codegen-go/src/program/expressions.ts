@@ -1,0 +1,198 @@
+import { literal, quote } from "@purlin/codegen-core";
+import { interpolationOf, memberChainOf } from "@purlin/codegen-core/program";
+import { bare, type Expression, type ExpressionOf, primitiveOf, type Variable } from "@purlin/pcl";
+import { accessorNames } from "../fields.js";
+import { layoutOf } from "../layout.js";
+import { printIndex, printMember } from "./access.js";
+import { printBuiltin } from "./builtins.js";
+import { printCall, printInvoke } from "./calls.js";
+import { applier, atom, bound, convert } from "./convert.js";
+import type { ProgramFile } from "./file.js";
+import { Inputs } from "./inputs.js";
+import { printFor } from "./loops.js";
+import { ATOM, block, composite, immediate, UNARY } from "./syntax.js";
+import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, Types, type Value } from "./types.js";
+
+const LEVELS = { "||": 1, "&&": 2, "==": 3, "!=": 3, "<": 3, "<=": 3, ">": 3, ">=": 3, "+": 4, "-": 4, "*": 5, "/": 5, "%": 5 };
+
+export class Printer {
+  readonly types: Types;
+  readonly inputs = new Inputs(this);
+  readonly #types = new Map<Variable, GoType>();
+
+  constructor(readonly file: ProgramFile) {
+    this.types = new Types(file);
+  }
+
+  declare(variable: Variable, type: GoType): void {
+    this.#types.set(variable, type);
+  }
+
+  string(node: Expression): string {
+    return this.to(node, STRING).code;
+  }
+
+  /** What is written out is made with the type that is wanted, and anything else is converted. */
+  to(node: Expression, type: GoType): Value {
+    const wanted = type.kind === "pointer" ? type.element : type;
+    return convert(this.file, this.value(node, wanted.kind === "any" ? undefined : wanted), type);
+  }
+
+  value(node: Expression, wanted?: GoType): Value {
+    const { file, types } = this;
+    const natural = (): GoType => types.natural(node.type);
+    switch (node.kind) {
+      case "literal":
+        return this.#literal(node, wanted);
+      case "template":
+        return atom(this.#format(node.parts, (part) => this.string(part), file.standard("fmt", "Sprintf")), STRING);
+      case "tuple": {
+        const own = wanted?.kind === "list" ? wanted : natural();
+        const element = own.kind === "list" ? own.element : ANY;
+        const items = node.items.map((item) => ({ ...item, code: this.to(item.value, element).code }));
+        return atom(composite(listOf(element).name, items, node.dangling), listOf(element));
+      }
+      case "object":
+        return this.#object(node, wanted?.kind === "map" ? wanted : natural());
+      case "reference":
+        return atom(file.names.of(node.variable), this.#types.get(node.variable) ?? ANY);
+      case "member":
+        return printMember(node, this);
+      case "index":
+        return printIndex(node, this);
+      case "present": {
+        const value = this.value(node.value);
+        return value.type.kind === "pointer" ? convert(file, value, value.type.element) : value;
+      }
+      case "unary": {
+        const operand = this.to(node.operand, natural().kind === "primitive" ? natural() : FLOAT);
+        return { code: node.operator + bound(operand), level: UNARY, type: operand.type };
+      }
+      case "binary":
+        return this.#binary(node);
+      case "conditional": {
+        const type = natural();
+        const [yes, no] = [node.whenTrue, node.whenFalse].map((it) => `return ${this.to(it, type).code}`);
+        return atom(immediate(type.name, block(`if ${this.condition(node.condition)}`, yes ?? ""), no ?? ""), type);
+      }
+      case "for":
+        return printFor(node, this);
+      case "builtin":
+        return printBuiltin(node, this);
+      case "invoke":
+        return printInvoke(node, this);
+      case "call":
+        return printCall(node, this);
+      case "convert":
+        return this.to(node.value, natural());
+      case "output":
+        return this.to(node.value, natural());
+      case "recover":
+        file.shared.request.refuse(node.range, "Go's SDK cannot recover from an output that has failed");
+        return this.value(node.value);
+      case "apply":
+        return this.#apply(node);
+    }
+  }
+
+  condition(node: Expression): string {
+    return this.to(node, BOOL).code;
+  }
+
+  #literal({ value, type }: ExpressionOf<"literal">, wanted: GoType | undefined): Value {
+    if (value === null) return atom("nil", ANY);
+    const choices = wanted?.kind === "primitive" ? wanted.choices : undefined;
+    const named = choices?.values.find((each) => each.value === value);
+    if (wanted && choices && named) return atom(this.file.beside(choices, layoutOf(choices.package).nameOf(named)), wanted);
+    if (typeof value !== "number") return atom(literal(value), typeof value === "string" ? STRING : BOOL);
+    const base = wanted?.kind === "primitive" ? wanted.base : type.kind === "int" ? "int" : "float64";
+    const isInteger = base !== "float64" && Number.isSafeInteger(value);
+    const code = isInteger || /[.e]/.test(String(value)) ? String(value) : `${value}.0`;
+    return { code, level: value < 0 ? UNARY : ATOM, type: isInteger ? INT : FLOAT };
+  }
+
+  #object({ entries, dangling }: ExpressionOf<"object">, type: GoType): Value {
+    const element = type.kind === "map" ? type.element : ANY;
+    const all = entries.map((entry) => ({ ...entry, key: this.string(entry.key), code: this.to(entry.value, element).code }));
+    // Go refuses a key that is there twice, of which PCL takes the last.
+    const kept = [...new Map(all.map((entry) => [entry.key, entry])).values()];
+    return atom(composite(mapOf(element).name, kept, dangling), mapOf(element));
+  }
+
+  #format(parts: readonly Expression[], print: (part: Expression) => string, called: string): string {
+    const format = parts.map((part) => (part.kind === "literal" ? String(part.value).replaceAll("%", "%%") : "%s"));
+    const args = parts.filter(({ kind }) => kind !== "literal").map(print);
+    return `${called}(${[quote(format.join("")), ...args].join(", ")})`;
+  }
+
+  #binary(node: ExpressionOf<"binary">): Value {
+    const { operator, left, right } = node;
+    const level = LEVELS[operator];
+    const [a, b] = [left, right].map(({ type }) => (type.kind === "optional" ? undefined : primitiveOf(type)));
+    const isNumeric = [a, b].every((it) => it === "int" || it === "number");
+    if ((operator === "==" || operator === "!=") && !isNumeric && (!a || a !== b)) {
+      const value = this.value(left);
+      if (right.type.kind === "null" && value.type.kind === "pointer") return { code: `${bound(value, level)} ${operator} nil`, level, type: BOOL };
+      const code = `${operator === "!=" ? "!" : ""}${this.file.helper("equal")}(${value.code}, ${this.value(right).code})`;
+      return { code, level: UNARY, type: BOOL };
+    }
+    const number = a === "int" && b === "int" && operator !== "/" && node.type.kind !== "number" ? INT : FLOAT;
+    const operands = level < 3 ? BOOL : !isNumeric && operator.endsWith("=") && a && a === b ? this.types.natural(left.type) : number;
+    const [first, second] = [this.to(left, operands), this.to(right, operands)];
+    if (operator === "%" && operands === FLOAT) return atom(`${this.file.standard("math", "Mod")}(${first.code}, ${second.code})`, FLOAT);
+    return { code: `${bound(first, level)} ${operator} ${bound(second, level + 1)}`, level, type: level > 3 ? operands : BOOL };
+  }
+
+  /** An output, whatever its element. */
+  output(node: Expression): Value & { type: { kind: "output" } } {
+    const value = this.value(node);
+    return (value.type.kind === "output" ? value : convert(this.file, value, this.types.outputOf(ANY))) as Value & { type: { kind: "output" } };
+  }
+
+  #apply(node: ExpressionOf<"apply">): Value {
+    const { file, types } = this;
+    const text = types.outputOf(STRING);
+    const parts = interpolationOf(node);
+    if (parts) {
+      const print = (part: Expression): string => {
+        const value = this.to(part, part.type.kind === "output" ? text : STRING);
+        return value.code;
+      };
+      return atom(this.#format(parts, print, file.core("Sprintf")), text);
+    }
+    const values = node.inputs.map(({ value }) => this.output(value));
+    const [only] = values;
+    const lifted = only && this.#lifted(only, memberChainOf(node));
+    if (lifted) return lifted;
+    const variables = node.inputs.map(({ variable }) => variable);
+    return file.names.within(values.length === 1 ? variables : ["values", ...variables], (name) => {
+      for (const [at, variable] of variables.entries()) {
+        this.declare(variable, values.length === 1 && only ? only.type.element : ANY);
+        if (values.length > 1) file.names.alias(variable, `${name}[${at}]`);
+      }
+      const body = this.value(node.body);
+      const isOutput = node.body.type.kind === "output";
+      const type = isOutput && body.type.kind === "output" ? body.type : types.outputOf(types.natural(isOutput ? bare(node.type) : node.body.type));
+      const result = convert(file, body, isOutput ? type : type.element);
+      const source = values.length === 1 && only ? bound(only) : `${file.core("All")}(${values.map(({ code }) => code).join(", ")})`;
+      const from = values.length === 1 && only ? only.type.element : listOf(ANY);
+      return atom(`${source}.ApplyT(${applier(name, from, result.type.name, result.code)}).(${type.name})`, type);
+    });
+  }
+
+  /** The SDK has a method for each field of an output of a struct. */
+  #lifted(source: Value, chain: readonly ExpressionOf<"member">[] | undefined): Value | undefined {
+    if (!chain) return undefined;
+    let value = source;
+    for (const { name } of chain) {
+      const struct = value.type.kind === "output" ? value.type.element : undefined;
+      if (struct?.kind !== "struct") return undefined;
+      const fields = struct.fields();
+      const at = fields.findIndex(({ property }) => property.name === name);
+      const [field, methods] = [fields[at], accessorNames(fields.map((it) => it.name), struct.name.replace(/.*\./, ""), false)];
+      if (!field) return undefined;
+      value = atom(`${bound(value)}.${methods[at]}()`, this.types.output(field));
+    }
+    return value;
+  }
+}

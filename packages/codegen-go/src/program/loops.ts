@@ -1,0 +1,33 @@
+import { type ExpressionOf, type Variable, variablesIn } from "@purlin/pcl";
+import { convert } from "./convert.js";
+import type { Printer } from "./expressions.js";
+import { block, immediate } from "./syntax.js";
+import { ANY, INT, listOf, mapOf, STRING, type Value } from "./types.js";
+import { atom } from "./convert.js";
+
+/** Go refuses a variable that is not read, so those are left undefined. */
+export function loop(printer: Printer, over: "list" | "map", collection: Value, [key, value]: readonly (Variable | undefined)[], body: () => string): string {
+  const { file } = printer;
+  const source = collection.type.kind === over ? collection : convert(file, collection, (over === "list" ? listOf : mapOf)(ANY));
+  if (key) printer.declare(key, over === "list" ? INT : STRING);
+  if (value) printer.declare(value, "element" in source.type ? source.type.element : ANY);
+  return file.names.within([key, value].filter((it) => it !== undefined), () => {
+    const names = [key ? file.names.of(key) : "_", ...(value ? [file.names.of(value)] : [])].join(", ");
+    const items = over === "list" ? source.code : `${file.helper("inOrder")}(${source.code})`;
+    return block(`for ${names === "_" ? "" : `${names} := `}range ${items}`, body());
+  });
+}
+
+export function printFor(node: ExpressionOf<"for">, printer: Printer): Value {
+  const { key, condition, groups } = node;
+  const element = printer.types.natural(node.value.type);
+  const type = key ? mapOf(groups ? listOf(element) : element) : listOf(element);
+  const used = variablesIn(key, node.value, condition);
+  const variables = [node.keyVariable, node.valueVariable].map((it) => (it && used.has(it) ? it : undefined));
+  const statement = loop(printer, node.over, printer.value(node.collection), variables, () => {
+    const [place, { code }] = [key ? `result[${printer.string(key)}]` : "result", printer.to(node.value, element)];
+    const step = `${place} = ${key && !groups ? code : `append(${place}, ${code})`}`;
+    return condition ? block(`if ${printer.condition(condition)}`, step) : step;
+  });
+  return atom(immediate(type.name, `result := ${type.name}{}`, statement, "return result"), type);
+}

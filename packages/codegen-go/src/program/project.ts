@@ -1,0 +1,40 @@
+import type { GeneratedFile } from "@purlin/codegen-core";
+import type { ProgramEmitter } from "@purlin/codegen-core/program";
+import { expressionsOf, type Project } from "@purlin/pcl";
+import { layoutOf } from "../layout.js";
+import { manifestOf } from "../manifest.js";
+import { readRuntime } from "../runtime.js";
+import { ProgramFile, renderFile, type Shared } from "./file.js";
+import { parseHelpers } from "./helpers.js";
+import { printComponent, printRoot } from "./statements.js";
+
+const GRAPHEMES = { "github.com/rivo/uniseg": "v0.4.7" };
+
+export const emitter: ProgramEmitter = {
+  runtime: "go",
+  generate(project, request) {
+    refuseGenerics(project, request.refuse);
+    const shared: Shared = { project, request, library: parseHelpers(readRuntime("program/helpers.go")), usedHelpers: new Set() };
+    const files = [project.root, ...project.components].map((program): GeneratedFile => {
+      const file = new ProgramFile(shared, program);
+      if (!file.isComponent) return ["main.go", file.render(printRoot(file))];
+      // After an underscore Go would read `test`, or the name of a platform.
+      return [`${file.className(program).toLowerCase().replaceAll("_", "-")}.go`, file.render(printComponent(file))];
+    });
+    const { library, usedHelpers } = shared;
+    const sources = [...library.helpers].filter(([name]) => usedHelpers.has(name)).map(([, { source }]) => source);
+    const imports = library.imports.map((path) => [path, path.slice(path.lastIndexOf("/") + 1)] as const);
+    if (sources.length > 0) files.push(["helpers.go", renderFile(imports, sources.join("\n\n"))]);
+    if (!request.isProject) return files;
+    const module = `program/${request.name.replace(/[^A-Za-z0-9]+/g, "-")}`.replace(/-$/, "");
+    const sdks = project.packages.map(({ schema }) => schema);
+    return [...files, ["go.mod", manifestOf(module, sdks, request.localDependencies, usedHelpers.has("length") ? GRAPHEMES : {})]];
+  },
+};
+
+function refuseGenerics({ root, components, packages }: Project, refuse: Shared["request"]["refuse"]): void {
+  const generic = packages.find(({ schema }) => layoutOf(schema).generics === "only-generics");
+  const nodes = [root, ...components].flatMap((program) => program.nodes);
+  const node = nodes.find((it) => it.kind === "resource" && it.schema.package === generic?.schema) ?? nodes.find((it) => expressionsOf(it).length > 0);
+  if (generic && node) refuse(node.range, `the Go SDK of ${generic.schema.name} has only generic types, for which no program is written`);
+}

@@ -1,0 +1,141 @@
+// The Go type that a value really has, which for one type of PCL depends on where it came from.
+import { elementOf, holdsOutput, primitiveOf, resolved, type Type } from "@purlin/pcl";
+import type { EnumType, ObjectType, PackageFunction } from "@purlin/schema";
+import type { Field } from "../fields.js";
+import { CORE_NAMES, hasConcrete, isPointerWhenOptional, PRIMITIVES } from "../file.js";
+import { Call } from "../function.js";
+import { objectFields } from "../objects.js";
+import type { Slot } from "../shapes.js";
+import { homeOf, type ProgramFile } from "./file.js";
+
+export type GoType = { readonly name: string } & (
+  | { readonly kind: "any" | "resource" | "opaque" }
+  | { readonly kind: "primitive"; readonly base: "string" | "int" | "float64" | "bool"; readonly choices?: EnumType }
+  | { readonly kind: "pointer" | "list" | "map" | "output"; readonly element: GoType }
+  | { readonly kind: "struct"; fields(): readonly Field[] }
+);
+
+export interface Value {
+  readonly code: string;
+  /** How tightly the code binds. */
+  readonly level: number;
+  readonly type: GoType;
+}
+
+export const ANY: GoType = { kind: "any", name: "any" };
+const primitive = (base: (GoType & { kind: "primitive" })["base"]): GoType => ({ kind: "primitive", name: base, base });
+export const [STRING, INT, FLOAT, BOOL] = [primitive("string"), primitive("int"), primitive("float64"), primitive("bool")];
+export const listOf = (element: GoType): GoType => ({ kind: "list", name: `[]${element.name}`, element });
+export const mapOf = (element: GoType): GoType => ({ kind: "map", name: `map[string]${element.name}`, element });
+export const pointerTo = (element: GoType): GoType =>
+  element.kind === "primitive" || element.kind === "struct" ? { kind: "pointer", name: `*${element.name}`, element } : element;
+
+const DEEPEST_CORE_FORM = 2;
+
+/** Such as `StringArray`, if the core SDK has inputs and outputs for the type. */
+export function coreName(type: GoType, depth = 0): string | undefined {
+  if (type.kind === "primitive") return type.name === type.base ? type.base.charAt(0).toUpperCase() + type.base.slice(1) : undefined;
+  if (type.kind === "any") return depth > 0 ? "" : undefined;
+  if (!("element" in type) || type.kind === "output" || depth === DEEPEST_CORE_FORM || (type.kind === "pointer" && depth > 0)) return undefined;
+  const inner = coreName(type.element, depth + 1);
+  return inner === undefined ? undefined : inner + { pointer: "Ptr", list: "Array", map: "Map" }[type.kind];
+}
+
+export class Types {
+  constructor(readonly file: ProgramFile) {}
+
+  opaque(name: string): GoType {
+    return { kind: "opaque", name: this.file.core(name) };
+  }
+
+  get anyResource(): GoType {
+    return { kind: "resource", name: this.file.core("Resource") };
+  }
+
+  /** For a value that the program makes. */
+  natural(type: Type): GoType {
+    const { file } = this;
+    switch (type.kind) {
+      case "string":
+      case "bool":
+      case "int":
+      case "number":
+        return { string: STRING, bool: BOOL, int: INT, number: FLOAT }[type.kind];
+      case "enum":
+        return { string: STRING, bool: BOOL, int: INT, number: FLOAT }[primitiveOf(type) ?? "string"];
+      case "optional":
+        return pointerTo(this.natural(type.element));
+      case "output":
+        return this.outputOf(this.natural(type.element));
+      case "list":
+        return listOf(this.natural(type.element));
+      case "map":
+        return mapOf(this.natural(type.element));
+      case "tuple":
+        return listOf(this.#shared(type, type.items));
+      case "object":
+        return type.schema ? this.struct(type.schema) : mapOf(this.#shared(type, [...type.properties.values()]));
+      case "resource":
+        return type.schema ? { kind: "resource", name: `*${file.named(type.schema)}` } : this.anyResource;
+      case "component":
+        return { kind: "resource", name: `*${file.className(type.program)}` };
+      default:
+        return ANY;
+    }
+  }
+
+  #shared(whole: Type, parts: readonly Type[]): GoType {
+    const types = parts.map((part) => this.natural(part));
+    const [first = ANY] = types;
+    if (types.every(({ name }) => name === first.name)) return first;
+    return !holdsOutput(whole) && parts.every(({ kind }) => kind === "int" || kind === "number") ? this.natural(elementOf(whole)) : ANY;
+  }
+
+  /** Of an output of a component. */
+  exported(type: Type): GoType {
+    return this.outputOf(this.natural(resolved(type)));
+  }
+
+  outputOf(element: GoType): GoType & { kind: "output" } {
+    const core = coreName(element);
+    return { kind: "output", name: this.file.core(`${core ?? "Any"}Output`), element: core ? element : ANY };
+  }
+
+  struct(schema: ObjectType | PackageFunction): GoType {
+    return schema.kind === "object"
+      ? { kind: "struct", name: this.file.named(schema), fields: () => objectFields(homeOf(schema), schema) }
+      : { kind: "struct", name: this.file.named(schema, "Result"), fields: () => new Call(homeOf(schema), schema).outputs ?? [] };
+  }
+
+  /** The next three follow `value`, `field` and `output` of `Spelling`. */
+  value({ type, required }: Slot): GoType {
+    if (!required && isPointerWhenOptional(type)) return pointerTo(this.value({ type, required: true }));
+    switch (type.kind) {
+      case "array":
+      case "map":
+        return (type.kind === "array" ? listOf : mapOf)(this.value({ type: type.element, required: true }));
+      case "object":
+        return this.struct(type.definition);
+      case "enum":
+        return { kind: "primitive", name: this.file.named(type.definition), base: PRIMITIVES[type.definition.primitive], choices: type.definition };
+      case "resource":
+        return { kind: "resource", name: `*${this.file.named(type.definition)}` };
+      case "asset":
+      case "archive":
+        return this.opaque(CORE_NAMES[type.kind]);
+      case "any":
+      case "union":
+        return ANY;
+      default:
+        return primitive(PRIMITIVES[type.kind]);
+    }
+  }
+
+  field(slot: Slot): GoType {
+    return slot.type.plain ? this.value(slot) : this.output(slot).element;
+  }
+
+  output(slot: Slot): GoType & { kind: "output" } {
+    return { kind: "output", name: this.file.output(slot), element: hasConcrete(slot, "Output") ? this.value(slot) : ANY };
+  }
+}
