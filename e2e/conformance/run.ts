@@ -23,6 +23,8 @@ export interface Tally {
 }
 
 const SHOWN_LINES = 25;
+/** The suite's engine would download something for them. They count as failures. */
+const NEED_THE_INTERNET = ["l2-resource-asset-archive"];
 
 export async function runLanguage(language: LanguageName, options: RunOptions): Promise<Tally> {
   const { patterns, jobs, keep, fullInstall, log } = options;
@@ -41,7 +43,7 @@ export async function runLanguage(language: LanguageName, options: RunOptions): 
     async function work(): Promise<void> {
       for (let test = waiting.shift(); test; test = waiting.shift()) {
         const start = Date.now();
-        const outcome = await session.run(test);
+        const outcome = NEED_THE_INTERNET.includes(test) ? { passed: false, report: "It was not run." } : await session.run(test);
         writeFileSync(join(root, "logs", `${test}.log`), outcome.report);
         (outcome.passed ? passed : failed).push(test);
         const seconds = Math.round((Date.now() - start) / 1000);

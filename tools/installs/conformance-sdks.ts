@@ -2,7 +2,7 @@
 import { FOLDER, tool, VERSION } from "../../e2e/conformance/tools.js";
 import { conda, type Install, npm, virtualenv } from "./commands.js";
 
-const WHEELS = [`pulumi==${VERSION}`, "pulumi-policy==1.21.0", "flit_core"];
+const WHEELS = [`pulumi==${VERSION}`, "pulumi-policy==1.21.0", "flit_core", "regex"];
 const uv = [tool("python/bin/uv"), "--quiet", "--cache-dir", tool("uv")] as const;
 
 export const INSTALLS: Readonly<Record<string, Install>> = {

@@ -31,8 +31,8 @@ export async function encode(value: Value, encoding: Encoding): Promise<Property
   const encoded = inner === undefined ? undefined : await encode(inner, encoding);
   if (encoded === null && !isSecret) return null;
   if (encoding.keepsOutputs) return new OutputValue(encoded, isSecret, dependencies.map(asUrn));
-  if (encoded === undefined) return new Unknown();
-  return isSecret ? new Secret(encoded) : encoded;
+  const sent = encoded === undefined ? new Unknown() : encoded;
+  return isSecret ? new Secret(sent) : sent;
 }
 
 export interface Encoded {
@@ -95,15 +95,16 @@ export function memberOf(registered: Registered, name: string, session: Session)
   return secrets?.includes(name) ? { ...settled, isSecret: true } : settled;
 }
 
-/** Its state is fetched when it is first read. */
+/** Its state is fetched at once, as the SDKs do it, so that a stack has the same providers in every language. */
 function referenced({ urn, id }: ResourceReference, session: Session): ResourceHandle {
-  let fetched: Promise<Registered> | undefined;
   async function fetch(): Promise<Registered> {
     const request = { tok: "pulumi:pulumi:getResource", args: { urn }, ...ACCEPTS };
     const { state } = fromWireProperties((await session.call((options) => session.monitor.invoke(request, options))).return);
     return { urn, id, outputs: isPropertyMap(state) ? state : {}, isPartial: session.request.dryRun };
   }
   const { type, name } = parseUrn(urn);
-  const member = (key: string): Output => new Output((fetched ??= fetch()).then((registered) => memberOf(registered, key, session)));
+  const fetched = fetch();
+  session.require(fetched);
+  const member = (key: string): Output => new Output(fetched.then((registered) => memberOf(registered, key, session)));
   return new ResourceHandle(type, name, Promise.resolve({ urn, id }), member);
 }

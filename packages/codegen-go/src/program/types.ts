@@ -11,7 +11,8 @@ import { homeOf, type ProgramFile } from "./file.js";
 export type GoType = { readonly name: string } & (
   | { readonly kind: "any" | "resource" | "opaque" }
   | { readonly kind: "primitive"; readonly base: "string" | "int" | "float64" | "bool"; readonly choices?: EnumType }
-  | { readonly kind: "pointer" | "list" | "map" | "output"; readonly element: GoType }
+  | { readonly kind: "pointer" | "list" | "map"; readonly element: GoType }
+  | { readonly kind: "output"; readonly element: GoType }
   | { readonly kind: "struct"; fields(): readonly Field[] }
 );
 

@@ -6,7 +6,7 @@ import { layoutOf } from "../layout.js";
 import { ProgramFile } from "./file.js";
 import { printComponent, printRoot } from "./statements.js";
 
-const COMPILER_OPTIONS = { strict: true, target: "es2022", module: "commonjs", skipLibCheck: true, sourceMap: true };
+const COMPILER_OPTIONS = { strict: true, target: "es2022", module: "nodenext", moduleResolution: "nodenext", skipLibCheck: true, sourceMap: true };
 
 export const emitter: ProgramEmitter = {
   runtime: "nodejs",

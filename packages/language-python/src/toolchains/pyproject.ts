@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { type Job, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
 import { runTool } from "@purlin/plugin-kit";
@@ -37,6 +38,9 @@ function pyprojectFor(projectName: string, requirements: Buffer, path: string, m
   const text = new TextDecoder(requirements[0] === 0xff ? "utf-16le" : "utf-8").decode(requirements);
   const dependencies = text.split(/\r\n?|\n/).flatMap((line, index) => {
     const requirement = line.replace(/(^|\s)#.*/, "").trim();
+    // The name of a wheel's file begins with that of its package.
+    const wheel = /^[./].*\/([\w.]+)-[^/]+\.whl$/.exec(requirement)?.[1];
+    if (wheel) return `  ${JSON.stringify(`${wheel} @ ${pathToFileURL(resolve(dirname(path), requirement)).href}`)},`;
     if (!/^[-./]|\\$/.test(requirement)) return requirement ? `  ${JSON.stringify(requirement)},` : [];
     throw new PurlinError("MANIFEST_INVALID", `${path}:${index + 1}: only pip understands this line`, {
       hint: "Write a pyproject.toml yourself, or use the toolchain pip.",
