@@ -49,6 +49,8 @@ export type { ToolOptions } from "./plugins/host.js";
 export { install } from "./plugins/install.js";
 export { lockPlugins, mirrorPlugins } from "./plugins/lock.js";
 export { runPlugin } from "./plugins/run.js";
+export { convert } from "./programs/convert.js";
+export { codeForImports, type ImportedCode } from "./programs/imported.js";
 export { changeSecretsProvider } from "./secrets-provider.js";
 export type { OptionsOf } from "./spec/index.js";
 export { fullName, openStack, type Stack } from "./stack.js";

@@ -62,6 +62,19 @@ export const PROJECTS = {
     },
     examples: ["--frozen"],
   },
+  convert: {
+    summary: "Write the program in this folder as a project in another language",
+    api: "convert",
+    options: {
+      from: text("What the program is written in", { choices: ["pcl"] }),
+      language: text("typescript, python, go, pcl, or another host's name"),
+      out: text("The folder for the project, which is new or empty"),
+      name: text("The project's name. The default is that of the project or the folder here"),
+      generateOnly: toggle("Do not install the dependencies"),
+      strict: toggle("Refuse a resource that lacks a required input, which is the default. Write --strict=false not to"),
+    },
+    examples: ["--from pcl --language typescript --out app"],
+  },
   plugin: { summary: "Manage plugins", group: true },
   "plugin install": {
     summary: "Install a plugin, or all that the project needs",

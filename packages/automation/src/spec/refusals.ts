@@ -2,7 +2,7 @@
 
 const CLOUD = "needs Pulumi Cloud";
 const ESC = "needs Pulumi ESC, which is part of Pulumi Cloud";
-const GENERATION = "needs the generation of programs, which Purlin does not have";
+
 const CONVERSION = "needs a converter, which Purlin does not run";
 
 const KEPT_LOGS = "needs the encrypted logs that Pulumi keeps of every run, and Purlin keeps none";
@@ -38,7 +38,7 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   "package publish-sdk": "is a wrapper of `npm publish`. Run `purlin package pack-sdk`, and publish what it writes",
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
   "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",
-  convert: CONVERSION,
+  
   do: "is an experiment of Pulumi's that changes objects with no program",
   logs: "cannot work, because the provider protocol has no call for logs. Use your cloud's own tool",
 };
@@ -60,8 +60,7 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "oidc-*",
   ),
   ...each(ESC, "open", "override-env"),
-  ...each(CONVERSION, "from", "generate-resources"),
-  out: GENERATION,
+  ...each(CONVERSION, "from", "generate-resources", "mappings"),
 
   "template-mode": "is retired, and does nothing in Pulumi either",
   memprofilerate: "is a setting of Go's runtime",

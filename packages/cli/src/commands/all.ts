@@ -1,6 +1,7 @@
 import type { Handlers, RunnableName } from "../command.js";
 import { BACKEND } from "./backend.js";
 import { CONFIG } from "./config.js";
+import { CONVERT } from "./convert.js";
 import { IMPORT } from "./import.js";
 import { NEW } from "./new.js";
 import { PACKAGES } from "./packages.js";
@@ -17,5 +18,5 @@ import { UP } from "./up.js";
 /** Its type makes the check fail for an operation of the specification that has no handler. */
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
   ...{ ...UP, ...REFRESH, ...IMPORT, ...NEW, ...PLUGINS, ...CONFIG, ...STATE, ...BACKEND },
-  ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER, ...PACKAGES },
+  ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER, ...PACKAGES, ...CONVERT },
 };

@@ -8,7 +8,7 @@ import { layoutOf } from "../layout.js";
 import { importBlock, KEYWORDS, PREDECLARED } from "../syntax.js";
 import { codeOnly, type HelperLibrary } from "./helpers.js";
 
-const LOCALS = "ctx err name args opts component result item v raw init pulumi config fmt math os strings cmp".split(" ");
+const LOCALS = "ctx err name args opts component result item v raw init".split(" ");
 const INHERITED = "URN ResourceState GetProvider PulumiResourceName PulumiResourceType".split(" ");
 
 export const spell = (name: string): string => (/^[a-z][A-Za-z0-9]*$/.test(name) ? name : camel(name));
@@ -33,7 +33,7 @@ export class ProgramFile extends Spelling {
     super(false);
     const { project, library } = shared;
     this.className = componentNames(project, ["main", "helpers"]);
-    this.names = new VariableNames([...KEYWORDS, ...PREDECLARED, ...LOCALS, ...library.helpers.keys()], spell);
+    this.names = new VariableNames([...KEYWORDS, ...PREDECLARED, ...LOCALS, ...library.helpers.keys(), ...library.imports.values()], spell);
   }
 
   get isComponent(): boolean {
@@ -41,8 +41,7 @@ export class ProgramFile extends Spelling {
   }
 
   use(path: string, preferred: string): string {
-    const isReserved = LOCALS.includes(preferred) && /^[^.]*$|\/sdk\/v3\/go\//.test(path);
-    const alias = this.#aliases.get(path) ?? (isReserved ? preferred : this.names.claim(preferred, "Sdk"));
+    const alias = this.#aliases.get(path) ?? this.shared.library.imports.get(path) ?? this.names.claim(preferred, "Sdk");
     this.#aliases.set(path, alias);
     return alias;
   }
@@ -69,8 +68,8 @@ export class ProgramFile extends Spelling {
     return name;
   }
 
-  render(body: string): string {
-    return renderFile([...this.#aliases], body);
+  render(body: string, hasHelpers = false): string {
+    return renderFile([...new Map([...this.#aliases, ...(hasHelpers ? this.shared.library.imports : [])])], body);
   }
 }
 

@@ -7,7 +7,8 @@ export interface Helper {
 }
 
 export interface HelperLibrary {
-  readonly imports: readonly string[];
+  /** The name of each package, by its path. */
+  readonly imports: ReadonlyMap<string, string>;
   readonly helpers: ReadonlyMap<string, Helper>;
 }
 
@@ -22,5 +23,6 @@ export function parseHelpers(text: string): HelperLibrary {
     const words = new Set(codeOnly(source).match(/(?<![\w.])\w+(?=[([])/g));
     return [name, { source, needs: found.map(([, other = ""]) => other).filter((other) => words.has(other)) }];
   });
-  return { imports: [...text.matchAll(/^\t"(.*)"$/gm)].map(([, each = ""]) => each), helpers: new Map(helpers) };
+  const imports = [...text.matchAll(/^\t"((?:.*\/)?(.*))"$/gm)].map(([, path = "", name = ""]) => [path, name] as const);
+  return { imports: new Map(imports), helpers: new Map(helpers) };
 }

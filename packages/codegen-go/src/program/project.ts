@@ -15,16 +15,16 @@ export const emitter: ProgramEmitter = {
   generate(project, request) {
     refuseGenerics(project, request.refuse);
     const shared: Shared = { project, request, library: parseHelpers(readRuntime("program/helpers.go")), usedHelpers: new Set() };
+    const { library, usedHelpers } = shared;
+    const helpers = (): string => [...library.helpers].flatMap(([name, { source }]) => (usedHelpers.has(name) ? source : [])).join("\n\n");
+    const isOneFile = !request.isProject && project.components.length === 0;
     const files = [project.root, ...project.components].map((program): GeneratedFile => {
       const file = new ProgramFile(shared, program);
-      if (!file.isComponent) return ["main.go", file.render(printRoot(file))];
+      if (!file.isComponent) return ["main.go", file.render([printRoot(file), isOneFile && helpers()].filter(Boolean).join("\n\n"), isOneFile)];
       // After an underscore Go would read `test`, or the name of a platform.
       return [`${file.className(program).toLowerCase().replaceAll("_", "-")}.go`, file.render(printComponent(file))];
     });
-    const { library, usedHelpers } = shared;
-    const sources = [...library.helpers].filter(([name]) => usedHelpers.has(name)).map(([, { source }]) => source);
-    const imports = library.imports.map((path) => [path, path.slice(path.lastIndexOf("/") + 1)] as const);
-    if (sources.length > 0) files.push(["helpers.go", renderFile(imports, sources.join("\n\n"))]);
+    if (usedHelpers.size > 0 && !isOneFile) files.push(["helpers.go", renderFile([...library.imports], helpers())]);
     if (!request.isProject) return files;
     const module = `program/${request.name.replace(/[^A-Za-z0-9]+/g, "-")}`.replace(/-$/, "");
     const sdks = project.packages.map(({ schema }) => schema);
