@@ -1,7 +1,7 @@
 // The code that declares what has been imported.
 import { createUrn, fromStoredResource, isProviderType, parseUrn, PurlinError, type ResourceState, tryParseProviderReference, type Urn } from "@purlin/model";
 import type { Package, Resource } from "@purlin/schema";
-import type { ImportSpec } from "../deploy/options.js";
+import type { ImportSpec } from "../deploy/operations.js";
 import { decryptState } from "../keys.js";
 import { reportDiagnostics } from "../packages/diagnostics.js";
 import { loadSchema } from "../packages/loader.js";
