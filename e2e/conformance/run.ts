@@ -43,7 +43,9 @@ export async function runLanguage(language: LanguageName, options: RunOptions): 
     async function work(): Promise<void> {
       for (let test = waiting.shift(); test; test = waiting.shift()) {
         const start = Date.now();
-        const outcome = NEED_THE_INTERNET.includes(test) ? { passed: false, report: "It was not run." } : await session.run(test);
+        const outcome = NEED_THE_INTERNET.includes(test)
+          ? { passed: false, report: "It was not run." }
+          : await session.run(test);
         writeFileSync(join(root, "logs", `${test}.log`), outcome.report);
         (outcome.passed ? passed : failed).push(test);
         const seconds = Math.round((Date.now() - start) / 1000);

@@ -4,7 +4,12 @@ import type { Package } from "@purlin/schema";
 import { moduleVersion, pathsOf } from "./paths.js";
 import { CORE_MODULE, CORE_VERSION, GO_VERSION } from "./versions.js";
 
-export function manifestOf(own: string, dependencies: Iterable<Package>, local: Readonly<Record<string, string>>, others: Readonly<Record<string, string>>): string {
+export function manifestOf(
+  own: string,
+  dependencies: Iterable<Package>,
+  local: Readonly<Record<string, string>>,
+  others: Readonly<Record<string, string>>,
+): string {
   const required = new Map([...Object.entries(others), [CORE_MODULE, CORE_VERSION]]);
   const replaced = new Map<string, string | undefined>([[CORE_MODULE, getOwn(local, "pulumi")]]);
   for (const other of dependencies) {

@@ -45,10 +45,7 @@ function writeEnum(type: EnumType): Lines {
   return [
     block(
       `export const ${name} = {`,
-      type.values.map((value) => [
-        comment(value),
-        `${nameOf(value)}: ${literal(value.value)},`,
-      ]),
+      type.values.map((value) => [comment(value), `${nameOf(value)}: ${literal(value.value)},`]),
       "} as const;",
     ),
     "",

@@ -149,10 +149,7 @@ export function outputClass(file: PythonFile, holder: Holder, isDict: boolean): 
 
 export function enumClass(file: PythonFile, name: string, type: EnumType): Lines {
   const nameOf = enumMembers(type);
-  const members = type.values.map((value) => [
-    `${nameOf(value)} = ${literal(value.value)}`,
-    docstring(value),
-  ]);
+  const members = type.values.map((value) => [`${nameOf(value)} = ${literal(value.value)}`, docstring(value)]);
   // Nothing can inherit from bool.
   if (type.primitive === "boolean") return suite(`class ${name}:`, docstring(type), members);
   const base = file.type({ kind: type.primitive, plain: true }, "plain");

@@ -7,7 +7,11 @@ import { attributeNames, layoutOf } from "./layout.js";
 import { constructorParameters } from "./resource.js";
 import { generateSdk } from "./sdk.js";
 
-export const component: Component = emitterComponent({ generate: generateSdk, describe, program: async () => (await import("./program/project.js")).emitter });
+export const component: Component = emitterComponent({
+  generate: generateSdk,
+  describe,
+  program: async () => (await import("./program/project.js")).emitter,
+});
 
 function describe(bound: Package): { importStatement: string; signatures: Record<string, string> } {
   const layout = layoutOf(bound);

@@ -1,6 +1,13 @@
 import { constants } from "node:os";
 import { PULUMI_VERSION } from "@purlin/model";
-import { type Component, type ComponentContext, exitOf, type OutputSink, type OutputStream, startProcess } from "@purlin/plugin-kit";
+import {
+  type Component,
+  type ComponentContext,
+  exitOf,
+  type OutputSink,
+  type OutputStream,
+  startProcess,
+} from "@purlin/plugin-kit";
 import { AsyncQueue, type CallContext, implement } from "@purlin/protocol";
 import { LanguageRuntimeDefinition, type ProgramInfo, type RunPluginResponse } from "@purlin/protocol/pulumi/language";
 import { announceDebugger } from "./debugging.js";

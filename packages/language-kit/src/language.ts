@@ -2,7 +2,10 @@ import type { JsonObject } from "@purlin/model";
 import type { Environment, OutputSink, ProcessSpec } from "@purlin/plugin-kit";
 import type { Handlers } from "@purlin/protocol";
 import type {
-  AboutResponse, DependencyInfo, InstallDependenciesRequest, LanguageRuntimeDefinition,
+  AboutResponse,
+  DependencyInfo,
+  InstallDependenciesRequest,
+  LanguageRuntimeDefinition,
   RunPluginRequest,
   RunRequest,
   RunResponse,

@@ -39,7 +39,9 @@ class Arguments {
   }
 
   numbers(): number[] {
-    const all = this.node.expandsFinal ? [...this.values.slice(0, -1), ...this.as(toList, this.values.length - 1)] : this.values;
+    const all = this.node.expandsFinal
+      ? [...this.values.slice(0, -1), ...this.as(toList, this.values.length - 1)]
+      : this.values;
     return all.length > 0 ? all.map((value) => toNumber(value, this.node.range)) : this.fail("the list is empty");
   }
 
@@ -59,8 +61,11 @@ export function countTo(from: number, to: number, range: Range): number[] {
 
 function toJson(value: Value, args: Arguments): string {
   if (Array.isArray(value)) return `[${value.map((item) => toJson(item, args)).join(",")}]`;
-  if (value instanceof Map) return `{${[...value].map(([key, item]) => `${JSON.stringify(key)}:${toJson(item, args)}`).join(",")}}`;
-  return typeof value === "object" && value !== null ? args.fail("JSON has no form for a resource or an asset") : JSON.stringify(value);
+  if (value instanceof Map)
+    return `{${[...value].map(([key, item]) => `${JSON.stringify(key)}:${toJson(item, args)}`).join(",")}}`;
+  return typeof value === "object" && value !== null
+    ? args.fail("JSON has no form for a resource or an asset")
+    : JSON.stringify(value);
 }
 
 function archived(args: Arguments): Record<string, Asset | Archive> {
@@ -73,33 +78,54 @@ function archived(args: Arguments): Record<string, Asset | Archive> {
 
 async function stackOutput(args: Arguments): Promise<Settled> {
   const stack = args.as(toResource);
-  const [outputs, secrets, name] = await Promise.all([stack.member("outputs"), stack.member("secretOutputNames"), args.value(1)].map(settle));
-  if (!outputs || !name || outputs.value === undefined || name.value === undefined) return merged(undefined, outputs ? [outputs] : []);
+  const [outputs, secrets, name] = await Promise.all(
+    [stack.member("outputs"), stack.member("secretOutputNames"), args.value(1)].map(settle),
+  );
+  if (!outputs || !name || outputs.value === undefined || name.value === undefined)
+    return merged(undefined, outputs ? [outputs] : []);
   const key = toText(name.value, args.node.range);
   const isSecret = Array.isArray(secrets?.value) ? secrets.value.includes(key) : outputs.isSecret;
   return merged(toMap(outputs.value, args.node.range).get(key) ?? null, [{ ...outputs, isSecret }, name]);
 }
 
-const marked = (isSecret: boolean) => (args: Arguments): Value =>
-  args.session.output(settle(args.value()).then((settled) => ({ ...settled, isSecret })));
+const marked =
+  (isSecret: boolean) =>
+  (args: Arguments): Value =>
+    args.session.output(settle(args.value()).then((settled) => ({ ...settled, isSecret })));
 
 const BUILTINS: Readonly<Record<Exclude<BuiltinName, "try" | "can">, (args: Arguments) => Value>> = {
   element(args) {
     const list = args.as(toList);
     return list.length > 0 ? (list.at(args.as(toNumber, 1) % list.length) ?? null) : args.fail("the list is empty");
   },
-  entries: (args) => args.as(entriesOf).map(([key, value]) => new Map<string, Value>([["key", key], ["value", value]])),
-  length: (args) => (typeof args.value() === "string" ? [...new Intl.Segmenter().segment(args.as(toText))] : args.as(entriesOf)).length,
+  entries: (args) =>
+    args.as(entriesOf).map(
+      ([key, value]) =>
+        new Map<string, Value>([
+          ["key", key],
+          ["value", value],
+        ]),
+    ),
+  length: (args) =>
+    (typeof args.value() === "string" ? [...new Intl.Segmenter().segment(args.as(toText))] : args.as(entriesOf)).length,
   lookup: (args) => args.as(toMap).get(args.as(toText, 1)) ?? args.value(2),
   range: (args) => countTo(args.as(toNumber), args.as(toNumber, 1), args.node.range),
-  singleOrNone: (args) => (args.as(toList).length > 1 ? args.fail("the list has more than one item") : (args.as(toList)[0] ?? null)),
+  singleOrNone: (args) =>
+    args.as(toList).length > 1 ? args.fail("the list has more than one item") : (args.as(toList)[0] ?? null),
   min: (args) => args.numbers().reduce((a, b) => Math.min(a, b)),
   max: (args) => args.numbers().reduce((a, b) => Math.max(a, b)),
-  join: (args) => args.as(toList, 1).map((item) => toText(item, args.node.range)).join(args.as(toText)),
+  join: (args) =>
+    args
+      .as(toList, 1)
+      .map((item) => toText(item, args.node.range))
+      .join(args.as(toText)),
   split: (args) => (args.as(toText) === "" ? [...args.as(toText, 1)] : args.as(toText, 1).split(args.as(toText))),
   toJSON: (args) => toJson(args.value(), args),
   toBase64: (args) => args.bytes().toString("base64"),
-  fromBase64: (args) => (/^[A-Za-z\d+/\s]*={0,2}\s*$/.test(args.as(toText)) ? fromBytes(Buffer.from(args.as(toText), "base64")) : args.fail("this is not base64")),
+  fromBase64: (args) =>
+    /^[A-Za-z\d+/\s]*={0,2}\s*$/.test(args.as(toText))
+      ? fromBytes(Buffer.from(args.as(toText), "base64"))
+      : args.fail("this is not base64"),
   sha1: (args) => createHash("sha1").update(args.bytes()).digest("hex"),
   readFile: (args) => fromBytes(args.file()),
   filebase64: (args) => args.file().toString("base64"),
@@ -121,11 +147,17 @@ const BUILTINS: Readonly<Record<Exclude<BuiltinName, "try" | "can">, (args: Argu
   pulumiResourceName: (args) => args.as(toResource).name,
   pulumiResourceType: (args) => args.as(toResource).type,
   resources: ({ values }) => values.flatMap((value) => value ?? []),
-  notImplemented: (args) => args.fail(args.node.args[0]?.kind === "literal" ? args.as(toText) : "this is not implemented"),
+  notImplemented: (args) =>
+    args.fail(args.node.args[0]?.kind === "literal" ? args.as(toText) : "this is not implemented"),
 };
 
-export async function callBuiltin(node: ExpressionOf<"builtin">, of: (part: Expression) => Promise<Value>, session: Session): Promise<Value> {
-  if (node.name !== "try" && node.name !== "can") return BUILTINS[node.name](new Arguments(await Promise.all(node.args.map(of)), node, session));
+export async function callBuiltin(
+  node: ExpressionOf<"builtin">,
+  of: (part: Expression) => Promise<Value>,
+  session: Session,
+): Promise<Value> {
+  if (node.name !== "try" && node.name !== "can")
+    return BUILTINS[node.name](new Arguments(await Promise.all(node.args.map(of)), node, session));
   for (const argument of node.args) {
     try {
       const value = await of(argument);

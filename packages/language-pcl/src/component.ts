@@ -9,13 +9,17 @@ export const component: Component = languageHost(({ network }) => ({
   generation: generationMethods(network),
   run: (job, request) => runProgram(job, request, network),
   async packages({ programDirectory }) {
-    return (await requiredPackages(directorySource(programDirectory))).map(({ name, version, downloadUrl, parameterization: own }) => ({
-      ...{ kind: "resource", name, version: version ?? "", server: downloadUrl ?? "" },
-      parameterization: own && { ...own, value: Buffer.from(own.value, "base64") },
-    }));
+    return (await requiredPackages(directorySource(programDirectory))).map(
+      ({ name, version, downloadUrl, parameterization: own }) => ({
+        ...{ kind: "resource", name, version: version ?? "", server: downloadUrl ?? "" },
+        parameterization: own && { ...own, value: Buffer.from(own.value, "base64") },
+      }),
+    );
   },
   async dependencies({ programDirectory }) {
-    const named = (await requiredPackages(directorySource(programDirectory))).map((each) => each.parameterization ?? each);
+    const named = (await requiredPackages(directorySource(programDirectory))).map(
+      (each) => each.parameterization ?? each,
+    );
     return named.map(({ name, version = "" }) => ({ name, version }));
   },
   pluginCommand: () => Promise.reject(new PurlinError("COMMAND_UNSUPPORTED", "a plugin cannot be written in PCL")),

@@ -13,7 +13,11 @@ export function readConfig(node: NodeOf<"config">, request: RunRequest): Value {
   const text = getOwn(request.config, key);
   if (text === undefined && node.isOptional) return null;
   if (text === undefined)
-    throw new ProgramError(node.range, `the config value ${key} is not set`, `Run \`purlin config set ${node.isSecret ? "--secret " : ""}${key} VALUE\`.`);
+    throw new ProgramError(
+      node.range,
+      `the config value ${key} is not set`,
+      `Run \`purlin config set ${node.isSecret ? "--secret " : ""}${key} VALUE\`.`,
+    );
   function conform(json: Json, type: Type): Value {
     const wrong = (): never => {
       throw new ProgramError(node.range, `the config value ${key} does not have the type that is declared here`);
@@ -22,11 +26,28 @@ export function readConfig(node: NodeOf<"config">, request: RunRequest): Value {
     const isAny = type.kind === "dynamic";
     if (json === null || typeof json !== "object") return isAny ? json : (conformPrimitive(json, type) ?? wrong());
     const partOf = (name: string | number): Type | undefined =>
-      "element" in type ? type.element : type.kind === "tuple" ? type.items[Number(name)] : type.kind === "object" ? type.properties.get(String(name)) : type;
-    if (isList(json)) return isAny || type.kind === "list" || type.kind === "tuple" ? json.map((item, at) => conform(item, partOf(at) ?? wrong())) : wrong();
+      "element" in type
+        ? type.element
+        : type.kind === "tuple"
+          ? type.items[Number(name)]
+          : type.kind === "object"
+            ? type.properties.get(String(name))
+            : type;
+    if (isList(json))
+      return isAny || type.kind === "list" || type.kind === "tuple"
+        ? json.map((item, at) => conform(item, partOf(at) ?? wrong()))
+        : wrong();
     if (!isAny && type.kind !== "map" && type.kind !== "object") return wrong();
-    if (type.kind === "object" && [...type.properties].some(([name, { kind }]) => kind !== "optional" && kind !== "dynamic" && !Object.hasOwn(json, name))) return wrong();
-    return new Map(Object.entries(json).map(([name, item]) => [name, conform(item, partOf(name) ?? { kind: "dynamic" })]));
+    if (
+      type.kind === "object" &&
+      [...type.properties].some(
+        ([name, { kind }]) => kind !== "optional" && kind !== "dynamic" && !Object.hasOwn(json, name),
+      )
+    )
+      return wrong();
+    return new Map(
+      Object.entries(json).map(([name, item]) => [name, conform(item, partOf(name) ?? { kind: "dynamic" })]),
+    );
   }
   return conform(primitiveOf(node.type) ? text : parse(text), node.type);
 }
@@ -43,5 +64,7 @@ function conformPrimitive(json: null | boolean | number | string, type: Type): V
   const [kind, text] = [json === null ? undefined : primitiveOf(type), String(json)];
   if (kind === "string") return text;
   if (kind === "bool") return text === "true" || text === "false" ? text === "true" : undefined;
-  return kind && text.trim() !== "" && (kind === "int" ? Number.isInteger : Number.isFinite)(Number(text)) ? Number(text) : undefined;
+  return kind && text.trim() !== "" && (kind === "int" ? Number.isInteger : Number.isFinite)(Number(text))
+    ? Number(text)
+    : undefined;
 }

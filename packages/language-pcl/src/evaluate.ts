@@ -25,7 +25,9 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
     case "member": {
       const source = await of(node.source);
       if (source instanceof ResourceHandle) return source.member(node.name);
-      return source === null && node.source.type.kind === "optional" ? null : (toMap(source, node.source.range).get(node.name) ?? null);
+      return source === null && node.source.type.kind === "optional"
+        ? null
+        : (toMap(source, node.source.range).get(node.name) ?? null);
     }
     case "index":
       return select(await of(node.source), await of(node.key), node);
@@ -35,7 +37,9 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
       return value;
     }
     case "unary":
-      return node.operator === "!" ? !toBool(await of(node.operand), node.range) : 0 - toNumber(await of(node.operand), node.range);
+      return node.operator === "!"
+        ? !toBool(await of(node.operand), node.range)
+        : 0 - toNumber(await of(node.operand), node.range);
     case "binary":
       return operate(node, of);
     case "conditional":
@@ -68,7 +72,11 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
 }
 
 /** `work` runs once all the inputs are known, and in a preview perhaps never. */
-export function applied(inputs: readonly Value[], { session }: Frame, work: (values: Value[]) => Promise<Value>): Output {
+export function applied(
+  inputs: readonly Value[],
+  { session }: Frame,
+  work: (values: Value[]) => Promise<Value>,
+): Output {
   return session.output(
     Promise.all(inputs.map(settle)).then(async (parts) => {
       const values = parts.map(({ value }) => value);
@@ -81,7 +89,9 @@ export function applied(inputs: readonly Value[], { session }: Frame, work: (val
 
 function select(source: Value, key: Value, node: ExpressionOf<"index">): Value {
   if (source instanceof ResourceHandle) return source.member(toText(key, node.key.range));
-  const found = Array.isArray(source) ? source[toNumber(key, node.key.range)] : toMap(source, node.source.range).get(toText(key, node.key.range));
+  const found = Array.isArray(source)
+    ? source[toNumber(key, node.key.range)]
+    : toMap(source, node.source.range).get(toText(key, node.key.range));
   if (found !== undefined) return found;
   throw new ProgramError(node.range, Array.isArray(source) ? "the list has no such item" : "the map has no such key");
 }
@@ -115,7 +125,8 @@ async function operate(node: ExpressionOf<"binary">, of: (part: Expression) => P
   const [a, b] = [await of(left), await of(right)];
   if (operator === "==" || operator === "!=") return areEqual(a, b) === (operator === "==");
   const result = ARITHMETIC[operator](toNumber(a, left.range), toNumber(b, right.range));
-  if (typeof result === "number" && !Number.isFinite(result)) throw new ProgramError(node.range, "this divides by zero, or is too large");
+  if (typeof result === "number" && !Number.isFinite(result))
+    throw new ProgramError(node.range, "this divides by zero, or is too large");
   return result;
 }
 

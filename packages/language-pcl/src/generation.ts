@@ -28,14 +28,18 @@ const emitter: ProgramEmitter = {
     if (!isProject) return [...files];
     // A project names the versions that it was made for.
     const named = await requiredPackages(filesSource(Object.fromEntries(files)));
-    const isPinned = (name: string): boolean => named.some((it) => (it.parameterization ?? it).name === name && it.version);
+    const isPinned = (name: string): boolean =>
+      named.some((it) => (it.parameterization ?? it).name === name && it.version);
     return [...files, ...packages.filter(({ schema }) => !isPinned(schema.name)).map(({ schema }) => blockOf(schema))];
   },
 };
 
 async function blockIn(directory: string): Promise<string> {
   const name = (await readdir(directory)).find((each) => each.endsWith(".package.pp"));
-  if (!name) throw new PurlinError("USAGE", `${directory} has no package block`, { hint: "Name the folder of a generated SDK." });
+  if (!name)
+    throw new PurlinError("USAGE", `${directory} has no package block`, {
+      hint: "Name the folder of a generated SDK.",
+    });
   return name;
 }
 

@@ -4,7 +4,12 @@ import { messageOf } from "@purlin/model";
 import { describeExit, exitOf, startProcess } from "@purlin/plugin-kit";
 import { implement, type Listener, type Network } from "@purlin/protocol";
 import { type Callback, CallbacksDefinition } from "@purlin/protocol/pulumi/callback";
-import { ErrorHookRequest, ErrorHookResponse, ResourceHookRequest, ResourceHookResponse } from "@purlin/protocol/pulumi/resource";
+import {
+  ErrorHookRequest,
+  ErrorHookResponse,
+  ResourceHookRequest,
+  ResourceHookResponse,
+} from "@purlin/protocol/pulumi/resource";
 
 export type HookFacts = Partial<ResourceHookRequest> & Pick<ErrorHookRequest, "urn" | "id" | "name" | "type">;
 
@@ -20,11 +25,17 @@ export class Hooks {
   async add(on: "resource" | "error", command: (facts: HookFacts) => Promise<string[]>): Promise<Callback> {
     const run = async (facts: HookFacts): Promise<string> => {
       const [program = "", ...args] = await command(facts);
-      const exit = await exitOf(await startProcess({ ...tool(this.job, program, ...args), output: this.job.output }), this.job.signal);
+      const exit = await exitOf(
+        await startProcess({ ...tool(this.job, program, ...args), output: this.job.output }),
+        this.job.signal,
+      );
       return exit.code === 0 ? "" : `its command ${describeExit(exit)}`;
     };
     const count = this.#callbacks.push(async (bytes) => {
-      if (on === "resource") return ResourceHookResponse.encode({ error: await run(ResourceHookRequest.decode(bytes)).catch(messageOf) }).finish();
+      if (on === "resource")
+        return ResourceHookResponse.encode({
+          error: await run(ResourceHookRequest.decode(bytes)).catch(messageOf),
+        }).finish();
       const reply = await run(ErrorHookRequest.decode(bytes)).then(
         (problem) => ({ retry: problem === "", error: "" }),
         (error: unknown) => ({ retry: false, error: messageOf(error) }),

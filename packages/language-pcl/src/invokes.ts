@@ -1,6 +1,13 @@
 // Calls of a provider's functions and methods.
 import type { Range } from "@purlin/hcl";
-import { containsSecrets, containsUnknowns, messageOf, type PropertyMap, transformProperties, unwrapSecret } from "@purlin/model";
+import {
+  containsSecrets,
+  containsUnknowns,
+  messageOf,
+  type PropertyMap,
+  transformProperties,
+  unwrapSecret,
+} from "@purlin/model";
 import type { ExpressionOf, Input } from "@purlin/pcl";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import type { CheckFailure } from "@purlin/protocol/pulumi/provider";
@@ -23,11 +30,17 @@ function refused(called: PackageFunction, range: Range): (error: unknown) => nev
 }
 
 function check(failures: readonly CheckFailure[], called: PackageFunction, range: Range): void {
-  if (failures.length > 0) refused(called, range)(failures.map(({ property, reason }) => `${property}: ${reason}`).join("; "));
+  if (failures.length > 0)
+    refused(called, range)(failures.map(({ property, reason }) => `${property}: ${reason}`).join("; "));
 }
 
 /** A result that is no object comes as the only property of one. */
-function resultOf(result: PropertyMap, { returns }: PackageFunction, urns: readonly string[], session: Session): Settled {
+function resultOf(
+  result: PropertyMap,
+  { returns }: PackageFunction,
+  urns: readonly string[],
+  session: Session,
+): Settled {
   return decode(returns && returns.kind !== "object" ? (Object.values(result)[0] ?? null) : result, urns, session);
 }
 
@@ -64,19 +77,31 @@ export async function callMethod(node: ExpressionOf<"call">, of: Evaluate, { ses
   async function perform(): Promise<Settled> {
     const { wire, byProperty } = await encodeProperties(args, true);
     const request = {
-      ...{ ...(await pluginFields(called.package, session)), tok: called.token, args: wire, argDependencies: byProperty },
-      ...{ provider: await providerReference(self.type.startsWith("pulumi:providers:") ? self : self.provider), acceptsByteString: true },
+      ...{
+        ...(await pluginFields(called.package, session)),
+        tok: called.token,
+        args: wire,
+        argDependencies: byProperty,
+      },
+      ...{
+        provider: await providerReference(self.type.startsWith("pulumi:providers:") ? self : self.provider),
+        acceptsByteString: true,
+      },
     };
     const reply = await session.call((call) => session.monitor.call(request, call)).catch(refused(called, range));
     check(reply.failures, called, range);
     const urns = Object.values(reply.returnDependencies).flatMap((each) => each.urns);
     const result = fromWireProperties(reply.return);
     // A provider whose config is unknown gives nothing.
-    if (session.request.dryRun && Object.keys(result).length === 0) return { value: undefined, isSecret: false, dependencies: urns };
+    if (session.request.dryRun && Object.keys(result).length === 0)
+      return { value: undefined, isSecret: false, dependencies: urns };
     return resultOf(result, called, urns, session);
   }
   if (!called.isPlain) return session.output(perform());
   const { value, isSecret } = await perform();
   if (value !== undefined && !isSecret) return value;
-  throw new ProgramError(range, `${called.token} has to give a plain value, and gave ${isSecret ? "a secret" : "an unknown"}`);
+  throw new ProgramError(
+    range,
+    `${called.token} has to give a plain value, and gave ${isSecret ? "a secret" : "an unknown"}`,
+  );
 }

@@ -4,7 +4,11 @@ import { UNKNOWN_SENTINELS } from "@purlin/model";
 import type { Alias, Expression, ResourceOptions } from "@purlin/pcl";
 import { toWireValue } from "@purlin/protocol";
 import type { Alias as WireAlias } from "@purlin/protocol/pulumi/alias";
-import { type RegisterResourceRequest, RegisterResourceRequest_CustomTimeouts as Timeouts, RegisterResourceRequest_ResourceHooksBinding as HooksBinding } from "@purlin/protocol/pulumi/resource";
+import {
+  type RegisterResourceRequest,
+  RegisterResourceRequest_CustomTimeouts as Timeouts,
+  RegisterResourceRequest_ResourceHooksBinding as HooksBinding,
+} from "@purlin/protocol/pulumi/resource";
 import { type ResourceHandle, toBool, toList, toMap, toResource, toText, type Value } from "./values.js";
 import { encode } from "./wire.js";
 
@@ -14,7 +18,10 @@ export type Evaluate = (node: Expression) => Promise<Value>;
 export class OptionReader {
   constructor(readonly of: Evaluate) {}
 
-  async as<T>(node: Expression | undefined, convert: (value: Value, range: Range) => T): Promise<Awaited<T> | undefined> {
+  async as<T>(
+    node: Expression | undefined,
+    convert: (value: Value, range: Range) => T,
+  ): Promise<Awaited<T> | undefined> {
     return node && (await convert(await this.of(node), node.range));
   }
 
@@ -30,15 +37,22 @@ export class OptionReader {
     return urnsBehind((await this.resources(node)) ?? []);
   }
 
-  async record<T>(fields: object | undefined, convert: (value: Value, range: Range) => T): Promise<Record<string, T> | undefined> {
+  async record<T>(
+    fields: object | undefined,
+    convert: (value: Value, range: Range) => T,
+  ): Promise<Record<string, T> | undefined> {
     const entries = Object.entries((fields ?? {}) as Record<string, Expression>);
-    const read = await Promise.all(entries.map(async ([name, node]) => [name, convert(await this.of(node), node.range)] as const));
+    const read = await Promise.all(
+      entries.map(async ([name, node]) => [name, convert(await this.of(node), node.range)] as const),
+    );
     return fields && Object.fromEntries(read);
   }
 }
 
 async function urnsBehind(resources: readonly ResourceHandle[]): Promise<string[]> {
-  const all = resources.map(async ({ identity, children }) => (children ? urnsBehind(children) : [(await identity).urn]));
+  const all = resources.map(async ({ identity, children }) =>
+    children ? urnsBehind(children) : [(await identity).urn],
+  );
   return (await Promise.all(all)).flat();
 }
 
@@ -52,27 +66,54 @@ async function aliasOf(alias: Alias, read: OptionReader): Promise<WireAlias> {
   if (urn !== undefined) return { alias: { $case: "urn", value: urn } };
   const orphan = (await read.as(alias.noParent, toBool)) ? ({ $case: "noParent", value: true } as const) : undefined;
   const [name = "", type = ""] = [await read.as(alias.name, toText), await read.as(alias.type, toText)];
-  return { alias: { $case: "spec", value: { name, type, stack: "", project: "", parent: parent ? { $case: "parentUrn", value: parent } : orphan } } };
+  return {
+    alias: {
+      $case: "spec",
+      value: { name, type, stack: "", project: "", parent: parent ? { $case: "parentUrn", value: parent } : orphan },
+    },
+  };
 }
 
 /** All but `parent` and `provider`. What is not set is left out. */
-export async function optionFields(options: ResourceOptions, read: OptionReader): Promise<Partial<RegisterResourceRequest>> {
+export async function optionFields(
+  options: ResourceOptions,
+  read: OptionReader,
+): Promise<Partial<RegisterResourceRequest>> {
   const providers = ((await read.resources(options.providers)) ?? []).map(
     async (provider) => [provider.type.replace(/^pulumi:providers:/, ""), await providerReference(provider)] as const,
   );
   const deleteBeforeReplace = await read.as(options.deleteBeforeReplace, toBool);
   const timeouts = await read.record(options.customTimeouts, toText);
-  const hooks = await read.record(options.hooks, (value, range) => toList(value, range).map((name) => toText(name, range)));
-  const trigger = await read.as(options.replacementTrigger, (value) => encode(value, { keepsOutputs: false, dependencies: new Set() }));
+  const hooks = await read.record(options.hooks, (value, range) =>
+    toList(value, range).map((name) => toText(name, range)),
+  );
+  const trigger = await read.as(options.replacementTrigger, (value) =>
+    encode(value, { keepsOutputs: false, dependencies: new Set() }),
+  );
   const fields = {
-    ...{ protect: await read.as(options.protect, toBool), retainOnDelete: await read.as(options.retainOnDelete, toBool) },
+    ...{
+      protect: await read.as(options.protect, toBool),
+      retainOnDelete: await read.as(options.retainOnDelete, toBool),
+    },
     ...{ deleteBeforeReplace, deleteBeforeReplaceDefined: deleteBeforeReplace !== undefined },
     ...{ importId: await read.as(options.import, toText), version: await read.as(options.version, toText) },
-    ...{ pluginDownloadURL: await read.as(options.pluginDownloadURL, toText), deletedWith: await read.urn(options.deletedWith) },
-    ...{ ignoreChanges: options.ignoreChanges, replaceOnChanges: options.replaceOnChanges, hideDiffs: options.hideDiffs },
-    ...{ additionalSecretOutputs: options.additionalSecretOutputs, providers: Object.fromEntries(await Promise.all(providers)) },
+    ...{
+      pluginDownloadURL: await read.as(options.pluginDownloadURL, toText),
+      deletedWith: await read.urn(options.deletedWith),
+    },
+    ...{
+      ignoreChanges: options.ignoreChanges,
+      replaceOnChanges: options.replaceOnChanges,
+      hideDiffs: options.hideDiffs,
+    },
+    ...{
+      additionalSecretOutputs: options.additionalSecretOutputs,
+      providers: Object.fromEntries(await Promise.all(providers)),
+    },
     dependencies: await read.dependencies(options.dependsOn),
-    replaceWith: await Promise.all(((await read.resources(options.replaceWith)) ?? []).map(async (it) => (await it.identity).urn)),
+    replaceWith: await Promise.all(
+      ((await read.resources(options.replaceWith)) ?? []).map(async (it) => (await it.identity).urn),
+    ),
     aliases: await Promise.all((options.aliases ?? []).map((alias) => aliasOf(alias, read))),
     envVarMappings: await read.as(options.envVarMappings, (value, range) =>
       Object.fromEntries([...toMap(value, range)].map(([name, other]) => [name, toText(other, range)])),

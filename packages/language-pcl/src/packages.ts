@@ -17,7 +17,12 @@ export function pluginFields(bound: Package, session: Session): Promise<PluginFi
     const { base, version, server } = pluginOf(bound);
     if (!base) return { version, pluginDownloadURL: server };
     const own = { name: bound.name, version, value: Buffer.from(base.value, "base64") };
-    const request = { name: base.name, version: base.version, downloadUrl: server, [base.isExtension ? "extension" : "parameterization"]: own };
+    const request = {
+      name: base.name,
+      version: base.version,
+      downloadUrl: server,
+      [base.isExtension ? "extension" : "parameterization"]: own,
+    };
     return { packageRef: (await session.call((options) => session.monitor.registerPackage(request, options))).ref };
   }
   const fields = registered.get(bound) ?? register();
@@ -26,7 +31,11 @@ export function pluginFields(bound: Package, session: Session): Promise<PluginFi
 }
 
 /** With the schema's constants and defaults. */
-export function withDefaults(given: ReadonlyMap<string, Value>, properties: readonly Property[], session: Session): Map<string, Value> {
+export function withDefaults(
+  given: ReadonlyMap<string, Value>,
+  properties: readonly Property[],
+  session: Session,
+): Map<string, Value> {
   const filled = new Map(given);
   for (const property of properties) {
     const value = filled.get(property.name) ?? property.constant ?? defaultOf(property, session);
@@ -53,7 +62,8 @@ function defaultOf({ default: fallback, type }: Property, { job }: Session): Val
 export function withSecrets(given: Map<string, Value>, properties: readonly Property[]): Map<string, Value> {
   for (const { name } of properties.filter(({ secret, type }) => secret && !type.plain)) {
     const value = given.get(name) ?? null;
-    if (value !== null) given.set(name, new Output(settle(value).then((it) => ({ ...it, isSecret: it.value !== null }))));
+    if (value !== null)
+      given.set(name, new Output(settle(value).then((it) => ({ ...it, isSecret: it.value !== null }))));
   }
   return given;
 }

@@ -9,7 +9,17 @@ import { evaluate } from "./evaluate.js";
 import type { Frame } from "./frame.js";
 import { optionFields, OptionReader, providerReference } from "./options.js";
 import { pluginFields, withDefaults, withSecrets } from "./packages.js";
-import { type Identity, Output, ProgramError, ResourceFailure, ResourceHandle, settle, toResource, toText, type Value } from "./values.js";
+import {
+  type Identity,
+  Output,
+  ProgramError,
+  ResourceFailure,
+  ResourceHandle,
+  settle,
+  toResource,
+  toText,
+  type Value,
+} from "./values.js";
 import { ACCEPTS, encodeProperties, memberOf, type Registered } from "./wire.js";
 
 type Declared = NodeOf<"resource" | "component">;
@@ -32,7 +42,9 @@ export async function declare(
   async function register(): Promise<Outcome> {
     const base = { ...ACCEPTS, type, name, acceptSecrets: true, ...(await optionFields(node.options, read)) };
     const request = { ...base, parent: (await parent.identity).urn, provider: await providerReference(provider) };
-    return node.kind === "resource" ? registerResource(node, request, inputs, frame) : send(node, request, inputs, frame);
+    return node.kind === "resource"
+      ? registerResource(node, request, inputs, frame)
+      : send(node, request, inputs, frame);
   }
   const outcome = register();
   session.require(outcome);
@@ -50,7 +62,10 @@ export async function declare(
 }
 
 function schemaOptions(schema: Resource, request: Partial<RegisterResourceRequest>): Partial<RegisterResourceRequest> {
-  const earlier = schema.aliases.map((type) => ({ alias: { $case: "spec", value: { type, name: "", stack: "", project: "", parent: undefined } } }) as const);
+  const earlier = schema.aliases.map(
+    (type) =>
+      ({ alias: { $case: "spec", value: { type, name: "", stack: "", project: "", parent: undefined } } }) as const,
+  );
   const secrets = schema.outputs.filter(({ secret }) => secret).map(({ name }) => name);
   return {
     ...{ custom: schema.kind !== "component", remote: schema.kind === "component" },
@@ -60,14 +75,26 @@ function schemaOptions(schema: Resource, request: Partial<RegisterResourceReques
   };
 }
 
-async function registerResource(node: NodeOf<"resource">, given: Partial<RegisterResourceRequest>, inputs: ReadonlyMap<string, Value>, frame: Frame): Promise<Outcome> {
+async function registerResource(
+  node: NodeOf<"resource">,
+  given: Partial<RegisterResourceRequest>,
+  inputs: ReadonlyMap<string, Value>,
+  frame: Frame,
+): Promise<Outcome> {
   const [{ schema }, { session }] = [node, frame];
   const request = { ...(await pluginFields(schema.package, session)), ...given, ...schemaOptions(schema, given) };
   if (schema.token === "pulumi:pulumi:StackReference") {
     const stack = inputs.get("name") ?? given.name ?? "";
     return lookUp(node, request, stack, new Map([["name", stack]]), frame);
   }
-  if (node.id) return lookUp(node, request, await evaluate(node.id, frame), withSecrets(new Map(inputs), schema.state ?? []), frame);
+  if (node.id)
+    return lookUp(
+      node,
+      request,
+      await evaluate(node.id, frame),
+      withSecrets(new Map(inputs), schema.state ?? []),
+      frame,
+    );
   return send(node, request, withSecrets(withDefaults(inputs, schema.inputs, session), schema.inputs), frame);
 }
 
@@ -77,28 +104,52 @@ function failed({ range }: Declared, name: string | undefined): (error: unknown)
   };
 }
 
-async function send(node: Declared, given: Partial<RegisterResourceRequest>, inputs: ReadonlyMap<string, Value>, { session }: Frame): Promise<Outcome> {
+async function send(
+  node: Declared,
+  given: Partial<RegisterResourceRequest>,
+  inputs: ReadonlyMap<string, Value>,
+  { session }: Frame,
+): Promise<Outcome> {
   const { wire, byProperty, dependencies } = await encodeProperties(inputs, given.remote);
   const request = {
     ...{ ...given, object: wire, propertyDependencies: byProperty },
     ...{ dependencies: [...new Set([...(given.dependencies ?? []), ...dependencies])] },
     ...{ aliasSpecs: true, supportsPartialValues: true, supportsResultReporting: true },
   };
-  const reply = await session.call((call) => session.monitor.registerResource(request, call)).catch(failed(node, given.name));
+  const reply = await session
+    .call((call) => session.monitor.registerResource(request, call))
+    .catch(failed(node, given.name));
   return {
     ...{ urn: reply.urn, id: given.custom ? reply.id : undefined, outputs: fromWireProperties(reply.object) },
-    ...{ isPartial: reply.unknown || (session.request.dryRun && !(given.custom && reply.id)), byProperty: reply.propertyDependencies },
+    ...{
+      isPartial: reply.unknown || (session.request.dryRun && !(given.custom && reply.id)),
+      byProperty: reply.propertyDependencies,
+    },
     ...{ secrets: given.additionalSecretOutputs ?? [], hasFailed: reply.result !== Result.SUCCESS },
   };
 }
 
-async function lookUp(node: Declared, given: Partial<RegisterResourceRequest>, wanted: Value, state: ReadonlyMap<string, Value>, { session }: Frame): Promise<Outcome> {
+async function lookUp(
+  node: Declared,
+  given: Partial<RegisterResourceRequest>,
+  wanted: Value,
+  state: ReadonlyMap<string, Value>,
+  { session }: Frame,
+): Promise<Outcome> {
   const [identifier, { wire, dependencies }] = await Promise.all([settle(wanted), encodeProperties(state)]);
   const id = identifier.value === undefined ? "" : toText(identifier.value, node.range);
   const request = {
     ...{ ...given, id: id || UNKNOWN_SENTINELS.string, properties: wire },
     dependencies: [...new Set([...(given.dependencies ?? []), ...identifier.dependencies, ...dependencies])],
   };
-  const reply = await session.call((call) => session.monitor.readResource(request, call)).catch(failed(node, given.name));
-  return { urn: reply.urn, id, outputs: fromWireProperties(reply.properties), isPartial: id === "", secrets: given.additionalSecretOutputs ?? [] };
+  const reply = await session
+    .call((call) => session.monitor.readResource(request, call))
+    .catch(failed(node, given.name));
+  return {
+    urn: reply.urn,
+    id,
+    outputs: fromWireProperties(reply.properties),
+    isPartial: id === "",
+    secrets: given.additionalSecretOutputs ?? [],
+  };
 }

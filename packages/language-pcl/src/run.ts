@@ -19,7 +19,8 @@ const STACK = "pulumi:pulumi:Stack";
 export async function runProgram(job: Job, request: RunRequest, network: Network): Promise<Partial<RunResponse>> {
   const source = directorySource(job.programDirectory);
   // An empty program would delete everything.
-  if ((await source("")).size === 0) throw new PurlinError("PROGRAM_NOT_FOUND", `there are no .pp files in ${job.programDirectory}`);
+  if ((await source("")).size === 0)
+    throw new PurlinError("PROGRAM_NOT_FOUND", `there are no .pp files in ${job.programDirectory}`);
   if (job.announceDebugger) throw new PurlinError("COMMAND_UNSUPPORTED", "there is no debugger for PCL");
   const { project, diagnostics } = await bindProject({
     ...{ source, load: schemaLoader(network, request.loaderTarget) },
@@ -29,7 +30,13 @@ export async function runProgram(job: Job, request: RunRequest, network: Network
   const [monitor, engine] = [network.connect(request.monitorAddress), network.connect(job.engineAddress)];
   const hooks = new Hooks(job, network);
   try {
-    const session = new Session(job, request, createClient(ResourceMonitorDefinition, monitor), createClient(EngineDefinition, engine), hooks);
+    const session = new Session(
+      job,
+      request,
+      createClient(ResourceMonitorDefinition, monitor),
+      createClient(EngineDefinition, engine),
+      hooks,
+    );
     session.require(runStack(project.root, session));
     return await conclude(session);
   } finally {
@@ -41,8 +48,15 @@ export async function runProgram(job: Job, request: RunRequest, network: Network
 
 async function runStack(program: Program, session: Session): Promise<void> {
   const name = `${session.request.project}-${session.request.stack}`;
-  const { urn } = await session.call((call) => session.monitor.registerResource({ type: STACK, name, acceptSecrets: true }, call));
-  const stack = new ResourceHandle(STACK, name, Promise.resolve({ urn, id: undefined }), () => new Output(Promise.resolve(known(urn))));
+  const { urn } = await session.call((call) =>
+    session.monitor.registerResource({ type: STACK, name, acceptSecrets: true }, call),
+  );
+  const stack = new ResourceHandle(
+    STACK,
+    name,
+    Promise.resolve({ urn, id: undefined }),
+    () => new Output(Promise.resolve(known(urn))),
+  );
   const frame = new Frame(session, stack, "");
   registerOutputs(await execute(program, frame), frame);
 }

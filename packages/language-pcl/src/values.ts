@@ -83,12 +83,17 @@ export async function settle(value: Value): Promise<Settled> {
   const parts = await Promise.all([...value.values()].map(settle));
   const values = parts.map((part) => part.value);
   if (!values.every((each) => each !== undefined)) return merged(undefined, parts);
-  return merged(Array.isArray(value) ? values : new Map([...value.keys()].map((key, at) => [key, values[at] ?? null])), parts);
+  return merged(
+    Array.isArray(value) ? values : new Map([...value.keys()].map((key, at) => [key, values[at] ?? null])),
+    parts,
+  );
 }
 
 export function areEqual(a: Value | undefined, b: Value | undefined): boolean {
-  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, at) => areEqual(item, b[at]));
-  if (a instanceof Map && b instanceof Map) return a.size === b.size && [...a].every(([key, item]) => areEqual(item, b.get(key)));
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, at) => areEqual(item, b[at]));
+  if (a instanceof Map && b instanceof Map)
+    return a.size === b.size && [...a].every(([key, item]) => areEqual(item, b.get(key)));
   return a === b;
 }
 

@@ -1,6 +1,14 @@
 // Values on their way to the engine, and back.
 import { asUrn, containsSecrets, getOwn, isList, isPropertyMap, OutputValue, parseUrn, someValue } from "@purlin/model";
-import { type JsonObject, type PropertyMap, type PropertyValue, ResourceReference, revealSecrets, Secret, Unknown } from "@purlin/model";
+import {
+  type JsonObject,
+  type PropertyMap,
+  type PropertyValue,
+  ResourceReference,
+  revealSecrets,
+  Secret,
+  Unknown,
+} from "@purlin/model";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import type { Session } from "./session.js";
 import { known, Output, ResourceHandle, type Settled, type Value } from "./values.js";
@@ -17,7 +25,9 @@ export interface Encoding {
 export async function encode(value: Value, encoding: Encoding): Promise<PropertyValue> {
   if (Array.isArray(value)) return Promise.all(value.map((item) => encode(item, encoding)));
   if (value instanceof Map) {
-    const entries = await Promise.all([...value].map(async ([key, item]) => [key, await encode(item, encoding)] as const));
+    const entries = await Promise.all(
+      [...value].map(async ([key, item]) => [key, await encode(item, encoding)] as const),
+    );
     return Object.fromEntries(entries.filter(([, item]) => item !== null));
   }
   if (value instanceof ResourceHandle) {
@@ -65,7 +75,10 @@ export function decode(value: PropertyValue, dependencies: readonly string[], se
 
 /** A resource whose ID is unknown is still known itself. */
 function hasUnknowns(value: PropertyValue): boolean {
-  return someValue(value, (part) => part instanceof Unknown || (part instanceof OutputValue && part.value === undefined));
+  return someValue(
+    value,
+    (part) => part instanceof Unknown || (part instanceof OutputValue && part.value === undefined),
+  );
 }
 
 export function plain(value: PropertyValue, session: Session): Value {
@@ -99,7 +112,9 @@ export function memberOf(registered: Registered, name: string, session: Session)
 function referenced({ urn, id }: ResourceReference, session: Session): ResourceHandle {
   async function fetch(): Promise<Registered> {
     const request = { tok: "pulumi:pulumi:getResource", args: { urn }, ...ACCEPTS };
-    const { state } = fromWireProperties((await session.call((options) => session.monitor.invoke(request, options))).return);
+    const { state } = fromWireProperties(
+      (await session.call((options) => session.monitor.invoke(request, options))).return,
+    );
     return { urn, id, outputs: isPropertyMap(state) ? state : {}, isPartial: session.request.dryRun };
   }
   const { type, name } = parseUrn(urn);

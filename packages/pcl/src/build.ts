@@ -96,7 +96,8 @@ export function lift<const T extends readonly Expression[]>(
   function open(node: Expression): Expression {
     if (!holdsOutput(node.type)) return node;
     if (node.kind === "output") return open(node.value);
-    if (node.kind === "tuple" || node.kind === "object") return { ...mapChildren(node, open), type: resolved(node.type) };
+    if (node.kind === "tuple" || node.kind === "object")
+      return { ...mapChildren(node, open), type: resolved(node.type) };
     if (node.kind === "apply" && node.body.type.kind !== "output") {
       for (const input of node.inputs) inputs.set(input.variable, input);
       return node.body;

@@ -1,6 +1,21 @@
 // Resources of a stack as the PCL that declares them.
 import { build, type Expression, printBody } from "@purlin/hcl";
-import { Archive, Asset, isList, isPropertyMap, isProviderType, parseUrn, type PropertyMap, type PropertyValue, PurlinError, ResourceReference, type ResourceState, Secret, STACK_TYPE, tryParseProviderReference } from "@purlin/model";
+import {
+  Archive,
+  Asset,
+  isList,
+  isPropertyMap,
+  isProviderType,
+  parseUrn,
+  type PropertyMap,
+  type PropertyValue,
+  PurlinError,
+  ResourceReference,
+  type ResourceState,
+  Secret,
+  STACK_TYPE,
+  tryParseProviderReference,
+} from "@purlin/model";
 import type { Property, Resource, Type } from "@purlin/schema";
 
 type Block = ReturnType<typeof build.block>;
@@ -19,10 +34,16 @@ export async function declarationsOf(
 ): Promise<Declarations> {
   const blocks: Block[] = [];
   const secrets: Declarations["secrets"][number][] = [];
-  const [taken, variables, waiting] = [new Set(["true", "false", "null", "range", "for"]), new Map<string, string>(), [] as ResourceState[]];
+  const [taken, variables, waiting] = [
+    new Set(["true", "false", "null", "range", "for"]),
+    new Map<string, string>(),
+    [] as ResourceState[],
+  ];
 
   function claim(name: string): string {
-    const base = name.replace(/[^A-Za-z0-9]+(.?)/g, (_, next: string) => next.toUpperCase()).replace(/^(?![A-Za-z])/, "r");
+    const base = name
+      .replace(/[^A-Za-z0-9]+(.?)/g, (_, next: string) => next.toUpperCase())
+      .replace(/^(?![A-Za-z])/, "r");
     let free = base;
     for (let n = 2; taken.has(free); n++) free = `${base}${n}`;
     taken.add(free);
@@ -55,10 +76,17 @@ export async function declarationsOf(
   }
 
   /** Providers keep notes of their own among the inputs, which the schema does not have. */
-  function fields(values: PropertyMap, properties: readonly Property[], urn: string, prefix: string): [string, Expression][] {
+  function fields(
+    values: PropertyMap,
+    properties: readonly Property[],
+    urn: string,
+    prefix: string,
+  ): [string, Expression][] {
     return properties.flatMap(({ name, type }): [string, Expression][] => {
       const value = Object.hasOwn(values, name) ? (values[name] ?? null) : null;
-      return value === null ? [] : [[name, write(isProviderType(parseUrn(urn).type) ? decoded(value, type) : value, type, urn, prefix + name)]];
+      return value === null
+        ? []
+        : [[name, write(isProviderType(parseUrn(urn).type) ? decoded(value, type) : value, type, urn, prefix + name)]];
     });
   }
 
@@ -70,16 +98,31 @@ export async function declarationsOf(
     const provider = tryParseProviderReference(resource.provider ?? "")?.urn;
     const options = [
       ...(parent && parseUrn(parent).type !== STACK_TYPE ? [build.attribute("parent", refer(parent))] : []),
-      ...(provider && !/^default(_|$)/.test(parseUrn(provider).name) ? [build.attribute("provider", refer(provider))] : []),
+      ...(provider && !/^default(_|$)/.test(parseUrn(provider).name)
+        ? [build.attribute("provider", refer(provider))]
+        : []),
       ...(protect ? [build.attribute("protect", build.literal(true))] : []),
     ];
     const items = [
       ...(variable === name ? [] : [build.attribute("__logicalName", build.literal(name))]),
-      ...(schema ? fields(inputs, schema.inputs, urn, "").map(([key, value]) => build.attribute(key, value)) : [build.attribute("token", build.literal(type))]),
+      ...(schema
+        ? fields(inputs, schema.inputs, urn, "").map(([key, value]) => build.attribute(key, value))
+        : [build.attribute("token", build.literal(type))]),
       ...(options.length > 0 ? [build.block("options", [], options)] : []),
     ];
-    const block = schema ? build.block("resource", [variable, type], items) : build.block("component", [variable], items);
-    blocks.push(imported.has(resource) ? block : { ...block, leading: [{ marker: "//", text: " This was in the stack before. Use the program's own declaration of it." }] });
+    const block = schema
+      ? build.block("resource", [variable, type], items)
+      : build.block("component", [variable], items);
+    blocks.push(
+      imported.has(resource)
+        ? block
+        : {
+            ...block,
+            leading: [
+              { marker: "//", text: " This was in the stack before. Use the program's own declaration of it." },
+            ],
+          },
+    );
   }
   return { source: printBody({ items: blocks }), secrets };
 }
@@ -100,6 +143,10 @@ function fileOf(value: Asset | Archive): Expression {
   if ("path" in source && source.path !== undefined) return build.call(`file${kind}`, build.literal(source.path));
   if ("uri" in source && source.uri !== undefined) return build.call(`remote${kind}`, build.literal(source.uri));
   if ("text" in source && source.text !== undefined) return build.call("stringAsset", build.literal(source.text));
-  if ("assets" in source && source.assets !== undefined) return build.call("assetArchive", build.object(Object.entries(source.assets).map(([name, item]) => [name, fileOf(item)])));
+  if ("assets" in source && source.assets !== undefined)
+    return build.call(
+      "assetArchive",
+      build.object(Object.entries(source.assets).map(([name, item]) => [name, fileOf(item)])),
+    );
   throw new PurlinError("CONVERSION_FAILED", `an ${kind.toLowerCase()} is known only by its hash`);
 }

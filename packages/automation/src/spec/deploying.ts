@@ -161,7 +161,9 @@ export const DEPLOYING = {
         provider: text("The URN of the provider"),
         properties: list("An input to keep. Without this, all are kept"),
         protect: toggle("Protect what is imported, which is the default. Write --protect=false not to"),
-        generateCode: toggle("Print the code that declares them, which is the default. Write --generate-code=false not to"),
+        generateCode: toggle(
+          "Print the code that declares them, which is the default. Write --generate-code=false not to",
+        ),
         out: text("Write the code to this file instead", { short: "o" }),
       }),
     },

@@ -71,7 +71,9 @@ export const PROJECTS = {
       out: text("The folder for the project, which is new or empty"),
       name: text("The project's name. The default is that of the project or the folder here"),
       generateOnly: toggle("Do not install the dependencies"),
-      strict: toggle("Refuse a resource that lacks a required input, which is the default. Write --strict=false not to"),
+      strict: toggle(
+        "Refuse a resource that lacks a required input, which is the default. Write --strict=false not to",
+      ),
     },
     examples: ["--from pcl --language typescript --out app"],
   },

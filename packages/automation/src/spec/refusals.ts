@@ -38,7 +38,7 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   "package publish-sdk": "is a wrapper of `npm publish`. Run `purlin package pack-sdk`, and publish what it writes",
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
   "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",
-  
+
   do: "is an experiment of Pulumi's that changes objects with no program",
   logs: "cannot work, because the provider protocol has no call for logs. Use your cloud's own tool",
 };

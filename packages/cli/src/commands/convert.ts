@@ -4,7 +4,9 @@ import { withTools } from "./tools.js";
 
 export const CONVERT = {
   async convert(session, flags) {
-    const folder = await withTools(session, (tools) => session.automation.convert(session.workspace, { ...flags, ...tools }));
+    const folder = await withTools(session, (tools) =>
+      session.automation.convert(session.workspace, { ...flags, ...tools }),
+    );
     const next = flags.generateOnly ? " Run `purlin install` there before `purlin up`." : "";
     session.terminal.note(`Wrote ${relative(session.cwd, folder)}.${next}`);
   },

@@ -40,21 +40,29 @@ export async function generateProgram(
   const source = sourceDirectory ? directorySource(sourceDirectory) : filesSource(sources);
   if (sourceDirectory && (await source("")).size === 0)
     throw new PurlinError("PROGRAM_NOT_FOUND", `there are no .pp files in ${sourceDirectory}`);
-  const { project, diagnostics } = await bindProject({ source, load: schemaLoader(network, request.loaderAddress), strict });
+  const { project, diagnostics } = await bindProject({
+    source,
+    load: schemaLoader(network, request.loaderAddress),
+    strict,
+  });
   const folder = posix.join(request.targetDirectory, main);
   // What lies inside the project moves with it.
   const localDependencies = Object.entries(request.localDependencies).map(([name, path]): [string, string] => [
     name,
-    path.startsWith(posix.join(request.targetDirectory, "/")) ? `./${posix.relative(folder, path)}`.replace(/^\.\/\.\./, "..") : path,
+    path.startsWith(posix.join(request.targetDirectory, "/"))
+      ? `./${posix.relative(folder, path)}`.replace(/^\.\/\.\./, "..")
+      : path,
   ]);
-  const generated = project && (await emitter.generate(project, {
-    ...{ isProject: settings !== undefined, source, localDependencies: Object.fromEntries(localDependencies) },
-    name: typeof settings?.name === "string" ? settings.name : "program",
-    refuse(range, message) {
-      const isSaid = diagnostics.some((each) => each.range === range && each.message === message);
-      if (!isSaid) diagnostics.push({ severity: "error", message, range });
-    },
-  }));
+  const generated =
+    project &&
+    (await emitter.generate(project, {
+      ...{ isProject: settings !== undefined, source, localDependencies: Object.fromEntries(localDependencies) },
+      name: typeof settings?.name === "string" ? settings.name : "program",
+      refuse(range, message) {
+        const isSaid = diagnostics.some((each) => each.range === range && each.message === message);
+        if (!isSaid) diagnostics.push({ severity: "error", message, range });
+      },
+    }));
   const files = (generated ?? []).map(([path, text]) => ({ path: posix.join(main, path), text }));
   // The runtime keeps its place, after the name.
   const head = { name: settings?.name, runtime: emitter.runtime };
@@ -73,6 +81,8 @@ function toWire(diagnostic: Diagnostic): WireDiagnostic {
     severity: severity === "error" ? DiagnosticSeverity.DIAG_ERROR : DiagnosticSeverity.DIAG_WARNING,
     summary: message,
     detail: formatDiagnostics([{ ...diagnostic, message: "" }]).replace(/^.*\n?/, ""),
-    subject: range.file.name ? { filename: range.file.name, start: place(range.start), end: place(range.end) } : undefined,
+    subject: range.file.name
+      ? { filename: range.file.name, start: place(range.start), end: place(range.end) }
+      : undefined,
   };
 }

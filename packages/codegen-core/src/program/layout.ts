@@ -27,9 +27,14 @@ export function shift(code: string, unit: string): string {
 /** Each is a whole line. Nothing in it can end the comment, or be read by a compiler as a directive. */
 export function remarks(comments: readonly Comment[] | undefined, { marker }: Style): string[] {
   return (comments ?? []).flatMap((comment) => {
-    const lines = (comment.marker === "/*" ? comment.text.replace(/^\*/, "").trim() : comment.text).split(/\r\n|[\n\r\u2028\u2029]/);
+    const lines = (comment.marker === "/*" ? comment.text.replace(/^\*/, "").trim() : comment.text).split(
+      /\r\n|[\n\r\u2028\u2029]/,
+    );
     return lines.map((line) => {
-      const text = (comment.marker === "/*" ? line.replace(/^\s*\*?/, "") : line).replace(/[\p{Cc}\p{Cs}\ufeff\u202a-\u202e\u2066-\u2069]/gu, " ");
+      const text = (comment.marker === "/*" ? line.replace(/^\s*\*?/, "") : line).replace(
+        /[\p{Cc}\p{Cs}\ufeff\u202a-\u202e\u2066-\u2069]/gu,
+        " ",
+      );
       const harmless = text.replace(/^(\s*)(?=@ts-|\+build|type:)/, "$1- ").replace(/coding(?=[:=])/g, "coding ");
       return `${marker} ${harmless.replace(/^ /, "")}`.trimEnd();
     });
@@ -47,14 +52,21 @@ export function enclose(
   [open, close]: readonly [string, string],
   items: readonly Piece[],
   style: Style,
-  { dangling, isTall = false, padding = "" }: { dangling?: readonly Comment[] | undefined; isTall?: boolean; padding?: string } = {},
+  {
+    dangling,
+    isTall = false,
+    padding = "",
+  }: { dangling?: readonly Comment[] | undefined; isTall?: boolean; padding?: string } = {},
 ): string {
   const inline = items.map(({ code }) => code).join(", ");
   const hasComments = Boolean(dangling?.length) || items.some((item) => item.leading?.length || item.trailing?.length);
   if (!hasComments && items.length === 0) return open + close;
   if (!hasComments && !isTall && inline.length <= LONGEST_INLINE && !inline.includes("\n"))
     return open + padding + inline + padding + close;
-  const lines = [...items.map((item) => commented({ ...item, code: `${item.code},` }, style)), ...remarks(dangling, style)];
+  const lines = [
+    ...items.map((item) => commented({ ...item, code: `${item.code},` }, style)),
+    ...remarks(dangling, style),
+  ];
   return `${open}\n${shift(lines.join("\n"), style.unit)}\n${close}`;
 }
 

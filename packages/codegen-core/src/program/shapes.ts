@@ -40,6 +40,8 @@ export function configKey({ logicalName }: NodeOf<"config">): { namespace: strin
 export function componentNames({ components }: Project, reserved: readonly string[]): (program: Program) => string {
   const scope = new Names(reserved, { ignoresCase: true });
   const family = (name: string): string[] => [name, `${name}Args`];
-  const names = new Map(components.map((it) => [it, scope.claim([title(it.name), `${title(it.name)}Component`], family)]));
+  const names = new Map(
+    components.map((it) => [it, scope.claim([title(it.name), `${title(it.name)}Component`], family)]),
+  );
   return (program) => names.get(program) ?? "";
 }

@@ -17,7 +17,10 @@ export function printMember(node: ExpressionOf<"member">, printer: Printer): Val
   if (node.source.type.kind !== "optional" || !isTyped) return memberOf(source, type, node, printer);
   const result = memberOf(atom("v", source.type), type, node, printer);
   const optional = result.type.kind === "output" ? result : convert(file, result, pointerTo(result.type));
-  const read = atom(`${file.helper("unlessNil")}(${source.code}, ${applier("v", source.type, optional.type.name, optional.code)})`, optional.type);
+  const read = atom(
+    `${file.helper("unlessNil")}(${source.code}, ${applier("v", source.type, optional.type.name, optional.code)})`,
+    optional.type,
+  );
   // The zero of an output is no output, so what is missing has to become one.
   return result.type.kind === "output" ? atom(`${file.helper("orNull")}(${read.code})`, types.outputOf(ANY)) : read;
 }
@@ -25,14 +28,22 @@ export function printMember(node: ExpressionOf<"member">, printer: Printer): Val
 function memberOf(source: Value, type: Type, { name, type: result }: ExpressionOf<"member">, printer: Printer): Value {
   const { file, types } = printer;
   const read = (field: string, its: GoType): Value => atom(`${bound(source)}.${field}`, its);
-  if (type.kind === "component" && name !== "urn") return read(fieldNames(type.program, "output")(name), outputType(type.program.nodes, name, result, printer));
+  if (type.kind === "component" && name !== "urn")
+    return read(fieldNames(type.program, "output")(name), outputType(type.program.nodes, name, result, printer));
   if (type.kind === "resource" || type.kind === "component") {
     const schema = type.kind === "resource" ? type.schema : undefined;
     const isIdentity = name === "urn" || (name === "id" && schema?.kind !== "component");
-    const field = schema && !isIdentity ? outputFields(homeOf(schema), schema).find(({ property }) => property.name === name) : undefined;
+    const field =
+      schema && !isIdentity
+        ? outputFields(homeOf(schema), schema).find(({ property }) => property.name === name)
+        : undefined;
     if (field) return read(field.name, types.output(field));
     const role = name.toUpperCase();
-    return read(`${role}()`, { kind: "output", name: file.core(`${role}Output`), element: { kind: "primitive", name: file.core(role), base: "string" } });
+    return read(`${role}()`, {
+      kind: "output",
+      name: file.core(`${role}Output`),
+      element: { kind: "primitive", name: file.core(role), base: "string" },
+    });
   }
   const struct = source.type.kind === "pointer" ? source.type.element : source.type;
   const field = struct.kind === "struct" ? struct.fields().find(({ property }) => property.name === name) : undefined;
@@ -42,7 +53,12 @@ function memberOf(source: Value, type: Type, { name, type: result }: ExpressionO
 }
 
 /** As the component's struct declares it. */
-function outputType(nodes: (Type & { kind: "component" })["program"]["nodes"], name: string, fallback: Type, { types }: Printer): GoType {
+function outputType(
+  nodes: (Type & { kind: "component" })["program"]["nodes"],
+  name: string,
+  fallback: Type,
+  { types }: Printer,
+): GoType {
   const node = nodes.find((it) => it.kind === "output" && it.logicalName === name);
   return types.exported(node?.kind === "output" ? node.value.type : fallback);
 }
@@ -52,7 +68,11 @@ export function printIndex({ source, key, isChecked }: ExpressionOf<"index">, pr
   const { type } = value;
   if (type.kind === "list") return atom(`${bound(value)}[${printer.to(key, INT).code}]`, type.element);
   const position = printer.value(key).code;
-  if (type.kind === "map") return atom(`${printer.file.helper("entry")}(${value.code}, ${printer.string(key)})`, type.element);
+  if (type.kind === "map")
+    return atom(`${printer.file.helper("entry")}(${value.code}, ${printer.string(key)})`, type.element);
   // A property that is null is not stored, so outside `try` a missing one is null.
-  return atom(`${printer.file.helper(isChecked ? "at" : "lookup")}(${value.code}, ${position}${isChecked ? "" : ", nil"})`, ANY);
+  return atom(
+    `${printer.file.helper(isChecked ? "at" : "lookup")}(${value.code}, ${position}${isChecked ? "" : ", nil"})`,
+    ANY,
+  );
 }

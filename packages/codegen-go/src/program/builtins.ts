@@ -9,11 +9,14 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
   const [{ file, types }, { name, args }] = [printer, node];
   const [first, second] = args as readonly [Expression, Expression];
   const all = (type: GoType): string => args.map((it) => printer.to(it, type).code).join(", ");
-  const helper = (called: string, given: GoType, result: GoType): Value => atom(`${file.helper(called)}(${all(given)})`, result);
+  const helper = (called: string, given: GoType, result: GoType): Value =>
+    atom(`${file.helper(called)}(${all(given)})`, result);
   const lazily = (): string => args.map((it) => block("func() any", `return ${printer.value(it).code}`)).join(", ");
   function list(): Value & { type: { kind: "list" } } {
     const value = printer.value(first);
-    return (value.type.kind === "list" ? value : convert(file, value, listOf(ANY))) as Value & { type: { kind: "list" } };
+    return (value.type.kind === "list" ? value : convert(file, value, listOf(ANY))) as Value & {
+      type: { kind: "list" };
+    };
   }
   switch (name) {
     case "element": {
@@ -32,20 +35,31 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
     case "length": {
       const { code, type } = printer.value(first);
       if (type.kind === "list" || type.kind === "map") return atom(`len(${code})`, INT);
-      return atom(`${file.helper(["list", "map", "tuple", "object"].includes(first.type.kind) ? "count" : "length")}(${code})`, INT);
+      return atom(
+        `${file.helper(["list", "map", "tuple", "object"].includes(first.type.kind) ? "count" : "length")}(${code})`,
+        INT,
+      );
     }
     case "min":
     case "max": {
       const type = node.type.kind === "int" ? INT : FLOAT;
       const given = args.map((it, at) =>
-        node.expandsFinal && at === args.length - 1 ? `${file.helper(name === "min" ? "least" : "most")}(${printer.to(it, listOf(type)).code})` : printer.to(it, type).code,
+        node.expandsFinal && at === args.length - 1
+          ? `${file.helper(name === "min" ? "least" : "most")}(${printer.to(it, listOf(type)).code})`
+          : printer.to(it, type).code,
       );
       return atom(`${name}(${given.join(", ")})`, type);
     }
     case "join":
-      return atom(`${file.standard("strings", "Join")}(${printer.to(second, listOf(STRING)).code}, ${printer.string(first)})`, STRING);
+      return atom(
+        `${file.standard("strings", "Join")}(${printer.to(second, listOf(STRING)).code}, ${printer.string(first)})`,
+        STRING,
+      );
     case "split":
-      return atom(`${file.standard("strings", "Split")}(${printer.string(second)}, ${printer.string(first)})`, listOf(STRING));
+      return atom(
+        `${file.standard("strings", "Split")}(${printer.string(second)}, ${printer.string(first)})`,
+        listOf(STRING),
+      );
     case "toJSON":
       return helper(name, ANY, STRING);
     case "sha1":
@@ -62,7 +76,10 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
     case "fileArchive":
     case "remoteArchive":
     case "assetArchive":
-      return atom(`${file.core(`New${title(name)}`)}(${all(name === "assetArchive" ? mapOf(ANY) : STRING)})`, types.opaque(name.endsWith("Asset") ? "Asset" : "Archive"));
+      return atom(
+        `${file.core(`New${title(name)}`)}(${all(name === "assetArchive" ? mapOf(ANY) : STRING)})`,
+        types.opaque(name.endsWith("Asset") ? "Asset" : "Archive"),
+      );
     case "stack":
     case "project":
     case "organization":
@@ -74,7 +91,10 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
     case "unsecret":
       return marked(name === "secret" ? "ToSecret" : "Unsecret", printer.value(first), printer);
     case "getOutput":
-      return atom(`${bound(printer.to(first, types.natural(first.type)))}.GetOutput(${printer.inputs.of(second, { type: { kind: "string", plain: false }, required: true })})`, types.outputOf(ANY));
+      return atom(
+        `${bound(printer.to(first, types.natural(first.type)))}.GetOutput(${printer.inputs.of(second, { type: { kind: "string", plain: false }, required: true })})`,
+        types.outputOf(ANY),
+      );
     case "pulumiResourceName":
     case "pulumiResourceType":
       return atom(`${bound(printer.to(first, types.anyResource))}.${title(name)}()`, STRING);
@@ -88,7 +108,8 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
 }
 
 export function marked(how: "ToSecret" | "Unsecret", value: Value, { file, types }: Printer): Value {
-  const type = value.type.kind === "output" ? value.type : types.outputOf(value.type.kind === "primitive" ? value.type : ANY);
+  const type =
+    value.type.kind === "output" ? value.type : types.outputOf(value.type.kind === "primitive" ? value.type : ANY);
   const isDirect = how === "ToSecret" && value.type.kind === "primitive" && type.element.kind === "primitive";
   const code = `${file.core(how)}(${isDirect ? value.code : convert(file, value, type).code})`;
   // Of an untyped output the SDK may make one of the type that it holds.

@@ -11,10 +11,14 @@ import { printOptions } from "./options.js";
 import { quote } from "@purlin/codegen-core";
 import { ANY, type GoType, mapOf, type Value } from "./types.js";
 
-export function printInvoke({ function: called, args, options, range }: ExpressionOf<"invoke">, printer: Printer): Value {
+export function printInvoke(
+  { function: called, args, options, range }: ExpressionOf<"invoke">,
+  printer: Printer,
+): Value {
   const { file, types, inputs } = printer;
   const call = new Call(homeOf(called), called);
-  if (!call.forms.includes("inputs")) file.shared.request.refuse(range, `Go's SDK has no form of ${called.token} that takes outputs`);
+  if (!call.forms.includes("inputs"))
+    file.shared.request.refuse(range, `Go's SDK has no form of ${called.token} that takes outputs`);
   const given = called.isPositional
     ? call.inputs.map((field) => {
         const argument = args.find(({ name }) => name === field.property.name);
@@ -23,8 +27,13 @@ export function printInvoke({ function: called, args, options, range }: Expressi
     : call.hasArguments
       ? [inputs.struct(file.named(called, "OutputArgs"), call.inputs, args)]
       : [];
-  const type: GoType = call.value ? types.output(call.value) : { kind: "output", name: file.named(called, "ResultOutput"), element: types.struct(called) };
-  return atom(`${file.named(called, "Output")}(${["ctx", ...given, ...printOptions(options, printer)].join(", ")})`, type);
+  const type: GoType = call.value
+    ? types.output(call.value)
+    : { kind: "output", name: file.named(called, "ResultOutput"), element: types.struct(called) };
+  return atom(
+    `${file.named(called, "Output")}(${["ctx", ...given, ...printOptions(options, printer)].join(", ")})`,
+    type,
+  );
 }
 
 export function printCall({ self, function: called, args, range }: ExpressionOf<"call">, printer: Printer): Value {
@@ -43,11 +52,20 @@ export function printCall({ self, function: called, args, range }: ExpressionOf<
   const given = fields.length > 0 ? `, &${inputs.struct(file.beside(resource, `${name}Args`), fields, args)}` : "";
   const receiver = bound(printer.to(self, types.natural(self.type)));
   const code = `${file.helper("must")}(${receiver}.${methodNames(home, resource)[at]}(ctx${given}))`;
-  const struct: GoType = { kind: "struct", name: file.beside(resource, `${name}Result`), fields: () => fieldsOf(home, properties ?? [], `${name}Result`) };
-  const output = value ? types.output(home.layout.fit(value, home.module)) : ({ kind: "output", name: `${struct.name}Output`, element: struct } as const);
+  const struct: GoType = {
+    kind: "struct",
+    name: file.beside(resource, `${name}Result`),
+    fields: () => fieldsOf(home, properties ?? [], `${name}Result`),
+  };
+  const output = value
+    ? types.output(home.layout.fit(value, home.module))
+    : ({ kind: "output", name: `${struct.name}Output`, element: struct } as const);
   if (!value || !("name" in value)) return atom(code, called.isPlain ? output.element : output);
   // The SDK gives the only property, where PCL has the object around it.
-  const [object, wrapped] = [mapOf(ANY), (inner: string): string => `map[string]any{${quote(String(value.name))}: ${inner}}`];
+  const [object, wrapped] = [
+    mapOf(ANY),
+    (inner: string): string => `map[string]any{${quote(String(value.name))}: ${inner}}`,
+  ];
   if (called.isPlain) return atom(wrapped(code), object);
   const type = types.outputOf(object);
   return atom(`${code}.ApplyT(${applier("v", output.element, object.name, wrapped("v"))}).(${type.name})`, type);

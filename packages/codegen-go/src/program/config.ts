@@ -32,11 +32,17 @@ export function printConfig(node: Config, printer: Printer, name: string, reader
     : read.kind === "primitive"
       ? atom(`${reader}.Require${read.base === "string" ? "" : coreName(read)}(${key})`, read)
       : atom(`${file.helper("configObject")}[${read.name}](${reader}, ${key})`, read);
-  const final = (value: Value): string => convert(file, node.isSecret ? marked("ToSecret", value, printer) : value, type).code;
+  const final = (value: Value): string =>
+    convert(file, node.isSecret ? marked("ToSecret", value, printer) : value, type).code;
   printer.declare(node.variable, type);
   if (!node.isOptional || (file.isComponent && !node.default)) return `${name} := ${final(given)}`;
   const fallback = final(node.default ? printer.value(node.default, read) : atom("nil", ANY));
-  const declaration = fallback === "nil" ? `var ${name} ${type.name}` : type.kind === "any" ? `var ${name} any = ${fallback}` : `${name} := ${fallback}`;
+  const declaration =
+    fallback === "nil"
+      ? `var ${name} ${type.name}`
+      : type.kind === "any"
+        ? `var ${name} any = ${fallback}`
+        : `${name} := ${fallback}`;
   const isGiven = file.isComponent ? `${field} != nil` : `_, err := ${reader}.Try(${key}); err == nil`;
   return `${declaration}\n${block(`if ${isGiven}`, `${name} = ${final(given)}`)}`;
 }

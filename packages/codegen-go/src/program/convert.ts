@@ -33,12 +33,20 @@ export function convert(file: ProgramFile, value: Value, to: GoType): Value {
     return convert(file, { code: `*${bound(value)}`, level: UNARY, type: from.element }, to);
   if (to.kind === "pointer" && (from.kind === "primitive" || from.kind === "struct"))
     return atom(`${file.helper("ptr")}(${convert(file, value, to.element).code})`, to);
-  if ((to.kind === "list" || to.kind === "map") && holdsOutputs(to)) return eachOf(file, value, to.kind, to.element.name, (item) => convert(file, item, to.element).code, to);
+  if ((to.kind === "list" || to.kind === "map") && holdsOutputs(to))
+    return eachOf(file, value, to.kind, to.element.name, (item) => convert(file, item, to.element).code, to);
   return atom(`${file.helper("as")}[${to.name}](${code})`, to);
 }
 
 /** A list or a map of `element`, made item by item. */
-export function eachOf(file: ProgramFile, value: Value, kind: "list" | "map", element: string, make: (item: Value) => string, type: GoType): Value {
+export function eachOf(
+  file: ProgramFile,
+  value: Value,
+  kind: "list" | "map",
+  element: string,
+  make: (item: Value) => string,
+  type: GoType,
+): Value {
   const loose: GoType = { kind, name: kind === "list" ? "[]any" : "map[string]any", element: ANY };
   const source = value.type.kind === kind ? value : convert(file, value, loose);
   const item = "element" in source.type ? source.type.element : ANY;
@@ -53,9 +61,13 @@ function toOutput(file: ProgramFile, value: Value, to: GoType & { kind: "output"
   if (from.kind === "primitive" && core && to.element.kind === "primitive")
     return atom(`${file.core(core)}(${convert(file, value, to.element).code}).To${core}Output()`, to);
   // Whatever has `any` in it may have an output there.
-  const source = from.kind === "output" ? value : atom(`${file.core("Any")}(${code})`, { kind: "output", name: "", element: ANY });
+  const source =
+    from.kind === "output" ? value : atom(`${file.core("Any")}(${code})`, { kind: "output", name: "", element: ANY });
   const element = from.kind === "output" ? from.element : ANY;
   const made = convert(file, atom("v", element), to.element).code;
-  const work = made === `as[${to.element.name}](v)` && element.kind === "any" ? `as[${to.element.name}]` : applier("v", element, to.element.name, made);
+  const work =
+    made === `as[${to.element.name}](v)` && element.kind === "any"
+      ? `as[${to.element.name}]`
+      : applier("v", element, to.element.name, made);
   return atom(`${bound(source)}.ApplyT(${work}).(${to.name})`, to);
 }

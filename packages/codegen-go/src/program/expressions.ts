@@ -13,7 +13,21 @@ import { printFor } from "./loops.js";
 import { ATOM, block, composite, immediate, UNARY } from "./syntax.js";
 import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, Types, type Value } from "./types.js";
 
-const LEVELS = { "||": 1, "&&": 2, "==": 3, "!=": 3, "<": 3, "<=": 3, ">": 3, ">=": 3, "+": 4, "-": 4, "*": 5, "/": 5, "%": 5 };
+const LEVELS = {
+  "||": 1,
+  "&&": 2,
+  "==": 3,
+  "!=": 3,
+  "<": 3,
+  "<=": 3,
+  ">": 3,
+  ">=": 3,
+  "+": 4,
+  "-": 4,
+  "*": 5,
+  "/": 5,
+  "%": 5,
+};
 
 export class Printer {
   readonly types: Types;
@@ -45,7 +59,10 @@ export class Printer {
       case "literal":
         return this.#literal(node, wanted);
       case "template":
-        return atom(this.#format(node.parts, (part) => this.string(part), file.standard("fmt", "Sprintf")), STRING);
+        return atom(
+          this.#format(node.parts, (part) => this.string(part), file.standard("fmt", "Sprintf")),
+          STRING,
+        );
       case "tuple": {
         const own = wanted?.kind === "list" ? wanted : natural();
         const element = own.kind === "list" ? own.element : ANY;
@@ -103,7 +120,8 @@ export class Printer {
     if (value === null) return atom("nil", ANY);
     const choices = wanted?.kind === "primitive" ? wanted.choices : undefined;
     const named = choices?.values.find((each) => each.value === value);
-    if (wanted && choices && named) return atom(this.file.beside(choices, layoutOf(choices.package).nameOf(named)), wanted);
+    if (wanted && choices && named)
+      return atom(this.file.beside(choices, layoutOf(choices.package).nameOf(named)), wanted);
     if (typeof value !== "number") return atom(literal(value), typeof value === "string" ? STRING : BOOL);
     const base = wanted?.kind === "primitive" ? wanted.base : type.kind === "int" ? "int" : "float64";
     const isInteger = base !== "float64" && Number.isSafeInteger(value);
@@ -113,7 +131,11 @@ export class Printer {
 
   #object({ entries, dangling }: ExpressionOf<"object">, type: GoType): Value {
     const element = type.kind === "map" ? type.element : ANY;
-    const all = entries.map((entry) => ({ ...entry, key: this.string(entry.key), code: this.to(entry.value, element).code }));
+    const all = entries.map((entry) => ({
+      ...entry,
+      key: this.string(entry.key),
+      code: this.to(entry.value, element).code,
+    }));
     // Go refuses a key that is there twice, of which PCL takes the last.
     const kept = [...new Map(all.map((entry) => [entry.key, entry])).values()];
     return atom(composite(mapOf(element).name, kept, dangling), mapOf(element));
@@ -132,21 +154,30 @@ export class Printer {
     const isNumeric = [a, b].every((it) => it === "int" || it === "number");
     if ((operator === "==" || operator === "!=") && !isNumeric && (!a || a !== b)) {
       const value = this.value(left);
-      if (right.type.kind === "null" && value.type.kind === "pointer") return { code: `${bound(value, level)} ${operator} nil`, level, type: BOOL };
+      if (right.type.kind === "null" && value.type.kind === "pointer")
+        return { code: `${bound(value, level)} ${operator} nil`, level, type: BOOL };
       const code = `${operator === "!=" ? "!" : ""}${this.file.helper("equal")}(${value.code}, ${this.value(right).code})`;
       return { code, level: UNARY, type: BOOL };
     }
     const number = a === "int" && b === "int" && operator !== "/" && node.type.kind !== "number" ? INT : FLOAT;
-    const operands = level < 3 ? BOOL : !isNumeric && operator.endsWith("=") && a && a === b ? this.types.natural(left.type) : number;
+    const operands =
+      level < 3 ? BOOL : !isNumeric && operator.endsWith("=") && a && a === b ? this.types.natural(left.type) : number;
     const [first, second] = [this.to(left, operands), this.to(right, operands)];
-    if (operator === "%" && operands === FLOAT) return atom(`${this.file.standard("math", "Mod")}(${first.code}, ${second.code})`, FLOAT);
-    return { code: `${bound(first, level)} ${operator} ${bound(second, level + 1)}`, level, type: level > 3 ? operands : BOOL };
+    if (operator === "%" && operands === FLOAT)
+      return atom(`${this.file.standard("math", "Mod")}(${first.code}, ${second.code})`, FLOAT);
+    return {
+      code: `${bound(first, level)} ${operator} ${bound(second, level + 1)}`,
+      level,
+      type: level > 3 ? operands : BOOL,
+    };
   }
 
   /** An output, whatever its element. */
   output(node: Expression): Value & { type: { kind: "output" } } {
     const value = this.value(node);
-    return (value.type.kind === "output" ? value : convert(this.file, value, this.types.outputOf(ANY))) as Value & { type: { kind: "output" } };
+    return (value.type.kind === "output" ? value : convert(this.file, value, this.types.outputOf(ANY))) as Value & {
+      type: { kind: "output" };
+    };
   }
 
   #apply(node: ExpressionOf<"apply">): Value {
@@ -172,9 +203,13 @@ export class Printer {
       }
       const body = this.value(node.body);
       const isOutput = node.body.type.kind === "output";
-      const type = isOutput && body.type.kind === "output" ? body.type : types.outputOf(types.natural(isOutput ? bare(node.type) : node.body.type));
+      const type =
+        isOutput && body.type.kind === "output"
+          ? body.type
+          : types.outputOf(types.natural(isOutput ? bare(node.type) : node.body.type));
       const result = convert(file, body, isOutput ? type : type.element);
-      const source = values.length === 1 && only ? bound(only) : `${file.core("All")}(${values.map(({ code }) => code).join(", ")})`;
+      const source =
+        values.length === 1 && only ? bound(only) : `${file.core("All")}(${values.map(({ code }) => code).join(", ")})`;
       const from = values.length === 1 && only ? only.type.element : listOf(ANY);
       return atom(`${source}.ApplyT(${applier(name, from, result.type.name, result.code)}).(${type.name})`, type);
     });
@@ -189,7 +224,14 @@ export class Printer {
       if (struct?.kind !== "struct") return undefined;
       const fields = struct.fields();
       const at = fields.findIndex(({ property }) => property.name === name);
-      const [field, methods] = [fields[at], accessorNames(fields.map((it) => it.name), struct.name.replace(/.*\./, ""), false)];
+      const [field, methods] = [
+        fields[at],
+        accessorNames(
+          fields.map((it) => it.name),
+          struct.name.replace(/.*\./, ""),
+          false,
+        ),
+      ];
       if (!field) return undefined;
       value = atom(`${bound(value)}.${methods[at]}()`, this.types.output(field));
     }

@@ -33,7 +33,10 @@ export class ProgramFile extends Spelling {
     super(false);
     const { project, library } = shared;
     this.className = componentNames(project, ["main", "helpers"]);
-    this.names = new VariableNames([...KEYWORDS, ...PREDECLARED, ...LOCALS, ...library.helpers.keys(), ...library.imports.values()], spell);
+    this.names = new VariableNames(
+      [...KEYWORDS, ...PREDECLARED, ...LOCALS, ...library.helpers.keys(), ...library.imports.values()],
+      spell,
+    );
   }
 
   get isComponent(): boolean {
@@ -41,7 +44,8 @@ export class ProgramFile extends Spelling {
   }
 
   use(path: string, preferred: string): string {
-    const alias = this.#aliases.get(path) ?? this.shared.library.imports.get(path) ?? this.names.claim(preferred, "Sdk");
+    const alias =
+      this.#aliases.get(path) ?? this.shared.library.imports.get(path) ?? this.names.claim(preferred, "Sdk");
     this.#aliases.set(path, alias);
     return alias;
   }
@@ -90,6 +94,8 @@ export function homeOf(member: Member): GoFile {
 /** The fields of a component's struct, or of its arguments. */
 export function fieldNames({ nodes }: Program, kind: "output" | "config"): (logicalName: string) => string {
   const scope = new Names(kind === "output" ? INHERITED : []);
-  const names = new Map(nodes.flatMap((it) => (it.kind === kind ? [[it.logicalName, scope.claim(title(it.logicalName))]] : [])));
+  const names = new Map(
+    nodes.flatMap((it) => (it.kind === kind ? [[it.logicalName, scope.claim(title(it.logicalName))]] : [])),
+  );
   return (name) => names.get(name) ?? name;
 }

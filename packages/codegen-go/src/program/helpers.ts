@@ -23,6 +23,8 @@ export function parseHelpers(text: string): HelperLibrary {
     const words = new Set(codeOnly(source).match(/(?<![\w.])\w+(?=[([])/g));
     return [name, { source, needs: found.map(([, other = ""]) => other).filter((other) => words.has(other)) }];
   });
-  const imports = [...text.matchAll(/^\t"((?:.*\/)?(.*))"$/gm)].map(([, path = "", name = ""]) => [path, name] as const);
+  const imports = [...text.matchAll(/^\t"((?:.*\/)?(.*))"$/gm)].map(
+    ([, path = "", name = ""]) => [path, name] as const,
+  );
   return { imports: new Map(imports), helpers: new Map(helpers) };
 }

@@ -16,14 +16,21 @@ const UNTYPED: Slot = { type: { kind: "any", plain: false }, required: true };
 /** Undefined if some key is computed. */
 function inputsOf(node: Expression): Input[] | undefined {
   if (node.kind !== "object") return undefined;
-  const inputs = node.entries.flatMap((entry) => (entry.key.kind === "literal" ? { ...entry, name: String(entry.key.value) } : []));
+  const inputs = node.entries.flatMap((entry) =>
+    entry.key.kind === "literal" ? { ...entry, name: String(entry.key.value) } : [],
+  );
   return new Set(inputs.map(({ name }) => name)).size === node.entries.length ? inputs : undefined;
 }
 
 export class Inputs {
   constructor(readonly printer: Printer) {}
 
-  struct(name: string, fields: readonly Field[], inputs: readonly Input[], dangling?: NodeOf<"resource">["dangling"]): string {
+  struct(
+    name: string,
+    fields: readonly Field[],
+    inputs: readonly Input[],
+    dangling?: NodeOf<"resource">["dangling"],
+  ): string {
     const byName = new Map(fields.map((field) => [field.property.name, field]));
     const elements = inputs.flatMap((input) => {
       const field = byName.get(input.name);
@@ -49,23 +56,49 @@ export class Inputs {
     const { type } = slot;
     const isTyped = type.plain ? type.kind !== "any" : hasConcrete(slot, "Input");
     const inputs = inputsOf(node);
-    const schema = type.kind === "object" ? type.definition : node.target?.kind === "object" ? node.target.schema : undefined;
-    if (node.kind === "object" && inputs && schema?.kind === "object" && hasInputs({ kind: "object", definition: schema, plain: false }) && (type.kind === "object" || !type.plain)) {
+    const schema =
+      type.kind === "object" ? type.definition : node.target?.kind === "object" ? node.target.schema : undefined;
+    if (
+      node.kind === "object" &&
+      inputs &&
+      schema?.kind === "object" &&
+      hasInputs({ kind: "object", definition: schema, plain: false }) &&
+      (type.kind === "object" || !type.plain)
+    ) {
       const made = this.struct(file.named(schema, "Args"), objectFields(homeOf(schema), schema), inputs, node.dangling);
       return type.plain && !slot.required ? `&${made}` : made;
     }
     const element = "element" in type ? { type: type.element, required: true } : UNTYPED;
     if (!type.plain || "element" in type) {
-      const container = (untyped: string): string => (type.plain ? file.input(slot) : isTyped ? file.input(slot).replace(/Input$/, "") : file.core(untyped));
-      if (node.kind === "tuple") return composite(container("Array"), node.items.map((item) => ({ ...item, code: this.of(item.value, element) })), node.dangling);
-      if (node.kind === "object" && (type.kind === "map" || !isTyped) && (inputs || node.entries.every(({ key }) => key.kind !== "literal"))) {
-        const entries = node.entries.map((entry) => ({ ...entry, key: printer.string(entry.key), code: this.of(entry.value, element) }));
+      const container = (untyped: string): string =>
+        type.plain ? file.input(slot) : isTyped ? file.input(slot).replace(/Input$/, "") : file.core(untyped);
+      if (node.kind === "tuple")
+        return composite(
+          container("Array"),
+          node.items.map((item) => ({ ...item, code: this.of(item.value, element) })),
+          node.dangling,
+        );
+      if (
+        node.kind === "object" &&
+        (type.kind === "map" || !isTyped) &&
+        (inputs || node.entries.every(({ key }) => key.kind !== "literal"))
+      ) {
+        const entries = node.entries.map((entry) => ({
+          ...entry,
+          key: printer.string(entry.key),
+          code: this.of(entry.value, element),
+        }));
         return composite(container("Map"), entries, node.dangling);
       }
     }
     const wanted = printer.types.value({ type, required: true });
     const isLiteral = node.kind === "literal" && node.value !== null && wanted.kind === "primitive";
-    return this.fromValue(isLiteral ? printer.to(node, wanted) : printer.value(node), slot, holdsOutput(node.type), node);
+    return this.fromValue(
+      isLiteral ? printer.to(node, wanted) : printer.value(node),
+      slot,
+      holdsOutput(node.type),
+      node,
+    );
   }
 
   /** With `mayHoldOutputs` a list or a map goes item by item, so that a secret in it stays the only one. */
@@ -73,7 +106,9 @@ export class Inputs {
     const { file, types } = this.printer;
     const [{ type }, from] = [slot, value.type];
     const element = "element" in type ? { type: type.element, required: true } : UNTYPED;
-    const each = (kind: "list" | "map"): string => eachOf(file, value, kind, file.input(element), (item) => this.fromValue(item, element, mayHoldOutputs, node), ANY).code;
+    const each = (kind: "list" | "map"): string =>
+      eachOf(file, value, kind, file.input(element), (item) => this.fromValue(item, element, mayHoldOutputs, node), ANY)
+        .code;
     if (type.plain) {
       if (file.input(slot) === file.value(slot)) return convert(file, value, types.value(slot)).code;
       if ("element" in type) return each(type.kind === "array" ? "list" : "map");
@@ -83,7 +118,8 @@ export class Inputs {
     const isContainer = from.kind === "list" || from.kind === "map";
     if (!hasConcrete(slot, "Input")) {
       if (from.kind === "output") return value.code;
-      if (mayHoldOutputs && isContainer) return `${file.core(from.kind === "list" ? "Array" : "Map")}(${eachOf(file, value, from.kind, file.core("Input"), (item) => this.fromValue(item, UNTYPED, true), ANY).code})`;
+      if (mayHoldOutputs && isContainer)
+        return `${file.core(from.kind === "list" ? "Array" : "Map")}(${eachOf(file, value, from.kind, file.core("Input"), (item) => this.fromValue(item, UNTYPED, true), ANY).code})`;
       if (from.kind === "primitive") return `${file.core(coreName({ ...from, name: from.base }) ?? "")}(${value.code})`;
       return `${file.core("Any")}(${value.code})`;
     }
@@ -91,16 +127,19 @@ export class Inputs {
     if (from.name === wanted.name || from.name === required.name) return value.code;
     if (from.kind !== "output") {
       if (value.code === "nil") return value.code;
-      if (mayHoldOutputs && isContainer && "element" in type) return `${file.input(slot).replace(/Input$/, "")}(${each(from.kind)})`;
+      if (mayHoldOutputs && isContainer && "element" in type)
+        return `${file.input(slot).replace(/Input$/, "")}(${each(from.kind)})`;
       const plain = required.element;
       if (plain.kind === "opaque" && from.kind === "opaque") return value.code;
       if (plain.kind === "resource") return convert(file, value, plain).code;
       if (plain.kind === "primitive" && (from.kind === "primitive" || (slot.required && !mayHoldOutputs))) {
-        const { code } = from.kind === "primitive" && from.base === plain.base && !plain.choices ? value : convert(file, value, plain);
+        const { code } =
+          from.kind === "primitive" && from.base === plain.base && !plain.choices ? value : convert(file, value, plain);
         return plain.choices ? code : `${file.core(coreName(plain) ?? "")}(${code})`;
       }
       const core = coreName(wanted.element);
-      if (core && !mayHoldOutputs) return `${file.core(core.endsWith("Ptr") ? `${core}FromPtr` : `To${core}`)}(${convert(file, value, wanted.element).code})`;
+      if (core && !mayHoldOutputs)
+        return `${file.core(core.endsWith("Ptr") ? `${core}FromPtr` : `To${core}`)}(${convert(file, value, wanted.element).code})`;
     } else if (from.name === file.core("IDOutput") && type.kind === "string") return `${bound(value)}.ToStringOutput()`;
     return convert(file, atom(bound(value), from), wanted).code;
   }

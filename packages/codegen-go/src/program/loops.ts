@@ -6,16 +6,26 @@ import { ANY, INT, listOf, mapOf, STRING, type Value } from "./types.js";
 import { atom } from "./convert.js";
 
 /** Go refuses a variable that is not read, so those are left undefined. */
-export function loop(printer: Printer, over: "list" | "map", collection: Value, [key, value]: readonly (Variable | undefined)[], body: () => string): string {
+export function loop(
+  printer: Printer,
+  over: "list" | "map",
+  collection: Value,
+  [key, value]: readonly (Variable | undefined)[],
+  body: () => string,
+): string {
   const { file } = printer;
-  const source = collection.type.kind === over ? collection : convert(file, collection, (over === "list" ? listOf : mapOf)(ANY));
+  const source =
+    collection.type.kind === over ? collection : convert(file, collection, (over === "list" ? listOf : mapOf)(ANY));
   if (key) printer.declare(key, over === "list" ? INT : STRING);
   if (value) printer.declare(value, "element" in source.type ? source.type.element : ANY);
-  return file.names.within([key, value].filter((it) => it !== undefined), () => {
-    const names = [key ? file.names.of(key) : "_", ...(value ? [file.names.of(value)] : [])].join(", ");
-    const items = over === "list" ? source.code : `${file.helper("inOrder")}(${source.code})`;
-    return block(`for ${names === "_" ? "" : `${names} := `}range ${items}`, body());
-  });
+  return file.names.within(
+    [key, value].filter((it) => it !== undefined),
+    () => {
+      const names = [key ? file.names.of(key) : "_", ...(value ? [file.names.of(value)] : [])].join(", ");
+      const items = over === "list" ? source.code : `${file.helper("inOrder")}(${source.code})`;
+      return block(`for ${names === "_" ? "" : `${names} := `}range ${items}`, body());
+    },
+  );
 }
 
 export function printFor(node: ExpressionOf<"for">, printer: Printer): Value {

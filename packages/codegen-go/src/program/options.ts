@@ -7,7 +7,9 @@ import { BOOL, type GoType, listOf, mapOf, STRING } from "./types.js";
 
 export function printOptions(options: ResourceOptions, printer: Printer): string[] {
   const { file } = printer;
-  const given = Object.entries(options).map(([name, value]) => printOption(name as keyof ResourceOptions, value, printer));
+  const given = Object.entries(options).map(([name, value]) =>
+    printOption(name as keyof ResourceOptions, value, printer),
+  );
   return file.isComponent && !options.parent ? [`${file.core("Parent")}(component)`, ...given] : given;
 }
 
@@ -16,7 +18,13 @@ function printOption(name: keyof ResourceOptions, value: unknown, printer: Print
   const node = value as Expression;
   const option = (code: string, called = title(name)): string => `${file.core(called)}(${code})`;
   const struct = (type: string, print: (part: Expression, name: string) => string): string =>
-    `&${composite(file.core(type), Object.entries(value as Record<string, Expression>).map(([part, it]) => ({ key: title(part), code: print(it, part) })))}`;
+    `&${composite(
+      file.core(type),
+      Object.entries(value as Record<string, Expression>).map(([part, it]) => ({
+        key: title(part),
+        code: print(it, part),
+      })),
+    )}`;
   const provider = (it: Expression): string => {
     const made = printer.value(it);
     return made.type.name.startsWith("*") ? made.code : printer.to(it, types.opaque("ProviderResource")).code;
@@ -28,7 +36,11 @@ function printOption(name: keyof ResourceOptions, value: unknown, printer: Print
     case "provider":
       return option(provider(node));
     case "providers":
-      return option(node.kind === "tuple" ? node.items.map((it) => provider(it.value)).join(", ") : `${printer.to(node, listOf(types.opaque("ProviderResource"))).code}...`);
+      return option(
+        node.kind === "tuple"
+          ? node.items.map((it) => provider(it.value)).join(", ")
+          : `${printer.to(node, listOf(types.opaque("ProviderResource"))).code}...`,
+      );
     case "dependsOn":
     case "replaceWith":
       return option(printer.to(node, listOf(types.anyResource)).code);
@@ -50,13 +62,29 @@ function printOption(name: keyof ResourceOptions, value: unknown, printer: Print
     case "replaceOnChanges":
     case "hideDiffs":
     case "additionalSecretOutputs":
-      return option(composite("[]string", (value as string[]).map((path) => ({ code: quote(path) }))));
+      return option(
+        composite(
+          "[]string",
+          (value as string[]).map((path) => ({ code: quote(path) })),
+        ),
+      );
     case "aliases":
-      return option(composite(`[]${file.core("Alias")}`, (value as Alias[]).map((alias) => ({ code: printAlias(alias, printer) }))));
+      return option(
+        composite(
+          `[]${file.core("Alias")}`,
+          (value as Alias[]).map((alias) => ({ code: printAlias(alias, printer) })),
+        ),
+      );
     case "customTimeouts":
-      return option(struct("CustomTimeouts", (it) => printer.string(it)), "Timeouts");
+      return option(
+        struct("CustomTimeouts", (it) => printer.string(it)),
+        "Timeouts",
+      );
     case "hooks":
-      return option(struct("ResourceHookBinding", (it, part) => printer.to(it, listOf(hookType(part === "onError", printer))).code), "ResourceHooks");
+      return option(
+        struct("ResourceHookBinding", (it, part) => printer.to(it, listOf(hookType(part === "onError", printer))).code),
+        "ResourceHooks",
+      );
   }
 }
 
@@ -69,7 +97,9 @@ function printAlias(alias: Alias, printer: Printer): string {
   const fields = Object.entries(alias).map(([part, node]) => {
     if (part === "parent") return `Parent: ${printer.to(node, types.anyResource).code}`;
     if (part === "noParent") return `NoParent: ${file.core("Bool")}(${printer.condition(node)})`;
-    return part === "urn" ? `URN: ${file.core("URN")}(${printer.string(node)})` : `${title(part)}: ${file.core("String")}(${printer.string(node)})`;
+    return part === "urn"
+      ? `URN: ${file.core("URN")}(${printer.string(node)})`
+      : `${title(part)}: ${file.core("String")}(${printer.string(node)})`;
   });
   return `{${fields.join(", ")}}`;
 }

@@ -14,13 +14,23 @@ export const emitter: ProgramEmitter = {
   runtime: "go",
   generate(project, request) {
     refuseGenerics(project, request.refuse);
-    const shared: Shared = { project, request, library: parseHelpers(readRuntime("program/helpers.go")), usedHelpers: new Set() };
+    const shared: Shared = {
+      project,
+      request,
+      library: parseHelpers(readRuntime("program/helpers.go")),
+      usedHelpers: new Set(),
+    };
     const { library, usedHelpers } = shared;
-    const helpers = (): string => [...library.helpers].flatMap(([name, { source }]) => (usedHelpers.has(name) ? source : [])).join("\n\n");
+    const helpers = (): string =>
+      [...library.helpers].flatMap(([name, { source }]) => (usedHelpers.has(name) ? source : [])).join("\n\n");
     const isOneFile = !request.isProject && project.components.length === 0;
     const files = [project.root, ...project.components].map((program): GeneratedFile => {
       const file = new ProgramFile(shared, program);
-      if (!file.isComponent) return ["main.go", file.render([printRoot(file), isOneFile && helpers()].filter(Boolean).join("\n\n"), isOneFile)];
+      if (!file.isComponent)
+        return [
+          "main.go",
+          file.render([printRoot(file), isOneFile && helpers()].filter(Boolean).join("\n\n"), isOneFile),
+        ];
       // After an underscore Go would read `test`, or the name of a platform.
       return [`${file.className(program).toLowerCase().replaceAll("_", "-")}.go`, file.render(printComponent(file))];
     });
@@ -28,13 +38,19 @@ export const emitter: ProgramEmitter = {
     if (!request.isProject) return files;
     const module = `program/${request.name.replace(/[^A-Za-z0-9]+/g, "-")}`.replace(/-$/, "");
     const sdks = project.packages.map(({ schema }) => schema);
-    return [...files, ["go.mod", manifestOf(module, sdks, request.localDependencies, usedHelpers.has("length") ? GRAPHEMES : {})]];
+    return [
+      ...files,
+      ["go.mod", manifestOf(module, sdks, request.localDependencies, usedHelpers.has("length") ? GRAPHEMES : {})],
+    ];
   },
 };
 
 function refuseGenerics({ root, components, packages }: Project, refuse: Shared["request"]["refuse"]): void {
   const generic = packages.find(({ schema }) => layoutOf(schema).generics === "only-generics");
   const nodes = [root, ...components].flatMap((program) => program.nodes);
-  const node = nodes.find((it) => it.kind === "resource" && it.schema.package === generic?.schema) ?? nodes.find((it) => expressionsOf(it).length > 0);
-  if (generic && node) refuse(node.range, `the Go SDK of ${generic.schema.name} has only generic types, for which no program is written`);
+  const node =
+    nodes.find((it) => it.kind === "resource" && it.schema.package === generic?.schema) ??
+    nodes.find((it) => expressionsOf(it).length > 0);
+  if (generic && node)
+    refuse(node.range, `the Go SDK of ${generic.schema.name} has only generic types, for which no program is written`);
 }

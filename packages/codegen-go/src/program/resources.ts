@@ -17,14 +17,20 @@ type Declared = NodeOf<"resource" | "component">;
 
 /** `call` gives a value and an error. Without a name the value is dropped. */
 export function checked(name: string | undefined, call: string, failure: string): string {
-  return name ? `${name}, err := ${call}\n${block("if err != nil", failure)}` : block(`if _, err := ${call}; err != nil`, failure);
+  return name
+    ? `${name}, err := ${call}\n${block("if err != nil", failure)}`
+    : block(`if _, err := ${call}; err != nil`, failure);
 }
 
 export function printResource(node: Declared, printer: Printer, name: string | undefined, failure: string): string {
   const { file, types } = printer;
   const { repeat, variable } = node;
   const one: GoType =
-    node.kind === "resource" ? types.natural({ kind: "resource", schema: node.schema }) : node.program ? types.natural({ kind: "component", program: node.program }) : types.anyResource;
+    node.kind === "resource"
+      ? types.natural({ kind: "resource", schema: node.schema })
+      : node.program
+        ? types.natural({ kind: "component", program: node.program })
+        : types.anyResource;
   if (!repeat) {
     printer.declare(variable, one);
     return checked(name, construct(node, printer), failure);
@@ -35,7 +41,11 @@ export function printResource(node: Declared, printer: Printer, name: string | u
   if (isKnown) return repeated({ node, repeat, all, name, failure }, printer.value(repeat.collection), printer);
   const source = printer.output(repeat.collection);
   const applied = file.names.within(["known", "made"], (known, made) => {
-    const body = repeated({ node, repeat, all, name: made, failure: "return nil, err" }, atom(known, source.type.element), printer);
+    const body = repeated(
+      { node, repeat, all, name: made, failure: "return nil, err" },
+      atom(known, source.type.element),
+      printer,
+    );
     return `${bound(source)}.ApplyT(${block(`func(${known} ${source.type.element.name}) (any, error)`, body, `return ${made}, nil`)})`;
   });
   return name ? `${name} := ${applied}.(${types.outputOf(ANY).name})` : applied;
@@ -62,9 +72,15 @@ function repeated({ node, repeat, all, name, failure }: Repetition, collection: 
   if (over === "bool") return (declaration ?? "") + block(`if ${convert(file, collection, BOOL).code}`, body());
   if (over === "count") {
     printer.declare(key, INT);
-    return (declaration ?? "") + file.names.within([key], (index) => block(`for ${index} := range ${convert(file, collection, INT).code}`, body()));
+    return (
+      (declaration ?? "") +
+      file.names.within([key], (index) => block(`for ${index} := range ${convert(file, collection, INT).code}`, body()))
+    );
   }
-  return (declaration ?? "") + loop(printer, over, collection, [key, variablesIn(...expressionsOf(node)).has(value) ? value : undefined], body);
+  return (
+    (declaration ?? "") +
+    loop(printer, over, collection, [key, variablesIn(...expressionsOf(node)).has(value) ? value : undefined], body)
+  );
 }
 
 export function nameOf(logicalName: string, { file }: Printer, key?: string): string {
@@ -79,19 +95,40 @@ function construct(node: Declared, printer: Printer, key?: string): string {
     `${callee}(${["ctx", nameOf(node.logicalName, printer, key), ...args, ...printOptions(node.options, printer)].join(", ")})`;
   if (node.kind === "component") {
     const { program } = node;
-    if (!program) return call(file.helper("newComponent"), quote(node.token), inputs.untypedMap(node.inputs, node.dangling));
+    if (!program)
+      return call(file.helper("newComponent"), quote(node.token), inputs.untypedMap(node.inputs, node.dangling));
     const field = fieldNames(program, "config");
     const elements = node.inputs.flatMap((input) => {
       const config = program.nodes.find((it) => it.kind === "config" && it.logicalName === input.name);
-      return config?.kind === "config" ? { ...input, key: field(input.name), code: passedArgument(input.value, argumentType(config, printer), printer) } : [];
+      return config?.kind === "config"
+        ? {
+            ...input,
+            key: field(input.name),
+            code: passedArgument(input.value, argumentType(config, printer), printer),
+          }
+        : [];
     });
-    return call(`New${file.className(program)}`, `&${composite(`${file.className(program)}Args`, elements, node.dangling)}`);
+    return call(
+      `New${file.className(program)}`,
+      `&${composite(`${file.className(program)}Args`, elements, node.dangling)}`,
+    );
   }
   const { schema, id } = node;
   const name = schema.package.name === "pulumi" ? schema.name : layoutOf(schema.package).nameOf(schema);
   const fields = fieldsOf(homeOf(schema), id ? stateOf(schema) : schema.inputs, name);
-  const args = node.inputs.length + node.dangling.length > 0 ? `&${inputs.struct(file.named(schema, id ? "State" : "Args"), fields, node.inputs, node.dangling)}` : "nil";
+  const args =
+    node.inputs.length + node.dangling.length > 0
+      ? `&${inputs.struct(file.named(schema, id ? "State" : "Args"), fields, node.inputs, node.dangling)}`
+      : "nil";
   if (!id) return call(file.beside(schema, `New${name}`), args);
-  const output: GoType = { kind: "output", name: file.core("IDOutput"), element: { kind: "primitive", name: file.core("ID"), base: "string" } };
-  return call(file.beside(schema, `Get${name}`), id.type.kind === "output" ? printer.to(id, output).code : `${file.core("ID")}(${printer.string(id)})`, args);
+  const output: GoType = {
+    kind: "output",
+    name: file.core("IDOutput"),
+    element: { kind: "primitive", name: file.core("ID"), base: "string" },
+  };
+  return call(
+    file.beside(schema, `Get${name}`),
+    id.type.kind === "output" ? printer.to(id, output).code : `${file.core("ID")}(${printer.string(id)})`,
+    args,
+  );
 }

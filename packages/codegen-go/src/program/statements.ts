@@ -31,22 +31,31 @@ class Statements {
 
   all(output: (node: NodeOf<"output">) => string): string {
     const { file } = this;
-    const statements = file.program.nodes.map((node) => commented({ ...node, code: node.kind === "output" ? output(node) : this.#statement(node) }, STYLE));
+    const statements = file.program.nodes.map((node) =>
+      commented({ ...node, code: node.kind === "output" ? output(node) : this.#statement(node) }, STYLE),
+    );
     const create = (): string => `${file.use(`${CORE_MODULE}/go/pulumi/config`, "config")}.New`;
-    const readers = [...this.#readers].map(([namespace = "", name]) => `${name} := ${create()}(ctx, ${quote(namespace)})`);
+    const readers = [...this.#readers].map(
+      ([namespace = "", name]) => `${name} := ${create()}(ctx, ${quote(namespace)})`,
+    );
     return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
   }
 
   #statement(node: Exclude<Node, { kind: "output" }>): string {
     const { printer, file } = this;
-    if (node.kind === "requireVersion") return block(`if err := ctx.RequirePulumiVersion(${printer.string(node.value)}); err != nil`, this.#failure);
-    if (node.kind === "resolve") return `${this.#resolvers.get(node.deferred)}(${printer.to(node.value, printer.types.outputOf(ANY)).code})`;
+    if (node.kind === "requireVersion")
+      return block(`if err := ctx.RequirePulumiVersion(${printer.string(node.value)}); err != nil`, this.#failure);
+    if (node.kind === "resolve")
+      return `${this.#resolvers.get(node.deferred)}(${printer.to(node.value, printer.types.outputOf(ANY)).code})`;
     const name = file.names.of(node.variable);
     const isUsed = this.#used.has(node.variable);
     const unread = isUsed ? "" : `\n_ = ${name}`;
     switch (node.kind) {
       case "config":
-        return [...(file.isComponent ? [] : describe(node)), printConfig(node, printer, name, file.isComponent ? "" : this.#reader(node)) + unread].join("\n");
+        return [
+          ...(file.isComponent ? [] : describe(node)),
+          printConfig(node, printer, name, file.isComponent ? "" : this.#reader(node)) + unread,
+        ].join("\n");
       case "local": {
         const { code, type } = printer.value(node.value);
         printer.declare(node.variable, type);
@@ -81,8 +90,12 @@ class Statements {
     file.names.alias(node.args, `${file.helper("hookArguments")}(raw)`);
     const run = `${file.helper("run")}(${printer.to(node.command, listOf(STRING)).code})`;
     const name = nameOf(node.logicalName, printer);
-    if (isError) return `ctx.RegisterErrorHook(${name}, ${block(`func(raw *${file.core("ErrorHookArgs")}) (bool, error)`, `return ${run} == nil, nil`)})`;
-    const given = [["OnDryRun", node.onDryRun], ["IgnoreErrors", node.ignoreErrors]] as const;
+    if (isError)
+      return `ctx.RegisterErrorHook(${name}, ${block(`func(raw *${file.core("ErrorHookArgs")}) (bool, error)`, `return ${run} == nil, nil`)})`;
+    const given = [
+      ["OnDryRun", node.onDryRun],
+      ["IgnoreErrors", node.ignoreErrors],
+    ] as const;
     const options = given.flatMap(([key, value]) => (value ? { key, code: printer.condition(value) } : []));
     const last = options.length > 0 ? `&${composite(file.core("ResourceHookOptions"), options)}` : "nil";
     return `ctx.RegisterResourceHook(${name}, ${block(`func(raw *${file.core("ResourceHookArgs")}) error`, `return ${run}`)}, ${last})`;
@@ -95,32 +108,71 @@ function describe({ description }: NodeOf<"config">): string[] {
 
 export function printRoot(file: ProgramFile): string {
   const statements = new Statements(file);
-  const body = statements.all(({ logicalName, value }) => `ctx.Export(${quote(logicalName)}, ${statements.printer.inputs.untyped(value)})`);
-  return block("func main()", `${file.core("Run")}(${block(`func(ctx *${file.core("Context")}) error`, body, "return nil")})`);
+  const body = statements.all(
+    ({ logicalName, value }) => `ctx.Export(${quote(logicalName)}, ${statements.printer.inputs.untyped(value)})`,
+  );
+  return block(
+    "func main()",
+    `${file.core("Run")}(${block(`func(ctx *${file.core("Context")}) error`, body, "return nil")})`,
+  );
 }
 
 export function printComponent(file: ProgramFile): string {
   const statements = new Statements(file);
   const [{ printer }, { program }] = [statements, file];
   const { types, inputs } = printer;
-  const [name, argument, field] = [file.className(program), fieldNames(program, "config"), fieldNames(program, "output")];
+  const [name, argument, field] = [
+    file.className(program),
+    fieldNames(program, "config"),
+    fieldNames(program, "output"),
+  ];
   const configs = program.nodes.filter((node) => node.kind === "config");
   const outputs = program.nodes.filter((node) => node.kind === "output");
-  const registered = configs.filter(({ isDeferred }) => !isDeferred).map((node) => {
-    const given = atom(`args.${argument(node.logicalName)}`, argumentType(node, printer));
-    return { key: quote(node.logicalName), code: given.type.kind === "opaque" ? given.code : inputs.fromValue(given) };
-  });
-  const body = statements.all(({ logicalName, value }) => `component.${field(logicalName)} = ${convert(file, printer.value(value), types.exported(value.type)).code}`);
-  const results = outputs.map(({ logicalName }) => ({ key: quote(logicalName), code: `component.${field(logicalName)}` }));
+  const registered = configs
+    .filter(({ isDeferred }) => !isDeferred)
+    .map((node) => {
+      const given = atom(`args.${argument(node.logicalName)}`, argumentType(node, printer));
+      return {
+        key: quote(node.logicalName),
+        code: given.type.kind === "opaque" ? given.code : inputs.fromValue(given),
+      };
+    });
+  const body = statements.all(
+    ({ logicalName, value }) =>
+      `component.${field(logicalName)} = ${convert(file, printer.value(value), types.exported(value.type)).code}`,
+  );
+  const results = outputs.map(({ logicalName }) => ({
+    key: quote(logicalName),
+    code: `component.${field(logicalName)}`,
+  }));
   const checkedCall = (call: string): string => block(`if err := ${call}; err != nil`, "return nil, err");
   return [
-    block(`type ${name}Args struct`, ...aligned(configs.map((node) => ({ comment: describe(node), cells: [argument(node.logicalName), argumentType(node, printer).name] })))),
-    block(`type ${name} struct`, file.core("ResourceState"), ...aligned(outputs.map(({ logicalName, value }) => ({ comment: [], cells: [field(logicalName), types.exported(value.type).name] })))),
+    block(
+      `type ${name}Args struct`,
+      ...aligned(
+        configs.map((node) => ({
+          comment: describe(node),
+          cells: [argument(node.logicalName), argumentType(node, printer).name],
+        })),
+      ),
+    ),
+    block(
+      `type ${name} struct`,
+      file.core("ResourceState"),
+      ...aligned(
+        outputs.map(({ logicalName, value }) => ({
+          comment: [],
+          cells: [field(logicalName), types.exported(value.type).name],
+        })),
+      ),
+    ),
     block(
       `func New${name}(ctx *${file.core("Context")}, name string, args *${name}Args, opts ...${file.core("ResourceOption")}) (*${name}, error)`,
       spaced([
         `component := &${name}{}`,
-        checkedCall(`ctx.RegisterComponentResourceV2(${quote(`components:index:${program.name}`)}, name, ${composite(file.core("Map"), registered)}, component, opts...)`),
+        checkedCall(
+          `ctx.RegisterComponentResourceV2(${quote(`components:index:${program.name}`)}, name, ${composite(file.core("Map"), registered)}, component, opts...)`,
+        ),
         body,
         checkedCall(`ctx.RegisterResourceOutputs(component, ${composite(file.core("Map"), results)})`),
         "return component, nil",

@@ -19,7 +19,11 @@ export interface Element extends Piece {
   readonly key?: string;
 }
 
-export function composite(type: string, elements: readonly Element[], dangling: NodeOf<"resource">["dangling"] = []): string {
+export function composite(
+  type: string,
+  elements: readonly Element[],
+  dangling: NodeOf<"resource">["dangling"] = [],
+): string {
   const inline = elements.map(({ code }) => code).join(", ");
   const isTall = dangling.length > 0 || elements.some((it) => it.key || it.leading?.length || it.trailing?.length);
   if (!isTall && inline.length <= LONGEST_INLINE && !inline.includes("\n")) return `${type}{${inline}}`;

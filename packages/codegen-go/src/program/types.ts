@@ -25,19 +25,33 @@ export interface Value {
 
 export const ANY: GoType = { kind: "any", name: "any" };
 const primitive = (base: (GoType & { kind: "primitive" })["base"]): GoType => ({ kind: "primitive", name: base, base });
-export const [STRING, INT, FLOAT, BOOL] = [primitive("string"), primitive("int"), primitive("float64"), primitive("bool")];
+export const [STRING, INT, FLOAT, BOOL] = [
+  primitive("string"),
+  primitive("int"),
+  primitive("float64"),
+  primitive("bool"),
+];
 export const listOf = (element: GoType): GoType => ({ kind: "list", name: `[]${element.name}`, element });
 export const mapOf = (element: GoType): GoType => ({ kind: "map", name: `map[string]${element.name}`, element });
 export const pointerTo = (element: GoType): GoType =>
-  element.kind === "primitive" || element.kind === "struct" ? { kind: "pointer", name: `*${element.name}`, element } : element;
+  element.kind === "primitive" || element.kind === "struct"
+    ? { kind: "pointer", name: `*${element.name}`, element }
+    : element;
 
 const DEEPEST_CORE_FORM = 2;
 
 /** Such as `StringArray`, if the core SDK has inputs and outputs for the type. */
 export function coreName(type: GoType, depth = 0): string | undefined {
-  if (type.kind === "primitive") return type.name === type.base ? type.base.charAt(0).toUpperCase() + type.base.slice(1) : undefined;
+  if (type.kind === "primitive")
+    return type.name === type.base ? type.base.charAt(0).toUpperCase() + type.base.slice(1) : undefined;
   if (type.kind === "any") return depth > 0 ? "" : undefined;
-  if (!("element" in type) || type.kind === "output" || depth === DEEPEST_CORE_FORM || (type.kind === "pointer" && depth > 0)) return undefined;
+  if (
+    !("element" in type) ||
+    type.kind === "output" ||
+    depth === DEEPEST_CORE_FORM ||
+    (type.kind === "pointer" && depth > 0)
+  )
+    return undefined;
   const inner = coreName(type.element, depth + 1);
   return inner === undefined ? undefined : inner + { pointer: "Ptr", list: "Array", map: "Map" }[type.kind];
 }
@@ -89,7 +103,9 @@ export class Types {
     const types = parts.map((part) => this.natural(part));
     const [first = ANY] = types;
     if (types.every(({ name }) => name === first.name)) return first;
-    return !holdsOutput(whole) && parts.every(({ kind }) => kind === "int" || kind === "number") ? this.natural(elementOf(whole)) : ANY;
+    return !holdsOutput(whole) && parts.every(({ kind }) => kind === "int" || kind === "number")
+      ? this.natural(elementOf(whole))
+      : ANY;
   }
 
   /** Of an output of a component. */
@@ -105,7 +121,11 @@ export class Types {
   struct(schema: ObjectType | PackageFunction): GoType {
     return schema.kind === "object"
       ? { kind: "struct", name: this.file.named(schema), fields: () => objectFields(homeOf(schema), schema) }
-      : { kind: "struct", name: this.file.named(schema, "Result"), fields: () => new Call(homeOf(schema), schema).outputs ?? [] };
+      : {
+          kind: "struct",
+          name: this.file.named(schema, "Result"),
+          fields: () => new Call(homeOf(schema), schema).outputs ?? [],
+        };
   }
 
   /** The next three follow `value`, `field` and `output` of `Spelling`. */
@@ -118,7 +138,12 @@ export class Types {
       case "object":
         return this.struct(type.definition);
       case "enum":
-        return { kind: "primitive", name: this.file.named(type.definition), base: PRIMITIVES[type.definition.primitive], choices: type.definition };
+        return {
+          kind: "primitive",
+          name: this.file.named(type.definition),
+          base: PRIMITIVES[type.definition.primitive],
+          choices: type.definition,
+        };
       case "resource":
         return { kind: "resource", name: `*${this.file.named(type.definition)}` };
       case "asset":
@@ -137,6 +162,10 @@ export class Types {
   }
 
   output(slot: Slot): GoType & { kind: "output" } {
-    return { kind: "output", name: this.file.output(slot), element: hasConcrete(slot, "Output") ? this.value(slot) : ANY };
+    return {
+      kind: "output",
+      name: this.file.output(slot),
+      element: hasConcrete(slot, "Output") ? this.value(slot) : ANY,
+    };
   }
 }

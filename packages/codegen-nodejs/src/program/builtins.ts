@@ -12,11 +12,14 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): C
 function call(node: ExpressionOf<"builtin">, printer: Printer): string {
   const [{ file }, { name, args }] = [printer, node];
   const [first, second] = args as readonly [Expression, Expression];
-  const all = (): string => args.map((it, at) => (node.expandsFinal && at === args.length - 1 ? "..." : "") + printer.text(it)).join(", ");
+  const all = (): string =>
+    args.map((it, at) => (node.expandsFinal && at === args.length - 1 ? "..." : "") + printer.text(it)).join(", ");
   const helper = (called: HelperName): string => `${file.helpers.use(called)}(${all()})`;
-  const lazily = (called: HelperName): string => `${file.helpers.use(called)}(${args.map((it) => printer.arrow("", () => printer.text(it))).join(", ")})`;
+  const lazily = (called: HelperName): string =>
+    `${file.helpers.use(called)}(${args.map((it) => printer.arrow("", () => printer.text(it))).join(", ")})`;
   const bytes = (): string => `${file.standard("fs")}.readFileSync(${all()})`;
-  const hash = (kind: string, of: string, form: string): string => `${file.standard("crypto")}.createHash("${kind}").update(${of}).digest("${form}")`;
+  const hash = (kind: string, of: string, form: string): string =>
+    `${file.standard("crypto")}.createHash("${kind}").update(${of}).digest("${form}")`;
   switch (name) {
     case "element":
     case "entries":
@@ -27,7 +30,9 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
       return helper(name);
     case "length":
       if (first.type.kind === "map" || first.type.kind === "object") return `Object.keys(${all()}).length`;
-      return first.type.kind === "list" || first.type.kind === "tuple" ? `${printer.receiver(first)}.length` : helper("lengthOf");
+      return first.type.kind === "list" || first.type.kind === "tuple"
+        ? `${printer.receiver(first)}.length`
+        : helper("lengthOf");
     case "min":
     case "max":
       return `Math.${name}(${all()})`;

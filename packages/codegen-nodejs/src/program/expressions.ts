@@ -9,9 +9,24 @@ import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { needsCast, typeOf } from "./types.js";
 
 export const [LOOSEST, CAST, UNARY, ATOM] = [0, 5, 8, 9];
-const LEVELS = { "||": 2, "&&": 3, "==": 4, "!=": 4, "<": 5, "<=": 5, ">": 5, ">=": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7 };
+const LEVELS = {
+  "||": 2,
+  "&&": 3,
+  "==": 4,
+  "!=": 4,
+  "<": 5,
+  "<=": 5,
+  ">": 5,
+  ">=": 5,
+  "+": 6,
+  "-": 6,
+  "*": 7,
+  "/": 7,
+  "%": 7,
+};
 /** What every `Output` has, and so does not lift. */
-const OF_OUTPUTS = /^(apply|get|isKnown|isSecret|promise|resources|allResources|then|toString|toJSON|length|constructor|__.*)$/;
+const OF_OUTPUTS =
+  /^(apply|get|isKnown|isSecret|promise|resources|allResources|then|toString|toJSON|length|constructor|__.*)$/;
 const MOST_IN_ALL = 8;
 
 export class Printer {
@@ -20,13 +35,17 @@ export class Printer {
   text(node: Expression, least = LOOSEST): string {
     const isWritten = ["literal", "tuple", "object", "conditional", "for", "output"].includes(node.kind);
     const code = this.#code(node);
-    return tight(node.target && !isWritten && needsCast(node.type, node.target) ? [`${tight(code, CAST + 1)} as any`, 1] : code, least);
+    return tight(
+      node.target && !isWritten && needsCast(node.type, node.target) ? [`${tight(code, CAST + 1)} as any`, 1] : code,
+      least,
+    );
   }
 
   /** One that a method is called on. */
   receiver(node: Expression): string {
     const { type } = node;
-    if (type.kind === "union" || (node.kind === "literal" && typeof node.value === "number")) return `(${this.text(node, CAST + 1)} as any)`;
+    if (type.kind === "union" || (node.kind === "literal" && typeof node.value === "number"))
+      return `(${this.text(node, CAST + 1)} as any)`;
     return node.kind === "tuple" && node.items.length === 0 ? "([] as any[])" : this.text(node, ATOM);
   }
 
@@ -48,7 +67,12 @@ export class Printer {
   }
 
   /** Only a list or a map. */
-  loop(over: "list" | "map", collection: string, [key, value]: readonly [Variable | undefined, Variable], work: (source: string, parameters: string) => string): string {
+  loop(
+    over: "list" | "map",
+    collection: string,
+    [key, value]: readonly [Variable | undefined, Variable],
+    work: (source: string, parameters: string) => string,
+  ): string {
     return this.file.names.within(key ? [value, key] : [value], (item, position) =>
       over === "list"
         ? work(collection, position ? `${item}, ${position}` : item)
@@ -65,7 +89,10 @@ export class Printer {
   template(parts: readonly (Expression | string)[]): string {
     const part = (node: Expression | string): string => {
       if (typeof node === "string") return node;
-      if (node.kind === "literal") return quote(String(node.value)).slice(1, -1).replace(/\\.|[`$]/g, (it) => (it === '\\"' ? '"' : it.length === 1 ? `\\${it}` : it));
+      if (node.kind === "literal")
+        return quote(String(node.value))
+          .slice(1, -1)
+          .replace(/\\.|[`$]/g, (it) => (it === '\\"' ? '"' : it.length === 1 ? `\\${it}` : it));
       return `\${${this.text(node.kind === "convert" && primitiveOf(node.type) === "string" ? node.value : node)}}`;
     };
     return `\`${parts.map(part).join("")}\``;
@@ -79,11 +106,22 @@ export class Printer {
       case "template":
         return [this.template(node.parts), ATOM];
       case "tuple":
-        return [enclose(["[", "]"], node.items.map((item) => ({ ...item, code: this.text(item.value) })), STYLE, node), ATOM];
+        return [
+          enclose(
+            ["[", "]"],
+            node.items.map((item) => ({ ...item, code: this.text(item.value) })),
+            STYLE,
+            node,
+          ),
+          ATOM,
+        ];
       case "object": {
         const fields = node.entries.map((entry) => {
           const [{ key: name }, value] = [entry, this.text(entry.value)];
-          return { ...entry, code: name.kind === "literal" ? this.field(String(name.value), value) : `[${this.text(name)}]: ${value}` };
+          return {
+            ...entry,
+            code: name.kind === "literal" ? this.field(String(name.value), value) : `[${this.text(name)}]: ${value}`,
+          };
         });
         return [this.record(fields, node), ATOM];
       }
@@ -103,7 +141,10 @@ export class Printer {
       case "binary":
         return this.#binary(node);
       case "conditional":
-        return [`${this.text(node.condition, 2)} ? ${this.text(node.whenTrue, 1)} : ${this.text(node.whenFalse, 1)}`, 1];
+        return [
+          `${this.text(node.condition, 2)} ? ${this.text(node.whenTrue, 1)} : ${this.text(node.whenFalse, 1)}`,
+          1,
+        ];
       case "for":
         return [this.#for(node), ATOM];
       case "builtin":
@@ -114,7 +155,10 @@ export class Printer {
         return this.#call(node);
       case "convert": {
         const kind = primitiveOf(node.type);
-        return [`${kind === "string" ? "String" : file.helpers.use(kind === "bool" ? "toBool" : "toNumber")}(${this.text(node.value)})`, ATOM];
+        return [
+          `${kind === "string" ? "String" : file.helpers.use(kind === "bool" ? "toBool" : "toNumber")}(${this.text(node.value)})`,
+          ATOM,
+        ];
       }
       case "output":
         return [`${file.pulumi}.output(${this.text(node.value)})`, ATOM];
@@ -132,7 +176,11 @@ export class Printer {
   }
 
   #literal({ value, target }: ExpressionOf<"literal">): Code {
-    if (value === null) return [target && target.kind !== "dynamic" ? "undefined as any" : "null", target && target.kind !== "dynamic" ? 1 : ATOM];
+    if (value === null)
+      return [
+        target && target.kind !== "dynamic" ? "undefined as any" : "null",
+        target && target.kind !== "dynamic" ? 1 : ATOM,
+      ];
     const schema = target?.kind === "enum" && this.file.hasSdk(target.schema.package) ? target.schema : undefined;
     const named = schema?.values.find((each) => each.value === value);
     if (schema && named) return [`${this.file.member(schema)}.${enumMembers(schema)(named)}`, ATOM];
@@ -153,11 +201,18 @@ export class Printer {
     if (right.type.kind === "null") return [`${a} ${operator} null`, level];
     const kinds = [left, right].map(({ type }) => primitiveOf(type.kind === "optional" ? type.element : type));
     if (!kinds.some(Boolean))
-      return [`${operator === "!=" ? "!" : ""}${this.file.standard("util")}.isDeepStrictEqual(${this.text(left)}, ${this.text(right)})`, UNARY];
+      return [
+        `${operator === "!=" ? "!" : ""}${this.file.standard("util")}.isDeepStrictEqual(${this.text(left)}, ${this.text(right)})`,
+        UNARY,
+      ];
     // The compiler refuses to compare two values that it knows to differ.
     const isNarrow = (node: Expression): boolean =>
-      ["literal", "conditional"].includes(node.kind) || node.type.kind === "enum" || (node.kind === "reference" && node.variable.kind === "local");
-    const isWidened = !kinds.every(Boolean) ? ![left, right].some(({ type }) => type.kind === "dynamic") : isNarrow(left) && isNarrow(right);
+      ["literal", "conditional"].includes(node.kind) ||
+      node.type.kind === "enum" ||
+      (node.kind === "reference" && node.variable.kind === "local");
+    const isWidened = !kinds.every(Boolean)
+      ? ![left, right].some(({ type }) => type.kind === "dynamic")
+      : isNarrow(left) && isNarrow(right);
     return [`${isWidened ? `(${this.text(left, CAST + 1)} as unknown)` : a} ${operator}= ${b}`, level];
   }
 
@@ -170,17 +225,22 @@ export class Printer {
       if (condition && keyVariable && over === "list")
         return `${source}.flatMap(${this.arrow(parameters, () => `${this.text(condition, 2)} ? [${value()}] : []`)})`;
       const kept = condition ? `${source}.filter(${this.arrow(parameters, () => this.text(condition))})` : source;
-      const isSame = !name && over === "list" && node.value.kind === "reference" && node.value.variable === node.valueVariable;
+      const isSame =
+        !name && over === "list" && node.value.kind === "reference" && node.value.variable === node.valueVariable;
       return isSame ? kept : `${kept}.map(${this.arrow(parameters, value)})`;
     });
     return !name ? items : `${node.groups ? this.file.helpers.use("grouped") : "Object.fromEntries"}(${items})`;
   }
 
   #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
-    const settings = Object.entries(options).map(([name, value]) => ({ code: this.field(name, this.text(value as Expression)) }));
+    const settings = Object.entries(options).map(([name, value]) => ({
+      code: this.field(name, this.text(value as Expression)),
+    }));
     if (this.file.isComponent && !options.parent) settings.unshift({ code: "parent: this" });
     const given = called.isPositional
-      ? called.inputs.map(({ name }) => args.find((it) => it.name === name)).map((it) => (it ? this.text(it.value) : "undefined"))
+      ? called.inputs
+          .map(({ name }) => args.find((it) => it.name === name))
+          .map((it) => (it ? this.text(it.value) : "undefined"))
       : called.inputs.slice(0, 1).map(() => this.record(this.inputs(args)));
     if (settings.length > 0) given.push(this.record(settings));
     while (given.at(-1) === "undefined") given.pop();
@@ -194,7 +254,8 @@ export class Printer {
     const [only, second] = called.outputs ?? [];
     const isLifted = only && !second && called.package.options("nodejs").liftSingleValueMethodReturns === true;
     if (!called.isPlain) return [isLifted ? `${code}.apply((value) => ({ ${key(only.name)}: value }))` : code, ATOM];
-    if (!this.file.mayAwait) this.file.request.refuse(range, "TypeScript can call a plain method only at the top of the root program");
+    if (!this.file.mayAwait)
+      this.file.request.refuse(range, "TypeScript can call a plain method only at the top of the root program");
     this.file.hasAwaited = true;
     return isLifted ? [`({ ${key(only.name)}: await ${code} })`, ATOM] : [`await ${code}`, UNARY];
   }
@@ -204,13 +265,21 @@ export class Printer {
     const [{ file }, parts, chain] = [this, interpolationOf(node), memberChainOf(node)];
     if (parts) return `${file.pulumi}.interpolate${this.template(parts)}`;
     const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
-    if (chain?.every(({ name }) => !OF_OUTPUTS.test(name))) return chain.reduce((code, { name }) => access(code, name), values[0] ?? "");
-    return file.names.within(inputs.map(({ variable }) => variable), (...names) => {
-      const then = (parameters: string): string => `.apply(${this.arrow(parameters, () => this.text(body))})`;
-      if (names.length === 1) return values.join("") + then(names.join(""));
-      if (names.length <= MOST_IN_ALL)
-        return `${file.pulumi}.all(${enclose(["[", "]"], values.map((code) => ({ code })), STYLE)})${then(`[${names.join(", ")}]`)}`;
-      return `${file.pulumi}.output(${this.record(names.map((name, at) => ({ code: this.field(name, values[at] ?? "") })))})${then(`{ ${names.join(", ")} }`)}`;
-    });
+    if (chain?.every(({ name }) => !OF_OUTPUTS.test(name)))
+      return chain.reduce((code, { name }) => access(code, name), values[0] ?? "");
+    return file.names.within(
+      inputs.map(({ variable }) => variable),
+      (...names) => {
+        const then = (parameters: string): string => `.apply(${this.arrow(parameters, () => this.text(body))})`;
+        if (names.length === 1) return values.join("") + then(names.join(""));
+        if (names.length <= MOST_IN_ALL)
+          return `${file.pulumi}.all(${enclose(
+            ["[", "]"],
+            values.map((code) => ({ code })),
+            STYLE,
+          )})${then(`[${names.join(", ")}]`)}`;
+        return `${file.pulumi}.output(${this.record(names.map((name, at) => ({ code: this.field(name, values[at] ?? "") })))})${then(`{ ${names.join(", ")} }`)}`;
+      },
+    );
   }
 }

@@ -10,7 +10,9 @@ export const STYLE: Style = { marker: "//", unit: "    " };
 
 const MODULES = { fs: "fs", crypto: "crypto", util: "util", childProcess: "child_process" } as const;
 const GLOBALS = "pulumi Array Buffer Error Intl JSON Math Number Record String async module process".split(" ");
-const INHERITED = "urn constructor getProvider getData initialize registerOutputs toString valueOf __proto__".split(" ");
+const INHERITED = "urn constructor getProvider getData initialize registerOutputs toString valueOf __proto__".split(
+  " ",
+);
 
 export function spell(name: string): string {
   return /^[A-Za-z_]\w*$/.test(name) ? name : camel(name);
@@ -35,7 +37,10 @@ export class ProgramFile {
     this.className = componentNames(project, [...reserved, "index"]);
     this.mayAwait = !this.isComponent;
     const classes = project.components.flatMap((each) => [this.className(each), `${this.className(each)}Args`]);
-    this.names = new VariableNames([...reserved, ...classes, ...(this.isComponent ? ["name", "args", "opts"] : [])], spell);
+    this.names = new VariableNames(
+      [...reserved, ...classes, ...(this.isComponent ? ["name", "args", "opts"] : [])],
+      spell,
+    );
     for (const { schema } of project.packages) this.#aliases.set(schema.name, this.names.claim(schema.name, "Sdk"));
   }
 
@@ -104,6 +109,8 @@ export class ProgramFile {
 /** The properties of a component's class, by the names of its outputs. */
 export function outputNames({ nodes }: Program): (name: string) => string {
   const scope = new Names(INHERITED);
-  const names = new Map(nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, scope.claim(spell(it.logicalName))]] : [])));
+  const names = new Map(
+    nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, scope.claim(spell(it.logicalName))]] : [])),
+  );
   return (name) => names.get(name) ?? name;
 }

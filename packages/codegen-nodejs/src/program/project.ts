@@ -6,7 +6,14 @@ import { layoutOf } from "../layout.js";
 import { ProgramFile } from "./file.js";
 import { printComponent, printRoot } from "./statements.js";
 
-const COMPILER_OPTIONS = { strict: true, target: "es2022", module: "nodenext", moduleResolution: "nodenext", skipLibCheck: true, sourceMap: true };
+const COMPILER_OPTIONS = {
+  strict: true,
+  target: "es2022",
+  module: "nodenext",
+  moduleResolution: "nodenext",
+  skipLibCheck: true,
+  sourceMap: true,
+};
 
 export const emitter: ProgramEmitter = {
   runtime: "nodejs",
@@ -26,7 +33,10 @@ function projectFiles({ packages }: Project, { name, localDependencies }: Progra
     const path = getOwn(localDependencies, own);
     return path ? `file:${path}` : range;
   };
-  const sdks = packages.map(({ schema }): [string, string] => [layoutOf(schema).packageName, source(schema.name, schema.version ?? "*")]);
+  const sdks = packages.map(({ schema }): [string, string] => [
+    layoutOf(schema).packageName,
+    source(schema.name, schema.version ?? "*"),
+  ]);
   const manifest = {
     ...{ name: name.toLowerCase().replace(/[^\w.-]+|^[._]/g, "-"), private: true, main: "index.ts" },
     dependencies: { "@pulumi/pulumi": source("pulumi", "^3.248.0"), ...Object.fromEntries(sdks) },

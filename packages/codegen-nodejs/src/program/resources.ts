@@ -12,12 +12,14 @@ export function printResource(node: Declared, printer: Printer): string {
   if (!repeat) return construct(node, printer);
   const { collection } = repeat;
   if (collection.type.kind !== "output") {
-    const source = repeat.over === "list" ? printer.receiver(collection) : printer.text(collection, repeat.over === "bool" ? 2 : 0);
+    const source =
+      repeat.over === "list" ? printer.receiver(collection) : printer.text(collection, repeat.over === "bool" ? 2 : 0);
     return repeated(node, repeat, source, printer);
   }
   const source = printer.text(collection, ATOM);
-  return printer.file.names.within([{ bool: "isWanted", count: "count", list: "items", map: "items" }[repeat.over]], (known) =>
-    `${source}.apply(${printer.arrow(known, () => repeated(node, repeat, known, printer))})`,
+  return printer.file.names.within(
+    [{ bool: "isWanted", count: "count", list: "items", map: "items" }[repeat.over]],
+    (known) => `${source}.apply(${printer.arrow(known, () => repeated(node, repeat, known, printer))})`,
   );
 }
 
@@ -25,7 +27,8 @@ function repeated(node: Declared, { over, key, value }: Repeat, source: string, 
   const { names } = printer.file;
   if (over === "bool") return `${source} ? ${construct(node, printer)} : undefined`;
   const made = (): string => construct(node, printer, names.of(key));
-  if (over === "count") return names.within([key], (index) => `Array.from({ length: ${source} }, ${printer.arrow(`_, ${index}`, made)})`);
+  if (over === "count")
+    return names.within([key], (index) => `Array.from({ length: ${source} }, ${printer.arrow(`_, ${index}`, made)})`);
   return printer.loop(over, source, [key, value], (items, parameters) =>
     over === "list"
       ? `${items}.map(${printer.arrow(parameters, made)})`
@@ -44,7 +47,10 @@ export function nameOf(logicalName: string, printer: Printer, range: Expression[
 function construct(node: Declared, printer: Printer, key?: string): string {
   const { file } = printer;
   const name = nameOf(node.logicalName, printer, node.range, key);
-  const inputs = printer.record(printer.inputs(node.inputs), { dangling: node.dangling, isTall: node.inputs.length > 1 });
+  const inputs = printer.record(printer.inputs(node.inputs), {
+    dangling: node.dangling,
+    isTall: node.inputs.length > 1,
+  });
   const settings = optionsOf(node.options, printer);
   const options = settings.length > 0 ? [printer.record(settings)] : [];
   const call = (callee: string, ...args: readonly string[]): string => `${callee}(${[...args, ...options].join(", ")})`;
@@ -57,19 +63,30 @@ function construct(node: Declared, printer: Printer, key?: string): string {
 }
 
 function optionsOf(options: ResourceOptions, printer: Printer): Piece[] {
-  const list = (items: readonly string[]): string => enclose(["[", "]"], items.map((code) => ({ code })), STYLE);
+  const list = (items: readonly string[]): string =>
+    enclose(
+      ["[", "]"],
+      items.map((code) => ({ code })),
+      STYLE,
+    );
   const record = (fields: object): string =>
-    printer.record(Object.entries(fields).map(([name, value]) => ({ code: printer.field(name, printer.text(value as Expression)) })));
+    printer.record(
+      Object.entries(fields).map(([name, value]) => ({ code: printer.field(name, printer.text(value as Expression)) })),
+    );
   function print(name: string, value: unknown): string {
     if (name === "customTimeouts" || name === "hooks") return record(value as object);
-    if (name !== "aliases") return Array.isArray(value) ? list((value as string[]).map(quote)) : printer.text(value as Expression);
+    if (name !== "aliases")
+      return Array.isArray(value) ? list((value as string[]).map(quote)) : printer.text(value as Expression);
     const aliases = (options.aliases ?? []).map(({ urn, noParent, ...parts }) => {
       if (urn) return printer.text(urn);
       const fields = Object.entries(parts).map(([part, it]) => ({ code: printer.field(part, printer.text(it)) }));
       if (!noParent || (noParent.kind === "literal" && !noParent.value)) return printer.record(fields);
       // It is the presence of the key that says so.
       const orphan = `parent: ${printer.file.pulumi}.rootStackResource`;
-      return printer.record([...fields, { code: noParent.kind === "literal" ? orphan : `...(${printer.text(noParent, 2)} ? { ${orphan} } : {})` }]);
+      return printer.record([
+        ...fields,
+        { code: noParent.kind === "literal" ? orphan : `...(${printer.text(noParent, 2)} ? { ${orphan} } : {})` },
+      ]);
     });
     return list(aliases);
   }

@@ -10,7 +10,8 @@ import { nameOf, printResource } from "./resources.js";
 import { isLoose, typeOf } from "./types.js";
 
 const indented = (code: string): string => shift(code, STYLE.unit);
-const braces = (opening: string, body: string): string => (body ? `${opening} {\n${indented(body)}\n}` : `${opening} {}`);
+const braces = (opening: string, body: string): string =>
+  body ? `${opening} {\n${indented(body)}\n}` : `${opening} {}`;
 
 class Statements {
   readonly printer: Printer;
@@ -23,14 +24,17 @@ class Statements {
     for (const node of program.nodes) if ("variable" in node) names.declare(node.variable);
     for (const node of program.nodes) {
       const namespace = node.kind === "config" && !isComponent && configKey(node).namespace;
-      if (namespace !== false && !this.#configs.has(namespace)) this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
+      if (namespace !== false && !this.#configs.has(namespace))
+        this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
       if (node.kind === "deferred") this.#resolvers.set(node.variable, names.claim(`resolve-${node.variable.name}`));
     }
   }
 
   all(output: (node: NodeOf<"output">) => string): string {
     const { file } = this;
-    const readers = [...this.#configs].map(([namespace, name]) => `const ${name} = new ${file.pulumi}.Config(${namespace ? quote(namespace) : ""});`);
+    const readers = [...this.#configs].map(
+      ([namespace, name]) => `const ${name} = new ${file.pulumi}.Config(${namespace ? quote(namespace) : ""});`,
+    );
     const statements = file.program.nodes.map((node) => {
       const code = node.kind === "output" ? output(node) : this.#statement(node);
       return code && commented({ ...node, code }, STYLE);
@@ -41,7 +45,8 @@ class Statements {
   #statement(node: Exclude<Node, { kind: "output" }>): string {
     const { printer, file } = this;
     if (node.kind === "requireVersion") return `${file.pulumi}.requirePulumiVersion(${printer.text(node.value)});`;
-    if (node.kind === "resolve") return `${this.#resolvers.get(node.deferred)}(${file.pulumi}.output(${printer.text(node.value)}));`;
+    if (node.kind === "resolve")
+      return `${this.#resolvers.get(node.deferred)}(${file.pulumi}.output(${printer.text(node.value)}));`;
     const name = file.names.of(node.variable);
     switch (node.kind) {
       case "config":
@@ -62,7 +67,9 @@ class Statements {
     const { namespace, key: name } = configKey(node);
     const primitive = primitiveOf(node.type);
     const isRead = node.isSecret && !file.isComponent && !node.isOptional;
-    const kind = primitive ? { string: "", bool: "Boolean", int: "Number", number: "Number" }[primitive] : `Object<${typeOf(node.type, file)}>`;
+    const kind = primitive
+      ? { string: "", bool: "Boolean", int: "Number", number: "Number" }[primitive]
+      : `Object<${typeOf(node.type, file)}>`;
     const given = file.isComponent
       ? access("args", node.logicalName)
       : `${this.#configs.get(namespace)}.${node.isOptional ? "get" : "require"}${node.isSecret ? "Secret" : ""}${kind}(${quote(name)})`;
@@ -74,10 +81,19 @@ class Statements {
   #hook(node: NodeOf<"hook">): string {
     const { file, printer } = this;
     const callback = file.names.within([node.args], (args) =>
-      printer.arrow(`${args}: any`, () => `${file.helpers.use(node.on === "error" ? "succeeds" : "run")}(${printer.text(node.command)})`),
+      printer.arrow(
+        `${args}: any`,
+        () => `${file.helpers.use(node.on === "error" ? "succeeds" : "run")}(${printer.text(node.command)})`,
+      ),
     );
-    const options = (["onDryRun", "ignoreErrors"] as const).flatMap((name) => (node[name] ? { code: printer.field(name, printer.text(node[name])) } : []));
-    const given = [nameOf(node.logicalName, printer, node.range), callback, ...(options.length > 0 ? [printer.record(options)] : [])];
+    const options = (["onDryRun", "ignoreErrors"] as const).flatMap((name) =>
+      node[name] ? { code: printer.field(name, printer.text(node[name])) } : [],
+    );
+    const given = [
+      nameOf(node.logicalName, printer, node.range),
+      callback,
+      ...(options.length > 0 ? [printer.record(options)] : []),
+    ];
     return `new ${file.pulumi}.${node.on === "error" ? "ErrorHook" : "ResourceHook"}(${given.join(", ")})`;
   }
 }
@@ -100,8 +116,13 @@ export function printRoot(file: ProgramFile, isAsync: boolean): string {
       return `const ${name} = ${code};\nexport { ${name} as ${logicalName} };`;
     });
   const body = statements.all(() => "");
-  const result = printer.record(outputs.map((node) => ({ ...node, code: printer.field(node.logicalName, printer.text(node.value)) })), { isTall: true });
-  return isAsync ? `${braces("export = async () =>", spaced([body, `return ${result};`]))};` : spaced([body, `export = ${result};`]);
+  const result = printer.record(
+    outputs.map((node) => ({ ...node, code: printer.field(node.logicalName, printer.text(node.value)) })),
+    { isTall: true },
+  );
+  return isAsync
+    ? `${braces("export = async () =>", spaced([body, `return ${result};`]))};`
+    : spaced([body, `export = ${result};`]);
 }
 
 export function printComponent(file: ProgramFile): string {
@@ -113,23 +134,44 @@ export function printComponent(file: ProgramFile): string {
   const fields = configs.flatMap((node) => {
     const type = typeOf(node.type, file);
     const isInput = node.variable.type.kind === "output";
-    return [...describe(node), `${key(node.logicalName)}${node.isOptional ? "?" : ""}: ${isInput ? `${pulumi}.Input<${type}${node.isOptional ? " | undefined" : ""}>` : type};`];
+    return [
+      ...describe(node),
+      `${key(node.logicalName)}${node.isOptional ? "?" : ""}: ${isInput ? `${pulumi}.Input<${type}${node.isOptional ? " | undefined" : ""}>` : type};`,
+    ];
   });
   const registered = configs.some(({ isDeferred }) => isDeferred)
-    ? statements.printer.record(configs.filter((it) => !it.isDeferred).map((it) => ({ code: `${key(it.logicalName)}: ${access("args", it.logicalName)}` })))
+    ? statements.printer.record(
+        configs
+          .filter((it) => !it.isDeferred)
+          .map((it) => ({ code: `${key(it.logicalName)}: ${access("args", it.logicalName)}` })),
+      )
     : "args";
   const body = statements.all(({ logicalName, value }) => {
     const code = statements.printer.text(value);
     return `this.${property(logicalName)} = ${value.type.kind === "output" ? code : `${pulumi}.output(${code})`};`;
   });
-  const results = statements.printer.record(outputs.map(({ logicalName }) => ({ code: `${key(logicalName)}: this.${property(logicalName)}` })));
-  const declared = outputs.map(({ logicalName, value }) => `public readonly ${property(logicalName)}: ${pulumi}.Output<${typeOf(resolved(value.type), file)}>;`);
+  const results = statements.printer.record(
+    outputs.map(({ logicalName }) => ({ code: `${key(logicalName)}: this.${property(logicalName)}` })),
+  );
+  const declared = outputs.map(
+    ({ logicalName, value }) =>
+      `public readonly ${property(logicalName)}: ${pulumi}.Output<${typeOf(resolved(value.type), file)}>;`,
+  );
   const constructor = braces(
     `constructor(name: string, args: ${name}Args, opts?: ${pulumi}.ComponentResourceOptions)`,
-    [`super(${quote(`components:index:${program.name}`)}, name, ${registered}, opts);`, body, `this.registerOutputs(${results});`].filter(Boolean).join("\n\n"),
+    [
+      `super(${quote(`components:index:${program.name}`)}, name, ${registered}, opts);`,
+      body,
+      `this.registerOutputs(${results});`,
+    ]
+      .filter(Boolean)
+      .join("\n\n"),
   );
   return [
     braces(`export interface ${name}Args`, fields.join("\n")),
-    braces(`export class ${name} extends ${pulumi}.ComponentResource`, [declared.join("\n"), constructor].filter(Boolean).join("\n\n")),
+    braces(
+      `export class ${name} extends ${pulumi}.ComponentResource`,
+      [declared.join("\n"), constructor].filter(Boolean).join("\n\n"),
+    ),
   ].join("\n\n");
 }

@@ -26,7 +26,10 @@ export function typeOf(type: Type, file: ProgramFile, depth = 0): string {
     }
     case "object": {
       if (type.schema) return "any";
-      const fields = [...type.properties].map(([name, it]) => `${key(name)}${it.kind === "optional" ? "?" : ""}: ${inner(it.kind === "optional" ? it.element : it)}`);
+      const fields = [...type.properties].map(
+        ([name, it]) =>
+          `${key(name)}${it.kind === "optional" ? "?" : ""}: ${inner(it.kind === "optional" ? it.element : it)}`,
+      );
       return fields.length > 0 ? `{ ${fields.join("; ")} }` : "Record<string, any>";
     }
     default:
@@ -51,7 +54,8 @@ function shapeOf(type: Type): string {
 export function needsCast(given: Type, wanted: Type, depth = 0): boolean {
   const [own, target] = [bare(given), bare(wanted)];
   const inner = (part: Type, place: Type): boolean =>
-    (part.kind === "optional" && place.kind !== "optional" && place.kind !== "dynamic") || needsCast(part, place, depth + 1);
+    (part.kind === "optional" && place.kind !== "optional" && place.kind !== "dynamic") ||
+    needsCast(part, place, depth + 1);
   if (own === target || own.kind === "dynamic" || target.kind === "dynamic" || depth > 4) return false;
   if (own.kind === "union") return target.kind !== "union";
   if (target.kind === "enum") return own.kind !== "enum" || own.schema.token !== target.schema.token;
@@ -59,6 +63,7 @@ export function needsCast(given: Type, wanted: Type, depth = 0): boolean {
   if (target.kind !== "object") return false;
   if (own.kind !== "object") return true;
   if (own.schema && own.schema === target.schema) return false;
-  const hasConstants = target.schema?.kind === "object" && target.schema.properties.some((it) => it.constant !== undefined);
+  const hasConstants =
+    target.schema?.kind === "object" && target.schema.properties.some((it) => it.constant !== undefined);
   return hasConstants || [...own.properties].some(([name, part]) => inner(part, target.properties.get(name) ?? part));
 }

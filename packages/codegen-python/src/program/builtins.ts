@@ -7,7 +7,16 @@ const ATOM = 9;
 
 export function holdsSdkObject(type: Type, depth = 8): boolean {
   if (type.kind === "object" && type.schema) return true;
-  const parts = "element" in type ? [type.element] : type.kind === "tuple" ? type.items : type.kind === "union" ? type.members : type.kind === "object" ? [...type.properties.values()] : [];
+  const parts =
+    "element" in type
+      ? [type.element]
+      : type.kind === "tuple"
+        ? type.items
+        : type.kind === "union"
+          ? type.members
+          : type.kind === "object"
+            ? [...type.properties.values()]
+            : [];
   return depth > 0 && [...new Set(parts)].some((part) => holdsSdkObject(part, depth - 1));
 }
 
@@ -16,7 +25,11 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
   const [first, second, third] = args as readonly [Expression, Expression, Expression];
   const all = (): string[] => args.map((it) => printer.text(it));
   const helper = (called: HelperName, given = all()): string => printer.call(file.helpers.use(called), given);
-  const lazily = (called: HelperName): string => helper(called, args.map((it) => printer.lambda([], [], () => printer.text(it))));
+  const lazily = (called: HelperName): string =>
+    helper(
+      called,
+      args.map((it) => printer.lambda([], [], () => printer.text(it))),
+    );
   const bytes = (): string => `${file.module("pathlib")}.Path(${printer.text(first)}).read_bytes()`;
   const base64 = (of: string): string => `${file.module("base64")}.b64encode(${of}).decode()`;
   switch (name) {
@@ -33,7 +46,9 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
     case "range":
       return `list(range(${printer.integer(first)}, ${printer.integer(second)}))`;
     case "length":
-      return ["list", "tuple", "map", "object"].includes(first.type.kind) ? `len(${printer.text(first)})` : helper(name);
+      return ["list", "tuple", "map", "object"].includes(first.type.kind)
+        ? `len(${printer.text(first)})`
+        : helper(name);
     case "min":
     case "max":
       if (!node.expandsFinal) return args.length > 1 ? printer.call(name, all()) : printer.text(first, ATOM);
@@ -41,7 +56,9 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
     case "join":
       return `${printer.text(first, ATOM)}.join(${printer.text(second)})`;
     case "split":
-      return first.kind === "literal" && first.value === "" ? `list(${printer.text(second)})` : `${printer.text(second, ATOM)}.split(${printer.text(first)})`;
+      return first.kind === "literal" && first.value === ""
+        ? `list(${printer.text(second)})`
+        : `${printer.text(second, ATOM)}.split(${printer.text(first)})`;
     case "toJSON":
       return helper("to_json", holdsSdkObject(first.type) ? [helper("by_wire_names")] : all());
     case "toBase64":

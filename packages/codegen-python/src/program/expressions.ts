@@ -1,6 +1,15 @@
 import { quote, snake } from "@purlin/codegen-core";
 import { type Code, enclose, interpolationOf, memberChainOf, type Piece, tight } from "@purlin/codegen-core/program";
-import { bare, type Expression, type ExpressionOf, type Input, primitiveOf, type Type, type Variable, variablesIn } from "@purlin/pcl";
+import {
+  bare,
+  type Expression,
+  type ExpressionOf,
+  type Input,
+  primitiveOf,
+  type Type,
+  type Variable,
+  variablesIn,
+} from "@purlin/pcl";
 import type { Property } from "@purlin/schema";
 import { literal } from "../file.js";
 import { argumentsOf } from "../function.js";
@@ -10,9 +19,24 @@ import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 
 export const [LOOSEST, OR, NOT, COMPARISON, SUM, UNARY, ATOM] = [0, 2, 4, 5, 6, 8, 9];
-const LEVELS = { "||": 2, "&&": 3, "==": 5, "!=": 5, "<": 5, "<=": 5, ">": 5, ">=": 5, "+": 6, "-": 6, "*": 7, "/": 7, "%": 7 };
+const LEVELS = {
+  "||": 2,
+  "&&": 3,
+  "==": 5,
+  "!=": 5,
+  "<": 5,
+  "<=": 5,
+  ">": 5,
+  ">=": 5,
+  "+": 6,
+  "-": 6,
+  "*": 7,
+  "/": 7,
+  "%": 7,
+};
 /** What every `Output` has, and so does not lift. */
-const OF_OUTPUTS = /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
+const OF_OUTPUTS =
+  /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
 
 function attributeOf(type: Type, name: string): string {
   if (type.kind === "component") return outputNames(type.program)(name);
@@ -51,7 +75,13 @@ export class Printer {
   }
 
   /** Gives `work` the `for` clause of a comprehension. */
-  loop(over: "list" | "map" | "count", source: string, key: Variable | undefined, value: Variable, work: (clause: string) => string): string {
+  loop(
+    over: "list" | "map" | "count",
+    source: string,
+    key: Variable | undefined,
+    value: Variable,
+    work: (clause: string) => string,
+  ): string {
     const variables = key && key !== value ? [value, key] : [value];
     const before = this.#looping;
     this.#looping = [...before, ...variables];
@@ -66,7 +96,9 @@ export class Printer {
 
   comprehension([open, close]: readonly [string, string], ...clauses: readonly string[]): string {
     const inline = clauses.join(" ");
-    return inline.length <= 80 && !inline.includes("\n") ? open + inline + close : `${open}\n${clauses.join("\n").replace(/^(?=.)/gm, STYLE.unit)}\n${close}`;
+    return inline.length <= 80 && !inline.includes("\n")
+      ? open + inline + close
+      : `${open}\n${clauses.join("\n").replace(/^(?=.)/gm, STYLE.unit)}\n${close}`;
   }
 
   /** Python takes only a real `int` as an index or a count. */
@@ -78,8 +110,18 @@ export class Printer {
   formatted(parts: readonly (string | readonly [string])[]): Code {
     const codes = parts.flatMap((part) => (typeof part === "string" ? [] : part));
     if (codes.some((code) => /['\\\n#{}]|lambda/.test(code)))
-      return [parts.filter((part) => part !== "").map((part) => (typeof part === "string" ? quote(part) : `str(${part[0]})`)).join(" + "), SUM];
-    const inside = parts.map((part) => (typeof part === "string" ? quote(part).slice(1, -1).replace(/[{}]/g, "$&$&") : `{${part[0].replaceAll('"', "'")}}`));
+      return [
+        parts
+          .filter((part) => part !== "")
+          .map((part) => (typeof part === "string" ? quote(part) : `str(${part[0]})`))
+          .join(" + "),
+        SUM,
+      ];
+    const inside = parts.map((part) =>
+      typeof part === "string"
+        ? quote(part).slice(1, -1).replace(/[{}]/g, "$&$&")
+        : `{${part[0].replaceAll('"', "'")}}`,
+    );
     return [`f"${inside.join("")}"`, ATOM];
   }
 
@@ -89,9 +131,19 @@ export class Printer {
       case "literal":
         return this.#literal(node);
       case "template":
-        return this.formatted(node.parts.map((part) => (part.kind === "literal" ? String(part.value) : [this.#part(part)])));
+        return this.formatted(
+          node.parts.map((part) => (part.kind === "literal" ? String(part.value) : [this.#part(part)])),
+        );
       case "tuple":
-        return [enclose(["[", "]"], node.items.map((item) => ({ ...item, code: this.text(item.value) })), STYLE, node), ATOM];
+        return [
+          enclose(
+            ["[", "]"],
+            node.items.map((item) => ({ ...item, code: this.text(item.value) })),
+            STYLE,
+            node,
+          ),
+          ATOM,
+        ];
       case "object":
         return [this.#object(node), ATOM];
       case "reference":
@@ -109,11 +161,16 @@ export class Printer {
       case "present":
         return this.#code(node.value);
       case "unary":
-        return node.operator === "!" ? [`not ${this.text(node.operand, NOT)}`, NOT] : [`-${this.text(node.operand, ATOM)}`, UNARY];
+        return node.operator === "!"
+          ? [`not ${this.text(node.operand, NOT)}`, NOT]
+          : [`-${this.text(node.operand, ATOM)}`, UNARY];
       case "binary":
         return this.#binary(node);
       case "conditional":
-        return [`${this.text(node.whenTrue, OR)} if ${this.text(node.condition, OR)} else ${this.text(node.whenFalse, 1)}`, 1];
+        return [
+          `${this.text(node.whenTrue, OR)} if ${this.text(node.condition, OR)} else ${this.text(node.whenFalse, 1)}`,
+          1,
+        ];
       case "for":
         return [this.#for(node), ATOM];
       case "builtin":
@@ -124,7 +181,8 @@ export class Printer {
         return [this.#call(node), ATOM];
       case "convert": {
         const [kind, value] = [primitiveOf(node.type), this.text(node.value)];
-        if (kind === "string") return [`${node.value.type.kind === "int" ? "str" : file.helpers.use("to_string")}(${value})`, ATOM];
+        if (kind === "string")
+          return [`${node.value.type.kind === "int" ? "str" : file.helpers.use("to_string")}(${value})`, ATOM];
         const converted = `${file.helpers.use(kind === "bool" ? "to_bool" : "to_number")}(${value})`;
         return [kind === "int" ? `int(${converted})` : converted, ATOM];
       }
@@ -145,7 +203,9 @@ export class Printer {
 
   #part(node: Expression): string {
     if (node.kind === "convert" && node.value.type.kind === "int") return this.text(node.value, OR);
-    return node.type.kind === "enum" ? `${this.file.helpers.use("to_string")}(${this.text(node)})` : this.text(node, OR);
+    return node.type.kind === "enum"
+      ? `${this.file.helpers.use("to_string")}(${this.text(node)})`
+      : this.text(node, OR);
   }
 
   #literal({ value, target }: ExpressionOf<"literal">): Code {
@@ -157,7 +217,8 @@ export class Printer {
   }
 
   #object(node: ExpressionOf<"object">): string {
-    const schema = node.target?.kind === "object" && node.target.schema?.kind === "object" ? node.target.schema : undefined;
+    const schema =
+      node.target?.kind === "object" && node.target.schema?.kind === "object" ? node.target.schema : undefined;
     const attribute = schema ? attributeNames(schema.properties) : (name: string): string => name;
     const layout = schema && this.file.hasSdk(schema.package) ? layoutOf(schema.package) : undefined;
     const isClass = layout && !layout.hasDicts;
@@ -167,19 +228,28 @@ export class Printer {
       const name = attribute(String(key.value));
       return { ...entry, code: isClass ? `${name}=${value}` : `${quote(name)}: ${value}` };
     });
-    return schema && isClass ? this.call(this.file.member(schema, layout.objectName(schema, "args")), fields, node) : enclose(["{", "}"], fields, STYLE, node);
+    return schema && isClass
+      ? this.call(this.file.member(schema, layout.objectName(schema, "args")), fields, node)
+      : enclose(["{", "}"], fields, STYLE, node);
   }
 
   #member({ source, name }: ExpressionOf<"member">): string {
     const [type, isOptional] = [bare(source.type), source.type.kind === "optional"];
     if (source.kind === "reference" && this.file.hookArguments.has(source.variable))
-      return /^(new|old)/.test(name) ? `(getattr(${this.text(source)}, ${quote(snake(name))}, None) or {})` : `${this.text(source)}.${name}`;
+      return /^(new|old)/.test(name)
+        ? `(getattr(${this.text(source)}, ${quote(snake(name))}, None) or {})`
+        : `${this.text(source)}.${name}`;
     if (type.kind !== "object" || type.schema) {
       const attribute = attributeOf(type, name);
-      return isOptional ? `getattr(${this.text(source)}, ${quote(attribute)}, None)` : `${this.text(source, ATOM)}.${attribute}`;
+      return isOptional
+        ? `getattr(${this.text(source)}, ${quote(attribute)}, None)`
+        : `${this.text(source, ATOM)}.${attribute}`;
     }
     if (isOptional) return `(${this.text(source, OR + 1)} or {}).get(${quote(name)})`;
-    return this.text(source, ATOM) + (type.properties.get(name)?.kind === "optional" ? `.get(${quote(name)})` : `[${quote(name)}]`);
+    return (
+      this.text(source, ATOM) +
+      (type.properties.get(name)?.kind === "optional" ? `.get(${quote(name)})` : `[${quote(name)}]`)
+    );
   }
 
   #binary({ operator, left, right, type }: ExpressionOf<"binary">): Code {
@@ -191,17 +261,29 @@ export class Printer {
     }
     const spelled = right.type.kind === "null" ? { "==": "is", "!=": "is not" } : { "&&": "and", "||": "or" };
     const word = (spelled as Readonly<Record<string, string | undefined>>)[operator] ?? operator;
-    return [`${this.text(left, level === COMPARISON ? level + 1 : level)} ${word} ${this.text(right, level + 1)}`, level];
+    return [
+      `${this.text(left, level === COMPARISON ? level + 1 : level)} ${word} ${this.text(right, level + 1)}`,
+      level,
+    ];
   }
 
   #for(node: ExpressionOf<"for">): string {
     const { key, condition, over } = node;
-    return this.loop(over, this.text(node.collection, over === "map" ? ATOM : OR), node.keyVariable, node.valueVariable, (clause) => {
-      const [value, filter] = [this.text(node.value), condition ? [`if ${this.text(condition, OR)}`] : []];
-      if (!key) return this.comprehension(["[", "]"], value, clause, ...filter);
-      if (!node.groups) return this.comprehension(["{", "}"], `${this.text(key, OR)}: ${value}`, clause, ...filter);
-      return this.file.helpers.use("grouped") + this.comprehension(["(", ")"], `(${this.text(key)}, ${value})`, clause, ...filter);
-    });
+    return this.loop(
+      over,
+      this.text(node.collection, over === "map" ? ATOM : OR),
+      node.keyVariable,
+      node.valueVariable,
+      (clause) => {
+        const [value, filter] = [this.text(node.value), condition ? [`if ${this.text(condition, OR)}`] : []];
+        if (!key) return this.comprehension(["[", "]"], value, clause, ...filter);
+        if (!node.groups) return this.comprehension(["{", "}"], `${this.text(key, OR)}: ${value}`, clause, ...filter);
+        return (
+          this.file.helpers.use("grouped") +
+          this.comprehension(["(", ")"], `(${this.text(key)}, ${value})`, clause, ...filter)
+        );
+      },
+    );
   }
 
   #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
@@ -209,22 +291,33 @@ export class Printer {
     const settings = Object.entries(options).map(([name, value]) => `${snake(name)}=${this.text(value as Expression)}`);
     if (file.isComponent && !options.parent) settings.unshift("parent=self");
     const opts = settings.length > 0 ? [`opts=${this.call(`${file.pulumi}.InvokeOutputOptions`, settings)}`] : [];
-    return this.call(`${file.member(called)}_output`, [...this.keywords(args, argumentsOf(called, "").attribute), ...opts]);
+    return this.call(`${file.member(called)}_output`, [
+      ...this.keywords(args, argumentsOf(called, "").attribute),
+      ...opts,
+    ]);
   }
 
   #call({ self, method, function: called, args }: ExpressionOf<"call">): string {
-    const code = this.call(`${this.text(self, ATOM)}.${attributeOf(self.type, `${method}()`)}`, this.keywords(args, argumentsOf(called, "").attribute));
+    const code = this.call(
+      `${this.text(self, ATOM)}.${attributeOf(self.type, `${method}()`)}`,
+      this.keywords(args, argumentsOf(called, "").attribute),
+    );
     const [only, second] = called.outputs ?? [];
     if (!only || second || called.package.options("python").liftSingleValueMethodReturns !== true) return code;
     // The SDK gives the only property in place of its object.
-    const whole = (value: string): string => `${this.file.module("types")}.SimpleNamespace(${attributeNames([only])(only.name)}=${value})`;
+    const whole = (value: string): string =>
+      `${this.file.module("types")}.SimpleNamespace(${attributeNames([only])(only.name)}=${value})`;
     return called.isPlain ? whole(code) : `${code}.apply(lambda value: ${whole("value")})`;
   }
 
   #apply(node: ExpressionOf<"apply">): string {
     const { inputs, body } = node;
     const [{ file }, parts] = [this, interpolationOf(node)];
-    if (parts?.every(({ type }) => bare(type).kind === "string")) return this.call(`${file.pulumi}.Output.concat`, parts.map((part) => this.text(part)));
+    if (parts?.every(({ type }) => bare(type).kind === "string"))
+      return this.call(
+        `${file.pulumi}.Output.concat`,
+        parts.map((part) => this.text(part)),
+      );
     const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
     const chain = memberChainOf(node)?.map(({ source, name }) => attributeOf(source.type, name));
     if (chain?.every((name) => !OF_OUTPUTS.test(name))) return [values[0], ...chain].join(".");
@@ -235,7 +328,10 @@ export class Printer {
       if (names.length === 1) return `${values.join("")}.apply(${then(names.join(""))})`;
       return file.names.within(["values"], (all) => {
         variables.forEach((variable, at) => file.names.alias(variable, `${all}[${quote(names[at] ?? "")}]`));
-        return `${this.call(`${file.pulumi}.Output.all`, names.map((name, at) => `${name}=${values[at]}`))}.apply(${then(all)})`;
+        return `${this.call(
+          `${file.pulumi}.Output.all`,
+          names.map((name, at) => `${name}=${values[at]}`),
+        )}.apply(${then(all)})`;
       });
     });
   }

@@ -8,11 +8,29 @@ import { type HelperName, HELPERS } from "./helpers.js";
 
 export const STYLE: Style = { marker: "#", unit: "    " };
 
-const MODULES = ["base64", "enum", "hashlib", "json", "math", "os", "pathlib", "subprocess", "types", "typing", "pulumi", "regex"] as const;
+const MODULES = [
+  "base64",
+  "enum",
+  "hashlib",
+  "json",
+  "math",
+  "os",
+  "pathlib",
+  "subprocess",
+  "types",
+  "typing",
+  "pulumi",
+  "regex",
+] as const;
 export type ModuleName = (typeof MODULES)[number];
 /** Those that the generated code calls. */
-const BUILTINS = "bool dict enumerate float getattr int isinstance len list max min range sorted str super type".split(" ");
-const INHERITED = "urn id get_provider register_outputs translate_input_property translate_output_property pulumi_resource_name pulumi_resource_type".split(" ");
+const BUILTINS = "bool dict enumerate float getattr int isinstance len list max min range sorted str super type".split(
+  " ",
+);
+const INHERITED =
+  "urn id get_provider register_outputs translate_input_property translate_output_property pulumi_resource_name pulumi_resource_type".split(
+    " ",
+  );
 
 export class ProgramFile {
   readonly names: VariableNames;
@@ -30,8 +48,9 @@ export class ProgramFile {
   ) {
     const reserved = [...KEYWORDS, ...BUILTINS, ...MODULES, ...Object.keys(HELPERS), "_", "__debug__"];
     this.className = componentNames(project, ["None", "True", "False", "Exception"]);
-    this.names = new VariableNames([...reserved, ...(this.isComponent ? ["self", "resource_name", "opts"] : [])], (name) =>
-      snake(name).replace(/^_+/, "_"),
+    this.names = new VariableNames(
+      [...reserved, ...(this.isComponent ? ["self", "resource_name", "opts"] : [])],
+      (name) => snake(name).replace(/^_+/, "_"),
     );
     for (const { schema } of project.packages) this.#aliases.set(schema.name, this.names.claim(schema.name, "Sdk"));
     // The arguments of a component come first, so that its callers can tell their names.
@@ -75,12 +94,20 @@ export class ProgramFile {
 
   /** The ending keeps it from hiding a module of Python's. */
   fileOf(program: Program): string {
-    return program === this.project.root ? "__main__" : snake(this.className(program)).replace(/(_component)?$/, "_component");
+    return program === this.project.root
+      ? "__main__"
+      : snake(this.className(program)).replace(/(_component)?$/, "_component");
   }
 
   render(body: string): string {
     const helpers = this.helpers.sources;
-    const groups = [0, 1, 2].map((group) => [...this.#imports].filter(([, own]) => own === group).map(([line]) => line).sort().join("\n"));
+    const groups = [0, 1, 2].map((group) =>
+      [...this.#imports]
+        .filter(([, own]) => own === group)
+        .map(([line]) => line)
+        .sort()
+        .join("\n"),
+    );
     const gap = helpers.length > 0 || this.isComponent ? "\n\n\n" : "\n\n";
     return `${[groups.filter(Boolean).join("\n\n"), ...helpers, body].filter(Boolean).join(gap)}\n`;
   }
@@ -88,5 +115,8 @@ export class ProgramFile {
 
 /** The attributes of a component's class, by the names of its outputs. */
 export function outputNames({ nodes }: Program): (name: string) => string {
-  return attributeNames(nodes.flatMap((node) => (node.kind === "output" ? { name: node.logicalName } : [])), INHERITED);
+  return attributeNames(
+    nodes.flatMap((node) => (node.kind === "output" ? { name: node.logicalName } : [])),
+    INHERITED,
+  );
 }

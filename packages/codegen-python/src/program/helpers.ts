@@ -37,10 +37,14 @@ export const HELPERS = {
     return [{"key": key, "value": value} for key, value in pairs]`,
   first_given: (use: Use): string => `def first_given(value: ${use("typing")}.Any, fallback: typing.Any) -> typing.Any:
     return fallback if value is None else value`,
-  flat_resources: (use: Use): string => `def flat_resources(*parts: ${use("typing")}.Any) -> list[${use("pulumi")}.Resource]:
+  flat_resources: (
+    use: Use,
+  ): string => `def flat_resources(*parts: ${use("typing")}.Any) -> list[${use("pulumi")}.Resource]:
     lists = [part if isinstance(part, list) else [part] for part in parts if part is not None]
     return [resource for resources in lists for resource in resources]`,
-  grouped: (use: Use): string => `def grouped(pairs: ${use("typing")}.Iterable[tuple[str, typing.Any]]) -> dict[str, list[typing.Any]]:
+  grouped: (
+    use: Use,
+  ): string => `def grouped(pairs: ${use("typing")}.Iterable[tuple[str, typing.Any]]) -> dict[str, list[typing.Any]]:
     groups: dict[str, list[typing.Any]] = {}
     for key, value in pairs:
         groups.setdefault(key, []).append(value)

@@ -17,7 +17,10 @@ export const emitter: ProgramEmitter = {
     const local = (name: string): string | undefined => getOwn(request.localDependencies, name);
     const requirements = [
       local("pulumi") ?? "pulumi>=3.248.0,<4",
-      ...project.packages.map(({ schema }) => local(schema.name) ?? distributionName(schema) + (schema.version ? `==${pypiVersion(schema.version)}` : "")),
+      ...project.packages.map(
+        ({ schema }) =>
+          local(schema.name) ?? distributionName(schema) + (schema.version ? `==${pypiVersion(schema.version)}` : ""),
+      ),
       ...(files.some((file) => file.uses("regex")) ? ["regex"] : []),
     ];
     return [...sources, ["requirements.txt", `${requirements.join("\n")}\n`], [".gitignore", "__pycache__/\nvenv/\n"]];

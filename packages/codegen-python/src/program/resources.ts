@@ -13,12 +13,22 @@ export function printResource(node: Declared, printer: Printer): string {
   if (!repeat) return construct(node, printer);
   const { collection, over } = repeat;
   if (collection.type.kind !== "output")
-    return repeated(node, repeat, over === "count" ? printer.integer(collection) : printer.text(collection, over === "map" ? ATOM : OR), printer);
+    return repeated(
+      node,
+      repeat,
+      over === "count" ? printer.integer(collection) : printer.text(collection, over === "map" ? ATOM : OR),
+      printer,
+    );
   const source = printer.text(collection, ATOM);
-  return printer.file.names.within([{ bool: "is_wanted", count: "count", list: "items", map: "items" }[over]], (known) => {
-    const made = printer.lambda([known], expressionsOf(node), () => repeated(node, repeat, over === "count" ? `int(${known})` : known, printer));
-    return `${source}.apply(${made})`;
-  });
+  return printer.file.names.within(
+    [{ bool: "is_wanted", count: "count", list: "items", map: "items" }[over]],
+    (known) => {
+      const made = printer.lambda([known], expressionsOf(node), () =>
+        repeated(node, repeat, over === "count" ? `int(${known})` : known, printer),
+      );
+      return `${source}.apply(${made})`;
+    },
+  );
 }
 
 function repeated(node: Declared, { over, key, value }: Repeat, source: string, printer: Printer): string {
@@ -26,7 +36,9 @@ function repeated(node: Declared, { over, key, value }: Repeat, source: string, 
   return printer.loop(over, source, key, value, (clause) => {
     const position = printer.file.names.of(key);
     const made = construct(node, printer, position);
-    return over === "map" ? printer.comprehension(["{", "}"], `${position}: ${made}`, clause) : printer.comprehension(["[", "]"], made, clause);
+    return over === "map"
+      ? printer.comprehension(["{", "}"], `${position}: ${made}`, clause)
+      : printer.comprehension(["[", "]"], made, clause);
   });
 }
 
@@ -34,7 +46,11 @@ function repeated(node: Declared, { over, key, value }: Repeat, source: string, 
 export function nameOf(logicalName: string, printer: Printer, key?: string): string {
   const { isComponent } = printer.file;
   if (!isComponent && !key) return quote(logicalName);
-  return printer.formatted([...(isComponent ? [["resource_name"] as const, "-"] : []), logicalName, ...(key ? ["-", [key] as const] : [])])[0];
+  return printer.formatted([
+    ...(isComponent ? [["resource_name"] as const, "-"] : []),
+    logicalName,
+    ...(key ? ["-", [key] as const] : []),
+  ])[0];
 }
 
 function construct(node: Declared, printer: Printer, key?: string): string {
@@ -45,36 +61,75 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   const layout = { dangling: node.dangling, isTall: node.inputs.length > 1 };
   if (node.kind === "resource") {
     const { schema, id } = node;
-    const keywords = keywordsFor(id ? (schema.state ?? []) : schema.inputs, membersOf(schema), ["resource_name", ...(id ? ["id"] : []), "opts"]);
-    const inputs = printer.keywords(node.inputs, (input) => (schema.token === "pulumi:pulumi:StackReference" ? "stack_name" : keywords.get(input)));
-    return printer.call(file.member(schema) + (id ? ".get" : ""), [name, ...(id ? [printer.text(id)] : []), ...inputs, ...opts], layout);
+    const keywords = keywordsFor(id ? (schema.state ?? []) : schema.inputs, membersOf(schema), [
+      "resource_name",
+      ...(id ? ["id"] : []),
+      "opts",
+    ]);
+    const inputs = printer.keywords(node.inputs, (input) =>
+      schema.token === "pulumi:pulumi:StackReference" ? "stack_name" : keywords.get(input),
+    );
+    return printer.call(
+      file.member(schema) + (id ? ".get" : ""),
+      [name, ...(id ? [printer.text(id)] : []), ...inputs, ...opts],
+      layout,
+    );
   }
   if (!node.program) {
-    const inputs = node.inputs.map((input) => ({ ...input, code: `${quote(input.name)}: ${printer.text(input.value)}` }));
-    return printer.call(`${file.pulumi}.ComponentResource`, [quote(node.token), name, enclose(["{", "}"], inputs, STYLE), ...opts], layout);
+    const inputs = node.inputs.map((input) => ({
+      ...input,
+      code: `${quote(input.name)}: ${printer.text(input.value)}`,
+    }));
+    return printer.call(
+      `${file.pulumi}.ComponentResource`,
+      [quote(node.token), name, enclose(["{", "}"], inputs, STYLE), ...opts],
+      layout,
+    );
   }
   const { names } = new ProgramFile(file.project, node.program, file.request);
-  const keywords = new Map(node.program.nodes.flatMap((it) => (it.kind === "config" ? [[it.logicalName, names.of(it.variable)]] : [])));
-  return printer.call(file.component(node.program), [name, ...printer.keywords(node.inputs, (input) => keywords.get(input)), ...opts], layout);
+  const keywords = new Map(
+    node.program.nodes.flatMap((it) => (it.kind === "config" ? [[it.logicalName, names.of(it.variable)]] : [])),
+  );
+  return printer.call(
+    file.component(node.program),
+    [name, ...printer.keywords(node.inputs, (input) => keywords.get(input)), ...opts],
+    layout,
+  );
 }
 
 function optionsOf(options: ResourceOptions, printer: Printer): string[] {
   const { file } = printer;
-  const list = (items: readonly string[]): string => enclose(["[", "]"], items.map((code) => ({ code })), STYLE);
+  const list = (items: readonly string[]): string =>
+    enclose(
+      ["[", "]"],
+      items.map((code) => ({ code })),
+      STYLE,
+    );
   const keywords = (fields: object): string[] =>
-    Object.entries(fields).map(([name, value]) => `${name === "type" ? "type_" : snake(name)}=${printer.text(value as Expression)}`);
+    Object.entries(fields).map(
+      ([name, value]) => `${name === "type" ? "type_" : snake(name)}=${printer.text(value as Expression)}`,
+    );
   function print(name: string, value: unknown): string {
     if (name === "customTimeouts") return printer.call(`${file.pulumi}.CustomTimeouts`, keywords(value as object));
     if (name === "hooks") return printer.call(`${file.pulumi}.ResourceHookBinding`, keywords(value as object));
-    if (name !== "aliases") return Array.isArray(value) ? list((value as string[]).map(quote)) : printer.text(value as Expression);
+    if (name !== "aliases")
+      return Array.isArray(value) ? list((value as string[]).map(quote)) : printer.text(value as Expression);
     const aliases = (options.aliases ?? []).map(({ urn, noParent, ...parts }) => {
       if (urn) return printer.text(urn);
       const root = `${file.pulumi}.ROOT_STACK_RESOURCE`;
-      const orphan = !noParent ? [] : noParent.kind !== "literal" ? [`parent=${root} if ${printer.text(noParent, OR)} else ...`] : noParent.value ? [`parent=${root}`] : [];
+      const orphan = !noParent
+        ? []
+        : noParent.kind !== "literal"
+          ? [`parent=${root} if ${printer.text(noParent, OR)} else ...`]
+          : noParent.value
+            ? [`parent=${root}`]
+            : [];
       return printer.call(`${file.pulumi}.Alias`, [...keywords(parts), ...orphan]);
     });
     return list(aliases);
   }
-  const given = Object.entries(options).map(([name, value]) => `${name === "import" ? "import_" : snake(name)}=${print(name, value)}`);
+  const given = Object.entries(options).map(
+    ([name, value]) => `${name === "import" ? "import_" : snake(name)}=${print(name, value)}`,
+  );
   return file.isComponent && !options.parent ? ["parent=self", ...given] : given;
 }

@@ -20,17 +20,22 @@ class Statements {
     for (const node of program.nodes) if ("variable" in node && node.kind !== "config") names.declare(node.variable);
     for (const node of program.nodes) {
       const namespace = node.kind === "config" && !isComponent && configKey(node).namespace;
-      if (namespace !== false && !this.#configs.has(namespace)) this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
+      if (namespace !== false && !this.#configs.has(namespace))
+        this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
       if (node.kind === "deferred") this.#resolvers.set(node.variable, names.claim(`resolve_${node.variable.name}`));
     }
   }
 
   all(output: (node: NodeOf<"output">) => string): string {
     const { file } = this;
-    const readers = [...this.#configs].map(([namespace, name]) => `${name} = ${file.pulumi}.Config(${namespace ? quote(namespace) : ""})`);
+    const readers = [...this.#configs].map(
+      ([namespace, name]) => `${name} = ${file.pulumi}.Config(${namespace ? quote(namespace) : ""})`,
+    );
     const statements = file.program.nodes.map((node) => {
       const code = node.kind === "output" ? output(node) : this.#statement(node);
-      return code ? commented({ ...node, code }, STYLE) : remarks([...(node.leading ?? []), ...(node.trailing ?? [])], STYLE).join("\n");
+      return code
+        ? commented({ ...node, code }, STYLE)
+        : remarks([...(node.leading ?? []), ...(node.trailing ?? [])], STYLE).join("\n");
     });
     return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
   }
@@ -38,7 +43,8 @@ class Statements {
   #statement(node: Exclude<Node, { kind: "output" }>): string {
     const { printer, file } = this;
     if (node.kind === "requireVersion") return `${file.pulumi}.require_pulumi_version(${printer.text(node.value)})`;
-    if (node.kind === "resolve") return `${this.#resolvers.get(node.deferred)}(${file.pulumi}.Output.from_input(${printer.text(node.value)}))`;
+    if (node.kind === "resolve")
+      return `${this.#resolvers.get(node.deferred)}(${file.pulumi}.Output.from_input(${printer.text(node.value)}))`;
     const name = file.names.of(node.variable);
     switch (node.kind) {
       case "config":
@@ -73,11 +79,22 @@ class Statements {
     file.hookArguments.add(node.args);
     const run = `${file.module("subprocess")}.run`;
     const callback = file.names.within([node.args], (args) =>
-      printer.lambda([args], [], () => `${run}(${printer.text(node.command)}${node.on === "error" ? ").returncode == 0" : ").check_returncode()"}`),
+      printer.lambda(
+        [args],
+        [],
+        () =>
+          `${run}(${printer.text(node.command)}${node.on === "error" ? ").returncode == 0" : ").check_returncode()"}`,
+      ),
     );
-    const options = (["onDryRun", "ignoreErrors"] as const).flatMap((name) => (node[name] ? `${snake(name)}=${printer.text(node[name], OR)}` : []));
+    const options = (["onDryRun", "ignoreErrors"] as const).flatMap((name) =>
+      node[name] ? `${snake(name)}=${printer.text(node[name], OR)}` : [],
+    );
     const opts = options.length > 0 ? [printer.call(`${file.pulumi}.ResourceHookOptions`, options)] : [];
-    return printer.call(`${file.pulumi}.${node.on === "error" ? "ErrorHook" : "ResourceHook"}`, [nameOf(node.logicalName, printer), callback, ...opts]);
+    return printer.call(`${file.pulumi}.${node.on === "error" ? "ErrorHook" : "ResourceHook"}`, [
+      nameOf(node.logicalName, printer),
+      callback,
+      ...opts,
+    ]);
   }
 }
 
@@ -112,19 +129,45 @@ export function printComponent(file: ProgramFile): string {
   const configs = program.nodes.filter((node) => node.kind === "config");
   const optional = (type: string): string => `${file.module("typing")}.Optional[${type}] = None`;
   const parameters = configs.map((node) => {
-    const type = node.variable.type.kind === "output" ? `${pulumi}.Input[${annotation(node.type, file)}]` : annotation(node.type, file);
-    return { code: [...describe(node), `${names.of(node.variable)}: ${node.isOptional ? optional(type) : type}`].join("\n") };
+    const type =
+      node.variable.type.kind === "output"
+        ? `${pulumi}.Input[${annotation(node.type, file)}]`
+        : annotation(node.type, file);
+    return {
+      code: [...describe(node), `${names.of(node.variable)}: ${node.isOptional ? optional(type) : type}`].join("\n"),
+    };
   });
   const record = (fields: readonly (readonly [string, string])[]): string =>
-    enclose(["{", "}"], fields.map(([name, code]) => ({ code: `${quote(name)}: ${code}` })), STYLE);
-  const registered = record(configs.filter((it) => !it.isDeferred).map((it) => [it.logicalName, names.of(it.variable)]));
+    enclose(
+      ["{", "}"],
+      fields.map(([name, code]) => ({ code: `${quote(name)}: ${code}` })),
+      STYLE,
+    );
+  const registered = record(
+    configs.filter((it) => !it.isDeferred).map((it) => [it.logicalName, names.of(it.variable)]),
+  );
   const body = statements.all(({ logicalName, value }) => {
     const code = printer.text(value);
     return `self.${attribute(logicalName)} = ${value.type.kind === "output" ? code : `${pulumi}.Output.from_input(${code})`}`;
   });
-  const results = record(program.nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, `self.${attribute(it.logicalName)}`] as const] : [])));
-  const head = printer.call("def __init__", ["self", "resource_name: str", "*", ...parameters, `opts: ${optional(`${pulumi}.ResourceOptions`)}`]);
-  const start = printer.call("super().__init__", [quote(`components:index:${program.name}`), "resource_name", registered, "opts"]);
+  const results = record(
+    program.nodes.flatMap((it) =>
+      it.kind === "output" ? [[it.logicalName, `self.${attribute(it.logicalName)}`] as const] : [],
+    ),
+  );
+  const head = printer.call("def __init__", [
+    "self",
+    "resource_name: str",
+    "*",
+    ...parameters,
+    `opts: ${optional(`${pulumi}.ResourceOptions`)}`,
+  ]);
+  const start = printer.call("super().__init__", [
+    quote(`components:index:${program.name}`),
+    "resource_name",
+    registered,
+    "opts",
+  ]);
   const inside = [start, body, `self.register_outputs(${results})`].filter(Boolean).join("\n\n");
   return `class ${file.className(program)}(${pulumi}.ComponentResource):\n${shift(`${head} -> None:\n${shift(inside, STYLE.unit)}`, STYLE.unit)}`;
 }

@@ -81,12 +81,19 @@ export function index(from: Expression, given: Expression, range: Range, scope: 
 }
 
 /** Gives `make` a list, a map or a dynamic value, whose elements have one type. */
-export function withCollection(node: Expression, scope: Scope, make: (collection: Expression) => Expression): Expression {
+export function withCollection(
+  node: Expression,
+  scope: Scope,
+  make: (collection: Expression) => Expression,
+): Expression {
   return opened(node, (value) => {
     const { type } = value;
     if (isInvalid(value) || ["list", "map", "dynamic", "union"].includes(type.kind)) return make(value);
     if (type.kind !== "tuple" && type.kind !== "object")
-      return scope.reporter.error(node.range, `this is of the type ${describeType(type)}, and a list or a map is needed`);
+      return scope.reporter.error(
+        node.range,
+        `this is of the type ${describeType(type)}, and a list or a map is needed`,
+      );
     if (type.kind === "object" && type.schema) return make(takenApart(value));
     return holdsOutput(type) ? lift([value], make) : make(value);
   });
@@ -110,7 +117,10 @@ export interface Loop {
   readonly valueName: string;
   readonly groups?: boolean;
   readonly range: Range;
-  body(key: Expression, value: Expression): { key?: Expression | undefined; value: Expression; condition?: Expression | undefined };
+  body(
+    key: Expression,
+    value: Expression,
+  ): { key?: Expression | undefined; value: Expression; condition?: Expression | undefined };
 }
 
 export function iterate(node: Expression, loop: Loop, scope: Scope): Expression {
@@ -141,7 +151,14 @@ export function iterate(node: Expression, loop: Loop, scope: Scope): Expression 
     const plain = { key: undefined, condition: undefined, groups: false };
     const body: Loop["body"] = (_, item) => ({
       ...{ key: key && field(item, "key"), value: field(item, "value") },
-      condition: condition && { kind: "binary", operator: "!=", left: item, right: literal(null, range), type: BOOL, range },
+      condition: condition && {
+        kind: "binary",
+        operator: "!=",
+        left: item,
+        right: literal(null, range),
+        type: BOOL,
+        range,
+      },
     });
     return lift([{ ...shared, ...plain, value, type: listOf(value.type) }], (entries) =>
       iterate(entries, { valueName: "entry", groups, range, body }, scope),

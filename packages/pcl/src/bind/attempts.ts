@@ -16,7 +16,9 @@ export function bindCan({ args: [argument], range }: SyntaxOf<"call">, scope: Sc
   function can(node: Expression): Expression {
     if (node.kind !== "apply") return builtin("can", [node], BOOL, range);
     const inside = apply(node.inputs, can(node.body));
-    return node.inputs.every(({ value }) => cannotFail(value)) ? inside : either(inside, literal(false, range), range, scope);
+    return node.inputs.every(({ value }) => cannotFail(value))
+      ? inside
+      : either(inside, literal(false, range), range, scope);
   }
   return can(argument ? scope.with([], true).bind(argument) : literal(null, range));
 }

@@ -24,8 +24,16 @@ interface Definition {
 type Arguments = readonly [Expression, Expression, ...(Expression | undefined)[]];
 
 /** `make` may count on as many arguments as `least` says. */
-function taking(least: number, most: number, make: (args: Arguments, call: Call, scope: Scope) => Expression): Definition {
-  return { least, most, bind: (call, scope) => make(call.args.map((it) => scope.bind(it)) as unknown as Arguments, call, scope) };
+function taking(
+  least: number,
+  most: number,
+  make: (args: Arguments, call: Call, scope: Scope) => Expression,
+): Definition {
+  return {
+    least,
+    most,
+    bind: (call, scope) => make(call.args.map((it) => scope.bind(it)) as unknown as Arguments, call, scope),
+  };
 }
 
 function made({ name, range }: Call, args: readonly Expression[], type: Type): Expression {
@@ -43,9 +51,16 @@ function simple(parameters: readonly Type[], result: Type): Definition {
   });
 }
 
-function ofCollection(kind: "list" | "map", node: Expression, scope: Scope, make: (it: Expression) => Expression): Expression {
+function ofCollection(
+  kind: "list" | "map",
+  node: Expression,
+  scope: Scope,
+  make: (it: Expression) => Expression,
+): Expression {
   return withCollection(node, scope, (collection) =>
-    (iteratedAs(collection.type) ?? kind) === kind ? make(collection) : scope.reporter.error(node.range, `a ${kind} is needed`),
+    (iteratedAs(collection.type) ?? kind) === kind
+      ? make(collection)
+      : scope.reporter.error(node.range, `a ${kind} is needed`),
   );
 }
 
@@ -76,11 +91,15 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
   ...{ min: extreme, max: extreme, secret: marking, unsecret: marking },
   range: taking(1, 2, (args, call, { reporter }) => {
     const [from, to] = args.length === 2 ? args : [literal(0, call.range), args[0]];
-    return lift([coerceOperand(from, INT, reporter), coerceOperand(to, INT, reporter)], (...ends) => made(call, ends, listOf(INT)));
+    return lift([coerceOperand(from, INT, reporter), coerceOperand(to, INT, reporter)], (...ends) =>
+      made(call, ends, listOf(INT)),
+    );
   }),
   length: taking(1, 1, ([value], call, scope) =>
     opened(value, (known) =>
-      primitiveOf(known.type) === "string" ? made(call, [known], INT) : withCollection(known, scope, (it) => made(call, [it], INT)),
+      primitiveOf(known.type) === "string"
+        ? made(call, [known], INT)
+        : withCollection(known, scope, (it) => made(call, [it], INT)),
     ),
   ),
   entries: taking(1, 1, ([value], _, scope) => withCollection(value, scope, entriesOf)),
@@ -90,16 +109,23 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
     ),
   ),
   singleOrNone: taking(1, 1, ([list], call, scope) =>
-    lift([list], (known) => ofCollection("list", known, scope, (it) => made(call, [it], optionalOf(elementOf(it.type))))),
+    lift([list], (known) =>
+      ofCollection("list", known, scope, (it) => made(call, [it], optionalOf(elementOf(it.type)))),
+    ),
   ),
   lookup: taking(2, 3, ([map, name, fallback], call, scope) =>
-    lift([map, coerceOperand(name, STRING, scope.reporter), fallback ?? literal(null, call.range)], (known, key, other) =>
-      ofCollection("map", known, scope, (it) => made(call, [it, key, other], commonType([elementOf(it.type), other.type]))),
+    lift(
+      [map, coerceOperand(name, STRING, scope.reporter), fallback ?? literal(null, call.range)],
+      (known, key, other) =>
+        ofCollection("map", known, scope, (it) =>
+          made(call, [it, key, other], commonType([elementOf(it.type), other.type])),
+        ),
     ),
   ),
   getOutput: taking(2, 2, ([stack, name], call, { reporter }) =>
     opened(stack, (known) =>
-      isInvalid(known) || (known.type.kind === "resource" && known.type.schema?.token === "pulumi:pulumi:StackReference")
+      isInvalid(known) ||
+      (known.type.kind === "resource" && known.type.schema?.token === "pulumi:pulumi:StackReference")
         ? made(call, [known, coerceOperand(name, STRING, reporter)], outputOf(DYNAMIC))
         : reporter.error(stack.range, "a stack reference is needed"),
     ),
@@ -111,7 +137,14 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
       const value = first ? asOutput(scope.bind(first)) : literal(null, range);
       const given = second ? scope.with([["error", reference(error, range)]]).bind(second) : value;
       const type = commonType([resolved(value.type), given.type === NULL ? NULL : resolved(given.type)]);
-      return { kind: "recover", value, error, recovery: coerce(given, type, scope.reporter), type: outputOf(type), range };
+      return {
+        kind: "recover",
+        value,
+        error,
+        recovery: coerce(given, type, scope.reporter),
+        type: outputOf(type),
+        range,
+      };
     },
   },
   // Each alternative may be written twice into the one before it.
@@ -124,11 +157,15 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
 export function bindCall(call: Call, scope: Scope): Expression {
   const { name, nameRange, args } = call;
   const definition = getOwn(DEFINITIONS, name);
-  if (!definition) return scope.reporter.unknown(nameRange, `there is no function "${name}"`, name, Object.keys(DEFINITIONS));
+  if (!definition)
+    return scope.reporter.unknown(nameRange, `there is no function "${name}"`, name, Object.keys(DEFINITIONS));
   const { least, most } = definition;
   if (call.expandsFinal && definition !== extreme)
     return scope.reporter.error(call.range, 'only "min" and "max" take their arguments from a list');
   if (args.length >= least && args.length <= most) return definition.bind(call, scope);
   const count = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
-  return scope.reporter.error(call.range, `"${name}" takes ${count} argument${most === 1 ? "" : "s"}, and is given ${args.length}`);
+  return scope.reporter.error(
+    call.range,
+    `"${name}" takes ${count} argument${most === 1 ? "" : "s"}, and is given ${args.length}`,
+  );
 }

@@ -29,10 +29,18 @@ export function declarationsOf(bodies: readonly Body[], reporter: Reporter): Dec
     const usage = getOwn(USAGES, item.type);
     if (!usage) reporter.unknown(item.typeRange, `there is no block "${item.type}"`, item.type, Object.keys(USAGES));
     else if (!usage.labels.includes(item.labels.length))
-      reporter.error(item.typeRange, `this "${item.type}" has the wrong number of labels`, `Write it like: ${usage.example} { … }`);
+      reporter.error(
+        item.typeRange,
+        `this "${item.type}" has the wrong number of labels`,
+        `Write it like: ${usage.example} { … }`,
+      );
     else {
       const label = item.labels[usage.nameAt ?? 0];
-      return { name: usage.nameAt === undefined ? undefined : label?.value, item, range: label?.range ?? item.typeRange };
+      return {
+        name: usage.nameAt === undefined ? undefined : label?.value,
+        item,
+        range: label?.range ?? item.typeRange,
+      };
     }
     return undefined;
   }
@@ -70,21 +78,34 @@ export function commentsOf({ leading, trailing }: Commented): Commented {
 
 /** For a block whose items have no place of their own in a generated program. */
 export function commentsIn({ body }: Block): Comment[] {
-  return [...body.items.flatMap(({ leading = [], trailing = [] }) => [...leading, ...trailing]), ...(body.dangling ?? [])];
+  return [
+    ...body.items.flatMap(({ leading = [], trailing = [] }) => [...leading, ...trailing]),
+    ...(body.dangling ?? []),
+  ];
 }
 
 /** Visits all that is in an expression, with the names that are bound around each part. */
-export function visit(node: Syntax, each: (node: Syntax, bound: readonly string[]) => void, bound: readonly string[] = []): void {
+export function visit(
+  node: Syntax,
+  each: (node: Syntax, bound: readonly string[]) => void,
+  bound: readonly string[] = [],
+): void {
   each(node, bound);
   const isLoop = node.kind === "for" || node.kind === "forDirective";
   for (const child of childrenOf(node)) {
     if (isLoop && child !== node.collection) visit(child, each, [...bound, node.valueName, node.keyName ?? ""]);
-    else if (node.kind === "call" && node.name === "recover" && child === node.args[1]) visit(child, each, [...bound, "error"]);
+    else if (node.kind === "call" && node.name === "recover" && child === node.args[1])
+      visit(child, each, [...bound, "error"]);
     else visit(child, each, bound);
   }
 }
 
 /** The attributes of a declaration, each with the block that it stands in. */
-export function attributesIn(item: Attribute | Block, owner?: Block): { attribute: Attribute; owner: Block | undefined }[] {
-  return item.kind === "attribute" ? [{ attribute: item, owner }] : item.body.items.flatMap((each) => attributesIn(each, item));
+export function attributesIn(
+  item: Attribute | Block,
+  owner?: Block,
+): { attribute: Attribute; owner: Block | undefined }[] {
+  return item.kind === "attribute"
+    ? [{ attribute: item, owner }]
+    : item.body.items.flatMap((each) => attributesIn(each, item));
 }

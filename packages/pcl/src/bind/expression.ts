@@ -103,7 +103,11 @@ function loop(
     [keyName ?? valueName, key],
     [valueName, value],
   ];
-  return iterate(scope.bind(node.collection), { ...node, body: (key, value) => body(scope.with(names(key, value))) }, scope);
+  return iterate(
+    scope.bind(node.collection),
+    { ...node, body: (key, value) => body(scope.with(names(key, value))) },
+    scope,
+  );
 }
 
 /** What is no list counts as a list of itself, and null as an empty one. */
@@ -116,7 +120,14 @@ function splat({ source, each, range }: SyntaxOf<"splat">, scope: Scope): Expres
   function of(value: Expression): Expression {
     if (value.type.kind === "null") return tuple([], range);
     if (value.type.kind !== "optional") return ofPresent(value);
-    const isNull: Expression = { kind: "binary", operator: "==", left: value, right: literal(null, range), type: BOOL, range };
+    const isNull: Expression = {
+      kind: "binary",
+      operator: "==",
+      left: value,
+      right: literal(null, range),
+      type: BOOL,
+      range,
+    };
     return choose(isNull, tuple([], range), opened(value, ofPresent), range, scope);
   }
   const bound = scope.bind(source);

@@ -17,7 +17,8 @@ const OPTIONS: Readonly<Record<keyof InvokeOptions, Type>> = {
 
 export function bindInvoke({ args: [token, ...rest], range }: SyntaxOf<"call">, scope: Scope): Expression {
   const { reporter } = scope;
-  if (token?.kind !== "string") return reporter.error(token?.range ?? range, "the function's token has to be a string in quotes");
+  if (token?.kind !== "string")
+    return reporter.error(token?.range ?? range, "the function's token has to be a string in quotes");
   const called = scope.packages.function(token.value, token.range, reporter);
   if (!called) return invalid(range);
   const result = resultType(called);
@@ -49,18 +50,28 @@ function bindOptions(node: Syntax | undefined, scope: Scope): InvokeOptions {
 
 export function bindMethodCall({ args: [target, name, written], range }: SyntaxOf<"call">, scope: Scope): Expression {
   const { reporter } = scope;
-  if (!target || name?.kind !== "string") return reporter.error(name?.range ?? range, "the method's name has to be a string in quotes");
+  if (!target || name?.kind !== "string")
+    return reporter.error(name?.range ?? range, "the method's name has to be a string in quotes");
   return opened(scope.bind(target), (self) => {
     if (isInvalid(self)) return self;
     const schema = self.type.kind === "resource" ? self.type.schema : undefined;
     if (!schema) return reporter.error(target.range, "a resource of a package is needed");
     const methods = new Map(schema.methods.map((each) => [each.name, each.function]));
     const [method, called] = [name.value, methods.get(name.value)];
-    if (!called) return reporter.unknown(name.range, `${schema.token} has no method "${method}"`, method, methods.keys());
+    if (!called)
+      return reporter.unknown(name.range, `${schema.token} has no method "${method}"`, method, methods.keys());
     const result = resultType(called);
     if (!result) return reporter.error(name.range, `${called.token} gives no value`);
     const type = called.isPlain ? result : outputOf(result);
-    return withArguments(written, called, name, scope, (args) => ({ kind: "call", self, method, function: called, args, type, range }));
+    return withArguments(written, called, name, scope, (args) => ({
+      kind: "call",
+      self,
+      method,
+      function: called,
+      args,
+      type,
+      range,
+    }));
   });
 }
 
@@ -77,7 +88,11 @@ function withArguments(
     const whole = value.kind === "object" || value.type.kind !== "object" ? value : takenApart(value);
     if (whole.kind !== "object" || whole.type.kind !== "object")
       return scope.reporter.error(value.range, "the arguments have to be an object whose names are known");
-    const given = whole.entries.map((entry): GivenInput => ({ ...entry, name: keyOf(entry) ?? "", nameRange: entry.key.range }));
+    const given = whole.entries.map((entry): GivenInput => ({
+      ...entry,
+      name: keyOf(entry) ?? "",
+      nameRange: entry.key.range,
+    }));
     return make(checkInputs(given, called.inputs, called.token, range, scope.reporter));
   }
   return from(written && written.kind !== "null" ? scope.bind(written) : record({}, range));

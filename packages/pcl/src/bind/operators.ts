@@ -12,19 +12,29 @@ export const areIntegers = (...nodes: readonly Expression[]): boolean =>
 export function unary(operator: UnaryOperator, given: Expression, range: Range, { reporter }: Scope): Expression {
   return lift([coerceOperand(given, operator === "!" ? BOOL : NUMBER, reporter)], (operand) => {
     if (operand.kind === "literal" && typeof operand.value === "number") return literal(0 - operand.value, range);
-    return { kind: "unary", operator, operand, range, type: operator === "!" ? BOOL : areIntegers(operand) ? INT : NUMBER };
+    return {
+      kind: "unary",
+      operator,
+      operand,
+      range,
+      type: operator === "!" ? BOOL : areIntegers(operand) ? INT : NUMBER,
+    };
   });
 }
 
 export function binary(operator: BinaryOperator, a: Expression, b: Expression, range: Range, scope: Scope): Expression {
-  if (operator === "==" || operator === "!=") return lift([a, b], (left, right) => equality(operator, left, right, range));
+  if (operator === "==" || operator === "!=")
+    return lift([a, b], (left, right) => equality(operator, left, right, range));
   const operands = operator === "&&" || operator === "||" ? BOOL : NUMBER;
-  return lift([coerceOperand(a, operands, scope.reporter), coerceOperand(b, operands, scope.reporter)], (left, right) => {
-    if ("/%".includes(operator) && right.kind === "literal" && right.value === 0)
-      return scope.reporter.error(range, "this divides by zero");
-    const number = operator !== "/" && areIntegers(left, right) ? INT : NUMBER;
-    return { kind: "binary", operator, left, right, range, type: "+-*/%".includes(operator) ? number : BOOL };
-  });
+  return lift(
+    [coerceOperand(a, operands, scope.reporter), coerceOperand(b, operands, scope.reporter)],
+    (left, right) => {
+      if ("/%".includes(operator) && right.kind === "literal" && right.value === 0)
+        return scope.reporter.error(range, "this divides by zero");
+      const number = operator !== "/" && areIntegers(left, right) ? INT : NUMBER;
+      return { kind: "binary", operator, left, right, range, type: "+-*/%".includes(operator) ? number : BOOL };
+    },
+  );
 }
 
 /** Nothing is converted, so values of different types differ. Null is put on the right. */
@@ -38,7 +48,10 @@ function equality(operator: "==" | "!=", left: Expression, right: Expression, ra
 }
 
 /** Gives them one type. If there is an output in any, all become outputs. */
-export function alike(nodes: readonly Expression[], { reporter }: Scope): { nodes: Expression[]; type: Expression["type"] } {
+export function alike(
+  nodes: readonly Expression[],
+  { reporter }: Scope,
+): { nodes: Expression[]; type: Expression["type"] } {
   const kinds = nodes.filter(({ type }) => type.kind !== "null").map(({ type }) => primitiveOf(bare(type)));
   const isText = kinds.every(Boolean) && kinds.includes("string") && kinds.some((kind) => kind !== "string");
   const converted = nodes.map((node) =>

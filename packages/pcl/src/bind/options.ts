@@ -18,7 +18,15 @@ const VALUES: Readonly<Record<string, Type>> = {
 const RESOURCE_LISTS = ["providers", "dependsOn", "replaceWith"];
 const PATHS = ["ignoreChanges", "replaceOnChanges", "hideDiffs", "additionalSecretOutputs"];
 const HOOKS: readonly HookName[] = [
-  ...(["beforeCreate", "afterCreate", "beforeUpdate", "afterUpdate", "beforeDelete", "afterDelete", "onError"] as const),
+  ...([
+    "beforeCreate",
+    "afterCreate",
+    "beforeUpdate",
+    "afterUpdate",
+    "beforeDelete",
+    "afterDelete",
+    "onError",
+  ] as const),
 ];
 const RECORDS: Readonly<Record<string, Readonly<Record<string, Type>>>> = {
   customTimeouts: { create: STRING, update: STRING, delete: STRING, read: STRING },
@@ -52,17 +60,25 @@ export function bindOptions(
     if (fields) return bindRecord(value, name, fields, scope);
     if (RESOURCE_LISTS.includes(name)) return bindResources(value, scope);
     if (name === "replacementTrigger") return scope.bind(value);
-    if (value.kind !== "tuple") return void scope.reporter.error(value.range, `"${name}" has to be written out, as a list`);
+    if (value.kind !== "tuple")
+      return void scope.reporter.error(value.range, `"${name}" has to be written out, as a list`);
     if (PATHS.includes(name)) return value.items.map((item) => bindPath(item.value, properties(), scope));
     return value.items.map(({ value: alias }): Alias =>
       alias.kind === "object" ? bindRecord(alias, "an alias", ALIAS, scope) : { urn: bindPlain(alias, STRING, scope) },
     );
   }
-  const given = attributes.filter(({ name, value }) => OPTION_NAMES.includes(name) && name !== "range" && value.kind !== "null");
+  const given = attributes.filter(
+    ({ name, value }) => OPTION_NAMES.includes(name) && name !== "range" && value.kind !== "null",
+  );
   return Object.fromEntries(given.map((attribute) => [attribute.name, bindOption(attribute) ?? []]));
 }
 
-function bindRecord(node: Syntax, owner: string, fields: Readonly<Record<string, Type>>, scope: Scope): Record<string, Expression> {
+function bindRecord(
+  node: Syntax,
+  owner: string,
+  fields: Readonly<Record<string, Type>>,
+  scope: Scope,
+): Record<string, Expression> {
   if (node.kind !== "object") scope.reporter.error(node.range, `"${owner}" has to be written out, in braces`);
   const entries = (node.kind === "object" ? node.items : []).flatMap(({ key, value }): [string, Expression][] => {
     const name = key.kind === "string" ? key.value : "";
@@ -83,19 +99,30 @@ function bindResources(node: Syntax, scope: Scope): Expression {
       ? iterate(value, { valueName: "resource", range, body: (_, item) => ({ value: item }) }, scope)
       : value;
   const isRecord = bound.kind === "object" && bound.entries.every((entry) => keyOf(entry) !== undefined);
-  const items = bound.kind === "tuple" ? bound.items : isRecord ? bound.entries.map(({ value }) => ({ value })) : undefined;
+  const items =
+    bound.kind === "tuple" ? bound.items : isRecord ? bound.entries.map(({ value }) => ({ value })) : undefined;
   const checked = (value: Expression): Expression => coerce(asList(value), listOf(ANY_RESOURCE), scope.reporter);
   if (!items) return checked(bound);
   const parts = items.map((item) => {
     const isMany = ["list", "map"].includes(item.value.type.kind);
     const isMaybe = item.value.type.kind === "optional";
     if (isMany) return { ...item, value: checked(item.value) };
-    return { ...item, value: coerce(item.value, isMaybe ? { kind: "optional", element: ANY_RESOURCE } : ANY_RESOURCE, scope.reporter) };
+    return {
+      ...item,
+      value: coerce(item.value, isMaybe ? { kind: "optional", element: ANY_RESOURCE } : ANY_RESOURCE, scope.reporter),
+    };
   });
   const written = tuple(parts, range);
   const isFlat = parts.every(({ value }) => value.type.kind !== "list" && value.type.kind !== "optional");
   if (isFlat) return { ...written, target: listOf(ANY_RESOURCE) };
-  return { kind: "builtin", name: "resources", args: parts.map(({ value }) => value), expandsFinal: false, type: listOf(ANY_RESOURCE), range };
+  return {
+    kind: "builtin",
+    name: "resources",
+    args: parts.map(({ value }) => value),
+    expandsFinal: false,
+    type: listOf(ANY_RESOURCE),
+    range,
+  };
 }
 
 function bindPath(node: Syntax, properties: readonly string[] | undefined, { reporter }: Scope): string {
@@ -105,7 +132,8 @@ function bindPath(node: Syntax, properties: readonly string[] | undefined, { rep
     if (part.kind === "index" && part.key.kind === "number") return [...steps(part.source), Number(part.key.text)];
     if (part.kind === "splat") return [...steps(part.source), "*", ...steps(part.each)];
     if (part.kind === "element") return [];
-    if (part.kind !== "variable") reporter.error(part.range, "a property is needed", 'Write it like tags["a"] or rules[0].port.');
+    if (part.kind !== "variable")
+      reporter.error(part.range, "a property is needed", 'Write it like tags["a"] or rules[0].port.');
     else if (properties && !properties.includes(part.name))
       reporter.unknown(part.range, `there is no property "${part.name}"`, part.name, properties);
     return [part.kind === "variable" ? part.name : ""];

@@ -65,7 +65,13 @@ function bindLocal(attribute: Attribute, scope: Scope): Node | undefined {
   const { name, range, nameRange } = attribute;
   const value = scope.bind(attribute.value);
   if (depthOf(value.type) <= MAX_DEPTH)
-    return { kind: "local", variable: { kind: "local", name, type: value.type }, value, ...commentsOf(attribute), range };
+    return {
+      kind: "local",
+      variable: { kind: "local", name, type: value.type },
+      value,
+      ...commentsOf(attribute),
+      range,
+    };
   return void scope.reporter.error(nameRange, `this value is nested more than ${MAX_DEPTH} levels deep`);
 }
 
@@ -82,7 +88,13 @@ function bindConfig(block: Block, scope: Scope, around: Surroundings): NodeOf<"c
   const written = attributeOf(block, "default");
   const bound = written && written.value.kind !== "null" ? scope.bind(written.value) : undefined;
   const guessed = bound && primitiveOf(bare(bound.type));
-  const declared = label ? typeOfLabel(label, reporter) : guessed === "int" ? NUMBER : guessed ? { kind: guessed } : DYNAMIC;
+  const declared = label
+    ? typeOfLabel(label, reporter)
+    : guessed === "int"
+      ? NUMBER
+      : guessed
+        ? { kind: guessed }
+        : DYNAMIC;
   const type = bare(declared);
   const fallback = bound && coerce(bound, isOptional(bound.type) ? optionalOf(type) : type, reporter);
   const mayBeLeftOut = flagOf(block, "nullable", scope) || written !== undefined || declared.kind === "optional";
@@ -125,7 +137,11 @@ function bindHook(block: Block, scope: Scope): Node | undefined {
   };
   return {
     ...{ kind: "hook", on, variable: { kind: "hook", name, type: HOOK }, args, range: block.range },
-    ...{ logicalName: textOf(block, "__logicalName", reporter) ?? name, onDryRun: flag("onDryRun"), ignoreErrors: flag("ignoreErrors") },
+    ...{
+      logicalName: textOf(block, "__logicalName", reporter) ?? name,
+      onDryRun: flag("onDryRun"),
+      ignoreErrors: flag("ignoreErrors"),
+    },
     command: bindPlain(written.value, listOf(STRING), scope.with([["args", reference(args, block.range)]])),
   };
 }

@@ -56,7 +56,9 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
     );
     const components = [...programs.values()];
     const root = components.pop();
-    return !root || hasErrors(diagnostics) ? { diagnostics } : { project: { root, components, packages: packages.all }, diagnostics };
+    return !root || hasErrors(diagnostics)
+      ? { diagnostics }
+      : { project: { root, components, packages: packages.all }, diagnostics };
   }
 }
 
@@ -69,5 +71,7 @@ function className(path: string): string {
 /** What a program's files say, with no schema loaded. Its mistakes are left for `bindProject` to report. */
 export async function requiredPackages(source: ProgramSource): Promise<PackageDescriptor[]> {
   const reporter = new Reporter(false);
-  return [...wantedPackages(await readFolders(source, reporter), reporter).values()].map(({ descriptor }) => descriptor);
+  return [...wantedPackages(await readFolders(source, reporter), reporter).values()].map(
+    ({ descriptor }) => descriptor,
+  );
 }

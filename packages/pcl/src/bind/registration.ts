@@ -77,7 +77,12 @@ export function bindComponent(
   const { reporter } = scope;
   const range = block.labels[0]?.range ?? block.range;
   const token = callee ? `components:index:${callee.program.name}` : textOf(block, "token", reporter);
-  if (!token) reporter.error(range, 'a component needs a folder, or a "token"', 'Write it like: component "name" "./folder" { … }');
+  if (!token)
+    reporter.error(
+      range,
+      'a component needs a folder, or a "token"',
+      'Write it like: component "name" "./folder" { … }',
+    );
   const configs = callee?.program.nodes.filter((node) => node.kind === "config") ?? [];
   const types = new Map(configs.map((it) => [it.logicalName, it.isOptional ? optionalOf(it.type) : it.type]));
   const registration = bindRegistration(block, "component", scope, {
@@ -87,7 +92,9 @@ export function bindComponent(
     inputs(given) {
       if (!callee) return [...given];
       // An argument of the type `any` may be left out only if it has a default.
-      const declared = new Map([...types].filter(([name]) => given.some((it) => it.name === name) || !isOptionalAny(name)));
+      const declared = new Map(
+        [...types].filter(([name]) => given.some((it) => it.name === name) || !isOptionalAny(name)),
+      );
       const inputs = checkInputs(given, declared, `the component ${callee.program.name}`, range, reporter);
       for (const { name, value } of inputs) {
         if (value.kind === "reference" && value.variable.kind === "deferred") callee.given.set(name, "deferred");
@@ -99,14 +106,25 @@ export function bindComponent(
   function isOptionalAny(name: string): boolean {
     return configs.some((it) => it.logicalName === name && it.isOptional && it.type.kind === "dynamic");
   }
-  return { kind: "component", program: callee?.program, token: token ?? "", ...registration, ...commentsOf(block), range: block.range };
+  return {
+    kind: "component",
+    program: callee?.program,
+    token: token ?? "",
+    ...registration,
+    ...commentsOf(block),
+    range: block.range,
+  };
 }
 
 function bindRegistration(block: Block, kind: string, outer: Scope, shape: Shape): Registration {
   const { reporter } = outer;
   const options = optionsBlockOf(block);
   reporter.checkItems(block, undefined, ["options"]);
-  if (options) reporter.checkItems(options, OPTION_NAMES.filter((name) => !getOwn(NOT_FOR, kind)?.includes(name)));
+  if (options)
+    reporter.checkItems(
+      options,
+      OPTION_NAMES.filter((name) => !getOwn(NOT_FOR, kind)?.includes(name)),
+    );
   const written = attributeOf(options, "range");
   const repeat = written && bindRepeat(outer.bind(written.value), outer);
   const counter = (from: Repeat): Expression =>
@@ -114,14 +132,22 @@ function bindRegistration(block: Block, kind: string, outer: Scope, shape: Shape
   const scope = repeat && repeat.over !== "bool" ? outer.with([["range", counter(repeat)]]) : outer;
   const given = attributesOf(block.body)
     .filter(({ name }) => name !== "__logicalName" && !shape.own.includes(name))
-    .map((it) => ({ ...commentsOf(it), name: it.name, nameRange: it.nameRange, value: shape.deferredFor?.(it) ?? scope.bind(it.value) }));
+    .map((it) => ({
+      ...commentsOf(it),
+      name: it.name,
+      nameRange: it.nameRange,
+      value: shape.deferredFor?.(it) ?? scope.bind(it.value),
+    }));
   const name = block.labels[0]?.value ?? "";
   const variable: Variable = { kind: shape.kind, name, type: repeatedType(shape.type, repeat) };
   return {
     ...{ variable, repeat, logicalName: textOf(block, "__logicalName", reporter) ?? name },
     inputs: shape.inputs(given, scope),
     options: bindOptions(options ? attributesOf(options.body) : [], () => shape.properties(), scope),
-    dangling: [...(options ? [...(options.leading ?? []), ...commentsIn(options)] : []), ...(block.body.dangling ?? [])],
+    dangling: [
+      ...(options ? [...(options.leading ?? []), ...commentsIn(options)] : []),
+      ...(block.body.dangling ?? []),
+    ],
   };
 }
 
@@ -134,11 +160,18 @@ function bindRepeat(given: Expression, scope: Scope): Repeat {
     return { over: primitive === "bool" ? "bool" : "count", collection, key: index, value: index };
   }
   const collection = withCollection(given, scope, (value) =>
-    iteratedAs(value.type) ? value : iterate(value, { valueName: "value", range, body: (key, item) => ({ key, value: item }) }, scope),
+    iteratedAs(value.type)
+      ? value
+      : iterate(value, { valueName: "value", range, body: (key, item) => ({ key, value: item }) }, scope),
   );
   const type = collection.type.kind === "output" ? resolved(collection.type) : collection.type;
   const over = iteratedAs(type) ?? "list";
-  return { over, collection, key: over === "list" ? parameter("i", INT) : parameter("key", STRING), value: parameter("value", elementOf(type)) };
+  return {
+    over,
+    collection,
+    key: over === "list" ? parameter("i", INT) : parameter("key", STRING),
+    value: parameter("value", elementOf(type)),
+  };
 }
 
 function repeatedType(one: Type, repeat: Repeat | undefined): Type {

@@ -6,7 +6,12 @@ import { BOOL, DYNAMIC, INT, listOf, mapOf, NUMBER, objectOf, optionalOf, STRING
 import type { Reporter } from "./reporter.js";
 
 const NAMES: Readonly<Record<string, Type>> = { string: STRING, number: NUMBER, int: INT, bool: BOOL, any: DYNAMIC };
-const WRAPPERS: Readonly<Record<string, (element: Type) => Type>> = { list: listOf, set: listOf, map: mapOf, optional: optionalOf };
+const WRAPPERS: Readonly<Record<string, (element: Type) => Type>> = {
+  list: listOf,
+  set: listOf,
+  map: mapOf,
+  optional: optionalOf,
+};
 
 export function typeOfLabel({ value, range }: Label, reporter: Reporter): Type {
   function read(node: Syntax): Type {
@@ -15,10 +20,12 @@ export function typeOfLabel({ value, range }: Label, reporter: Reporter): Type {
     const [named, wrapper] = [getOwn(NAMES, name), getOwn(WRAPPERS, name)];
     if (named && node.kind === "variable") return named;
     if (wrapper && only && !second) return wrapper(read(only));
-    if (name === "tuple" && only?.kind === "tuple") return { kind: "tuple", items: only.items.map((it) => read(it.value)) };
+    if (name === "tuple" && only?.kind === "tuple")
+      return { kind: "tuple", items: only.items.map((it) => read(it.value)) };
     if (name === "object" && only?.kind === "object" && only.items.every(({ key }) => key.kind === "string"))
       return objectOf(only.items.map((it) => [it.key.kind === "string" ? it.key.value : "", read(it.value)]));
-    if (name && !named && !wrapper) reporter.unknown(range, `there is no type "${name}"`, name, Object.keys({ ...NAMES, ...WRAPPERS }));
+    if (name && !named && !wrapper)
+      reporter.unknown(range, `there is no type "${name}"`, name, Object.keys({ ...NAMES, ...WRAPPERS }));
     else reporter.error(range, "this is no type", "Write it like string, list(int) or object({name = string}).");
     return DYNAMIC;
   }

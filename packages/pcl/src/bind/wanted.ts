@@ -15,7 +15,8 @@ export function wantedPackages(folders: readonly Folder[], reporter: Reporter): 
     const earlier = used.get(name);
     const own = written?.kind === "string" ? written.value : undefined;
     const version = !earlier || earlier.descriptor.version === own ? own : undefined;
-    if (name !== "pulumi") used.set(name, { descriptor: { name, ...present({ version }) }, range: earlier?.range ?? range });
+    if (name !== "pulumi")
+      used.set(name, { descriptor: { name, ...present({ version }) }, range: earlier?.range ?? range });
   }
   for (const { item, range } of folders.flatMap(({ declarations }) => declarations)) {
     if (item.kind === "block" && item.type === "package") {
