@@ -85,7 +85,6 @@ export const NEXT_STEPS = {
   PROCESS_START_FAILED: "Check that it is installed, and that it runs by hand.",
   PROGRAM_FAILED: "Correct the error that it printed.",
   PROGRAM_INCOMPLETE: "Look for a call that exits, and for work that nothing waits for.",
-  PROGRAM_INVALID: "Correct what it names.",
   PROGRAM_NOT_FOUND: "Create it, or correct `main:` in the project file.",
   PROJECT_MISMATCH: "Run the command in that project's folder.",
   PROJECT_NOT_FOUND: "Go to the project's folder, or run `purlin new`.",

@@ -29,7 +29,7 @@ export function directorySource(root: string): ProgramSource {
       for (const name of names.filter((each) => each.endsWith(".pp") && !each.startsWith("."))) {
         const path = join(directory, name);
         const facts = await stat(path);
-        if (facts.size > LARGEST_FILE) throw new PurlinError("PROGRAM_INVALID", `${path} is larger than 64 MB`);
+        if (facts.size > LARGEST_FILE) throw new PurlinError("SOURCE_INVALID", `${path} is larger than 64 MB`);
         if (facts.isFile()) files.set(name, decode(await readFile(path), path));
       }
     } catch (error) {
@@ -49,7 +49,7 @@ function decode(bytes: Buffer, path: string): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new PurlinError("PROGRAM_INVALID", `${path} is not valid ${encoding.toUpperCase()}`, {
+    throw new PurlinError("SOURCE_INVALID", `${path} is not valid ${encoding.toUpperCase()}`, {
       hint: "Save it as UTF-8.",
     });
   }
