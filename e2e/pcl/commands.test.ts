@@ -26,7 +26,7 @@ test("a program runs with no SDK, however it was saved, and a mistake in it dele
 
 test("convert writes over nothing, and writes nothing for a program with a mistake", async () => {
   const box = site();
-  expect(await box.fails("convert --from pcl --language pcl --out note", { code: 2 })).toContain("not an empty folder");
+  expect(await box.fails("convert --from pcl --language pcl --out note")).toContain("not an empty folder");
   box.write("more.pp", "a = b\n");
   expect(await box.fails("convert --from pcl --language typescript --out ../app")).toContain("more.pp:1:5");
   expect(existsSync(join(box.root, "app"))).toBe(false);

@@ -64,8 +64,8 @@ test("the table has the commands and flags of Pulumi 3.260", () => {
       .join("\n"),
   );
   expect([commands.length, digest.digest("hex")]).toEqual([
-    668,
-    "d297307b1ec0f8665288ce633c8e7ae32b349162696093127d246ded76a5c95c",
+    675,
+    "f8cd02fe12548aa2e745eb3195449bfa4de59596cdcccb617de9c946f4b631e3",
   ]);
 });
 

@@ -24,7 +24,7 @@ async function errorsOf(files: string | Record<string, string>) {
 test("all mistakes come in one run, each with its place, an excerpt and the nearest name", async () => {
   const errors = await errorsOf({
     "a.pp": `resource "top" "shop:index:Shelf" {\n  name = "a"\n  sise = 1\n}\nresource "low" "shop:index:Shelv" {}\n`,
-    "b.pp": `one = tpo.name\ntwo = top.nane\nthree = lenght([])\nfour = 1 +\n`,
+    "b.pp": `one = tpo.name\nsecond = top.nane\nthree = lenght([])\nfour = 1 +\n`,
   });
   expect(errors.match(/^\w\.pp:\d+/gm)).toEqual(["a.pp:3", "a.pp:5", "b.pp:1", "b.pp:2", "b.pp:3", "b.pp:4"]);
   expect(errors).toMatch(/a\.pp:3:3: error: .*\n +3 \| {3}sise = 1\n +\| {3}\^{4}\n/);
