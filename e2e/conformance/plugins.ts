@@ -3,6 +3,7 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { PackageSpec } from "@purlin/schema";
 import { type LanguageName, LANGUAGES } from "./languages.js";
 
 const POLICY_PACKS: Readonly<Record<string, string>> = {
@@ -10,7 +11,20 @@ const POLICY_PACKS: Readonly<Record<string, string>> = {
   ...{ config: "2.0.0", "stack-config": "2.0.0", "stack-tags": "2.0.0" },
   ...{ "config-schema": "3.0.0", "enforcement-config": "3.0.0", remediate: "3.0.0" },
 };
-const PROVIDERS = ["builtin-info-component", "conformance-component"];
+const VALUE = { value: { type: "boolean" } };
+const INFO = { organization: { type: "string" }, project: { type: "string" }, stack: { type: "string" } };
+const PROVIDERS = [
+  schemaOf("builtin-info-component", "37.0.0", "BuiltinInfo", {}, INFO),
+  schemaOf("conformance-component", "22.0.0", "Simple", VALUE, VALUE),
+];
+
+function schemaOf(name: string, version: string, component: string, inputs: object, outputs: object): PackageSpec {
+  const resource = {
+    ...{ isComponent: true, inputProperties: inputs, requiredInputs: Object.keys(inputs) },
+    ...{ type: "object", properties: outputs, required: Object.keys(outputs) },
+  };
+  return { name, version, resources: { [`${name}:index:${component}`]: resource } } as PackageSpec;
+}
 
 export function layOutPlugins(
   language: LanguageName,
@@ -24,6 +38,10 @@ export function layOutPlugins(
   }
   for (const [name, version] of Object.entries(POLICY_PACKS))
     layOut("policy", name, "PulumiPolicy.yaml", `version: ${version}\n`);
-  for (const name of PROVIDERS) layOut("provider", name, "PulumiPlugin.yaml");
+  for (const schema of PROVIDERS) {
+    layOut("provider", schema.name, "PulumiPlugin.yaml");
+    const folder = join(root, "provider", schema.name);
+    if (existsSync(folder)) writeFileSync(join(folder, "schema.json"), JSON.stringify(schema));
+  }
   return { policyPackDirectory: join(root, "policy"), providersDirectory: join(root, "provider") };
 }

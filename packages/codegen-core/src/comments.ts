@@ -1,4 +1,5 @@
 import type { Documented } from "@purlin/schema";
+import { snake, title } from "./names.js";
 
 const FENCE_NAMES: Readonly<Record<string, RegExp>> = {
   nodejs: /^(typescript|ts)$/,
@@ -21,6 +22,7 @@ export function prose(description: string, language?: string): string {
       /<span( pulumi-lang-\w+="[^"]*")+>([^<]*)<\/span>/g,
       (whole, _, text: string) => new RegExp(`-${language}="([^"]*)"`).exec(whole)?.[1] ?? text,
     )
+    .replace(/\{\{% ref ([^\s{]+) %\}\}/g, (_, reference: string) => referredName(reference, language))
     .replace(/\{\{% \/?examples? %\}\}|<!--(Start|End) PulumiCodeChooser -->/g, "")
     .replace(/^```(\w+)\n[^]*?(^```|$(?![^]))/gm, (whole, name: string) =>
       language && isMultilingual && PROGRAM_FENCE.test(name) && !wanted?.test(name) ? "" : whole,
@@ -28,6 +30,14 @@ export function prose(description: string, language?: string): string {
     .replace(/(?<![ \t])[ \t]+$/gm, "")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
+}
+
+/** The name of the member or the property that a reference into a schema ends with. */
+function referredName(reference: string, language: string | undefined): string {
+  const name = reference.split(/[:/]/).at(-1) ?? "";
+  const isType = /#\/(resources|types)\//.test(reference) && !/[pP]roperties\/[^/]*$/.test(reference);
+  if (language === "go") return title(name);
+  return language === "python" && !isType ? snake(name) : name;
 }
 
 /** The lines of a doc comment, with no delimiters and nothing escaped yet. */

@@ -1,13 +1,11 @@
 // The folder `types`, which has a file for each module under each of `input`, `output` and `enums`.
 import {
   block,
-  enumMemberName,
   type GeneratedFile,
   hasDefaults,
   type Lines,
   literal,
   type Module,
-  Names,
   optionsOf,
   usageOf,
 } from "@purlin/codegen-core";

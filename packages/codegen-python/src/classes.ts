@@ -1,5 +1,5 @@
 // The classes that hold properties: inputs, their TypedDicts, outputs, and enums.
-import { enumMemberName, type Lines, mustBeGiven, Names, quote, snake } from "@purlin/codegen-core";
+import { type Lines, mustBeGiven, quote } from "@purlin/codegen-core";
 import type { Documented, EnumType, Property } from "@purlin/schema";
 import { define, docstring, list, literal, type PythonFile, suite } from "./file.js";
 import { enumMembers, type Shape } from "./layout.js";

@@ -25,6 +25,12 @@ def plugin_file(name: str) -> str | None:
     return next((path for path in paths if os.path.isfile(path)), None)
 
 
+def recorded_plugin_file(distribution: metadata.Distribution) -> str | None:
+    """For a package whose folder is not named after its distribution, or has capitals."""
+    found = re.search(r"^[^/,\n]+/pulumi-plugin\.json(?=,)", distribution.read_text("RECORD") or "", re.MULTILINE)
+    return str(distribution.locate_file(found[0])) if found else None
+
+
 def describe(distribution: metadata.Distribution) -> dict[str, object]:
     fields = distribution.metadata
     name = canonical(fields["Name"] or "")
@@ -33,7 +39,7 @@ def describe(distribution: metadata.Distribution) -> dict[str, object]:
         "name": name,
         "version": fields["Version"] or "",
         "requires": [canonical(re.split(r"[^\w.-]", line)[0]) for line in requirements],
-        "pluginFile": plugin_file(name) if name else None,
+        "pluginFile": (plugin_file(name) if name else None) or recorded_plugin_file(distribution),
     }
 
 

@@ -29,7 +29,11 @@ test("all mistakes come in one run, each with its place, an excerpt and the near
   expect(errors.match(/^\w\.pp:\d+/gm)).toEqual(["a.pp:3", "a.pp:5", "b.pp:1", "b.pp:2", "b.pp:3", "b.pp:4"]);
   expect(errors).toMatch(/a\.pp:3:3: error: .*\n +3 \| {3}sise = 1\n +\| {3}\^{4}\n/);
   expect([...errors.matchAll(/Did you mean "(.*)"/g)].map(([, name]) => name)).toEqual([
-    "size", "shop:index:Shelf", "top", "name", "length",
+    "size",
+    "shop:index:Shelf",
+    "top",
+    "name",
+    "length",
   ]);
 });
 
@@ -40,8 +44,16 @@ test.each([
   ["a package with no plugin", 'resource a "shoq:index:Shelf" {}', /"shoq" cannot be loaded: no such plugin/],
   ["deep brackets", `a = ${"[".repeat(50_000)}`, /200/],
   ["a long sum", `a = 1${" + 1".repeat(50_000)}`, /200/],
-  ["a value that deepens line by line", Array.from({ length: 5000 }, (_, at) => `v${at + 1} = [v${at}]\n`).join("") + "v0 = 1", /200 levels/],
-  ["a cycle of components", { "main.pp": 'component a "./a" {}', "a/main.pp": 'component b "../b" {}', "b/main.pp": 'component a "../a" {}' }, /a -> b -> a/],
+  [
+    "a value that deepens line by line",
+    Array.from({ length: 5000 }, (_, at) => `v${at + 1} = [v${at}]\n`).join("") + "v0 = 1",
+    /200 levels/,
+  ],
+  [
+    "a cycle of components",
+    { "main.pp": 'component a "./a" {}', "a/main.pp": 'component b "../b" {}', "b/main.pp": 'component a "../a" {}' },
+    /a -> b -> a/,
+  ],
 ])("%s is refused", async (_, files, message) => {
   expect(await errorsOf(files)).toMatch(message);
 });
