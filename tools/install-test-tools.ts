@@ -7,6 +7,9 @@ import { promisify } from "node:util";
 import { CACHES, TOOLS } from "../e2e/support/tool-paths.js";
 import type { Area, Command, Install } from "./installs/commands.js";
 
+/** `npm run conformance` asks for its own, which no other test needs. */
+const ONLY_BY_NAME = /^conformance-/;
+
 async function runAll(commands: readonly Command[]): Promise<void> {
   const env = { ...process.env, ...CACHES, GOBIN: join(TOOLS, "go"), CGO_ENABLED: "0", GOTOOLCHAIN: "local" };
   for (const [program, ...args] of commands) {
@@ -35,7 +38,10 @@ async function installOnce(name: string, install: Install): Promise<void> {
 
 mkdirSync(TOOLS, { recursive: true });
 const named = process.argv.slice(2).map((area) => `${area}.ts`);
-const files = named.length > 0 ? named : readdirSync(new URL("installs", import.meta.url));
+const files =
+  named.length > 0
+    ? named
+    : readdirSync(new URL("installs", import.meta.url)).filter((file) => !ONLY_BY_NAME.test(file));
 await Promise.all(
   files.map(async (file) => {
     const { INSTALLS = {}, BUILDS = [] } = (await import(`./installs/${file}`)) as Area;

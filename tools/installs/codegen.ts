@@ -50,6 +50,8 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
     },
     commands: [
       ["go", "-C", at("codegen/go"), "mod", "tidy"],
+      // A converted program has the version that generated SDKs ask for.
+      ["go", "-C", at("codegen/go/sdk"), "mod", "tidy"],
       ["go", "-C", at("codegen/go"), "vet", "."],
       ["go", "mod", "download", ...published.map(([, { goModule, version }]) => `${goModule}@v${version}`)],
     ],

@@ -1,5 +1,6 @@
 // The servers, peers, toolchains and SDKs of the integration tests, each from its published package.
 import { SDKS, WHEELS } from "../../e2e/support/tool-paths.js";
+import { nodeSdkRange } from "../../packages/model/src/sdk-range.js";
 import { at, type Command, conda, type Install, npm, read, virtualenv } from "./commands.js";
 
 const TEMPLATES = "packages/automation/templates";
@@ -24,9 +25,10 @@ function goModule(folder: string, sources: readonly string[], version?: string):
 
 /** Fills the caches of the package managers with what the templates ask for, on any version of Node. */
 function nodeTemplates(): Install {
-  const manifest = (template: string, range: string): string =>
-    read(`${TEMPLATES}/${template}/package.json`).replace("${PROJECT}", "cache").replace("${SDK_RANGE}", range);
-  const range = Number(process.versions.node.split(".")[0]) < 22 ? "~3.248.0" : "^3.248.0";
+  const manifest = (template: string): string =>
+    read(`${TEMPLATES}/${template}/package.json`)
+      .replace("${PROJECT}", "cache")
+      .replace("${SDK_RANGE}", nodeSdkRange());
   const folders = {
     npm: "project/typescript",
     pnpm: "project/typescript",
@@ -35,10 +37,7 @@ function nodeTemplates(): Install {
   };
   return {
     files: Object.fromEntries(
-      Object.entries(folders).map(([folder, template]) => [
-        `templates/${folder}/package.json`,
-        manifest(template, range),
-      ]),
+      Object.entries(folders).map(([folder, template]) => [`templates/${folder}/package.json`, manifest(template)]),
     ),
     commands: [
       npm("managers", "pnpm@10.34.9", "yarn@1.22.22"),

@@ -3,6 +3,7 @@ export type { ErrorCode } from "./error-codes.js";
 export * from "./events.js";
 export * from "./json.js";
 export * from "./provider-reference.js";
+export * from "./sdk-range.js";
 export * from "./urn.js";
 export * from "./state/deployment.js";
 export * from "./state/integrity.js";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, extname, join, relative } from "node:path";
-import { errnoOf, messageOf, PurlinError } from "@purlin/model";
+import { errnoOf, messageOf, nodeSdkRange, PurlinError } from "@purlin/model";
 import type { Template } from "./source.js";
 
 export interface Placeholders {
@@ -11,8 +11,6 @@ export interface Placeholders {
 
 const LEFT_OUT = /^(\.git|node_modules|venv|\.venv|__pycache__)$/;
 const VERSION_CONTROL = [".git", ".hg", ".bzr"];
-/** From 3.249 on the Node SDK needs Node 22. */
-const SDK_RANGE = Number(process.versions.node.split(".")[0]) < 22 ? "~3.248.0" : "^3.248.0";
 
 export async function assertEmpty(directory: string): Promise<void> {
   const entries = await readdir(directory).catch(() => []);
@@ -73,7 +71,7 @@ function filled(
   const values: Readonly<Record<string, string | undefined>> = {
     PROJECT: name,
     DESCRIPTION: path === template.path ? undefined : isQuoted ? JSON.stringify(description).slice(1, -1) : description,
-    SDK_RANGE: template.isBuiltIn ? SDK_RANGE : undefined,
+    SDK_RANGE: template.isBuiltIn ? nodeSdkRange() : undefined,
   };
   return content
     .toString()

@@ -1,6 +1,6 @@
 import type { GeneratedFile } from "@purlin/codegen-core";
 import type { ProgramEmitter, ProgramRequest } from "@purlin/codegen-core/program";
-import { getOwn } from "@purlin/model";
+import { getOwn, nodeSdkRange } from "@purlin/model";
 import type { Program, Project } from "@purlin/pcl";
 import { layoutOf } from "../layout.js";
 import { ProgramFile } from "./file.js";
@@ -39,7 +39,7 @@ function projectFiles({ packages }: Project, { name, localDependencies }: Progra
   ]);
   const manifest = {
     ...{ name: name.toLowerCase().replace(/[^\w.-]+|^[._]/g, "-"), private: true, main: "index.ts" },
-    dependencies: { "@pulumi/pulumi": source("pulumi", "^3.248.0"), ...Object.fromEntries(sdks) },
+    dependencies: { "@pulumi/pulumi": source("pulumi", nodeSdkRange()), ...Object.fromEntries(sdks) },
     devDependencies: { "@types/node": "^20.0.0", typescript: "^5.0.0" },
   };
   const json = (value: object): string => `${JSON.stringify(value, null, 4)}\n`;
