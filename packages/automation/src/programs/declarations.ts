@@ -2,6 +2,7 @@
 import { build, type Expression, printBody } from "@purlin/hcl";
 import {
   Archive,
+  asSecret,
   Asset,
   isList,
   isPropertyMap,
@@ -82,11 +83,12 @@ export async function declarationsOf(
     urn: string,
     prefix: string,
   ): [string, Expression][] {
-    return properties.flatMap(({ name, type }): [string, Expression][] => {
+    return properties.flatMap(({ name, type, secret }): [string, Expression][] => {
       const value = Object.hasOwn(values, name) ? (values[name] ?? null) : null;
-      return value === null
-        ? []
-        : [[name, write(isProviderType(parseUrn(urn).type) ? decoded(value, type) : value, type, urn, prefix + name)]];
+      if (value === null) return [];
+      const plain = isProviderType(parseUrn(urn).type) ? decoded(value, type) : value;
+      // A provider may read as plain text what its schema calls a secret.
+      return [[name, write(secret ? asSecret(plain) : plain, type, urn, prefix + name)]];
     });
   }
 
