@@ -145,9 +145,14 @@ export class Scanner {
         throw this.fault("this comment is never closed", this.range(start, start + 2), 'End it with "*/".');
       this.offset += closer.length;
     }
+    const text = this.text.slice(start + marker.length, end);
+    // An editor shows what follows a CR as a line of its own, which the comment would swallow.
+    if (marker !== "/*" && text.trimEnd().includes("\r")) {
+      const range = this.range(start, start + marker.length + text.indexOf("\r"));
+      throw this.fault("this line ends with a CR alone", range, "Save the file with LF or CRLF line ends.");
+    }
     // A stray CR in front of a line break would be lost the next time that the text is read.
-    const text = this.text.slice(start + marker.length, end).replaceAll("\r", "");
-    this.#comments.push({ marker, text });
+    this.#comments.push({ marker, text: text.replaceAll("\r", "") });
     this.#commentStarts.push(start);
   }
 }

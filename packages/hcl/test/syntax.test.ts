@@ -55,6 +55,10 @@ test("a byte order mark and CRLF make no difference", () => {
   expect(shape(parse(`\uFEFF${TIDY.replaceAll("\n", "\r\n")}`))).toBe(shape(parse(TIDY)));
 });
 
+test.each(["# c\ra = 1\r", "a = 1 // c\rb = 2\n"])("a comment does not swallow the line after a CR: %j", (text) => {
+  expect(parse(text).diagnostics).toMatchObject([{ message: "this line ends with a CR alone" }]);
+});
+
 test("every error is reported, and the rest is parsed", () => {
   const { body, diagnostics } = parse("a = [1,\nb {\n  c = 'x'\n  d = 1\n  d = 2\n}\ne = \"open\nf = 1\n");
   expect(diagnostics.map(({ range }) => range.file.position(range.start).line)).toEqual([2, 3, 5, 7]);
