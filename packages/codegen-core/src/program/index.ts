@@ -2,6 +2,17 @@
 export { schemaLoader } from "../loader.js";
 export { generateProgram, type ProgramEmitter, type ProgramRequest } from "./generate.js";
 export { Helpers } from "./helpers.js";
-export { type Code, commented, enclose, type Piece, remarks, shift, spaced, type Style, tight } from "./layout.js";
+export {
+  type Code,
+  commented,
+  enclose,
+  type Piece,
+  pieceOf,
+  remarks,
+  shift,
+  spaced,
+  type Style,
+  tight,
+} from "./layout.js";
 export { componentNames, configKey, interpolationOf, memberChainOf, usedVariables } from "./shapes.js";
-export { VariableNames } from "./variables.js";
+export { claimHelperVariables, VariableNames } from "./variables.js";

@@ -5,6 +5,10 @@ export interface Piece extends Commented {
   readonly code: string;
 }
 
+export function pieceOf(item: Piece | string): Piece {
+  return typeof item === "string" ? { code: item } : item;
+}
+
 export interface Style {
   /** What begins a comment. */
   readonly marker: string;
@@ -50,7 +54,7 @@ export function commented({ code, leading, trailing }: Piece, style: Style): str
 /** Items with commas: on one line if they are short and `isTall` is not set, and else each on its own. */
 export function enclose(
   [open, close]: readonly [string, string],
-  items: readonly Piece[],
+  given: readonly (Piece | string)[],
   style: Style,
   {
     dangling,
@@ -58,6 +62,7 @@ export function enclose(
     padding = "",
   }: { dangling?: readonly Comment[] | undefined; isTall?: boolean; padding?: string } = {},
 ): string {
+  const items = given.map(pieceOf);
   const inline = items.map(({ code }) => code).join(", ");
   const hasComments = Boolean(dangling?.length) || items.some((item) => item.leading?.length || item.trailing?.length);
   if (!hasComments && items.length === 0) return open + close;

@@ -1,5 +1,6 @@
-import type { Variable } from "@purlin/pcl";
+import type { Program, Variable } from "@purlin/pcl";
 import { Names } from "../names.js";
+import { configKey } from "./shapes.js";
 
 /** What the variables of one file are called. No parameter hides another name. */
 export class VariableNames {
@@ -52,4 +53,20 @@ export class VariableNames {
     for (const [variable, code] of before) this.alias(variable, code);
     return result;
   }
+}
+
+/** Names the reader of each namespace of config, and the function that resolves each deferred output. */
+export function claimHelperVariables(
+  { names, program, isComponent }: { names: VariableNames; program: Program; isComponent: boolean },
+  resolverPrefix: string,
+): { configs: ReadonlyMap<string | undefined, string>; resolvers: ReadonlyMap<Variable, string> } {
+  const configs = new Map<string | undefined, string>();
+  const resolvers = new Map<Variable, string>();
+  for (const node of program.nodes) {
+    if (node.kind === "deferred") resolvers.set(node.variable, names.claim(resolverPrefix + node.variable.name));
+    if (node.kind !== "config" || isComponent) continue;
+    const { namespace } = configKey(node);
+    if (!configs.has(namespace)) configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
+  }
+  return { configs, resolvers };
 }

@@ -2,8 +2,7 @@ import type { Code } from "@purlin/codegen-core/program";
 import type { Expression, ExpressionOf } from "@purlin/pcl";
 import type { Printer } from "./expressions.js";
 import type { HelperName } from "./helpers.js";
-
-const ATOM = 9;
+import { ATOM } from "./precedence.js";
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): Code {
   return [call(node, printer), ATOM];

@@ -6,24 +6,9 @@ import { enumMembers } from "../layout.js";
 import { methodsOf } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { ATOM, CAST, LEVELS, LOOSEST, UNARY } from "./precedence.js";
 import { needsCast, typeOf } from "./types.js";
 
-export const [LOOSEST, CAST, UNARY, ATOM] = [0, 5, 8, 9];
-const LEVELS = {
-  "||": 2,
-  "&&": 3,
-  "==": 4,
-  "!=": 4,
-  "<": 5,
-  "<=": 5,
-  ">": 5,
-  ">=": 5,
-  "+": 6,
-  "-": 6,
-  "*": 7,
-  "/": 7,
-  "%": 7,
-};
 /** What every `Output` has, and so does not lift. */
 const OF_OUTPUTS =
   /^(apply|get|isKnown|isSecret|promise|resources|allResources|then|toString|toJSON|length|constructor|__.*)$/;
@@ -273,11 +258,7 @@ export class Printer {
         const then = (parameters: string): string => `.apply(${this.arrow(parameters, () => this.text(body))})`;
         if (names.length === 1) return values.join("") + then(names.join(""));
         if (names.length <= MOST_IN_ALL)
-          return `${file.pulumi}.all(${enclose(
-            ["[", "]"],
-            values.map((code) => ({ code })),
-            STYLE,
-          )})${then(`[${names.join(", ")}]`)}`;
+          return `${file.pulumi}.all(${enclose(["[", "]"], values, STYLE)})${then(`[${names.join(", ")}]`)}`;
         return `${file.pulumi}.output(${this.record(names.map((name, at) => ({ code: this.field(name, values[at] ?? "") })))})${then(`{ ${names.join(", ")} }`)}`;
       },
     );

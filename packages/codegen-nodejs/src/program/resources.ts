@@ -2,8 +2,9 @@
 import { quote } from "@purlin/codegen-core";
 import { enclose, type Piece } from "@purlin/codegen-core/program";
 import type { Expression, NodeOf, Repeat, ResourceOptions } from "@purlin/pcl";
-import { ATOM, type Printer } from "./expressions.js";
+import type { Printer } from "./expressions.js";
 import { STYLE } from "./file.js";
+import { ATOM } from "./precedence.js";
 
 type Declared = NodeOf<"resource" | "component">;
 
@@ -63,12 +64,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
 }
 
 function optionsOf(options: ResourceOptions, printer: Printer): Piece[] {
-  const list = (items: readonly string[]): string =>
-    enclose(
-      ["[", "]"],
-      items.map((code) => ({ code })),
-      STYLE,
-    );
+  const list = (items: readonly string[]): string => enclose(["[", "]"], items, STYLE);
   const record = (fields: object): string =>
     printer.record(
       Object.entries(fields).map(([name, value]) => ({ code: printer.field(name, printer.text(value as Expression)) })),

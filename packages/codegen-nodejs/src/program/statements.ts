@@ -1,6 +1,6 @@
 // The nodes of a program, as a module or as a class.
 import { quote } from "@purlin/codegen-core";
-import { commented, configKey, remarks, shift, spaced } from "@purlin/codegen-core/program";
+import { claimHelperVariables, commented, configKey, remarks, shift, spaced } from "@purlin/codegen-core/program";
 import { type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
 import { access, key } from "../file.js";
 import { KEYWORDS } from "../layout.js";
@@ -15,19 +15,14 @@ const braces = (opening: string, body: string): string =>
 
 class Statements {
   readonly printer: Printer;
-  readonly #configs = new Map<string | undefined, string>();
-  readonly #resolvers = new Map<Variable, string>();
+  readonly #configs: ReadonlyMap<string | undefined, string>;
+  readonly #resolvers: ReadonlyMap<Variable, string>;
 
   constructor(readonly file: ProgramFile) {
     this.printer = new Printer(file);
-    const { names, program, isComponent } = file;
+    const { names, program } = file;
     for (const node of program.nodes) if ("variable" in node) names.declare(node.variable);
-    for (const node of program.nodes) {
-      const namespace = node.kind === "config" && !isComponent && configKey(node).namespace;
-      if (namespace !== false && !this.#configs.has(namespace))
-        this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
-      if (node.kind === "deferred") this.#resolvers.set(node.variable, names.claim(`resolve-${node.variable.name}`));
-    }
+    ({ configs: this.#configs, resolvers: this.#resolvers } = claimHelperVariables(file, "resolve-"));
   }
 
   all(output: (node: NodeOf<"output">) => string): string {

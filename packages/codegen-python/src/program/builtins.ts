@@ -2,8 +2,7 @@ import { snake } from "@purlin/codegen-core";
 import type { Expression, ExpressionOf, Type } from "@purlin/pcl";
 import type { Printer } from "./expressions.js";
 import type { HelperName } from "./helpers.js";
-
-const ATOM = 9;
+import { ATOM } from "./precedence.js";
 
 export function holdsSdkObject(type: Type, depth = 8): boolean {
   if (type.kind === "object" && type.schema) return true;

@@ -1,5 +1,13 @@
 import { quote, snake } from "@purlin/codegen-core";
-import { type Code, enclose, interpolationOf, memberChainOf, type Piece, tight } from "@purlin/codegen-core/program";
+import {
+  type Code,
+  enclose,
+  interpolationOf,
+  memberChainOf,
+  type Piece,
+  pieceOf,
+  tight,
+} from "@purlin/codegen-core/program";
 import {
   bare,
   type Expression,
@@ -17,23 +25,8 @@ import { attributeNames, enumMembers, layoutOf } from "../layout.js";
 import { membersOf } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { ATOM, COMPARISON, LEVELS, LOOSEST, NOT, OR, SUM, UNARY } from "./precedence.js";
 
-export const [LOOSEST, OR, NOT, COMPARISON, SUM, UNARY, ATOM] = [0, 2, 4, 5, 6, 8, 9];
-const LEVELS = {
-  "||": 2,
-  "&&": 3,
-  "==": 5,
-  "!=": 5,
-  "<": 5,
-  "<=": 5,
-  ">": 5,
-  ">=": 5,
-  "+": 6,
-  "-": 6,
-  "*": 7,
-  "/": 7,
-  "%": 7,
-};
 /** What every `Output` has, and so does not lift. */
 const OF_OUTPUTS =
   /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
@@ -57,7 +50,7 @@ export class Printer {
   }
 
   call(callee: string, args: readonly (Piece | string)[], options: Parameters<typeof enclose>[3] = {}): string {
-    const pieces = args.map((it) => (typeof it === "string" ? { code: it } : it));
+    const pieces = args.map(pieceOf);
     const [only, second] = pieces;
     if (only && !second && /^[[{]/.test(only.code) && !only.leading && !only.trailing) return `${callee}(${only.code})`;
     return callee + enclose(["(", ")"], pieces, STYLE, options);

@@ -3,8 +3,9 @@ import { quote, snake } from "@purlin/codegen-core";
 import { enclose } from "@purlin/codegen-core/program";
 import { type Expression, expressionsOf, type NodeOf, type Repeat, type ResourceOptions } from "@purlin/pcl";
 import { keywordsFor, membersOf } from "../resource.js";
-import { ATOM, OR, type Printer } from "./expressions.js";
+import type { Printer } from "./expressions.js";
 import { ProgramFile, STYLE } from "./file.js";
+import { ATOM, OR } from "./precedence.js";
 
 type Declared = NodeOf<"resource" | "component">;
 
@@ -99,12 +100,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
 
 function optionsOf(options: ResourceOptions, printer: Printer): string[] {
   const { file } = printer;
-  const list = (items: readonly string[]): string =>
-    enclose(
-      ["[", "]"],
-      items.map((code) => ({ code })),
-      STYLE,
-    );
+  const list = (items: readonly string[]): string => enclose(["[", "]"], items, STYLE);
   const keywords = (fields: object): string[] =>
     Object.entries(fields).map(
       ([name, value]) => `${name === "type" ? "type_" : snake(name)}=${printer.text(value as Expression)}`,

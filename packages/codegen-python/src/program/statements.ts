@@ -1,29 +1,33 @@
 // The nodes of a program, as a module or as a class.
 import { quote, snake } from "@purlin/codegen-core";
-import { commented, configKey, enclose, remarks, shift, spaced } from "@purlin/codegen-core/program";
+import {
+  claimHelperVariables,
+  commented,
+  configKey,
+  enclose,
+  remarks,
+  shift,
+  spaced,
+} from "@purlin/codegen-core/program";
 import { type Node, type NodeOf, primitiveOf, type Type, type Variable } from "@purlin/pcl";
 import { holdsSdkObject } from "./builtins.js";
-import { OR, Printer } from "./expressions.js";
+import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { OR } from "./precedence.js";
 import { nameOf, printResource } from "./resources.js";
 
 const PRIMITIVES = { string: "str", bool: "bool", int: "int", number: "float" } as const;
 
 class Statements {
   readonly printer: Printer;
-  readonly #configs = new Map<string | undefined, string>();
-  readonly #resolvers = new Map<Variable, string>();
+  readonly #configs: ReadonlyMap<string | undefined, string>;
+  readonly #resolvers: ReadonlyMap<Variable, string>;
 
   constructor(readonly file: ProgramFile) {
     this.printer = new Printer(file);
-    const { names, program, isComponent } = file;
+    const { names, program } = file;
     for (const node of program.nodes) if ("variable" in node && node.kind !== "config") names.declare(node.variable);
-    for (const node of program.nodes) {
-      const namespace = node.kind === "config" && !isComponent && configKey(node).namespace;
-      if (namespace !== false && !this.#configs.has(namespace))
-        this.#configs.set(namespace, names.claim(namespace ? `${namespace}Config` : "config"));
-      if (node.kind === "deferred") this.#resolvers.set(node.variable, names.claim(`resolve_${node.variable.name}`));
-    }
+    ({ configs: this.#configs, resolvers: this.#resolvers } = claimHelperVariables(file, "resolve_"));
   }
 
   all(output: (node: NodeOf<"output">) => string): string {
@@ -140,7 +144,7 @@ export function printComponent(file: ProgramFile): string {
   const record = (fields: readonly (readonly [string, string])[]): string =>
     enclose(
       ["{", "}"],
-      fields.map(([name, code]) => ({ code: `${quote(name)}: ${code}` })),
+      fields.map(([name, code]) => `${quote(name)}: ${code}`),
       STYLE,
     );
   const registered = record(
