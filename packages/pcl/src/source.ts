@@ -16,28 +16,35 @@ export function filesSource(files: Readonly<Record<string, string>>): ProgramSou
   };
 }
 
+/** Reads each folder once, so that a check of the program and its binding see the same files. */
 export function directorySource(root: string): ProgramSource {
-  return async (folder) => {
-    const directory = join(root, folder);
-    const files = new Map<string, string>();
-    try {
-      const names = await readdir(directory).catch((error: unknown) => {
-        if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return [];
-        throw error;
-      });
-      // Editors leave hidden files with the same ending.
-      for (const name of names.filter((each) => each.endsWith(".pp") && !each.startsWith("."))) {
-        const path = join(directory, name);
-        const facts = await stat(path);
-        if (facts.size > LARGEST_FILE) throw new PurlinError("SOURCE_INVALID", `${path} is larger than 64 MB`);
-        if (facts.isFile()) files.set(name, decode(await readFile(path), path));
-      }
-    } catch (error) {
-      if (isSystemError(error)) throw new PurlinError("FILE_UNREADABLE", `${directory}: ${messageOf(error)}`);
-      throw error;
-    }
+  const folders = new Map<string, ReturnType<ProgramSource>>();
+  return (folder) => {
+    const files = folders.get(folder) ?? readFolder(join(root, folder));
+    folders.set(folder, files);
     return files;
   };
+}
+
+async function readFolder(directory: string): Promise<ReadonlyMap<string, string>> {
+  const files = new Map<string, string>();
+  try {
+    const names = await readdir(directory).catch((error: unknown) => {
+      if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return [];
+      throw error;
+    });
+    // Editors leave hidden files with the same ending.
+    for (const name of names.filter((each) => each.endsWith(".pp") && !each.startsWith("."))) {
+      const path = join(directory, name);
+      const facts = await stat(path);
+      if (facts.size > LARGEST_FILE) throw new PurlinError("SOURCE_INVALID", `${path} is larger than 64 MB`);
+      if (facts.isFile()) files.set(name, decode(await readFile(path), path));
+    }
+  } catch (error) {
+    if (isSystemError(error)) throw new PurlinError("FILE_UNREADABLE", `${directory}: ${messageOf(error)}`);
+    throw error;
+  }
+  return files;
 }
 
 function isSystemError(error: unknown): boolean {
