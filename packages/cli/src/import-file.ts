@@ -3,6 +3,7 @@ import type { ImportSpec } from "@purlin/automation";
 import {
   createUrn,
   getOwn,
+  isDefaultProviderUrn,
   isJsonObject,
   isList,
   isProviderType,
@@ -43,7 +44,7 @@ export function draftImportFile(created: readonly StepState[]): object {
     const details = {
       logicalName: name !== parseUrn(urn).name && parseUrn(urn).name,
       parent: parent && parseUrn(parent).type !== STACK_TYPE && refer(parent),
-      provider: providerUrn && !/^default(_|$)/.test(parseUrn(providerUrn).name) && refer(providerUrn),
+      provider: providerUrn && !isDefaultProviderUrn(providerUrn) && refer(providerUrn),
       version: version?.replaceAll("_", "."),
     };
     return { type, name, ...(custom ? { id: NO_ID } : { component: true }), ...present(details) };

@@ -3,6 +3,7 @@ import type { Range } from "@purlin/hcl";
 import {
   containsSecrets,
   containsUnknowns,
+  isProviderType,
   messageOf,
   type PropertyMap,
   transformProperties,
@@ -84,7 +85,7 @@ export async function callMethod(node: ExpressionOf<"call">, of: Evaluate, { ses
         argDependencies: byProperty,
       },
       ...{
-        provider: await providerReference(self.type.startsWith("pulumi:providers:") ? self : self.provider),
+        provider: await providerReference(isProviderType(self.type) ? self : self.provider),
         acceptsByteString: true,
       },
     };

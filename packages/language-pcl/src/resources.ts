@@ -1,6 +1,6 @@
 // Declares resources to the engine.
 import { replacingPaths } from "@purlin/codegen-core";
-import { messageOf, UNKNOWN_SENTINELS } from "@purlin/model";
+import { messageOf, providerType, UNKNOWN_SENTINELS } from "@purlin/model";
 import type { NodeOf } from "@purlin/pcl";
 import { fromWireProperties } from "@purlin/protocol";
 import { type RegisterResourceRequest, Result } from "@purlin/protocol/pulumi/resource";
@@ -37,7 +37,7 @@ export async function declare(
   const read = new OptionReader((part) => evaluate(part, frame));
   const parent = (await read.as(node.options.parent, toResource)) ?? frame.owner;
   const type = node.kind === "resource" ? node.schema.token : node.token;
-  const inherited = parent.provider?.type === `pulumi:providers:${type.split(":")[0]}` ? parent.provider : undefined;
+  const inherited = parent.provider?.type === providerType(type.split(":")[0] ?? "") ? parent.provider : undefined;
   const provider = await read.as(node.options.provider, toResource);
   async function register(): Promise<Outcome> {
     const base = { ...ACCEPTS, type, name, acceptSecrets: true, ...(await optionFields(node.options, read)) };

@@ -1,7 +1,7 @@
 import { schemaLoader } from "@purlin/codegen-core/program";
 import { formatDiagnostics } from "@purlin/hcl";
 import type { Job } from "@purlin/language-kit";
-import { messageOf, PurlinError } from "@purlin/model";
+import { messageOf, PurlinError, STACK_TYPE } from "@purlin/model";
 import { bindProject, directorySource, type Program } from "@purlin/pcl";
 import { createClient, ignoreUnimplemented, type Network } from "@purlin/protocol";
 import { EngineDefinition } from "@purlin/protocol/pulumi/engine";
@@ -13,8 +13,6 @@ import { Frame } from "./frame.js";
 import { Hooks } from "./hooks.js";
 import { Session } from "./session.js";
 import { known, Output, ProgramError, ResourceFailure, ResourceHandle } from "./values.js";
-
-const STACK = "pulumi:pulumi:Stack";
 
 export async function runProgram(job: Job, request: RunRequest, network: Network): Promise<Partial<RunResponse>> {
   const source = directorySource(job.programDirectory);
@@ -49,10 +47,10 @@ export async function runProgram(job: Job, request: RunRequest, network: Network
 async function runStack(program: Program, session: Session): Promise<void> {
   const name = `${session.request.project}-${session.request.stack}`;
   const { urn } = await session.call((call) =>
-    session.monitor.registerResource({ type: STACK, name, acceptSecrets: true }, call),
+    session.monitor.registerResource({ type: STACK_TYPE, name, acceptSecrets: true }, call),
   );
   const stack = new ResourceHandle(
-    STACK,
+    STACK_TYPE,
     name,
     Promise.resolve({ urn, id: undefined }),
     () => new Output(Promise.resolve(known(urn))),

@@ -17,6 +17,11 @@ export function isProviderType(type: string): boolean {
   return type.startsWith(PROVIDER_TYPE_PREFIX) && type.length > PROVIDER_TYPE_PREFIX.length;
 }
 
+/** Whether the provider at this URN is one that the engine made itself. */
+export function isDefaultProviderUrn(urn: string): boolean {
+  return /^default(_|$)/.test(parseUrn(urn).name);
+}
+
 /** The package of a resource type, a provider type or a function token. */
 export function packageOf(token: string): string {
   return isProviderType(token) ? token.slice(PROVIDER_TYPE_PREFIX.length) : (token.split(":", 1)[0] ?? token);

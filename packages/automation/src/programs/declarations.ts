@@ -4,6 +4,7 @@ import {
   Archive,
   asSecret,
   Asset,
+  isDefaultProviderUrn,
   isList,
   isPropertyMap,
   isProviderType,
@@ -100,9 +101,7 @@ export async function declarationsOf(
     const provider = tryParseProviderReference(resource.provider ?? "")?.urn;
     const options = [
       ...(parent && parseUrn(parent).type !== STACK_TYPE ? [build.attribute("parent", refer(parent))] : []),
-      ...(provider && !/^default(_|$)/.test(parseUrn(provider).name)
-        ? [build.attribute("provider", refer(provider))]
-        : []),
+      ...(provider && !isDefaultProviderUrn(provider) ? [build.attribute("provider", refer(provider))] : []),
       ...(protect ? [build.attribute("protect", build.literal(true))] : []),
     ];
     const items = [

@@ -3,6 +3,7 @@ import {
   createUrn,
   fromStoredResource,
   isProviderType,
+  packageOf,
   parseUrn,
   PurlinError,
   type ResourceState,
@@ -61,7 +62,7 @@ export function codeForImports(
     async function schemaOf(resource: ResourceState): Promise<Resource | undefined> {
       const { type, custom, provider } = resource;
       if (!custom && !provider) return undefined;
-      const name = (isProviderType(type) ? type.split(":")[2] : type.split(":")[0]) ?? "";
+      const name = packageOf(type);
       const version = (
         isProviderType(type) ? resource : resources.get(tryParseProviderReference(provider ?? "")?.urn ?? "")
       )?.inputs?.version;

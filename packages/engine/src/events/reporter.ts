@@ -2,10 +2,10 @@ import {
   present,
   type DiagnosticEvent,
   type EventPayload,
+  isDefaultProviderUrn,
   isProviderType,
   isPurlinError,
   messageOf,
-  parseUrn,
   PurlinError,
   type ResourceState,
   type Severity,
@@ -145,7 +145,7 @@ export class Reporter {
 }
 
 export function isDefaultProvider({ urn, type }: ResourceState): boolean {
-  return isProviderType(type) && /^default(_|$)/.test(parseUrn(urn).name);
+  return isProviderType(type) && isDefaultProviderUrn(urn);
 }
 
 /** Users never wrote default providers, and those hold the stack's config. */
