@@ -1,7 +1,6 @@
 // Generates the SDKs of a 50 MB schema. With a path as its argument, so does that `pulumi`.
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { PURLIN, removeSandboxes, Sandbox } from "../e2e/support/sandbox.js";
+import { meter } from "./meter.js";
 
 const BYTES = 50e6;
 const LIMITS = { seconds: 60, megabytes: 2048 };
@@ -54,28 +53,6 @@ function largeSchema(): string {
   return JSON.stringify(schema);
 }
 
-/** Memory is the largest sum over the command's processes, sampled five times a second. */
-async function measure(box: Sandbox, program: string, language: string): Promise<typeof LIMITS> {
-  const started = performance.now();
-  const args = ["package", "gen-sdk", "./schema.json", "--language", language];
-  const child = spawn(program, args, {
-    cwd: box.project,
-    env: box.env,
-    stdio: ["ignore", "ignore", "inherit"],
-    detached: true,
-  });
-  let megabytes = 0;
-  const sampler = setInterval(() => {
-    const rows = execFileSync("ps", ["-eo", "sess=,rss="], { encoding: "utf8" }).trim().split("\n");
-    const own = rows.map((row) => row.trim().split(/\s+/).map(Number)).filter(([session]) => session === child.pid);
-    megabytes = Math.max(megabytes, own.reduce((sum, [, size = 0]) => sum + size, 0) / 1024);
-  }, 200);
-  const [code] = (await once(child, "exit")) as [number];
-  clearInterval(sampler);
-  if (code !== 0) throw new Error(`${program} exited with ${code}`);
-  return { seconds: (performance.now() - started) / 1000, megabytes };
-}
-
 const schema = largeSchema();
 console.log(`The schema has ${(schema.length / 1e6).toFixed(1)} MB.`);
 for (const language of ["nodejs", "python", "go"])
@@ -83,7 +60,9 @@ for (const language of ["nodejs", "python", "go"])
     if (!program) continue;
     const box = new Sandbox();
     box.write("schema.json", schema);
-    const { seconds, megabytes } = await measure(box, program, language);
+    const args = ["package", "gen-sdk", "./schema.json", "--language", language];
+    const { seconds, peakBytes } = await meter(box, args, { tool: program });
+    const megabytes = peakBytes / 2 ** 20;
     console.log(`${language}, ${tool}: ${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB`);
     if (program === PURLIN && (seconds > LIMITS.seconds || megabytes > LIMITS.megabytes)) process.exitCode = 1;
     removeSandboxes();

@@ -13,6 +13,7 @@ const CHECKS = [
     "--cache-dir=.cache/mypy",
     "packages/language-python/python",
     "packages/codegen-python/runtime",
+    "bench",
   ],
 ];
 

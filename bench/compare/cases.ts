@@ -1,0 +1,167 @@
+// What is measured. The contenders take turns at each step, so that a slow minute of the machine falls on all of them.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Sandbox } from "../../e2e/support/sandbox.js";
+import { type Cost, meter } from "../meter.js";
+import { ROUND_TRIP_MS, startDistantStore } from "./distant-store.js";
+import { type Contender, openProject, type Program } from "./projects.js";
+import { serveRawProgram } from "./raw-program.js";
+
+export interface Field {
+  readonly purlin: Contender;
+  readonly pulumi: Contender;
+  readonly unchecked: Contender;
+  /** In place of each case's own number. */
+  readonly runs: number | undefined;
+  record(step: Step, contender: Contender, cost: Cost): void;
+}
+
+export const STEPS = {
+  typescriptWarm: "Preview of 10, TypeScript, warm",
+  typescriptCold: "Preview of 10, TypeScript, cold",
+  awsWarm: "Preview of 10, with `@pulumi/aws`, warm",
+  awsCold: "Preview of 10, with `@pulumi/aws`, cold",
+  pythonWarm: "Preview of 10, Python, warm",
+  pythonCold: "Preview of 10, Python, cold",
+  goWarm: "Preview of 10, Go, warm",
+  goCold: "Preview of 10, Go, cold",
+  create: "Create 1,000, files",
+  same: "No-change `up` of 1,000, files",
+  destroy: "Destroy 1,000, files",
+  createDistant: `Create 1,000, S3 at ${ROUND_TRIP_MS} ms`,
+  destroyDistant: `Destroy 1,000, S3 at ${ROUND_TRIP_MS} ms`,
+  createLarge: "Create 10,000, files",
+  sameLarge: "No-change `up` of 10,000, files",
+  destroyLarge: "Destroy 10,000, files",
+  raw: "Create 10,000 from a raw gRPC client",
+  bareNode: "Node, with an empty file",
+  version: "`version`",
+  stackLs: "`stack ls`",
+  configGet: "`config get`",
+} as const;
+
+export type Step = keyof typeof STEPS;
+
+export const USUAL = 1000;
+export const LARGE = 10_000;
+const UP = ["up", "--yes", "--skip-preview"];
+const DESTROY = ["destroy", "--yes", "--skip-preview"];
+
+type Boxes = Map<Contender, Sandbox>;
+
+async function openEach(contenders: Contender[], open: (contender: Contender) => Promise<Sandbox>): Promise<Boxes> {
+  const boxes: Boxes = new Map();
+  for (const contender of contenders) boxes.set(contender, await open(contender));
+  return boxes;
+}
+
+/** Each round takes every step in order. */
+async function rounds(
+  field: Field,
+  usualRuns: number,
+  boxes: Boxes,
+  steps: Partial<Record<Step, (box: Sandbox) => Promise<Cost>>>,
+): Promise<void> {
+  for (let round = 0; round < (field.runs ?? usualRuns); round++)
+    for (const [step, take] of Object.entries(steps))
+      for (const [contender, box] of boxes) field.record(step as Step, contender, await take(box));
+}
+
+/** Cold is without any cache of Purlin's. Those of the system, of Go and of Python stay, for both tools. */
+async function preview(field: Field, program: Program): Promise<void> {
+  const args = ["preview", "--expect-no-changes"];
+  const boxes = await openEach([field.purlin, field.pulumi], async (contender) => {
+    const box = await openProject(contender, program, 10);
+    await box.ok(UP);
+    return box;
+  });
+  await rounds(field, 5, boxes, {
+    [`${program}Cold`](box: Sandbox) {
+      rmSync(join(box.root, ".pulumi/purlin"), { recursive: true, force: true });
+      return meter(box, args);
+    },
+    [`${program}Warm`]: (box: Sandbox) => meter(box, args),
+  });
+}
+
+async function warmedUp(opening: Promise<Sandbox>): Promise<Sandbox> {
+  const box = await opening;
+  await box.ok("preview");
+  return box;
+}
+
+export const CASES: Readonly<Record<string, (field: Field) => Promise<void>>> = {
+  typescript: (field) => preview(field, "typescript"),
+  aws: (field) => preview(field, "aws"),
+  python: (field) => preview(field, "python"),
+  go: (field) => preview(field, "go"),
+
+  async files(field) {
+    const contenders = [field.purlin, field.pulumi, field.unchecked];
+    const boxes = await openEach(contenders, (each) => warmedUp(openProject(each, "typescript", USUAL)));
+    await rounds(field, 3, boxes, {
+      create: (box) => meter(box, UP),
+      same: (box) => meter(box, [...UP, "--expect-no-changes"]),
+      destroy: (box) => meter(box, DESTROY),
+    });
+  },
+
+  async s3(field) {
+    const store = await startDistantStore();
+    async function take(box: Sandbox, args: readonly string[]): Promise<Cost> {
+      store.takeSentBytes();
+      const cost = await meter(box, args);
+      return { ...cost, writtenBytes: store.takeSentBytes() };
+    }
+    try {
+      const contenders = [field.purlin, field.pulumi, field.unchecked];
+      const boxes = await openEach(contenders, (each) =>
+        warmedUp(openProject(each, "typescript", USUAL, store.backend())),
+      );
+      await rounds(field, 3, boxes, {
+        createDistant: (box) => take(box, UP),
+        destroyDistant: (box) => take(box, DESTROY),
+      });
+    } finally {
+      await store.close();
+    }
+  },
+
+  // Pulumi's time is quadratic, and would be hours here.
+  async large(field) {
+    const boxes = await openEach([field.purlin], (each) => warmedUp(openProject(each, "typescript", LARGE)));
+    await rounds(field, 3, boxes, {
+      createLarge: (box) => meter(box, UP),
+      sameLarge: (box) => meter(box, [...UP, "--expect-no-changes"]),
+      destroyLarge: (box) => meter(box, DESTROY),
+    });
+  },
+
+  async engine(field) {
+    const program = await serveRawProgram(LARGE);
+    try {
+      for (let run = 0; run < (field.runs ?? 3); run++) {
+        const box = await openProject(field.purlin, "typescript", 0);
+        field.record("raw", field.purlin, await meter(box, [...UP, `--client=${program.address}`]));
+      }
+    } finally {
+      await program.close();
+    }
+  },
+
+  async start(field) {
+    const commands = { version: ["version"], stackLs: ["stack", "ls"], configGet: ["config", "get", "key"] };
+    const boxes = await openEach([field.purlin, field.pulumi], async (contender) => {
+      const box = await openProject(contender, "typescript", 10);
+      box.write("empty.js", "");
+      for (const args of [UP, ["config", "set", "key", "value"], ...Object.values(commands)]) await box.ok(args);
+      return box;
+    });
+    await rounds(field, 21, boxes, {
+      bareNode: (box) => meter(box, ["empty.js"], { tool: process.execPath }),
+      version: (box) => meter(box, commands.version),
+      stackLs: (box) => meter(box, commands.stackLs),
+      configGet: (box) => meter(box, commands.configGet),
+    });
+  },
+};

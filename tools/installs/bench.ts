@@ -1,0 +1,19 @@
+// What the comparison with Pulumi runs on, beside the tools of the integration tests.
+import { nodeSdkRange } from "../../packages/model/src/sdk-range.js";
+import { at, type Install, npm, read } from "./commands.js";
+
+const manifest = read("packages/automation/templates/project/go/go.mod").replace("${PROJECT}", "bench");
+const NODE_PACKAGES = [`@pulumi/pulumi@${nodeSdkRange()}`, "typescript@5", "@types/node@20"];
+
+export const INSTALLS: Readonly<Record<string, Install>> = {
+  "bench-node": {
+    commands: [npm("bench/node", ...NODE_PACKAGES), npm("bench/aws", ...NODE_PACKAGES, "@pulumi/aws@7.48.0")],
+  },
+  "bench-provider": {
+    files: { "bench/provider/go.mod": manifest, "bench/provider/main.go": read("bench/compare/provider/main.go") },
+    commands: [
+      ["go", "-C", at("bench/provider"), "mod", "tidy"],
+      ["go", "-C", at("bench/provider"), "build", "-buildvcs=false", "-o", "pulumi-resource-bench", "."],
+    ],
+  },
+};
