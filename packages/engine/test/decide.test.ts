@@ -1,7 +1,6 @@
-import { createUrn, Secret, type Urn } from "@purlin/model";
+import { applyIgnoreChanges, carrySecrets, createUrn, Secret, type Urn } from "@purlin/model";
 import { resolveAliases } from "../src/decide/aliases.js";
 import { createAutonamer } from "../src/decide/autonaming.js";
-import { applyIgnoreChanges } from "../src/decide/ignore-changes.js";
 import { UrnPatterns } from "../src/decide/urn-patterns.js";
 import { Redactor } from "../src/events/redactor.js";
 import { normalizeAliases } from "../src/monitor/wire-aliases.js";
@@ -31,6 +30,12 @@ test("the aliases of an old Node SDK have their parents turned round", () => {
     spec(undefined),
     spec({ $case: "noParent", value: true }),
   ]);
+});
+
+test("a list that has one secret of its own still hides another that it echoes", () => {
+  const source = { list: [new Secret("ours"), new Secret("theirs"), "plain"] };
+  expect(carrySecrets({ list: [new Secret("theirs"), "ours"] }, source).list).toBeInstanceOf(Secret);
+  expect(carrySecrets({ list: [new Secret("theirs"), "plain"] }, source).list).toHaveLength(2);
 });
 
 test("ignoreChanges restores, removes and keeps a secret secret", () => {

@@ -1,7 +1,13 @@
-import { hasObject, present, type PropertyMap, PurlinError, type ResourceState } from "@purlin/model";
+import {
+  applyIgnoreChanges,
+  carrySecrets,
+  hasObject,
+  present,
+  type PropertyMap,
+  PurlinError,
+  type ResourceState,
+} from "@purlin/model";
 import { decideChange } from "../decide/change.js";
-import { applyIgnoreChanges } from "../decide/ignore-changes.js";
-import { carrySecrets } from "../decide/secret-marks.js";
 import type { Step } from "../events/step.js";
 import type { Outcome } from "../run/declarations.js";
 import { persist, type Run } from "../run/run.js";

@@ -1,7 +1,6 @@
-import type { Urn } from "@purlin/model";
+import { applyIgnoreChanges, type Urn } from "@purlin/model";
 import { type Change, decideChange, forcedReplacement, needsImport } from "../decide/change.js";
 import { carryOver, type Goal, without } from "../decide/goal.js";
-import { applyIgnoreChanges } from "../decide/ignore-changes.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import {
+  carrySecrets,
   getOwn,
   isUrn,
   mapValues,
@@ -13,7 +14,6 @@ import {
 } from "@purlin/model";
 import { fromWireProperties, ignoreUnimplemented } from "@purlin/protocol";
 import { type AnalyzeDiagnostic, EnforcementLevel } from "@purlin/protocol/pulumi/analyzer";
-import { carrySecrets } from "../decide/secret-marks.js";
 import type { LaunchContext } from "../providers/launch.js";
 import { INTERNAL_KEY } from "../providers/package-spec.js";
 import { Pack } from "./pack.js";

@@ -1,6 +1,7 @@
 import {
-  containsSecrets,
   asSecret,
+  carrySecrets,
+  containsSecrets,
   type JsonObject,
   mapValues,
   parseUrn,
@@ -19,7 +20,6 @@ import {
   type ProviderHandshakeResponse,
 } from "@purlin/protocol/pulumi/provider";
 import { NO_OPINION, type ProviderDiff } from "../decide/diff.js";
-import { carrySecrets } from "../decide/secret-marks.js";
 import type { Reporter } from "../events/reporter.js";
 import { restoreAssetContents, withoutAssetContents } from "./asset-contents.js";
 import { type Connection, type ProviderClient, statusOf, unreadableReply } from "./connection.js";

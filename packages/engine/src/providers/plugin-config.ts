@@ -1,4 +1,5 @@
 import {
+  carrySecrets,
   containsUnknowns,
   type JsonObject,
   packageOf,
@@ -9,7 +10,6 @@ import {
 import { fromWireProperties, StatusCode, toWireProperties, type WireFeatures } from "@purlin/protocol";
 import type { ProviderHandshakeResponse } from "@purlin/protocol/pulumi/provider";
 import { NO_OPINION, type ProviderDiff } from "../decide/diff.js";
-import { carrySecrets } from "../decide/secret-marks.js";
 import { type Connection, statusOf } from "./connection.js";
 import { isDynamicProvider } from "./environment.js";
 import { withoutInternal } from "./package-spec.js";

@@ -1,18 +1,7 @@
-import {
-  asSecret,
-  getOwn,
-  isList,
-  isPropertyMap,
-  parsePropertyPath,
-  type PropertyMap,
-  type PropertyPath,
-  type PropertyValue,
-  Secret,
-  setOwn,
-  Unknown,
-  unwrapSecret,
-  WILDCARD,
-} from "@purlin/model";
+import { getOwn, isList, setOwn } from "../json.js";
+import { parsePropertyPath, type PropertyPath, WILDCARD } from "./path.js";
+import { isPropertyMap, type PropertyMap, type PropertyValue, Secret, Unknown } from "./value.js";
+import { asSecret, unwrapSecret } from "./walk.js";
 
 type Maybe = PropertyValue | undefined;
 
