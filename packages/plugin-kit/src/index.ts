@@ -9,9 +9,17 @@ export {
 export type { Component, ComponentContext, ComponentInstance } from "./component.js";
 export { withEmitter, writeGenerated } from "./emitter.js";
 export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pulumiHome } from "./environment.js";
-export { findExecutable, findPlugin, type FoundPlugin, type PluginOverride, type PluginSearch } from "./find.js";
+export {
+  findExecutable,
+  findPlugin,
+  type FoundPlugin,
+  ourTerraformPackage,
+  type PluginOverride,
+  type PluginSearch,
+} from "./find.js";
+export { checksumOf } from "./install/source.js";
 export { hostFailure, LanguageHost, sourceInfo } from "./language-host.js";
-export { launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
+export { awaitAnnouncement, launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
 export type { OutputSink, OutputStream } from "./output.js";
 export { lockedEntry, withoutCredentials } from "./pinning.js";
 export { type PluginCall, PluginHost, type PluginHostOptions, type PluginStart } from "./plugin-host.js";
@@ -41,3 +49,6 @@ export const OLDEST_SDK = "3.125.0";
 
 /** A host with this cannot see whether a program got to its end, and leaves that to the engine. */
 export const ENGINE_CHECKS_COMPLETION = "engine-checks-completion";
+
+/** A provider with this gives a replacement the name of the object that it replaces, so that one has to go first. */
+export const DELETES_BEFORE_REPLACING = "deletes-before-replacing";

@@ -20,16 +20,26 @@ const STDERR_LINES_KEPT = 10;
 const ANNOUNCEMENT = /^(?:(\d{1,5})|\w+@127\.0\.0\.1:\d{1,5})$/;
 
 type Starting = Pick<LaunchSpec, "label" | "command" | "env" | "output" | "signal">;
+type Start = (output: OutputSink) => Promise<Omit<RunningPlugin, "address">>;
 
 export function launchPlugin(spec: LaunchSpec): Promise<RunningPlugin> {
   return awaitPort(spec, (output) => startProcess({ ...spec, output }));
 }
 
+export async function awaitPort(spec: Starting, start: Start): Promise<RunningPlugin> {
+  const { plugin, announced } = await awaitAnnouncement(spec, start, ANNOUNCEMENT);
+  const [address, port] = announced;
+  // Once it has started, a host that breaks off is a plugin that has died.
+  const exited = plugin.exited.catch(() => ({ code: 1, signal: null }));
+  return { address: port ? `127.0.0.1:${port}` : address, exited, stop: (ms) => plugin.stop(ms) };
+}
+
 /** Starts a plugin and waits for its first line of output, which says where it listens. */
-export async function awaitPort(
+export async function awaitAnnouncement(
   spec: Starting,
-  start: (output: OutputSink) => Promise<Omit<RunningPlugin, "address">>,
-): Promise<RunningPlugin> {
+  start: Start,
+  pattern: RegExp,
+): Promise<{ plugin: Omit<RunningPlugin, "address">; announced: RegExpExecArray }> {
   const stderr: string[] = [];
   let announce: ((line: string) => void) | undefined;
   const firstLine = new Promise<string>((resolve) => (announce = resolve));
@@ -49,12 +59,9 @@ export async function awaitPort(
     const outcome = await Promise.race([firstLine, plugin.exited, patience.expired]);
     if (outcome === undefined) throw noPort(spec, `printed no port within ${seconds} s`, stderr);
     if (typeof outcome !== "string") throw noPort(spec, `${describeExit(outcome)} before it printed a port`, stderr);
-    const [address, port] = ANNOUNCEMENT.exec(outcome) ?? [];
-    if (!address)
-      throw noPort(spec, `printed ${JSON.stringify(outcome.slice(0, 200))} where its port should be`, stderr);
-    // Once it has started, a host that breaks off is a plugin that has died.
-    const exited = plugin.exited.catch(() => ({ code: 1, signal: null }));
-    return { address: port ? `127.0.0.1:${port}` : address, exited, stop: (ms) => plugin.stop(ms) };
+    const announced = pattern.exec(outcome);
+    if (announced) return { plugin, announced };
+    throw noPort(spec, `printed ${JSON.stringify(outcome.slice(0, 200))} where its port should be`, stderr);
   } catch (error) {
     await plugin.stop(0);
     throw error;

@@ -64,6 +64,10 @@ export class PluginHost {
     return !isEnabled(this.#options.env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION");
   }
 
+  get isFrozen(): boolean {
+    return this.#options.frozen === true;
+  }
+
   /** Adds the version, the source and the checksums that the lock file has for it. */
   pin(wanted: PluginRequest): PluginRequest {
     const request = checkRequest(wanted);

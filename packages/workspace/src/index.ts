@@ -2,7 +2,7 @@ export { type ConfigKey, parseConfigKey } from "./config-key.js";
 export { resolveConfig } from "./config-values.js";
 export type { Files } from "./files.js";
 export { HomeFolder } from "./home.js";
-export { LOCK_FILE_NAME, type LockedPlugin, readLockFile, writeLockFile } from "./lock-file.js";
+export { LOCK_FILE_NAME, type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "./lock-file.js";
 export {
   isLocalSource,
   isSchemaFile,

@@ -5,6 +5,8 @@ import { readText, writeAtomically } from "./text-file.js";
 import { YamlFile } from "./yaml-file.js";
 
 export const LOCK_FILE_NAME = "purlin-lock.json";
+/** A provider of Terraform's, whose name is its address. */
+export const TERRAFORM_LOCK_KIND = "terraform";
 const FORMAT_VERSION = 1;
 
 export interface LockedPlugin {
@@ -39,7 +41,7 @@ export async function readLockFile(directory: string): Promise<LockedPlugin[] | 
     );
     if (!kind || !name || !version) throw file.error(at, "each plugin needs a kind, a name and a version", hint);
     // An entry that matched nothing would leave its plugin unpinned.
-    if (!/^(resource|language|analyzer|converter|tool)$/.test(kind) || /\s/.test(name + version))
+    if (!/^(resource|language|analyzer|converter|tool|terraform)$/.test(kind) || /\s/.test(name + version))
       throw file.error(at, `"${kind} ${name} ${version}" is not the kind, the name and the version of a plugin`, hint);
     const checksums = mapValues(mapAt(file, [...at, "checksums"]), (digest, key) => {
       if (typeof digest === "string" && /^[\da-f]{40}([\da-f]{24})?$/i.test(digest)) return digest.toLowerCase();

@@ -11,6 +11,7 @@ import type { Workspace } from "../workspace.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { failHost, runtimeOf, withHost, writeSdk } from "./sdk.js";
 import { type ResolvedPackage, resolvePackage, sourceFrom } from "./source.js";
+import { lockTerraformProviders } from "./terraform.js";
 
 /** A project or a plugin: what can have packages. */
 export type Owner = Pick<
@@ -93,6 +94,7 @@ export async function restoreSdks(
 export async function linkSdks(plugins: Plugins, host: LanguageHost, specs: readonly PackageSpec[]): Promise<string> {
   const { info, client } = host;
   const { engineAddress: loaderTarget, signal } = plugins.call;
+  await lockTerraformProviders(info.rootDirectory, specs, plugins.host.isFrozen);
   for (const spec of specs) plugins.schemas.set(spec.name, JSON.stringify(packable(spec)));
   const packages = [];
   for (const spec of specs) {

@@ -9,6 +9,7 @@ import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginS
 import type { Plugins } from "../plugins/host.js";
 import { findAt } from "../plugins/find-at.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
+import { terraformReleaseOf } from "./terraform.js";
 
 export interface SourceOptions {
   readonly server?: string | undefined;
@@ -59,6 +60,8 @@ export async function resolvePackage(plugins: Plugins, given: PackageSource): Pr
     ...(request.server && { pluginDownloadURL: request.server }),
     ...(repository && { namespace: document.spec.namespace ?? namespaceOf(repository) }),
   };
+  const release = terraformReleaseOf(spec);
+  if (release) return { document, spec, pinned: { ...given, parameters: [release.source, release.version] } };
   if (isLocalSource(given.source))
     return { document, spec, pinned: { ...given, source: plugins.workspace.resolve(given.source) } };
   const version = request.version || splitPluginSource(given.source).version ? "" : found.version;

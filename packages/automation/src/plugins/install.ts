@@ -1,5 +1,5 @@
 import { cacheLocation, checksumKey, type PluginRequest, readReceipt, withoutCredentials } from "@purlin/plugin-kit";
-import { findPluginProject, type LockedPlugin, writeLockFile } from "@purlin/workspace";
+import { findPluginProject, type LockedPlugin, readLockFile, writeLockFile } from "@purlin/workspace";
 import { pluginAsOwner, restoreSdks } from "../packages/add.js";
 import type { OptionsOf } from "../spec/index.js";
 import type { Workspace } from "../workspace.js";
@@ -49,7 +49,7 @@ async function installDependencies(plugins: Plugins, { useLanguageVersionTools }
 }
 
 async function installPlugins(plugins: Plugins, { parallel, reinstall, frozen }: InstallOptions): Promise<void> {
-  const { workspace, host, call, locked } = plugins;
+  const { workspace, host, call } = plugins;
   const entries = await inParallel(
     await requiredPlugins(plugins),
     async (request) => {
@@ -64,8 +64,9 @@ async function installPlugins(plugins: Plugins, { parallel, reinstall, frozen }:
     parallel,
   );
   // Entries that nothing asks for stay: they may be for a resource that names its own version.
-  const merged = mergeEntries(locked ?? [], entries.flat());
-  if (!frozen && merged.length > 0) await writeLockFile(workspace.requireProject().directory, merged);
+  const { directory } = workspace.requireProject();
+  const merged = mergeEntries((await readLockFile(directory)) ?? [], entries.flat());
+  if (!frozen && merged.length > 0) await writeLockFile(directory, merged);
 }
 
 export function lockEntry(

@@ -1,8 +1,25 @@
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import { checksumKey, describePlugin, PLATFORMS, type PluginRequest, THIS_PLATFORM } from "@purlin/plugin-kit";
-import { LOCK_FILE_NAME, type LockedPlugin, readLockFile, writeLockFile } from "@purlin/workspace";
+import {
+  checksumKey,
+  describePlugin,
+  ourTerraformPackage,
+  PLATFORMS,
+  type PluginRequest,
+  THIS_PLATFORM,
+} from "@purlin/plugin-kit";
+import {
+  LOCK_FILE_NAME,
+  type LockedPlugin,
+  readLockFile,
+  readPackageSources,
+  splitPluginSource,
+  TERRAFORM_LOCK_KIND,
+  writeLockFile,
+} from "@purlin/workspace";
+import { resolvePackage } from "../packages/source.js";
+import { terraformLockEntries } from "../packages/terraform.js";
 import type { OptionsOf } from "../spec/index.js";
 import type { Workspace } from "../workspace.js";
 import { pluginKind } from "./cache.js";
@@ -29,7 +46,12 @@ export function lockPlugins(workspace: Workspace, options: LockOptions = {}): Pr
       );
       entries.push(lockEntry(release, await downloadEach(workspace, release, missing, options)));
     }
-    await writeLockFile(workspace.requireProject().directory, entries);
+    const { directory, file } = workspace.requireProject();
+    for (const declared of readPackageSources(file).values()) {
+      if (ourTerraformPackage({ kind: "resource", ...splitPluginSource(declared.source), server: declared.server }))
+        entries.push(...terraformLockEntries([(await resolvePackage(plugins, declared)).spec]));
+    }
+    await writeLockFile(directory, entries);
     return entries;
   });
 }
@@ -50,6 +72,12 @@ export async function mirrorPlugins(
   await mkdir(target, { recursive: true });
   const files: string[] = [];
   for (const { source: server, ...entry } of locked) {
+    if (entry.kind === TERRAFORM_LOCK_KIND) {
+      workspace.notify(
+        `${entry.name} is a Terraform provider. Mirror it with \`tofu providers mirror\`, and name that in PURLIN_TERRAFORM_MIRROR`,
+      );
+      continue;
+    }
     const release = { ...entry, server, kind: pluginKind(entry.kind) };
     if (server.startsWith("git://")) {
       workspace.notify(

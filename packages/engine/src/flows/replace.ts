@@ -17,12 +17,13 @@ export async function replace(run: Run, claim: Claim, old: Slot, checker: Checke
   assertReplaceable(run, old, wanted);
   // Without the old inputs, so that the provider draws a new name.
   const next = { ...wanted, inputs: await checker.check(wanted.inputs), ...present({ importID: importId }) };
+  const providerPrefers = change.diff?.deleteBeforeReplace ?? (await checker.lifecycle.deletesFirst?.());
   const step = { ...change, old: old.state, new: next };
   const creation = { ...step, op: "create-replacement" } as const;
   run.plan.permit(step);
   claim.declaration.replaced = true;
 
-  const preferred = change.diff?.deleteBeforeReplace === true || checker.naming?.deleteBeforeReplace === true;
+  const preferred = providerPrefers || checker.naming?.deleteBeforeReplace === true;
   if (!pendingReplacement && !external && (deleteBeforeReplace ?? preferred))
     await deleteFirst(run, old, change.reason);
   run.reporter.begin(step);

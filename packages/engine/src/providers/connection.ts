@@ -13,6 +13,7 @@ import {
 } from "@purlin/protocol";
 import { InputPropertiesError } from "@purlin/protocol/pulumi/errors";
 import { ConfigureErrorMissingKeys, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
 import type { ProviderProcess } from "../run/ports.js";
 import type { Parameterization } from "./package-spec.js";
 import { InDoubtError } from "./provider.js";
@@ -36,6 +37,7 @@ export class Connection {
   readonly #process: ProviderProcess;
   readonly #closing = new AbortController();
   #exit: ExitStatus | undefined;
+  #capabilities: Promise<readonly string[]> | undefined;
   #cancelled: Promise<unknown> | undefined;
 
   constructor(
@@ -69,6 +71,16 @@ export class Connection {
       .cancel({}, { signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) })
       .catch(() => undefined);
     await this.#cancelled;
+  }
+
+  /** Only our own providers have any. */
+  capabilities(): Promise<readonly string[]> {
+    return (this.#capabilities ??= createClient(ComponentDefinition, this.#channel)
+      .handshake({}, { signal: this.#closing.signal })
+      .then(
+        ({ capabilities }) => capabilities,
+        () => [],
+      ));
   }
 
   async parameterize(value: Parameterization): Promise<void> {

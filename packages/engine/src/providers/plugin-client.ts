@@ -9,6 +9,7 @@ import {
   type ResourceState,
   type Urn,
 } from "@purlin/model";
+import { DELETES_BEFORE_REPLACING } from "@purlin/plugin-kit";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import {
   type CallRequest,
@@ -113,6 +114,10 @@ export class PluginClient implements Plugin {
       ignoreChanges: [...ignoreChanges],
     };
     return fromWireDiff(await this.#connection.call("Diff", (client) => client.diff(request)));
+  }
+
+  async deletesFirst(): Promise<boolean> {
+    return (await this.#connection.capabilities()).includes(DELETES_BEFORE_REPLACING);
   }
 
   /** What to assume in a preview, of a provider that cannot be asked. Undefined when it has to be called. */

@@ -49,6 +49,8 @@ export interface Lifecycle {
   diff(old: ResourceState, next: ResourceState): Promise<ProviderDiff>;
   create(next: ResourceState, views: ViewContext): Promise<Observation>;
   update(old: ResourceState, next: ResourceState, views: ViewContext): Promise<Observation>;
+  /** Whether a replacement deletes first when no diff has said anything about that. */
+  deletesFirst?(): Promise<boolean>;
   /** The resource is on record as `state`, and others may use it now. */
   adopt?(state: ResourceState, old: ResourceState | undefined): void;
 }

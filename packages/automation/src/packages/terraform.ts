@@ -1,0 +1,53 @@
+// What a project records of a Terraform provider: its exact version, and in the lock file its checksums.
+import { PurlinError } from "@purlin/model";
+import { ourTerraformPackage, THIS_PLATFORM } from "@purlin/plugin-kit";
+import type { PackageSpec } from "@purlin/schema";
+import { type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "@purlin/workspace";
+
+export interface TerraformRelease {
+  readonly source: string;
+  readonly version: string;
+  /** An executable that is named by its path has none. */
+  readonly checksums?: LockedPlugin["checksums"];
+}
+
+/** Undefined for any other package. */
+export function terraformReleaseOf({ parameterization, pluginDownloadURL }: PackageSpec): TerraformRelease | undefined {
+  if (!parameterization?.parameter) return undefined;
+  const { baseProvider, parameter } = parameterization;
+  if (!ourTerraformPackage({ kind: "resource", ...baseProvider, server: pluginDownloadURL })) return undefined;
+  return JSON.parse(Buffer.from(parameter, "base64").toString()) as TerraformRelease;
+}
+
+export function terraformLockEntries(specs: readonly PackageSpec[]): LockedPlugin[] {
+  return specs.flatMap((spec) => {
+    const { source = "", version = "", checksums } = terraformReleaseOf(spec) ?? {};
+    return checksums ? { kind: TERRAFORM_LOCK_KIND, name: source, version, source: "", checksums } : [];
+  });
+}
+
+/** With `frozen` the file stays as it is, and has to pin them already. */
+export async function lockTerraformProviders(
+  directory: string,
+  specs: readonly PackageSpec[],
+  frozen: boolean,
+): Promise<void> {
+  const entries = terraformLockEntries(specs);
+  if (entries.length === 0) return;
+  const locked = (await readLockFile(directory)) ?? [];
+  const isSame = (a: LockedPlugin, b: LockedPlugin): boolean =>
+    a.kind === b.kind && a.name === b.name && a.version === b.version;
+  if (!frozen)
+    return writeLockFile(directory, [
+      ...locked.filter((old) => !entries.some((entry) => isSame(old, entry))),
+      ...entries,
+    ]);
+  for (const entry of entries) {
+    const pinned = locked.find((old) => isSame(old, entry))?.checksums ?? {};
+    if (!pinned[THIS_PLATFORM] && !pinned[`${THIS_PLATFORM}.zip`])
+      throw new PurlinError(
+        "PLUGIN_NOT_LOCKED",
+        `the lock file has no checksum of ${entry.name} ${entry.version} for ${THIS_PLATFORM}, and --frozen allows no other`,
+      );
+  }
+}

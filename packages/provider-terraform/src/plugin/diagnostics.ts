@@ -1,0 +1,59 @@
+// A provider's diagnostics, in its own words and with our paths.
+import { formatPropertyPath, type PropertyPath, PurlinError } from "@purlin/model";
+import type { CheckFailure } from "@purlin/protocol/pulumi/provider";
+import { type AttributePath, type Diagnostic, Diagnostic_Severity } from "@purlin/protocol/terraform/messages";
+import type { Type } from "../schema/types.js";
+import { toPropertyPath } from "../values/properties.js";
+
+export type Warn = (message: string, urn: string) => Promise<void>;
+
+export function stepsOf(path: AttributePath | undefined): PropertyPath {
+  return (path?.steps ?? []).flatMap(({ selector }) => {
+    if (!selector) return [];
+    return typeof selector.value === "bigint" ? Number(selector.value) : selector.value;
+  });
+}
+
+export function describeFailure({ property, reason }: CheckFailure): string {
+  return property ? `${property}: ${reason}` : reason;
+}
+
+/** Takes the diagnostics about one resource, data source or configuration. */
+export class Diagnostics {
+  readonly #type: Type;
+  readonly #urn: string;
+  readonly #warn: Warn;
+
+  constructor(type: Type, urn: string, warn: Warn) {
+    this.#type = type;
+    this.#urn = urn;
+    this.#warn = warn;
+  }
+
+  silent(): Diagnostics {
+    return new Diagnostics(this.#type, this.#urn, () => Promise.resolve());
+  }
+
+  /** Passes the warnings on, and gives the errors. */
+  async errorsIn({ diagnostics }: { readonly diagnostics: readonly Diagnostic[] }): Promise<CheckFailure[]> {
+    const errors: CheckFailure[] = [];
+    for (const { severity, summary, detail, attribute } of diagnostics) {
+      const property = formatPropertyPath(toPropertyPath(this.#type, stepsOf(attribute)));
+      const failure = { property, reason: [summary, detail.trim()].filter(Boolean).join(": ") };
+      if (severity === Diagnostic_Severity.WARNING) await this.#warn(describeFailure(failure), this.#urn);
+      else errors.push(failure);
+    }
+    return errors;
+  }
+
+  /** Gives the response, unless it has errors. */
+  async accept<T extends { readonly diagnostics: readonly Diagnostic[] }>(response: T): Promise<T> {
+    const errors = await this.errorsIn(response);
+    if (errors.length > 0) throw providerError(errors);
+    return response;
+  }
+}
+
+export function providerError(errors: readonly CheckFailure[]): PurlinError {
+  return new PurlinError("PROVIDER_ERROR", errors.map(describeFailure).join("\n"));
+}

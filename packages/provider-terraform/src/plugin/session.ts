@@ -1,0 +1,43 @@
+import type { ComponentContext } from "@purlin/plugin-kit";
+import type { PackageIdentity } from "../parameters.js";
+import { Catalog } from "../schema/catalog.js";
+import { DYNAMIC, type Type } from "../schema/types.js";
+import { TerraformClient } from "./client.js";
+import { Diagnostics, type Warn } from "./diagnostics.js";
+import { startProvider } from "./process.js";
+
+/** A running Terraform provider, and what it has said about itself. */
+export interface Session {
+  readonly identity: PackageIdentity;
+  readonly catalog: Catalog;
+  readonly client: TerraformClient;
+  /** It wants a plan before a delete too. */
+  readonly plansDeletes: boolean;
+  diagnostics(type: Type, urn?: string): Diagnostics;
+  close(): Promise<void>;
+}
+
+export async function openSession(
+  command: string,
+  identity: PackageIdentity,
+  context: ComponentContext,
+  warn: Warn,
+): Promise<Session> {
+  const running = await startProvider(command, `the Terraform provider "${identity.name}"`, context);
+  try {
+    const client = new TerraformClient(running);
+    const diagnostics = (type: Type, urn = ""): Diagnostics => new Diagnostics(type, urn, warn);
+    const schema = await diagnostics(DYNAMIC).accept(await client.ask((calls) => calls.getProviderSchema({})));
+    return {
+      identity,
+      client,
+      diagnostics,
+      catalog: new Catalog(identity.name, schema),
+      plansDeletes: schema.serverCapabilities?.planDestroy ?? false,
+      close: () => running.stop(),
+    };
+  } catch (error) {
+    await running.stop();
+    throw error;
+  }
+}

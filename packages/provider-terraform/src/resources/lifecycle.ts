@@ -1,0 +1,196 @@
+// The engine's questions about one resource, answered by Terraform's calls.
+import {
+  applyIgnoreChanges,
+  formatPropertyPath,
+  type JsonObject,
+  parseUrn,
+  type PropertyMap,
+  PurlinError,
+} from "@purlin/model";
+import { fromWireProperties, RpcError, StatusCode, toWireProperties } from "@purlin/protocol";
+import {
+  type CheckFailure,
+  type CheckRequest,
+  type CheckResponse,
+  type CreateRequest,
+  type CreateResponse,
+  type DeleteRequest,
+  type DiffRequest,
+  type DiffResponse,
+  DiffResponse_DiffChanges,
+  ErrorResourceInitFailed,
+  type ReadRequest,
+  type ReadResponse,
+  type UpdateRequest,
+  type UpdateResponse,
+} from "@purlin/protocol/pulumi/provider";
+import { describeFailure, providerError } from "../plugin/diagnostics.js";
+import type { Session } from "../plugin/session.js";
+import type { ObjectType } from "../schema/types.js";
+import { requireConfiguration, toConfiguration } from "../values/configuration.js";
+import { markSensitive, toProperties, toPropertyPath } from "../values/properties.js";
+import { keepSecrets, markAt } from "../values/secrets.js";
+import { childOf, isEqual, toJsonText, type Value } from "../values/value.js";
+import { replacingPaths, toDiff } from "./diff.js";
+import { importedInputs, refreshedInputs, settableProperties } from "./inputs.js";
+import { ABSENT, type Instance, RemoteObject } from "./remote-object.js";
+import { findStored, requireStored, STORED_KEY, storedProperty } from "./stored.js";
+import { Timeout } from "./timeouts.js";
+
+/** The engine needs an ID, and Terraform does not. */
+const NO_ID = "none";
+
+export class Lifecycle {
+  readonly #object: RemoteObject;
+  readonly #type: ObjectType;
+
+  constructor(session: Session, urn: string) {
+    this.#object = new RemoteObject(session, session.catalog.resource(parseUrn(urn).type), urn);
+    this.#type = this.#object.member.type;
+  }
+
+  async check(request: CheckRequest): Promise<CheckResponse> {
+    const news = fromWireProperties(request.news);
+    const { config, failures } = toConfiguration(this.#type, news);
+    return {
+      inputs: toWireProperties(markSensitive(this.#type, news) as PropertyMap),
+      failures: failures.length > 0 ? failures : await this.#object.validate(config),
+    };
+  }
+
+  async diff(request: DiffRequest): Promise<Partial<DiffResponse>> {
+    const olds = fromWireProperties(request.olds);
+    const news = fromWireProperties(request.news);
+    const stored = requireStored(olds);
+    // A replacement has the same name as the object that it replaces, so the two cannot exist side by side.
+    const order = { deleteBeforeReplace: true };
+    if (stored.tainted) return { ...order, changes: DiffResponse_DiffChanges.DIFF_SOME, replaces: ["id"] };
+    const prior = await this.#object.upgrade(stored);
+    // After a refresh these are old inputs, which the provider may no longer take. Diff is not the place to refuse them.
+    const { config, failures } = toConfiguration(this.#type, this.#ignoring(request.ignoreChanges, news, prior));
+    if (failures.length > 0) return order;
+    return { ...order, ...toDiff(this.#type, await this.#object.plan(prior, config), [olds, news]) };
+  }
+
+  async create(request: CreateRequest): Promise<Partial<CreateResponse>> {
+    const inputs = fromWireProperties(request.properties);
+    const config = requireConfiguration(this.#type, inputs);
+    if (request.preview)
+      return { properties: this.#foreseen((await this.#object.plan(ABSENT, config)).planned, [inputs]) };
+
+    const timeout = new Timeout(this.#type, "create", request.timeout);
+    const applied = await this.#object.apply(await this.#object.plan(ABSENT, timeout.into(config)), timeout);
+    const { errors } = applied;
+    if (applied.state === null) throw errors.length > 0 ? providerError(errors) : noState();
+    const instance = { ...applied, state: timeout.outOf(applied.state, config) };
+    const created = { id: this.#idOf(instance), properties: this.#outputs(instance, [inputs], errors.length > 0) };
+    if (errors.length > 0) throw partialFailure(created, errors);
+    return created;
+  }
+
+  async update(request: UpdateRequest): Promise<Partial<UpdateResponse>> {
+    const olds = fromWireProperties(request.olds);
+    const news = fromWireProperties(request.news);
+    const prior = await this.#object.upgrade(requireStored(olds));
+    const config = requireConfiguration(this.#type, this.#ignoring(request.ignoreChanges, news, prior));
+    const plan = await this.#object.plan(prior, config);
+    const replacing = replacingPaths(this.#type, plan).map((path) =>
+      formatPropertyPath(toPropertyPath(this.#type, path)),
+    );
+    if (replacing.length > 0)
+      throw new PurlinError(
+        "PROVIDER_ERROR",
+        `the provider now plans a replacement, because of ${replacing.join(", ")}`,
+        {
+          hint: "Run the command again.",
+        },
+      );
+    const sources = [olds, news];
+    if (request.preview) return { properties: this.#foreseen(plan.planned, sources) };
+    if (isEqual(this.#type, prior.state, plan.planned)) return { properties: this.#outputs(prior, sources) };
+
+    const timeout = new Timeout(this.#type, "update", request.timeout);
+    const timed = timeout.into(config);
+    const applied = await this.#object.apply(timed === config ? plan : await this.#object.plan(prior, timed), timeout);
+    const { errors } = applied;
+    if (applied.state === null) throw errors.length > 0 ? providerError(errors) : noState();
+    const properties = this.#outputs({ ...applied, state: timeout.outOf(applied.state, config) }, sources);
+    if (errors.length > 0) throw partialFailure({ id: request.id, properties }, errors);
+    return { properties };
+  }
+
+  async delete(request: DeleteRequest): Promise<void> {
+    const prior = await this.#object.upgrade(requireStored(fromWireProperties(request.properties)));
+    const timeout = new Timeout(this.#type, "delete", request.timeout);
+    const timed = { state: timeout.into(prior.state), private: timeout.intoPrivate(prior.private) };
+    const { state, errors } = await this.#object.apply(await this.#object.planDelete(timed), timeout);
+    if (errors.length > 0) throw providerError(errors);
+    if (state !== null) throw new PurlinError("PROVIDER_BAD_REPLY", "the provider says that the object still exists");
+  }
+
+  /** A refresh, an import by ID, or the adoption of an instance from one of Terraform's state files. */
+  async read(request: ReadRequest): Promise<Partial<ReadResponse>> {
+    const olds = fromWireProperties(request.properties);
+    const { [STORED_KEY]: given = null, ...oldInputs } = fromWireProperties(request.inputs);
+    const stored = findStored(olds) ?? findStored({ [STORED_KEY]: given });
+    const isRefresh = stored !== undefined && request.inputs !== undefined && Object.keys(olds).length > 1;
+    const known = stored ? await this.#object.upgrade(stored) : await this.#object.import(request.id);
+    if (known.state === null) return {};
+    const seen = await this.#object.refresh(known, new Timeout(this.#type, "read", request.timeout));
+    if (seen.state === null) return {};
+
+    const sensitive = (stored?.sensitivePaths ?? []).map((path) => toPropertyPath(this.#type, path));
+    const marks = sensitive.filter((path) => path.length > 0).reduce(markAt, toProperties(this.#type, seen.state));
+    const sources = [olds, oldInputs, marks as PropertyMap];
+    const inputs = isRefresh
+      ? refreshedInputs(this.#type, oldInputs, known.state, seen.state)
+      : await importedInputs(this.#object, seen.state);
+    return {
+      id: this.#idOf(seen),
+      properties: this.#outputs(seen, sources, stored?.tainted),
+      inputs: toWireProperties(keepSecrets(inputs, ...(isRefresh ? [oldInputs] : sources))),
+    };
+  }
+
+  /** The engine has put back the old inputs. Terraform keeps what the object has, even if no input ever said so. */
+  #ignoring(paths: readonly string[], news: PropertyMap, prior: Instance): PropertyMap {
+    return paths.length === 0 ? news : applyIgnoreChanges(news, settableProperties(this.#type, prior.state), paths);
+  }
+
+  #idOf({ state }: Instance): string {
+    const isPublic = this.#type.fields.some(({ name, sensitive }) => name === "id" && !sensitive);
+    const id = isPublic ? childOf(state, "id") : null;
+    return typeof id === "number" || (typeof id === "string" && id !== "") ? String(id) : NO_ID;
+  }
+
+  #visible(state: Value, sources: readonly PropertyMap[]): PropertyMap {
+    const properties = toProperties(this.#type, state, ({ writeOnly }) => !writeOnly);
+    return keepSecrets(properties, ...sources);
+  }
+
+  #foreseen(planned: Value, sources: readonly PropertyMap[]): JsonObject {
+    return toWireProperties(this.#visible(planned, sources));
+  }
+
+  #outputs(instance: Instance, sources: readonly PropertyMap[], tainted = false): JsonObject {
+    const { schemaVersion } = this.#object.member;
+    const attributes = toJsonText(this.#type, instance.state);
+    const stored = storedProperty({ schemaVersion, attributes, private: instance.private, tainted });
+    // After a failure, what the provider did not get to may still be unknown.
+    return { ...toWireProperties(this.#visible(instance.state, sources), KNOWN_ONLY), ...toWireProperties(stored) };
+  }
+}
+
+const KNOWN_ONLY = { secrets: true, references: false, outputs: false, byteStrings: false, unknowns: false };
+
+/** The object exists, and the engine has to record it. */
+function partialFailure(object: { id: string; properties: JsonObject }, errors: readonly CheckFailure[]): RpcError {
+  const reasons = errors.map(describeFailure);
+  const detail = ErrorResourceInitFailed.encode(ErrorResourceInitFailed.fromPartial({ ...object, reasons })).finish();
+  return RpcError.withDetail(StatusCode.unknown, reasons.join("\n"), "pulumirpc.ErrorResourceInitFailed", detail);
+}
+
+/** The status leaves the change on record as pending. */
+function noState(): RpcError {
+  return new RpcError(StatusCode.unavailable, "the Terraform provider gave neither a state nor an error");
+}

@@ -1,0 +1,81 @@
+// Terraform's own state of an object, which travels among its outputs. Only the provider can read an older schema's
+// state, and outputs lose digits, types and the difference between null and empty, so this is what is read back.
+import {
+  asSecret,
+  isJsonObject,
+  isList,
+  type Json,
+  present,
+  type PropertyMap,
+  type PropertyPath,
+  PurlinError,
+  revealSecrets,
+} from "@purlin/model";
+
+export const STORED_KEY = "__terraform";
+const FORMAT_VERSION = 1;
+
+export interface Stored {
+  readonly schemaVersion: number;
+  /** JSON. */
+  readonly attributes: string;
+  readonly private: Uint8Array;
+  /** Its create failed half-way, so it has to be replaced. */
+  readonly tainted: boolean;
+  /** Only in what comes from a state file: where Terraform had marked values as sensitive. */
+  readonly sensitivePaths?: readonly PropertyPath[];
+}
+
+/** It is always secret, because a program can declare any output secret without the provider's knowledge. */
+export function storedProperty(stored: Stored): PropertyMap {
+  const value = {
+    version: FORMAT_VERSION,
+    schemaVersion: stored.schemaVersion,
+    attributes: asSecret(stored.attributes),
+    ...(stored.private.length > 0 && { private: asSecret(Buffer.from(stored.private).toString("base64")) }),
+    ...present({ tainted: stored.tainted }),
+  };
+  return { [STORED_KEY]: value };
+}
+
+export function findStored(properties: PropertyMap): Stored | undefined {
+  const value = revealSecrets(properties[STORED_KEY] ?? null) as Json;
+  if (value === null) return undefined;
+  const fields = isJsonObject(value) ? value : {};
+  const { version, schemaVersion = 0, attributes, private: base64, tainted, sensitiveAttributes } = fields;
+  if (typeof version === "number" && version > FORMAT_VERSION)
+    throw new PurlinError("STATE_TOO_NEW", `its ${STORED_KEY} has format ${version}`, {
+      hint: "Upgrade @purlin/provider-terraform.",
+    });
+  if (version !== FORMAT_VERSION || typeof attributes !== "string" || !Number.isInteger(schemaVersion))
+    throw new PurlinError("MALFORMED_VALUE", `its output ${STORED_KEY} is damaged`, {
+      hint: "Restore an earlier state, or remove that output with `purlin state edit` and run `purlin refresh`.",
+    });
+  return {
+    schemaVersion: Number(schemaVersion),
+    attributes,
+    private: Buffer.from(typeof base64 === "string" ? base64 : "", "base64"),
+    tainted: tainted === true,
+    sensitivePaths: isList(sensitiveAttributes) ? sensitiveAttributes.filter(isList).map(readPath) : [],
+  };
+}
+
+export function requireStored(outputs: PropertyMap): Stored {
+  const stored = findStored(outputs);
+  if (stored) return stored;
+  throw new PurlinError("MALFORMED_VALUE", `its outputs have no ${STORED_KEY}, so another provider has made it`, {
+    hint: "Go back to that provider, or remove the resource with `purlin state delete` and import it.",
+  });
+}
+
+/** A step is like `{"type": "get_attr", "value": "a"}` or `{"type": "index", "value": {"value": 0, "type": "number"}}`. */
+function readPath(steps: readonly Json[]): PropertyPath {
+  const path: (string | number)[] = [];
+  for (const step of steps) {
+    const written = isJsonObject(step) ? step.value : null;
+    const key = isJsonObject(written) ? written.value : written;
+    if (typeof key !== "string" && typeof key !== "number") break;
+    path.push(key);
+  }
+  return path;
+}

@@ -1,0 +1,71 @@
+// Terraform's names and ours, for converters. The shape is that of Pulumi's bridged providers, so one reader serves both.
+import { type JsonObject, present } from "@purlin/model";
+import { BASE_PROVIDER, type PackageIdentity } from "../parameters.js";
+import type { Catalog, Member } from "./catalog.js";
+import { type Field, type ObjectType, singleItemOf, type Type } from "./types.js";
+
+/** An object counts as a map, and a tuple as dynamic. */
+const TYPE_NUMBERS = { bool: 1, number: 3, string: 4, list: 5, map: 6, object: 6, set: 7, dynamic: 8, tuple: 8 };
+
+export function terraformMapping(catalog: Catalog, identity: PackageIdentity): JsonObject {
+  const { config, resources, dataSources, functions } = catalog;
+  const shapes = (member: Member): JsonObject => shapesOf(member.type);
+  const names = ({ token, type }: Member): JsonObject => ({ tok: token, fields: namesOf(type) });
+  return {
+    name: identity.name,
+    version: identity.version,
+    package: { ...identity, baseProvider: BASE_PROVIDER },
+    provider: {
+      schema: shapesOf(config),
+      resources: byName(resources.values(), shapes),
+      dataSources: byName(dataSources.values(), shapes),
+    },
+    config: namesOf(config),
+    resources: byName(resources.values(), names),
+    dataSources: byName(dataSources.values(), names),
+    functions: byName(functions.values(), ({ token, parameters, variadic }) => ({
+      tok: token,
+      parameters: parameters.map(({ property }) => property),
+      ...present({ variadic: variadic?.property }),
+    })),
+  };
+}
+
+function byName<T extends { readonly name: string }>(items: Iterable<T>, convert: (item: T) => JsonObject): JsonObject {
+  return Object.fromEntries([...items].map((item) => [item.name, convert(item)]));
+}
+
+function shapesOf({ fields }: ObjectType): JsonObject {
+  return byName(fields, ({ type, optional, required, computed, sensitive, block }) => ({
+    ...shapeOf(type),
+    ...present({ optional, required, computed, sensitive }),
+    ...(block && { block: true, ...present({ minItems: block.minItems, maxItems: block.maxItems }) }),
+  }));
+}
+
+function shapeOf(type: Type): JsonObject {
+  const object = objectIn(type);
+  const shape = { type: TYPE_NUMBERS[type.kind] };
+  if (object) return { ...shape, element: { resource: shapesOf(object) } };
+  return "element" in type ? { ...shape, element: { schema: shapeOf(type.element) } } : shape;
+}
+
+function namesOf({ fields }: ObjectType): JsonObject {
+  return byName(fields, (field: Field) => ({
+    name: field.property,
+    ...((field.type.kind === "list" || field.type.kind === "set") && { maxItemsOne: !!singleItemOf(field) }),
+    ...namesIn(field.type),
+  }));
+}
+
+function namesIn(type: Type): JsonObject {
+  const object = objectIn(type);
+  if (object) return { element: { fields: namesOf(object) } };
+  return "element" in type ? present({ element: namesIn(type.element) }) : {};
+}
+
+/** A map of objects takes one more step, to tell it from an object. */
+function objectIn(type: Type): ObjectType | undefined {
+  const inner = type.kind === "list" || type.kind === "set" ? type.element : type;
+  return inner.kind === "object" ? inner : undefined;
+}

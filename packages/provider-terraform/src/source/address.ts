@@ -1,0 +1,36 @@
+import { PurlinError } from "@purlin/model";
+import { THIS_PLATFORM } from "@purlin/plugin-kit";
+import { USAGE } from "../parameters.js";
+
+export interface Address {
+  readonly host: string;
+  readonly namespace: string;
+  readonly type: string;
+}
+
+/** An address with no host may be under either in a mirror. It is downloaded from the first. */
+export const PUBLIC_HOSTS: readonly string[] = ["registry.opentofu.org", "registry.terraform.io"];
+/** As Terraform spells it. */
+export const TARGET: string = THIS_PLATFORM.replace("-", "_");
+
+const ADDRESS = /^(?:(?:([a-z\d][a-z\d.-]*(?::\d+)?)\/)?([a-z\d][\w-]*)\/)?([a-z][a-z\d-]*)$/;
+
+/** Gives the addresses that it may stand for. */
+export function parseAddress(source: string): Address[] {
+  const [, host, namespace = "hashicorp", type] = ADDRESS.exec(source.toLowerCase()) ?? [];
+  if (!type)
+    throw new PurlinError("PLUGIN_NAME_INVALID", `"${source}" is not the address of a provider`, { hint: USAGE });
+  return (host ? [host] : PUBLIC_HOSTS).map((each) => ({ host: each, namespace, type }));
+}
+
+export function formatAddress({ host, namespace, type }: Address): string {
+  return `${host}/${namespace}/${type}`;
+}
+
+/** A pattern is an address in which any part may be `*`. */
+export function matchesPattern({ host, namespace, type }: Address, pattern: string): boolean {
+  const parts = pattern.toLowerCase().split("/");
+  if (parts.length < 3 && !PUBLIC_HOSTS.includes(host)) return false;
+  const own = [host, namespace, type].slice(-parts.length);
+  return parts.every((part, at) => part === "*" || part === own[at]);
+}

@@ -1,0 +1,164 @@
+// From what a user or an SDK names to an executable.
+import { stat } from "node:fs/promises";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
+import { isPurlinError, PurlinError } from "@purlin/model";
+import { type ComponentContext, isEnabled, THIS_PLATFORM } from "@purlin/plugin-kit";
+import { findProject, isLocalSource, readLockFile, TERRAFORM_LOCK_KIND } from "@purlin/workspace";
+import type { Checksums, FoundProvider, Wanted } from "../parameters.js";
+import { type Address, formatAddress, parseAddress, TARGET } from "./address.js";
+import { archiveChecksums, cacheFolder, installArchive, installLocal } from "./cache.js";
+import { assertPinned, checksumOfExecutable } from "./checksums.js";
+import { type Installation, readInstallation, serves } from "./installation.js";
+import { executableIn, type LocalRelease, type Release, releaseFolder, releasesIn } from "./mirror.js";
+import { type Constraint, newest, parseConstraint } from "./versions.js";
+
+const EXECUTABLE_NAME = /^terraform-provider-([a-z][a-z\d-]*)(?:_v?(\d+\.\d+\.\d+[^_]*))?(?:_.*)?$/;
+const UNAVAILABLE_HINT =
+  "Check its name and version. A private registry needs TF_TOKEN_<host>, and a machine with no internet PURLIN_TERRAFORM_MIRROR.";
+
+export async function findProvider(wanted: Wanted, context: ComponentContext): Promise<FoundProvider> {
+  const directory = (await findProject(context.cwd))?.directory ?? context.cwd;
+  if (isLocalSource(wanted.source)) return providerAt(wanted, context.cwd, directory);
+  const search = new Search(wanted, context, directory, await readInstallation(context.env, directory));
+  return search.run().catch((error: unknown) => {
+    if (!isPurlinError(error)) throw error;
+    const what = [wanted.source, wanted.version].filter(Boolean).join(" ");
+    const hint = error.code === "PLUGIN_DOWNLOAD_FAILED" ? UNAVAILABLE_HINT : error.hint;
+    throw new PurlinError(error.code, `cannot get the Terraform provider ${what}: ${error.message}`, { hint });
+  });
+}
+
+/** It has no checksum, because it is there to be built again. */
+async function providerAt(
+  { source, version, isAsked }: Wanted,
+  cwd: string,
+  directory: string,
+): Promise<FoundProvider> {
+  const isFile = async (path: string): Promise<boolean> => (await stat(path).catch(() => undefined))?.isFile() === true;
+  // A path on the command line starts where the user is, and a recorded one at the project.
+  const command = resolve(isAsked && (await isFile(resolve(cwd, source))) ? cwd : directory, source);
+  if (!(await isFile(command)))
+    throw new PurlinError("PLUGIN_NOT_FOUND", `${command} is not a file`, { hint: "Name the provider's executable." });
+  const [, name, own = "0.0.0"] = EXECUTABLE_NAME.exec(basename(command)) ?? [];
+  if (!name)
+    throw new PurlinError("PLUGIN_NAME_INVALID", `the name of ${command} does not say which provider it is`, {
+      hint: "Call it terraform-provider-NAME, or terraform-provider-NAME_v1.2.3.",
+    });
+  const { exact } = parseConstraint(version || own);
+  if (!exact) throw new PurlinError("INVALID_VERSION", "an executable has one version, and takes no constraint");
+  const recorded = isAbsolute(source) ? command : relative(directory, command).replace(/^(?!\.\.\/)/, "./");
+  return { name, source: recorded, version: exact, checksums: {}, command };
+}
+
+class Search {
+  readonly #addresses: readonly Address[];
+  readonly #constraint: Constraint;
+  readonly #cache: string;
+
+  constructor(
+    readonly wanted: Wanted,
+    readonly context: ComponentContext,
+    readonly directory: string,
+    readonly installation: Installation,
+  ) {
+    this.#addresses = parseAddress(wanted.source);
+    this.#constraint = parseConstraint(wanted.version);
+    this.#cache = cacheFolder(context.env);
+  }
+
+  /** What is on this machine comes first. Only "the newest" is not taken from the cache without asking. */
+  async run(): Promise<FoundProvider> {
+    const mirrors = this.installation.methods.filter(({ kind }) => kind === "filesystem_mirror");
+    const listed = await Promise.all(
+      mirrors.map((mirror) => this.#releasesIn(mirror.location, (address) => serves(mirror, address))),
+    );
+    const mirrored = newest(listed.flat(), this.#constraint);
+    if (mirrored && !mirrored.isPacked) return this.#verified(mirrored, mirrored.path);
+    // What `terraform init` has fetched is copied, so that a project which is made from this folder finds it too.
+    const local =
+      mirrored ?? newest(await this.#releasesIn(join(this.directory, ".terraform/providers")), this.#constraint);
+    if (local)
+      return this.#verified(
+        local,
+        (await this.#cached(local)) ?? (await installLocal(this.#cache, local, await this.#pinned(local))),
+      );
+
+    const cached = newest(await this.#releasesIn(this.#cache), this.#constraint);
+    if (cached && this.#constraint.exact) return this.#verified(cached, cached.path);
+    const downloaded = await this.#download();
+    if (downloaded) return downloaded;
+    if (cached) return this.#verified(cached, cached.path);
+    const places = mirrors.map(({ location }) => location).join(", ");
+    throw new PurlinError("PLUGIN_NOT_FOUND", `no mirror has it for ${TARGET}${places && ` (${places})`}`, {
+      hint: "Check its name and version, or add it to a mirror with `tofu providers mirror`.",
+    });
+  }
+
+  /** Undefined when there is no server to ask. */
+  async #download(): Promise<FoundProvider | undefined> {
+    const { env, output } = this.context;
+    let failure: unknown;
+    for (const method of this.installation.methods) {
+      if (method.kind === "filesystem_mirror") continue;
+      const addresses = method.kind === "direct" ? this.#addresses.slice(0, 1) : this.#addresses;
+      for (const address of addresses.filter((each) => serves(method, each))) {
+        if (!this.wanted.isAsked && isEnabled(env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
+          throw new PurlinError("PLUGIN_NOT_FOUND", "it is not installed");
+        try {
+          const remote = await (await import("./remote.js")).openRemote(method, address, this.installation, env);
+          const release = newest(
+            remote.versions.map((version) => ({ address, version })),
+            this.#constraint,
+          );
+          if (!release)
+            throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${formatAddress(address)} has no such version`);
+          const folder = await installArchive(this.#cache, release, await this.#pinned(release), (scratch) => {
+            output("stderr", `Downloading ${formatAddress(address)} ${release.version}\n`);
+            return remote.download(release.version, scratch);
+          });
+          return await this.#verified(release, folder);
+        } catch (error) {
+          if (!isPurlinError(error, "PLUGIN_DOWNLOAD_FAILED")) throw error;
+          failure ??= error;
+        }
+      }
+    }
+    if (isPurlinError(failure)) throw failure;
+    return undefined;
+  }
+
+  async #releasesIn(root: string, isServed = (_: Address): boolean => true): Promise<LocalRelease[]> {
+    return (await Promise.all(this.#addresses.filter(isServed).map((address) => releasesIn(root, address)))).flat();
+  }
+
+  async #cached(release: Release): Promise<string | undefined> {
+    const folder = releaseFolder(this.#cache, release);
+    return (await executableIn(folder, release.address)) && folder;
+  }
+
+  /** The lock file has the last word, so that a build which the user has accepted also serves an older state. */
+  async #pinned({ address, version }: Release): Promise<Checksums> {
+    const entry = (await readLockFile(this.directory))?.find(
+      (each) => each.kind === TERRAFORM_LOCK_KIND && each.name === formatAddress(address) && each.version === version,
+    );
+    return entry?.checksums ?? this.wanted.checksums;
+  }
+
+  async #verified(release: Release, folder: string): Promise<FoundProvider> {
+    const { address, version } = release;
+    const command = (await executableIn(folder, address)) ?? folder;
+    const pinned = await this.#pinned(release);
+    const actual = {
+      ...(await archiveChecksums(folder)),
+      [THIS_PLATFORM]: await checksumOfExecutable(command, this.#cache),
+    };
+    assertPinned(command, actual, pinned);
+    return {
+      name: address.type,
+      source: formatAddress(address),
+      version,
+      checksums: { ...actual, ...pinned },
+      command,
+    };
+  }
+}

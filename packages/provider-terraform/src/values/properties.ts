@@ -1,0 +1,92 @@
+// From a state or a plan to what programs see.
+import {
+  asSecret,
+  isList,
+  isPropertyMap,
+  mapValues,
+  type PropertyMap,
+  type PropertyPath,
+  type PropertyValue,
+  Unknown,
+} from "@purlin/model";
+import { type Field, type ObjectType, singleItemOf, type Type } from "../schema/types.js";
+import { childOf, isRecord, openDynamic, typeAt, type Value } from "./value.js";
+
+/** Says which fields to keep. */
+export type FieldFilter = (field: Field, value: Value) => boolean;
+
+/** Null fields are left out, and sensitive ones are secrets. */
+export function toProperties(type: ObjectType, value: Value, keeps: FieldFilter = () => true): PropertyMap {
+  const entries = type.fields.flatMap((field) => {
+    const part = childOf(value, field.name);
+    const property = keeps(field, part) ? fieldToProperty(field, part, keeps) : null;
+    if (property === null) return [];
+    return [[field.property, field.sensitive || field.writeOnly ? asSecret(property) : property] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+function fieldToProperty(field: Field, value: Value, keeps: FieldFilter): PropertyValue {
+  const single = singleItemOf(field);
+  return single ? toProperty(single, childOf(value, 0), keeps) : toProperty(field.type, value, keeps);
+}
+
+function toProperty(type: Type, value: Value, keeps: FieldFilter): PropertyValue {
+  if (value === null || value instanceof Unknown) return value;
+  if (type.kind === "number") return Number(value);
+  if (type.kind === "dynamic") {
+    const inner = openDynamic(value);
+    return toProperty(inner.type, inner.value, () => true);
+  }
+  if (type.kind === "object") {
+    const properties = toProperties(type, value, keeps);
+    if (type.hasSchema || type.fields.some(({ name, property }) => name !== property)) return properties;
+    // The keys of such an object may be the user's, for whom a null is a value.
+    return { ...Object.fromEntries(type.fields.map(({ name }) => [name, null])), ...properties };
+  }
+  const convert = (item: Value, key: string | number): PropertyValue =>
+    toProperty(typeAt(type, key) ?? type, item, keeps);
+  if (isRecord(value)) return mapValues(value, convert);
+  if (!isList(value)) return value;
+  return type.kind === "set" ? value.map(convert).sort(bySetOrder) : value.map(convert);
+}
+
+/** Terraform sorts strings by their bytes. */
+function bySetOrder(a: PropertyValue, b: PropertyValue): number {
+  if (typeof a === "string" && typeof b === "string") return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return typeof a === "object" || typeof b === "object" ? 0 : Number(a) - Number(b);
+}
+
+/** Our path for one of Terraform's. It ends early at a set, whose items have no place. */
+export function toPropertyPath(root: Type, steps: PropertyPath): PropertyPath {
+  const path: (string | number)[] = [];
+  let type: Type | undefined = root;
+  for (let at = 0; at < steps.length && type && type.kind !== "set"; at++) {
+    const step = steps[at] ?? "";
+    if (type.kind !== "object") {
+      path.push(step);
+      type = type.kind === "dynamic" ? type : typeAt(type, step);
+      continue;
+    }
+    const field: Field | undefined = type.fields.find(({ name }) => name === step);
+    if (!field) break;
+    path.push(field.property);
+    const single = singleItemOf(field);
+    if (single && typeof steps[at + 1] === "number") at++;
+    type = single ?? field.type;
+  }
+  return path;
+}
+
+/** Marks the inputs that the schema calls sensitive, and changes nothing else. */
+export function markSensitive(type: Type, value: PropertyValue): PropertyValue {
+  if (isList(value)) return "element" in type ? value.map((item) => markSensitive(type.element, item)) : value;
+  if (!isPropertyMap(value)) return value;
+  if (type.kind === "map") return mapValues(value, (item) => markSensitive(type.element, item));
+  if (type.kind !== "object") return value;
+  return mapValues(value, (item, key) => {
+    const field = type.fields.find(({ property }) => property === key);
+    if (!field || item === null) return item;
+    return field.sensitive || field.writeOnly ? asSecret(item) : markSensitive(singleItemOf(field) ?? field.type, item);
+  });
+}
