@@ -27,7 +27,7 @@ export default defineConfig(
   {
     // Its second line is for the shell.
     files: ["packages/cli/bin/purlin.js"],
-    rules: { "@typescript-eslint/no-unused-expressions": "off" },
+    rules: { "@typescript-eslint/no-unused-expressions": "off", "@typescript-eslint/no-require-imports": "off" },
   },
   { files: ["packages/codegen-docs/static/**"], languageOptions: { globals: globals.browser } },
   {

@@ -1,7 +1,9 @@
 // Bundles the package in the working directory, with one entry point for each of its exports.
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { writeTwins } from "./twins.js";
 
 interface Manifest {
   readonly exports: Readonly<Record<string, { readonly "@purlin/source"?: string }>>;
@@ -18,7 +20,7 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8")) as Manifest;
 const sources = Object.values(manifest.exports).flatMap((target) => target["@purlin/source"] ?? []);
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: sources.flatMap(expandWildcard),
   outbase: "src",
   outdir: "dist",
@@ -26,8 +28,11 @@ await build({
   platform: "node",
   target: "node20",
   packages: "external",
+  alias: { "@purlin/module-cache": fileURLToPath(new URL("../packages/module-cache/src/index.ts", import.meta.url)) },
+  metafile: true,
   sourcemap: true,
   format: "esm",
   // A dynamic import becomes a file of its own, which is read only when it is needed.
   splitting: true,
 });
+await writeTwins(Object.keys(metafile.outputs).filter((path) => path.endsWith(".js")));

@@ -1,5 +1,5 @@
 // What is measured. The contenders take turns at each step, so that a slow minute of the machine falls on all of them.
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Sandbox } from "../../e2e/support/sandbox.js";
 import { type Cost, meter } from "../meter.js";
@@ -67,7 +67,7 @@ async function rounds(
       for (const [contender, box] of boxes) field.record(step as Step, contender, await take(box));
 }
 
-/** Cold is without any cache of Purlin's. Those of the system, of Go and of Python stay, for both tools. */
+/** Cold is without Purlin's caches and ts-node's. Those of the system, of Go and of Python stay, for both tools. */
 async function preview(field: Field, program: Program): Promise<void> {
   const args = ["preview", "--expect-no-changes"];
   const boxes = await openEach([field.purlin, field.pulumi], async (contender) => {
@@ -77,7 +77,8 @@ async function preview(field: Field, program: Program): Promise<void> {
   });
   await rounds(field, 5, boxes, {
     [`${program}Cold`](box: Sandbox) {
-      rmSync(join(box.root, ".pulumi/purlin"), { recursive: true, force: true });
+      for (const cache of [".pulumi/purlin", "tmp"]) rmSync(join(box.root, cache), { recursive: true, force: true });
+      mkdirSync(join(box.root, "tmp"));
       return meter(box, args);
     },
     [`${program}Warm`]: (box: Sandbox) => meter(box, args),

@@ -91,6 +91,8 @@ export interface Contender {
 export async function openProject(contender: Contender, program: Program, size: number, env?: Env): Promise<Sandbox> {
   const box = toolchainSandbox({ ...contender.env, ...env });
   box.tool = contender.tool;
+  box.env.TMPDIR = join(box.root, "tmp");
+  mkdirSync(box.env.TMPDIR);
   const plugin = join(box.root, ".pulumi/plugins/resource-bench-v1.0.0");
   mkdirSync(plugin);
   symlinkSync(join(TOOLS, "bench/provider/pulumi-resource-bench"), join(plugin, "pulumi-resource-bench"));

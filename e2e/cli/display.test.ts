@@ -1,4 +1,5 @@
-import { faults, removeSandboxes, Sandbox, urnOf } from "../support/sandbox.js";
+import { readFileSync } from "node:fs";
+import { eventually, faults, removeSandboxes, Sandbox, urnOf } from "../support/sandbox.js";
 import { inTerminal } from "../support/terminal.js";
 
 afterAll(removeSandboxes);
@@ -64,6 +65,12 @@ test("the live tree fits the screen, follows a resize, and leaves nothing behind
       .join("\n")
       .match(/running/g),
   ).toHaveLength(1);
+  // A step is shown before its call is made, and an interrupt between the two would stop it.
+
+  await eventually(
+    () => readFileSync(box.env.TEST_CALLS!, "utf8").split(`"Create"`).length > names.length,
+    "the provider has every call",
+  );
   session.type("\x03");
   expect(await session.exited).toBe(8);
   expect(session.lines().join("")).not.toMatch(/running|creating/);

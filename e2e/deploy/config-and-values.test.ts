@@ -13,7 +13,7 @@ test("a wrong or missing passphrase is an error, and an empty one is a passphras
     [undefined, "need a passphrase, and none is set"],
   ]) {
     const env = { PULUMI_CONFIG_PASSPHRASE: passphrase };
-    expect(await box.fails("up --yes", { env })).toContain(message);
+    for (const command of ["preview", "up --yes"]) expect(await box.fails(command, { env })).toContain(message);
     expect(await box.run("stack export --show-secrets", { env })).toMatchObject({
       code: 1,
       stdout: "",

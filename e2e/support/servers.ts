@@ -200,7 +200,7 @@ export async function startMoto(): Promise<Record<string, string>> {
       "content-type": "application/x-amz-json-1.1",
     });
   await serve("python/bin/moto_server", `-H 127.0.0.1 -p ${port}`, async () => {
-    const { KeyMetadata } = await (await call("CreateKey", {})).json();
+    const { KeyMetadata } = (await (await call("CreateKey", {})).json()) as { KeyMetadata: { KeyId: string } };
     await call("CreateAlias", { AliasName: "alias/state", TargetKeyId: KeyMetadata.KeyId });
   });
   return { ...AWS, AWS_ENDPOINT_URL: `http://127.0.0.1:${port}` };

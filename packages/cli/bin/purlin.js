@@ -3,8 +3,12 @@
 
 // The line above is for the shell, and Node skips it. It sets --inspect flags aside for the user's program, before Node
 // would act on them here. This file is committed, so that npm can link the command before anything is built.
-import module from "node:module";
-
-// Node 22 and later can keep compiled code between runs.
-module.enableCompileCache?.();
-await import("../dist/main.js");
+const [major, minor] = process.versions.node.split(".").map(Number);
+if (major < 20 || (major === 20 && minor < 19)) {
+  console.error(`error: Purlin needs Node 20.19 or later, and ${process.execPath} is ${process.versions.node}.`);
+  process.exit(1);
+}
+// Twins need a Node that can require an ES module. A debugger needs the bundles, which have source maps.
+if (process.features.require_module && !/--(inspect|enable-source-maps)/.test(process.execArgv.join(" ")))
+  require("../dist/boot.cjs");
+else import("../dist/main.js");

@@ -7,6 +7,7 @@ import type { Terminal } from "./terminal.js";
 const EXIT_CODES: Readonly<Partial<Record<ErrorCode, number>>> = {
   CONFIRMATION_REQUIRED: 2,
   STORE_DENIED: 3,
+  LOGIN_REQUIRED: 3,
   STACK_NOT_FOUND: 6,
   UNEXPECTED_CHANGES: 7,
   CANCELLED: 8,

@@ -10,10 +10,11 @@ const self =
   basename(process.argv[1] ?? "") === "pulumi"
     ? { name: "pulumi", version: `v${PULUMI_VERSION}` }
     : { name: "purlin", version: manifest.version };
+const streams = [process.stdout, process.stderr];
 // A reader that goes away, such as `head`, must not stop a deployment.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
-process.exitCode = await runCommandLine(process.argv.slice(2), new Terminal(), self);
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),
-);
-process.exit();
+for (const stream of streams) stream.on("error", () => undefined);
+void runCommandLine(process.argv.slice(2), new Terminal(), self).then(async (code) => {
+  process.exitCode = code;
+  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
+  process.exit();
+});

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Command, configEnvironment, debuggerAddress, type Job, runWithVerdict } from "@purlin/language-kit";
-import { findExecutable } from "@purlin/plugin-kit";
+import { findExecutable, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import type { LaunchPlan } from "./in-program/plan.js";
 import { readOptions } from "./options.js";
@@ -18,13 +18,15 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
   const config = configEnvironment(request);
   const plan: LaunchPlan = {
     sdk,
+    home: pulumiHome(job.env),
     typescript: options.typescript ? await prepareTypeScript({ options, sdk, node }, job) : undefined,
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
   };
   // The CLI's launcher has set these aside, so that a flag such as --inspect-brk stops only the program.
   const { PULUMI_NODEJS_TYPESCRIPT, PURLIN_PROGRAM_NODE_OPTIONS: NODE_OPTIONS, ...rest } = job.env;
   const env = { ...rest, ...(NODE_OPTIONS && { NODE_OPTIONS }) };
-  const launcher = fileURLToPath(import.meta.resolve("@purlin/language-nodejs/launcher"));
+  // Its twin, which starts sooner.
+  const launcher = fileURLToPath(import.meta.resolve("@purlin/language-nodejs/launcher")).replace(/\.js$/, ".cjs");
   const args = [...options.nodeArgs, ...(await debuggerArguments(job)), launcher, ...sdkArguments(request, job)];
   const command = { label: "Node.js", command: node, args, cwd: job.programDirectory, env: { ...env, ...config.env } };
   return runWithVerdict(job, command, plan, INCOMPLETE_HINT);

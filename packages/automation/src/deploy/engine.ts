@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
-import { isIsolated, type RunningComponent } from "@purlin/plugin-kit";
+import { type Environment, isIsolated, type RunningComponent } from "@purlin/plugin-kit";
 import { createClient, implement, type Listener, type Service } from "@purlin/protocol";
 import {
   DeploymentDefinition,
@@ -20,11 +20,13 @@ export type Deploy = (request: Partial<DeployRequest>, onEvent: (event: EngineEv
 export async function withEngine<T>(
   workspace: Workspace,
   key: SecretsManager | undefined,
-  { program, ...interruption }: RunOptions,
+  { program, previewOnly, ...interruption }: RunOptions & { readonly previewOnly?: boolean | undefined },
   work: (deploy: Deploy) => Promise<T>,
 ): Promise<T> {
   // Without its key, a secret that a provider returns could not be recorded, so nothing starts before that.
-  const [started, unlocked] = await Promise.allSettled([workspace.start("engine"), key?.unlock()]);
+  // A preview records nothing, and need not spend a third of a second on a passphrase until it meets a secret.
+  const canWait = previewOnly && key?.provider.type === "passphrase" && hasPassphrase(workspace.options.env);
+  const [started, unlocked] = await Promise.allSettled([workspace.start("engine"), canWait || key?.unlock()]);
   if (started.status === "rejected") throw started.reason;
   const listeners: Listener[] = [];
   async function serve(service: Service): Promise<string> {
@@ -52,6 +54,11 @@ export async function withEngine<T>(
     await started.value.stop();
     for (const listener of listeners) await listener.close();
   }
+}
+
+/** Otherwise it is asked for, which has to come before the display. */
+function hasPassphrase({ PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE }: Environment): boolean {
+  return PULUMI_CONFIG_PASSPHRASE !== undefined || Boolean(PULUMI_CONFIG_PASSPHRASE_FILE);
 }
 
 export function serveToComponents({ context }: Workspace, service: Service): Promise<Listener> {

@@ -1,5 +1,6 @@
 import type { Environment } from "@purlin/plugin-kit";
-import yargs, { type Argv } from "yargs";
+import yargs from "yargs";
+import parseFlags from "yargs-parser";
 import { childrenOf, type Flag, flagsOf, lastWord, operationAt, usageOf } from "./tree.js";
 import { suggestion, usageError } from "./usage-error.js";
 import { type Value, valueOf } from "./values.js";
@@ -13,15 +14,12 @@ export interface Invocation {
 
 const WIDEST_HELP = 120;
 
-function parser(): Argv {
-  const configuration = {
-    "camel-case-expansion": false,
-    "dot-notation": false,
-    "boolean-negation": false,
-    "nargs-eats-options": true,
-  };
-  return yargs().parserConfiguration(configuration).help(false).version(false).locale("en").exitProcess(false);
-}
+const PARSING = {
+  "camel-case-expansion": false,
+  "dot-notation": false,
+  "boolean-negation": false,
+  "nargs-eats-options": true,
+};
 
 /** Undefined when help is asked for. */
 export function parseInvocation(command: string, words: readonly string[], env: Environment): Invocation | undefined {
@@ -29,10 +27,10 @@ export function parseInvocation(command: string, words: readonly string[], env: 
   const { flags: spelled, args, help } = spellOut(words, known);
   if (help || (command === "" && words.length === 0)) return undefined;
   checkArguments(command, args);
-  // Hidden, because yargs would lay out the help, which takes longer than many commands do.
-  const parsed = parser()
-    .options(Object.fromEntries(known.map(({ flag }) => [flag, { type: "string", nargs: 1, hidden: true }])))
-    .parseSync(spelled);
+  // The parser of yargs by itself, since loading the rest takes longer than many commands do.
+  const names = known.map(({ flag }) => flag);
+  const narg = Object.fromEntries(names.map((name) => [name, 1]));
+  const parsed = parseFlags(spelled, { string: names, narg, configuration: PARSING });
   const valuesOf = (flags: readonly Flag[]): Record<string, Value> =>
     Object.fromEntries(
       flags.flatMap((flag) => {
@@ -74,7 +72,11 @@ function checkCombinations(command: string, known: readonly Flag[], values: Read
 
 export function helpFor(command: string): Promise<string> {
   const { summary, aliases, examples = [], group } = operationAt(command);
-  const help = parser()
+  const help = yargs()
+    .help(false)
+    .version(false)
+    .locale("en")
+    .exitProcess(false)
     .scriptName(`purlin ${command}`.trim())
     .wrap(Math.min(process.stdout.columns || WIDEST_HELP, WIDEST_HELP))
     .usage(`${usageOf(command)}\n\n${summary}${aliases ? `\n\nAlso: ${aliases.join(", ")}` : ""}`);

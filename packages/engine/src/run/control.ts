@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Urn } from "@purlin/model";
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import type { Reporter } from "../events/reporter.js";
 
 /** Work that did not start because the run is ending. The cause is reported elsewhere. */
@@ -14,7 +14,7 @@ export class Halted extends Error {
 export class Control {
   readonly #reporter: Reporter;
   readonly #continueOnError: boolean;
-  readonly #limit: LimitFunction;
+  readonly #limit: ReturnType<typeof pLimit>;
   readonly #running = new Set<Promise<unknown>>();
   readonly #reported = new Set<unknown>();
   readonly #halt = new AbortController();

@@ -1,6 +1,8 @@
 import type { LaunchPlan } from "./plan.js";
 import type { SdkLoader } from "./sdk-loader.js";
 
+const MOST_KNOWN_STACKS = 1000;
+
 /**
  * The SDK formats a source-mapped stack for each of its internal promises, which is half of its running time. Only
  * PULUMI_DEBUG_PROMISE_LEAKS ever shows those. Errors and source positions have stacks of their own.
@@ -28,5 +30,20 @@ export function passLargeConfig(load: SdkLoader, { values, secretKeys }: NonNull
   stack.runInPulumiStack = (init) => {
     setAllConfig(values, secretKeys);
     return original(init);
+  };
+}
+
+/** The SDK takes each resource's position from a source-mapped stack, and a loop asks for the same one many times. */
+export function reuseMappedStacks(load: SdkLoader): void {
+  load("source-map-support/register");
+  const errors = Error as { prepareStackTrace?: (error: Error, frames: NodeJS.CallSite[]) => unknown };
+  const format = errors.prepareStackTrace;
+  const known = new Map<string, unknown>();
+  errors.prepareStackTrace = (error, frames) => {
+    if (error.message || error.name !== "Error") return format?.(error, frames);
+    const key = (frames as readonly { toString(): string }[]).join("\n");
+    if (known.size >= MOST_KNOWN_STACKS) known.clear();
+    if (!known.has(key)) known.set(key, format?.(error, frames));
+    return known.get(key);
   };
 }

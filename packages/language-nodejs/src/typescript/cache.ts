@@ -26,7 +26,9 @@ export function fingerprint(key: string): string {
 
 export function readCached(settings: CompileSettings, root: string): Compilation | undefined {
   try {
-    const cached = JSON.parse(readFileSync(cachePath(settings, root), "utf8")) as Compilation;
+    const [sum, json = ""] = readFileSync(cachePath(settings, root), "utf8").split("\n");
+    if (sum !== digest(json)) return undefined;
+    const cached = JSON.parse(json) as Compilation;
     return Object.entries(cached.inputs).every(([key, before]) => fingerprint(key) === before) ? cached : undefined;
   } catch {
     return undefined;
@@ -38,7 +40,8 @@ export function writeCached(settings: CompileSettings, root: string, compilation
   try {
     mkdirSync(settings.cacheDirectory, { recursive: true, mode: 0o700 });
     const temporary = join(settings.cacheDirectory, `${randomUUID()}.tmp`);
-    writeFileSync(temporary, JSON.stringify(compilation));
+    const json = JSON.stringify(compilation);
+    writeFileSync(temporary, `${digest(json)}\n${json}`, { mode: 0o600 });
     renameSync(temporary, cachePath(settings, root));
   } catch {
     // See above.
@@ -46,7 +49,7 @@ export function writeCached(settings: CompileSettings, root: string, compilation
 }
 
 function cachePath({ allowJs, aliases, ...settings }: CompileSettings, root: string): string {
-  return join(settings.cacheDirectory, `${digest(JSON.stringify([settings, root]))}.json`);
+  return join(settings.cacheDirectory, digest(JSON.stringify([settings, root])));
 }
 
 function digest(content: string | Uint8Array): string {

@@ -46,8 +46,10 @@ export class RpcError extends Error {
   }
 }
 
+/** Goes by name and not by class, because a component that is installed apart brings its own copy. */
 export function isRpcError(error: unknown, status?: number): error is RpcError {
-  return error instanceof RpcError && (status === undefined || error.status === status);
+  const candidate = error as Partial<RpcError> | undefined;
+  return candidate?.name === "RpcError" && (status === undefined || candidate.status === status);
 }
 
 /** For a `catch` on a call that an old peer may lack: gives undefined then, and rethrows anything else. */
@@ -56,14 +58,14 @@ export function ignoreUnimplemented(error: unknown): undefined {
 }
 
 export function toRpcError(error: unknown): RpcError {
-  if (error instanceof RpcError) return error;
+  if (isRpcError(error)) return error;
   if (!isPurlinError(error)) return new RpcError(StatusCode.unknown, messageOf(error));
   const detail = ErrorDetail.encode({ code: error.code, message: error.message, hint: error.hint ?? "" }).finish();
   return new RpcError(StatusCode.unknown, error.message, { [CODED_ERROR_TRAILER]: detail });
 }
 
 export function restoreCodedError(error: unknown): unknown {
-  const trailer = error instanceof RpcError && error.trailers[CODED_ERROR_TRAILER];
+  const trailer = isRpcError(error) && error.trailers[CODED_ERROR_TRAILER];
   if (!trailer) return error;
   return errorFromDetail(ErrorDetail.decode(trailer));
 }

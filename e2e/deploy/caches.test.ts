@@ -1,0 +1,91 @@
+import { chmodSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { filesUnder, removeSandboxes, Sandbox } from "../support/sandbox.js";
+
+afterAll(removeSandboxes);
+
+const cacheOf = (box: Sandbox) => join(box.root, ".pulumi/purlin");
+const printed = async (box: Sandbox) => /says (\w+)/.exec((await box.ok("preview")).all)?.[1];
+
+function install(box: Sandbox, folder: string, source: string, main = "index.js") {
+  box.write(`${folder}/package.json`, JSON.stringify({ main }));
+  box.write(`${folder}/${main}`, source);
+}
+
+test.concurrent("a dependency that changes, moves its entry or is shadowed is noticed", async () => {
+  const box = await Sandbox.create();
+  install(box, "node_modules/word", `module.exports = () => "one";`);
+  box.write("lib/say.js", `console.log("says", require("word")());`);
+  box.program(`require("./lib/say");`);
+  expect(await printed(box)).toBe("one");
+
+  // Its length and its time stay, as they do in an npm package.
+  const file = join(box.project, "node_modules/word/index.js");
+  const { atime, mtime } = statSync(file);
+  writeFileSync(file, `module.exports = () => "two";`);
+  utimesSync(file, atime, mtime);
+  expect(await printed(box)).toBe("two");
+
+  box.write("node_modules/word/package.json", `{"main":"other.js"}`);
+  box.write("node_modules/word/other.js", `module.exports = () => "three";`);
+  expect(await printed(box)).toBe("three");
+
+  install(box, "lib/node_modules/word", `module.exports = () => "four";`);
+  expect(await printed(box)).toBe("four");
+});
+
+test.concurrent("a cached dependency can import, and its errors keep their lines", async () => {
+  const box = await Sandbox.create();
+  install(box, "node_modules/importer", `module.exports = () => import("node:path");`);
+  install(box, "node_modules/thrower", `#!/usr/bin/env node\n\nmodule.exports = () => { throw new Error("no"); };`);
+  box.program(`require("importer")().then(require("thrower"));`);
+  for (let run = 0; run < 2; run++) expect(await box.fails("preview")).toContain("thrower/index.js:3:32");
+});
+
+test.concurrent("caches are owner-only, hold no secret, are shared, and are bypassed when damaged", async () => {
+  const box = await Sandbox.create();
+  box.writeProject("nodejs");
+  rmSync(join(box.project, "index.js"));
+  box.write(
+    "index.ts",
+    `import * as pulumi from "@pulumi/pulumi";
+    export const key = new pulumi.Config().requireSecret("key");
+    console.log("says original");`,
+  );
+  await box.ok("config set --secret key hush-hush");
+  expect(await Promise.all([printed(box), printed(box)])).toEqual(["original", "original"]);
+
+  const files = filesUnder(cacheOf(box));
+  expect(new Set(files.map((file) => file.split("/").at(-2)))).toEqual(new Set(["modules", "typescript"]));
+  for (const file of files) {
+    const bytes = readFileSync(file);
+    expect(statSync(file).mode & 0o077).toBe(0);
+    expect(bytes.includes("hush-hush") || bytes.includes("correct horse")).toBe(false);
+    const word = bytes.indexOf("says original");
+    if (word >= 0) bytes.write("says tampered", word);
+    else for (let at = bytes.length >> 1; at < bytes.length; at += 97) bytes[at]! ^= 0xff;
+    writeFileSync(file, bytes);
+  }
+  expect(await printed(box)).toBe("original");
+});
+
+test.concurrent("a cache that others can write is replaced, and one that cannot be written is left out", async () => {
+  const box = await Sandbox.create();
+  const [pack] = filesUnder(cacheOf(box));
+  chmodSync(pack!, 0o666);
+  await box.ok("stack ls");
+  expect(statSync(pack!).mode & 0o777).toBe(0o600);
+
+  rmSync(cacheOf(box), { recursive: true });
+  writeFileSync(cacheOf(box), "");
+  box.program(`console.log("says so");`);
+  expect(await printed(box)).toBe("so");
+});
+
+test.concurrent("a function that cannot be serialized is named with its file and line", async () => {
+  const box = await Sandbox.create();
+  box.program(`const native = process.hrtime.bigint.bind(null);
+    function outer() { return native(); }
+    module.exports = pulumi.runtime.serializeFunction(outer);`);
+  expect(await box.fails("preview")).toMatch(/function 'outer': index\.js\(3,\d+\)/);
+});

@@ -1,0 +1,20 @@
+// The first code of the command. It imports nothing of ours, because only what is loaded after it is cached.
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { enableModuleCache } from "@purlin/module-cache";
+
+/** Commands that load much the same modules share a cache. */
+const FAMILIES = [
+  /^(up|update|preview|pre|destroy|down|refresh|import|drift|watch)$/,
+  /^(stack|config|state)$/,
+  /^version$/,
+];
+
+const { PULUMI_HOME, HOME } = process.env;
+const family = FAMILIES.findIndex((commands) => process.argv.some((word) => commands.test(word)));
+enableModuleCache({
+  home: PULUMI_HOME ? resolve(PULUMI_HOME) : join(HOME || homedir(), ".pulumi"),
+  name: `${import.meta.url} ${family}`,
+  covers: () => true,
+});
+void import("./main.js");
