@@ -1,8 +1,11 @@
 import { pathToFileURL } from "node:url";
 import { PurlinError } from "@purlin/model";
-import { type Component, type ComponentContext, servicesWithHandshake, shakeHands } from "./component.js";
+import { createClient } from "@purlin/protocol";
+import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
+import { type Component, type ComponentContext, PROTOCOL_VERSION, servicesWithHandshake } from "./component.js";
 import { isEnabled } from "./environment.js";
 import { resolveFirstParty } from "./first-party.js";
+import { installHint, manifestOf, missingPackage } from "./installation.js";
 import { launchPlugin, type RunningPlugin } from "./launch.js";
 
 export interface RunningComponent extends RunningPlugin {
@@ -13,7 +16,7 @@ export interface RunningComponent extends RunningPlugin {
 export async function startComponent(name: string, context: ComponentContext): Promise<RunningComponent> {
   const running = await (isIsolated(context) ? startAsProcess(name, context) : startInMemory(name, context));
   try {
-    return { ...running, capabilities: await shakeHands(name, running.address, context.network) };
+    return { ...running, capabilities: await shakeHands(name, running.address, context) };
   } catch (error) {
     await running.stop();
     throw error;
@@ -57,7 +60,25 @@ async function startInMemory(name: string, context: ComponentContext): Promise<R
 function locate(name: string, entry: string, { env, cwd }: ComponentContext): string {
   const file = resolveFirstParty(`${name}/${entry}`, env, cwd);
   if (file) return file;
-  throw new PurlinError("COMPONENT_NOT_INSTALLED", `@purlin/${name} is not installed`, {
-    hint: `Run \`npm install @purlin/${name}\`, in the project or beside the CLI.`,
-  });
+  throw missingPackage(name);
+}
+
+/** Gives the component's capabilities. */
+async function shakeHands(name: string, address: string, context: ComponentContext): Promise<readonly string[]> {
+  const channel = context.network.connect(address);
+  const { minProtocolVersion, maxProtocolVersion, capabilities } = await createClient(ComponentDefinition, channel)
+    .handshake({ protocolVersion: PROTOCOL_VERSION })
+    .finally(() => channel.close());
+  if (minProtocolVersion <= PROTOCOL_VERSION && PROTOCOL_VERSION <= maxProtocolVersion) return capabilities;
+
+  const isTooOld = maxProtocolVersion < PROTOCOL_VERSION;
+  const file = locate(name, "main", context);
+  const engine = resolveFirstParty("engine/main", context.env, context.cwd);
+  const theirs = `@purlin/${name} ${manifestOf(file)?.version}`;
+  const ours = engine ? `@purlin/engine ${manifestOf(engine)?.version}` : "its caller";
+  throw new PurlinError(
+    "PROTOCOL_MISMATCH",
+    `${theirs} is too ${isTooOld ? "old" : "new"} for ${ours}: it speaks protocol versions ${minProtocolVersion} to ${maxProtocolVersion}, and not ${PROTOCOL_VERSION}`,
+    { hint: isTooOld ? installHint([`@purlin/${name}@latest`], file) : installHint(["@purlin/cli@latest"]) },
+  );
 }

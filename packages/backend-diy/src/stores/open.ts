@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Environment, Telemetry } from "@purlin/plugin-kit";
+import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
 import { FileStore } from "./file.js";
 import { resilient } from "./resilient.js";
 import type { Store } from "./store.js";
@@ -16,6 +17,11 @@ export interface StoreAddress {
 const DEFAULT_TIMEOUT_SECONDS = 120;
 /** Pulumi's switches for its file store. Ours always creates folders, writes beside the target and keeps no metadata. */
 const FILE_PARAMETERS = ["no_tmp_dir", "create_dir", "metadata"];
+const SDKS: Readonly<Record<string, readonly string[]>> = {
+  "s3:": ["@aws-sdk/client-s3"],
+  "gs:": ["@google-cloud/storage"],
+  "azblob:": ["@azure/storage-blob", "@azure/identity"],
+};
 
 /** Without a password. */
 export function printableUrl(url: string): string {
@@ -49,6 +55,7 @@ export async function openBareStore({ url, env, cwd }: StoreAddress): Promise<St
   }
   if (!URL.canParse(url)) throw invalidUrl(`"${printableUrl(url)}" is not the URL of a backend`);
   const parsed = new URL(url);
+  assertPeersInstalled(import.meta.url, SDKS[parsed.protocol] ?? [], `state in ${parsed.protocol}//`);
   switch (parsed.protocol) {
     case "s3:":
       return (await import("./s3.js")).openS3(parsed, env);

@@ -1,4 +1,5 @@
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
 import type { Environment } from "../passphrase.js";
 
 /** A key manager. It holds the key that a stack's own key is wrapped in. */
@@ -15,13 +16,25 @@ export interface KeyAddress {
   readonly env: Environment;
 }
 
-const KEEPERS: Readonly<
-  Record<string, { parameters: RegExp; load(): Promise<{ open(address: KeyAddress): Keeper }> }>
-> = {
-  awskms: { parameters: /^(region|endpoint|profile|awssdk|context_.+)$/, load: () => import("./aws.js") },
-  gcpkms: { parameters: /^$/, load: () => import("./gcp.js") },
-  azurekeyvault: { parameters: /^algorithm$/, load: () => import("./azure.js") },
-  hashivault: { parameters: /^engine$/, load: () => import("./vault.js") },
+interface Kind {
+  readonly parameters: RegExp;
+  readonly sdks: readonly string[];
+  load(): Promise<{ open(address: KeyAddress): Keeper }>;
+}
+
+const KEEPERS: Readonly<Record<string, Kind>> = {
+  awskms: {
+    parameters: /^(region|endpoint|profile|awssdk|context_.+)$/,
+    sdks: ["@aws-sdk/client-kms"],
+    load: () => import("./aws.js"),
+  },
+  gcpkms: { parameters: /^$/, sdks: ["@google-cloud/kms"], load: () => import("./gcp.js") },
+  azurekeyvault: {
+    parameters: /^algorithm$/,
+    sdks: ["@azure/keyvault-keys", "@azure/identity"],
+    load: () => import("./azure.js"),
+  },
+  hashivault: { parameters: /^engine$/, sdks: [], load: () => import("./vault.js") },
 };
 
 export async function withKeeper<T>(url: string, env: Environment, use: (keeper: Keeper) => Promise<T>): Promise<T> {
@@ -40,6 +53,7 @@ export async function withKeeper<T>(url: string, env: Environment, use: (keeper:
       },
     );
   }
+  assertPeersInstalled(import.meta.url, kind.sdks, `a key in ${scheme}://`);
   let keeper: Keeper | undefined;
   try {
     keeper = (await kind.load()).open({ key, parameters, env });
