@@ -12,5 +12,14 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
 };
 
 export const BUILDS: readonly Command[] = [
-  ["go", "-C", "e2e/fixtures/terraform-providers", "build", "-buildvcs=false", "-o", at("terraform-fixtures/provider"), "."],
+  [
+    "go",
+    "-C",
+    "e2e/fixtures/terraform-providers",
+    "build",
+    "-buildvcs=false",
+    "-o",
+    at("terraform-fixtures/provider"),
+    ".",
+  ],
 ];

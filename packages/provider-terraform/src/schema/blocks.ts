@@ -30,7 +30,7 @@ export function typeOfBlock(block: WireBlock | undefined, owner: BlockOwner): Ob
   const reserved = RESERVED[owner];
   const names = new Names(reserved);
   const fields = fieldsOf(block ?? EMPTY_BLOCK, 0).map((field): Field => {
-    if (isPlainId(field) && owner !== "provider") return { ...field, property: "id", optional: false };
+    if (owner === "resource" && isPlainId(field)) return { ...field, property: "id", optional: false };
     const fallback = reserved.includes(camelCase(field.name)) ? owner + pascalCase(field.name) : field.name;
     return { ...field, property: names.claim(camelCase(field.name), fallback) };
   });

@@ -111,7 +111,7 @@ function memberOf(
 }
 
 function functionOf(named: Omit<Named, "description">, signature: FunctionMessage): ProviderFunction {
-  const names = new Names();
+  const names = new Names(["result"]);
   const fieldOf = (name: string, type: Type): Field => {
     const property = names.claim(camelCase(name), "argument");
     return { name: property, property, type };

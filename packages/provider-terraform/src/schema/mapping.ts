@@ -1,7 +1,7 @@
 // Terraform's names and ours, for converters. The shape is that of Pulumi's bridged providers, so one reader serves both.
 import { type JsonObject, present } from "@purlin/model";
 import { BASE_PROVIDER, type PackageIdentity } from "../parameters.js";
-import type { Catalog, Member } from "./catalog.js";
+import { argumentsOf, type Catalog, type Member, type ProviderFunction, resultOf } from "./catalog.js";
 import { type Field, type ObjectType, singleItemOf, type Type } from "./types.js";
 
 /** An object counts as a map, and a tuple as dynamic. */
@@ -23,11 +23,20 @@ export function terraformMapping(catalog: Catalog, identity: PackageIdentity): J
     config: namesOf(config),
     resources: byName(resources.values(), names),
     dataSources: byName(dataSources.values(), names),
-    functions: byName(functions.values(), ({ token, parameters, variadic }) => ({
-      tok: token,
-      parameters: parameters.map(({ property }) => property),
-      ...present({ variadic: variadic?.property }),
-    })),
+    functions: byName(functions.values(), signatureOf),
+  };
+}
+
+function signatureOf(described: ProviderFunction): JsonObject {
+  const { token, parameters, variadic } = described;
+  const result = resultOf(described);
+  const all = { ...result, fields: [...argumentsOf(described).fields, ...result.fields] };
+  return {
+    tok: token,
+    parameters: parameters.map(({ property }) => property),
+    ...present({ variadic: variadic?.property }),
+    schema: shapesOf(all),
+    fields: namesOf(all),
   };
 }
 
