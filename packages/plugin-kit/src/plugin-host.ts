@@ -13,6 +13,7 @@ import {
   projectFileName,
 } from "./find.js";
 import type { InstallOptions, ProgressListener } from "./install/install.js";
+import { missingPackage } from "./installation.js";
 import { LanguageHost, sourceInfo } from "./language-host.js";
 import { awaitPort, launchPlugin, type RunningPlugin } from "./launch.js";
 import type { OutputSink } from "./output.js";
@@ -217,11 +218,9 @@ export class PluginHost {
 function assertNotOurs(request: PluginRequest): void {
   const { kind, name } = request;
   const language = OUR_LANGUAGES.find((ours) => name === (kind === "language" ? ours : `pulumi-${ours}`));
-  const missing = language ? `language-${language}` : ourTerraformPackage(request);
-  if (!missing) return;
-  throw new PurlinError("COMPONENT_NOT_INSTALLED", `@purlin/${missing} is not installed`, {
-    hint: `Run \`npm install @purlin/${missing}\`, in the project or beside the CLI.`,
-  });
+  const isFunctions = kind === "resource" && name === "terraform-functions" && !request.server;
+  const missing = language ? `language-${language}` : isFunctions ? `provider-${name}` : ourTerraformPackage(request);
+  if (missing) throw missingPackage(missing);
 }
 
 async function notInstalled(request: PluginRequest, env: Environment, unverified: boolean): Promise<PurlinError> {

@@ -1,12 +1,5 @@
 // The engine's questions about one resource, answered by Terraform's calls.
-import {
-  applyIgnoreChanges,
-  formatPropertyPath,
-  type JsonObject,
-  parseUrn,
-  type PropertyMap,
-  PurlinError,
-} from "@purlin/model";
+import { formatPropertyPath, type JsonObject, parseUrn, type PropertyMap, PurlinError } from "@purlin/model";
 import { fromWireProperties, RpcError, StatusCode, toWireProperties } from "@purlin/protocol";
 import {
   type CheckFailure,
@@ -32,7 +25,7 @@ import { markSensitive, toProperties, toPropertyPath } from "../values/propertie
 import { keepSecrets, markAt } from "../values/secrets.js";
 import { childOf, isEqual, toJsonText, type Value } from "../values/value.js";
 import { replacingPaths, toDiff } from "./diff.js";
-import { importedInputs, refreshedInputs, settableProperties } from "./inputs.js";
+import { ignoreChanges, importedInputs, refreshedInputs } from "./inputs.js";
 import { ABSENT, type Instance, RemoteObject } from "./remote-object.js";
 import { findStored, requireStored, STORED_KEY, storedProperty } from "./stored.js";
 import { Timeout } from "./timeouts.js";
@@ -67,9 +60,16 @@ export class Lifecycle {
     if (stored.tainted) return { ...order, changes: DiffResponse_DiffChanges.DIFF_SOME, replaces: ["id"] };
     const prior = await this.#object.upgrade(stored);
     // After a refresh these are old inputs, which the provider may no longer take. Diff is not the place to refuse them.
-    const { config, failures } = toConfiguration(this.#type, this.#ignoring(request.ignoreChanges, news, prior));
+    const { config, failures } = toConfiguration(
+      this.#type,
+      ignoreChanges(this.#type, news, prior.state, request.ignoreChanges),
+    );
     if (failures.length > 0) return order;
-    return { ...order, ...toDiff(this.#type, await this.#object.plan(prior, config), [olds, news]) };
+    const diff = toDiff(this.#type, await this.#object.plan(prior, config), [olds, news]);
+    // An update with nothing to apply gives the program the outputs of the new schema.
+    if (diff.changes === DiffResponse_DiffChanges.DIFF_NONE && stored.schemaVersion < this.#object.member.schemaVersion)
+      return { ...order, changes: DiffResponse_DiffChanges.DIFF_SOME, diffs: [`${STORED_KEY}.schemaVersion`] };
+    return { ...order, ...diff };
   }
 
   async create(request: CreateRequest): Promise<Partial<CreateResponse>> {
@@ -92,7 +92,10 @@ export class Lifecycle {
     const olds = fromWireProperties(request.olds);
     const news = fromWireProperties(request.news);
     const prior = await this.#object.upgrade(requireStored(olds));
-    const config = requireConfiguration(this.#type, this.#ignoring(request.ignoreChanges, news, prior));
+    const config = requireConfiguration(
+      this.#type,
+      ignoreChanges(this.#type, news, prior.state, request.ignoreChanges),
+    );
     const plan = await this.#object.plan(prior, config);
     const replacing = replacingPaths(this.#type, plan).map((path) =>
       formatPropertyPath(toPropertyPath(this.#type, path)),
@@ -133,7 +136,8 @@ export class Lifecycle {
     const olds = fromWireProperties(request.properties);
     const { [STORED_KEY]: given = null, ...oldInputs } = fromWireProperties(request.inputs);
     const stored = findStored(olds) ?? findStored({ [STORED_KEY]: given });
-    const isRefresh = stored !== undefined && request.inputs !== undefined && Object.keys(olds).length > 1;
+    const keepsInputs = Object.keys(olds).length > 1 && toConfiguration(this.#type, oldInputs).failures.length === 0;
+    const isRefresh = stored !== undefined && keepsInputs;
     const known = stored ? await this.#object.upgrade(stored) : await this.#object.import(request.id);
     if (known.state === null) return {};
     const seen = await this.#object.refresh(known, new Timeout(this.#type, "read", request.timeout));
@@ -152,11 +156,6 @@ export class Lifecycle {
     };
   }
 
-  /** The engine has put back the old inputs. Terraform keeps what the object has, even if no input ever said so. */
-  #ignoring(paths: readonly string[], news: PropertyMap, prior: Instance): PropertyMap {
-    return paths.length === 0 ? news : applyIgnoreChanges(news, settableProperties(this.#type, prior.state), paths);
-  }
-
   #idOf({ state }: Instance): string {
     const isPublic = this.#type.fields.some(({ name, sensitive }) => name === "id" && !sensitive);
     const id = isPublic ? childOf(state, "id") : null;
@@ -164,7 +163,7 @@ export class Lifecycle {
   }
 
   #visible(state: Value, sources: readonly PropertyMap[]): PropertyMap {
-    const properties = toProperties(this.#type, state, ({ writeOnly }) => !writeOnly);
+    const properties = toProperties(this.#type, state, { keeps: ({ writeOnly }) => !writeOnly });
     return keepSecrets(properties, ...sources);
   }
 

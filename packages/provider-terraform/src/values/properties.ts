@@ -12,40 +12,37 @@ import {
 import { type Field, type ObjectType, singleItemOf, type Type } from "../schema/types.js";
 import { childOf, isRecord, openDynamic, typeAt, type Value } from "./value.js";
 
-/** Says which fields to keep. */
-export type FieldFilter = (field: Field, value: Value) => boolean;
+export interface View {
+  readonly keeps?: (field: Field, value: Value) => boolean;
+  /** For inputs, which may give a number as text. In outputs, one that a double cannot hold is rounded. */
+  readonly keepsDigits?: boolean;
+  /** In a dynamic value the keys are the user's, for whom a null is a value. */
+  readonly keepsNulls?: boolean;
+}
 
 /** Null fields are left out, and sensitive ones are secrets. */
-export function toProperties(type: ObjectType, value: Value, keeps: FieldFilter = () => true): PropertyMap {
-  const entries = type.fields.flatMap((field) => {
+export function toProperties(type: ObjectType, value: Value, view: View = {}): PropertyMap {
+  const entries = type.fields.flatMap((field): [string, PropertyValue][] => {
     const part = childOf(value, field.name);
-    const property = keeps(field, part) ? fieldToProperty(field, part, keeps) : null;
-    if (property === null) return [];
-    return [[field.property, field.sensitive || field.writeOnly ? asSecret(property) : property] as const];
+    if (view.keeps && !view.keeps(field, part)) return [];
+    const single = singleItemOf(field);
+    const property = single ? toProperty(single, childOf(part, 0), view) : toProperty(field.type, part, view);
+    if (property === null && !view.keepsNulls) return [];
+    return [[field.property, field.sensitive || field.writeOnly ? asSecret(property) : property]];
   });
   return Object.fromEntries(entries);
 }
 
-function fieldToProperty(field: Field, value: Value, keeps: FieldFilter): PropertyValue {
-  const single = singleItemOf(field);
-  return single ? toProperty(single, childOf(value, 0), keeps) : toProperty(field.type, value, keeps);
-}
-
-function toProperty(type: Type, value: Value, keeps: FieldFilter): PropertyValue {
+function toProperty(type: Type, value: Value, view: View): PropertyValue {
   if (value === null || value instanceof Unknown) return value;
-  if (type.kind === "number") return Number(value);
+  if (type.kind === "number") return view.keepsDigits ? value : Number(value);
+  if (type.kind === "object") return toProperties(type, value, view);
   if (type.kind === "dynamic") {
     const inner = openDynamic(value);
-    return toProperty(inner.type, inner.value, () => true);
-  }
-  if (type.kind === "object") {
-    const properties = toProperties(type, value, keeps);
-    if (type.hasSchema || type.fields.some(({ name, property }) => name !== property)) return properties;
-    // The keys of such an object may be the user's, for whom a null is a value.
-    return { ...Object.fromEntries(type.fields.map(({ name }) => [name, null])), ...properties };
+    return toProperty(inner.type, inner.value, { keepsNulls: true });
   }
   const convert = (item: Value, key: string | number): PropertyValue =>
-    toProperty(typeAt(type, key) ?? type, item, keeps);
+    toProperty(typeAt(type, key) ?? type, item, view);
   if (isRecord(value)) return mapValues(value, convert);
   if (!isList(value)) return value;
   return type.kind === "set" ? value.map(convert).sort(bySetOrder) : value.map(convert);
