@@ -7,6 +7,10 @@ export type Value = null | boolean | string | BigFloat | Value[] | Map<string, V
 export interface Scope {
   readonly variables?: ReadonlyMap<string, Value>;
   readonly functions?: ReadonlyMap<string, (...args: Value[]) => Value>;
+  /** For a language on top of HCL. It is asked first about each node, and gives undefined to leave it to HCL. */
+  readonly special?: (node: Expression, scope: Scope) => Value | undefined;
+  /** The keys and the values that a loop goes through, where they are not HCL's. */
+  readonly entriesOf?: (collection: Value[] | Map<string, Value>) => [Value, Value][];
 }
 
 export class EvaluationError extends Error {
@@ -23,6 +27,8 @@ const ELEMENT = "*";
 
 /** Values have no declared types here, so a conditional gives the chosen result as it is. */
 export function evaluate(node: Expression, scope: Scope = {}): Value {
+  const special = scope.special?.(node, scope);
+  if (special !== undefined) return special;
   switch (node.kind) {
     case "null":
       return null;
@@ -109,10 +115,12 @@ function lookUp<T>(entries: ReadonlyMap<string, T> | undefined, name: string, wh
 }
 
 function select(source: Value, key: string, node: Expression): Value {
-  if (source instanceof Map) return lookUp(source, key, "attribute", node);
-  if (!Array.isArray(source)) throw new EvaluationError(node, "only a collection has elements");
-  const found = /^\d+$/.test(key) ? source[Number(key)] : undefined;
-  if (found === undefined) throw new EvaluationError(node, `a list of ${source.length} has no element ${key}`);
+  if (source instanceof Map && node.kind === "member") return lookUp(source, key, "attribute", node);
+  if (!Array.isArray(source) && !(source instanceof Map))
+    throw new EvaluationError(node, "only a collection has elements");
+  const found = source instanceof Map ? source.get(key) : /^\d+$/.test(key) ? source[Number(key)] : undefined;
+  // A key that was computed may be a secret.
+  if (found === undefined) throw new EvaluationError(node, "the collection has no such element");
   return found;
 }
 
@@ -159,15 +167,17 @@ function extend(scope: Scope, names: readonly (readonly [string, Value])[]): Sco
   return { ...scope, variables: new Map([...(scope.variables ?? []), ...names]) };
 }
 
-/** A scope for each element. Keys come in their lexical order. */
+function entriesOf(source: Value[] | Map<string, Value>): [Value, Value][] {
+  if (Array.isArray(source)) return source.map((value, index) => [BigFloat.of(index), value]);
+  return [...source].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** A scope for each element. */
 function iterate({ keyName, valueName, collection }: Iteration, scope: Scope): Scope[] {
   const source = evaluate(collection, scope);
   if (!Array.isArray(source) && !(source instanceof Map))
     throw new EvaluationError(collection, "this has to be a collection");
-  const entries: [Value, Value][] = Array.isArray(source)
-    ? source.map((value, index) => [BigFloat.of(index), value])
-    : [...source].sort(([a], [b]) => (a < b ? -1 : 1));
-  return entries.map(([key, value]) =>
+  return (scope.entriesOf ?? entriesOf)(source).map(([key, value]) =>
     extend(scope, [...(keyName ? [[keyName, key] as const] : []), [valueName, value]]),
   );
 }
@@ -182,11 +192,7 @@ function collect(node: ExpressionOf<"for">, scope: Scope): Value {
     if (earlier === undefined) result.set(key, node.groups ? [value] : value);
     else if (node.groups && Array.isArray(earlier)) earlier.push(value);
     else
-      throw new EvaluationError(
-        node.key,
-        `two elements have the key "${key}"`,
-        'Group them with "..." after the value.',
-      );
+      throw new EvaluationError(node.key, "two elements have the same key", 'Group them with "..." after the value.');
   }
   return result;
 }

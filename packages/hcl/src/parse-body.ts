@@ -1,7 +1,8 @@
 import type { Attribute, Block, Body, Expression, Label } from "./ast.js";
 import type { Diagnostic } from "./diagnostics.js";
 import { IDENTIFIER, MAX_DEPTH } from "./grammar.js";
-import { expression } from "./parse-expression.js";
+import { expression, GRAMMAR } from "./parse-expression.js";
+import { wholeTemplate } from "./parse-template.js";
 import { comments, Scanner, SyntaxFault } from "./scanner.js";
 import type { Range, SourceFile } from "./source.js";
 import { childrenOf } from "./walk.js";
@@ -16,10 +17,24 @@ export function parseFile(file: SourceFile): { body: Body; diagnostics: Diagnost
   return { body: parser.body(undefined), diagnostics: parser.diagnostics };
 }
 
-export function parseExpression(file: SourceFile): { expression: Expression; diagnostics: Diagnostic[] } {
+export interface Parsed {
+  readonly expression: Expression;
+  readonly diagnostics: Diagnostic[];
+}
+
+export function parseExpression(file: SourceFile): Parsed {
+  return parseWhole(file, expression);
+}
+
+/** A file that is text with `${ }` and `%{ }` in it, and no quotes around it. */
+export function parseTemplate(file: SourceFile): Parsed {
+  return parseWhole(file, (scanner) => wholeTemplate(scanner, GRAMMAR));
+}
+
+export function parseWhole(file: SourceFile, rule: (scanner: Scanner) => Expression): Parsed {
   const scanner = new Scanner(file);
   try {
-    const parsed = scanner.nested(() => boundedExpression(scanner), true);
+    const parsed = scanner.nested(() => boundedExpression(scanner, rule), true);
     if (scanner.peek(true) !== "") throw scanner.unexpected("the end of the expression");
     return { expression: parsed, diagnostics: [] };
   } catch (error) {
@@ -29,8 +44,8 @@ export function parseExpression(file: SourceFile): { expression: Expression; dia
 }
 
 /** A chain such as `a + b + c` is parsed in a loop, and still makes a deep tree. */
-function boundedExpression(scanner: Scanner): Expression {
-  const parsed = expression(scanner);
+function boundedExpression(scanner: Scanner, rule = expression): Expression {
+  const parsed = rule(scanner);
   let level: readonly Expression[] = [parsed];
   for (let depth = scanner.depth; level.length > 0; depth++) {
     if (depth > MAX_DEPTH) throw scanner.tooDeep(parsed.range);

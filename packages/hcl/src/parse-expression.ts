@@ -7,7 +7,7 @@ const OPERATOR = /\|\||&&|[=!<>]=|[-+*/%<>]/y;
 const NUMBER = /\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const DIGITS = /\d+/y;
 const MAX_EXPONENT = 9999;
-const GRAMMAR: TemplateGrammar = { expression, iteration };
+export const GRAMMAR: TemplateGrammar = { expression, iteration };
 
 export function expression(scanner: Scanner): Expression {
   const start = scanner.start();

@@ -65,19 +65,28 @@ export function heredoc(scanner: Scanner, grammar: TemplateGrammar): Expression 
   return { ...assemble(scanner, pieces, scanner.range(start)), isHeredoc: true };
 }
 
+/** All that is left of the file. */
+export function wholeTemplate(scanner: Scanner, grammar: TemplateGrammar): Expression {
+  const start = scanner.offset;
+  const pieces: Piece[] = [];
+  while (heredocLine(scanner, grammar, pieces));
+  stripSpace(pieces);
+  return assemble(scanner, pieces, scanner.range(start));
+}
+
 /** False if the file ends first. */
 function heredocLine(scanner: Scanner, grammar: TemplateGrammar, pieces: Piece[]): boolean {
   for (;;) {
     const start = scanner.offset;
     const text = readText(scanner, HEREDOC_TEXT);
     const next = scanner.text[scanner.offset];
-    if (next === undefined) return false;
     if (next === "\n") {
       scanner.advance(1);
       pieces.push({ kind: "text", text: `${text}\n`, range: scanner.range(start) });
       return true;
     }
     if (text) pieces.push({ kind: "text", text, range: scanner.range(start) });
+    if (next === undefined) return false;
     pieces.push(sequence(scanner, grammar));
   }
 }

@@ -30,6 +30,7 @@ export class Scanner {
     for (;;) {
       const next = this.text.charAt(this.offset);
       if (next === " " || next === "\t" || (next === "\n" && skipsNewlines)) this.offset++;
+      else if (skipsNewlines && this.text.startsWith("\r\n", this.offset)) this.offset += 2;
       else if (next === "#") this.#comment("#", "\n");
       else if (next === "/" && this.text[this.offset + 1] === "/") this.#comment("//", "\n");
       else if (next === "/" && this.text[this.offset + 1] === "*") this.#comment("/*", "*/");

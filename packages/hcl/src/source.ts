@@ -12,15 +12,16 @@ export interface Range {
 }
 
 export class SourceFile {
-  /** Without a byte order mark, and with LF for CRLF. */
+  /** Without a byte order mark, and with LF for CRLF, unless it is `verbatim`. */
   readonly text: string;
   #lineStarts: readonly number[] | undefined;
 
   constructor(
     readonly name: string,
     text: string,
+    { verbatim = false }: { readonly verbatim?: boolean } = {},
   ) {
-    this.text = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+    this.text = verbatim ? text : text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
   }
 
   position(offset: number): Position {

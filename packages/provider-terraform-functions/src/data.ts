@@ -1,0 +1,29 @@
+// `terraform_data`, which lives only in state.
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { containsUnknowns, type JsonObject, revealSecrets } from "@purlin/model";
+import { fromWireProperties, type Handlers } from "@purlin/protocol";
+import { DiffResponse_DiffChanges, type ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+
+function stateOf(inputs: JsonObject = {}): JsonObject {
+  return inputs.input === undefined ? inputs : { ...inputs, output: inputs.input };
+}
+
+export const DATA_HANDLERS: Handlers<typeof ResourceProviderDefinition> = {
+  check: ({ news }) => ({ inputs: news }),
+  diff(request) {
+    const olds = fromWireProperties(request.olds);
+    const news = fromWireProperties(request.news);
+    const diffs = ["input", "triggersReplace"].filter((name) => {
+      const value = news[name] ?? null;
+      return containsUnknowns(value) || !isDeepStrictEqual(revealSecrets(olds[name] ?? null), revealSecrets(value));
+    });
+    const { DIFF_SOME, DIFF_NONE } = DiffResponse_DiffChanges;
+    const replaces = diffs.filter((name) => name === "triggersReplace");
+    return { changes: diffs.length > 0 ? DIFF_SOME : DIFF_NONE, diffs, replaces, deleteBeforeReplace: true };
+  },
+  create: ({ properties, preview }) => ({ id: preview ? "" : randomUUID(), properties: stateOf(properties) }),
+  update: ({ news }) => ({ properties: stateOf(news) }),
+  read: ({ id, inputs = {} }) => ({ id, inputs, properties: stateOf(inputs) }),
+  delete: () => ({}),
+};

@@ -1,0 +1,127 @@
+// HCL's values with Terraform's types. An array is a tuple and a Map is an object, unless it was made here.
+import { BigFloat, type Value } from "@purlin/hcl";
+import type { Json } from "@purlin/model";
+import { ANY, areSameType, BOOL, NUMBER, STRING, type Type } from "./types.js";
+
+/** Its message never has a value in it, since that may be a secret. */
+export class ValueError extends Error {}
+
+export function fail(message: string): never {
+  throw new ValueError(message);
+}
+
+const types = new WeakMap<object, Type>();
+
+function typed<T extends object>(value: T, type: Type): T {
+  types.set(value, type);
+  return value;
+}
+
+export function listOf(items: readonly Value[], element: Type): Value[] {
+  return typed([...items], { kind: "list", element });
+}
+
+export function mapOf(entries: Iterable<readonly [string, Value]>, element: Type): Map<string, Value> {
+  return typed(new Map(entries), { kind: "map", element });
+}
+
+/** In the order in which Terraform goes through a set. */
+export function setOf(items: readonly Value[], element: Type): Value[] {
+  const unique = [...new Map(items.map((item) => [fingerprint(item), item]))];
+  unique.sort(([aPrint, a], [bPrint, b]) => {
+    if (a === null || b === null) return a === null ? 1 : -1;
+    if (a instanceof BigFloat && b instanceof BigFloat) return a.compare(b);
+    return typeof a === "string" && typeof b === "string" ? compareText(a, b) : compareText(aPrint, bPrint);
+  });
+  return typed(
+    unique.map(([, item]) => item),
+    { kind: "set", element },
+  );
+}
+
+/** The same for equal values of one type. Sets of collections are ordered by it. */
+export function fingerprint(value: Value): string {
+  if (value === null) return "~";
+  if (typeof value === "boolean") return value ? "T" : "F";
+  if (typeof value === "string") return JSON.stringify(value);
+  if (value instanceof BigFloat) return value.toString();
+  const { kind } = typeOf(value);
+  const parts = entriesOf(value).map(
+    ([key, item]) => `${kind === "map" ? `${fingerprint(key)}:` : ""}${fingerprint(item)};`,
+  );
+  if (kind === "map") return `{${parts.join("")}}`;
+  return kind === "list" || kind === "set" ? `[${parts.join("")}]` : `<${parts.join("")}>`;
+}
+
+export function typeOf(value: Value): Type {
+  if (value === null) return ANY;
+  if (typeof value !== "object") return typeof value === "string" ? STRING : BOOL;
+  if (value instanceof BigFloat) return NUMBER;
+  const known = types.get(value);
+  if (known) return known;
+  const type: Type = Array.isArray(value)
+    ? { kind: "tuple", items: value.map(typeOf) }
+    : { kind: "object", attributes: new Map([...value].map(([name, item]) => [name, typeOf(item)])) };
+  types.set(value, type);
+  return type;
+}
+
+/** Undefined for what is no list, set or map. */
+export function elementTypeOf(value: Value): Type | undefined {
+  const type = typeOf(value);
+  return "element" in type ? type.element : undefined;
+}
+
+/** By their bytes in UTF-8. */
+export function compareText(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b));
+}
+
+export function sortedEntries(map: ReadonlyMap<string, Value>): [string, Value][] {
+  return [...map].sort(([a], [b]) => compareText(a, b));
+}
+
+/** The key of an element of a set is that element. */
+export function entriesOf(collection: Value[] | Map<string, Value>): [Value, Value][] {
+  if (collection instanceof Map) return sortedEntries(collection);
+  const isSet = typeOf(collection).kind === "set";
+  return collection.map((item, at) => [isSet ? item : BigFloat.of(at), item]);
+}
+
+/** Nothing is converted, so a list never equals a tuple. */
+export function areEqual(a: Value, b: Value): boolean {
+  return fingerprint(a) === fingerprint(b) && areSameType(typeOf(a), typeOf(b));
+}
+
+export function numberOf(value: number): BigFloat {
+  return BigFloat.parse(String(value)) ?? fail("the result is no finite number");
+}
+
+export function fromJson(json: Json | undefined): Value {
+  if (json === null || json === undefined) return null;
+  if (typeof json === "number") return numberOf(json);
+  if (typeof json !== "object") return typeof json === "string" ? json.normalize() : json;
+  if (Array.isArray(json)) return json.map(fromJson);
+  return new Map(Object.entries(json).map(([key, item]) => [key.normalize(), fromJson(item)]));
+}
+
+/** Numbers are rounded to 64 bits. */
+export function toJson(value: Value): Json {
+  if (value instanceof BigFloat) return value.toNumber();
+  if (value instanceof Map) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]));
+  return Array.isArray(value) ? value.map(toJson) : value;
+}
+
+/** As `jsonencode` writes it. */
+export function encodeJson(value: Value): string {
+  if (value instanceof BigFloat) return value.toString();
+  if (Array.isArray(value)) return `[${value.map(encodeJson).join(",")}]`;
+  if (value instanceof Map) {
+    const entries = sortedEntries(value).map(([key, item]) => `${encodeJson(key)}:${encodeJson(item)}`);
+    return `{${entries.join(",")}}`;
+  }
+  return JSON.stringify(value).replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
