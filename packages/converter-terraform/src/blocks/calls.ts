@@ -1,0 +1,101 @@
+// `module` blocks, which become components.
+import { posix } from "node:path";
+import { attributesOf, type Block, build, didYouMean, type Expression } from "@purlin/hcl";
+import { componentToken } from "@purlin/pcl";
+import { stepsOf, unquoted } from "../addresses.js";
+import { constant, named } from "../expressions/code.js";
+import { conform } from "../expressions/conform.js";
+import { isEventual } from "../expressions/scope.js";
+import { translateWhole } from "../expressions/translate.js";
+import { attributeOf } from "../load/files.js";
+import { blocksIn, labelOf, type Module } from "../load/modules.js";
+import { variableOf } from "../load/variables.js";
+import { join, NONE, shapeOfType } from "../shapes.js";
+import type { Context, Converted, Declared, Item } from "./context.js";
+import { dependenciesOf } from "./dependencies.js";
+import { aliasesOf, instanceName } from "./moves.js";
+import { repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
+import { placeholder, providerKey } from "./resources.js";
+import { listOrNothing, logicalName, optionsBlock, withComments } from "./syntax.js";
+import { hasOwnDefault } from "./variables.js";
+
+const META = ["source", "version", "count", "for_each", "providers", "depends_on"];
+
+/** What a call gives, as far as that is known without its own arguments. */
+export function valueOfCall(block: Block, callee: Module, { names, pass }: Context): Declared["value"] {
+  return named(names.of(`module.${labelOf(block)}`), repeatedShape(block, pass.convert(callee).outputs));
+}
+
+export function moduleCall(block: Block, context: Context): Declared {
+  const { module, names, pass } = context;
+  const callee = module.callees.get(labelOf(block));
+  if (!callee) return placeholder(block, context, "this module is not at hand", "Or run `tofu init`, and convert again.");
+  const name = names.of(`module.${labelOf(block)}`);
+  const repetition = repetitionOf(block, context);
+  const given = argumentsOf(block, callee, repetition, context);
+  const items = (): Item[] => {
+    const converted = pass.convert(callee);
+    const { key, range } = repetition;
+    const folder = pass.folderOf(callee);
+    const inherited = [...converted.inherited].map(([what, argument]) =>
+      build.attribute(argument, what === "instanceName" ? instanceName(block, key, context) : context.inherit(what)),
+    );
+    const options = optionsBlock({
+      range,
+      dependsOn: listOrNothing(dependenciesOf(block, context)),
+      aliases: listOrNothing(aliasesOf(block, componentToken(folder), key, context)),
+    });
+    const body = [
+      ...logicalName(name, labelOf(block)),
+      ...given.map(([variable, item]) => ({ ...item, name: converted.names.of(`var.${variable}`) })),
+      ...providersOf(block, callee, converted, context),
+      ...inherited,
+      ...options,
+    ];
+    const path = posix.relative(`/${pass.folderOf(module)}`, `/${folder}`).replace(/^(?!\.\.)/, "./");
+    return [withComments(build.block("component", [name, path], body), block)];
+  };
+  return { value: valueOfCall(block, callee, context), isEventual: true, items };
+}
+
+/** By variable. It also tells the callee what they are like. */
+function argumentsOf(block: Block, callee: Module, { scope }: Repetition, { pass, reporter }: Context): [string, Item][] {
+  const declared = blocksIn(callee, "variable");
+  for (const { name, nameRange } of attributesOf(block.body))
+    if (!META.includes(name) && !callee.declarations.has(`var.${name}`))
+      reporter.error(nameRange, `the module has no variable "${name}"`, didYouMean(name, declared.map((it) => labelOf(it))));
+  const { variables } = pass.callsOf(callee);
+  return declared.flatMap((declaration): [string, Item][] => {
+    const name = labelOf(declaration);
+    const variable = variableOf(declaration, reporter);
+    const written = attributeOf(block, name);
+    const earlier = variables.get(name);
+    if (!written) {
+      if (variable.fallback === undefined) reporter.error(block.typeRange, `the module needs "${name}"`);
+      const isLeftOut = (variable.fallback ?? null) === null || hasOwnDefault(variable, earlier);
+      return isLeftOut ? [] : [[name, build.attribute(name, constant(variable.fallback ?? null).code)]];
+    }
+    const value = translateWhole(written.value, scope, (given) => conform(given, shapeOfType(variable.type, given.shape)));
+    variables.set(name, {
+      shape: join([earlier?.shape ?? NONE, value.shape]),
+      isEventual: earlier?.isEventual === true || isEventual(value.code, scope),
+    });
+    return [[name, withComments(build.attribute(name, value.code), written)]];
+  });
+}
+
+/** A component is given its providers as arguments, since it may have several of one package. */
+function providersOf(block: Block, callee: Module, converted: Converted, context: Context): Item[] {
+  const written = attributeOf(block, "providers")?.value;
+  const namesOf = (node: Expression): string[] => stepsOf(unquoted(node))?.map(({ name }) => name) ?? [];
+  const passed = new Map(
+    (written?.kind === "object" ? written.items : []).map(({ key, value }) => [providerKey({ module: callee }, namesOf(key)), value]),
+  );
+  return [...converted.providers].flatMap(([key, argument]) => {
+    const source = passed.get(key);
+    if (!source && key.includes(" ")) context.reporter.error(block.typeRange, `the module needs the provider "${key.split(" ")[1]}" of ${key.split(" ")[0]}`);
+    const provider = context.providerFor(source ? providerKey(context, namesOf(source)) : key);
+    if (provider) context.pass.callsOf(callee).providers.add(key);
+    return provider && argument ? [build.attribute(argument, provider)] : [];
+  });
+}

@@ -1,0 +1,119 @@
+// `count`, `for_each` and `enabled`.
+import { type Block, blocksOf, build, type Expression } from "@purlin/hcl";
+import { constant, isCallOf, loop, NOTHING, record } from "../expressions/code.js";
+import { collectionOf, conform, keyedByItems } from "../expressions/conform.js";
+import { freshName, isEventual, type Scope, withBound } from "../expressions/scope.js";
+import { translateWhole } from "../expressions/translate.js";
+import { attributeOf } from "../load/files.js";
+import { labelOf } from "../load/modules.js";
+import { Unconvertible } from "../reporter.js";
+import { BOOL, elementOf, isSequence, nullable, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
+import type { Context } from "./context.js";
+
+export interface Repetition {
+  /** For the option `range`. */
+  readonly range: Expression | undefined;
+  /** Of a resource or a component, in which `range` is defined. */
+  readonly scope: Scope;
+  /** Of the instance, in that scope. */
+  readonly key: Expression | undefined;
+  /** Code with a value for each instance, laid out as the instances are. */
+  each(make: (scope: Scope, key: Expression | undefined) => Expression): Expression;
+}
+
+type Binder = (key: Expression, value: Expression) => [string, Typed];
+
+export function lifecycleOf(block: Block): Block | undefined {
+  return blocksOf(block.body, "lifecycle")[0];
+}
+
+/** The shape of all the instances. */
+export function repeatedShape(block: Block, one: Shape): Shape {
+  if (attributeOf(block, "count")) return { kind: "list", element: one, isOpen: true };
+  if (attributeOf(block, "for_each")) return { kind: "map", element: one, isOpen: true };
+  return attributeOf(lifecycleOf(block), "enabled") ? nullable(one) : one;
+}
+
+export function repetitionOf(block: Block, context: Context): Repetition {
+  const { scope, reporter } = context;
+  const count = attributeOf(block, "count");
+  const forEach = attributeOf(block, "for_each");
+  const enabled = attributeOf(lifecycleOf(block), "enabled");
+  if ([count, forEach, enabled].filter(Boolean).length > 1)
+    reporter.error(block.typeRange, 'only one of "count", "for_each" and "enabled" can be set');
+  if (count) {
+    const { code } = translateWhole(count.value, scope);
+    const indexes = build.call("range", code);
+    const bind: Binder = (key) => ["count", record([["index", { code: key, shape: NUMBER }]])];
+    return { ...repeated(indexes, bind, scope, false), range: isNumeric(code) ? code : indexes };
+  }
+  if (forEach) {
+    const { collection, bind } = reporter.attempt(
+      () => instancesOf(forEach.value, labelOf(block), context),
+      (failure) => ({ collection: failure, bind: eachOf(() => ({ code: NOTHING, shape: { kind: "none" } })) }),
+    );
+    return repeated(collection, bind, scope, true);
+  }
+  if (!enabled) return { range: undefined, scope, key: undefined, each: (make) => make(scope, undefined) };
+  // To PCL a value of no known type would be a collection.
+  const range = conform({ code: translateWhole(enabled.value, scope).code, shape: STRING }, BOOL).code;
+  return { range, scope, key: undefined, each: (make) => build.conditional(range, make(scope, undefined), NOTHING) };
+}
+
+/** PCL can see that it is a number. */
+function isNumeric(code: Expression): boolean {
+  if (code.kind === "conditional") return isNumeric(code.whenTrue) && isNumeric(code.whenFalse);
+  return code.kind === "number" || code.kind === "binary" || isCallOf(code, "length", "min", "max");
+}
+
+function repeated(collection: Expression, bind: Binder, scope: Scope, isKeyed: boolean): Repetition {
+  const isLate = isEventual(collection, scope);
+  const range = build.variable("range");
+  const key = build.member(range, "key");
+  return {
+    range: collection,
+    key,
+    scope: withBound(scope, [bind(key, build.member(range, "value"))], ["range"], isLate),
+    each(make) {
+      const keyName = freshName(isKeyed ? "key" : "index", scope);
+      const valueName = isKeyed ? freshName("value", scope) : keyName;
+      const own = build.variable(keyName);
+      const value = make(withBound(scope, [bind(own, build.variable(valueName))], [keyName, valueName], isLate), own);
+      return loop(isKeyed ? { keyName, valueName, collection, key: own, value } : { valueName, collection, value });
+    },
+  };
+}
+
+function eachOf(valueOf: (key: Expression, value: Expression) => Typed): Binder {
+  return (key, value) => ["each", record(Object.entries({ key: { code: key, shape: STRING }, value: valueOf(key, value) }))];
+}
+
+function instancesOf(node: Expression, name: string, context: Context): { collection: Expression; bind: Binder } {
+  const { scope } = context;
+  const inner = isCallOf(node, "toset") && !node.expandsFinal ? node.args[0] : undefined;
+  const given = scope.translate(inner ?? node, scope);
+  const { code, shape } = given;
+  const ownKeys = (keys: Iterable<string>): Expression => constant(new Map([...keys].map((key) => [key, key]))).code;
+  if (inner || shape.kind === "set") {
+    const texts = code.kind === "tuple" ? code.items.map(({ value }) => value) : undefined;
+    const isWritten = texts?.every((item) => item.kind === "string");
+    const collection = isWritten ? ownKeys(texts.map(({ value }) => value)) : keyedByItems(collectionOf(given).code);
+    return { collection, bind: eachOf((key) => ({ code: key, shape: STRING })) };
+  }
+  if (isSequence(shape)) throw new Unconvertible(node.range, '"for_each" takes a map or a set, and this is a list');
+  const map = collectionOf(given);
+  const element = elementOf(map.shape);
+  if (shape.kind === "object" && isEventual(code, scope)) {
+    // The instances are known, and so are in a preview, even where their values are not.
+    const values = map.code.kind === "variable" ? map : context.hoist(map, name, "values");
+    const bind = eachOf((key) => ({ code: build.index(values.code, key), shape: element }));
+    return { collection: ownKeys(shape.attributes.keys()), bind };
+  }
+  const item = build.variable("item");
+  // `merge` fails for what is no map, which then has to be a set.
+  const ofEither = build.call("try", build.call("merge", code), loop({ valueName: "item", collection: code, key: item, value: item }));
+  return {
+    collection: shape.kind === "any" && shape.hidesSets ? ofEither : map.code,
+    bind: eachOf((_, value) => ({ code: value, shape: element })),
+  };
+}

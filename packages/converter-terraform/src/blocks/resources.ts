@@ -1,0 +1,191 @@
+// `resource`, `data` and `provider` blocks.
+import { type Block, blocksOf, build, type Expression } from "@purlin/hcl";
+import { didYouMean } from "@purlin/hcl";
+import { providerType } from "@purlin/model";
+import { unquoted } from "../addresses.js";
+import { named } from "../expressions/code.js";
+import { plain } from "../expressions/conform.js";
+import { withBound } from "../expressions/scope.js";
+import { translateWhole } from "../expressions/translate.js";
+import { attributeOf, flagOf } from "../load/files.js";
+import { keyOf, labelOf, sourceOf } from "../load/modules.js";
+import { providerNamesOf } from "../load/providers.js";
+import { type Schema, schemaOf, schemaOfType, TERRAFORM_DATA } from "../schemas.js";
+import { NONE, type Shape, type ShapeOf } from "../shapes.js";
+import { inputsOf, nameOf, objectOf } from "./bodies.js";
+import { checked, conditionsIn } from "./checks.js";
+import type { Context, Declared, Item } from "./context.js";
+import { dependenciesOf, isCreatedFirst, listedIn } from "./dependencies.js";
+import { importOption } from "./imports.js";
+import { aliasesOf } from "./moves.js";
+import { lifecycleOf, repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
+import { listOrNothing, logicalName, optionsBlock, withComments } from "./syntax.js";
+
+const META = ["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];
+const LIFECYCLE = [
+  ...["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"],
+  ...["precondition", "postcondition", "enabled"],
+];
+
+export function providerKey({ module }: Pick<Context, "module">, [name = "", ...alias]: readonly string[]): string {
+  return [sourceOf(module, name), ...alias].join(" ");
+}
+
+/** Stands for a declaration of which nothing can be converted. */
+export function placeholder(block: Block, context: Context, message: string, hint?: string): Declared {
+  const name = context.names.of(keyOf(block) ?? "");
+  const failure = context.reporter.unconvertible(block.labels[0]?.range ?? block.typeRange, message, hint);
+  return { value: named(name, NONE), items: () => [withComments(build.attribute(name, failure), block)] };
+}
+
+export function resourceOrData(block: Block, context: Context): Declared {
+  const type = labelOf(block, 0);
+  const mapping = context.scope.module.mappingOf(providerNamesOf(block)[0] ?? "");
+  const schema = schemaOfType(mapping, block.type, type);
+  if (!schema) {
+    const known = Object.keys((block.type === "data" ? mapping?.dataSources : mapping?.resources) ?? {});
+    const message = mapping ? `the provider has no ${block.type === "data" ? "data source" : "resource"} "${type}"` : `"${type}" is not converted`;
+    return placeholder(block, context, message, didYouMean(type, known));
+  }
+  const name = context.names.of(keyOf(block) ?? "");
+  // That of `terraform_data` is its input's, so the body has to be looked at now.
+  const early = schema === TERRAFORM_DATA ? repetitionOf(block, context) : undefined;
+  const one = early ? dataShape(block, early) : schema.output;
+  return {
+    value: named(name, repeatedShape(block, one)),
+    isEventual: true,
+    items() {
+      const repetition = early ?? repetitionOf(block, context);
+      const made = (block.type === "data" ? dataSource : resource)(block, name, schema, repetition, context);
+      return [withComments(made, block), ...postconditions(block, name, one, repetition, context)];
+    },
+  };
+}
+
+function dataShape(block: Block, { scope }: Repetition): Shape {
+  const input = attributeOf(block, "input")?.value;
+  const shape = input ? translateWhole(input, scope, plain).shape : NONE;
+  const kept = shape.kind === "none" ? [] : (["input", "output"] as const).map((name) => [name, shape] as const);
+  return { ...TERRAFORM_DATA.output, attributes: new Map([...TERRAFORM_DATA.output.attributes, ...kept]) };
+}
+
+function ownItems({ body }: Block, meta: readonly string[]): Item[] {
+  return body.items.filter((item) => !meta.includes(nameOf(item)));
+}
+
+function providerOption(block: Block, schema: Schema, context: Context): Expression | undefined {
+  const [, alias] = providerNamesOf(block);
+  const written = attributeOf(block, "provider")?.value;
+  if (schema === TERRAFORM_DATA) return undefined;
+  if (written && unquoted(written).kind === "index")
+    return context.reporter.unconvertible(written.range, 'a provider with "for_each" is not converted');
+  const provider = context.providerFor(providerKey(context, providerNamesOf(block)));
+  if (!provider && alias && context.isRoot) context.reporter.error(written?.range ?? block.typeRange, "this provider is not declared");
+  return provider;
+}
+
+/** Each keeps the resource from being declared. */
+function refusals(block: Block, { reporter }: Context): Expression[] {
+  const lifecycle = lifecycleOf(block)?.body.items ?? [];
+  const isComputed = (item: Item): boolean =>
+    item.kind === "attribute" && /_destroy$/.test(item.name) && !["bool", "string"].includes(item.value.kind);
+  return [
+    ...blocksOf(block.body, "provisioner").map(({ typeRange }) =>
+      reporter.unconvertible(typeRange, "a provisioner is not converted", "A resource hook or machine:index:Command can run a command."),
+    ),
+    ...lifecycle
+      .filter((item) => !LIFECYCLE.includes(nameOf(item)) || isComputed(item))
+      .map((item) => reporter.unconvertible(item.range, `this "${nameOf(item)}" is not converted`)),
+  ];
+}
+
+function resource(block: Block, name: string, schema: Schema, repetition: Repetition, context: Context): Item {
+  const { scope, key } = repetition;
+  const lifecycle = lifecycleOf(block);
+  const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
+  const preconditions = conditionsIn(lifecycle, "precondition");
+  const triggers = listedIn(lifecycle, "replace_triggered_by").map((it) => translateWhole(unquoted(it), scope, plain).code);
+  const options = optionsBlock({
+    range: repetition.range,
+    provider: providerOption(block, schema, context),
+    dependsOn: listOrNothing([
+      ...dependenciesOf(block, context),
+      ...failures,
+      ...refusals(block, context),
+      ...(preconditions.length > 0 ? [checked(preconditions, scope)] : []),
+    ]),
+    protect: flagOf(lifecycle, "prevent_destroy") && build.literal(true),
+    deleteBeforeReplace: isCreatedFirst(context.module, keyOf(block) ?? "") && build.literal(false),
+    ignoreChanges: listOrNothing(ignoredPaths(lifecycle, schema.input)),
+    replacementTrigger: listOrNothing(triggers),
+    aliases: listOrNothing(aliasesOf(block, schema.token, key, context)),
+    import: importOption(block, key, context),
+  });
+  const made = build.block("resource", [name, schema.token], [...logicalName(name, labelOf(block)), ...inputs, ...options]);
+  return { ...made, body: { ...made.body, dangling: block.body.dangling } };
+}
+
+function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): Expression[] {
+  const whole = attributeOf(lifecycle, "ignore_changes")?.value;
+  const listed = listedIn(lifecycle, "ignore_changes");
+  const isAll = (whole && whole.kind !== "tuple") || listed.some((it) => it.kind === "string" && it.value === "*");
+  if (isAll) return [...(inputs.names?.values() ?? [])].map(build.variable);
+  // What is only computed is no input, and there is nothing to ignore.
+  function follow(node: Expression): { code: Expression | undefined; shape: Shape } | undefined {
+    const from = "source" in node ? follow(node.source) : { code: undefined, shape: inputs };
+    const step = node.kind === "index" ? node.key : "name" in node ? build.literal(node.name) : undefined;
+    if (!from || !step) return undefined;
+    const { code, shape } = from;
+    if (shape.kind === "object" && step.kind === "string") {
+      const spelled = shape.names?.get(step.value) ?? "";
+      const inner = shape.attributes.get(step.value);
+      return inner && { code: code ? build.member(code, spelled) : build.variable(spelled), shape: inner };
+    }
+    if ("element" in shape && shape.isSingle) return { code, shape: shape.element };
+    return code && { code: build.index(code, step), shape: "element" in shape ? shape.element : shape };
+  }
+  return listed.flatMap((path) => follow(unquoted(path))?.code ?? []);
+}
+
+function dataSource(block: Block, name: string, schema: Schema, repetition: Repetition, context: Context): Item {
+  const provider = providerOption(block, schema, context);
+  const dependsOn = listOrNothing(dependenciesOf(block, context));
+  const options = Object.entries({ provider, dependsOn }).flatMap(([key, value]) => (value ? build.attribute(key, value) : []));
+  const code = repetition.each((scope) => {
+    const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
+    const args = [objectOf(inputs, block.body.dangling), ...(options.length > 0 ? [objectOf(options)] : [])];
+    const call = failures[0] ?? build.call("invoke", build.literal(schema.token), ...args);
+    return checked(conditionsIn(lifecycleOf(block), "precondition"), scope, call);
+  });
+  return build.attribute(name, code);
+}
+
+function postconditions(block: Block, name: string, one: Shape, repetition: Repetition, { names }: Context): Item[] {
+  const checks = conditionsIn(lifecycleOf(block), "postcondition");
+  if (checks.length === 0) return [];
+  const code = repetition.each((scope, key) => {
+    const self = key ? build.index(build.variable(name), key) : build.variable(name);
+    return checked(checks, withBound(scope, [["self", { code: self, shape: one }]]));
+  });
+  return [build.attribute(names.claim(name, "check"), code)];
+}
+
+/** One with nothing in it is the default provider, or in a module whatever the caller gives. */
+export function isConfigured(block: Block, isRoot: boolean): boolean {
+  return ownItems(block, ["alias", "version"]).length > 0 || (isRoot && attributeOf(block, "alias") !== undefined);
+}
+
+export function provider(block: Block, context: Context): Declared {
+  const mapping = context.scope.module.mappingOf(labelOf(block));
+  if (!mapping || !isConfigured(block, context.isRoot)) return { items: () => [] };
+  if (attributeOf(block, "for_each")) return placeholder(block, context, 'a provider with "for_each" is not converted');
+  const name = context.names.of(keyOf(block) ?? "");
+  return {
+    items() {
+      const { token, input } = schemaOf(providerType(mapping.package.name), mapping.provider.schema, mapping.config);
+      const { inputs, failures } = inputsOf(ownItems(block, ["alias", "version"]), input, context.scope);
+      const items = [...logicalName(name, providerNamesOf(block).join("-")), ...inputs, ...optionsBlock({ dependsOn: listOrNothing(failures) })];
+      return [withComments(build.block("resource", [name, token], items), block)];
+    },
+  };
+}

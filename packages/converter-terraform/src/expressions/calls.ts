@@ -1,0 +1,108 @@
+// Calls of functions.
+import { build, childrenOf, didYouMean, type Expression, type ExpressionOf } from "@purlin/hcl";
+import { getOwn } from "@purlin/model";
+import { type Definition, FUNCTIONS } from "@purlin/terraform-functions";
+import { referenceOf } from "../addresses.js";
+import { Unconvertible } from "../reporter.js";
+import { schemaOf } from "../schemas.js";
+import { BOOL, elementOf, isPrimitive, join, type Shape, type Typed } from "../shapes.js";
+import { memberOf } from "./access.js";
+import { constant, isCallOf, record, sequence } from "./code.js";
+import { conform, plain } from "./conform.js";
+import { evaluated } from "./evaluated.js";
+import { libraryCall } from "./library.js";
+import { nativeCall } from "./natives.js";
+import { exactly } from "./operators.js";
+import { resultOf } from "./results.js";
+import { isEventual, type Scope, usesInvoke } from "./scope.js";
+
+type Call = ExpressionOf<"call">;
+
+const MOST_ALTERNATIVES = 10;
+/** No quotient of whole numbers that a program has is near enough to another to change their results. */
+const ROUNDING = ["ceil", "floor"];
+
+export function translateCall(node: Call, scope: Scope): Typed {
+  const name = node.name.replace(/^core::/, "");
+  if (name.startsWith("provider::")) return providerCall(node, scope);
+  if ((name === "try" || name === "can") && node.args.length > 0) return attempt(node, name === "can", scope);
+  if (name === "issensitive" && node.args[0]) return constant(isSensitive(node.args[0], scope));
+  const called = FUNCTIONS.get(name);
+  if (!called) throw new Unconvertible(node.nameRange, `there is no function "${name}"`, didYouMean(name, FUNCTIONS.keys()));
+  const fixed = called.parameters.filter(({ isRest }) => !isRest).length;
+  const isOpenEnded = fixed < called.parameters.length;
+  if (!node.expandsFinal && (node.args.length < fixed || (node.args.length > fixed && !isOpenEnded)))
+    throw new Unconvertible(node.nameRange, `"${name}" takes ${isOpenEnded ? "at least " : ""}${fixed} argument${fixed === 1 ? "" : "s"}`);
+  const args = node.args.map((argument) => scope.translate(argument, scope));
+  if (name === "ephemeralasnull" && args.some(({ code }) => isEventual(code, scope)))
+    throw new Unconvertible(node.nameRange, "which parts of this value are ephemeral is not known");
+  const made = (node.expandsFinal ? undefined : nativeCall(name, args)) ?? generalCall(called, args.map(plain), node.expandsFinal);
+  const isRounded = ROUNDING.includes(name) && args.every(({ code }) => !usesInvoke(code));
+  return isRounded ? made : exactly(node, args, made, scope);
+}
+
+function generalCall(called: Definition, args: readonly Typed[], expandsFinal: boolean): Typed {
+  const shapes = args.map(({ shape }) => shape);
+  const last = expandsFinal ? shapes.pop() : undefined;
+  const shape = resultOf(called, last ? [...shapes, elementOf(last)] : shapes, expandsFinal);
+  return { code: libraryCall(called, args, shape, expandsFinal), shape };
+}
+
+/** It only reads from a value, which fails in every language where it fails in Terraform. */
+function isTraversal(node: Expression): boolean {
+  const kinds = ["variable", "member", "index", "string", "number", "bool", "null"];
+  return kinds.includes(node.kind) && childrenOf(node).every(isTraversal);
+}
+
+function attempt(node: Call, isCan: boolean, scope: Scope): Typed {
+  const tried = isCan ? node.args : node.args.slice(0, -1);
+  const guarded: Scope = { ...scope, guard: "try" };
+  const given = node.args.map((argument) => scope.translate(argument, tried.includes(argument) ? guarded : scope));
+  const possible = given.filter((value, at) => at === given.length - 1 || !isCallOf(value.code, "notImplemented"));
+  const shape: Shape = isCan ? BOOL : join(possible.map((value) => value.shape));
+  const alternatives = isCan ? given : possible.map((value) => conform(value, shape));
+  // PCL would give strings and other primitives one type.
+  const kinds = new Set(alternatives.filter((value) => isPrimitive(value.shape)).map((value) => value.shape.kind));
+  if (tried.every(isTraversal) && kinds.size <= 1 && alternatives.length <= MOST_ALTERNATIVES) {
+    const codes = alternatives.map(({ code }) => code);
+    const [only, second] = codes;
+    return { code: only && !second && !isCan ? only : build.call(isCan ? "can" : "try", ...codes), shape };
+  }
+  const made = evaluated(node, shape, scope);
+  if (made) return made;
+  throw new Unconvertible(node.range, `"${node.name}" cannot catch the failure of a provider's function`);
+}
+
+function isSensitive(node: Expression, scope: Scope): boolean {
+  function isMarked(part: Expression, inner: Scope): boolean {
+    if (part.kind === "template") return part.parts.some((each) => isMarked(each, inner));
+    const own = referenceOf(part);
+    const key = own ?? (part.kind === "member" ? referenceOf(part.source) : undefined);
+    if (key === undefined || inner.bound.has(key.split(".")[0] ?? "")) return isCallOf(part, "sensitive");
+    const answer = scope.module.sensitivityOf(key, own === undefined && part.kind === "member" ? part.name : undefined);
+    return typeof answer === "boolean" ? answer : isMarked(answer, { ...inner, bound: new Map() });
+  }
+  // A secret is always an output.
+  if (isCallOf(node, "nonsensitive") || !isEventual(scope.translate(node, scope).code, scope)) return false;
+  if (isMarked(node, scope)) return true;
+  throw new Unconvertible(node.range, "whether this is sensitive is not known before it runs");
+}
+
+function providerCall(node: Call, scope: Scope): Typed {
+  const [, provider = "", ...rest] = node.name.split("::");
+  const called = getOwn(scope.module.mappingOf(provider)?.functions, rest.pop() ?? "");
+  if (!called?.schema) throw new Unconvertible(node.nameRange, `there is no function "${node.name}"`);
+  const { parameters, variadic } = called;
+  const args = node.args.map((argument) => scope.translate(argument, scope));
+  const further = args.splice(parameters.length);
+  const [list] = further;
+  if (args.length < parameters.length || (list && !variadic) || (node.expandsFinal && further.length !== 1))
+    throw new Unconvertible(node.range, `these are not the arguments of "${node.name}"`);
+  const given = args.map((value, at) => [parameters[at] ?? "", value] as const);
+  if (variadic) given.push([variadic, node.expandsFinal && list ? list : sequence(further)]);
+  const { token, input, output } = schemaOf(called.tok, called.schema, called.fields);
+  const instance = scope.module.providerOf([provider, ...rest]);
+  const options = instance ? [build.object([["provider", instance]])] : [];
+  const code = build.call("invoke", build.literal(token), conform(record(given), input).code, ...options);
+  return memberOf({ code, shape: output }, "result") as Typed;
+}

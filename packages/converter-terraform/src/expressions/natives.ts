@@ -1,0 +1,135 @@
+// The calls that PCL can make by itself, with exactly Terraform's result. They need no provider and give no output.
+import { build, type Expression } from "@purlin/hcl";
+import { getOwn } from "@purlin/model";
+import { parseType } from "@purlin/terraform-functions";
+import { elementOf, holdsAny, isMapping, isPrimitive, isSequence, join, NUMBER, nullable } from "../shapes.js";
+import { partsOf, type Shape, shapeOfType, STRING, type Typed } from "../shapes.js";
+import { memberOf } from "./access.js";
+import { isCallOf, loop, NOTHING } from "./code.js";
+import { collectionOf, conform, plain } from "./conform.js";
+import { concatenated, like, merged } from "./results.js";
+import { usesInvoke } from "./scope.js";
+
+/** It gets at least as many arguments as the function needs. Undefined leaves the call to the provider. */
+type Native = (first: Typed, second: Typed, ...rest: Typed[]) => Typed | undefined;
+
+const TEXTS: Shape = { kind: "list", element: STRING };
+
+export function nativeCall(name: string, args: readonly Typed[]): Typed | undefined {
+  return args.length > 0 ? getOwn(NATIVES, name)?.(...(args as [Typed, Typed])) : undefined;
+}
+
+function call(name: string, shape: Shape, ...args: readonly Typed[]): Typed {
+  return { code: build.call(name, ...args.map(({ code }) => code)), shape };
+}
+
+const isListLike = ({ shape }: Typed): boolean => isSequence(shape) || shape.kind === "any";
+const isMapLike = ({ shape }: Typed): boolean => isMapping(shape) || shape.kind === "any";
+
+function conversion(type: string): Native {
+  return (value) => {
+    const target = shapeOfType(parseType(type), value.shape);
+    const fits = isPrimitive(target) ? isPrimitive(value.shape) : (isMapping(target) ? isMapping : isSequence)(value.shape);
+    return fits && !holdsAny(target) ? conform(value, target) : undefined;
+  };
+}
+
+/** Terraform reads `~` as the home folder. */
+function ofFile(name: string): Native {
+  return (path) => {
+    const start = path.code.kind === "template" ? path.code.parts[0] : path.code;
+    return start?.kind === "string" && /^[^~]/.test(start.value) ? call(name, STRING, path) : undefined;
+  };
+}
+
+function extreme(name: string): Native {
+  return (...args) => {
+    const shape = nullable(join(args.map((value) => value.shape)), false);
+    return shape.kind === "number" ? call(name, shape, ...args) : undefined;
+  };
+}
+
+function ofEntries(part: "key" | "item"): Native {
+  return (map) => {
+    if (!isMapLike(map)) return undefined;
+    const { code, shape } = collectionOf(map);
+    return {
+      code: loop({ keyName: "key", valueName: "item", collection: code, value: build.variable(part) }),
+      shape: like([shape], "list", part === "key" ? STRING : elementOf(shape)),
+    };
+  };
+}
+
+function lookUp(map: Typed, key: Typed, ...rest: Typed[]): Typed | undefined {
+  const [given] = rest;
+  if (!isMapLike(map) || rest.length !== 1 || !given) return undefined;
+  if (map.shape.kind === "object" && key.code.kind === "string") return memberOf(map, key.code.value) ?? given;
+  const collection = collectionOf(plain(map));
+  const element = elementOf(collection.shape);
+  const isConverted = collection.shape.kind === "map" && !collection.shape.isOpen;
+  const fallback = isConverted ? conform(given, element) : plain(given);
+  const shape = join([element, fallback.shape]);
+  // PCL's own gives the default for a null too.
+  if (!element.isNullable || fallback.code === NOTHING) return call("lookup", shape, collection, key, fallback);
+  const isAlike = !isPrimitive(element) || shape.kind !== "any";
+  if (!isAlike || usesInvoke(collection.code) || usesInvoke(key.code)) return undefined;
+  return { code: build.call("try", build.index(collection.code, key.code), fallback.code), shape };
+}
+
+function isCount(code: Expression): boolean {
+  return isCallOf(code, "length") || (code.kind === "number" && /^\d{1,3}$/.test(code.text));
+}
+
+const NATIVES: Readonly<Record<string, Native>> = {
+  base64encode: (value) => call("toBase64", STRING, value),
+  concat(...args) {
+    if (!args.every(isListLike)) return undefined;
+    const lists = args.map((list) => collectionOf(plain(list)));
+    const shape = concatenated(lists.map((list) => list.shape));
+    return call("concat", shape, ...lists.map((list) => conform(list, shape)));
+  },
+  element(list, index) {
+    const collection = collectionOf(list);
+    return isListLike(list) ? call("element", elementOf(collection.shape), collection, index) : undefined;
+  },
+  ephemeralasnull: (value) => value,
+  file: ofFile("readFile"),
+  filebase64: ofFile("filebase64"),
+  filebase64sha256: ofFile("filebase64sha256"),
+  join(separator, ...lists) {
+    const [list, other] = lists as (Typed | undefined)[];
+    const isSimple = list && !other && isSequence(list.shape) && partsOf(list.shape).every(isPrimitive);
+    return isSimple ? call("join", STRING, separator, collectionOf(conform(collectionOf(list), TEXTS))) : undefined;
+  },
+  keys: ofEntries("key"),
+  length(value) {
+    const { shape } = value;
+    if (shape.kind === "object" && shape.names) return { code: build.literal(shape.attributes.size), shape: NUMBER };
+    if (shape.kind === "number" || shape.kind === "bool") return undefined;
+    return call("length", NUMBER, "element" in shape ? collectionOf(value) : value);
+  },
+  lookup: lookUp,
+  max: extreme("max"),
+  merge(...args) {
+    const maps = args.map(plain);
+    const fits = maps.every((map) => isMapLike(map) || map.shape.kind === "none");
+    return fits ? call("merge", merged(maps.map(({ shape }) => shape)), ...maps) : undefined;
+  },
+  min: extreme("min"),
+  nonsensitive: (value) => call("unsecret", plain(value).shape, plain(value)),
+  one(list) {
+    const collection = collectionOf(list);
+    return isListLike(list) ? call("singleOrNone", nullable(elementOf(collection.shape)), collection) : undefined;
+  },
+  range: (...args) =>
+    args.length < 2 && isCount(args[0].code) ? call("range", { kind: "list", element: NUMBER }, args[0]) : undefined,
+  sensitive: (value) => call("secret", plain(value).shape, plain(value)),
+  sha1: (value) => call("sha1", STRING, value),
+  split: (separator, value) =>
+    separator.code.kind === "string" && separator.code.value !== "" ? call("split", TEXTS, separator, value) : undefined,
+  tolist: conversion("list(any)"),
+  tomap: conversion("map(any)"),
+  toset: conversion("set(any)"),
+  tostring: conversion("string"),
+  values: ofEntries("item"),
+};

@@ -1,0 +1,125 @@
+// A configuration: its root module, and all that it calls.
+import { join, posix } from "node:path";
+import { type Attribute, attributesOf, type Block, blocksOf, NOWHERE, type Range } from "@purlin/hcl";
+import { normalSource } from "../mapping.js";
+import type { Reporter } from "../reporter.js";
+import { attributeOf, type File, readFiles, readSource, textOf } from "./files.js";
+
+const DEEPEST_MODULE = 32;
+
+export interface Requirement {
+  readonly source: string;
+  readonly version: string | undefined;
+}
+
+export interface Module {
+  /** From the root module's folder, as `path.module` gives it. */
+  readonly folder: string;
+  readonly files: readonly File[];
+  /** By the way in which they are referred to, such as `var.name`. Outputs and providers have their kind in front. */
+  readonly declarations: ReadonlyMap<string, Attribute | Block>;
+  /** By the name of the call. A remote module that is not at hand is missing. */
+  readonly callees: ReadonlyMap<string, Module>;
+  /** By their local names. */
+  readonly requirements: ReadonlyMap<string, Requirement>;
+}
+
+export function labelOf(block: Block, at = block.labels.length - 1): string {
+  return block.labels[at]?.value ?? "";
+}
+
+export function blocksIn({ files }: Pick<Module, "files">, type: string): Block[] {
+  return files.flatMap(({ blocks }) => blocks.filter((block) => block.type === type));
+}
+
+/** Undefined for a block that declares nothing. */
+export function keyOf(block: Block): string | undefined {
+  if (block.labels.length === 0) return undefined;
+  const kind = block.type === "resource" ? [] : [block.type === "variable" ? "var" : block.type];
+  const alias = block.type === "provider" ? textOf(block, "alias") : undefined;
+  return [...kind, ...block.labels.map(({ value }) => value), ...(alias ? [alias] : [])].join(".");
+}
+
+export function sourceOf(module: Module, localName: string): string {
+  return module.requirements.get(localName)?.source ?? normalSource(localName);
+}
+
+/** Each comes after those that it calls, so the root is last. */
+export async function loadModules(root: string, reporter: Reporter): Promise<Module[]> {
+  const installed = await installedModules(root, reporter);
+  const modules = new Map<string, Module>();
+  async function load(folder: string, key: readonly string[], callers: readonly string[]): Promise<Module> {
+    const files = await readFiles(root, folder, reporter);
+    const callees = new Map<string, Module>();
+    const chain = [...callers, folder];
+    for (const call of blocksIn({ files }, "module")) {
+      const source = textOf(call, "source");
+      const range = attributeOf(call, "source")?.value.range ?? call.typeRange;
+      const calleeKey = [...key, labelOf(call)];
+      const isLocal = /^\.\.?\//.test(source ?? "");
+      const written = isLocal ? posix.join(folder, source ?? "") : installed.get(calleeKey.join("."));
+      const target = written?.replace(/\/$/, "");
+      if (!attributeOf(call, "source")) reporter.error(range, 'a module needs a "source"');
+      if (target === undefined) continue;
+      if (chain.includes(target) || chain.length > DEEPEST_MODULE) {
+        reporter.error(range, `this module calls itself, or lies more than ${DEEPEST_MODULE} levels deep`);
+        continue;
+      }
+      const callee = modules.get(target) ?? (await load(target, calleeKey, chain));
+      if (callee.files.length > 0) callees.set(labelOf(call), callee);
+      else if (isLocal) reporter.error(range, `there are no .tf files in ${target}`);
+    }
+    const module = { folder, files, callees, declarations: declarationsOf(files, reporter), requirements: requirementsOf(files) };
+    if (files.length > 0) modules.set(folder, module);
+    return module;
+  }
+  const { files } = await load(".", [], []);
+  if (files.length === 0 && !reporter.hasErrors)
+    reporter.error(NOWHERE, `there are no .tf files in ${root}`, "Run this in the folder of the root module.");
+  return [...modules.values()];
+}
+
+/** The folders into which `init` has put remote modules, by the names of the calls that lead to each. */
+async function installedModules(root: string, reporter: Reporter): Promise<Map<string, string>> {
+  const name = ".terraform/modules/modules.json";
+  const source = await readSource(join(root, name), name, reporter);
+  try {
+    const { Modules: all = [] } = JSON.parse(source?.text ?? "{}") as { Modules?: { Key: string; Dir: string }[] };
+    return new Map(all.map(({ Key: key, Dir: folder }) => [key, posix.normalize(folder)]));
+  } catch {
+    reporter.error(NOWHERE, `${name} is damaged`, "Run `tofu init` again.");
+    return new Map();
+  }
+}
+
+function declarationsOf(files: readonly File[], reporter: Reporter): Map<string, Attribute | Block> {
+  const declarations = new Map<string, Attribute | Block>();
+  function declare(key: string | undefined, item: Attribute | Block, range: Range): void {
+    const earlier = key === undefined ? undefined : declarations.get(key)?.range;
+    if (earlier)
+      reporter.error(range, `${key} is declared already, at ${earlier.file.name}:${earlier.file.position(earlier.start).line}`);
+    else if (key !== undefined) declarations.set(key, item);
+  }
+  for (const block of files.flatMap(({ blocks }) => blocks)) {
+    declare(keyOf(block), block, block.typeRange);
+    if (block.type === "locals")
+      for (const local of attributesOf(block.body)) declare(`local.${local.name}`, local, local.nameRange);
+  }
+  return declarations;
+}
+
+function requirementsOf(files: readonly File[]): Map<string, Requirement> {
+  const lists = blocksIn({ files }, "terraform").flatMap(({ body }) => blocksOf(body, "required_providers"));
+  const entries = lists.flatMap(({ body }) => attributesOf(body));
+  return new Map(
+    entries.map(({ name, value }) => {
+      const field = (wanted: string): string | undefined => {
+        const items = value.kind === "object" ? value.items : [];
+        const found = items.find(({ key }) => key.kind === "string" && key.value === wanted)?.value;
+        return found?.kind === "string" ? found.value : undefined;
+      };
+      const version = value.kind === "string" ? value.value : field("version");
+      return [name, { source: normalSource(field("source") ?? name), version }];
+    }),
+  );
+}

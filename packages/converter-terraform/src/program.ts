@@ -1,0 +1,139 @@
+// A configuration as a project in PCL.
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join, posix, relative, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { Names } from "@purlin/codegen-core";
+import { type Diagnostic, NOWHERE } from "@purlin/hcl";
+import { messageOf, present } from "@purlin/model";
+import { printPackageBlock } from "@purlin/pcl";
+import type { ConvertProgramRequest } from "@purlin/protocol/pulumi/converter";
+import { PACKAGE, toJson } from "@purlin/terraform-functions";
+import type { Calls, Configuration, Converted, Pass } from "./blocks/context.js";
+import { convertModule } from "./blocks/module.js";
+import { settingOf } from "./blocks/variables.js";
+import { copyOtherFiles } from "./copy.js";
+import { blocksIn, labelOf, loadModules, type Module } from "./load/modules.js";
+import { loadMappings } from "./load/providers.js";
+import { loadValues, variableOf } from "./load/variables.js";
+import type { Mapper } from "./mapping.js";
+import { spell } from "./names.js";
+import { Reporter } from "./reporter.js";
+import { describeShape } from "./shapes.js";
+
+const MOST_PASSES = 100;
+
+/** Nothing is written if there is an error among the diagnostics. */
+export async function convertProgram(request: ConvertProgramRequest, mapper: Mapper): Promise<Diagnostic[]> {
+  const { sourceDirectory: source, targetDirectory: target } = request;
+  const project = request.generatedProjectDirectory || target;
+  const reporter = new Reporter();
+  const varFiles = varFilesIn(request.args, reporter);
+  const modules = await loadModules(source, reporter);
+  const root = modules.at(-1);
+  if (!root || reporter.hasErrors) return reporter.diagnostics;
+  const values = await loadValues(source, root, varFiles, reporter);
+  const mappings = await loadMappings(source, modules, mapper, reporter);
+  if (reporter.hasErrors) return reporter.diagnostics;
+
+  const taken = new Names([], { ignoresCase: true });
+  const folderFor = ({ folder }: Module): string => `modules/${taken.claim(spell(posix.basename(folder)))}`;
+  const folders = new Map(modules.map((module) => [module, module === root ? "" : folderFor(module)]));
+  const configuration: Configuration = {
+    root,
+    mappings,
+    values,
+    workspace: await workspaceOf(source),
+    folderOf: (module) => folders.get(module) ?? "",
+    // What lies in the source folder is copied, and the rest stays where it is.
+    pathOf: ({ folder }) => (folder.startsWith("..") ? relative(project, resolve(source, folder)) : folder),
+  };
+  const converted = convertAll(configuration, reporter);
+  if (reporter.hasErrors) return reporter.diagnostics;
+  const files = projectFiles(configuration, converted, reporter);
+  await copyOtherFiles({ source, target, project, modules }, reporter);
+  for (const [path, text] of files) {
+    await mkdir(dirname(join(target, path)), { recursive: true });
+    await writeFile(join(target, path), text);
+  }
+  return reporter.diagnostics;
+}
+
+function varFilesIn(args: readonly string[], reporter: Reporter): string[] {
+  try {
+    const given = args.map((argument) => argument.replace(/^-var-file/, "-$&"));
+    return parseArgs({ args: given, options: { "var-file": { type: "string", multiple: true } } }).values["var-file"] ?? [];
+  } catch (error) {
+    return reporter.error(NOWHERE, messageOf(error).split(". ")[0] ?? "", "This converter takes only --var-file FILE.") ?? [];
+  }
+}
+
+async function workspaceOf(source: string): Promise<string> {
+  const selected = await readFile(join(source, ".terraform/environment"), "utf8").catch(() => "");
+  return selected.trim() || "default";
+}
+
+/** A module depends on what its calls give it, and they on what it gives back, so this repeats until nothing is learnt. */
+function convertAll(configuration: Configuration, reporter: Reporter): Map<Module, Converted> {
+  const calls = new Map<Module, Calls>();
+  const learnt = (): string =>
+    JSON.stringify(
+      [...calls.values()].map(({ variables, providers }) => [
+        [...variables.values()].map(({ shape, isEventual }) => [describeShape(shape), isEventual]),
+        [...providers],
+      ]),
+    );
+  for (let count = 0; count < MOST_PASSES; count++) {
+    const before = learnt();
+    const converted = new Map<Module, Converted>();
+    const pass: Pass = {
+      ...configuration,
+      reporter: new Reporter(),
+      callsOf(module) {
+        const known = calls.get(module) ?? { variables: new Map(), providers: new Set() };
+        calls.set(module, known);
+        return known;
+      },
+      convert(module) {
+        const made = converted.get(module) ?? convertModule(module, pass);
+        converted.set(module, made);
+        return made;
+      },
+    };
+    try {
+      pass.convert(configuration.root);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      break;
+    }
+    if (learnt() !== before) continue;
+    reporter.add(...pass.reporter.diagnostics);
+    return converted;
+  }
+  reporter.error(NOWHERE, "the configuration has too long a chain of local values or modules that use one another");
+  return new Map();
+}
+
+function projectFiles(configuration: Configuration, converted: ReadonlyMap<Module, Converted>, reporter: Reporter): Map<string, string> {
+  const { root, mappings, values } = configuration;
+  const files = new Map<string, string>();
+  for (const [module, { files: own }] of converted) {
+    const written = [...own].filter(([, text]) => text !== "");
+    // A folder with no file would be no program.
+    for (const [name, text] of written.length > 0 ? written : [["main.pp", ""] as const])
+      files.set(posix.join(configuration.folderOf(module), name), text);
+  }
+  const packages = new Map<string, object | string>();
+  if ([...files.values()].some((text) => text.includes(`"${PACKAGE}:index:`))) packages.set(PACKAGE, PACKAGE);
+  for (const { package: own } of mappings.values()) {
+    const { name, version, baseProvider, parameter, parameters } = own;
+    packages.set(name, { source: baseProvider.name, parameters });
+    files.set(`${name}.package.pp`, printPackageBlock({ ...baseProvider, parameterization: { name, version, value: parameter } }));
+  }
+  const config = blocksIn(root, "variable").flatMap((block) => {
+    const value = values.get(labelOf(block)) ?? null;
+    return settingOf(variableOf(block, reporter), value).isSet ? [[labelOf(block), { value: toJson(value) }] as const] : [];
+  });
+  const settings = present({ packages: Object.fromEntries(packages), config: Object.fromEntries(config) });
+  // JSON is YAML too. The caller gives the project its name.
+  return files.set("Pulumi.yaml", JSON.stringify({ name: "converted", runtime: "pcl", ...settings }));
+}
