@@ -50,6 +50,7 @@ export { install } from "./plugins/install.js";
 export { lockPlugins, mirrorPlugins } from "./plugins/lock.js";
 export { runPlugin } from "./plugins/run.js";
 export { convert } from "./programs/convert.js";
+export { convertState } from "./programs/converter.js";
 export { codeForImports, type ImportedCode } from "./programs/imported.js";
 export { changeSecretsProvider } from "./secrets-provider.js";
 export type { OptionsOf } from "./spec/index.js";

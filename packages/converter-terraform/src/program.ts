@@ -1,6 +1,6 @@
 // A configuration as a project in PCL.
 import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join, posix, relative, resolve } from "node:path";
+import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { Names } from "@purlin/codegen-core";
 import { type Diagnostic, NOWHERE } from "@purlin/hcl";
@@ -49,7 +49,7 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
   };
   const converted = convertAll(configuration, reporter);
   if (reporter.hasErrors) return reporter.diagnostics;
-  const files = projectFiles(configuration, converted, reporter);
+  const files = projectFiles(basename(source), configuration, converted, reporter);
   await copyOtherFiles({ source, target, project, modules }, reporter);
   for (const [path, text] of files) {
     await mkdir(dirname(join(target, path)), { recursive: true });
@@ -113,7 +113,7 @@ function convertAll(configuration: Configuration, reporter: Reporter): Map<Modul
   return new Map();
 }
 
-function projectFiles(configuration: Configuration, converted: ReadonlyMap<Module, Converted>, reporter: Reporter): Map<string, string> {
+function projectFiles(folder: string, configuration: Configuration, converted: ReadonlyMap<Module, Converted>, reporter: Reporter): Map<string, string> {
   const { root, mappings, values } = configuration;
   const files = new Map<string, string>();
   for (const [module, { files: own }] of converted) {
@@ -134,6 +134,7 @@ function projectFiles(configuration: Configuration, converted: ReadonlyMap<Modul
     return settingOf(variableOf(block, reporter), value).isSet ? [[labelOf(block), { value: toJson(value) }] as const] : [];
   });
   const settings = present({ packages: Object.fromEntries(packages), config: Object.fromEntries(config) });
-  // JSON is YAML too. The caller gives the project its name.
-  return files.set("Pulumi.yaml", JSON.stringify({ name: "converted", runtime: "pcl", ...settings }));
+  const name = folder.replace(/[^\w.-]/g, "-").slice(0, 100) || "converted";
+  // JSON is YAML too.
+  return files.set("Pulumi.yaml", JSON.stringify({ name, runtime: "pcl", ...settings }));
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Range } from "@purlin/hcl";
-import { Archive, Asset, ByteString, errnoOf } from "@purlin/model";
+import { Archive, Asset, ByteString, errnoOf, isList, type Json } from "@purlin/model";
 import type { BuiltinName, Expression, ExpressionOf } from "@purlin/pcl";
 import type { Session } from "./session.js";
 import { entriesOf, merged, ProgramError, settle, type Settled, toList, toMap } from "./values.js";
@@ -68,6 +68,11 @@ function toJson(value: Value, args: Arguments): string {
     : JSON.stringify(value);
 }
 
+function fromJson(json: Json): Value {
+  if (json === null || typeof json !== "object") return json;
+  return isList(json) ? json.map(fromJson) : new Map(Object.entries(json).map(([key, item]) => [key, fromJson(item)]));
+}
+
 function archived(args: Arguments): Record<string, Asset | Archive> {
   const entries = [...args.as(toMap)].map(([name, item]): [string, Asset | Archive] => [
     name,
@@ -114,6 +119,16 @@ const BUILTINS: Readonly<Record<Exclude<BuiltinName, "try" | "can">, (args: Argu
     args.as(toList).length > 1 ? args.fail("the list has more than one item") : (args.as(toList)[0] ?? null),
   min: (args) => args.numbers().reduce((a, b) => Math.min(a, b)),
   max: (args) => args.numbers().reduce((a, b) => Math.max(a, b)),
+  concat: (args) => args.values.flatMap((_, at) => args.as(toList, at)),
+  merge: (args) => new Map(args.values.flatMap((value, at) => (value === null ? [] : [...args.as(toMap, at)]))),
+  fromJSON(args) {
+    const text = args.as(toText);
+    try {
+      return fromJson(JSON.parse(text) as Json);
+    } catch {
+      return args.fail("this is not JSON");
+    }
+  },
   join: (args) =>
     args
       .as(toList, 1)

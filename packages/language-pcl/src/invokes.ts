@@ -59,7 +59,7 @@ export async function invoke(node: ExpressionOf<"invoke">, of: Evaluate, { sessi
       ...{ ...ACCEPTS, ...plugin, tok: called.token, dependsOn: dependencies },
       args: toWireProperties(transformProperties(properties, unwrapSecret)),
       parent: (await read.urn(options.parent)) ?? (await owner.identity).urn,
-      provider: await providerReference(await read.as(options.provider, toResource)),
+      provider: await providerReference(await read.provider(options.provider)),
       version: (await read.as(options.version, toText)) ?? plugin.version,
       pluginDownloadURL: (await read.as(options.pluginDownloadURL, toText)) ?? plugin.pluginDownloadURL,
     };

@@ -9,7 +9,7 @@ import {
   RegisterResourceRequest_CustomTimeouts as Timeouts,
   RegisterResourceRequest_ResourceHooksBinding as HooksBinding,
 } from "@purlin/protocol/pulumi/resource";
-import { type ResourceHandle, toBool, toList, toMap, toResource, toText, type Value } from "./values.js";
+import { type ResourceHandle, settle, toBool, toList, toMap, toResource, toText, type Value } from "./values.js";
 import { encode } from "./wire.js";
 
 export type Evaluate = (node: Expression) => Promise<Value>;
@@ -34,7 +34,15 @@ export class OptionReader {
   }
 
   async dependencies(node: Expression | undefined): Promise<string[]> {
-    return urnsBehind((await this.resources(node)) ?? []);
+    if (!node) return [];
+    const { value = [], dependencies } = await settle(await this.of(node));
+    const resources = toList(value, node.range).map((item) => toResource(item, node.range));
+    return [...dependencies, ...(await urnsBehind(resources))];
+  }
+
+  /** Null is the default provider. */
+  provider(node: Expression | undefined): Promise<ResourceHandle | undefined> {
+    return this.as(node, (value, range) => (value === null ? undefined : toResource(value, range)));
   }
 
   async record<T>(

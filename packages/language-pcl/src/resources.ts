@@ -38,7 +38,7 @@ export async function declare(
   const parent = (await read.as(node.options.parent, toResource)) ?? frame.owner;
   const type = node.kind === "resource" ? node.schema.token : node.token;
   const inherited = parent.provider?.type === providerType(type.split(":")[0] ?? "") ? parent.provider : undefined;
-  const provider = await read.as(node.options.provider, toResource);
+  const provider = await read.provider(node.options.provider);
   async function register(): Promise<Outcome> {
     const base = { ...ACCEPTS, type, name, acceptSecrets: true, ...(await optionFields(node.options, read)) };
     const request = { ...base, parent: (await parent.identity).urn, provider: await providerReference(provider) };

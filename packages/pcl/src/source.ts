@@ -38,7 +38,7 @@ async function readFolder(directory: string): Promise<ReadonlyMap<string, string
       const path = join(directory, name);
       const facts = await stat(path);
       if (facts.size > LARGEST_FILE) throw new PurlinError("SOURCE_INVALID", `${path} is larger than 64 MB`);
-      if (facts.isFile()) files.set(name, decode(await readFile(path), path));
+      if (facts.isFile()) files.set(name, decodeSource(await readFile(path), path));
     }
   } catch (error) {
     if (isSystemError(error)) throw new PurlinError("FILE_UNREADABLE", `${directory}: ${messageOf(error)}`);
@@ -51,7 +51,8 @@ function isSystemError(error: unknown): boolean {
   return error instanceof Error && "syscall" in error;
 }
 
-function decode(bytes: Buffer, path: string): string {
+/** UTF-8, or UTF-16 with a byte order mark. */
+export function decodeSource(bytes: Buffer, path: string): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);

@@ -5,6 +5,7 @@ import {
   ImportSpec as EngineImportSpec,
   Operation,
 } from "@purlin/protocol/purlin/v1/deployment";
+import { withDeclaredPackages } from "../programs/declared-packages.js";
 import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
 import { setTags } from "../stacks/tags.js";
@@ -49,7 +50,7 @@ export function refresh(stack: Stack, options: RefreshOptions = {}): Running {
 }
 
 export function importResources(stack: Stack, imports: readonly ImportSpec[], options: ImportOptions = {}): Running {
-  return running(options, (given) => operate(stack, Operation.OPERATION_IMPORT, "resource-import", given, imports));
+  return running(options, async (given) => operate(stack, Operation.OPERATION_IMPORT, "resource-import", given, await withDeclaredPackages(stack, imports, given)));
 }
 
 async function operate(

@@ -3,15 +3,25 @@ import { isPurlinError } from "@purlin/model";
 import { listCached, type PluginRequest } from "@purlin/plugin-kit";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { GetMappingRequest } from "@purlin/protocol/pulumi/codegen/mapper";
+import { readPackageSources } from "@purlin/workspace";
 import type { Plugins } from "../plugins/host.js";
 import { type Provider, withProvider } from "./provider.js";
+import { chooseProvider } from "./source.js";
 
-/** The plugin that is most likely comes first, and is the only one that may be downloaded. Empty when none knows. */
+/**
+ * A package of the project that has the provider's name comes first. Then comes the plugin that is most likely, which is
+ * the only other that may be downloaded. Empty when none knows.
+ */
 export async function findMapping(plugins: Plugins, request: GetMappingRequest): Promise<Uint8Array> {
   const { workspace, host, call, mappings } = plugins;
   const { provider, pulumiProvider, parameterizationHint: hint } = request;
   const given = mappings.given.get(provider);
   if (given) return given;
+  const ask = (running: Provider): Promise<Uint8Array | undefined> =>
+    mappingOf(running, request.ecosystem || mappings.key, provider);
+  const declared = workspace.project && readPackageSources(workspace.project.file).get(provider);
+  const own = declared?.parameters?.length ? await withProvider(plugins, await chooseProvider(plugins, declared), ask) : undefined;
+  if (own) return own;
   const likely = pulumiProvider || provider;
   const installed = [...(workspace.project?.plugins ?? []), ...(await listCached(workspace.context.env))];
   const names = new Set([likely, ...installed.filter(({ kind }) => kind === "resource").map(({ name }) => name)]);
@@ -20,8 +30,6 @@ export async function findMapping(plugins: Plugins, request: GetMappingRequest):
     try {
       const found = await (name === likely ? host.acquire(plugin, call) : host.find(plugin));
       const parameters = hint && name === likely ? ({ $case: "value", value: hint } as const) : undefined;
-      const ask = (running: Provider): Promise<Uint8Array | undefined> =>
-        mappingOf(running, request.ecosystem || mappings.key, provider);
       const data = found && (await withProvider(plugins, { request: plugin, found, parameters }, ask));
       if (data) return data;
     } catch (error) {

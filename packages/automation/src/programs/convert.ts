@@ -1,71 +1,147 @@
-// Makes a project in one language of a program in PCL.
-import { readdir } from "node:fs/promises";
-import { relative } from "node:path";
+// Makes a project in one language of a program in PCL, or of what a converter turns into PCL.
+import { cp, mkdtemp, readdir, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, relative, resolve } from "node:path";
 import { errnoOf, isJsonObject, isList, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
 import type { PackageSpec } from "@purlin/schema";
 import { findProject, type Project, PROJECT_NAME, readPackageSources, recordPackage } from "@purlin/workspace";
-import { basename, resolve } from "node:path";
 import { linkSdks, sdkFolder } from "../packages/add.js";
-import { reportDiagnostics } from "../packages/diagnostics.js";
+import { isError, reportDiagnostics } from "../packages/diagnostics.js";
 import { loadSchema } from "../packages/loader.js";
 import { failHost, runtimeOf, withHost } from "../packages/sdk.js";
 import { resolvePackage } from "../packages/source.js";
 import { type Plugins, type ToolOptions, withHostOf, withPlugins } from "../plugins/host.js";
 import type { OptionsOf } from "../spec/index.js";
 import type { Workspace } from "../workspace.js";
+import { converterName, readMappings, withConverter } from "./converter.js";
 
-export type ConvertOptions = OptionsOf<"convert"> & ToolOptions;
+export interface ConvertOptions extends OptionsOf<"convert">, ToolOptions {
+  /** For the converter. */
+  readonly args?: readonly string[] | undefined;
+}
+
+/** A program in PCL. */
+interface Source {
+  readonly directory: string;
+  /** The one whose program it is, if there is one. */
+  readonly project: Project | undefined;
+  /** The one that says where its packages come from. */
+  readonly owner: Project | undefined;
+  /** Its other files are part of the result. */
+  readonly isConverted: boolean;
+}
+
+interface Target {
+  readonly directory: string;
+  readonly runtime: string;
+}
 
 /** Gives the folder that it has written. The source is never changed. */
 export function convert(workspace: Workspace, options: ConvertOptions): Promise<string> {
-  const { from, language, out, generateOnly, strict = true } = options;
+  const { from, language, out, name, args = [], mappings = [] } = options;
   return withPlugins(workspace, options, async (plugins) => {
     if (!from || !language || !out)
       throw new PurlinError("USAGE", "--from, --language and --out are all needed", {
         hint: "Write it like: purlin convert --from pcl --language typescript --out app",
       });
-    const [runtime, target, { cwd }] = [runtimeOf(language), workspace.resolve(out), workspace.options];
-    await assertEmpty(target, out);
-    const project = [workspace.project?.directory, workspace.project?.programDirectory].includes(cwd)
-      ? workspace.project
-      : undefined;
-    const name = options.name ?? project?.name ?? basename(cwd).replace(/[^\w.-]/g, "-");
-    if (!PROJECT_NAME.test(name))
-      throw new PurlinError("USAGE", `"${name}" is not a name for a project`, {
-        hint: "Give --name up to 100 letters, digits and the signs _ . -",
-      });
-
-    const sourceDirectory = project?.programDirectory ?? cwd;
-    const local = await unpublishedPackages(plugins, sourceDirectory);
-    const request = {
-      ...{ sourceDirectory, targetDirectory: target, strict, loaderTarget: plugins.call.engineAddress },
-      project: JSON.stringify({ ...(project && movedSettings(project, target)), name }),
-      localDependencies: Object.fromEntries(local.map((spec) => [spec.name, sdkFolder(target, spec)])),
-    };
-    const { diagnostics } = await withHost(plugins, runtime, ({ client }) =>
-      client.generateProject(request, plugins.call).catch(failHost),
-    );
-    reportDiagnostics(workspace, diagnostics, "CONVERSION_FAILED", "the program cannot be converted");
-
-    const made = await findProject(target);
-    if (made?.directory !== target)
-      throw new PurlinError("CONVERSION_FAILED", `the ${runtime} host wrote no project into ${out}`);
-    for (const [own, source] of workspace.project ? readPackageSources(workspace.project.file) : []) {
-      const { spec, pinned } = await resolvePackage(plugins, source);
-      await recordPackage(
-        (await findProject(target))?.file ?? made.file,
-        own,
-        pinned,
-        spec.parameterization?.baseProvider.name ?? spec.name,
-      );
+    if (name !== undefined) assertProjectName(name);
+    const target = { directory: workspace.resolve(out), runtime: runtimeOf(language) };
+    await assertEmpty(target.directory, out);
+    if (converterName(from) !== "pcl") await convertWith(plugins, from, target, options);
+    else if (args.length > 0 || mappings.length > 0)
+      throw new PurlinError("USAGE", "arguments and --mappings are for a converter, and PCL needs none");
+    else {
+      const { project: owner, options: { cwd } } = workspace;
+      const project = [owner?.directory, owner?.programDirectory].includes(cwd) ? owner : undefined;
+      const source = { directory: project?.programDirectory ?? cwd, project, owner, isConverted: false };
+      await writeProject(plugins, source, target, options);
     }
-    await withHostOf(plugins, made, async (host) => {
-      // A program in PCL has its package blocks already.
-      if (local.length > 0 && runtime !== "pcl") await linkSdks(plugins, host, local);
-      if (!generateOnly) await host.installDependencies(plugins.call);
-    });
-    return target;
+    return target.directory;
   });
+}
+
+async function convertWith(plugins: Plugins, from: string, target: Target, options: ConvertOptions): Promise<void> {
+  const { workspace, call } = plugins;
+  await readMappings(plugins, options.mappings ?? []);
+  const scratch = await mkdtemp(join(tmpdir(), "purlin-convert-"));
+  try {
+    const request = {
+      sourceDirectory: workspace.options.cwd,
+      targetDirectory: scratch,
+      generatedProjectDirectory: target.directory,
+      mapperTarget: call.engineAddress,
+      loaderTarget: call.engineAddress,
+      args: [...(options.args ?? [])],
+    };
+    const { diagnostics } = await withConverter(plugins, from, (client) => client.convertProgram(request, call));
+    try {
+      if (diagnostics.some(isError)) return;
+      const found = await findProject(scratch);
+      const project = found?.directory === scratch ? found : undefined;
+      const source = { directory: project?.programDirectory ?? scratch, project, owner: project, isConverted: true };
+      await writeProject(plugins, source, target, options);
+    } finally {
+      // What needs the user's hand comes after all that package managers print.
+      reportDiagnostics(workspace, diagnostics, "CONVERSION_FAILED", "the program cannot be converted");
+    }
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+async function writeProject(plugins: Plugins, source: Source, target: Target, options: ConvertOptions): Promise<void> {
+  const { workspace, call } = plugins;
+  const { project, owner } = source;
+  const { directory, runtime } = target;
+  const name = options.name ?? project?.name ?? basename(workspace.options.cwd).replace(/[^\w.-]/g, "-");
+  assertProjectName(name);
+  const local = await unpublishedPackages(plugins, source);
+  const request = {
+    sourceDirectory: source.directory,
+    targetDirectory: directory,
+    strict: options.strict ?? true,
+    loaderTarget: call.engineAddress,
+    project: JSON.stringify({ ...(project && movedSettings(project, directory)), name }),
+    localDependencies: Object.fromEntries(local.map((spec) => [spec.name, sdkFolder(directory, spec)])),
+  };
+  const { diagnostics } = await withHost(plugins, runtime, ({ client }) =>
+    client.generateProject(request, call).catch(failHost),
+  );
+  reportDiagnostics(workspace, diagnostics, "CONVERSION_FAILED", "the program cannot be converted");
+
+  const made = await findProject(directory);
+  if (made?.directory !== directory)
+    throw new PurlinError("CONVERSION_FAILED", `the ${runtime} host wrote no project into ${directory}`);
+  if (source.isConverted) await copyOtherFiles(workspace, source.directory, target);
+  for (const [own, given] of owner ? readPackageSources(owner.file) : []) {
+    const { spec, pinned } = await resolvePackage(plugins, given);
+    const { file } = (await findProject(directory)) ?? made;
+    await recordPackage(file, own, pinned, spec.parameterization?.baseProvider.name ?? spec.name);
+  }
+  await withHostOf(plugins, made, async (host) => {
+    // A program in PCL has its package blocks already.
+    if (local.length > 0 && runtime !== "pcl") await linkSdks(plugins, host, local);
+    if (!options.generateOnly) await host.installDependencies(call);
+  });
+}
+
+function assertProjectName(name: string): void {
+  if (!PROJECT_NAME.test(name))
+    throw new PurlinError("USAGE", `"${name}" is not a name for a project`, {
+      hint: "Give --name up to 100 letters, digits and the signs _ . -",
+    });
+}
+
+/** Such as templates, which the program reads. */
+async function copyOtherFiles(workspace: Workspace, from: string, { directory, runtime }: Target): Promise<void> {
+  for (const entry of await readdir(from, { recursive: true, withFileTypes: true })) {
+    const path = relative(from, join(entry.parentPath, entry.name));
+    if (entry.isDirectory() || /\.pp$|^Pulumi\.(ya?ml|json)$/.test(path)) continue;
+    const isInTheWay = existsSync(join(directory, path)) || (runtime === "go" && /^[^/]+\.go$/.test(path));
+    if (isInTheWay) workspace.notify(`${path} was not copied, since it would be taken for a part of the program`);
+    else await cp(join(from, path), join(directory, path));
+  }
 }
 
 async function assertEmpty(target: string, shown: string): Promise<void> {
@@ -77,10 +153,9 @@ async function assertEmpty(target: string, shown: string): Promise<void> {
 }
 
 /** Those whose SDK cannot be expected in a registry, since their plugin was not downloaded as it is. */
-async function unpublishedPackages(plugins: Plugins, directory: string): Promise<PackageSpec[]> {
+async function unpublishedPackages(plugins: Plugins, { directory, owner }: Source): Promise<PackageSpec[]> {
   const { directorySource, requiredPackages } = await import("@purlin/pcl");
-  const { project } = plugins.workspace;
-  const declared = project ? readPackageSources(project.file) : new Map();
+  const declared = owner ? readPackageSources(owner.file) : new Map();
   const specs: PackageSpec[] = [];
   for (const { name, version, downloadUrl, parameterization } of await requiredPackages(directorySource(directory))) {
     const found = await plugins.host.find({ kind: "resource", name, version });

@@ -149,14 +149,18 @@ export const DEPLOYING = {
     examples: ["--json --ignore 'tags.*'"],
   },
   import: {
-    summary: "Adopt objects that exist already",
-    args: "[type] [name] [id]",
+    summary: "Adopt objects that exist already: one by its type, a name and its ID, or all that a file lists",
+    args: "[argument..]",
     api: "importResources",
     options: {
       ...{ ...RUNNING, ...CHANGING },
+      runProgram: toggle(
+        "Run the program, and give each object the parent, provider and options of the resource with its type and name. It is the default with --from terraform",
+      ),
       ...commandLine({
         skipPreview: toggle("Do not preview first"),
         file: text("A JSON file that lists the objects", { short: "f" }),
+        from: text("terraform, or another converter's name. It gets the arguments, and lists the objects"),
         parent: text("The URN of the parent"),
         provider: text("The URN of the provider"),
         properties: list("An input to keep. Without this, all are kept"),
@@ -167,8 +171,12 @@ export const DEPLOYING = {
         out: text("Write the code to this file instead", { short: "o" }),
       }),
     },
-    exclusive: [...exclusive, ["file", "parent"], ["file", "provider"], ["file", "properties"]],
-    examples: ["machine:index:File hosts /etc/hosts", "--file resources.json"],
+    exclusive: [
+      ...exclusive,
+      ["file", "from"],
+      ...["file", "from"].flatMap((source) => ["parent", "provider", "properties"].map((flag) => [source, flag])),
+    ],
+    examples: ["machine:index:File hosts /etc/hosts", "--file resources.json", "--from terraform terraform.tfstate"],
   },
   watch: {
     summary: "Update the stack whenever one of the project's files changes",

@@ -64,9 +64,11 @@ export const PROJECTS = {
   },
   convert: {
     summary: "Write the program in this folder as a project in another language",
+    args: "[argument..]",
     api: "convert",
     options: {
-      from: text("What the program is written in", { choices: ["pcl"] }),
+      from: text("pcl, terraform, or another converter's name. The converter gets the arguments"),
+      mappings: list("A file that the converter gets in place of the mapping of the provider that it is named after"),
       language: text("typescript, python, go, pcl, or another host's name"),
       out: text("The folder for the project, which is new or empty"),
       name: text("The project's name. The default is that of the project or the folder here"),
@@ -75,7 +77,10 @@ export const PROJECTS = {
         "Refuse a resource that lacks a required input, which is the default. Write --strict=false not to",
       ),
     },
-    examples: ["--from pcl --language typescript --out app"],
+    examples: [
+      "--from pcl --language typescript --out app",
+      "--from terraform --language python --out ../app -- --var-file prod.tfvars",
+    ],
   },
   plugin: { summary: "Manage plugins", group: true },
   "plugin install": {

@@ -3,8 +3,6 @@
 const CLOUD = "needs Pulumi Cloud";
 const ESC = "needs Pulumi ESC, which is part of Pulumi Cloud";
 
-const CONVERSION = "needs a converter, which Purlin does not run";
-
 const KEPT_LOGS = "needs the encrypted logs that Pulumi keeps of every run, and Purlin keeps none";
 
 function each(reason: string, ...names: readonly string[]): Record<string, string> {
@@ -60,7 +58,7 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "oidc-*",
   ),
   ...each(ESC, "open", "override-env"),
-  ...each(CONVERSION, "from", "generate-resources", "mappings"),
+  "generate-resources": "would write the secrets of the other tool's state to a file. Use --preview-only to see the list",
 
   "template-mode": "is retired, and does nothing in Pulumi either",
   memprofilerate: "is a setting of Go's runtime",

@@ -67,11 +67,11 @@ export async function generateProgram(
   // The runtime keeps its place, after the name.
   const head = { name: settings?.name, runtime: emitter.runtime };
   if (settings) files.push({ path: "Pulumi.yaml", text: stringify({ ...head, ...settings, ...head }) });
-  return { files: hasErrors(diagnostics) ? [] : files, diagnostics: diagnostics.map(toWire) };
+  return { files: hasErrors(diagnostics) ? [] : files, diagnostics: diagnostics.map(toWireDiagnostic) };
 }
 
 /** The excerpt travels in the detail, since the receiver may not have the file. */
-function toWire(diagnostic: Diagnostic): WireDiagnostic {
+export function toWireDiagnostic(diagnostic: Diagnostic): WireDiagnostic {
   const { severity, message, range } = diagnostic;
   function place(offset: number): Record<"line" | "column" | "byte", bigint> {
     const { line, column } = range.file.position(offset);

@@ -1,6 +1,6 @@
 // What emitters of programs share. It is an entry point of its own, so that generating an SDK loads no PCL.
 export { schemaLoader } from "../loader.js";
-export { generateProgram, type ProgramEmitter, type ProgramRequest } from "./generate.js";
+export { generateProgram, type ProgramEmitter, type ProgramRequest, toWireDiagnostic } from "./generate.js";
 export { Helpers } from "./helpers.js";
 export {
   type Code,

@@ -244,6 +244,30 @@ func element[T any](items []T, index int) T {
 	return items[(index%len(items)+len(items))%len(items)]
 }
 
+func concat(lists ...any) []any {
+	result := []any{}
+	for _, list := range lists {
+		result = append(result, as[[]any](required(list))...)
+	}
+	return result
+}
+
+func merge(all ...any) map[string]any {
+	result := map[string]any{}
+	for _, each := range all {
+		maps.Copy(result, as[map[string]any](each))
+	}
+	return result
+}
+
+// required fails for a nil map or slice, from which Go would read without complaint.
+func required[T any](value T) T {
+	if shallow(value) == nil {
+		panic(errors.New("this is null, and a value is needed"))
+	}
+	return value
+}
+
 func singleOrNone[T any](items []T) any {
 	switch len(items) {
 	case 0:
@@ -304,6 +328,13 @@ func toJSON(value any) string {
 		panic(err)
 	}
 	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func fromJSON(text string) (value any) {
+	if json.Unmarshal([]byte(text), &value) != nil {
+		panic(errors.New("JSON is needed"))
+	}
+	return value
 }
 
 func toBase64(text string) string {

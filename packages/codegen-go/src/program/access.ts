@@ -38,12 +38,8 @@ function memberOf(source: Value, type: Type, { name, type: result }: ExpressionO
         ? outputFields(homeOf(schema), schema).find(({ property }) => property.name === name)
         : undefined;
     if (field) return read(field.name, types.output(field));
-    const role = name.toUpperCase();
-    return read(`${role}()`, {
-      kind: "output",
-      name: file.core(`${role}Output`),
-      element: { kind: "primitive", name: file.core(role), base: "string" },
-    });
+    const role = name === "id" ? "ID" : "URN";
+    return read(`${role}()`, types.identity(role));
   }
   const struct = source.type.kind === "pointer" ? source.type.element : source.type;
   const field = struct.kind === "struct" ? struct.fields().find(({ property }) => property.name === name) : undefined;

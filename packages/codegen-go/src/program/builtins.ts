@@ -27,6 +27,12 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
       return atom(`${file.helper(name)}(${list().code})`, ANY);
     case "entries":
       return helper(name, ANY, listOf(mapOf(ANY)));
+    case "concat":
+      return helper(name, ANY, listOf(ANY));
+    case "merge":
+      return helper(name, ANY, mapOf(ANY));
+    case "fromJSON":
+      return helper(name, STRING, ANY);
     case "lookup":
     case "notImplemented":
       return helper(name, ANY, ANY);

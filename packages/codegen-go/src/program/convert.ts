@@ -54,15 +54,22 @@ export function eachOf(
   return atom(`${called}(${source.code}, ${applier("item", item, element, make(atom("item", item)))})`, type);
 }
 
+/** The SDK waits for the outputs in a container only if its elements are `any`. */
+export function anyOutput(file: ProgramFile, { code, type }: Value): string {
+  const hides = (part: GoType): boolean => part.kind === "any" || ("element" in part && hides(part.element));
+  const isTyped = (type.kind === "list" || type.kind === "map") && (holdsOutputs(type) || hides(type));
+  return `${file.core("Any")}(${isTyped ? `${file.helper("deep")}(${code})` : code})`;
+}
+
 function toOutput(file: ProgramFile, value: Value, to: GoType & { kind: "output" }): Value {
   const { type: from, code } = value;
-  if (to.element.kind === "any") return atom(`${file.core("Any")}(${code})`, to);
+  if (to.element.kind === "any") return atom(anyOutput(file, value), to);
   const core = coreName(to.element);
   if (from.kind === "primitive" && core && to.element.kind === "primitive")
     return atom(`${file.core(core)}(${convert(file, value, to.element).code}).To${core}Output()`, to);
   // Whatever has `any` in it may have an output there.
   const source =
-    from.kind === "output" ? value : atom(`${file.core("Any")}(${code})`, { kind: "output", name: "", element: ANY });
+    from.kind === "output" ? value : atom(anyOutput(file, value), { kind: "output", name: "", element: ANY });
   const element = from.kind === "output" ? from.element : ANY;
   const made = convert(file, atom("v", element), to.element).code;
   const work =

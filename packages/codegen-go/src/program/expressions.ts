@@ -79,6 +79,7 @@ export class Printer {
         return printIndex(node, this);
       case "present": {
         const value = this.value(node.value);
+        if (value.type.kind === "map") return atom(`${file.helper("required")}(${value.code})`, value.type);
         return value.type.kind === "pointer" ? convert(file, value, value.type.element) : value;
       }
       case "unary": {

@@ -5,7 +5,7 @@ import type { Field } from "../fields.js";
 import { hasConcrete, hasInputs } from "../file.js";
 import { objectFields } from "../objects.js";
 import type { Slot } from "../shapes.js";
-import { atom, bound, convert, eachOf } from "./convert.js";
+import { anyOutput, atom, bound, convert, eachOf } from "./convert.js";
 import type { Printer } from "./expressions.js";
 import { homeOf } from "./file.js";
 import { composite } from "./syntax.js";
@@ -121,7 +121,7 @@ export class Inputs {
       if (mayHoldOutputs && isContainer)
         return `${file.core(from.kind === "list" ? "Array" : "Map")}(${eachOf(file, value, from.kind, file.core("Input"), (item) => this.fromValue(item, UNTYPED, true), ANY).code})`;
       if (from.kind === "primitive") return `${file.core(coreName({ ...from, name: from.base }) ?? "")}(${value.code})`;
-      return `${file.core("Any")}(${value.code})`;
+      return anyOutput(file, value);
     }
     const [wanted, required] = [types.output(slot), types.output({ type, required: true })];
     if (from.name === wanted.name || from.name === required.name) return value.code;

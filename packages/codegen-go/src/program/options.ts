@@ -42,8 +42,12 @@ function printOption(name: keyof ResourceOptions, value: unknown, printer: Print
           : `${printer.to(node, listOf(types.opaque("ProviderResource"))).code}...`,
       );
     case "dependsOn":
-    case "replaceWith":
-      return option(printer.to(node, listOf(types.anyResource)).code);
+    case "replaceWith": {
+      const list = listOf(types.anyResource);
+      if (node.type.kind !== "output") return option(printer.to(node, list).code);
+      const output: GoType = { kind: "output", name: file.core("ResourceArrayOutput"), element: list };
+      return option(printer.to(node, output).code, "DependsOnInputs");
+    }
     case "protect":
     case "retainOnDelete":
     case "deleteBeforeReplace":

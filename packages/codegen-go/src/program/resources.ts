@@ -121,14 +121,9 @@ function construct(node: Declared, printer: Printer, key?: string): string {
       ? `&${inputs.struct(file.named(schema, id ? "State" : "Args"), fields, node.inputs, node.dangling)}`
       : "nil";
   if (!id) return call(file.beside(schema, `New${name}`), args);
-  const output: GoType = {
-    kind: "output",
-    name: file.core("IDOutput"),
-    element: { kind: "primitive", name: file.core("ID"), base: "string" },
-  };
   return call(
     file.beside(schema, `Get${name}`),
-    id.type.kind === "output" ? printer.to(id, output).code : `${file.core("ID")}(${printer.string(id)})`,
+    id.type.kind === "output" ? printer.to(id, printer.types.identity("ID")).code : `${file.core("ID")}(${printer.string(id)})`,
     args,
   );
 }

@@ -67,6 +67,12 @@ export class Types {
     return { kind: "resource", name: this.file.core("Resource") };
   }
 
+  /** Of a resource's ID or URN. */
+  identity(role: "ID" | "URN"): GoType {
+    const element: GoType = { kind: "primitive", name: this.file.core(role), base: "string" };
+    return { kind: "output", name: this.file.core(`${role}Output`), element };
+  }
+
   /** For a value that the program makes. */
   natural(type: Type): GoType {
     const { file } = this;

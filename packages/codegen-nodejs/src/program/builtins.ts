@@ -3,6 +3,7 @@ import type { Expression, ExpressionOf } from "@purlin/pcl";
 import type { Printer } from "./expressions.js";
 import type { HelperName } from "./helpers.js";
 import { ATOM } from "./precedence.js";
+import { mayHoldUndefined } from "./types.js";
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): Code {
   return [call(node, printer), ATOM];
@@ -20,6 +21,8 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
   const hash = (kind: string, of: string, form: string): string =>
     `${file.standard("crypto")}.createHash("${kind}").update(${of}).digest("${form}")`;
   switch (name) {
+    case "concat":
+    case "merge":
     case "element":
     case "entries":
     case "lookup":
@@ -40,7 +43,9 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
     case "split":
       return `${second.type.kind === "dynamic" ? `String(${printer.text(second)})` : printer.receiver(second)}.split(${printer.text(first)})`;
     case "toJSON":
-      return `JSON.stringify(${first.type.kind === "optional" ? `${printer.text(first, 4)} ?? null` : all()})`;
+      return mayHoldUndefined(first.type) ? helper(name) : `JSON.stringify(${all()})`;
+    case "fromJSON":
+      return helper(name);
     case "toBase64":
       return `Buffer.from(${all()}).toString("base64")`;
     case "fromBase64":

@@ -27,6 +27,12 @@ function attempt(...alternatives: (() => any)[]): any {
         return false;
     }
 }`,
+  concat: (): string => `function concat(...lists: unknown[]): any[] {
+    if (!lists.every(Array.isArray)) {
+        throw new Error("a list is needed");
+    }
+    return lists.flat();
+}`,
   element: (): string => `/** Past the end it counts on from the start. */
 function element<T>(list: T[], index: number): T {
     if (list.length === 0) {
@@ -41,6 +47,14 @@ function element<T>(list: T[], index: number): T {
     const keys = Array.isArray(collection) ? [...collection.keys()] : Object.keys(collection).sort();
     return keys.map((key) => ({ key, value: collection[key] }));
 }`,
+  fromJSON: (): string => `function fromJSON(text: string): any {
+    try {
+        return JSON.parse(text);
+    } catch {
+        // JavaScript's own message would show the text, which may be a secret.
+        throw new Error("JSON is needed");
+    }
+}`,
   grouped: (): string => `function grouped<T>(pairs: [string, T][]): Record<string, T[]> {
     const groups = new Map<string, T[]>();
     for (const [key, value] of pairs) {
@@ -54,6 +68,12 @@ function lengthOf(value: any): number {
 }`,
   lookup: (): string => `function lookup(map: any, key: string, fallback: any): any {
     return (Object.hasOwn(map, key) ? map[key] : undefined) ?? fallback;
+}`,
+  merge: (): string => `function merge(...maps: unknown[]): Record<string, any> {
+    if (maps.some((map) => typeof (map ?? {}) !== "object" || Array.isArray(map))) {
+        throw new Error("a map is needed");
+    }
+    return Object.fromEntries(maps.flatMap((map) => Object.entries(map ?? {})));
 }`,
   notImplemented: (): string => `function notImplemented(message: string): any {
     throw new Error(message);
@@ -76,17 +96,21 @@ function lengthOf(value: any): number {
   succeeds: (use: Use): string => `function succeeds([command, ...args]: string[]): boolean {
     return ${use("childProcess")}.spawnSync(command, args, { stdio: "inherit" }).status === 0;
 }`,
-  toBool: (): string => `function toBool(text: string): boolean {
-    if (text !== "true" && text !== "false") {
+  toBool: (): string => `function toBool(value: unknown): boolean {
+    if (![true, false, "true", "false"].includes(value as string)) {
         throw new Error("true or false is needed");
     }
-    return text === "true";
+    return String(value) === "true";
 }`,
-  toNumber: (): string => `function toNumber(text: string): number {
-    if (text.trim() === "" || !Number.isFinite(Number(text))) {
+  toJSON: (): string => `function toJSON(value: unknown): string {
+    return JSON.stringify(value, (_, part) => part ?? null);
+}`,
+  toNumber: (): string => `function toNumber(value: unknown): number {
+    const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
+    if (typeof number !== "number" || !Number.isFinite(number)) {
         throw new Error("a number is needed");
     }
-    return Number(text);
+    return number;
 }`,
 };
 

@@ -1,5 +1,5 @@
 // PCL's types in TypeScript.
-import { bare, elementOf, primitiveOf, type Type } from "@purlin/pcl";
+import { bare, elementOf, partsOf, primitiveOf, type Type } from "@purlin/pcl";
 import { key } from "../file.js";
 import type { ProgramFile } from "./file.js";
 
@@ -44,6 +44,12 @@ export function isLoose(type: Type, depth = 0): boolean {
   const parts = type.kind === "tuple" ? type.items : [...type.properties.values()];
   const isMixed = type.kind === "tuple" && parts.some((part) => shapeOf(part) !== shapeOf(parts[0] ?? part));
   return parts.length === 0 || isMixed || parts.some((part) => isLoose(part, depth + 1));
+}
+
+/** Apart from the properties that an SDK's object lacks. */
+export function mayHoldUndefined(type: Type, depth = 0): boolean {
+  if (depth > DEEPEST || type.kind === "optional" || type.kind === "dynamic") return true;
+  return partsOf(type).some((part) => mayHoldUndefined(part, depth + 1));
 }
 
 function shapeOf(type: Type): string {

@@ -32,6 +32,8 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
   const bytes = (): string => `${file.module("pathlib")}.Path(${printer.text(first)}).read_bytes()`;
   const base64 = (of: string): string => `${file.module("base64")}.b64encode(${of}).decode()`;
   switch (name) {
+    case "concat":
+    case "merge":
     case "entries":
     case "singleOrNone":
     case "notImplemented":
@@ -60,6 +62,8 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
         : `${printer.text(second, ATOM)}.split(${printer.text(first)})`;
     case "toJSON":
       return helper("to_json", holdsSdkObject(first.type) ? [helper("by_wire_names")] : all());
+    case "fromJSON":
+      return printer.call(`${file.module("json")}.loads`, all());
     case "toBase64":
       return base64(`${printer.text(first, ATOM)}.encode()`);
     case "fromBase64":

@@ -29,6 +29,10 @@ export const HELPERS = {
         return True
     except Exception:
         return False`,
+  concat: (use: Use): string => `def concat(*lists: ${use("typing")}.Any) -> list[typing.Any]:
+    if not all(isinstance(items, list) for items in lists):
+        raise TypeError("a list is needed")
+    return [item for items in lists for item in items]`,
   element: (use: Use): string => `def element(items: list[${use("typing")}.Any], index: int) -> typing.Any:
     """Past the end it counts on from the start."""
     return items[index % len(items)]`,
@@ -52,16 +56,18 @@ export const HELPERS = {
   length: (use: Use): string => `def length(value: ${use("typing")}.Any) -> int:
     """A string counts its characters as a reader sees them."""
     return len(${use("regex")}.findall(r"\\X", value) if isinstance(value, str) else value)`,
+  merge: (use: Use): string => `def merge(*maps: ${use("typing")}.Any) -> dict[str, typing.Any]:
+    return {key: value for each in maps if each is not None for key, value in each.items()}`,
   not_implemented: (use: Use): string => `def not_implemented(message: str) -> ${use("typing")}.Any:
     raise NotImplementedError(message)`,
   single_or_none: (use: Use): string => `def single_or_none(items: list[${use("typing")}.Any]) -> typing.Any:
     if len(items) > 1:
         raise ValueError("the list has more than one item")
     return items[0] if items else None`,
-  to_bool: (): string => `def to_bool(text: str) -> bool:
-    if text not in ("true", "false"):
+  to_bool: (): string => `def to_bool(value: object) -> bool:
+    if not isinstance(value, bool) and value not in ("true", "false"):
         raise ValueError("true or false is needed")
-    return text == "true"`,
+    return value in (True, "true")`,
   to_json: (use: Use): string => `def to_json(value: ${use("typing")}.Any) -> str:
     """It has no spaces, and a whole number has no point."""
 

@@ -19,18 +19,19 @@ import type { Checker } from "./checker.js";
 import type { Claim } from "./declare.js";
 import { assertReplaceable } from "./replace.js";
 
-/** Reads an object that is to be adopted, as the entry that it would have. */
+/** Reads an object that is to be adopted, as the entry that it would have. `known` are inputs to read it by. */
 export async function readForImport(
   run: Run,
   wanted: ResourceState,
   id: string,
+  known?: PropertyMap,
 ): Promise<ResourceState & { inputs: PropertyMap }> {
   if (!hasObject(wanted))
     throw new PurlinError("IMPORT_UNSUPPORTED", "a component or a provider has no object to import");
   const provider = await run.providers.get(wanted.provider, wanted.extensionRef);
   const { inputs, ...bare } = wanted;
   const seen = await run.control.limit(wanted.urn, () =>
-    run.views.during([], [], (views) => provider.read({ ...bare, id }, views)),
+    run.views.during([], [], (views) => provider.read({ ...bare, id, ...(known && { inputs: known }) }, views)),
   );
   if (seen.id === "") {
     throw (

@@ -24,7 +24,7 @@ export function register(run: Run, goal: Goal): Promise<Outcome> {
   });
 }
 
-async function converge(run: Run, claim: Claim): Promise<Outcome> {
+export async function converge(run: Run, claim: Claim): Promise<Outcome> {
   const { goal, old } = claim;
   const { wanted } = goal;
   const checker = await Checker.open(run, goal);

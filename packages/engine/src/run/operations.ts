@@ -3,6 +3,7 @@ import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Goal } from "../decide/goal.js";
 import { analyzeStack, analyzeState } from "../flows/analyze.js";
 import { importResources } from "../flows/import-command.js";
+import { importThroughProgram } from "../flows/import-program.js";
 import { observe } from "../flows/observe.js";
 import { closeComponents } from "../flows/outputs.js";
 import { read } from "../flows/read.js";
@@ -12,7 +13,6 @@ import { sweep } from "../flows/sweep.js";
 import type { Slot } from "../ledger/slot.js";
 import { evaluate } from "../program/evaluate.js";
 import type { Language } from "../program/language.js";
-import { DefaultProviders } from "../providers/defaults.js";
 import type { LaunchContext } from "../providers/launch.js";
 import type { Outcome } from "./declarations.js";
 import type { Run } from "./run.js";
@@ -25,7 +25,7 @@ export interface OperationContext {
 }
 
 export function runsProgram({ operation, options }: Settings): boolean {
-  return operation === Operation.OPERATION_UPDATE || (options.runProgram && operation !== Operation.OPERATION_IMPORT);
+  return operation === Operation.OPERATION_UPDATE || options.runProgram;
 }
 
 export async function operate(run: Run, context: OperationContext): Promise<void> {
@@ -41,8 +41,7 @@ export async function operate(run: Run, context: OperationContext): Promise<void
     case Operation.OPERATION_REFRESH:
       return overState(run, context, () => refreshAll(run, () => true, true));
     case Operation.OPERATION_IMPORT:
-      await importResources(run, new DefaultProviders(run, (goal) => register(run, goal), new Map()));
-      return closeComponents(run);
+      return runImport(run, context);
     case Operation.OPERATION_ANALYZE:
       return analyzeState(run);
     default:
@@ -68,6 +67,12 @@ async function update(run: Run, { launching, language, isStale }: OperationConte
     if (!run.control.failed && !run.control.halted) await analyzeStack(run);
   }
   if (language) await evaluate(run, { launching, language, declare, afterwards });
+}
+
+async function runImport(run: Run, { launching, language }: OperationContext): Promise<void> {
+  if (language) return evaluate(run, { launching, language, ...importThroughProgram(run) });
+  await importResources(run);
+  closeComponents(run);
 }
 
 /** An operation on what the state has. A program, if it runs, only brings it up to date on options. */

@@ -75,6 +75,13 @@ const extreme = taking(1, Infinity, (args, call, { reporter }) => {
   });
 });
 
+/** The elements of the result are dynamic, since those of the arguments need have nothing in common. */
+function combining(result: Type): Definition {
+  return taking(1, Infinity, (args, call) =>
+    lift(args as readonly Expression[], (...values) => made(call, values, result)),
+  );
+}
+
 const marking = taking(1, 1, ([value], call) => made(call, [value], outputOf(value.type)));
 
 const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" | "call" | "recover", Definition>> = {
@@ -86,6 +93,9 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
   ...{ join: simple([STRING, listOf(STRING)], STRING), split: simple([STRING, STRING], listOf(STRING)) },
   ...{ fileAsset: simple([STRING], ASSET), stringAsset: simple([STRING], ASSET), remoteAsset: simple([STRING], ASSET) },
   ...{ fileArchive: simple([STRING], ARCHIVE), remoteArchive: simple([STRING], ARCHIVE) },
+  fromJSON: simple([STRING], DYNAMIC),
+  concat: combining(listOf(DYNAMIC)),
+  merge: combining(mapOf(DYNAMIC)),
   assetArchive: simple([mapOf(ASSET)], ARCHIVE),
   ...{ pulumiResourceName: simple([ANY_RESOURCE], STRING), pulumiResourceType: simple([ANY_RESOURCE], STRING) },
   ...{ min: extreme, max: extreme, secret: marking, unsecret: marking },

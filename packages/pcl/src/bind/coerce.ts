@@ -214,11 +214,11 @@ function mismatch(node: Expression, target: Type, reporter: Reporter): Expressio
   return reporter.error(node.range, `this is ${found}, and ${describeType(target)} is needed`);
 }
 
-/** For an operand: it is never null, and a string is made even of a dynamic value. */
+/** For an operand: it is never null, and even a dynamic value is converted. */
 export function coerceOperand(node: Expression, target: Type, reporter: Reporter): Expression {
   if (node.type.kind === "null") return mismatch(node, target, reporter);
   const { kind } = bare(node.type);
-  if (target.kind !== "string" || isInvalid(node) || (kind !== "dynamic" && kind !== "union"))
+  if (!primitiveOf(target) || isInvalid(node) || (kind !== "dynamic" && kind !== "union"))
     return coerce(node, target, reporter);
-  return lift([node], (value) => ({ kind: "convert", value, type: STRING, range: node.range }));
+  return lift([node], (value) => ({ kind: "convert", value, type: target, range: node.range }));
 }

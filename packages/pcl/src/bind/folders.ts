@@ -16,6 +16,16 @@ export interface Folder {
 
 const DEEPEST_COMPONENT = 32;
 
+export function className(path: string): string {
+  const words = posix.basename(path).split(/[-._ ]/);
+  return words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+}
+
+/** The type of the component in a folder. It is part of every URN below it. */
+export function componentToken(path: string): string {
+  return `components:index:${className(path)}`;
+}
+
 /** Each comes before those that use it, so the root is last. */
 export async function readFolders(source: ProgramSource, reporter: Reporter): Promise<Folder[]> {
   const folders = new Map<string, Folder>();

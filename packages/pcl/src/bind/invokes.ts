@@ -7,7 +7,7 @@ import type { Type } from "../model/type.js";
 import { resultType } from "../schema-types.js";
 import { ANY_RESOURCE, listOf, outputOf, STRING } from "../types.js";
 import { checkInputs, type GivenInput, takenApart } from "./coerce.js";
-import { bindPlain } from "./options.js";
+import { bindDependencies, bindPlain } from "./options.js";
 import type { Scope } from "./scope.js";
 
 const OPTIONS: Readonly<Record<keyof InvokeOptions, Type>> = {
@@ -41,6 +41,7 @@ function bindOptions(node: Syntax | undefined, scope: Scope): InvokeOptions {
   if (node && node.kind !== "object") scope.reporter.error(node.range, "the options have to be written out, in braces");
   const entries = (node?.kind === "object" ? node.items : []).flatMap(({ key, value }): [string, Expression][] => {
     const name = key.kind === "string" ? key.value.replace(/Url$/, "URL") : "";
+    if (name === "dependsOn") return [[name, bindDependencies(value, scope)]];
     if (Object.hasOwn(OPTIONS, name)) return [[name, bindPlain(value, OPTIONS[name as keyof InvokeOptions], scope)]];
     scope.reporter.unknown(key.range, `"invoke" has no option "${name}"`, name, Object.keys(OPTIONS));
     return [];

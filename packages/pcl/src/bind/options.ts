@@ -1,7 +1,7 @@
 // The `options` block of a resource or a component.
 import type { Attribute, Expression as Syntax } from "@purlin/hcl";
 import { formatPropertyPath, getOwn, type PropertyPath } from "@purlin/model";
-import { isInvalid, keyOf, tuple } from "../build.js";
+import { isInvalid, keyOf, lift, tuple } from "../build.js";
 import type { Expression } from "../model/expression.js";
 import type { Alias, HookName, ResourceOptions } from "../model/program.js";
 import type { Type } from "../model/type.js";
@@ -58,7 +58,8 @@ export function bindOptions(
     const [type, fields] = [getOwn(VALUES, name), getOwn(RECORDS, name)];
     if (type) return bindPlain(value, type, scope);
     if (fields) return bindRecord(value, name, fields, scope);
-    if (RESOURCE_LISTS.includes(name)) return bindResources(value, scope);
+    if (name === "dependsOn") return bindDependencies(value, scope);
+    if (RESOURCE_LISTS.includes(name)) return listOfResources(requirePlain(scope.bind(value), scope), scope);
     if (name === "replacementTrigger") return scope.bind(value);
     if (value.kind !== "tuple")
       return void scope.reporter.error(value.range, `"${name}" has to be written out, as a list`);
@@ -89,9 +90,13 @@ function bindRecord(
   return Object.fromEntries(entries);
 }
 
+/** A resource whose `range` is an output is one too, so the list may be. */
+export function bindDependencies(node: Syntax, scope: Scope): Expression {
+  return lift([scope.bind(node)], (known) => listOfResources(known, scope));
+}
+
 /** A list, or the values of a map. Among them may be resources with a `range`, each of which is a collection itself. */
-function bindResources(node: Syntax, scope: Scope): Expression {
-  const bound = requirePlain(scope.bind(node), scope);
+function listOfResources(bound: Expression, scope: Scope): Expression {
   const { range } = bound;
   if (isInvalid(bound)) return bound;
   const asList = (value: Expression): Expression =>
@@ -113,7 +118,7 @@ function bindResources(node: Syntax, scope: Scope): Expression {
     };
   });
   const written = tuple(parts, range);
-  const isFlat = parts.every(({ value }) => value.type.kind !== "list" && value.type.kind !== "optional");
+  const isFlat = parts.every(({ value }) => !["list", "optional", "dynamic"].includes(value.type.kind));
   if (isFlat) return { ...written, target: listOf(ANY_RESOURCE) };
   return {
     kind: "builtin",

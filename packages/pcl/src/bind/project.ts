@@ -1,9 +1,8 @@
-import { posix } from "node:path";
 import { type Diagnostic, hasErrors } from "@purlin/hcl";
 import type { PackageDescriptor, Program, Project } from "../model/program.js";
 import type { ProgramSource } from "../source.js";
 import { bindExpression } from "./expression.js";
-import { type Folder, readFolders } from "./folders.js";
+import { className, type Folder, readFolders } from "./folders.js";
 import { orderOf } from "./order.js";
 import { Packages, type SchemaLoader } from "./packages.js";
 import { bindNodes } from "./program.js";
@@ -60,12 +59,6 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
       ? { diagnostics }
       : { project: { root, components, packages: packages.all }, diagnostics };
   }
-}
-
-/** It is part of the component's type, and so of every URN below it. */
-function className(path: string): string {
-  const words = posix.basename(path).split(/[-._ ]/);
-  return words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
 }
 
 /** What a program's files say, with no schema loaded. Its mistakes are left for `bindProject` to report. */

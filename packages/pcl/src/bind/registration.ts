@@ -11,6 +11,7 @@ import { primitiveOf, resolved, STRING } from "../types.js";
 import { iterate, iteratedAs, withCollection } from "./access.js";
 import { checkInputs, coerceOperand, type GivenInput } from "./coerce.js";
 import { attributeOf, commentsIn, commentsOf, optionsBlockOf, textOf } from "./declarations.js";
+import { componentToken } from "./folders.js";
 import { bindOptions, OPTION_NAMES } from "./options.js";
 import type { Scope } from "./scope.js";
 
@@ -76,7 +77,7 @@ export function bindComponent(
 ): Node {
   const { reporter } = scope;
   const range = block.labels[0]?.range ?? block.range;
-  const token = callee ? `components:index:${callee.program.name}` : textOf(block, "token", reporter);
+  const token = callee ? componentToken(callee.program.path) : textOf(block, "token", reporter);
   if (!token)
     reporter.error(
       range,

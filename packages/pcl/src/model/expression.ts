@@ -22,7 +22,7 @@ export interface Entry extends Item {
 /** The README has their signatures. */
 export type BuiltinName =
   | ("element" | "entries" | "length" | "lookup" | "range" | "singleOrNone" | "min" | "max")
-  | ("join" | "split" | "toJSON" | "toBase64" | "fromBase64" | "sha1")
+  | ("concat" | "merge" | "join" | "split" | "toJSON" | "fromJSON" | "toBase64" | "fromBase64" | "sha1")
   | ("readFile" | "filebase64" | "filebase64sha256")
   | ("fileAsset" | "stringAsset" | "remoteAsset" | "fileArchive" | "remoteArchive" | "assetArchive")
   | ("stack" | "project" | "organization" | "cwd" | "rootDirectory")

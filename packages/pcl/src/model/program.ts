@@ -113,7 +113,7 @@ export type HookName = `${"before" | "after"}${"Create" | "Update" | "Delete"}` 
 /** A URN, or the parts of one that differ. */
 export type Alias = Readonly<Partial<Record<"urn" | "name" | "type" | "parent" | "noParent", Expression>>>;
 
-/** Only `replacementTrigger` may hold outputs. */
+/** Only `replacementTrigger` may hold outputs, and `dependsOn` be one. */
 export interface ResourceOptions {
   readonly parent?: Expression;
   readonly provider?: Expression;

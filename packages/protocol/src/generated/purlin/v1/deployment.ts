@@ -136,7 +136,7 @@ export interface DeployOptions {
   continueOnError: boolean;
   /** Refresh before an update or a destroy. */
   refresh: boolean;
-  /** Run the program in a refresh or a destroy too. */
+  /** Run the program in a refresh, a destroy or an import too. */
   runProgram: boolean;
   excludeProtected: boolean;
   disableIntegrityChecking: boolean;
@@ -172,6 +172,22 @@ export interface ImportSpec {
   properties: string[];
   component: boolean;
   remote: boolean;
+  /** With this, `version` is that of the package which the plugin then serves. */
+  parameterization:
+    | ImportParameterization
+    | undefined;
+  /** A provider's config. For an object, what its provider is given to read it by, and the inputs that it cannot read. */
+  inputs:
+    | { [key: string]: any }
+    | undefined;
+  /** With these, the object is recorded as it is given, and its provider is not asked. */
+  outputs: { [key: string]: any } | undefined;
+}
+
+export interface ImportParameterization {
+  pluginName: string;
+  pluginVersion: string;
+  value: Uint8Array;
 }
 
 export interface DeployResponse {
@@ -1496,6 +1512,9 @@ function createBaseImportSpec(): ImportSpec {
     properties: [],
     component: false,
     remote: false,
+    parameterization: undefined,
+    inputs: undefined,
+    outputs: undefined,
   };
 }
 
@@ -1533,6 +1552,15 @@ export const ImportSpec: MessageFns<ImportSpec> = {
     }
     if (message.remote !== false) {
       writer.uint32(88).bool(message.remote);
+    }
+    if (message.parameterization !== undefined) {
+      ImportParameterization.encode(message.parameterization, writer.uint32(98).fork()).join();
+    }
+    if (message.inputs !== undefined) {
+      Struct.encode(Struct.wrap(message.inputs), writer.uint32(106).fork()).join();
+    }
+    if (message.outputs !== undefined) {
+      Struct.encode(Struct.wrap(message.outputs), writer.uint32(114).fork()).join();
     }
     return writer;
   },
@@ -1638,6 +1666,30 @@ export const ImportSpec: MessageFns<ImportSpec> = {
             message.remote = reader.bool();
             continue;
           }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.parameterization = ImportParameterization.decode(reader, reader.uint32());
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.inputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.outputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1666,6 +1718,90 @@ export const ImportSpec: MessageFns<ImportSpec> = {
     message.properties = object.properties?.map((e) => e) || [];
     message.component = object.component ?? false;
     message.remote = object.remote ?? false;
+    message.parameterization = (object.parameterization !== undefined && object.parameterization !== null)
+      ? ImportParameterization.fromPartial(object.parameterization)
+      : undefined;
+    message.inputs = object.inputs ?? undefined;
+    message.outputs = object.outputs ?? undefined;
+    return message;
+  },
+};
+
+function createBaseImportParameterization(): ImportParameterization {
+  return { pluginName: "", pluginVersion: "", value: new Uint8Array(0) };
+}
+
+export const ImportParameterization: MessageFns<ImportParameterization> = {
+  encode(message: ImportParameterization, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.pluginName !== "") {
+      writer.uint32(10).string(message.pluginName);
+    }
+    if (message.pluginVersion !== "") {
+      writer.uint32(18).string(message.pluginVersion);
+    }
+    if (message.value.length !== 0) {
+      writer.uint32(26).bytes(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ImportParameterization {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseImportParameterization();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.pluginName = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.pluginVersion = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.value = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ImportParameterization>): ImportParameterization {
+    return ImportParameterization.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ImportParameterization>): ImportParameterization {
+    const message = createBaseImportParameterization();
+    message.pluginName = object.pluginName ?? "";
+    message.pluginVersion = object.pluginVersion ?? "";
+    message.value = object.value ?? new Uint8Array(0);
     return message;
   },
 };

@@ -1,0 +1,32 @@
+import { packageOf } from "@purlin/model";
+import { readPackageSources } from "@purlin/workspace";
+import type { ImportSpec } from "../deploy/operations.js";
+import { resolvePackage } from "../packages/source.js";
+import { type ToolOptions, withPlugins } from "../plugins/host.js";
+import type { Stack } from "../stack.js";
+
+/** A type's name does not say which plugin serves a parameterized package, and the project file does. */
+export async function withDeclaredPackages(
+  { workspace }: Stack,
+  imports: readonly ImportSpec[],
+  { signal }: ToolOptions,
+): Promise<readonly ImportSpec[]> {
+  const isOpen = ({ provider, parameterization, component }: ImportSpec): boolean =>
+    !provider && !parameterization && !component;
+  const wanted = new Set(imports.filter(isOpen).map(({ type }) => packageOf(type)));
+  const declared = [...readPackageSources(workspace.requireProject().file)].filter(
+    ([name, { parameters }]) => wanted.has(name) && parameters?.length,
+  );
+  if (declared.length === 0) return imports;
+  return withPlugins(workspace, { signal }, async (plugins) => {
+    const found = new Map<string, Partial<ImportSpec>>();
+    for (const [name, source] of declared) {
+      const { version, parameterization: own } = (await resolvePackage(plugins, source)).spec;
+      if (!own) continue;
+      const { name: pluginName, version: pluginVersion } = own.baseProvider;
+      const value = Buffer.from(own.parameter ?? "", "base64");
+      found.set(name, { version, parameterization: { pluginName, pluginVersion, value } });
+    }
+    return imports.map((spec) => (isOpen(spec) ? { ...spec, ...found.get(packageOf(spec.type)) } : spec));
+  });
+}
