@@ -1,4 +1,5 @@
 // One run: its calls to the engine, the work that is under way, and what has gone wrong.
+import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Job } from "@purlin/language-kit";
 import type { Client } from "@purlin/protocol";
@@ -20,7 +21,10 @@ export class Session {
     readonly monitor: Client<typeof ResourceMonitorDefinition>,
     readonly engine: Client<typeof EngineDefinition>,
     readonly hooks: Hooks,
-  ) {}
+  ) {
+    // Each call that is under way listens to it.
+    setMaxListeners(0, job.signal);
+  }
 
   /** Everything that takes time goes through here, so with no call under way the program has ended or is stuck. */
   call<T>(start: (options: { signal: AbortSignal }) => Promise<T>): Promise<T> {

@@ -115,7 +115,9 @@ async function writeProject(plugins: Plugins, source: Source, target: Target, op
     throw new PurlinError("CONVERSION_FAILED", `the ${runtime} host wrote no project into ${directory}`);
   if (source.isConverted) await copyOtherFiles(workspace, source.directory, target);
   for (const [own, given] of owner ? readPackageSources(owner.file) : []) {
-    const { spec, pinned } = await resolvePackage(plugins, given);
+    // A converter has settled the versions, and to ask again would start each provider once more.
+    const known = source.isConverted ? local.find((spec) => spec.name === own) : undefined;
+    const { spec, pinned } = known ? { spec: known, pinned: given } : await resolvePackage(plugins, given);
     const { file } = (await findProject(directory)) ?? made;
     await recordPackage(file, own, pinned, spec.parameterization?.baseProvider.name ?? spec.name);
   }

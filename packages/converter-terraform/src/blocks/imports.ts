@@ -45,7 +45,7 @@ function idsOf(block: Block, scope: Scope): Expression {
   function entry(inner: Scope): { key: Expression; id: Expression } {
     const parts = namePartsOf(resource ? [...modules, resource] : []).map((part) => known(part, block, inner));
     const key = text([build.literal(`${resource?.type}.`), joined(parts, "-")]);
-    return { key, id: text([known(attributeOf(block, "id")?.value, block, inner)]) };
+    return { key, id: known(attributeOf(block, "id")?.value, block, inner) };
   }
   const source = attributeOf(block, "for_each")?.value;
   if (!source) return build.object([[entry(scope).key, entry(scope).id]]);

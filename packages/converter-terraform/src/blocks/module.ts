@@ -57,7 +57,7 @@ class ModuleConverter implements Context, Surroundings {
       items: blocks.flatMap((block) => this.#itemsOf(block)),
       dangling,
     }));
-    bodies[0]?.items.unshift(...this.#added);
+    bodies.unshift({ name: "main.pp", items: this.#added, dangling: [] });
     const files = new Map<string, string>();
     for (const { name, ...body } of bodies) files.set(name, [files.get(name), printBody(body)].filter(Boolean).join("\n"));
     const outputNames = new Map([...this.#outputs.keys()].map((name) => [name, this.names.of(`output.${name}`)]));

@@ -37,7 +37,7 @@ function reshape(value: Typed, target: Shape): Typed {
   if (collection.isSingle) return toSingle(value, collection);
   const made = toCollection(value, collection);
   if (target.kind === "set") return shape.kind === "set" && made.code === value.code ? made : toSet(made);
-  return collection.isSparse ? withoutNulls(made) : made;
+  return collection.isSparse && partsOf(shape).some(isOptional) ? withoutNulls(made) : made;
 }
 
 function toPrimitive(value: Typed, { kind }: Shape): Typed {
@@ -160,10 +160,13 @@ function toSet({ code, shape }: Typed): Typed {
   return { code: sorted, shape };
 }
 
-function withoutNulls(map: Typed): Typed {
-  const { code, shape } = map;
+/** PCL refuses such a null in a map of a provider, and lets any other through. */
+function isOptional({ isNullable, kind }: Shape): boolean {
+  return Boolean(isNullable) && kind !== "any";
+}
+
+function withoutNulls({ code, shape }: Typed): Typed {
   const element = elementOf(shape);
-  if (!element.isNullable || element.kind === "any") return map;
   const item = build.variable("item");
   const condition = build.binary(item, "!=", NOTHING);
   return {

@@ -27,9 +27,12 @@ export async function loadMappings(
   const entries = lock ? blocksOf(parseNative(lock, reporter), "provider") : [];
   const locked = new Map(entries.map((entry) => [normalSource(labelOf(entry)), textOf(entry, "version")]));
   const mappings = new Map<string, Mapping>();
-  for (const [source, range] of usedSources(modules)) {
+  const loading = [...usedSources(modules)].map(async ([source, range]) => {
     const constraints = new Set(modules.flatMap((module) => constraintsOn(source, module)));
-    const mapping = await mapper(source, locked.get(source) ?? ([...constraints].join(", ") || undefined));
+    const version = locked.get(source) ?? ([...constraints].join(", ") || undefined);
+    return { source, range, mapping: await mapper(source, version) };
+  });
+  for (const { source, range, mapping } of await Promise.all(loading)) {
     const rival = [...mappings].find(([, other]) => other.package.name === mapping?.package.name)?.[0];
     if (!mapping) reporter.error(range, `the provider ${source} cannot be loaded`, NO_PROVIDER_HINT);
     else if (rival) reporter.error(range, `${source} and ${rival} would both be the package "${mapping.package.name}"`);
