@@ -13,7 +13,6 @@ import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import {
   type Context,
   contextIn,
-  encodeJson,
   EVALUATE_TOKEN,
   evaluateExpression,
   fromJson,
@@ -66,7 +65,7 @@ function evaluate({ expression, variables, layout }: JsonObject, context: Contex
   const scope = restoreTypes(variablesIn(variables), parse(layout));
   if (!(scope instanceof Map)) throw new Error('"variables" has to be a JSON object');
   try {
-    return encodeJson(evaluateExpression(parse(expression), scope, context));
+    return JSON.stringify(toJson(evaluateExpression(parse(expression), scope, context)));
   } catch (error) {
     if (!(error instanceof EvaluationError)) throw error;
     const { file, start, end } = error.diagnostic.range;

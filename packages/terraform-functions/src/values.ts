@@ -105,9 +105,13 @@ export function fromJson(json: Json | undefined): Value {
   return new Map(Object.entries(json).map(([key, item]) => [key.normalize(), fromJson(item)]));
 }
 
-/** Numbers are rounded to 64 bits. */
+/** A fraction is rounded to 64 bits. A whole number is often a name or a digest, and is refused if it would be. */
 export function toJson(value: Value): Json {
-  if (value instanceof BigFloat) return value.toNumber();
+  if (value instanceof BigFloat) {
+    const number = value.toNumber();
+    const isKept = !value.isInteger || BigFloat.parse(String(number))?.compare(value) === 0;
+    return isKept ? number : fail("a whole number has more digits than a program keeps: make a string of it");
+  }
   if (value instanceof Map) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]));
   return Array.isArray(value) ? value.map(toJson) : value;
 }

@@ -7,7 +7,7 @@ import { methodsOf } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, CAST, LEVELS, LOOSEST, UNARY } from "./precedence.js";
-import { needsCast, typeOf } from "./types.js";
+import { isMixed, needsCast, typeOf } from "./types.js";
 
 /** What every `Output` has, and so does not lift. */
 const OF_OUTPUTS =
@@ -63,6 +63,15 @@ export class Printer {
         ? work(collection, position ? `${item}, ${position}` : item)
         : work(`${this.file.helpers.use("sortedEntries")}(${collection})`, `[${position ?? ""}, ${item}]`),
     );
+  }
+
+  /** Of elements that differ TypeScript would make a union, which is good for nothing that PCL allows. */
+  iterated(node: Expression): string {
+    const { type } = node;
+    const isList = type.kind === "list" || type.kind === "tuple";
+    if ((type.kind !== "tuple" && type.kind !== "object") || !isMixed(type))
+      return isList ? this.receiver(node) : this.text(node);
+    return `(${this.text(node, CAST + 1)} as ${isList ? "any[]" : "Record<string, any>"})`;
   }
 
   /** A map of the type that PCL has for its values. */
@@ -203,8 +212,7 @@ export class Printer {
 
   #for(node: ExpressionOf<"for">): string {
     const { key: name, condition, keyVariable, over } = node;
-    const collection = over === "list" ? this.receiver(node.collection) : this.text(node.collection);
-    const items = this.loop(over, collection, [keyVariable, node.valueVariable], (source, parameters) => {
+    const items = this.loop(over, this.iterated(node.collection), [keyVariable, node.valueVariable], (source, parameters) => {
       const value = (): string => (name ? `[${this.text(name)}, ${this.text(node.value)}]` : this.text(node.value));
       // A filter would shift the indexes.
       if (condition && keyVariable && over === "list")

@@ -34,7 +34,7 @@ function attempt(...alternatives: (() => any)[]): any {
     return lists.flat();
 }`,
   element: (): string => `/** Past the end it counts on from the start. */
-function element<T>(list: T[], index: number): T {
+function element<T = any>(list: T[], index: number): T {
     if (list.length === 0) {
         throw new Error("the list is empty");
     }
@@ -84,13 +84,13 @@ function lengthOf(value: any): number {
   run: (use: Use): string => `function run([command, ...args]: string[]): void {
     ${use("childProcess")}.execFileSync(command, args, { stdio: "inherit" });
 }`,
-  singleOrNone: (): string => `function singleOrNone<T>(list: T[]): T | undefined {
+  singleOrNone: (): string => `function singleOrNone<T = any>(list: T[]): T | undefined {
     if (list.length > 1) {
         throw new Error("the list has more than one item");
     }
     return list[0];
 }`,
-  sortedEntries: (): string => `function sortedEntries<T>(map: Record<string, T>): [string, T][] {
+  sortedEntries: (): string => `function sortedEntries<T = any>(map: Record<string, T>): [string, T][] {
     return Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
 }`,
   succeeds: (use: Use): string => `function succeeds([command, ...args]: string[]): boolean {

@@ -8,6 +8,8 @@ import { printComponent, printRoot } from "./statements.js";
 
 const COMPILER_OPTIONS = {
   strict: true,
+  // What PCL knows only when it runs is `any`, and so is the variable of a loop over it.
+  noImplicitAny: false,
   target: "es2022",
   module: "nodenext",
   moduleResolution: "nodenext",

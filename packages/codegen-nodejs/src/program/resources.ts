@@ -14,7 +14,7 @@ export function printResource(node: Declared, printer: Printer): string {
   const { collection } = repeat;
   if (collection.type.kind !== "output") {
     const source =
-      repeat.over === "list" ? printer.receiver(collection) : printer.text(collection, repeat.over === "bool" ? 2 : 0);
+      repeat.over === "bool" ? printer.text(collection, 2) : printer.iterated(collection);
     return repeated(node, repeat, source, printer);
   }
   const source = printer.text(collection, ATOM);

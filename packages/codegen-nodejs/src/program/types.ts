@@ -42,8 +42,18 @@ export function isLoose(type: Type, depth = 0): boolean {
   if (depth > DEEPEST || type.kind === "null") return true;
   if (type.kind !== "tuple" && (type.kind !== "object" || type.schema)) return false;
   const parts = type.kind === "tuple" ? type.items : [...type.properties.values()];
-  const isMixed = type.kind === "tuple" && parts.some((part) => shapeOf(part) !== shapeOf(parts[0] ?? part));
-  return parts.length === 0 || isMixed || parts.some((part) => isLoose(part, depth + 1));
+  const hasKinds = type.kind === "tuple" && parts.some((part) => shapeOf(part) !== shapeOf(parts[0] ?? part));
+  return parts.length === 0 || hasKinds || parts.some((part) => isLoose(part, depth + 1));
+}
+
+/** The parts of a tuple or an object differ in their types, or there is none to go by. */
+export function isMixed(type: Type): boolean {
+  const describe = (part: Type, depth: number): string => {
+    const names = part.kind === "object" && !part.schema ? [...part.properties.keys()] : [];
+    const inner = depth > DEEPEST ? [] : partsOf(part).map((each) => describe(each, depth + 1));
+    return `${shapeOf(part)}(${names.join()};${inner.join()})`;
+  };
+  return new Set(partsOf(type).map((part) => describe(part, 0))).size !== 1;
 }
 
 /** Apart from the properties that an SDK's object lacks. */

@@ -21,6 +21,8 @@ type Call = ExpressionOf<"call">;
 const MOST_ALTERNATIVES = 10;
 /** No quotient of whole numbers that a program has is near enough to another to change their results. */
 const ROUNDING = ["ceil", "floor"];
+/** They make more digits of few. */
+const GROWING = ["parseint", "pow"];
 
 export function translateCall(node: Call, scope: Scope): Typed {
   const name = node.name.replace(/^core::/, "");
@@ -38,7 +40,8 @@ export function translateCall(node: Call, scope: Scope): Typed {
     throw new Unconvertible(node.nameRange, "which parts of this value are ephemeral is not known");
   const made = (node.expandsFinal ? undefined : nativeCall(name, args)) ?? generalCall(called, args.map(plain), node.expandsFinal);
   const isRounded = ROUNDING.includes(name) && args.every(({ code }) => !usesInvoke(code));
-  return isRounded ? made : exactly(node, args, made, scope);
+  const exact = isRounded ? made : exactly(node, args, made, scope);
+  return GROWING.includes(name) ? { ...exact, isInexact: true } : exact;
 }
 
 function generalCall(called: Definition, args: readonly Typed[], expandsFinal: boolean): Typed {

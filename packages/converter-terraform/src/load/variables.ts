@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { type Attribute, attributesOf, type Block, evaluate, EvaluationError, type Expression } from "@purlin/hcl";
 import { NOWHERE, parseJson, type SourceFile, type Value } from "@purlin/hcl";
-import { ANY, convert, type Type, typeOfConstraint, ValueError } from "@purlin/terraform-functions";
+import { ANY, convert, toJson, type Type, typeOfConstraint, ValueError } from "@purlin/terraform-functions";
 import { unquoted } from "../addresses.js";
 import { Reporter } from "../reporter.js";
 import { attributeOf, flagOf, listFiles, parseNative, readSource } from "./files.js";
@@ -30,12 +30,15 @@ export function variableOf(block: Block, reporter: Reporter): Variable {
   };
 }
 
+/** It has to fit the type, and to survive as JSON. */
 function constantOf(node: Expression, type: Type): Value {
   try {
-    return convert(evaluate(node), type);
+    const value = convert(evaluate(node), type);
+    toJson(value);
+    return value;
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    throw new EvaluationError(node, `this does not have the variable's type: ${error.message}`);
+    throw new EvaluationError(node, `the variable cannot have this value: ${error.message}`);
   }
 }
 
