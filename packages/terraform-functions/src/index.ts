@@ -4,5 +4,5 @@ export { type Context, type Definition, invoke, type Parameter } from "./functio
 export { FUNCTIONS } from "./functions/index.js";
 export { restoreTypes } from "./restore.js";
 export { ANY, parseType, type Type, typeOfConstraint } from "./types.js";
-export { fromJson, sortedEntries, toJson, typeOf, ValueError } from "./values.js";
+export { fromJson, sortedEntries, survivesRounding, toJson, typeOf, ValueError } from "./values.js";
 export { DATA_TOKEN, EVALUATE_TOKEN, PACKAGE, tokenOf } from "./tokens.js";

@@ -105,13 +105,14 @@ export function fromJson(json: Json | undefined): Value {
   return new Map(Object.entries(json).map(([key, item]) => [key.normalize(), fromJson(item)]));
 }
 
-/** A fraction is rounded to 64 bits. A whole number is often a name or a digest, and is refused if it would be. */
+/** A fraction may be rounded to 64 bits. A whole number is often a name or a digest, and may not. */
+export function survivesRounding(number: BigFloat): boolean {
+  return !number.isInteger || BigFloat.parse(String(number.toNumber()))?.compare(number) === 0;
+}
+
 export function toJson(value: Value): Json {
-  if (value instanceof BigFloat) {
-    const number = value.toNumber();
-    const isKept = !value.isInteger || BigFloat.parse(String(number))?.compare(value) === 0;
-    return isKept ? number : fail("a whole number has more digits than a program keeps: make a string of it");
-  }
+  if (value instanceof BigFloat)
+    return survivesRounding(value) ? value.toNumber() : fail("a whole number has more digits than a program keeps: make a string of it");
   if (value instanceof Map) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]));
   return Array.isArray(value) ? value.map(toJson) : value;
 }

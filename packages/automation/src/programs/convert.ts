@@ -6,7 +6,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { errnoOf, isJsonObject, isList, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
 import type { PackageSpec } from "@purlin/schema";
 import { findProject, type Project, PROJECT_NAME, readPackageSources, recordPackage } from "@purlin/workspace";
-import { linkSdks, sdkFolder } from "../packages/add.js";
+import { linkSdks, packable, sdkFolder } from "../packages/add.js";
 import { isError, reportDiagnostics } from "../packages/diagnostics.js";
 import { loadSchema } from "../packages/loader.js";
 import { failHost, runtimeOf, withHost } from "../packages/sdk.js";
@@ -97,6 +97,8 @@ async function writeProject(plugins: Plugins, source: Source, target: Target, op
   const name = options.name ?? project?.name ?? basename(workspace.options.cwd).replace(/[^\w.-]/g, "-");
   assertProjectName(name);
   const local = await unpublishedPackages(plugins, source);
+  // The program has to import each SDK by the name that it is generated with.
+  for (const spec of local) plugins.schemas.set(spec.name, JSON.stringify(packable(spec)));
   const request = {
     sourceDirectory: source.directory,
     targetDirectory: directory,

@@ -19,7 +19,7 @@ import type { Context, Converted, Declared, Inherited, Item, Pass } from "./cont
 import { checkImport, importIds } from "./imports.js";
 import { checkMove } from "./moves.js";
 import { isConfigured, placeholder, provider, providerKey, resourceOrData } from "./resources.js";
-import { attributes, logicalName, withComments } from "./syntax.js";
+import { attributes, logicalName, withComments, withoutLongNumbers } from "./syntax.js";
 import { moduleVariable, rootVariable } from "./variables.js";
 
 const UNKNOWN: Typed = { code: NOTHING, shape: NONE };
@@ -54,7 +54,7 @@ class ModuleConverter implements Context, Surroundings {
   convert(): Converted {
     const bodies = this.module.files.map(({ stem, blocks, dangling }) => ({
       name: `${stem}.pp`,
-      items: blocks.flatMap((block) => this.#itemsOf(block)),
+      items: blocks.flatMap((block) => this.#itemsOf(block)).map((item) => withoutLongNumbers(item, this.reporter)),
       dangling,
     }));
     bodies.unshift({ name: "main.pp", items: this.#added, dangling: [] });

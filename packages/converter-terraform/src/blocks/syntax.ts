@@ -1,5 +1,7 @@
 // The blocks of a program.
-import { build, type Commented, type Expression } from "@purlin/hcl";
+import { BigFloat, build, type Commented, type Expression, mapChildren } from "@purlin/hcl";
+import { survivesRounding } from "@purlin/terraform-functions";
+import type { Reporter } from "../reporter.js";
 import type { Item } from "./context.js";
 
 export type Fields = Readonly<Record<string, Expression | undefined | false>>;
@@ -23,4 +25,15 @@ export function logicalName(own: string, wanted: string): Item[] {
 
 export function listOrNothing(items: readonly Expression[]): Expression | undefined {
   return items.length > 0 ? build.tuple(items) : undefined;
+}
+
+/** Only now is it known which numbers are left to the program, and not to the provider of functions. */
+export function withoutLongNumbers(item: Item, reporter: Reporter): Item {
+  function checked(node: Expression): Expression {
+    const number = node.kind === "number" ? BigFloat.parse(node.text) : undefined;
+    if (!number || survivesRounding(number)) return mapChildren(node, checked);
+    return reporter.unconvertible(node.range, "this number has more digits than a program keeps", "Or put it in quotes.");
+  }
+  if (item.kind === "attribute") return { ...item, value: checked(item.value) };
+  return { ...item, body: { ...item.body, items: item.body.items.map((each) => withoutLongNumbers(each, reporter)) } };
 }
