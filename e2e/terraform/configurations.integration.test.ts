@@ -40,7 +40,9 @@ describe.each(GROUPS)("%s", (_, names) => {
 
       await box.ok("import --from terraform ../source/terraform.tfstate --yes --skip-preview");
       await box.ok("preview --expect-no-changes");
-      const adopted = (await box.export()).resources?.filter(({ custom, type }) => custom && !type.startsWith("pulumi:"));
+      const adopted = (await box.export()).resources?.filter(
+        ({ custom, type }) => custom && !type.startsWith("pulumi:"),
+      );
       const addresses = (await tofu(applied, "state", "list")).split("\n");
       expect(adopted).toHaveLength(addresses.filter((address) => address && !/(^|\.)data\./.test(address)).length);
       expect(digestOf(sourceOf(box))).toBe(before);

@@ -45,7 +45,10 @@ export function addCalls(box: Sandbox): Map<string, string> {
     `rsadecrypt("${encrypted.toString("base64")}", file("key.pem"))`,
   ].filter((line) => line !== "" && !line.startsWith("#"));
   const named = new Map(calls.map((call, at) => [`call_${at}`, call]));
-  box.write("../source/calls.tf", [...named].map(([name, call]) => `output "${name}" {\n  value = ${call}\n}\n`).join(""));
+  box.write(
+    "../source/calls.tf",
+    [...named].map(([name, call]) => `output "${name}" {\n  value = ${call}\n}\n`).join(""),
+  );
   return named;
 }
 
@@ -80,7 +83,10 @@ export async function applyWithTofu(box: Sandbox): Promise<Outputs> {
 }
 
 export async function stackOutputs(box: Sandbox): Promise<Outputs> {
-  const [masked, shown] = await Promise.all([box.ok("stack output --json"), box.ok("stack output --json --show-secrets")]);
+  const [masked, shown] = await Promise.all([
+    box.ok("stack output --json"),
+    box.ok("stack output --json --show-secrets"),
+  ]);
   const secrets = Object.entries(JSON.parse(masked.stdout)).filter(([, it]) => JSON.stringify(it).includes("[secret]"));
   return { values: withoutNulls(shown.stdout), secrets: secrets.map(([name]) => name).sort() };
 }

@@ -57,7 +57,9 @@ export function namePartsOf(steps: readonly Step[]): Expression[] {
 export function referenceOf(node: Expression): string | undefined {
   const steps = node.kind === "member" ? stepsOf(node) : undefined;
   const length = steps?.[0]?.name === "data" || steps?.[0]?.name === "ephemeral" ? 3 : 2;
-  return steps?.length === length && steps.every(({ key }) => !key) ? steps.map(({ name }) => name).join(".") : undefined;
+  return steps?.length === length && steps.every(({ key }) => !key)
+    ? steps.map(({ name }) => name).join(".")
+    : undefined;
 }
 
 /** It may have some that are really members of a loop's variable. */

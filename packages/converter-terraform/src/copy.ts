@@ -8,7 +8,8 @@ import type { Module } from "./load/modules.js";
 import type { Reporter } from "./reporter.js";
 
 /** Terraform's own, much of which holds secrets in plain text, and what a tool can make again. */
-const LEFT_OUT = /^(\.terraform.*|\.git|\.gitignore|node_modules|terraform\.tfstate\.d|tfplan)$|\.(tfstate(\..*)?|tfvars(\.json)?|tfplan|pp)$/;
+const LEFT_OUT =
+  /^(\.terraform.*|\.git|\.gitignore|node_modules|terraform\.tfstate\.d|tfplan)$|\.(tfstate(\..*)?|tfvars(\.json)?|tfplan|pp)$/;
 const PROJECT_FILE = /^Pulumi(\..*)?\.ya?ml$/;
 
 export interface Places {
@@ -27,7 +28,8 @@ export async function copyOtherFiles({ source, target, project, modules }: Place
     for (const entry of entries) {
       const { name } = entry;
       const from = resolve(source, folder, name);
-      if (LEFT_OUT.test(name) || isConfigurationFile(name) || PROJECT_FILE.test(name) || from === resolve(project)) continue;
+      if (LEFT_OUT.test(name) || isConfigurationFile(name) || PROJECT_FILE.test(name) || from === resolve(project))
+        continue;
       try {
         if (entry.isDirectory()) await copy(join(folder, name));
         else if (entry.isFile() || entry.isSymbolicLink()) {

@@ -18,7 +18,11 @@ function choicesFor(key: string, isShared: boolean): string[] {
   if (kind === "local" || kind === "module") return [spell(name), spell(name, kind)];
   const type = kind === "data" ? (rest[0] ?? "") : kind;
   const own = VAGUE.includes(name) ? [] : [name];
-  const typed = [spell(...own, type.replace(/^[^_]*_/, "")), spell(name, type), spell(name, type, kind === "data" ? kind : "")];
+  const typed = [
+    spell(...own, type.replace(/^[^_]*_/, "")),
+    spell(name, type),
+    spell(name, type, kind === "data" ? kind : ""),
+  ];
   return isShared || own.length === 0 ? typed : [spell(name), ...typed];
 }
 

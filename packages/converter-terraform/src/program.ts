@@ -61,9 +61,13 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
 function varFilesIn(args: readonly string[], reporter: Reporter): string[] {
   try {
     const given = args.map((argument) => argument.replace(/^-var-file/, "-$&"));
-    return parseArgs({ args: given, options: { "var-file": { type: "string", multiple: true } } }).values["var-file"] ?? [];
+    return (
+      parseArgs({ args: given, options: { "var-file": { type: "string", multiple: true } } }).values["var-file"] ?? []
+    );
   } catch (error) {
-    return reporter.error(NOWHERE, messageOf(error).split(". ")[0] ?? "", "This converter takes only --var-file FILE.") ?? [];
+    return (
+      reporter.error(NOWHERE, messageOf(error).split(". ")[0] ?? "", "This converter takes only --var-file FILE.") ?? []
+    );
   }
 }
 
@@ -113,7 +117,12 @@ function convertAll(configuration: Configuration, reporter: Reporter): Map<Modul
   return new Map();
 }
 
-function projectFiles(folder: string, configuration: Configuration, converted: ReadonlyMap<Module, Converted>, reporter: Reporter): Map<string, string> {
+function projectFiles(
+  folder: string,
+  configuration: Configuration,
+  converted: ReadonlyMap<Module, Converted>,
+  reporter: Reporter,
+): Map<string, string> {
   const { root, mappings, values } = configuration;
   const files = new Map<string, string>();
   for (const [module, { files: own }] of converted) {
@@ -127,11 +136,16 @@ function projectFiles(folder: string, configuration: Configuration, converted: R
   for (const { package: own } of mappings.values()) {
     const { name, version, baseProvider, parameter, parameters } = own;
     packages.set(name, { source: baseProvider.name, parameters });
-    files.set(`${name}.package.pp`, printPackageBlock({ ...baseProvider, parameterization: { name, version, value: parameter } }));
+    files.set(
+      `${name}.package.pp`,
+      printPackageBlock({ ...baseProvider, parameterization: { name, version, value: parameter } }),
+    );
   }
   const config = blocksIn(root, "variable").flatMap((block) => {
     const value = values.get(labelOf(block)) ?? null;
-    return settingOf(variableOf(block, reporter), value).isSet ? [[labelOf(block), { value: toJson(value) }] as const] : [];
+    return settingOf(variableOf(block, reporter), value).isSet
+      ? [[labelOf(block), { value: toJson(value) }] as const]
+      : [];
   });
   const settings = present({ packages: Object.fromEntries(packages), config: Object.fromEntries(config) });
   const name = folder.replace(/[^\w.-]/g, "-").slice(0, 100) || "converted";

@@ -46,11 +46,16 @@ export const TERRAFORM_DATA: Schema = schemaOf(
   mapValues(DATA_NAMES, (name) => ({ name })),
 );
 
-function objectOf(schemas: ByName<AttributeSchema>, fields: ByName<Field> | undefined, isInput: boolean): ShapeOf<"object"> {
+function objectOf(
+  schemas: ByName<AttributeSchema>,
+  fields: ByName<Field> | undefined,
+  isInput: boolean,
+): ShapeOf<"object"> {
   const kept = Object.entries(schemas).filter(([, it]) => !isInput || it.optional || it.required || !it.computed);
   const attributes = kept.map(([name, schema]): [string, Shape] => {
     const shape = shapeOf(schema, getOwn(fields, name), isInput);
-    const isAlwaysThere = schema.required || ("element" in shape ? schema.block : shape.kind !== "object" && schema.computed);
+    const isAlwaysThere =
+      schema.required || ("element" in shape ? schema.block : shape.kind !== "object" && schema.computed);
     return [name, isInput || shape.kind === "any" ? shape : { ...shape, isNullable: !isAlwaysThere }];
   });
   const names = new Map(kept.map(([name]) => [name, getOwn(fields, name)?.name ?? name]));

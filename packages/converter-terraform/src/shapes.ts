@@ -4,7 +4,7 @@ import { type Type, typeOf } from "@purlin/terraform-functions";
 
 export type Shape = { readonly isNullable?: boolean | undefined } & (
   | /** Null, or no value at all. */ { readonly kind: "none" }
-  /** A program holds a set as a sorted list, so the two cannot be told apart once the shape is lost. */
+    /** A program holds a set as a sorted list, so the two cannot be told apart once the shape is lost. */
   | { readonly kind: "any"; readonly hidesSets?: boolean }
   | { readonly kind: "string" | "bool" }
   | { readonly kind: "number"; readonly isFractional?: boolean }
@@ -84,7 +84,9 @@ export const holdsAny = anywhere(({ kind }) => kind === "any");
 export const holdsNull = anywhere(({ isNullable }) => isNullable);
 
 /** Somewhere in it the program holds a value in another form than Terraform. */
-export const isForeign = anywhere((shape) => ("names" in shape && shape.names) || ("isSingle" in shape && shape.isSingle));
+export const isForeign = anywhere(
+  (shape) => ("names" in shape && shape.names) || ("isSingle" in shape && shape.isSingle),
+);
 
 /** For what may come out of values with these shapes. */
 export function anyFrom(shapes: readonly Shape[]): Shape {
@@ -130,11 +132,20 @@ function common(shapes: readonly Shape[], converts: boolean): Shape {
 
 function commonOfSeveral(first: Shape, all: readonly Shape[], converts: boolean): Shape {
   const kinds = new Set(all.map(({ kind }) => kind));
-  if (converts && kinds.has("string") && all.every((shape) => isPrimitive(shape) || shape.kind === "any")) return STRING;
+  if (converts && kinds.has("string") && all.every((shape) => isPrimitive(shape) || shape.kind === "any"))
+    return STRING;
   if (kinds.size === 1 && isPrimitive(first)) return all.find((it) => it.kind === "number" && it.isFractional) ?? first;
   const isAlike = kinds.size === 1 && all.every((shape) => partsOf(shape).length === partsOf(first).length);
   if (isAlike && first.kind === "tuple")
-    return { kind: "tuple", items: first.items.map((_, at) => common(all.map((it) => partsOf(it)[at] ?? NONE), converts)) };
+    return {
+      kind: "tuple",
+      items: first.items.map((_, at) =>
+        common(
+          all.map((it) => partsOf(it)[at] ?? NONE),
+          converts,
+        ),
+      ),
+    };
   if (isAlike && first.kind === "object") {
     const objects = all as readonly ShapeOf<"object">[];
     if (objects.every(({ attributes }) => attributes === first.attributes)) return first;

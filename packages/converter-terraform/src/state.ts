@@ -43,7 +43,13 @@ export async function convertState(
 ): Promise<Partial<ResourceImport>[]> {
   const [name, extra] = args;
   if (name === undefined || extra !== undefined)
-    return reporter.error(NOWHERE, "one state file is needed", "Write it like: purlin import --from terraform terraform.tfstate") ?? [];
+    return (
+      reporter.error(
+        NOWHERE,
+        "one state file is needed",
+        "Write it like: purlin import --from terraform terraform.tfstate",
+      ) ?? []
+    );
   const file = await readSource(resolve(directory, name), name, reporter, LARGEST_STATE);
   if (!file && !reporter.hasErrors) reporter.error(NOWHERE, `${name} does not exist`, PULL_HINT);
   const { resources = [], tree } = (file && parseState(file, reporter)) ?? {};
@@ -53,28 +59,56 @@ export async function convertState(
   for (const [at, resource] of resources.entries())
     for (const [place, instance] of resource.mode === "managed" ? resource.instances.entries() : []) {
       const { index_key: key, deposed } = instance;
-      const address = [resource.module ?? [], resource.type, resource.name].flat().join(".") + (key === undefined ? "" : `[${JSON.stringify(key)}]`);
+      const address =
+        [resource.module ?? [], resource.type, resource.name].flat().join(".") +
+        (key === undefined ? "" : `[${JSON.stringify(key)}]`);
       if (deposed) {
-        reporter.warn(NOWHERE, `${address} has a deposed object, which is not imported`, "Apply with Terraform to delete it.");
+        reporter.warn(
+          NOWHERE,
+          `${address} has a deposed object, which is not imported`,
+          "Apply with Terraform to delete it.",
+        );
         continue;
       }
-      const source = normalSource(/provider\["([^"]+)"\]|provider\.([\w-]+)/.exec(resource.provider ?? instance.provider ?? "")?.slice(1).find(Boolean) ?? "");
+      const source = normalSource(
+        /provider\["([^"]+)"\]|provider\.([\w-]+)/
+          .exec(resource.provider ?? instance.provider ?? "")
+          ?.slice(1)
+          .find(Boolean) ?? "",
+      );
       if (source !== BUILT_IN_SOURCE && !mappings.has(source)) mappings.set(source, await mapper(source));
       const text = textAt(tree, ["resources", at, "instances", place, "attributes"]);
-      const made = source === BUILT_IN_SOURCE ? terraformData(instance) : adoption(resource.type, instance, text, mappings.get(source));
+      const made =
+        source === BUILT_IN_SOURCE
+          ? terraformData(instance)
+          : adoption(resource.type, instance, text, mappings.get(source));
       const logicalName = nameOf(resource, key);
       const rival = addresses.get(`${made?.type} ${logicalName}`);
       addresses.set(`${made?.type} ${logicalName}`, address);
-      if (source !== BUILT_IN_SOURCE && !mappings.get(source)) reporter.error(NOWHERE, `the provider ${source} cannot be loaded`, NO_PROVIDER_HINT);
+      if (source !== BUILT_IN_SOURCE && !mappings.get(source))
+        reporter.error(NOWHERE, `the provider ${source} cannot be loaded`, NO_PROVIDER_HINT);
       else if (!made) reporter.error(NOWHERE, `the provider ${source} has no resource "${resource.type}"`);
-      else if (!instance.attributes) reporter.error(NOWHERE, `${address} is stored in the format of Terraform 0.11`, "Apply with a newer Terraform first.");
-      else if (rival) reporter.error(NOWHERE, `${rival} and ${address} would both be called ${logicalName}`, "Rename one of them with Terraform first.");
+      else if (!instance.attributes)
+        reporter.error(
+          NOWHERE,
+          `${address} is stored in the format of Terraform 0.11`,
+          "Apply with a newer Terraform first.",
+        );
+      else if (rival)
+        reporter.error(
+          NOWHERE,
+          `${rival} and ${address} would both be called ${logicalName}`,
+          "Rename one of them with Terraform first.",
+        );
       else imports.push({ ...made, name: address, logicalName, id: idOf(instance) ?? address });
     }
   return imports;
 }
 
-function parseState(file: SourceFile, reporter: Reporter): { resources: readonly StoredResource[]; tree: Expression } | undefined {
+function parseState(
+  file: SourceFile,
+  reporter: Reporter,
+): { resources: readonly StoredResource[]; tree: Expression } | undefined {
   const invalid = (problem: string): undefined => reporter.error(NOWHERE, `${file.name} ${problem}`, PULL_HINT);
   const { expression: tree, diagnostics } = parseJson(file);
   const lineOf = ({ start }: Range): number => file.position(start).line;
@@ -88,14 +122,18 @@ function parseState(file: SourceFile, reporter: Reporter): { resources: readonly
     [resource.mode, resource.type, resource.name].every((field) => typeof field === "string") &&
     Array.isArray(resource.instances) &&
     resource.instances.every(isJsonObject);
-  return state.resources.every(isSound) ? { resources: state.resources as StoredResource[], tree } : invalid("has a damaged resource");
+  return state.resources.every(isSound)
+    ? { resources: state.resources as StoredResource[], tree }
+    : invalid("has a damaged resource");
 }
 
 /** As it stands in the file, so that no number is rounded. */
 function textAt(tree: Expression | undefined, path: readonly (string | number)[]): string {
   const found = path.reduce((node, step) => {
     if (node?.kind === "tuple") return node.items[Number(step)]?.value;
-    return node?.kind === "object" ? node.items.findLast(({ key }) => key.kind === "string" && key.value === step)?.value : undefined;
+    return node?.kind === "object"
+      ? node.items.findLast(({ key }) => key.kind === "string" && key.value === step)?.value
+      : undefined;
   }, tree);
   return found?.range.file.text.slice(found.range.start, found.range.end) ?? "{}";
 }
@@ -117,7 +155,12 @@ function idOf(instance: Instance): string | undefined {
 }
 
 /** provider-terraform takes the instance as it is, upgrades it and refreshes it. */
-function adoption(type: string, instance: Instance, attributes: string, mapping: Mapping | undefined): Partial<ResourceImport> | undefined {
+function adoption(
+  type: string,
+  instance: Instance,
+  attributes: string,
+  mapping: Mapping | undefined,
+): Partial<ResourceImport> | undefined {
   const member = getOwn(mapping?.resources, type);
   if (!mapping || !member) return undefined;
   const { version, baseProvider, parameter } = mapping.package;
@@ -134,7 +177,11 @@ function adoption(type: string, instance: Instance, attributes: string, mapping:
   return {
     type: member.tok,
     version,
-    parameterization: { pluginName: baseProvider.name, pluginVersion: baseProvider.version, value: Buffer.from(parameter, "base64") },
+    parameterization: {
+      pluginName: baseProvider.name,
+      pluginVersion: baseProvider.version,
+      value: Buffer.from(parameter, "base64"),
+    },
     inputs: toWireProperties({ __terraform: state }),
   };
 }
@@ -144,8 +191,14 @@ function terraformData(instance: Instance): Partial<ResourceImport> {
   function valueOf(name: string, spelled = name): PropertyMap {
     const stored = instance.attributes?.[name];
     const value = isJsonObject(stored) ? (stored.value ?? null) : null;
-    return value === null ? {} : { [spelled]: isSensitive(instance, name === "output" ? "input" : name) ? asSecret(value) : value };
+    return value === null
+      ? {}
+      : { [spelled]: isSensitive(instance, name === "output" ? "input" : name) ? asSecret(value) : value };
   }
   const inputs = { ...valueOf("input"), ...valueOf("triggers_replace", "triggersReplace") };
-  return { type: DATA_TOKEN, inputs: toWireProperties(inputs), outputs: toWireProperties({ ...inputs, ...valueOf("output") }) };
+  return {
+    type: DATA_TOKEN,
+    inputs: toWireProperties(inputs),
+    outputs: toWireProperties({ ...inputs, ...valueOf("output") }),
+  };
 }

@@ -112,7 +112,9 @@ export function survivesRounding(number: BigFloat): boolean {
 
 export function toJson(value: Value): Json {
   if (value instanceof BigFloat)
-    return survivesRounding(value) ? value.toNumber() : fail("a whole number has more digits than a program keeps: make a string of it");
+    return survivesRounding(value)
+      ? value.toNumber()
+      : fail("a whole number has more digits than a program keeps: make a string of it");
   if (value instanceof Map) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]));
   return Array.isArray(value) ? value.map(toJson) : value;
 }

@@ -50,7 +50,15 @@ export function refresh(stack: Stack, options: RefreshOptions = {}): Running {
 }
 
 export function importResources(stack: Stack, imports: readonly ImportSpec[], options: ImportOptions = {}): Running {
-  return running(options, async (given) => operate(stack, Operation.OPERATION_IMPORT, "resource-import", given, await withDeclaredPackages(stack, imports, given)));
+  return running(options, async (given) =>
+    operate(
+      stack,
+      Operation.OPERATION_IMPORT,
+      "resource-import",
+      given,
+      await withDeclaredPackages(stack, imports, given),
+    ),
+  );
 }
 
 async function operate(

@@ -20,7 +20,9 @@ export async function findMapping(plugins: Plugins, request: GetMappingRequest):
   const ask = (running: Provider): Promise<Uint8Array | undefined> =>
     mappingOf(running, request.ecosystem || mappings.key, provider);
   const declared = workspace.project && readPackageSources(workspace.project.file).get(provider);
-  const own = declared?.parameters?.length ? await withProvider(plugins, await chooseProvider(plugins, declared), ask) : undefined;
+  const own = declared?.parameters?.length
+    ? await withProvider(plugins, await chooseProvider(plugins, declared), ask)
+    : undefined;
   if (own) return own;
   const likely = pulumiProvider || provider;
   const installed = [...(workspace.project?.plugins ?? []), ...(await listCached(workspace.context.env))];

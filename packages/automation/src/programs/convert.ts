@@ -52,7 +52,10 @@ export function convert(workspace: Workspace, options: ConvertOptions): Promise<
     else if (args.length > 0 || mappings.length > 0)
       throw new PurlinError("USAGE", "arguments and --mappings are for a converter, and PCL needs none");
     else {
-      const { project: owner, options: { cwd } } = workspace;
+      const {
+        project: owner,
+        options: { cwd },
+      } = workspace;
       const project = [owner?.directory, owner?.programDirectory].includes(cwd) ? owner : undefined;
       const source = { directory: project?.programDirectory ?? cwd, project, owner, isConverted: false };
       await writeProject(plugins, source, target, options);

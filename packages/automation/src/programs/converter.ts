@@ -32,10 +32,18 @@ export async function withConverter<T>(
   work: (client: Client<typeof ConverterDefinition>) => Promise<T>,
 ): Promise<T> {
   const definition = (await import("@purlin/protocol/pulumi/converter")).ConverterDefinition;
-  const request: PluginRequest = { kind: "converter", name: converterName(from), version: splitPluginSource(from).version };
+  const request: PluginRequest = {
+    kind: "converter",
+    name: converterName(from),
+    version: splitPluginSource(from).version,
+  };
   const label = `the converter "${request.name}"`;
   mappings.key = request.name;
-  const running = await host.launch(await host.acquire(request, call), request, { ...call, label, env: workspace.context.env });
+  const running = await host.launch(await host.acquire(request, call), request, {
+    ...call,
+    label,
+    env: workspace.context.env,
+  });
   const channel = workspace.context.network.connect(running.address);
   try {
     return await work(createClient(definition, channel));
@@ -60,7 +68,9 @@ export function convertState(
   return withPlugins(stack.workspace, options, async (plugins) => {
     const { call } = plugins;
     const request = { args: [...args], mapperTarget: call.engineAddress, loaderTarget: call.engineAddress };
-    const { resources, diagnostics } = await withConverter(plugins, from, (client) => client.convertState(request, call));
+    const { resources, diagnostics } = await withConverter(plugins, from, (client) =>
+      client.convertState(request, call),
+    );
     reportDiagnostics(stack.workspace, diagnostics, "CONVERSION_FAILED", "the state cannot be converted");
     return specsOf(resources, stack);
   });
@@ -77,7 +87,8 @@ function specsOf(entries: readonly ResourceImport[], stack: Stack): ImportSpec[]
       throw new PurlinError("CONVERSION_FAILED", `the converter's entry "${name}" ${problem}`);
     };
     if (urns.has(entry)) return urns.get(entry) ?? invalid("is its own ancestor");
-    if (!type || !name || entry.extension) invalid(entry.extension ? "is of an extension, which cannot be imported" : "needs a type and a name");
+    if (!type || !name || entry.extension)
+      invalid(entry.extension ? "is of an extension, which cannot be imported" : "needs a type and a name");
     urns.set(entry, undefined);
     const refer = (other: string): Urn | undefined =>
       other ? add(byName.get(other) ?? invalid(`refers to "${other}", which is not in the list`)) : undefined;

@@ -58,7 +58,8 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "oidc-*",
   ),
   ...each(ESC, "open", "override-env"),
-  "generate-resources": "would write the secrets of the other tool's state to a file. Use --preview-only to see the list",
+  "generate-resources":
+    "would write the secrets of the other tool's state to a file. Use --preview-only to see the list",
 
   "template-mode": "is retired, and does nothing in Pulumi either",
   memprofilerate: "is a setting of Go's runtime",

@@ -62,7 +62,7 @@ export function anyOutput(file: ProgramFile, { code, type }: Value): string {
 }
 
 function toOutput(file: ProgramFile, value: Value, to: GoType & { kind: "output" }): Value {
-  const { type: from, code } = value;
+  const { type: from } = value;
   if (to.element.kind === "any") return atom(anyOutput(file, value), to);
   const core = coreName(to.element);
   if (from.kind === "primitive" && core && to.element.kind === "primitive")

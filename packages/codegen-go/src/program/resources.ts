@@ -123,7 +123,9 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   if (!id) return call(file.beside(schema, `New${name}`), args);
   return call(
     file.beside(schema, `Get${name}`),
-    id.type.kind === "output" ? printer.to(id, printer.types.identity("ID")).code : `${file.core("ID")}(${printer.string(id)})`,
+    id.type.kind === "output"
+      ? printer.to(id, printer.types.identity("ID")).code
+      : `${file.core("ID")}(${printer.string(id)})`,
     args,
   );
 }

@@ -212,16 +212,21 @@ export class Printer {
 
   #for(node: ExpressionOf<"for">): string {
     const { key: name, condition, keyVariable, over } = node;
-    const items = this.loop(over, this.iterated(node.collection), [keyVariable, node.valueVariable], (source, parameters) => {
-      const value = (): string => (name ? `[${this.text(name)}, ${this.text(node.value)}]` : this.text(node.value));
-      // A filter would shift the indexes.
-      if (condition && keyVariable && over === "list")
-        return `${source}.flatMap(${this.arrow(parameters, () => `${this.text(condition, 2)} ? [${value()}] : []`)})`;
-      const kept = condition ? `${source}.filter(${this.arrow(parameters, () => this.text(condition))})` : source;
-      const isSame =
-        !name && over === "list" && node.value.kind === "reference" && node.value.variable === node.valueVariable;
-      return isSame ? kept : `${kept}.map(${this.arrow(parameters, value)})`;
-    });
+    const items = this.loop(
+      over,
+      this.iterated(node.collection),
+      [keyVariable, node.valueVariable],
+      (source, parameters) => {
+        const value = (): string => (name ? `[${this.text(name)}, ${this.text(node.value)}]` : this.text(node.value));
+        // A filter would shift the indexes.
+        if (condition && keyVariable && over === "list")
+          return `${source}.flatMap(${this.arrow(parameters, () => `${this.text(condition, 2)} ? [${value()}] : []`)})`;
+        const kept = condition ? `${source}.filter(${this.arrow(parameters, () => this.text(condition))})` : source;
+        const isSame =
+          !name && over === "list" && node.value.kind === "reference" && node.value.variable === node.valueVariable;
+        return isSame ? kept : `${kept}.map(${this.arrow(parameters, value)})`;
+      },
+    );
     return !name ? items : `${node.groups ? this.file.helpers.use("grouped") : "Object.fromEntries"}(${items})`;
   }
 

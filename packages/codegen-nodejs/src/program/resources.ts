@@ -13,8 +13,7 @@ export function printResource(node: Declared, printer: Printer): string {
   if (!repeat) return construct(node, printer);
   const { collection } = repeat;
   if (collection.type.kind !== "output") {
-    const source =
-      repeat.over === "bool" ? printer.text(collection, 2) : printer.iterated(collection);
+    const source = repeat.over === "bool" ? printer.text(collection, 2) : printer.iterated(collection);
     return repeated(node, repeat, source, printer);
   }
   const source = printer.text(collection, ATOM);

@@ -25,7 +25,11 @@ export function placeOf(item: Item): Range {
 }
 
 /** `failures` has code for what the schema has no place for. */
-export function inputsOf(items: readonly Item[], target: Target, scope: Scope): { inputs: Attribute[]; failures: Expression[] } {
+export function inputsOf(
+  items: readonly Item[],
+  target: Target,
+  scope: Scope,
+): { inputs: Attribute[]; failures: Expression[] } {
   const inputs: Attribute[] = [];
   const failures: Expression[] = [];
   for (const [name, group] of grouped(items)) {
@@ -40,7 +44,12 @@ export function inputsOf(items: readonly Item[], target: Target, scope: Scope): 
 }
 
 export function objectOf(inputs: readonly Attribute[], dangling?: Body["dangling"]): Expression {
-  const items = inputs.map(({ name, value, leading, trailing }) => ({ key: build.literal(name), value, leading, trailing }));
+  const items = inputs.map(({ name, value, leading, trailing }) => ({
+    key: build.literal(name),
+    value,
+    leading,
+    trailing,
+  }));
   return { kind: "object", items, dangling, range: NOWHERE };
 }
 
@@ -54,10 +63,15 @@ function valueOf(name: string, group: readonly [Item, ...Item[]], owner: Target,
   const [first] = group;
   const target = owner.attributes.get(name);
   if (!target)
-    throw new Unconvertible(placeOf(first), `the provider has no argument "${name}" here`, didYouMean(name, owner.attributes.keys()));
+    throw new Unconvertible(
+      placeOf(first),
+      `the provider has no argument "${name}" here`,
+      didYouMean(name, owner.attributes.keys()),
+    );
   const element = "element" in target ? target.element : target;
   const blocks = group.flatMap((item) => (item.kind === "block" ? [item] : blocksIn(item, target, scope)));
-  if (first.kind === "attribute" && blocks.length === 0) return conform(scope.translate(first.value, scope), target).code;
+  if (first.kind === "attribute" && blocks.length === 0)
+    return conform(scope.translate(first.value, scope), target).code;
   if (element.kind !== "object") throw new Unconvertible(placeOf(first), `"${name}" is an attribute, and no block`);
   if (target.kind === "map") {
     const maps = blocks.map((block) => expand(block, element, scope, true));
@@ -65,7 +79,9 @@ function valueOf(name: string, group: readonly [Item, ...Item[]], owner: Target,
   }
   const list = joinLists(blocks.map((block) => expand(block, element, scope, false)));
   if ("element" in target && !target.isSingle) return list;
-  return list.kind === "tuple" && list.items.length === 1 ? (list.items[0]?.value ?? NOTHING) : build.call("singleOrNone", list);
+  return list.kind === "tuple" && list.items.length === 1
+    ? (list.items[0]?.value ?? NOTHING)
+    : build.call("singleOrNone", list);
 }
 
 /** JSON has no blocks, so only the schema tells them from values. */
@@ -81,7 +97,8 @@ function joinLists(lists: readonly Expression[]): Expression {
   const runs: Expression[] = [];
   for (const list of lists) {
     const last = runs.at(-1);
-    if (last?.kind === "tuple" && list.kind === "tuple") runs[runs.length - 1] = { ...last, items: [...last.items, ...list.items] };
+    if (last?.kind === "tuple" && list.kind === "tuple")
+      runs[runs.length - 1] = { ...last, items: [...last.items, ...list.items] };
     else runs.push(list);
   }
   return runs.length === 1 && runs[0] ? runs[0] : build.call("concat", ...runs);
@@ -107,7 +124,12 @@ function expand(block: Block, target: Target, scope: Scope, isLabelled: boolean)
   const iterator = written && unquoted(written);
   const name = iterator?.kind === "variable" ? iterator.name : labelOf(block);
   const labels = attributeOf(block, "labels")?.value;
-  const iteration = { collection: scope.translate(source, scope), keyName: "key", valueName: name, range: source.range };
+  const iteration = {
+    collection: scope.translate(source, scope),
+    keyName: "key",
+    valueName: name,
+    range: source.range,
+  };
   return iterate(iteration, scope, (key, value, around) => {
     const inner = withBound(around, [[name, record(Object.entries({ key, value }))]]);
     const label = isLabelled && labels ? inner.translate(build.index(labels, build.literal(0)), inner).code : undefined;

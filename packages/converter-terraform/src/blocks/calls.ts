@@ -29,7 +29,8 @@ export function valueOfCall(block: Block, callee: Module, { names, pass }: Conte
 export function moduleCall(block: Block, context: Context): Declared {
   const { module, names, pass } = context;
   const callee = module.callees.get(labelOf(block));
-  if (!callee) return placeholder(block, context, "this module is not at hand", "Or run `tofu init`, and convert again.");
+  if (!callee)
+    return placeholder(block, context, "this module is not at hand", "Or run `tofu init`, and convert again.");
   const name = names.of(`module.${labelOf(block)}`);
   const repetition = repetitionOf(block, context);
   const given = argumentsOf(block, callee, repetition, context);
@@ -59,11 +60,23 @@ export function moduleCall(block: Block, context: Context): Declared {
 }
 
 /** By variable. It also tells the callee what they are like. */
-function argumentsOf(block: Block, callee: Module, { scope }: Repetition, { pass, reporter }: Context): [string, Item][] {
+function argumentsOf(
+  block: Block,
+  callee: Module,
+  { scope }: Repetition,
+  { pass, reporter }: Context,
+): [string, Item][] {
   const declared = blocksIn(callee, "variable");
   for (const { name, nameRange } of attributesOf(block.body))
     if (!META.includes(name) && !callee.declarations.has(`var.${name}`))
-      reporter.error(nameRange, `the module has no variable "${name}"`, didYouMean(name, declared.map((it) => labelOf(it))));
+      reporter.error(
+        nameRange,
+        `the module has no variable "${name}"`,
+        didYouMean(
+          name,
+          declared.map((it) => labelOf(it)),
+        ),
+      );
   const { variables } = pass.callsOf(callee);
   return declared.flatMap((declaration): [string, Item][] => {
     const name = labelOf(declaration);
@@ -75,7 +88,9 @@ function argumentsOf(block: Block, callee: Module, { scope }: Repetition, { pass
       const isLeftOut = (variable.fallback ?? null) === null || hasOwnDefault(variable, earlier);
       return isLeftOut ? [] : [[name, build.attribute(name, constant(variable.fallback ?? null).code)]];
     }
-    const value = translateWhole(written.value, scope, (given) => conform(given, shapeOfType(variable.type, given.shape)));
+    const value = translateWhole(written.value, scope, (given) =>
+      conform(given, shapeOfType(variable.type, given.shape)),
+    );
     variables.set(name, {
       shape: join([earlier?.shape ?? NONE, value.shape]),
       isEventual: earlier?.isEventual === true || isEventual(value.code, scope),
@@ -89,11 +104,18 @@ function providersOf(block: Block, callee: Module, converted: Converted, context
   const written = attributeOf(block, "providers")?.value;
   const namesOf = (node: Expression): string[] => stepsOf(unquoted(node))?.map(({ name }) => name) ?? [];
   const passed = new Map(
-    (written?.kind === "object" ? written.items : []).map(({ key, value }) => [providerKey({ module: callee }, namesOf(key)), value]),
+    (written?.kind === "object" ? written.items : []).map(({ key, value }) => [
+      providerKey({ module: callee }, namesOf(key)),
+      value,
+    ]),
   );
   return [...converted.providers].flatMap(([key, argument]) => {
     const source = passed.get(key);
-    if (!source && key.includes(" ")) context.reporter.error(block.typeRange, `the module needs the provider "${key.split(" ")[1]}" of ${key.split(" ")[0]}`);
+    if (!source && key.includes(" "))
+      context.reporter.error(
+        block.typeRange,
+        `the module needs the provider "${key.split(" ")[1]}" of ${key.split(" ")[0]}`,
+      );
     const provider = context.providerFor(source ? providerKey(context, namesOf(source)) : key);
     if (provider) context.pass.callsOf(callee).providers.add(key);
     return provider && argument ? [build.attribute(argument, provider)] : [];

@@ -15,7 +15,8 @@ export function checked(checks: readonly Block[], scope: Scope, value = NOTHING)
   return checks.reduceRight((result, check) => {
     const condition = attributeOf(check, "condition")?.value;
     const written = attributeOf(check, "error_message")?.value;
-    if (!condition || !written) return scope.module.reporter.error(check.typeRange, 'a "condition" and an "error_message" are needed') ?? result;
+    if (!condition || !written)
+      return scope.module.reporter.error(check.typeRange, 'a "condition" and an "error_message" are needed') ?? result;
     // The values in a message may be secrets, so it is shown as it was written.
     const message = written.kind === "string" ? written.value.trim() : printExpression(written);
     return build.conditional(translateWhole(condition, scope).code, result, failureAt(condition.range, message));

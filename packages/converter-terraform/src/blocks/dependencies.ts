@@ -17,13 +17,21 @@ export function listedIn(item: Item | undefined, name: string): Expression[] {
 
 function referencesOf(item: Item | undefined): string[] {
   if (item?.kind !== "block") return item ? referencesIn(item.value) : [];
-  return [...item.body.items.flatMap(referencesOf), ...listedIn(item, "depends_on").map(unquoted).flatMap(referencesIn)];
+  return [
+    ...item.body.items.flatMap(referencesOf),
+    ...listedIn(item, "depends_on").map(unquoted).flatMap(referencesIn),
+  ];
 }
 
 /** The keys, and all that they lead to where `follows` says so. */
-function reached({ declarations }: Module, keys: readonly string[], follows: (item: Item | undefined) => boolean): Set<string> {
+function reached(
+  { declarations }: Module,
+  keys: readonly string[],
+  follows: (item: Item | undefined) => boolean,
+): Set<string> {
   const all = new Set(keys);
-  for (const key of all) if (follows(declarations.get(key))) for (const next of referencesOf(declarations.get(key))) all.add(next);
+  for (const key of all)
+    if (follows(declarations.get(key))) for (const next of referencesOf(declarations.get(key))) all.add(next);
   return all;
 }
 
@@ -45,7 +53,12 @@ export function isCreatedFirst(module: Module, key: string): boolean {
   const asksFor = ([, item]: [string, Item]): boolean =>
     item.kind === "block" && flagOf(lifecycleOf(item), "create_before_destroy") === true;
   const keys =
-    createdFirst.get(module) ?? reached(module, [...module.declarations].filter(asksFor).map(([each]) => each), () => true);
+    createdFirst.get(module) ??
+    reached(
+      module,
+      [...module.declarations].filter(asksFor).map(([each]) => each),
+      () => true,
+    );
   createdFirst.set(module, keys);
   return keys.has(key);
 }

@@ -50,10 +50,14 @@ function idsOf(block: Block, scope: Scope): Expression {
   const source = attributeOf(block, "for_each")?.value;
   if (!source) return build.object([[entry(scope).key, entry(scope).id]]);
   const collection = { ...scope.translate(source, scope), code: known(source, block, scope) };
-  return iterate({ collection, keyName: "key", valueName: "value", range: source.range }, scope, (key, value, around) => {
-    const made = entry(withBound(around, [["each", record(Object.entries({ key, value }))]]));
-    return { key: made.key, value: { code: made.id, shape: STRING } };
-  }).code;
+  return iterate(
+    { collection, keyName: "key", valueName: "value", range: source.range },
+    scope,
+    (key, value, around) => {
+      const made = entry(withBound(around, [["each", record(Object.entries({ key, value }))]]));
+      return { key: made.key, value: { code: made.id, shape: STRING } };
+    },
+  ).code;
 }
 
 function isSimple(block: Block): boolean {
@@ -64,7 +68,12 @@ function isSimple(block: Block): boolean {
 /** For the root module: the IDs of all imports but those that stand right at their resource. */
 export function importIds({ module, scope, reporter }: Context): Expression {
   const blocks = blocksIn(module, "import").filter((block) => !isSimple(block));
-  const maps = blocks.map((block) => reporter.attempt(() => idsOf(block, scope), (failure) => failure));
+  const maps = blocks.map((block) =>
+    reporter.attempt(
+      () => idsOf(block, scope),
+      (failure) => failure,
+    ),
+  );
   return maps.length === 1 && maps[0] ? maps[0] : build.call("merge", ...maps);
 }
 
@@ -72,7 +81,11 @@ export function importOption(resource: Block, key: Expression | undefined, conte
   const { module, pass, scope, reporter } = context;
   const [block] = importsInto(resource, module, pass.root);
   if (!block) return undefined;
-  if (isSimple(block)) return reporter.attempt(() => known(attributeOf(block, "id")?.value, block, scope), (failure) => failure);
+  if (isSimple(block))
+    return reporter.attempt(
+      () => known(attributeOf(block, "id")?.value, block, scope),
+      (failure) => failure,
+    );
   const name = text([build.literal(`${labelOf(resource, 0)}.`), instanceName(resource, key, context)]);
   return build.call("lookup", context.inherit("importIds"), name, build.literal(""));
 }

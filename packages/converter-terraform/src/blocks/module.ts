@@ -59,7 +59,8 @@ class ModuleConverter implements Context, Surroundings {
     }));
     bodies.unshift({ name: "main.pp", items: this.#added, dangling: [] });
     const files = new Map<string, string>();
-    for (const { name, ...body } of bodies) files.set(name, [files.get(name), printBody(body)].filter(Boolean).join("\n"));
+    for (const { name, ...body } of bodies)
+      files.set(name, [files.get(name), printBody(body)].filter(Boolean).join("\n"));
     const outputNames = new Map([...this.#outputs.keys()].map((name) => [name, this.names.of(`output.${name}`)]));
     const outputs: Shape = { kind: "object", attributes: this.#outputs, names: outputNames };
     return { files, names: this.names, outputs, inherited: this.#inherited, providers: this.#providers };
@@ -77,7 +78,11 @@ class ModuleConverter implements Context, Surroundings {
     else if (block.type === "import") checkImport(block, this);
     else if (block.type === "check") this.reporter.warn(block.typeRange, "a check only ever warns, and is left out");
     else if (block.type === "removed")
-      this.reporter.warn(block.typeRange, "this removal is not carried over", "Apply it with Terraform before the state is imported.");
+      this.reporter.warn(
+        block.typeRange,
+        "this removal is not carried over",
+        "Apply it with Terraform before the state is imported.",
+      );
     else if (key !== undefined) return this.#declare(key)?.items() ?? [];
     return [];
   }
@@ -113,7 +118,11 @@ class ModuleConverter implements Context, Surroundings {
     if (!written) return this.reporter.error(block.typeRange, 'an output needs a "value"') ?? [];
     const waits = attributeOf(block, "depends_on");
     if (waits && !this.isRoot)
-      this.reporter.warn(waits.nameRange, "an output cannot wait for more than its value", "Let those that use it depend on the module.");
+      this.reporter.warn(
+        waits.nameRange,
+        "an output cannot wait for more than its value",
+        "Let those that use it depend on the module.",
+      );
     const { code, shape } = translateWhole(written, this.scope, plain);
     const guarded = checked(conditionsIn(block, "precondition"), this.scope, code);
     const value = flagOf(block, "sensitive") || flagOf(block, "ephemeral") ? build.call("secret", guarded) : guarded;
@@ -123,17 +132,27 @@ class ModuleConverter implements Context, Surroundings {
   }
 
   resolve(key: string, range: Range): Typed {
-    if (key === "path.module" || key === "path.root") return constant(key === "path.root" ? "." : this.pass.pathOf(this.module));
+    if (key === "path.module" || key === "path.root")
+      return constant(key === "path.root" ? "." : this.pass.pathOf(this.module));
     if (key === "path.cwd") return { code: build.call("cwd"), shape: STRING };
-    if (key === "terraform.workspace" || key === "tofu.workspace") return { code: this.inherit("workspace"), shape: STRING };
+    if (key === "terraform.workspace" || key === "tofu.workspace")
+      return { code: this.inherit("workspace"), shape: STRING };
     const item = /^(output|provider|check)\./.test(key) ? undefined : this.module.declarations.get(key);
-    if (!item) return this.reporter.error(range, `${key} is not declared`, didYouMean(key, this.module.declarations.keys())) ?? UNKNOWN;
+    if (!item)
+      return (
+        this.reporter.error(range, `${key} is not declared`, didYouMean(key, this.module.declarations.keys())) ??
+        UNKNOWN
+      );
     const value = this.#declare(key)?.value;
     if (value) return value;
     // Two modules may each use an output of the other.
     const callee = item.kind === "block" && item.type === "module" ? this.module.callees.get(labelOf(item)) : undefined;
     if (callee) this.eventual.add(this.names.of(key));
-    return (callee && valueOfCall(item as Block, callee, this)) ?? this.reporter.error(range, `${key} depends on itself`) ?? UNKNOWN;
+    return (
+      (callee && valueOfCall(item as Block, callee, this)) ??
+      this.reporter.error(range, `${key} depends on itself`) ??
+      UNKNOWN
+    );
   }
 
   sensitivityOf(key: string, attribute?: string): boolean | Expression {

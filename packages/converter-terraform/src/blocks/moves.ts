@@ -26,7 +26,9 @@ function pathOf(address: Address): Step[] {
 }
 
 function describe(steps: readonly Step[]): string {
-  return namePartsOf(steps).map((part) => printExpression(part)).join();
+  return namePartsOf(steps)
+    .map((part) => printExpression(part))
+    .join();
 }
 
 export function moduleAt(start: Module, path: readonly Step[]): Module | undefined {
@@ -47,13 +49,19 @@ export function checkMove(block: Block, { reporter, isRoot }: Context): void {
   const move = moveOf(block);
   if (!move) reporter.error(block.typeRange, 'this needs the addresses "from" and "to"');
   else if (!isCarriedOver(move, isRoot))
-    reporter.warn(block.typeRange, "this move is not carried over", "Apply it with Terraform before the state is imported.");
+    reporter.warn(
+      block.typeRange,
+      "this move is not carried over",
+      "Apply it with Terraform before the state is imported.",
+    );
 }
 
 function withKey(address: Address, key: Expression | undefined): Address {
   const { modules, resource } = address;
   if (!key || lastOf(address).key) return address;
-  return resource ? { modules, resource: { ...resource, key } } : { modules: [...pathOf(address), { ...lastOf(address), key }] };
+  return resource
+    ? { modules, resource: { ...resource, key } }
+    : { modules: [...pathOf(address), { ...lastOf(address), key }] };
 }
 
 /** The move that the two make together, if the second goes on from where the first ends. */
@@ -72,8 +80,11 @@ const known = new WeakMap<Module, readonly Move[]>();
 function movesIn(module: Module, isRoot: boolean): readonly Move[] {
   const found = known.get(module);
   if (found) return found;
-  const written = blocksIn(module, "moved").flatMap((block) => moveOf(block) ?? []).filter((it) => isCarriedOver(it, isRoot));
-  const identity = ({ from, to }: Move): string => [from.resource?.type, ...[from, to].map(stepsOf).map(describe)].join(" ");
+  const written = blocksIn(module, "moved")
+    .flatMap((block) => moveOf(block) ?? [])
+    .filter((it) => isCarriedOver(it, isRoot));
+  const identity = ({ from, to }: Move): string =>
+    [from.resource?.type, ...[from, to].map(stepsOf).map(describe)].join(" ");
   const all = new Map(written.map((move) => [identity(move), move]));
   for (const first of all.values())
     for (const longer of written.flatMap((second) => chained(first, second) ?? [])) all.set(identity(longer), longer);
@@ -92,7 +103,9 @@ export function aliasesOf(block: Block, token: string, key: Expression | undefin
   const { module, isRoot, pass } = context;
   const type = block.type === "module" ? undefined : labelOf(block, 0);
   const endsHere = (start: Module) => (move: Move) =>
-    move.to.resource?.type === type && lastOf(move.to).name === labelOf(block) && moduleAt(start, pathOf(move.to)) === module;
+    move.to.resource?.type === type &&
+    lastOf(move.to).name === labelOf(block) &&
+    moduleAt(start, pathOf(move.to)) === module;
   const own = movesIn(module, isRoot).filter(endsHere(module));
   const inbound = isRoot ? [] : movesIn(pass.root, true).filter(endsHere(pass.root));
   return [...own, ...inbound].map((move) => {
@@ -103,7 +116,9 @@ export function aliasesOf(block: Block, token: string, key: Expression | undefin
     const current = instanceName(block, key, context);
     const isForAll = !inbound.includes(move) && !lastOf(move.to).key;
     // The other instances get their own name, which is no alias of anything.
-    const name = isForAll ? nameAt(move.from) : build.conditional(build.binary(current, "==", nameAt(move.to)), nameAt(move.from), current);
+    const name = isForAll
+      ? nameAt(move.from)
+      : build.conditional(build.binary(current, "==", nameAt(move.to)), nameAt(move.from), current);
     const [before, after] = [move.from, move.to].map((address) => parentTypes(pathOf(address), context));
     if (before === after) return build.object([["name", name]]);
     const stack = [build.literal("urn:pulumi:"), build.call("stack"), build.literal("::"), build.call("project")];

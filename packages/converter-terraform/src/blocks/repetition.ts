@@ -85,7 +85,10 @@ function repeated(collection: Expression, bind: Binder, scope: Scope, isKeyed: b
 }
 
 function eachOf(valueOf: (key: Expression, value: Expression) => Typed): Binder {
-  return (key, value) => ["each", record(Object.entries({ key: { code: key, shape: STRING }, value: valueOf(key, value) }))];
+  return (key, value) => [
+    "each",
+    record(Object.entries({ key: { code: key, shape: STRING }, value: valueOf(key, value) })),
+  ];
 }
 
 function instancesOf(node: Expression, name: string, context: Context): { collection: Expression; bind: Binder } {
@@ -111,7 +114,11 @@ function instancesOf(node: Expression, name: string, context: Context): { collec
   }
   const item = build.variable("item");
   // `merge` fails for what is no map, which then has to be a set.
-  const ofEither = build.call("try", build.call("merge", code), loop({ valueName: "item", collection: code, key: item, value: item }));
+  const ofEither = build.call(
+    "try",
+    build.call("merge", code),
+    loop({ valueName: "item", collection: code, key: item, value: item }),
+  );
   return {
     collection: shape.kind === "any" && shape.hidesSets ? ofEither : map.code,
     bind: eachOf((_, value) => ({ code: value, shape: element })),

@@ -44,7 +44,9 @@ export function resourceOrData(block: Block, context: Context): Declared {
   const schema = schemaOfType(mapping, block.type, type);
   if (!schema) {
     const known = Object.keys((block.type === "data" ? mapping?.dataSources : mapping?.resources) ?? {});
-    const message = mapping ? `the provider has no ${block.type === "data" ? "data source" : "resource"} "${type}"` : `"${type}" is not converted`;
+    const message = mapping
+      ? `the provider has no ${block.type === "data" ? "data source" : "resource"} "${type}"`
+      : `"${type}" is not converted`;
     return placeholder(block, context, message, didYouMean(type, known));
   }
   const name = context.names.of(keyOf(block) ?? "");
@@ -80,7 +82,8 @@ function providerOption(block: Block, schema: Schema, context: Context): Express
   if (written && unquoted(written).kind === "index")
     return context.reporter.unconvertible(written.range, 'a provider with "for_each" is not converted');
   const provider = context.providerFor(providerKey(context, providerNamesOf(block)));
-  if (!provider && alias && context.isRoot) context.reporter.error(written?.range ?? block.typeRange, "this provider is not declared");
+  if (!provider && alias && context.isRoot)
+    context.reporter.error(written?.range ?? block.typeRange, "this provider is not declared");
   return provider;
 }
 
@@ -91,7 +94,11 @@ function refusals(block: Block, { reporter }: Context): Expression[] {
     item.kind === "attribute" && /_destroy$/.test(item.name) && !["bool", "string"].includes(item.value.kind);
   return [
     ...blocksOf(block.body, "provisioner").map(({ typeRange }) =>
-      reporter.unconvertible(typeRange, "a provisioner is not converted", "A resource hook or machine:index:Command can run a command."),
+      reporter.unconvertible(
+        typeRange,
+        "a provisioner is not converted",
+        "A resource hook or machine:index:Command can run a command.",
+      ),
     ),
     ...lifecycle
       .filter((item) => !LIFECYCLE.includes(nameOf(item)) || isComputed(item))
@@ -104,7 +111,9 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
   const lifecycle = lifecycleOf(block);
   const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
   const preconditions = conditionsIn(lifecycle, "precondition");
-  const triggers = listedIn(lifecycle, "replace_triggered_by").map((it) => translateWhole(unquoted(it), scope, plain).code);
+  const triggers = listedIn(lifecycle, "replace_triggered_by").map(
+    (it) => translateWhole(unquoted(it), scope, plain).code,
+  );
   const options = optionsBlock({
     range: repetition.range,
     provider: providerOption(block, schema, context),
@@ -121,7 +130,11 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
     aliases: listOrNothing(aliasesOf(block, schema.token, key, context)),
     import: importOption(block, key, context),
   });
-  const made = build.block("resource", [name, schema.token], [...logicalName(name, labelOf(block)), ...inputs, ...options]);
+  const made = build.block(
+    "resource",
+    [name, schema.token],
+    [...logicalName(name, labelOf(block)), ...inputs, ...options],
+  );
   return { ...made, body: { ...made.body, dangling: block.body.dangling } };
 }
 
@@ -150,7 +163,9 @@ function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): 
 function dataSource(block: Block, name: string, schema: Schema, repetition: Repetition, context: Context): Item {
   const provider = providerOption(block, schema, context);
   const dependsOn = listOrNothing(dependenciesOf(block, context));
-  const options = Object.entries({ provider, dependsOn }).flatMap(([key, value]) => (value ? build.attribute(key, value) : []));
+  const options = Object.entries({ provider, dependsOn }).flatMap(([key, value]) =>
+    value ? build.attribute(key, value) : [],
+  );
   const code = repetition.each((scope) => {
     const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
     const args = [objectOf(inputs, block.body.dangling), ...(options.length > 0 ? [objectOf(options)] : [])];
@@ -184,7 +199,11 @@ export function provider(block: Block, context: Context): Declared {
     items() {
       const { token, input } = schemaOf(providerType(mapping.package.name), mapping.provider.schema, mapping.config);
       const { inputs, failures } = inputsOf(ownItems(block, ["alias", "version"]), input, context.scope);
-      const items = [...logicalName(name, providerNamesOf(block).join("-")), ...inputs, ...optionsBlock({ dependsOn: listOrNothing(failures) })];
+      const items = [
+        ...logicalName(name, providerNamesOf(block).join("-")),
+        ...inputs,
+        ...optionsBlock({ dependsOn: listOrNothing(failures) }),
+      ];
       return [withComments(build.block("resource", [name, token], items), block)];
     },
   };

@@ -32,7 +32,11 @@ export function withoutLongNumbers(item: Item, reporter: Reporter): Item {
   function checked(node: Expression): Expression {
     const number = node.kind === "number" ? BigFloat.parse(node.text) : undefined;
     if (!number || survivesRounding(number)) return mapChildren(node, checked);
-    return reporter.unconvertible(node.range, "this number has more digits than a program keeps", "Or put it in quotes.");
+    return reporter.unconvertible(
+      node.range,
+      "this number has more digits than a program keeps",
+      "Or put it in quotes.",
+    );
   }
   if (item.kind === "attribute") return { ...item, value: checked(item.value) };
   return { ...item, body: { ...item.body, items: item.body.items.map((each) => withoutLongNumbers(each, reporter)) } };

@@ -30,7 +30,14 @@ function labelFor(type: Type, shape: Shape): string {
   return `object({${fields.join(", ")}})`;
 }
 
-function configBlock(name: string, label: string, block: Block, variable: Variable, fields: Fields, first: Item[] = []): Item {
+function configBlock(
+  name: string,
+  label: string,
+  block: Block,
+  variable: Variable,
+  fields: Fields,
+  first: Item[] = [],
+): Item {
   const description = textOf(block, "description");
   const secret = variable.isSecret && build.literal(true);
   const rest = attributes({ description: description !== undefined && build.literal(description), ...fields, secret });
@@ -58,7 +65,10 @@ function rawShape(declared: Shape, sample: Shape): Shape {
 }
 
 /** What a root variable is when the stack does not set it, and whether the project file sets it. */
-export function settingOf(variable: Variable, given: Value | undefined): { fallback: Value | undefined; isSet: boolean } {
+export function settingOf(
+  variable: Variable,
+  given: Value | undefined,
+): { fallback: Value | undefined; isSet: boolean } {
   if (given === null && variable.takesNull) return { fallback: null, isSet: false };
   if (given === undefined || given === null) return { fallback: variable.fallback, isSet: false };
   // The value of a secret is written nowhere, and its default must not stand in for it.
@@ -73,8 +83,14 @@ export function rootVariable(block: Block, context: Context): Declared {
   const given = pass.values.get(key);
   const { fallback } = settingOf(variable, given);
   if (variable.isSecret && (given ?? null) !== null)
-    reporter.warn(block.typeRange, `the value of "${key}" is sensitive, and was not copied`, `Run \`purlin config set --secret ${key}\` in the new project.`);
-  const sample = join([fallback, given ?? undefined].flatMap((value) => (value === undefined ? [] : shapeOfValue(value))));
+    reporter.warn(
+      block.typeRange,
+      `the value of "${key}" is sensitive, and was not copied`,
+      `Run \`purlin config set --secret ${key}\` in the new project.`,
+    );
+  const sample = join(
+    [fallback, given ?? undefined].flatMap((value) => (value === undefined ? [] : shapeOfValue(value))),
+  );
   const type = variable.type.kind === "any" && isPrimitive(sample) ? ({ kind: sample.kind } as Type) : variable.type;
   const isText = type.kind === "any" && sample.kind === "none";
   const declared = shapeOfType(type);
@@ -88,7 +104,14 @@ export function rootVariable(block: Block, context: Context): Declared {
     value: named(name, made.shape),
     isEventual: variable.isSecret || usesInvoke(made.code),
     items: () => [
-      configBlock(configName, isText ? "string" : labelFor(type, raw), block, variable, fields, logicalName(configName, key)),
+      configBlock(
+        configName,
+        isText ? "string" : labelFor(type, raw),
+        block,
+        variable,
+        fields,
+        logicalName(configName, key),
+      ),
       ...(isAsItIs ? [] : [build.attribute(name, made.code)]),
       ...validations(block, context),
     ],
@@ -122,6 +145,9 @@ export function moduleVariable(block: Block, context: Context): Declared {
   return {
     value: named(name, shape),
     isEventual: variable.isSecret || given?.isEventual === true,
-    items: () => [configBlock(name, labelFor(variable.type, shape), block, variable, fields), ...validations(block, context)],
+    items: () => [
+      configBlock(name, labelFor(variable.type, shape), block, variable, fields),
+      ...validations(block, context),
+    ],
   };
 }

@@ -31,5 +31,7 @@ export function listUnlessNull(code: Expression, item = code): Expression {
 /** Makes a list again of one that the program holds as its only element. */
 export function asList(value: Typed): Typed {
   const { code, shape } = value;
-  return "isSingle" in shape && shape.isSingle ? { code: listUnlessNull(code), shape: { ...shape, isSingle: false } } : value;
+  return "isSingle" in shape && shape.isSingle
+    ? { code: listUnlessNull(code), shape: { ...shape, isSingle: false } }
+    : value;
 }

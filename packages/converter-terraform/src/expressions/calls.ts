@@ -30,15 +30,20 @@ export function translateCall(node: Call, scope: Scope): Typed {
   if ((name === "try" || name === "can") && node.args.length > 0) return attempt(node, name === "can", scope);
   if (name === "issensitive" && node.args[0]) return constant(isSensitive(node.args[0], scope));
   const called = FUNCTIONS.get(name);
-  if (!called) throw new Unconvertible(node.nameRange, `there is no function "${name}"`, didYouMean(name, FUNCTIONS.keys()));
+  if (!called)
+    throw new Unconvertible(node.nameRange, `there is no function "${name}"`, didYouMean(name, FUNCTIONS.keys()));
   const fixed = called.parameters.filter(({ isRest }) => !isRest).length;
   const isOpenEnded = fixed < called.parameters.length;
   if (!node.expandsFinal && (node.args.length < fixed || (node.args.length > fixed && !isOpenEnded)))
-    throw new Unconvertible(node.nameRange, `"${name}" takes ${isOpenEnded ? "at least " : ""}${fixed} argument${fixed === 1 ? "" : "s"}`);
+    throw new Unconvertible(
+      node.nameRange,
+      `"${name}" takes ${isOpenEnded ? "at least " : ""}${fixed} argument${fixed === 1 ? "" : "s"}`,
+    );
   const args = node.args.map((argument) => scope.translate(argument, scope));
   if (name === "ephemeralasnull" && args.some(({ code }) => isEventual(code, scope)))
     throw new Unconvertible(node.nameRange, "which parts of this value are ephemeral is not known");
-  const made = (node.expandsFinal ? undefined : nativeCall(name, args)) ?? generalCall(called, args.map(plain), node.expandsFinal);
+  const made =
+    (node.expandsFinal ? undefined : nativeCall(name, args)) ?? generalCall(called, args.map(plain), node.expandsFinal);
   const isRounded = ROUNDING.includes(name) && args.every(({ code }) => !usesInvoke(code));
   const exact = isRounded ? made : exactly(node, args, made, scope);
   return GROWING.includes(name) ? { ...exact, isInexact: true } : exact;

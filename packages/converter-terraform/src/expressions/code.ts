@@ -69,5 +69,8 @@ export function record(fields: Iterable<readonly [string, Typed]>): Typed {
 }
 
 export function sequence(items: readonly Typed[]): Typed {
-  return { code: build.tuple(items.map(({ code }) => code)), shape: { kind: "tuple", items: items.map(({ shape }) => shape) } };
+  return {
+    code: build.tuple(items.map(({ code }) => code)),
+    shape: { kind: "tuple", items: items.map(({ shape }) => shape) },
+  };
 }

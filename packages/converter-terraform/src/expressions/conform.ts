@@ -109,7 +109,14 @@ function toCollection(value: Typed, target: Collection): Typed {
   const { code, shape } = value;
   const result = (made: Expression, elements: readonly Typed[]): Typed => {
     const element = join(elements.map((each) => each.shape));
-    return { code: made, shape: { kind: target.kind, isOpen: target.isOpen, element: element.kind === "any" || element.kind === "none" ? narrowed(target.element, element) : element } };
+    return {
+      code: made,
+      shape: {
+        kind: target.kind,
+        isOpen: target.isOpen,
+        element: element.kind === "any" || element.kind === "none" ? narrowed(target.element, element) : element,
+      },
+    };
   };
   if ("isSingle" in shape && shape.isSingle) {
     const only = conform({ code, shape: shape.element }, target.element);
@@ -156,7 +163,12 @@ function toSet({ code, shape }: Typed): Typed {
   if (items?.length === 1) return { code, shape };
   if (element.kind !== "string" || element.isNullable)
     return { code: libraryCall(FUNCTIONS.get("toset") as Definition, [{ code, shape: list }], shape), shape };
-  const sorted = loop({ keyName: "key", valueName: "items", collection: keyedByItems(code), value: build.variable("key") });
+  const sorted = loop({
+    keyName: "key",
+    valueName: "items",
+    collection: keyedByItems(code),
+    value: build.variable("key"),
+  });
   return { code: sorted, shape };
 }
 
@@ -170,7 +182,14 @@ function withoutNulls({ code, shape }: Typed): Typed {
   const item = build.variable("item");
   const condition = build.binary(item, "!=", NOTHING);
   return {
-    code: loop({ keyName: "key", valueName: "item", collection: code, key: build.variable("key"), value: item, condition }),
+    code: loop({
+      keyName: "key",
+      valueName: "item",
+      collection: code,
+      key: build.variable("key"),
+      value: item,
+      condition,
+    }),
     shape: { kind: "map", element: nullable(element, false) },
   };
 }
@@ -180,5 +199,9 @@ export function collectionOf(value: Typed): Typed {
   const present = { code: value.code, shape: nullable(value.shape, false) };
   const { shape } = present;
   if (shape.kind !== "tuple" && shape.kind !== "object") return asList(present);
-  return toCollection(present, { kind: shape.kind === "tuple" ? "list" : "map", element: elementOf(shape), isOpen: true });
+  return toCollection(present, {
+    kind: shape.kind === "tuple" ? "list" : "map",
+    element: elementOf(shape),
+    isOpen: true,
+  });
 }

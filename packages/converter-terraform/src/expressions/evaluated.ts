@@ -30,7 +30,9 @@ export function evaluated(node: Expression, shape: Shape, scope: Scope): Typed |
 
 /** A step of a splat cannot be written without it. */
 function standsAlone(node: Expression): boolean {
-  return node.kind === "splat" ? standsAlone(node.source) : node.kind !== "element" && childrenOf(node).every(standsAlone);
+  return node.kind === "splat"
+    ? standsAlone(node.source)
+    : node.kind !== "element" && childrenOf(node).every(standsAlone);
 }
 
 function gather(
@@ -51,7 +53,13 @@ function gather(
   for (const child of childrenOf(node)) {
     const names = isLoop && child !== node.collection ? new Set([...inner, node.valueName, node.keyName ?? ""]) : inner;
     const isSource = "source" in node && child === node.source;
-    gather(child, isSource ? [...stepsOf(node), ...(node.kind === "splat" ? [] : reading)] : [], names, scope, readings);
+    gather(
+      child,
+      isSource ? [...stepsOf(node), ...(node.kind === "splat" ? [] : reading)] : [],
+      names,
+      scope,
+      readings,
+    );
   }
 }
 

@@ -27,7 +27,8 @@ function layoutOf(shape: Shape): string | undefined {
   if (!parts.some(Boolean)) return undefined;
   if (shape.kind === "tuple") return `[${parts.map((part) => part ?? "any").join(", ")}]`;
   if (shape.kind !== "object") return `each(${parts[0]})`;
-  const key = (name: string): string => (/^(?!for$)[a-z_]\w*$/i.test(name) ? name : printExpression(build.literal(name)));
+  const key = (name: string): string =>
+    /^(?!for$)[a-z_]\w*$/i.test(name) ? name : printExpression(build.literal(name));
   return `{ ${[...shape.attributes.keys()].flatMap((name, at) => (parts[at] ? `${key(name)} = ${parts[at]}` : [])).join(", ")} }`;
 }
 
@@ -38,7 +39,12 @@ function survivesWire(shape: Shape, { type }: Parameter): boolean {
 }
 
 /** None of the arguments may be foreign. */
-export function libraryCall(called: Definition, args: readonly Typed[], result: Shape, expandsFinal = false): Expression {
+export function libraryCall(
+  called: Definition,
+  args: readonly Typed[],
+  result: Shape,
+  expandsFinal = false,
+): Expression {
   const { name, parameters } = called;
   const fixed = parameters.filter(({ isRest }) => !isRest).length;
   const parameterAt = (at: number): Parameter => parameters[Math.min(at, parameters.length - 1)] as Parameter;
@@ -53,9 +59,15 @@ export function libraryCall(called: Definition, args: readonly Typed[], result: 
     shapes.every((shape, at) => survivesWire(shape, parameterAt(at)));
   if (isDirect) {
     const rest = expandsFinal || fixed === parameters.length ? args.slice(fixed) : [sequence(args.slice(fixed))];
-    return build.call("invoke", build.literal(tokenOf(name)), ...[...args.slice(0, fixed), ...rest].map(({ code }) => code));
+    return build.call(
+      "invoke",
+      build.literal(tokenOf(name)),
+      ...[...args.slice(0, fixed), ...rest].map(({ code }) => code),
+    );
   }
-  const names = args.map((_, at) => parameterAt(at).name + (at < fixed || args.length === fixed + 1 ? "" : at - fixed + 1));
+  const names = args.map(
+    (_, at) => parameterAt(at).name + (at < fixed || args.length === fixed + 1 ? "" : at - fixed + 1),
+  );
   const expression = { ...build.call(name, ...names.map(build.variable)), expandsFinal };
   return evaluation(expression, record(args.map((value, at) => [names[at] ?? "", value])), keepsTypes);
 }

@@ -86,7 +86,8 @@ export function translateSplat(node: ExpressionOf<"splat">, scope: Scope): Typed
   if (shape.kind === "none" && shape.isNullable) return sequence([]);
   const only = read({ code: source.code, shape: { ...shape, isNullable: shape.kind === "any" } }, scope);
   const list: Shape = { kind: "list", element: only.shape, isOpen: true };
-  if (shape.kind !== "any") return shape.isNullable ? { code: listUnlessNull(source.code, only.code), shape: list } : sequence([only]);
+  if (shape.kind !== "any")
+    return shape.isNullable ? { code: listUnlessNull(source.code, only.code), shape: list } : sequence([only]);
   // `concat` fails for what is no list.
   const items = build.call("try", build.call("concat", source.code), listUnlessNull(source.code));
   const collection: Typed = { code: items, shape: { kind: "list", element: shape } };

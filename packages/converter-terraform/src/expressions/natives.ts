@@ -29,7 +29,9 @@ const isMapLike = ({ shape }: Typed): boolean => isMapping(shape) || shape.kind 
 function conversion(type: string): Native {
   return (value) => {
     const target = shapeOfType(parseType(type), value.shape);
-    const fits = isPrimitive(target) ? isPrimitive(value.shape) : (isMapping(target) ? isMapping : isSequence)(value.shape);
+    const fits = isPrimitive(target)
+      ? isPrimitive(value.shape)
+      : (isMapping(target) ? isMapping : isSequence)(value.shape);
     return fits && !holdsAny(target) ? conform(value, target) : undefined;
   };
 }
@@ -126,7 +128,9 @@ const NATIVES: Readonly<Record<string, Native>> = {
   sensitive: (value) => call("secret", plain(value).shape, plain(value)),
   sha1: (value) => call("sha1", STRING, value),
   split: (separator, value) =>
-    separator.code.kind === "string" && separator.code.value !== "" ? call("split", TEXTS, separator, value) : undefined,
+    separator.code.kind === "string" && separator.code.value !== ""
+      ? call("split", TEXTS, separator, value)
+      : undefined,
   tolist: conversion("list(any)"),
   tomap: conversion("map(any)"),
   toset: conversion("set(any)"),

@@ -25,13 +25,22 @@ export function translateBinary(node: ExpressionOf<"binary">, scope: Scope): Typ
     if (!isEventual(right.code, scope)) return { code, shape: BOOL };
     const settled = build.literal(operator === "||");
     const other = conform({ ...right, shape: { ...right.shape, isNullable: false } }, BOOL).code;
-    return { code: operator === "&&" ? build.conditional(left.code, other, settled) : build.conditional(left.code, settled, other), shape: BOOL };
+    return {
+      code:
+        operator === "&&" ? build.conditional(left.code, other, settled) : build.conditional(left.code, settled, other),
+      shape: BOOL,
+    };
   }
-  if (operator === "==" || operator === "!=") return exactly(node, [left, right], equality(operator, left, right), scope);
+  if (operator === "==" || operator === "!=")
+    return exactly(node, [left, right], equality(operator, left, right), scope);
   if (!"+-*/%".includes(operator)) return exactly(node, [left, right], { code, shape: BOOL }, scope);
   const isFraction = ({ shape }: Typed): boolean => shape.kind === "number" && shape.isFractional === true;
   const hasFraction = isFraction(left) || isFraction(right);
-  const made = { code, shape: hasFraction || operator === "/" ? FRACTION : NUMBER, isInexact: hasFraction || operator === "/" };
+  const made = {
+    code,
+    shape: hasFraction || operator === "/" ? FRACTION : NUMBER,
+    isInexact: hasFraction || operator === "/",
+  };
   // One division of whole numbers is rounded once, and so gives the nearest number that a program has.
   return exactly(node, hasFraction ? [made] : [left, right], made, scope);
 }
@@ -41,9 +50,13 @@ function equality(operator: "==" | "!=", left: Typed, right: Typed): Typed {
   const isSimple = ({ shape }: Typed): boolean => isPrimitive(shape) || shape.kind === "none";
   const isNullTest = [left, right].some(({ shape }) => shape.kind === "none");
   const side = (value: Typed): Typed => (isNullTest && !("isSingle" in value.shape) ? value : plain(value));
-  if (isSimple(left) || isSimple(right)) return { code: build.binary(side(left).code, operator, side(right).code), shape: BOOL };
+  if (isSimple(left) || isSimple(right))
+    return { code: build.binary(side(left).code, operator, side(right).code), shape: BOOL };
   const sides = record(Object.entries({ left: plain(left), right: plain(right) }));
-  return { code: evaluation(build.binary(build.variable("left"), operator, build.variable("right")), sides), shape: BOOL };
+  return {
+    code: evaluation(build.binary(build.variable("left"), operator, build.variable("right")), sides),
+    shape: BOOL,
+  };
 }
 
 export function translateConditional(node: ExpressionOf<"conditional">, scope: Scope): Typed {

@@ -23,7 +23,10 @@ export function concatenated(shapes: readonly Shape[]): Shape {
 export function merged(given: readonly Shape[]): Shape {
   const shapes = given.filter(({ kind }) => kind !== "none");
   if (shapes.every((shape) => shape.kind === "object" && !shape.isNullable))
-    return { kind: "object", attributes: new Map(shapes.flatMap((it) => (it.kind === "object" ? [...it.attributes] : []))) };
+    return {
+      kind: "object",
+      attributes: new Map(shapes.flatMap((it) => (it.kind === "object" ? [...it.attributes] : []))),
+    };
   const element = elementsOf(shapes);
   return like(element.kind === "any" ? [ANY] : shapes, "map", element);
 }
@@ -37,7 +40,15 @@ export function resultOf({ name, result }: Definition, args: readonly Shape[], i
   const [first = ANY, second = ANY, third = NONE] = args;
   if (CONVERSIONS.includes(name)) return nullable(shapeOfType(result, first), Boolean(first.isNullable));
   if (WITH_FRACTIONS.includes(name))
-    return name === "log" || name === "pow" ? { kind: "number", isFractional: true } : join([{ kind: "number" }, ...args.flatMap(leavesOf).filter(({ kind }) => kind === "number").map((it) => nullable(it, false))]);
+    return name === "log" || name === "pow"
+      ? { kind: "number", isFractional: true }
+      : join([
+          { kind: "number" },
+          ...args
+            .flatMap(leavesOf)
+            .filter(({ kind }) => kind === "number")
+            .map((it) => nullable(it, false)),
+        ]);
   switch (name) {
     case "chunklist":
       return { kind: "list", element: { kind: "list", element: elementOf(first, unify) } };
@@ -57,7 +68,10 @@ export function resultOf({ name, result }: Definition, args: readonly Shape[], i
     case "keys":
       return like([first], "list", STRING);
     case "lookup":
-      return join([elementOf(first), first.kind === "map" && !first.isOpen ? nullable(NONE, Boolean(third.isNullable)) : third]);
+      return join([
+        elementOf(first),
+        first.kind === "map" && !first.isOpen ? nullable(NONE, Boolean(third.isNullable)) : third,
+      ]);
     case "merge":
       return isExpanded ? like([ANY], "map", elementsOf(args)) : merged(args);
     case "one":
@@ -72,7 +86,9 @@ export function resultOf({ name, result }: Definition, args: readonly Shape[], i
       return { kind: "set", element: elementsOf(args, unify) };
     case "setproduct": {
       if (args.some((shape) => shape.kind === "any" && shape.hidesSets)) return anyFrom(args);
-      const row: Shape = isExpanded ? anyFrom(args.flatMap(partsOf)) : { kind: "tuple", items: args.map((it) => elementOf(it, unify)) };
+      const row: Shape = isExpanded
+        ? anyFrom(args.flatMap(partsOf))
+        : { kind: "tuple", items: args.map((it) => elementOf(it, unify)) };
       return { kind: args.some(({ kind }) => kind === "set") ? "set" : "list", element: row };
     }
     case "zipmap":

@@ -85,10 +85,21 @@ function translate(node: Expression, scope: Scope): Typed {
 function withoutDirective(node: ExpressionOf<"ifDirective" | "forDirective">): Expression {
   const { range } = node;
   const asText = (parts: readonly Expression[]): Expression => ({ ...build.template([...parts, "", ""]), range });
-  if (node.kind === "ifDirective") return build.conditional(node.condition, asText(node.whenTrue), asText(node.whenFalse));
+  if (node.kind === "ifDirective")
+    return build.conditional(node.condition, asText(node.whenTrue), asText(node.whenFalse));
   const { keyName, valueName, collection } = node;
   const value = asText(node.parts);
-  const pieces: Expression = { kind: "for", keyName, valueName, collection, key: undefined, value, condition: undefined, groups: false, range };
+  const pieces: Expression = {
+    kind: "for",
+    keyName,
+    valueName,
+    collection,
+    key: undefined,
+    value,
+    condition: undefined,
+    groups: false,
+    range,
+  };
   return build.call("join", build.literal(""), pieces);
 }
 
@@ -97,20 +108,31 @@ function translateTemplate(node: ExpressionOf<"template">, scope: Scope): Typed 
   if (parts.length === 1 && parts[0]) return parts[0];
   const [only, second] = parts.filter(({ code }) => code.kind !== "string" || code.value !== "");
   const code = only?.shape.kind === "string" && !second ? only.code : text(parts.map((part) => part.code));
-  const laidOut = node.isHeredoc && (code.kind === "template" || code.kind === "string") ? { ...code, isHeredoc: true } : code;
+  const laidOut =
+    node.isHeredoc && (code.kind === "template" || code.kind === "string") ? { ...code, isHeredoc: true } : code;
   return exactly(node, parts, { code: laidOut, shape: STRING }, scope);
 }
 
 function translateObject(node: ExpressionOf<"object">, scope: Scope): Typed {
   const all = node.items.map((item) => {
     const key = translate(item.key, scope).code;
-    return { item, key: key.kind === "number" || key.kind === "bool" ? text([key]) : key, made: translate(item.value, scope) };
+    return {
+      item,
+      key: key.kind === "number" || key.kind === "bool" ? text([key]) : key,
+      made: translate(item.value, scope),
+    };
   });
   // Of two with the same key, the last counts.
   const entries = [...new Map(all.map((entry) => [entry.key.kind === "string" ? entry.key.value : entry, entry]))];
-  const attributes = new Map(entries.flatMap(([name, { made }]) => (typeof name === "string" ? [[name, made.shape]] : [])));
+  const attributes = new Map(
+    entries.flatMap(([name, { made }]) => (typeof name === "string" ? [[name, made.shape]] : [])),
+  );
   const element = attributes.size < entries.length ? join(all.map(({ made }) => made.shape)) : undefined;
-  const items = entries.map(([, { item, key, made }]) => ({ ...item, key, value: conform(made, element ?? made.shape).code }));
+  const items = entries.map(([, { item, key, made }]) => ({
+    ...item,
+    key,
+    value: conform(made, element ?? made.shape).code,
+  }));
   const shape: Shape = element ? { kind: "map", element, isOpen: true } : { kind: "object", attributes };
   return { code: { ...node, items }, shape };
 }

@@ -34,7 +34,10 @@ export async function readSource(
     return new SourceFile(name, decodeSource(await readFile(path), name));
   } catch (error) {
     if (errnoOf(error) === "ENOENT") return undefined;
-    return reporter.error(NOWHERE, errnoOf(error) === "SOURCE_INVALID" ? messageOf(error) : `${name} cannot be read (${errnoOf(error)})`);
+    return reporter.error(
+      NOWHERE,
+      errnoOf(error) === "SOURCE_INVALID" ? messageOf(error) : `${name} cannot be read (${errnoOf(error)})`,
+    );
   }
 }
 

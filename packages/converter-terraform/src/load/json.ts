@@ -81,13 +81,16 @@ export function blocksOfJson(
   labels: readonly Label[] = [],
 ): Block[] {
   if (node.kind === "null") return [];
-  if (node.kind === "tuple") return node.items.flatMap(({ value }) => blocksOfJson(type, value, count, reporter, labels));
+  if (node.kind === "tuple")
+    return node.items.flatMap(({ value }) => blocksOfJson(type, value, count, reporter, labels));
   if (node.kind !== "object") return reporter.error(node.range, `a JSON object is needed for "${type}"`) ?? [];
   if (labels.length < count)
     return propertiesOf(node).flatMap(({ name, nameRange, value }) =>
       blocksOfJson(type, value, count, reporter, [...labels, { value: name, isQuoted: true, range: nameRange }]),
     );
-  const inner = new Map(Object.entries(Object.hasOwn(INNER_BLOCKS, type) ? (INNER_BLOCKS[type] ?? {}) : { dynamic: 1 }));
+  const inner = new Map(
+    Object.entries(Object.hasOwn(INNER_BLOCKS, type) ? (INNER_BLOCKS[type] ?? {}) : { dynamic: 1 }),
+  );
   const items = propertiesOf(node).flatMap((property): (Attribute | Block)[] => {
     const own = inner.get(property.name);
     return own === undefined ? [property] : blocksOfJson(property.name, property.value, own, reporter);

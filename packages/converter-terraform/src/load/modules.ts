@@ -69,7 +69,13 @@ export async function loadModules(root: string, reporter: Reporter): Promise<Mod
       if (callee.files.length > 0) callees.set(labelOf(call), callee);
       else if (isLocal) reporter.error(range, `there are no .tf files in ${target}`);
     }
-    const module = { folder, files, callees, declarations: declarationsOf(files, reporter), requirements: requirementsOf(files) };
+    const module = {
+      folder,
+      files,
+      callees,
+      declarations: declarationsOf(files, reporter),
+      requirements: requirementsOf(files),
+    };
     if (files.length > 0) modules.set(folder, module);
     return module;
   }
@@ -97,7 +103,10 @@ function declarationsOf(files: readonly File[], reporter: Reporter): Map<string,
   function declare(key: string | undefined, item: Attribute | Block, range: Range): void {
     const earlier = key === undefined ? undefined : declarations.get(key)?.range;
     if (earlier)
-      reporter.error(range, `${key} is declared already, at ${earlier.file.name}:${earlier.file.position(earlier.start).line}`);
+      reporter.error(
+        range,
+        `${key} is declared already, at ${earlier.file.name}:${earlier.file.position(earlier.start).line}`,
+      );
     else if (key !== undefined) declarations.set(key, item);
   }
   for (const block of files.flatMap(({ blocks }) => blocks)) {

@@ -50,7 +50,10 @@ export async function loadValues(
   reporter: Reporter,
 ): Promise<Map<string, Value>> {
   const all = (await listFiles(root)).filter((name) => /\.tfvars(\.json)?$/.test(name));
-  const automatic = [...all.filter((name) => /^terraform\.tfvars/.test(name)), ...all.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name))];
+  const automatic = [
+    ...all.filter((name) => /^terraform\.tfvars/.test(name)),
+    ...all.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name)),
+  ];
   const unread = all.filter((name) => !automatic.includes(name));
   if (extra.length === 0 && unread.length > 0)
     reporter.warn(NOWHERE, `${unread.join(", ")} was not read`, `To use it, add: -- --var-file ${unread[0]}`);
@@ -69,7 +72,13 @@ export async function loadValues(
   }
   for (const { range, message, ...rest } of own.diagnostics) {
     const place = range.file.name && `${range.file.name}:${range.file.position(range.start).line}: `;
-    reporter.add({ ...rest, range: NOWHERE, message: place + message.replace(/, and found ".*"$|(?<=there is no variable) ".*"$/s, rest.severity === "error" ? "" : "$&") });
+    reporter.add({
+      ...rest,
+      range: NOWHERE,
+      message:
+        place +
+        message.replace(/, and found ".*"$|(?<=there is no variable) ".*"$/s, rest.severity === "error" ? "" : "$&"),
+    });
   }
   return values;
 }
@@ -77,7 +86,8 @@ export async function loadValues(
 function assignmentsIn(source: SourceFile, reporter: Reporter): Attribute[] {
   if (!source.name.endsWith(".json")) {
     const body = parseNative(source, reporter);
-    for (const item of body.items) if (item.kind === "block") reporter.error(item.typeRange, "only values can stand here");
+    for (const item of body.items)
+      if (item.kind === "block") reporter.error(item.typeRange, "only values can stand here");
     return attributesOf(body);
   }
   const { expression, diagnostics } = parseJson(source);

@@ -36,7 +36,8 @@ export async function importResources(run: Run, specs: readonly ImportSpec[] = r
       declarations.open(state.urn, [], undefined)[1]({ result: "done", state });
   }
   const root = stackUrn(settings.stack.project, settings.stack.stack);
-  if (!declarations.find(root)) await register(run, { wanted: { urn: root, type: STACK_TYPE, custom: false, inputs: {} } });
+  if (!declarations.find(root))
+    await register(run, { wanted: { urn: root, type: STACK_TYPE, custom: false, inputs: {} } });
 
   const defaults = new DefaultProviders(run, (goal) => register(run, goal), new Map());
   const imports: Promise<unknown>[] = [];
@@ -61,7 +62,12 @@ async function goalOf(run: Run, defaults: DefaultProviders, spec: ImportSpec): P
   return { wanted: { ...wanted, inputs: {}, ...present({ provider, protect }) } };
 }
 
-function packageSpecOf({ type, version: given, pluginDownloadUrl: downloadUrl, parameterization: base }: ImportSpec): PackageSpec {
+function packageSpecOf({
+  type,
+  version: given,
+  pluginDownloadUrl: downloadUrl,
+  parameterization: base,
+}: ImportSpec): PackageSpec {
   const name = packageOf(type);
   const version = given ? normalizeVersion(given) : undefined;
   if (!base) return { name, version, downloadUrl };
@@ -86,16 +92,31 @@ export function assertSameObject({ urn, id, importID }: ResourceState, spec: Imp
 }
 
 /** The entry for an object, from its provider unless the spec has all of it. */
-async function entryFor(run: Run, wanted: Goal["wanted"], spec: ImportSpec): Promise<ResourceState & { inputs: PropertyMap }> {
+async function entryFor(
+  run: Run,
+  wanted: Goal["wanted"],
+  spec: ImportSpec,
+): Promise<ResourceState & { inputs: PropertyMap }> {
   const given = spec.inputs && fromWireProperties(spec.inputs);
   const outputs = fromWireProperties(spec.outputs);
   run.reporter.redactor.addSecretsIn({ given: given ?? null, outputs });
   if (Object.keys(outputs).length > 0)
-    return { ...wanted, id: spec.id, inputs: carrySecrets(given ?? {}, wanted.inputs), outputs, created: now(), modified: now() };
+    return {
+      ...wanted,
+      id: spec.id,
+      inputs: carrySecrets(given ?? {}, wanted.inputs),
+      outputs,
+      created: now(),
+      modified: now(),
+    };
   const found = await readForImport(run, wanted, spec.id, given);
   // What begins with two underscores was meant for the provider alone.
   const unread = mapValues(given ?? {}, (value, key) => (key.startsWith("__") ? undefined : value));
-  return { ...found, inputs: { ...unread, ...found.inputs }, ...present({ importID: given && found.id !== spec.id ? spec.id : undefined }) };
+  return {
+    ...found,
+    inputs: { ...unread, ...found.inputs },
+    ...present({ importID: given && found.id !== spec.id ? spec.id : undefined }),
+  };
 }
 
 export async function importOne(run: Run, { wanted, importId }: Goal, spec: ImportSpec): Promise<Outcome> {

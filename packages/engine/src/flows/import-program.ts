@@ -47,9 +47,15 @@ export function importThroughProgram(run: Run): Pick<Evaluation, "declare" | "af
       const left = new Set([...waiting.values()].flat());
       const undeclared = run.settings.imports.filter((spec) => left.has(spec));
       if (run.control.failed || undeclared.length === 0) return;
-      await importResources(run, undeclared.map((spec) => withProgramsProvider(run, spec)));
+      await importResources(
+        run,
+        undeclared.map((spec) => withProgramsProvider(run, spec)),
+      );
       for (const { type, name } of undeclared)
-        run.reporter.log("warning", `the program does not declare the ${type} "${name}", so the next \`up\` will want to delete it`);
+        run.reporter.log(
+          "warning",
+          `the program does not declare the ${type} "${name}", so the next \`up\` will want to delete it`,
+        );
       closeComponents(run);
     },
   };
@@ -97,7 +103,11 @@ function withProgramsProvider({ declarations }: Run, spec: ImportSpec): ImportSp
     .flatMap(({ outcome }) => (outcome?.result === "done" ? outcome.state : []))
     .filter(({ type }) => isProviderType(type) && packageOf(type) === packageOf(spec.type));
   if (!second) return { ...spec, provider: only?.urn ?? "" };
-  throw new PurlinError("IMPORT_UNSUPPORTED", `the program does not declare the ${spec.type} "${spec.name}", and has several providers for it`, {
-    hint: "Declare it, and import again. All that the program declares has been imported.",
-  });
+  throw new PurlinError(
+    "IMPORT_UNSUPPORTED",
+    `the program does not declare the ${spec.type} "${spec.name}", and has several providers for it`,
+    {
+      hint: "Declare it, and import again. All that the program declares has been imported.",
+    },
+  );
 }
