@@ -129,7 +129,6 @@ test("exit codes, and a first stack with no login", async () => {
   expect(await box.fails("stack init dev")).toMatch(/stack.*already exists/);
   expect(box.objects()).toEqual([]);
   expect(readdirSync(`${box.root}/.pulumi`)).not.toContain("credentials.json");
-  expect(await box.fails("stack ls", { env: { PULUMI_ACCESS_TOKEN: "pul-123" } })).toContain("Pulumi Cloud");
 
   await box.ok(`login file://${box.state}`);
   expect(JSON.parse((await box.ok("stack ls --json")).stdout)).toEqual([]);

@@ -1,9 +1,22 @@
+import { isPurlinError, PurlinError } from "@purlin/model";
 import type { OptionsOf } from "./spec/index.js";
 import { describeStack, fullName, type Stack } from "./stack.js";
-import type { Workspace } from "./workspace.js";
+import { canonicalUrl, isServerUrl, type Workspace } from "./workspace.js";
+
+export * from "./server-admin.js";
+
+export interface LoginOptions extends OptionsOf<"login"> {
+  /** The default is PULUMI_ACCESS_TOKEN, and then the token of an earlier login. */
+  readonly accessToken?: string | undefined;
+  /** For when there is no token, or the stored one no longer works. */
+  readonly askToken?: (() => Promise<string>) | undefined;
+}
 
 /** Checks that the backend can be read, and makes it the current one, for Pulumi too. Gives its printable URL. */
-export async function logIn(workspace: Workspace, url: string): Promise<string> {
+export async function logIn(workspace: Workspace, url: string, options: LoginOptions = {}): Promise<string> {
+  if (isServerUrl(url)) return logInToServer(workspace, canonicalUrl(url), options);
+  if (options.defaultOrg !== undefined || options.insecure)
+    throw new PurlinError("USAGE", "--default-org and --insecure are for the URL of a server");
   // A relative folder would mean another one in each project.
   const absolute = url.replace(/^file:\/\/(?![/~])([^?]*)/, (_, path: string) => `file://${workspace.resolve(path)}`);
   const { info } = await workspace.backend(absolute);
@@ -11,18 +24,38 @@ export async function logIn(workspace: Workspace, url: string): Promise<string> 
   return info.url;
 }
 
+async function logInToServer(workspace: Workspace, url: string, options: LoginOptions): Promise<string> {
+  const { home } = workspace;
+  const { defaultOrg, insecure = false, askToken } = options;
+  async function attempt(token = ""): Promise<string> {
+    const accessToken = token.trim();
+    const defaultOrganization = defaultOrg ?? (await home.defaultOrganization(url));
+    const { info } = await workspace.connect({ url, accessToken, insecure, defaultOrganization });
+    await home.logIn(url, { accessToken, username: info.user, organizations: info.organizations, insecure });
+    if (defaultOrg !== undefined) await home.setDefaultOrganization(url, defaultOrg);
+    return info.url;
+  }
+  const given = options.accessToken ?? workspace.options.env.PULUMI_ACCESS_TOKEN;
+  if (given) return attempt(given);
+  return attempt((await home.account(url)).accessToken).catch(async (error: unknown) => {
+    if (!isPurlinError(error, "LOGIN_REQUIRED")) throw error;
+    if (askToken) return attempt(await askToken());
+    throw new PurlinError(error.code, error.message, { hint: "Set PULUMI_ACCESS_TOKEN, or log in on a terminal." });
+  });
+}
+
 export async function logOut(
   workspace: Workspace,
   options: OptionsOf<"logout"> & { readonly url?: string | undefined } = {},
 ): Promise<void> {
   const url = options.url ?? (await workspace.home.currentLogin());
-  if (url || options.all) await workspace.home.logOut(options.all ? undefined : url);
+  if (url || options.all) await workspace.home.logOut(options.all ? undefined : url && canonicalUrl(url));
 }
 
 /** As `pulumi whoami --json` has it. */
-export async function whoAmI(workspace: Workspace): Promise<{ user: string; url: string }> {
-  const { user, url } = (await workspace.backend()).info;
-  return { user, url };
+export async function whoAmI(workspace: Workspace): Promise<{ user: string; organizations?: string[]; url: string }> {
+  const { user, organizations, url } = (await workspace.backend()).info;
+  return { user, ...(organizations.length > 0 && { organizations }), url };
 }
 
 /** Takes away the locks that `confirm` has been shown, and no others. Gives their holders. */

@@ -22,7 +22,8 @@ export interface UpdateSummary extends Pick<
   "version" | "kind" | "message" | "environment" | "result" | "resourceChanges"
 > {
   readonly startTime: string;
-  readonly endTime: string;
+  /** Unset while it runs. */
+  readonly endTime?: string | undefined;
   readonly config: Config;
 }
 
@@ -54,7 +55,7 @@ export async function listHistory(
   for await (const { startTime, endTime, configJson, ...record } of records) {
     const times = {
       startTime: new Date(startTime * 1000).toISOString(),
-      endTime: new Date(endTime * 1000).toISOString(),
+      endTime: record.result === "in-progress" ? undefined : new Date(endTime * 1000).toISOString(),
     };
     updates.push({ ...record, ...times, config: await configOf(configJson) });
   }

@@ -1,6 +1,6 @@
 import { encryptSecrets } from "@purlin/model";
 import { plaintextsOf, reencrypt } from "./config/entries.js";
-import { decryptState, stackKey } from "./keys.js";
+import { createKey, decryptState, kindOfKey, noteKey, stackKey } from "./keys.js";
 import { loadStackFile, type Stack } from "./stack.js";
 import { holding, readStoredState, stageState } from "./state/hold.js";
 
@@ -19,12 +19,12 @@ export function changeSecretsProvider(
     const plain = await plaintextsOf(file.values().values(), () => stackKey(stack, file));
     const state = await decryptState(workspace, stored, stored);
 
-    const isRotation = (kind === "passphrase" || kind === "default") && stored.secrets_providers?.type === "passphrase";
-    const manager = await workspace.keyring.create(kind, isRotation ? await newPassphrase?.() : undefined);
+    const isRotation = kindOfKey(stack, kind) === "passphrase" && stored.secrets_providers?.type === "passphrase";
+    const manager = await createKey(stack, kind, isRotation ? await newPassphrase?.() : undefined);
 
     const next = await encryptSecrets({ ...state, secrets_providers: manager.provider }, manager.encrypt);
     file.replaceCiphertexts(await reencrypt(plain, () => manager));
-    file.setSecretsProvider(manager.provider);
+    noteKey(file, manager.provider);
     await file.save();
     await stageState(hold, next);
     return plain.size;

@@ -31,9 +31,11 @@ export function parseStackName(workspace: Workspace, backend: Backend, text: str
   };
 }
 
-export async function selectedName(workspace: Workspace): Promise<string | undefined> {
+export async function selectedName(workspace: Workspace, backendUrl?: string): Promise<string | undefined> {
   const { project, options, home } = workspace;
-  return options.env.PULUMI_STACK || (project && home.selectedStack(project, await workspace.backendUrl()));
+  return (
+    options.env.PULUMI_STACK || (project && home.selectedStack(project, backendUrl ?? (await workspace.backendUrl())))
+  );
 }
 
 /** Without a name, the selected stack. It does not check that the stack exists: each operation does. */

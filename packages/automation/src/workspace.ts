@@ -1,6 +1,6 @@
 import { delimiter, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type JsonObject, messageOf, PurlinError } from "@purlin/model";
+import { type BatchCipher, type JsonObject, messageOf, PurlinError } from "@purlin/model";
 import {
   type ComponentContext,
   type Environment,
@@ -12,8 +12,8 @@ import {
   type Telemetry,
 } from "@purlin/plugin-kit";
 import { type Client, createClient, createNetwork } from "@purlin/protocol";
-import { BackendDefinition, type BackendInfo } from "@purlin/protocol/purlin/v1/backend";
-import { Keyring, type PassphrasePrompt } from "@purlin/secrets";
+import { BackendDefinition, type BackendInfo, type OpenRequest } from "@purlin/protocol/purlin/v1/backend";
+import { Keyring, type PassphrasePrompt, type ServiceKey } from "@purlin/secrets";
 import { findProject, HomeFolder, type Project, projectInMemory } from "@purlin/workspace";
 
 export interface WorkspaceOptions {
@@ -37,6 +37,7 @@ export interface Backend {
 }
 
 export const LOCAL_BACKEND = "file://~";
+const HOSTED_BACKEND = "https://api.pulumi.com";
 
 /** A project, with the backends and keys that work in it needs. Close it when that work is done. */
 export class Workspace {
@@ -53,7 +54,7 @@ export class Workspace {
   ) {
     const { cwd, env } = options;
     this.home = new HomeFolder(pulumiHome(env), env.PULUMI_CREDENTIALS_PATH || undefined);
-    this.keyring = new Keyring(options);
+    this.keyring = new Keyring({ ...options, openService: (key) => this.#openKeyService(key) });
     // With a strict package manager, the components that this package depends on can be found only from here.
     const searchPath = [env.PURLIN_PACKAGE_PATH, dirname(fileURLToPath(import.meta.url))]
       .filter(Boolean)
@@ -102,21 +103,39 @@ export class Workspace {
     this.options.onNotice?.(message);
   }
 
-  /** A user of Pulumi Cloud must never be shown an empty local stack, so any sign of it rules the default out. */
+  /** A user of a server must never be shown an empty local stack, so any sign of one rules the default out. */
   async backendUrl(): Promise<string> {
     const { PULUMI_BACKEND_URL, PULUMI_API, PULUMI_ACCESS_TOKEN } = this.options.env;
     const chosen = PULUMI_BACKEND_URL || this.project?.backendUrl || (await this.home.currentLogin()) || PULUMI_API;
-    if (chosen) return chosen;
-    const usesCloud = PULUMI_ACCESS_TOKEN || (await this.home.logins()).some(isHosted);
-    return usesCloud ? "https://api.pulumi.com" : LOCAL_BACKEND;
+    if (chosen) return canonicalUrl(chosen);
+    const logins = await this.home.logins();
+    if (PULUMI_ACCESS_TOKEN || logins.includes(HOSTED_BACKEND)) return HOSTED_BACKEND;
+    if (!logins.some(isServerUrl)) return LOCAL_BACKEND;
+    throw new PurlinError("LOGIN_REQUIRED", "you have a login to a server, and none is the current one", {
+      hint: "Choose one with `purlin login --interactive` or `purlin login URL`.",
+    });
   }
 
   async backend(url?: string): Promise<Backend> {
-    const chosen = url ?? (await this.backendUrl());
-    const backend = this.#backends.get(chosen) ?? this.#openBackend(chosen);
+    const chosen = url === undefined ? await this.backendUrl() : canonicalUrl(url);
+    const backend = this.#backends.get(chosen) ?? this.#openWithLogin(chosen);
     this.#backends.set(chosen, backend);
     // A store that was out of reach may be back by the next call.
     backend.catch(() => this.#backends.delete(chosen));
+    return backend;
+  }
+
+  /** Opens a backend with these credentials. From then on it is the one that its URL gives. */
+  async connect(request: Partial<OpenRequest> & { readonly url: string }): Promise<Backend> {
+    const running = await this.start(isServerUrl(request.url) ? "backend-http" : "backend-diy");
+    const channel = this.context.network.connect(running.address);
+    this.#cleanUps.push(
+      () => running.stop(),
+      () => channel.close(),
+    );
+    const client = createClient(BackendDefinition, channel);
+    const backend = { client, address: running.address, info: await client.open(request) };
+    this.#backends.set(request.url, Promise.resolve(backend));
     return backend;
   }
 
@@ -132,27 +151,46 @@ export class Workspace {
       .catch((error: unknown) => this.notify(`the trace is incomplete: ${messageOf(error)}`));
   }
 
-  async #openBackend(url: string): Promise<Backend> {
-    if (isHosted(url)) {
-      throw new PurlinError(
-        "BACKEND_UNSUPPORTED",
-        `your stacks are in ${url}, and Purlin has no backend for Pulumi Cloud`,
-        {
-          hint: "Choose a self-managed one with `purlin login URL`. Bring a stack over with `pulumi stack export` and `purlin stack import`.",
-        },
-      );
+  /** The token of the environment is meant for the current backend. Another gets it only for want of a login. */
+  async #openWithLogin(url: string): Promise<Backend> {
+    if (!isServerUrl(url)) return this.connect({ url });
+    const { PULUMI_ACCESS_TOKEN: given, PULUMI_DEFAULT_ORGANIZATION: organization } = this.options.env;
+    const { accessToken: stored, insecure } = await this.home.account(url);
+    const accessToken = url === (await this.backendUrl()) ? given || stored : stored || given;
+    const defaultOrganization = organization || (await this.home.defaultOrganization(url));
+    return this.connect({ url, accessToken: accessToken?.trim(), insecure, defaultOrganization });
+  }
+
+  /**
+   * The URL comes from state, so it is called only if the user has named it or logged in to it. Any other is taken
+   * for another address of the current server, which fails on a ciphertext that is not its own.
+   */
+  async #openKeyService({
+    url,
+    owner,
+    project,
+    stack,
+  }: ServiceKey): Promise<Record<"encrypt" | "decrypt", BatchCipher>> {
+    const isKnown = this.#backends.has(url) || (await this.home.account(url)).accessToken !== undefined;
+    const { client, info } = await this.backend(isKnown ? url : undefined);
+    if (!info.keepsKeys) {
+      throw new PurlinError("LOGIN_REQUIRED", `the key of these secrets is in ${url}, where you are not logged in`, {
+        hint: "Log in there once. `purlin stack change-secrets-provider` then frees the stack from that server.",
+      });
     }
-    const running = await this.start("backend-diy");
-    const channel = this.context.network.connect(running.address);
-    this.#cleanUps.push(
-      () => running.stop(),
-      () => channel.close(),
-    );
-    const client = createClient(BackendDefinition, channel);
-    return { client, address: running.address, info: await client.open({ url }) };
+    const name = { organization: owner, project, stack };
+    return {
+      encrypt: async (texts) => (await client.encrypt({ name, texts: [...texts] })).texts,
+      decrypt: async (texts) => (await client.decrypt({ name, texts: [...texts] })).texts,
+    };
   }
 }
 
-function isHosted(url: string): boolean {
+export function isServerUrl(url: string): boolean {
   return /^https?:/.test(url);
+}
+
+/** As logins are stored. */
+export function canonicalUrl(url: string): string {
+  return isServerUrl(url) ? url.replace(/\/+$/, "") : url;
 }

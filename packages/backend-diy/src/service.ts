@@ -84,6 +84,7 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
         await (version > 0 ? readVersion(place(name), version) : readState(place(name), allowInvalid)),
       );
     },
+    checkPreview: done,
     async beginUpdate({ name, configJson, waitForLockSeconds: waitSeconds, ...info }, { signal }) {
       const config = JSON.parse(configJson || "{}") as JsonObject;
       const { update, notices } = await beginUpdate(place(name), {
@@ -137,6 +138,9 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
       withUpdate(place(name), { exists: true }, async (update) => ({
         removed: await pruneHistory(update.place, keep),
       })),
+    administer() {
+      throw new PurlinError("BACKEND_UNSUPPORTED", `${catalog().site.url} has no users, tokens or roles`);
+    },
   };
 
   async function close(): Promise<void> {

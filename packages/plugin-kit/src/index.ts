@@ -18,6 +18,7 @@ export {
   type PluginSearch,
 } from "./find.js";
 export { checksumOf } from "./install/source.js";
+export { resolveFirstParty } from "./first-party.js";
 export { hostFailure, LanguageHost, sourceInfo } from "./language-host.js";
 export { awaitAnnouncement, launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
 export type { OutputSink, OutputStream } from "./output.js";

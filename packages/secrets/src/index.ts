@@ -1,2 +1,2 @@
-export { Keyring, type KeyringOptions, type SecretsManager } from "./keyring.js";
+export { Keyring, type KeyringOptions, type SecretsManager, type ServiceKey } from "./keyring.js";
 export type { PassphrasePrompt } from "./passphrase.js";

@@ -19,11 +19,16 @@ export interface SecretsManager {
   unlock(): Promise<void>;
 }
 
+/** The state of the secrets provider `service`. */
+export type ServiceKey = Readonly<Record<"url" | "owner" | "project" | "stack", string>>;
+
 export interface KeyringOptions {
   readonly env: Environment;
   readonly cwd: string;
   /** Used when the environment has no passphrase. */
   readonly askPassphrase?: PassphrasePrompt | undefined;
+  /** Reaches a key that never leaves its server. */
+  readonly openService?: ((key: ServiceKey) => Promise<Record<"encrypt" | "decrypt", BatchCipher>>) | undefined;
 }
 
 /** Gets each key once. */
@@ -37,6 +42,9 @@ export class Keyring {
   }
 
   open(provider: SecretsProvider): SecretsManager {
+    const { openService } = this.#options;
+    const serviceKey = serviceKeyOf(provider);
+    if (serviceKey && openService) return serviceManager(provider, () => openService(serviceKey));
     const id = JSON.stringify([provider.type, provider.state?.salt, provider.state?.url, provider.state?.encryptedkey]);
     const key = (): Promise<Uint8Array> => {
       const known = this.#keys.get(id) ?? this.#unlock(provider);
@@ -68,9 +76,6 @@ export class Keyring {
     throw new PurlinError(
       "SECRETS_PROVIDER_INVALID",
       `the secrets provider "${type}" is incomplete, or is not one that Purlin has`,
-      {
-        hint: "If the key is Pulumi Cloud's, first run `pulumi stack change-secrets-provider passphrase` there.",
-      },
     );
   }
 
@@ -93,6 +98,25 @@ function managerOf(provider: SecretsProvider, getKey: () => Promise<Uint8Array>)
       return texts.map((text) => convert(key, text));
     };
   return { provider, encrypt: each(seal), decrypt: each(unsealOrFail), unlock: async () => void (await getKey()) };
+}
+
+function serviceKeyOf({ type, state }: SecretsProvider): ServiceKey | undefined {
+  const { url, owner, project, stack } = state ?? {};
+  const isComplete = [url, owner, project, stack].every((field) => typeof field === "string");
+  return type === "service" && isComplete ? (state as ServiceKey) : undefined;
+}
+
+function serviceManager(
+  provider: SecretsProvider,
+  open: () => Promise<Record<"encrypt" | "decrypt", BatchCipher>>,
+): SecretsManager {
+  return {
+    provider,
+    encrypt: async (texts) => (texts.length === 0 ? [] : (await open()).encrypt(texts)),
+    decrypt: async (texts) => (texts.length === 0 ? [] : (await open()).decrypt(texts)),
+    // A server's word that it will encrypt is all that can be had beforehand.
+    unlock: async () => void (await (await open()).encrypt([""])),
+  };
 }
 
 function unsealOrFail(key: Uint8Array, ciphertext: string): string {

@@ -4,6 +4,13 @@ import { getOwn, isJsonObject, type Json, type JsonObject, mapValues, PurlinErro
 import { DISK, type Files } from "./files.js";
 import type { Project } from "./project.js";
 
+interface Account {
+  readonly accessToken: string;
+  readonly username: string;
+  readonly organizations: readonly string[];
+  readonly insecure: boolean;
+}
+
 /** The files that Purlin shares with Pulumi: logins, and the stack that is selected in each project. */
 export class HomeFolder {
   constructor(
@@ -20,14 +27,38 @@ export class HomeFolder {
     return Object.keys({ ...asMap(accessTokens), ...asMap(accounts) });
   }
 
-  async logIn(url: string): Promise<void> {
+  /** What a login to a server has left. Older releases of Pulumi keep only the token. */
+  async account(url: string): Promise<{ accessToken: string | undefined; insecure: boolean }> {
+    const { accessTokens, accounts } = await this.#read(this.#credentials);
+    const { accessToken, insecure } = asMap(getOwn(asMap(accounts), url));
+    return { accessToken: text(accessToken) ?? text(getOwn(asMap(accessTokens), url)), insecure: insecure === true };
+  }
+
+  /** A backend with no users has no account. */
+  async logIn(url: string, account?: Account): Promise<void> {
     const stored = await this.#read(this.#credentials);
-    const accessTokens = { [url]: "", ...asMap(stored.accessTokens) };
+    const [accessTokens, accounts] = [asMap(stored.accessTokens), asMap(stored.accounts)];
+    const earlier = asMap(getOwn(accounts, url));
+    // What else Pulumi has noted, such as a refresh token, belongs to the token that it came with.
+    const kept = !account || earlier.accessToken === account.accessToken ? earlier : {};
     await this.#write(this.#credentials, {
       ...stored,
       current: url,
-      accessTokens,
-      accounts: { [url]: {}, ...asMap(stored.accounts) },
+      accessTokens: { ...accessTokens, [url]: account?.accessToken ?? getOwn(accessTokens, url) ?? "" },
+      accounts: { ...accounts, [url]: { ...kept, ...account } },
+    });
+  }
+
+  async defaultOrganization(url: string): Promise<string | undefined> {
+    return text(asMap(getOwn(asMap((await this.#read(this.#config)).backends), url)).defaultOrg);
+  }
+
+  async setDefaultOrganization(url: string, defaultOrg: string): Promise<void> {
+    const stored = await this.#read(this.#config);
+    const backends = asMap(stored.backends);
+    await this.#write(this.#config, {
+      ...stored,
+      backends: { ...backends, [url]: { ...asMap(getOwn(backends, url)), defaultOrg } },
     });
   }
 
@@ -66,6 +97,10 @@ export class HomeFolder {
 
   get #credentials(): string {
     return join(this.credentialsFolder, "credentials.json");
+  }
+
+  get #config(): string {
+    return join(this.credentialsFolder, "config.json");
   }
 
   #settings({ name, file }: Project): string {

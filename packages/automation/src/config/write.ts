@@ -1,6 +1,6 @@
 import { isList, isPurlinError, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
 import { mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
-import { openKey, stackKey, stateKeyOf } from "../keys.js";
+import { noteKey, openKey, stackKey, stateKeyOf } from "../keys.js";
 import type { OptionsOf } from "../spec/index.js";
 import { fullName, type Stack } from "../stack.js";
 import { type ConfigEntry, plaintextsOf, reencrypt } from "./entries.js";
@@ -98,7 +98,7 @@ export async function refreshConfig(
     });
     for (const key of file.values().keys()) if (!values.has(key)) file.set({ key, path: [] }, undefined);
     for (const [key, value] of values) file.set(parseConfigKey(key, stack.name.project), value);
-    if (provider) file.setSecretsProvider(provider);
+    if (provider) noteKey(file, provider);
     backup = force ? undefined : await file.backUp();
   });
   return backup;

@@ -1,4 +1,5 @@
 import { PurlinError } from "@purlin/model";
+import { ignoreUnimplemented } from "@purlin/protocol";
 import {
   DeployOptions as EngineOptions,
   DeployStatus,
@@ -11,6 +12,7 @@ import { removeStack } from "../stacks/life-cycle.js";
 import { setTags } from "../stacks/tags.js";
 import { type Hold, holding } from "../state/hold.js";
 import { type Deploy, withEngine } from "./engine.js";
+import { EventRelay } from "./event-relay.js";
 import { describeOrigin } from "./origin.js";
 import type {
   AnyOptions,
@@ -74,6 +76,7 @@ async function operate(
   const [{ request, key, configJson, tags, saveKey }, origin] = await Promise.all([
     prepare(stack, options, runsProgram),
     options.previewOnly ? undefined : describeOrigin(workspace, options),
+    options.previewOnly && stack.backend.client.checkPreview(stack.name).catch(ignoreUnimplemented),
   ]);
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
@@ -81,7 +84,11 @@ async function operate(
     const phase = hold ? "update" : "preview";
     if (hold) hold.outcome = { succeeded: false };
     const phased = { ...whole, options: { ...engineOptions, ...changes }, dryRun: !hold, updateId: hold?.updateId };
-    const result = await deploy(phased, (event) => options.onEvent?.(event, phase));
+    const relay = hold && stack.backend.info.keepsEvents ? new EventRelay(hold, engineOptions.showSecrets) : undefined;
+    const result = await deploy(phased, (event) => {
+      relay?.add(event);
+      options.onEvent?.(event, phase);
+    }).finally(() => relay?.flush());
     if (hold)
       hold.outcome = {
         succeeded: result.status === DeployStatus.DEPLOY_STATUS_SUCCEEDED,

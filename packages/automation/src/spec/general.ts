@@ -1,4 +1,5 @@
 import { commandLine, count, type Operation, text, toggle } from "./option.js";
+import { SERVER } from "./server.js";
 import { FORMAT, JSON_FLAG } from "./shared.js";
 
 const BACKEND = commandLine({
@@ -11,9 +12,19 @@ export const GENERAL = {
     summary: "Choose where state is kept",
     args: "[url]",
     api: "logIn",
-    options: { ...BACKEND, ...commandLine({ interactive: toggle("Choose among the earlier logins") }) },
+    options: {
+      ...BACKEND,
+      ...commandLine({ interactive: toggle("Choose among the earlier logins") }),
+      defaultOrg: text("On a server, the organization of a stack whose name has none"),
+      insecure: toggle("Accept any TLS certificate from the server"),
+    },
     exclusive: [["local", "cloudUrl", "interactive"]],
-    examples: ["file://./state", "s3://team-state", "postgres://user@db/state"],
+    examples: [
+      "file://./state",
+      "s3://team-state",
+      "postgres://user@db/state",
+      "https://purlin.example.com --default-org acme",
+    ],
   },
   logout: {
     summary: "Forget a login: the current one, unless another is named",
@@ -48,6 +59,7 @@ export const GENERAL = {
     options: { ...JSON_FLAG, stack: text("The stack to use instead of the selected one", { short: "s" }) },
     examples: ["--stack prod"],
   },
+  ...SERVER,
   "view-trace": {
     summary: "Show the file of --tracing as a page, with its critical path",
     args: "<file>",

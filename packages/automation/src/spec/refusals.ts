@@ -52,8 +52,6 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "language",
     "suppress-stream-logs",
     "teams",
-    "default-org",
-    "insecure",
     "tracing-header",
     "oidc-*",
   ),

@@ -163,7 +163,8 @@ export const STACKS = {
     examples: ["prod"],
   },
   "stack change-secrets-provider": {
-    summary: "Put the stack's secrets under a new key: passphrase, or the URL of one in a key manager",
+    summary:
+      "Put the stack's secrets under a new key: passphrase, the URL of one in a key manager, or default for a server's own",
     args: "<provider>",
     api: "changeSecretsProvider",
     options: { ...STACK, ...CONFIG_FILE },

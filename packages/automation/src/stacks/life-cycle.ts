@@ -1,6 +1,7 @@
 import { isPurlinError, PurlinError } from "@purlin/model";
 import { StackFile } from "@purlin/workspace";
 import { copyConfig } from "../config/write.js";
+import { createKey, kindOf, kindOfKey, noteKey } from "../keys.js";
 import type { OptionsOf } from "../spec/index.js";
 import {
   describeStack,
@@ -35,16 +36,16 @@ export async function createStack(
   const model = options.copyConfigFrom ? await openStack(workspace, options.copyConfigFrom) : undefined;
   if (model) await describeStack(model);
   const file = await ownStackFile(stack);
-  const kind = options.secretsProvider ?? file?.secretsProviderUrl ?? "passphrase";
+  const kind = options.secretsProvider ?? file?.secretsProviderUrl;
   let provider = file?.secretsProvider;
-  if (provider && !exists && (provider.state?.url ?? "passphrase") !== kind.replace(/^default$/, "passphrase")) {
+  if (provider && !exists && options.secretsProvider && kindOf(provider) !== kindOfKey(stack, kind)) {
     throw new PurlinError("SECRETS_PROVIDER_INVALID", `${file?.path} already has another key`, {
       hint: "Leave out --secrets-provider, and then run `purlin stack change-secrets-provider`.",
     });
   }
-  if (!provider && !exists) provider = (await workspace.keyring.create(kind)).provider;
+  if (!provider && !exists) provider = (await createKey(stack, kind)).provider;
   await stack.backend.client.createStack({ name: stack.name, secretsProviderJson: JSON.stringify(provider) });
-  if (provider) file?.setSecretsProvider(provider);
+  if (provider && file) noteKey(file, provider);
   await file?.save();
   if (model) await copyConfig(model, stack);
   return stack;
@@ -73,10 +74,9 @@ export async function selectStack(workspace: Workspace, stack: Stack | undefined
   );
 }
 
-async function isSelected({ workspace, name }: Stack): Promise<boolean> {
-  return (
-    workspace.project !== undefined && [name.stack, fullName(name)].includes((await selectedName(workspace)) ?? "")
-  );
+async function isSelected({ workspace, backend, name }: Stack): Promise<boolean> {
+  const selected = workspace.project && (await selectedName(workspace));
+  return selected !== undefined && fullName(parseStackName(workspace, backend, selected)) === fullName(name);
 }
 
 export async function removeStack(

@@ -28,17 +28,21 @@ export async function listStacks(
     fullyQualifyStackNames,
   }: OptionsOf<"stack ls"> & { readonly fullyQualifyStackNames?: boolean | undefined } = {},
 ): Promise<StackSummary[]> {
-  const { client } = await workspace.backend();
-  const { stacks } = await client.listStacks({ project: project ?? (all ? "" : workspace.requireProject().name) });
+  const { client, info } = await workspace.backend();
+  const { stacks } = await client.listStacks({ project: project ?? (all ? "" : workspace.requireProject().name), tag });
   const selected = await selectedName(workspace);
   const summaries: StackSummary[] = [];
   for (const { name, lastUpdate, updateInProgress, resourceCount, tags } of stacks) {
     if (!name || !isOf(organization, name) || (tag && !hasTag(tags, tag))) continue;
     const isHere = name.project === "" || name.project === workspace.project?.name;
     const isShort = name.project === "" || (isHere && !fullyQualifyStackNames);
-    const current = selected === fullName(name) || (isHere && selected?.split("/").at(-1) === name.stack);
+    const shortName =
+      name.organization === info.defaultOrganization ? name.stack : `${name.organization}/${name.stack}`;
+    const spellings = [fullName(name), ...(isHere ? [shortName, `${name.organization}/${name.stack}`] : [])];
+    const current =
+      spellings.includes(selected ?? "") || (name.project === "" && selected?.split("/").at(-1) === name.stack);
     summaries.push({
-      name: isShort ? name.stack : fullName(name),
+      name: isShort ? shortName : fullName(name),
       current,
       ...(lastUpdate && { lastUpdate }),
       updateInProgress,

@@ -3,7 +3,15 @@ import { PurlinError, renameStackIn } from "@purlin/model";
 import { copyConfig } from "../config/write.js";
 import { changeSecretsProvider } from "../secrets-provider.js";
 import type { OptionsOf } from "../spec/index.js";
-import { describeStack, fullName, openStack, ownStackFile, type Stack } from "../stack.js";
+import {
+  describeStack,
+  fullName,
+  openStack,
+  ownStackFile,
+  parseStackName,
+  selectedName,
+  type Stack,
+} from "../stack.js";
 import { holding, readStoredState, stageState } from "../state/hold.js";
 import type { Workspace } from "../workspace.js";
 
@@ -20,11 +28,16 @@ export async function migrateStack(
   options: MigrateOptions = {},
 ): Promise<Stack> {
   const { target, force: allowInvalid, secretsProvider } = options;
-  const source = { ...(await openStack(workspace, name)), backend: await workspace.backend(url) };
-  const copy = await openStack(workspace, target ?? fullName(source.name));
-  const isRenamed = fullName(copy.name) !== fullName(source.name);
+  const [from, to] = [await workspace.backend(url), await workspace.backend()];
+  const text = name ?? (await selectedName(workspace, url)) ?? fullName((await openStack(workspace)).name);
+  const source = { workspace, backend: from, name: parseStackName(workspace, from, text) };
+  // Each backend has its own default organization.
+  const isByDefault = source.name.organization === from.info.defaultOrganization || to.info.organizations.length === 0;
+  const organization = isByDefault ? to.info.defaultOrganization : source.name.organization;
+  const copy = await openStack(workspace, target ?? fullName({ ...source.name, organization }));
+  const isRenamed = copy.name.project !== source.name.project || copy.name.stack !== source.name.stack;
   const { client } = copy.backend;
-  await holding(source, { allowInvalid }, async () => {
+  const isUnderServiceKey = await holding(source, { allowInvalid }, async () => {
     const [original, { tags }] = await Promise.all([readStoredState(source, { allowInvalid }), describeStack(source)]);
     const state = isRenamed ? renameStackIn(original, copy.name) : original;
     await options.confirm?.(source, state.resources?.length ?? 0);
@@ -39,12 +52,14 @@ export async function migrateStack(
         hint: "Keep using the original.",
       });
     }
+    return original.secrets_providers?.type === "service";
   });
   if (isRenamed && (await ownStackFile(source))?.exists && (await ownStackFile(copy))) await copyConfig(source, copy);
-  if (secretsProvider && secretsProvider !== "default") {
+  // A server's key goes when its stack does, so the copy must not stay under it.
+  if (isUnderServiceKey || (secretsProvider && secretsProvider !== "default")) {
     // The original stack still needs the key that this file names.
     if (!isRenamed) await (await ownStackFile(copy))?.backUp();
-    await changeSecretsProvider(copy, secretsProvider);
+    await changeSecretsProvider(copy, secretsProvider ?? "default");
   }
   return copy;
 }

@@ -16,7 +16,7 @@ import {
   verifyIntegrity,
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
-import { decryptState, openKey } from "../keys.js";
+import { createKey, decryptState, openKey } from "../keys.js";
 import type { OptionsOf } from "../spec/index.js";
 import { fullName, type Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
@@ -67,7 +67,10 @@ export function moveResources(
         target,
         (target.resources ?? []).filter(({ type }) => isProviderType(type)),
       );
-      const key = target.secrets_providers ?? before.secrets_providers;
+      const isBoundToSource = before.secrets_providers?.type === "service";
+      const key =
+        target.secrets_providers ??
+        (isBoundToSource ? (await createKey(destination)).provider : before.secrets_providers);
       const arrivals = await encryptSecrets(resettle(travelling, destination.name, target, theirProviders), (texts) =>
         openKey(workspace, key).encrypt(texts),
       );

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   findStoredSecrets,
   isJsonObject,
@@ -17,7 +18,7 @@ import {
   type StoredResource,
   versionOf,
 } from "@purlin/model";
-import { decryptState, openKey } from "../keys.js";
+import { createKey, decryptState, openKey } from "../keys.js";
 import type { OptionsOf } from "../spec/index.js";
 import { fullName, type Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
@@ -83,6 +84,16 @@ async function admitState(
     });
   }
   const isEncrypted = findStoredSecrets(state).some((secret) => secret.plaintext === undefined);
+  // A server's key belongs to one stack, and goes with it. So such state comes under this stack's own key.
+  if (
+    state.secrets_providers?.type === "service" &&
+    !isDeepStrictEqual(state.secrets_providers, before.secrets_providers)
+  ) {
+    const plain = await decryptState(workspace, state, state).catch((error: unknown) => {
+      if (!force) throw error;
+    });
+    if (plain) return { ...plain, secrets_providers: before.secrets_providers ?? (await createKey(stack)).provider };
+  }
   if (isEncrypted && !force) await decryptState(workspace, state, state);
   const provider = isEncrypted ? state.secrets_providers : (before.secrets_providers ?? state.secrets_providers);
   return { ...state, ...(provider && { secrets_providers: provider }) };

@@ -1,4 +1,5 @@
 import type { Handlers, RunnableName } from "../command.js";
+import { ADMIN } from "./admin.js";
 import { BACKEND } from "./backend.js";
 import { CONFIG } from "./config.js";
 import { CONVERT } from "./convert.js";
@@ -17,6 +18,6 @@ import { UP } from "./up.js";
 
 /** Its type makes the check fail for an operation of the specification that has no handler. */
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
-  ...{ ...UP, ...REFRESH, ...IMPORT, ...NEW, ...PLUGINS, ...CONFIG, ...STATE, ...BACKEND },
+  ...{ ...UP, ...REFRESH, ...IMPORT, ...NEW, ...PLUGINS, ...CONFIG, ...STATE, ...BACKEND, ...ADMIN },
   ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER, ...PACKAGES, ...CONVERT },
 };

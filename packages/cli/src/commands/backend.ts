@@ -10,7 +10,10 @@ export const BACKEND = {
     const { automation, workspace, terminal } = session;
     const chosen =
       urlFrom(session, flags, url) ?? (flags.interactive ? await chooseLogin(session) : await workspace.backendUrl());
-    terminal.print(`Logged in to ${await automation.logIn(workspace, chosen)}`);
+    const askToken = terminal.interactive
+      ? () => terminal.ask("Enter your access token:", { hidden: true })
+      : undefined;
+    terminal.print(`Logged in to ${await automation.logIn(workspace, chosen, { ...flags, askToken })}`);
   },
 
   async logout(session, flags, [url]) {
@@ -20,8 +23,10 @@ export const BACKEND = {
 
   async whoami({ automation, workspace, terminal }, flags) {
     const identity = await automation.whoAmI(workspace);
-    if (wantsJson(flags)) terminal.printJson(identity);
-    else terminal.print(flags.details ? `User: ${identity.user}\nBackend URL: ${identity.url}` : identity.user);
+    if (wantsJson(flags)) return terminal.printJson(identity);
+    const { user, organizations, url } = identity;
+    const memberships = organizations ? `Organizations: ${organizations.join(", ")}\n` : "";
+    terminal.print(printable(flags.details ? `User: ${user}\n${memberships}Backend URL: ${url}` : user));
   },
 
   async about({ automation, workspace, terminal, self }, flags) {
@@ -63,7 +68,7 @@ export const BACKEND = {
     });
     terminal.print(
       holders.length > 0
-        ? "The lock is gone. A Purlin that held it can write nothing more. A Pulumi has to be stopped by hand."
+        ? "The lock is gone. A Purlin that held it can write nothing more. A Pulumi on self-managed state has to be stopped by hand."
         : "The stack is not locked.",
     );
   },

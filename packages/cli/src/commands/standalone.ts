@@ -27,6 +27,11 @@ export const STANDALONE = {
 
   "replay-events": async (...args) => (await import("./replay.js")).replayEvents(...args),
   "view-trace": async (...args) => (await import("./view-trace.js")).viewTrace(...args),
+  serve: async (...args) => (await import("./serve.js")).SERVE.serve(...args),
+  "serve backup": async (...args) => (await import("./serve.js")).SERVE["serve backup"](...args),
+  "serve restore": async (...args) => (await import("./serve.js")).SERVE["serve restore"](...args),
+  "serve rotate-key": async (...args) => (await import("./serve.js")).SERVE["serve rotate-key"](...args),
+  "serve token": async (...args) => (await import("./serve.js")).SERVE["serve token"](...args),
 
   async help({ terminal }, _, words) {
     const { command, rest } = findCommand(words);

@@ -24,8 +24,12 @@ export class Replayer<Value> {
   readonly #renames = new Map<Urn, Urn>();
   /** The parents of the resources that a refresh found gone. */
   readonly #vanished = new Map<Urn, Urn | undefined>();
+  /** What has been removed, as `Old 3` or `New 7`. It is kept only when lenient. */
+  readonly #removed: Set<string> | undefined;
 
-  constructor(base: Deployment<Value>) {
+  /** Pulumi's replay passes over a change to a resource that an earlier entry has removed. `lenient` does so too. */
+  constructor(base: Deployment<Value>, { lenient = false }: { lenient?: boolean } = {}) {
+    this.#removed = lenient ? new Set() : undefined;
     this.#rebase(base);
   }
 
@@ -82,6 +86,7 @@ export class Replayer<Value> {
     const { resources, ...header } = base;
     this.#header = header;
     for (const map of [this.#old, this.#new, this.#pending, this.#renames, this.#vanished]) map.clear();
+    this.#removed?.clear();
     for (const [index, resource] of (resources ?? []).entries()) this.#old.set(index, withoutAliases(resource));
   }
 
@@ -91,16 +96,15 @@ export class Replayer<Value> {
     field: "remove" | "delete" | "pendingReplacement",
     change: (resource: Resource<Value>) => Resource<Value> | undefined,
   ): void {
-    for (const [resources, key] of [
-      [this.#old, entry[`${field}Old`]],
-      [this.#new, entry[`${field}New`]],
-    ] as const) {
-      if (key === undefined || key === null) continue;
+    for (const age of ["Old", "New"] as const) {
+      const key = entry[`${field}${age}`];
+      if (key === undefined || key === null || this.#removed?.has(`${age} ${key}`)) continue;
+      const resources = age === "Old" ? this.#old : this.#new;
       const resource = resources.get(key);
       if (!resource) throw invalidEntry(entry, "refers to a resource that is not in the state");
       const changed = change(resource);
       if (changed) resources.set(key, changed);
-      else resources.delete(key);
+      else if (resources.delete(key)) this.#removed?.add(`${age} ${key}`);
     }
   }
 

@@ -10,7 +10,10 @@ export const protobufPackage = "purlin.v1";
 
 export const protobufFileName = "purlin/v1/backend.proto";
 
-/** A home for stacks. It sees state only in stored form, with secrets encrypted, and never needs a key. */
+/**
+ * A home for stacks. It sees state only in stored form, with secrets encrypted, and never needs a key,
+ * though it may offer to keep one.
+ */
 
 export enum UpdateResult {
   UPDATE_RESULT_UNSPECIFIED = 0,
@@ -22,6 +25,12 @@ export enum UpdateResult {
 
 export interface OpenRequest {
   url: string;
+  /** The rest is for a server. */
+  accessToken: string;
+  /** Accepts any TLS certificate. */
+  insecure: boolean;
+  /** Instead of the one that the server suggests. */
+  defaultOrganization: string;
 }
 
 export interface BackendInfo {
@@ -29,11 +38,18 @@ export interface BackendInfo {
   url: string;
   user: string;
   defaultOrganization: string;
+  /** Those that the user belongs to. */
+  organizations: string[];
+  /** It has a key for each stack, which state names as the secrets provider `service`. */
+  keepsKeys: boolean;
+  keepsEvents: boolean;
 }
 
 export interface ListStacksRequest {
   /** Empty for all projects. */
   project: string;
+  /** `name` or `name=value`. The backend may leave out stacks without that tag, and all other tags. */
+  tag: string;
 }
 
 export interface ListStacksResponse {
@@ -135,6 +151,11 @@ export interface AppendJournalRequest {
   entriesJson: string[];
 }
 
+export interface RecordEventsRequest {
+  updateId: string;
+  eventsJson: string[];
+}
+
 export interface ReplaceStateRequest {
   updateId: string;
   chunk: StateChunk | undefined;
@@ -187,7 +208,7 @@ export interface UpdateRecord {
   message: string;
   environment: { [key: string]: string };
   configJson: string;
-  /** succeeded or failed. */
+  /** succeeded, failed or, on a server, in-progress. */
   result: string;
   resourceChanges: { [key: string]: number };
 }
@@ -223,14 +244,50 @@ export interface PruneHistoryResponse {
   removed: number;
 }
 
+export interface CipherRequest {
+  name: StackName | undefined;
+  texts: string[];
+}
+
+export interface CipherResponse {
+  /** In the order of the request. */
+  texts: string[];
+}
+
+export interface AdministerRequest {
+  method: string;
+  /** The segments after `/api`, not yet escaped. */
+  path: string[];
+  query: { [key: string]: string };
+  bodyJson: string;
+}
+
+export interface AdministerRequest_QueryEntry {
+  key: string;
+  value: string;
+}
+
+export interface AdministerResponse {
+  json: string;
+}
+
 function createBaseOpenRequest(): OpenRequest {
-  return { url: "" };
+  return { url: "", accessToken: "", insecure: false, defaultOrganization: "" };
 }
 
 export const OpenRequest: MessageFns<OpenRequest> = {
   encode(message: OpenRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.url !== "") {
       writer.uint32(10).string(message.url);
+    }
+    if (message.accessToken !== "") {
+      writer.uint32(18).string(message.accessToken);
+    }
+    if (message.insecure !== false) {
+      writer.uint32(24).bool(message.insecure);
+    }
+    if (message.defaultOrganization !== "") {
+      writer.uint32(34).string(message.defaultOrganization);
     }
     return writer;
   },
@@ -256,6 +313,30 @@ export const OpenRequest: MessageFns<OpenRequest> = {
             message.url = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.accessToken = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.insecure = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.defaultOrganization = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -274,12 +355,15 @@ export const OpenRequest: MessageFns<OpenRequest> = {
   fromPartial(object: DeepPartial<OpenRequest>): OpenRequest {
     const message = createBaseOpenRequest();
     message.url = object.url ?? "";
+    message.accessToken = object.accessToken ?? "";
+    message.insecure = object.insecure ?? false;
+    message.defaultOrganization = object.defaultOrganization ?? "";
     return message;
   },
 };
 
 function createBaseBackendInfo(): BackendInfo {
-  return { url: "", user: "", defaultOrganization: "" };
+  return { url: "", user: "", defaultOrganization: "", organizations: [], keepsKeys: false, keepsEvents: false };
 }
 
 export const BackendInfo: MessageFns<BackendInfo> = {
@@ -292,6 +376,15 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     }
     if (message.defaultOrganization !== "") {
       writer.uint32(26).string(message.defaultOrganization);
+    }
+    for (const v of message.organizations) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.keepsKeys !== false) {
+      writer.uint32(40).bool(message.keepsKeys);
+    }
+    if (message.keepsEvents !== false) {
+      writer.uint32(48).bool(message.keepsEvents);
     }
     return writer;
   },
@@ -333,6 +426,30 @@ export const BackendInfo: MessageFns<BackendInfo> = {
             message.defaultOrganization = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.organizations.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.keepsKeys = reader.bool();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.keepsEvents = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -353,18 +470,24 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     message.url = object.url ?? "";
     message.user = object.user ?? "";
     message.defaultOrganization = object.defaultOrganization ?? "";
+    message.organizations = object.organizations?.map((e) => e) || [];
+    message.keepsKeys = object.keepsKeys ?? false;
+    message.keepsEvents = object.keepsEvents ?? false;
     return message;
   },
 };
 
 function createBaseListStacksRequest(): ListStacksRequest {
-  return { project: "" };
+  return { project: "", tag: "" };
 }
 
 export const ListStacksRequest: MessageFns<ListStacksRequest> = {
   encode(message: ListStacksRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.project !== "") {
       writer.uint32(10).string(message.project);
+    }
+    if (message.tag !== "") {
+      writer.uint32(18).string(message.tag);
     }
     return writer;
   },
@@ -390,6 +513,14 @@ export const ListStacksRequest: MessageFns<ListStacksRequest> = {
             message.project = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.tag = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -408,6 +539,7 @@ export const ListStacksRequest: MessageFns<ListStacksRequest> = {
   fromPartial(object: DeepPartial<ListStacksRequest>): ListStacksRequest {
     const message = createBaseListStacksRequest();
     message.project = object.project ?? "";
+    message.tag = object.tag ?? "";
     return message;
   },
 };
@@ -1516,6 +1648,73 @@ export const AppendJournalRequest: MessageFns<AppendJournalRequest> = {
     const message = createBaseAppendJournalRequest();
     message.updateId = object.updateId ?? "";
     message.entriesJson = object.entriesJson?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseRecordEventsRequest(): RecordEventsRequest {
+  return { updateId: "", eventsJson: [] };
+}
+
+export const RecordEventsRequest: MessageFns<RecordEventsRequest> = {
+  encode(message: RecordEventsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.updateId !== "") {
+      writer.uint32(10).string(message.updateId);
+    }
+    for (const v of message.eventsJson) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RecordEventsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecordEventsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.updateId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.eventsJson.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RecordEventsRequest>): RecordEventsRequest {
+    return RecordEventsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RecordEventsRequest>): RecordEventsRequest {
+    const message = createBaseRecordEventsRequest();
+    message.updateId = object.updateId ?? "";
+    message.eventsJson = object.eventsJson?.map((e) => e) || [];
     return message;
   },
 };
@@ -2642,6 +2841,352 @@ export const PruneHistoryResponse: MessageFns<PruneHistoryResponse> = {
   },
 };
 
+function createBaseCipherRequest(): CipherRequest {
+  return { name: undefined, texts: [] };
+}
+
+export const CipherRequest: MessageFns<CipherRequest> = {
+  encode(message: CipherRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.texts) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CipherRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCipherRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.texts.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CipherRequest>): CipherRequest {
+    return CipherRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CipherRequest>): CipherRequest {
+    const message = createBaseCipherRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.texts = object.texts?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseCipherResponse(): CipherResponse {
+  return { texts: [] };
+}
+
+export const CipherResponse: MessageFns<CipherResponse> = {
+  encode(message: CipherResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.texts) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CipherResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCipherResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.texts.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CipherResponse>): CipherResponse {
+    return CipherResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CipherResponse>): CipherResponse {
+    const message = createBaseCipherResponse();
+    message.texts = object.texts?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseAdministerRequest(): AdministerRequest {
+  return { method: "", path: [], query: Object.create(null), bodyJson: "" };
+}
+
+export const AdministerRequest: MessageFns<AdministerRequest> = {
+  encode(message: AdministerRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.method !== "") {
+      writer.uint32(10).string(message.method);
+    }
+    for (const v of message.path) {
+      writer.uint32(18).string(v!);
+    }
+    globalThis.Object.entries(message.query).forEach(([key, value]: [string, string]) => {
+      AdministerRequest_QueryEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    if (message.bodyJson !== "") {
+      writer.uint32(34).string(message.bodyJson);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AdministerRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAdministerRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.method = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.path.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = AdministerRequest_QueryEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.query[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.bodyJson = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AdministerRequest>): AdministerRequest {
+    return AdministerRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AdministerRequest>): AdministerRequest {
+    const message = createBaseAdministerRequest();
+    message.method = object.method ?? "";
+    message.path = object.path?.map((e) => e) || [];
+    message.query = (globalThis.Object.entries(object.query ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.bodyJson = object.bodyJson ?? "";
+    return message;
+  },
+};
+
+function createBaseAdministerRequest_QueryEntry(): AdministerRequest_QueryEntry {
+  return { key: "", value: "" };
+}
+
+export const AdministerRequest_QueryEntry: MessageFns<AdministerRequest_QueryEntry> = {
+  encode(message: AdministerRequest_QueryEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AdministerRequest_QueryEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAdministerRequest_QueryEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AdministerRequest_QueryEntry>): AdministerRequest_QueryEntry {
+    return AdministerRequest_QueryEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AdministerRequest_QueryEntry>): AdministerRequest_QueryEntry {
+    const message = createBaseAdministerRequest_QueryEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseAdministerResponse(): AdministerResponse {
+  return { json: "" };
+}
+
+export const AdministerResponse: MessageFns<AdministerResponse> = {
+  encode(message: AdministerResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.json !== "") {
+      writer.uint32(10).string(message.json);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AdministerResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAdministerResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.json = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AdministerResponse>): AdministerResponse {
+    return AdministerResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AdministerResponse>): AdministerResponse {
+    const message = createBaseAdministerResponse();
+    message.json = object.json ?? "";
+    return message;
+  },
+};
+
 export type BackendDefinition = typeof BackendDefinition;
 export const BackendDefinition = {
   name: "Backend",
@@ -2724,6 +3269,15 @@ export const BackendDefinition = {
       responseStream: true,
       options: {},
     },
+    /** Fails if a preview would not follow the backend's rules, such as policies that it requires. */
+    checkPreview: {
+      name: "CheckPreview",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
     /** Takes the lock and settles an open journal. Every write to a stack's state happens inside an update. */
     beginUpdate: {
       name: "BeginUpdate",
@@ -2737,6 +3291,15 @@ export const BackendDefinition = {
     appendJournal: {
       name: "AppendJournal",
       requestType: AppendJournalRequest as typeof AppendJournalRequest,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /** Only with `keeps_events`. Secrets in the events are masked. */
+    recordEvents: {
+      name: "RecordEvents",
+      requestType: RecordEventsRequest as typeof RecordEventsRequest,
       requestStream: false,
       responseType: Empty as typeof Empty,
       responseStream: false,
@@ -2809,6 +3372,32 @@ export const BackendDefinition = {
       requestType: PruneHistoryRequest as typeof PruneHistoryRequest,
       requestStream: false,
       responseType: PruneHistoryResponse as typeof PruneHistoryResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Only with `keeps_keys`. */
+    encrypt: {
+      name: "Encrypt",
+      requestType: CipherRequest as typeof CipherRequest,
+      requestStream: false,
+      responseType: CipherResponse as typeof CipherResponse,
+      responseStream: false,
+      options: {},
+    },
+    decrypt: {
+      name: "Decrypt",
+      requestType: CipherRequest as typeof CipherRequest,
+      requestStream: false,
+      responseType: CipherResponse as typeof CipherResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** One call to the routes for users, tokens and roles that docs/server.md lists. */
+    administer: {
+      name: "Administer",
+      requestType: AdministerRequest as typeof AdministerRequest,
+      requestStream: false,
+      responseType: AdministerResponse as typeof AdministerResponse,
       responseStream: false,
       options: {},
     },

@@ -1,0 +1,130 @@
+// Our replay against `backend.NewJournalReplayer` of Pulumi 3.260. That runs under PURLIN_LONG=1, and otherwise the
+// digest of its answers to a sample stands in for it.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { EntryKind, integrityProblems, replay, type StoredDeployment, type StoredResource } from "@purlin/model";
+import { tool } from "../conformance/tools.js";
+import { REPOSITORY, urnOf } from "../support/sandbox.js";
+import { generateJournal, type Journal } from "./support/journals.js";
+
+const SAMPLE = 500;
+const SAMPLE_DIGEST = "";
+
+const generate = (count: number) => Array.from({ length: count }, (_, seed) => generateJournal(seed));
+const ours = (journals: readonly Journal[]) => journals.map(({ base, entries }) => replay(base, entries));
+
+function theirs(journals: readonly Journal[]): StoredDeployment[] {
+  const input = journals.map((journal) => JSON.stringify(journal)).join("\n");
+  const output = execFileSync(tool("replayer/bin/replayer"), { input, encoding: "utf8", maxBuffer: Infinity });
+  return output
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+/** Without the manifest, empty fields and the order of keys. Pulumi's order of pending operations is random. */
+function essence({ manifest, pending_operations: pending = [], snippets = [], ...state }: StoredDeployment): unknown {
+  function tidy(value: unknown): unknown {
+    if (typeof value !== "object" || value === null) return value ?? undefined;
+    const fields = Object.entries(value)
+      .map(([key, item]) => [key, tidy(item)] as const)
+      .filter(([, item]) => item !== undefined);
+    if (fields.length === 0) return undefined;
+    return Array.isArray(value)
+      ? fields.map(([, item]) => item)
+      : Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+  return tidy({
+    ...state,
+    snippets: snippets.map(({ uuid }) => uuid),
+    pending: pending.map((each) => JSON.stringify(tidy(each))).sort(),
+  });
+}
+
+const digestOf = (states: StoredDeployment[]) =>
+  createHash("sha256")
+    .update(JSON.stringify(states.map(essence)))
+    .digest("hex");
+
+test(`on a sample of ${SAMPLE} journals, which have every kind of entry and of pointer, ours gives what Pulumi's gave`, () => {
+  const journals = generate(SAMPLE);
+  const entries = journals.flatMap((journal) => journal.entries);
+  expect(new Set(entries.map(({ kind }) => kind))).toEqual(new Set(Object.values(EntryKind)));
+  expect(new Set(entries.flatMap(Object.keys).filter((key) => /(Old|New)$/.test(key))).size).toBe(6);
+  expect(ours(journals).flatMap(integrityProblems)).toEqual([]);
+  expect(digestOf(ours(journals))).toBe(SAMPLE_DIGEST);
+});
+
+(process.env.PURLIN_LONG ? describe : describe.skip)("Pulumi's own replay, under PURLIN_LONG=1", () => {
+  beforeAll(
+    () => void execFileSync("npx", ["tsx", join(REPOSITORY, "tools/install-test-tools.ts"), "conformance-replayer"]),
+    1_800_000,
+  );
+
+  test("gives that digest", () => expect(digestOf(theirs(generate(SAMPLE)))).toBe(SAMPLE_DIGEST));
+
+  test("agrees with ours on 20,000 journals", () => {
+    const journals = generate(20_000);
+    const expected = theirs(journals);
+    for (const [seed, state] of ours(journals).entries())
+      expect([seed, essence(state)]).toEqual([seed, essence(expected[seed]!)]);
+  }, 1_800_000);
+
+  const T = "test:index:Thing";
+  const thing = (name: string, fields = {}, type = T) =>
+    ({ urn: urnOf(name, type), type: T, custom: true, id: name, ...fields }) as StoredResource;
+  const [top, middle] = [thing("top"), thing("middle", { parent: urnOf("top") })];
+  const child = thing("child", { parent: middle.urn }, `${T}$${T}`);
+  const moved = thing("middle", { aliases: [middle.urn] }, "test:index:Other");
+  test.each<[string, object[], (resources: readonly StoredResource[]) => unknown, unknown, unknown]>([
+    [
+      "an orphan of a refresh moves up to its grandparent",
+      [{ kind: EntryKind.refreshSuccess, removeOld: 1 }],
+      (all) => all.at(-1)?.parent,
+      top.urn,
+      undefined,
+    ],
+    [
+      "a child that is not declared again keeps its URN",
+      [{ kind: EntryKind.success, removeOld: 1, state: moved }],
+      (all) => all.at(-1)?.urn,
+      child.urn,
+      urnOf("child", `test:index:Other$${T}`),
+    ],
+    [
+      "a reference follows a rename after a refresh",
+      [
+        { kind: EntryKind.refreshSuccess, removeOld: 2, state: { ...child, dependencies: [top.urn] } },
+        { kind: EntryKind.success, removeOld: 0, state: thing("renamed", { aliases: [top.urn] }) },
+      ],
+      (all) => all.at(-1)?.dependencies,
+      [urnOf("renamed")],
+      undefined,
+    ],
+    [
+      "a resource comes after what it refers to",
+      [{ kind: EntryKind.success, removeOld: 2, state: child }],
+      (all) => all[0]?.id,
+      "top",
+      "child",
+    ],
+    [
+      "a refreshed resource that is replaced is marked",
+      [
+        { kind: EntryKind.refreshSuccess, removeOld: 0, state: top },
+        { kind: EntryKind.success, deleteOld: 0, state: top },
+      ],
+      (all) => all[1]?.delete,
+      true,
+      undefined,
+    ],
+  ])("differs where in ours %s", (_, fields, look, inOurs, inTheirs) => {
+    const entries = fields.map((entry, index) => ({ version: 1, sequenceID: index, operationID: index, ...entry }));
+    const journals = [{ base: { resources: [top, middle, child] }, entries }] as Journal[];
+    expect([...ours(journals), ...theirs(journals)].map(({ resources = [] }) => look(resources))).toEqual([
+      inOurs,
+      inTheirs,
+    ]);
+  });
+});

@@ -1,0 +1,67 @@
+import { type EngineEvent, messageOf, type StepMetadata } from "@purlin/model";
+import type { Hold } from "../state/hold.js";
+
+const DELAY_MS = 200;
+const BATCH_CHARACTERS = 1 << 20;
+
+/** Sends an update's events to a backend that shows them. The update neither waits for that nor fails with it. */
+export class EventRelay {
+  readonly #hold: Hold;
+  readonly #showsSecrets: boolean;
+  #queued: string[] = [];
+  #characters = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #sent: Promise<void> = Promise.resolve();
+  #failures = 0;
+
+  /** With `showsSecrets` nothing in the events is masked, so only what names a step is sent. */
+  constructor(hold: Hold, showsSecrets: boolean) {
+    this.#hold = hold;
+    this.#showsSecrets = showsSecrets;
+  }
+
+  add(event: EngineEvent): void {
+    const shareable = shareablePart(event, this.#showsSecrets);
+    if (!shareable) return;
+    const json = JSON.stringify(shareable);
+    this.#queued.push(json);
+    this.#characters += json.length;
+    if (this.#characters > BATCH_CHARACTERS) void this.flush();
+    else this.#timer ??= setTimeout(() => void this.flush(), DELAY_MS);
+  }
+
+  flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    const eventsJson = this.#queued;
+    const failures = this.#failures;
+    this.#timer = undefined;
+    this.#queued = [];
+    this.#characters = 0;
+    // What waited behind a batch that failed is dropped, so an outage leaves no queue to work off.
+    this.#sent = this.#sent.then(() => (failures === this.#failures ? this.#send(eventsJson) : undefined));
+    return this.#sent;
+  }
+
+  async #send(eventsJson: string[]): Promise<void> {
+    const { stack, updateId } = this.#hold;
+    if (eventsJson.length === 0) return;
+    await stack.backend.client.recordEvents({ updateId, eventsJson }).catch((error: unknown) => {
+      if (this.#failures++ === 0)
+        stack.workspace.notify(`the server will not show all steps of this update: ${messageOf(error)}`);
+    });
+  }
+}
+
+function shareablePart(event: EngineEvent, showsSecrets: boolean): EngineEvent | undefined {
+  for (const field of ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const) {
+    const step = event[field];
+    if (step && (showsSecrets || step.metadata.op === "same"))
+      return { ...event, [field]: { ...step, metadata: withoutValues(step.metadata) } };
+  }
+  if (event.progressEvent || event.startDebuggingEvent || event.diagnosticEvent?.severity === "debug") return undefined;
+  return !showsSecrets || event.summaryEvent || event.cancelEvent ? event : undefined;
+}
+
+function withoutValues({ op, urn, type, provider, logical = false }: StepMetadata): StepMetadata {
+  return { op, urn, type, provider, logical, old: null, new: null, detailedDiff: null };
+}

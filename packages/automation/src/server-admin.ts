@@ -1,0 +1,137 @@
+// The users, organizations, tokens and roles of Purlin's server. Other backends refuse these.
+import type { JsonObject } from "@purlin/model";
+import type { OptionsOf } from "./spec/index.js";
+import { openStack } from "./stack.js";
+import type { Workspace } from "./workspace.js";
+
+export interface NewToken {
+  readonly id: string;
+  /** The server keeps only its hash. */
+  readonly token: string;
+}
+
+/** Times are RFC 3339. */
+export interface TokenSummary {
+  readonly id: string;
+  readonly description: string;
+  readonly created: string;
+  readonly expires: string | null;
+}
+
+export interface AuditEntry {
+  readonly time: string;
+  readonly actor: string;
+  readonly address: string;
+  readonly action: string;
+  readonly organization: string | null;
+  readonly details: JsonObject;
+}
+
+export type Role = "read" | "write" | "admin";
+
+const USERS = ["admin", "users"];
+const ORGANIZATIONS = ["admin", "organizations"];
+const DEFAULT_AUDIT_ENTRIES = 100;
+
+export function addUser(
+  workspace: Workspace,
+  name: string,
+  { admin }: OptionsOf<"admin user add"> = {},
+): Promise<NewToken> {
+  return call(workspace, "POST", USERS, { body: { name, admin } });
+}
+
+export async function listUsers(workspace: Workspace): Promise<{ name: string; admin: boolean }[]> {
+  return (await call<{ users: { name: string; admin: boolean }[] }>(workspace, "GET", USERS)).users;
+}
+
+export async function removeUser(workspace: Workspace, name: string): Promise<void> {
+  await call(workspace, "DELETE", [...USERS, name]);
+}
+
+export async function addOrganization(workspace: Workspace, name: string): Promise<void> {
+  await call(workspace, "POST", ORGANIZATIONS, { body: { name } });
+}
+
+export async function removeOrganization(workspace: Workspace, name: string): Promise<void> {
+  await call(workspace, "DELETE", [...ORGANIZATIONS, name]);
+}
+
+export async function addToken(
+  workspace: Workspace,
+  { user, description, expiresInSeconds }: OptionsOf<"admin token add"> = {},
+): Promise<NewToken> {
+  return call(workspace, "POST", await tokensOf(workspace, user), { body: { description, expiresInSeconds } });
+}
+
+export async function listTokens(
+  workspace: Workspace,
+  { user }: OptionsOf<"admin token ls"> = {},
+): Promise<TokenSummary[]> {
+  return (await call<{ tokens: TokenSummary[] }>(workspace, "GET", await tokensOf(workspace, user))).tokens;
+}
+
+export async function revokeToken(
+  workspace: Workspace,
+  id: string,
+  { user }: OptionsOf<"admin token rm"> = {},
+): Promise<void> {
+  await call(workspace, "DELETE", [...(await tokensOf(workspace, user)), id]);
+}
+
+/** Without a role, takes the user's away. */
+export async function setRole(
+  workspace: Workspace,
+  user: string,
+  role: Role | undefined,
+  scope: OptionsOf<"admin role set"> = {},
+): Promise<void> {
+  await call(workspace, role ? "PUT" : "DELETE", [...(await rolesOf(workspace, scope)), user], {
+    body: role && { role },
+  });
+}
+
+export async function listRoles(
+  workspace: Workspace,
+  scope: OptionsOf<"admin role ls"> = {},
+): Promise<{ user: string; role: Role }[]> {
+  return (await call<{ roles: { user: string; role: Role }[] }>(workspace, "GET", await rolesOf(workspace, scope)))
+    .roles;
+}
+
+/** Newest first. */
+export async function readAuditLog(
+  workspace: Workspace,
+  { org, limit = DEFAULT_AUDIT_ENTRIES }: OptionsOf<"admin audit"> = {},
+): Promise<AuditEntry[]> {
+  const path = org === undefined ? ["admin", "audit"] : [...ORGANIZATIONS, org, "audit"];
+  const entries: AuditEntry[] = [];
+  for (let query = {}; ;) {
+    const page = await call<{ entries: AuditEntry[]; continuationToken?: string }>(workspace, "GET", path, { query });
+    entries.push(...page.entries);
+    if (!page.continuationToken || entries.length >= limit) return entries.slice(0, limit);
+    query = { continuationToken: page.continuationToken };
+  }
+}
+
+async function tokensOf(workspace: Workspace, user: string | undefined): Promise<string[]> {
+  return [...USERS, user ?? (await workspace.backend()).info.user, "tokens"];
+}
+
+async function rolesOf(workspace: Workspace, { org, stack }: OptionsOf<"admin role set">): Promise<string[]> {
+  if (stack === undefined)
+    return [...ORGANIZATIONS, org ?? (await workspace.backend()).info.defaultOrganization, "roles"];
+  const { name } = await openStack(workspace, stack);
+  return ["stacks", name.organization, name.project, name.stack, "roles"];
+}
+
+async function call<T>(
+  workspace: Workspace,
+  method: string,
+  path: string[],
+  { query, body }: { query?: Record<string, string>; body?: object | undefined } = {},
+): Promise<T> {
+  const { client } = await workspace.backend();
+  const { json } = await client.administer({ method, path, query, bodyJson: body && JSON.stringify(body) });
+  return JSON.parse(json) as T;
+}

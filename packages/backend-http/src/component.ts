@@ -1,0 +1,11 @@
+import { type Component, LOG_LEVELS } from "@purlin/plugin-kit";
+import { implement } from "@purlin/protocol";
+import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
+import { Server } from "./server.js";
+import { BackendService } from "./service.js";
+
+export const component: Component = ({ env, telemetry }) => {
+  const log = (line: string): void => telemetry?.log(LOG_LEVELS.calls, line);
+  const backend = new BackendService((request) => Server.open(request, env, log));
+  return { services: [implement(BackendDefinition, backend.handlers)], close: () => backend.close() };
+};

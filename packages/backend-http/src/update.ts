@@ -1,0 +1,160 @@
+import {
+  EntryKind,
+  isPurlinError,
+  type Json,
+  PurlinError,
+  Replayer,
+  type StoredDeployment,
+  type StoredJournalEntry,
+  verifyIntegrity,
+} from "@purlin/model";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import type { Lease } from "./lease.js";
+import type { Server } from "./server.js";
+import { exportState, type State, toEnvelope } from "./stacks.js";
+
+export interface UpdateParts {
+  readonly server: Server;
+  readonly name: StackName;
+  readonly id: string;
+  readonly lease: Lease;
+  readonly allowInvalid: boolean;
+}
+
+export type Ending = "succeeded" | "failed" | "abandoned";
+
+/** For events, which only serve a display, and for a server that has been waited for in vain already. */
+const SHORT_PATIENCE_MS = 3000;
+
+/** The one writer of a stack, from the start of its lease to the end. */
+export class Update {
+  readonly #parts: UpdateParts;
+  #base: Promise<State> | undefined;
+  /** For a server that takes only checkpoints. */
+  #replayer: Replayer<Json> | undefined;
+  #hasByteStrings = false;
+  #staged: { readonly deployment: StoredDeployment; readonly force: boolean } | undefined;
+  #hasFailedToWrite = false;
+  /** The operations that create an object and have no outcome on the server yet. */
+  readonly #creates = new Set<number>();
+
+  constructor(parts: UpdateParts) {
+    this.#parts = parts;
+  }
+
+  /** The state that the update began with, if it is first asked for before a write. */
+  base(): Promise<State> {
+    return (this.#base ??= exportState(this.#parts.server, this.#parts.name));
+  }
+
+  async append(entries: readonly StoredJournalEntry[]): Promise<void> {
+    const { server, lease } = this.#parts;
+    for (const { operation, operationID } of entries)
+      if (operation?.type === "creating") this.#creates.add(operationID);
+    try {
+      if (server.takesJournals) await lease.call("PATCH", "/journalentries", { body: { entries } });
+      else await this.#saveReplayed(entries);
+    } catch (error) {
+      this.#hasFailedToWrite = true;
+      throw this.#withUnrecorded(error, entries);
+    }
+    for (const { kind, operationID } of entries) if (kind !== EntryKind.begin) this.#creates.delete(operationID);
+    await lease.verifyIfStale();
+  }
+
+  async recordEvents(events: readonly unknown[]): Promise<void> {
+    await this.#parts.lease.call("POST", "/events/batch", { body: { events }, patienceMs: SHORT_PATIENCE_MS });
+  }
+
+  /** Nothing is written before `commitTogether` or `end`. */
+  stage(deployment: StoredDeployment, force: boolean): void {
+    if (!force) verifyIntegrity(deployment);
+    this.#staged = { deployment, force };
+  }
+
+  /**
+   * Another server cannot change two stacks at once. There the last is written first, so that a failure between the
+   * two leaves a moved resource in both stacks, and never in neither.
+   */
+  static async commitTogether(server: Server, updates: readonly Update[]): Promise<void> {
+    if (!server.isOurs) {
+      for (const update of updates.toReversed()) await update.#saveStaged();
+      return;
+    }
+    const checkpoints = [];
+    for (const update of updates) {
+      const { name, id, lease } = update.#parts;
+      const state = await update.#takeStaged();
+      if (!state) continue;
+      const stack = { organization: name.organization, project: name.project, name: name.stack };
+      checkpoints.push({ stack, updateID: id, lease: lease.token, state });
+    }
+    await server.api.call("POST", "/api/checkpoints", { body: { checkpoints }, isRepeatable: true });
+  }
+
+  /** What is only staged is dropped when the update is abandoned. */
+  async end(ending: Ending, resourceChanges: Readonly<Record<string, number>>): Promise<void> {
+    const { server, name, lease, allowInvalid } = this.#parts;
+    const complete = (status: Ending): Promise<{ purlin?: { isStateValid: boolean } }> =>
+      lease.call("POST", "/complete", {
+        body: server.isOurs ? { status, resourceChanges } : { status: status === "abandoned" ? "cancelled" : status },
+        ...(this.#hasFailedToWrite && { patienceMs: SHORT_PATIENCE_MS }),
+      });
+    try {
+      const mayBeInvalid = allowInvalid || ending === "abandoned" || this.#staged?.force;
+      try {
+        if (ending !== "abandoned") await this.#saveStaged();
+        if (this.#replayer && !mayBeInvalid) verifyIntegrity(this.#replayer.deployment());
+      } catch (error) {
+        await complete("failed").catch(() => undefined);
+        throw error;
+      }
+      const { purlin } = await complete(ending);
+      if (purlin?.isStateValid === false && !mayBeInvalid)
+        verifyIntegrity((await exportState(server, name)).deployment);
+    } finally {
+      await lease.stop();
+    }
+  }
+
+  async #saveReplayed(entries: readonly StoredJournalEntry[]): Promise<void> {
+    const base = await this.base();
+    this.#replayer ??= new Replayer(base.deployment);
+    for (const entry of entries) this.#replayer.apply(entry);
+    this.#hasByteStrings ||= base.hasByteStrings || entries.some(({ requiresByteString }) => requiresByteString);
+    const body = toEnvelope({ deployment: this.#replayer.deployment(), hasByteStrings: this.#hasByteStrings });
+    await this.#parts.lease.call("PATCH", "/checkpoint", { body });
+  }
+
+  async #takeStaged(): Promise<object | undefined> {
+    const staged = this.#staged;
+    this.#staged = undefined;
+    return staged && toEnvelope({ deployment: staged.deployment, hasByteStrings: (await this.base()).hasByteStrings });
+  }
+
+  async #saveStaged(): Promise<void> {
+    const { server, lease } = this.#parts;
+    const force = this.#staged?.force;
+    const state = await this.#takeStaged();
+    if (!state) return;
+    this.#replayer = undefined;
+    await lease.call("PATCH", "/checkpoint", { body: state, query: server.isOurs ? { force } : {} });
+  }
+
+  /** The server has only the intent to create these objects, so the user has to learn their IDs here. */
+  #withUnrecorded(error: unknown, entries: readonly StoredJournalEntry[]): unknown {
+    const created = entries.flatMap(({ kind, state, operationID }) =>
+      kind === EntryKind.success && state?.id && this.#creates.has(operationID)
+        ? `\n  ${state.urn} (ID ${state.id})`
+        : [],
+    );
+    if (created.length === 0 || !isPurlinError(error)) return error;
+    return new PurlinError(
+      error.code,
+      `${error.message}\nThese were created, and may not be on record:${created.join("")}`,
+      {
+        hint: "Adopt them with `purlin refresh --import-pending-creates URN ID`.",
+      },
+    );
+  }
+}

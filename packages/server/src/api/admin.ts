@@ -1,0 +1,102 @@
+// Users, organizations, tokens, roles and the audit log. Pulumi's CLI calls none of these.
+import { z } from "zod";
+import { createOrganization, createUser, listUsers, removeOrganization, removeUser } from "../access/accounts.js";
+import { readAudit } from "../access/audit.js";
+import { demandServerAdmin, listGrants, listMembers, requireUser, setGrant, setMember } from "../access/roles.js";
+import { issueToken, listTokens, revokeToken } from "../access/tokens.js";
+import { type Role, ROLES } from "../database/tables.js";
+import {
+  changing,
+  forServerAdmins,
+  forUsers,
+  onOrganization,
+  onStack,
+  type OrganizationCall,
+  type Route,
+  STACK,
+  type StackCall,
+  type UserCall,
+} from "../http/route.js";
+import { parse } from "../shapes.js";
+
+const USERS = "/api/admin/users";
+const TOKENS = `${USERS}/:user/tokens`;
+const ORGANIZATIONS = "/api/admin/organizations";
+const ORGANIZATION = `${ORGANIZATIONS}/:organization`;
+const MAX_TOKEN_SECONDS = 100 * 365 * 24 * 3600;
+
+const newUser = z.object({ name: z.string(), admin: z.boolean().default(false) });
+const newToken = z.object({
+  description: z.string().max(1000).default(""),
+  expiresInSeconds: z.number().positive().max(MAX_TOKEN_SECONDS).optional(),
+});
+const assignment = z.object({ role: z.enum(ROLES) });
+
+export const ADMIN_ROUTES: readonly Route[] = [
+  forServerAdmins("GET", USERS, async ({ site }) => ({ users: await listUsers(site.database) })),
+  forServerAdmins("POST", USERS, ({ site, caller }, body) => {
+    const { name, admin } = parse(newUser, body);
+    return site.database.write(async (queries) => {
+      await createUser(queries, caller, { name, isAdmin: admin });
+      return issueToken(queries, caller, { user: name, description: "The first token" });
+    });
+  }),
+  forServerAdmins("DELETE", `${USERS}/:user`, ({ site, caller, params: { user = "" } }) =>
+    site.database.write((queries) => removeUser(queries, caller, user)),
+  ),
+
+  forUsers("GET", TOKENS, async (call) => ({ tokens: await listTokens(call.site.database, await ownerIn(call)) })),
+  forUsers("POST", TOKENS, async (call, body) => {
+    const user = await ownerIn(call);
+    const request = { ...parse(newToken, body), user };
+    return call.site.database.write((queries) => issueToken(queries, call.caller, request));
+  }),
+  forUsers("DELETE", `${TOKENS}/:id`, async (call) => {
+    const user = await ownerIn(call);
+    await call.site.database.write((queries) => revokeToken(queries, call.caller, user, call.params.id ?? ""));
+  }),
+
+  forServerAdmins("POST", ORGANIZATIONS, ({ site, caller }, body) => {
+    const { name } = parse(z.object({ name: z.string() }), body);
+    return site.database.write((queries) => createOrganization(queries, caller, name));
+  }),
+  onOrganization("admin")("DELETE", ORGANIZATION, ({ site, caller, organization }) =>
+    site.database.write((queries) => removeOrganization(queries, caller, organization)),
+  ),
+
+  onOrganization("read")("GET", `${ORGANIZATION}/roles`, async ({ site, organization }) => ({
+    roles: await listMembers(site.database, organization),
+  })),
+  onOrganization("admin")("PUT", `${ORGANIZATION}/roles/:user`, (call, body) =>
+    admit(call, parse(assignment, body).role),
+  ),
+  onOrganization("admin")("DELETE", `${ORGANIZATION}/roles/:user`, (call) => admit(call, undefined)),
+
+  onStack("read")("GET", `${STACK}/roles`, async ({ site, stack }) => ({
+    roles: await listGrants(site.database, stack),
+  })),
+  onStack("admin")("PUT", `${STACK}/roles/:user`, (call, body) => grant(call, parse(assignment, body).role)),
+  onStack("admin")("DELETE", `${STACK}/roles/:user`, (call) => grant(call, undefined)),
+
+  forServerAdmins("GET", "/api/admin/audit", ({ site, query }) =>
+    readAudit(site.database, undefined, query.continuationToken),
+  ),
+  onOrganization("admin")("GET", `${ORGANIZATION}/audit`, ({ site, organization, query }) =>
+    readAudit(site.database, organization, query.continuationToken),
+  ),
+];
+
+/** Users manage their own tokens, and the server's administrators everybody's. */
+async function ownerIn({ site, caller, params: { user = "" } }: UserCall): Promise<string> {
+  if (user !== caller.name) demandServerAdmin(caller);
+  await requireUser(site.database, user);
+  return user;
+}
+
+function admit({ site, caller, organization, params }: OrganizationCall, role: Role | undefined): Promise<void> {
+  return site.database.write((queries) => setMember(queries, caller, organization, params.user ?? "", role));
+}
+
+function grant(call: StackCall, role: Role | undefined): Promise<void> {
+  return changing(call, (locked) => setGrant(locked, call.caller, locked.stack, call.params.user ?? "", role));
+}

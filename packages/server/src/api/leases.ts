@@ -1,0 +1,105 @@
+import type { StoredJournalEntry } from "@purlin/model";
+import { z } from "zod";
+import { forUsers, LARGE, type LeaseCall, type Route, UPDATE, withLease } from "../http/route.js";
+import { anyObject, journalEntry, mapOf, natural, parse, parseState } from "../shapes.js";
+import { type Event, recordEvents } from "../stacks/events.js";
+import {
+  appendEntries,
+  type Checkpoint,
+  completeUpdate,
+  demandWriter,
+  fence,
+  findLease,
+  type Lease,
+  type Leased,
+  prepareCheckpoint,
+  renewLease,
+  saveCheckpoint,
+} from "../stacks/leases.js";
+import { MAX_LEASE_SECONDS } from "./updates.js";
+
+const journal = z.object({ entries: z.array(journalEntry).optional() });
+const events = z.object({ events: z.array(z.object({ sequence: natural })).nullish() });
+const completion = z.object({
+  status: z.enum(["succeeded", "failed", "cancelled", "abandoned"]),
+  resourceChanges: mapOf(natural).optional(),
+});
+const together = z.object({
+  checkpoints: z
+    .array(
+      z.object({
+        stack: z.object({ organization: z.string(), project: z.string(), name: z.string() }),
+        updateID: z.string(),
+        lease: z.string(),
+        state: anyObject,
+      }),
+    )
+    .max(16),
+});
+
+export const LEASE_ROUTES: readonly Route[] = [
+  withLease("any")("POST", `${UPDATE}/renew_lease`, async (call, body) => {
+    const { duration } = parse(z.object({ duration: z.number().positive() }), body);
+    const expires = await fenced(call, (leased) => renewLease(leased, Math.min(duration, MAX_LEASE_SECONDS)));
+    return { token: call.lease.token, tokenExpiration: Math.floor(expires / 1000) };
+  }),
+
+  withLease("writing")(
+    "PATCH",
+    `${UPDATE}/checkpoint`,
+    async (call, body) => {
+      const checkpoint = await prepareCheckpoint(parseState(body), call.query.force === "true");
+      await fenced(call, (leased) => saveCheckpoint(leased, checkpoint));
+    },
+    LARGE,
+  ),
+
+  withLease("writing")(
+    "PATCH",
+    `${UPDATE}/journalentries`,
+    ({ site, lease }, body) => {
+      parse(journal, body);
+      return appendEntries(site, lease, (body as { entries?: StoredJournalEntry[] }).entries ?? []);
+    },
+    LARGE,
+  ),
+
+  withLease("any")(
+    "POST",
+    `${UPDATE}/events/batch`,
+    (call, body) => {
+      parse(events, body);
+      return fenced(call, (leased) => recordEvents(leased, (body as { events?: Event[] | null }).events ?? []));
+    },
+    LARGE,
+  ),
+
+  withLease("any")("POST", `${UPDATE}/complete`, async ({ site, lease, address }, body) => {
+    const { status, resourceChanges: changes } = parse(completion, body);
+    return { purlin: { isStateValid: await completeUpdate(site, lease, { status, changes, address }) } };
+  }),
+
+  // Several stacks change, or none. Each checkpoint brings its own lease.
+  forUsers(
+    "POST",
+    "/api/checkpoints",
+    async ({ site: { database } }, body) => {
+      const writes: (Checkpoint & { lease: Lease })[] = [];
+      for (const { stack, updateID, lease: token, state } of parse(together, body).checkpoints) {
+        const lease = await findLease(database, stack, updateID, token);
+        demandWriter(lease);
+        writes.push({ lease, ...(await prepareCheckpoint(parseState(state), false)) });
+      }
+      // In one order, so that two of these cannot wait for each other.
+      writes.sort((a, b) => a.lease.stackId.localeCompare(b.lease.stackId));
+      await database.write(async (queries) => {
+        for (const write of writes) await saveCheckpoint(await fence(queries, write.lease), write);
+      });
+    },
+    LARGE,
+  ),
+];
+
+function fenced<T>({ site, lease }: LeaseCall, work: (leased: Leased) => Promise<T>): Promise<T> {
+  return site.database.write(async (queries) => work(await fence(queries, lease)));
+}

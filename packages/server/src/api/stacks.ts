@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { recordOnStack } from "../access/audit.js";
+import { demand } from "../access/roles.js";
+import { Answer, changing, LARGE, onOrganization, onStack, type Route, STACK, type StackCall } from "../http/route.js";
+import { fullName } from "../names.js";
+import { notFound } from "../refusal.js";
+import { mapOf, parse, parseState } from "../shapes.js";
+import { listStacks, tagsOf } from "../stacks/catalog.js";
+import { findVersion, listUpdates, loadVersion, statusOf } from "../stacks/history.js";
+import { openState } from "../stacks/journal.js";
+import { createStack, importState, removeStack, renameStack } from "../stacks/life-cycle.js";
+import { pack, unpack } from "../stacks/packing.js";
+import { changeStack, packState, summaryOf, toExport } from "../stacks/snapshots.js";
+
+const PROJECT = "/api/stacks/:organization/:project";
+const MAX_TAGS_CHARACTERS = 64 * 1024;
+
+export const tagsShape: z.ZodType<Record<string, string>> = mapOf(z.string()).refine(
+  (tags) => JSON.stringify(tags).length <= MAX_TAGS_CHARACTERS,
+  `the tags of a stack may have ${MAX_TAGS_CHARACTERS} characters`,
+);
+const creation = z.object({
+  stackName: z.string(),
+  tags: tagsShape.nullish(),
+  state: z.unknown().optional(),
+  teams: z.array(z.never("this server has no teams")).nullish(),
+  config: z.null("this server keeps no config").optional(),
+});
+const renaming = z.object({ newName: z.string(), newProject: z.string().optional() });
+
+export const STACK_ROUTES: readonly Route[] = [
+  onOrganization("read")("HEAD", PROJECT, async ({ site, caller, organization, params: { project } }) => {
+    const { stacks } = await listStacks(site.database, caller, { organization, project });
+    if (stacks.length === 0) throw notFound("project");
+    return {};
+  }),
+
+  onOrganization("write")(
+    "POST",
+    PROJECT,
+    async ({ site, caller, organization, params: { project = "" } }, body) => {
+      const { stackName: name, tags, state } = parse(creation, body);
+      const contents = { tags: tags ?? {}, state: state ? parseState(state) : undefined };
+      await createStack(site, caller, { organization, project, name }, contents);
+      return {};
+    },
+    LARGE,
+  ),
+
+  onStack("read")("GET", STACK, async ({ site, stack }) => {
+    const [latest] = await listUpdates(site.database, stack, { limit: 1 });
+    const running = latest && statusOf(latest) === "running" ? latest : undefined;
+    return {
+      id: stack.id,
+      orgName: stack.organization,
+      projectName: stack.project,
+      stackName: stack.name,
+      tags: tagsOf(stack),
+      version: stack.version,
+      activeUpdate: latest?.id ?? "",
+      currentOperation: running && {
+        kind: running.kind,
+        author: running.author,
+        started: Math.floor(running.started / 1000),
+      },
+      purlin: summaryOf(stack),
+    };
+  }),
+
+  onStack("write")("DELETE", STACK, (call) => {
+    const force = call.query.force === "true";
+    if (force) demand(call.role, "admin");
+    return changing(call, (locked) => removeStack(locked, call.caller, force));
+  }),
+
+  onStack("write")("POST", `${STACK}/rename`, (call, body) => {
+    const { newName, newProject } = parse(renaming, body);
+    return changing(call, (locked) => renameStack(locked, call.caller, newProject || call.stack.project, newName));
+  }),
+
+  onStack("write")("PATCH", `${STACK}/tags`, (call, body) => {
+    const tags = parse(tagsShape, body);
+    return changing(call, async (locked) => {
+      await changeStack(locked, locked.stack, { tags: JSON.stringify(tags) });
+      await recordOnStack(locked, call.caller, "stack.tag", locked.stack, { tags });
+    });
+  }),
+
+  onStack("read")("GET", `${STACK}/export`, exportState),
+  onStack("read")("GET", `${STACK}/export/:version`, exportState),
+
+  onStack("write")(
+    "POST",
+    `${STACK}/import`,
+    async (call, body) => {
+      const packed = await packState(parseState(body));
+      const force = call.query.force === "true";
+      return { updateId: await changing(call, (locked) => importState(locked, call.caller, packed, force)) };
+    },
+    LARGE,
+  ),
+];
+
+async function exportState({ site, stack, headers, params: { version } }: StackCall): Promise<Answer> {
+  const stored = await site.database.read(async (queries) =>
+    loadVersion(queries, stack, version === undefined ? undefined : await findVersion(queries, stack, version)),
+  );
+  const isAsStored = stored.batches.length === 0 && stored.snapshot.written_as === fullName(stack);
+  const packed = isAsStored
+    ? stored.snapshot.data
+    : await pack(JSON.stringify(toExport(await openState(stored, stack))));
+  const json = { "content-type": "application/json" };
+  return /\bgzip\b/.test(String(headers["accept-encoding"]))
+    ? new Answer(packed, { ...json, "content-encoding": "gzip" })
+    : new Answer(await unpack(packed), json);
+}

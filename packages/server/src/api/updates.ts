@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { demand } from "../access/roles.js";
+import { Answer, changing, MIB, onStack, type Route, STACK, UPDATE } from "../http/route.js";
+import { notFound } from "../refusal.js";
+import { mapOf, natural, parse } from "../shapes.js";
+import { readEvents } from "../stacks/events.js";
+import { findVersion, type ListedUpdate, listUpdates, pruneHistory, readJournal, statusOf } from "../stacks/history.js";
+import { findUpdate } from "../stacks/locking.js";
+import { cancelUpdate, createUpdate, detailsOf, roleFor, startUpdate } from "../stacks/updates.js";
+import { tagsShape } from "./stacks.js";
+
+/** What Pulumi takes a new lease to last. */
+export const MAX_LEASE_SECONDS = 300;
+const MAX_PROGRAM_BYTES = 16 * MIB;
+const DEPLOYING_KINDS = ["update", "refresh", "destroy", "resource-import"];
+
+const configValue = z.object({ string: z.string(), secret: z.boolean().optional(), object: z.boolean().optional() });
+const program = z.object({
+  config: mapOf(configValue).nullish(),
+  metadata: z.object({ message: z.string().nullish(), environment: mapOf(z.string()).nullish() }).nullish(),
+  options: z.object({ dryRun: z.boolean().optional() }).nullish(),
+  /** Ours: what history calls it, where Pulumi has only `update`. */
+  kind: z.enum(["import", "resource-import"]).optional(),
+});
+const start = z.object({
+  tags: tagsShape.nullish(),
+  journalVersion: natural.optional(),
+  leaseSeconds: z.number().positive().optional(),
+});
+const counted = z
+  .string()
+  .regex(/^\d{1,7}$/)
+  .transform(Number)
+  .optional();
+const paging = z.object({ page: counted, pageSize: counted });
+
+export const UPDATE_ROUTES: readonly Route[] = [
+  // A dry run of a refresh or a destroy comes under that name, so the role depends on the body.
+  ...["update", "preview", "refresh", "destroy"].map((endpoint) =>
+    onStack("read")(
+      "POST",
+      `${STACK}/${endpoint}`,
+      async (call, body) => {
+        const { config, metadata, options, kind: ours } = parse(program, body);
+        const kind = options?.dryRun || endpoint === "preview" ? "preview" : (ours ?? endpoint);
+        demand(call.role, roleFor(kind));
+        const details = {
+          message: metadata?.message ?? "",
+          environment: metadata?.environment ?? {},
+          config: config ?? {},
+        };
+        const { id } = await changing(call, (locked) => createUpdate(locked, locked.stack, call.caller, kind, details));
+        return { updateID: id };
+      },
+      MAX_PROGRAM_BYTES,
+    ),
+  ),
+
+  onStack("read")("POST", UPDATE, async (call, body) => {
+    const { site, stack, caller, role, params } = call;
+    const { tags, journalVersion = 0, leaseSeconds = MAX_LEASE_SECONDS } = parse(start, body);
+    const { id, kind } = await findUpdate(site.database, stack, params.update ?? "");
+    demand(role, roleFor(kind));
+    const request = { tags, leaseSeconds: Math.min(leaseSeconds, MAX_LEASE_SECONDS) };
+    const { update, lease, expired, isStateValid } = await changing(call, (locked) =>
+      startUpdate(locked, caller, id, request),
+    );
+    return {
+      version: update.version ?? stack.version + 1,
+      token: lease,
+      tokenExpiration: Math.floor(update.lease_expires / 1000),
+      // A replay puts invalid state in order, after which Pulumi's indexes would point at other resources.
+      journalVersion: isStateValid ? Math.min(journalVersion, 1) : 0,
+      purlin: { isStateValid, expired: expired && { version: expired.version, author: expired.author } },
+    };
+  }),
+
+  onStack("read")("GET", UPDATE, async ({ site, stack, params }) => {
+    const { status } = await findUpdate(site.database, stack, params.update ?? "");
+    return { status: status === "abandoned" ? "cancelled" : status, events: [] };
+  }),
+
+  onStack("read")("GET", `${UPDATE}/events`, async ({ site, stack, params, query }) => {
+    const { id } = await findUpdate(site.database, stack, params.update ?? "");
+    return readEvents(site.database, id, parse(counted, query.continuationToken, "continuationToken"));
+  }),
+
+  onStack("write")("POST", `${UPDATE}/cancel`, async (call) => {
+    const id = call.params.update ?? "";
+    await changing(call, (locked) => cancelUpdate(locked, call.caller, id));
+    call.site.outlines.forget(id);
+  }),
+
+  onStack("read")("GET", `${STACK}/updates`, async ({ site, stack, query }) => {
+    const { page = 1, pageSize } = parse(paging, query, "the query");
+    const range = pageSize ? { skip: Math.max(page - 1, 0) * pageSize, limit: pageSize } : {};
+    return { updates: (await listUpdates(site.database, stack, range)).map(describeUpdate) };
+  }),
+
+  // Pulumi takes its config from here, so an import or a rename, which has none, does not count.
+  onStack("read")("GET", `${STACK}/updates/latest`, async ({ site, stack }) => {
+    const [latest] = await listUpdates(site.database, stack, { limit: 1, kinds: DEPLOYING_KINDS });
+    if (!latest) throw notFound("update");
+    return { info: describeUpdate(latest), updateID: latest.id, version: latest.version };
+  }),
+
+  onStack("read")("GET", `${STACK}/updates/:version/journal`, async ({ site, stack, params: { version = "" } }) => {
+    const entries = await site.database.read(async (queries) =>
+      readJournal(queries, stack, await findVersion(queries, stack, version)),
+    );
+    return new Answer(`{"entries":[${entries.join(",")}]}`, { "content-type": "application/json" });
+  }),
+
+  onStack("admin")("POST", `${STACK}/prune`, async (call, body) => {
+    const { keep } = parse(z.object({ keep: natural }), body);
+    return { removed: await changing(call, (locked) => pruneHistory(locked, call.caller, keep)) };
+  }),
+];
+
+function describeUpdate(update: ListedUpdate): object {
+  const status = statusOf(update);
+  return {
+    ...detailsOf(update),
+    kind: update.kind,
+    version: update.version,
+    updateID: update.id,
+    author: update.author,
+    result: status === "running" ? "in-progress" : status === "succeeded" ? status : "failed",
+    startTime: Math.floor(update.started / 1000),
+    endTime: status === "running" ? 0 : Math.floor((update.ended ?? update.lease_expires) / 1000),
+    resourceChanges: JSON.parse(update.changes) as unknown,
+    resourceCount: update.resource_count,
+  };
+}

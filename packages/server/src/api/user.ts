@@ -1,0 +1,50 @@
+import { organizationsOf } from "../access/accounts.js";
+import { forAnyone, forUsers, type Route } from "../http/route.js";
+import { listStacks, tagsOf } from "../stacks/catalog.js";
+import { summaryOf } from "../stacks/snapshots.js";
+
+// Delta checkpoints are left out on purpose: in that form Pulumi omits the operations that are pending.
+const CAPABILITIES = [
+  { capability: "batch-encrypt" },
+  { capability: "deployment-schema-version", version: 1, configuration: { version: 4 } },
+  // The routes and fields that only this server has.
+  { capability: "purlin", version: 1 },
+];
+
+export const USER_ROUTES: readonly Route[] = [
+  forAnyone("GET", "/api/capabilities", () => ({ capabilities: CAPABILITIES })),
+
+  forUsers("GET", "/api/user", async ({ site, caller }) => ({
+    id: caller.name,
+    name: caller.name,
+    githubLogin: caller.name,
+    siteAdmin: caller.isAdmin,
+    organizations: (await organizationsOf(site.database, caller)).map(({ name, role }) => ({
+      name,
+      githubLogin: name,
+      role,
+    })),
+  })),
+
+  forUsers("GET", "/api/user/organizations/default", ({ caller }) => ({ GitHubLogin: caller.name })),
+
+  forUsers("GET", "/api/user/stacks", async ({ site, caller, query }) => {
+    const { stacks, continuationToken } = await listStacks(site.database, caller, query);
+    return {
+      continuationToken,
+      stacks: stacks.map((stack) => {
+        const { resourceCount, lastUpdate } = summaryOf(stack);
+        return {
+          id: stack.id,
+          orgName: stack.organization,
+          projectName: stack.project,
+          stackName: stack.name,
+          // Zero is how the API says that an update is running.
+          lastUpdate: stack.isBusy ? 0 : lastUpdate,
+          resourceCount,
+          tags: tagsOf(stack),
+        };
+      }),
+    };
+  }),
+];

@@ -1,0 +1,161 @@
+// A migration that has been released never changes. Add one to the end.
+import { PurlinError } from "@purlin/model";
+import type { ColumnDefinitionBuilder as Column, Kysely } from "kysely";
+import type { Engine } from "./engine.js";
+
+type Db = Kysely<{ migrations: { version: number } }>;
+
+const required = (column: Column): Column => column.notNull();
+const key = (column: Column): Column => column.notNull().primaryKey();
+const partOf =
+  (owner: string) =>
+  (column: Column): Column =>
+    column.notNull().references(owner).onDelete("cascade");
+const TIME = "double precision";
+
+async function createAccounts({ schema }: Db): Promise<void> {
+  await schema
+    .createTable("users")
+    .addColumn("name", "text", key)
+    .addColumn("is_admin", "integer", required)
+    .addColumn("created", TIME, required)
+    .execute();
+  await schema
+    .createTable("organizations")
+    .addColumn("name", "text", key)
+    .addColumn("created", TIME, required)
+    .execute();
+  await schema
+    .createTable("members")
+    .addColumn("organization", "text", partOf("organizations.name"))
+    .addColumn("user_name", "text", partOf("users.name"))
+    .addColumn("role", "text", required)
+    .addPrimaryKeyConstraint("members_key", ["organization", "user_name"])
+    .execute();
+  await schema
+    .createTable("tokens")
+    .addColumn("id", "text", key)
+    .addColumn("hash", "text", (column) => column.notNull().unique())
+    .addColumn("user_name", "text", partOf("users.name"))
+    .addColumn("description", "text", required)
+    .addColumn("parent", "text")
+    .addColumn("created", TIME, required)
+    .addColumn("expires", TIME)
+    .execute();
+  await schema
+    .createTable("audit")
+    .addColumn("id", "text", key)
+    .addColumn("time", TIME, required)
+    .addColumn("actor", "text", required)
+    .addColumn("address", "text", required)
+    .addColumn("action", "text", required)
+    .addColumn("organization", "text")
+    .addColumn("details", "text", required)
+    .execute();
+  await schema.createIndex("audit_by_organization").on("audit").columns(["organization", "id"]).execute();
+}
+
+async function createStacks({ schema }: Db, { bytesType }: Engine): Promise<void> {
+  await schema
+    .createTable("stacks")
+    .addColumn("id", "text", key)
+    .addColumn("organization", "text", (column) => column.notNull().references("organizations.name"))
+    .addColumn("project", "text", required)
+    .addColumn("name", "text", required)
+    .addColumn("tags", "text", required)
+    .addColumn("summary", "text", required)
+    .addColumn("version", "integer", required)
+    .addColumn("data_key", "text", required)
+    .addColumn("master_key", "text", required)
+    .addColumn("snapshot", "text", required)
+    .addColumn("active_update", "text")
+    .addUniqueConstraint("stacks_by_name", ["organization", "project", "name"])
+    .execute();
+  await schema
+    .createTable("grants")
+    .addColumn("stack_id", "text", partOf("stacks.id"))
+    .addColumn("user_name", "text", partOf("users.name"))
+    .addColumn("role", "text", required)
+    .addPrimaryKeyConstraint("grants_key", ["stack_id", "user_name"])
+    .execute();
+  await schema
+    .createTable("snapshots")
+    .addColumn("id", "text", key)
+    .addColumn("stack_id", "text", partOf("stacks.id"))
+    .addColumn("written_as", "text", required)
+    .addColumn("is_valid", "integer", required)
+    .addColumn("data", bytesType, required)
+    .execute();
+  await schema.createIndex("snapshots_by_stack").on("snapshots").column("stack_id").execute();
+}
+
+async function createUpdates({ schema }: Db, { bytesType }: Engine): Promise<void> {
+  await schema
+    .createTable("updates")
+    .addColumn("id", "text", key)
+    .addColumn("stack_id", "text", partOf("stacks.id"))
+    .addColumn("kind", "text", required)
+    .addColumn("status", "text", required)
+    .addColumn("version", "integer")
+    .addColumn("author", "text", required)
+    .addColumn("token_id", "text", required)
+    .addColumn("details", "text", required)
+    .addColumn("changes", "text", required)
+    .addColumn("started", TIME, required)
+    .addColumn("ended", TIME)
+    .addColumn("lease_hash", "text")
+    .addColumn("lease_expires", TIME, required)
+    .addColumn("base", "text")
+    .addColumn("result", "text")
+    .addColumn("resource_count", "integer", required)
+    .addColumn("batches", "integer", required)
+    .addColumn("replay_from", "integer", required)
+    .addColumn("checkpoints", "text", required)
+    .addUniqueConstraint("updates_by_version", ["stack_id", "version"])
+    .execute();
+  await schema
+    .createTable("journal")
+    .addColumn("update_id", "text", partOf("updates.id"))
+    .addColumn("position", "integer", required)
+    .addColumn("data", bytesType, required)
+    .addPrimaryKeyConstraint("journal_key", ["update_id", "position"])
+    .execute();
+  await schema
+    .createTable("events")
+    .addColumn("update_id", "text", partOf("updates.id"))
+    .addColumn("first_sequence", "integer", required)
+    .addColumn("digest", "text", required)
+    .addColumn("progress", "text", required)
+    .addColumn("data", bytesType, required)
+    .addPrimaryKeyConstraint("events_key", ["update_id", "first_sequence", "digest"])
+    .execute();
+}
+
+const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
+  createAccounts,
+  createStacks,
+  createUpdates,
+];
+
+export const SCHEMA_VERSION: number = MIGRATIONS.length;
+
+/** All in one transaction, so a crash leaves the schema as it was. */
+export function migrate(db: Db, engine: Engine): Promise<void> {
+  return db.transaction().execute(async (transaction) => {
+    await engine.setUpLock.execute(transaction);
+    await transaction.schema.createTable("migrations").ifNotExists().addColumn("version", "integer", key).execute();
+    const { length: applied } = await transaction.selectFrom("migrations").select("version").execute();
+    if (applied > SCHEMA_VERSION) {
+      const message = `the database has schema version ${applied}, and this server knows ${SCHEMA_VERSION}`;
+      throw new PurlinError("STATE_TOO_NEW", message, { hint: "Upgrade @purlin/server." });
+    }
+    for (const [index, migration] of MIGRATIONS.entries()) {
+      if (index < applied) continue;
+      await migration(transaction, engine);
+      await transaction
+        .insertInto("migrations")
+        .values({ version: index + 1 })
+        .execute();
+    }
+  });
+}

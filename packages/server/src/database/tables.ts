@@ -1,0 +1,124 @@
+// Times are Unix milliseconds. Free text is kept inside JSON, because PostgreSQL's `text` cannot hold NUL.
+
+export const ROLES = ["read", "write", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+export type UpdateStatus = "not started" | "running" | "succeeded" | "failed" | "cancelled" | "abandoned";
+
+export interface UserRow {
+  name: string;
+  /** 1 for an administrator of the whole server. */
+  is_admin: number;
+  created: number;
+}
+
+export interface TokenRow {
+  id: string;
+  hash: string;
+  user_name: string;
+  /** JSON. */
+  description: string;
+  /** For a session of the console: the token that opened it. */
+  parent: string | null;
+  created: number;
+  expires: number | null;
+}
+
+export interface StackRow {
+  id: string;
+  organization: string;
+  project: string;
+  name: string;
+  /** JSON, like `summary`. */
+  tags: string;
+  summary: string;
+  /** That of the latest update. */
+  version: number;
+  /** The stack's key, wrapped by the master key that `master_key` names. */
+  data_key: string;
+  master_key: string;
+  /** The state, before the journal of the active update. */
+  snapshot: string;
+  active_update: string | null;
+}
+
+export interface SnapshotRow {
+  id: string;
+  stack_id: string;
+  /** The full name that the stack had then. */
+  written_as: string;
+  is_valid: number;
+  /** An export, gzipped. */
+  data: Uint8Array;
+}
+
+export interface UpdateRow {
+  id: string;
+  stack_id: string;
+  kind: string;
+  status: UpdateStatus;
+  /** Null for one that history does not list. */
+  version: number | null;
+  author: string;
+  token_id: string;
+  /** JSON, like `changes`. */
+  details: string;
+  changes: string;
+  started: number;
+  ended: number | null;
+  lease_hash: string | null;
+  /** By the database's clock. */
+  lease_expires: number;
+  /** The snapshots before and after it. */
+  base: string | null;
+  result: string | null;
+  resource_count: number;
+  /** The number of batches in its journal, and the first that the stack's snapshot does not have. */
+  batches: number;
+  replay_from: number;
+  /** The digests of its latest checkpoints, with spaces between them. */
+  checkpoints: string;
+}
+
+export interface AuditRow {
+  /** Sorts by time. */
+  id: string;
+  time: number;
+  actor: string;
+  address: string;
+  action: string;
+  organization: string | null;
+  /** JSON. */
+  details: string;
+}
+
+export interface Tables {
+  users: UserRow;
+  organizations: { name: string; created: number };
+  members: { organization: string; user_name: string; role: Role };
+  tokens: TokenRow;
+  stacks: StackRow;
+  grants: { stack_id: string; user_name: string; role: Role };
+  snapshots: SnapshotRow;
+  updates: UpdateRow;
+  /** `data` is gzipped, with one entry on each line. */
+  journal: { update_id: string; position: number; data: Uint8Array };
+  /** `data` is a gzipped list, and `progress` the little of it that the console shows. */
+  events: { update_id: string; first_sequence: number; digest: string; data: Uint8Array; progress: string };
+  audit: AuditRow;
+}
+
+/** The primary key of each table. A table comes after those that it refers to. */
+export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Tables[Name] & string)[] } = {
+  users: ["name"],
+  organizations: ["name"],
+  members: ["organization", "user_name"],
+  tokens: ["id"],
+  stacks: ["id"],
+  grants: ["stack_id", "user_name"],
+  snapshots: ["id"],
+  updates: ["id"],
+  journal: ["update_id", "position"],
+  events: ["update_id", "first_sequence", "digest"],
+  audit: ["id"],
+};

@@ -1,0 +1,104 @@
+import { mapValues, messageOf, errnoOf } from "@purlin/model";
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import { ADMIN_ROUTES } from "../api/admin.js";
+import { LEASE_ROUTES } from "../api/leases.js";
+import { SECRET_ROUTES } from "../api/secrets.js";
+import { STACK_ROUTES } from "../api/stacks.js";
+import { UPDATE_ROUTES } from "../api/updates.js";
+import { USER_ROUTES } from "../api/user.js";
+import { failurePage } from "../console/layout.js";
+import { CONSOLE_ROUTES } from "../console/routes.js";
+import { sessionIn } from "../console/session.js";
+import { notFound, type Refusal } from "../refusal.js";
+import type { Site } from "../site.js";
+import { parseJson, readBody } from "./body.js";
+import { refusalFor } from "./failures.js";
+import { createMonitoring } from "./monitoring.js";
+import { Answer, type Call, type Route } from "./route.js";
+
+export interface AppOptions {
+  readonly tls?: { readonly cert: Buffer; readonly key: Buffer } | undefined;
+  /** Believes what the proxy in front says of the client's address and protocol. */
+  readonly behindProxy?: boolean | undefined;
+  readonly log: (line: string) => void;
+}
+
+const API_ROUTES = [USER_ROUTES, STACK_ROUTES, UPDATE_ROUTES, LEASE_ROUTES, SECRET_ROUTES, ADMIN_ROUTES].flat();
+const REQUEST_TIMEOUT_MS = 300_000;
+const COMMON_HEADERS = {
+  "cache-control": "no-store",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "content-security-policy":
+    "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+};
+
+export function createApp(
+  site: Site,
+  { tls, behindProxy, log }: AppOptions,
+): { app: FastifyInstance; routes: Route[] } {
+  const app = Fastify({
+    https: tls ?? null,
+    trustProxy: behindProxy ? (_address, hop) => hop === 0 : false,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: 1024 },
+  }) as unknown as FastifyInstance;
+  const monitoring = createMonitoring(site.database);
+  // Each route reads its own body, once it has admitted the caller.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", (_request, _payload, done) => done(null));
+
+  function register(route: Route, isPage: boolean): void {
+    async function respond(request: FastifyRequest): Promise<unknown> {
+      const answer = await route.admit(callOf(site, request, isPage));
+      const body = await readBody(request.raw, route.maxBytes);
+      return answer(isPage ? new URLSearchParams(body.toString()) : parseJson(body));
+    }
+    app.route({
+      method: route.method,
+      url: route.path,
+      async handler(request, reply) {
+        const result = await respond(request).catch((error: unknown) => {
+          const refusal = refusalFor(error);
+          const cause =
+            refusal.status === 500 && error instanceof Error ? error.stack : messageOf(error) || errnoOf(error);
+          if (refusal.status >= 500) log(`${route.method} ${route.path}: ${cause}`);
+          return isPage ? failurePage(refusal, request.url) : refused(refusal);
+        });
+        return send(reply, result);
+      },
+    });
+  }
+  for (const route of [...API_ROUTES, ...monitoring.routes]) register(route, false);
+  for (const route of CONSOLE_ROUTES) register(route, true);
+  app.setNotFoundHandler((_request, reply) => send(reply, refused(notFound("route on this server"))));
+  app.setErrorHandler((error, _request, reply) => send(reply, refused(refusalFor(error))));
+  app.addHook("onResponse", ({ method, routeOptions }, { statusCode: status, elapsedTime }, done) => {
+    monitoring.observe({ method, route: routeOptions.url ?? "none", status }, elapsedTime / 1000);
+    done();
+  });
+  return { app, routes: [...API_ROUTES, ...monitoring.routes, ...CONSOLE_ROUTES] };
+}
+
+function callOf(site: Site, { params, query, headers, ip, protocol }: FastifyRequest, isPage: boolean): Call {
+  return {
+    site,
+    params: params as Call["params"],
+    query: mapValues(query as Record<string, string | string[]>, (value) => [value].flat()[0]),
+    headers,
+    address: ip ?? "",
+    isSecure: protocol === "https",
+    token: isPage ? sessionIn(headers) : /^(?:token|bearer) (\S+)$/i.exec(headers.authorization ?? "")?.[1],
+  };
+}
+
+function refused({ status, message, reason }: Refusal): Answer {
+  return new Answer(JSON.stringify({ code: status, message, reason }), { "content-type": "application/json" }, status);
+}
+
+function send(reply: FastifyReply, result: unknown): FastifyReply {
+  reply.headers(COMMON_HEADERS);
+  if (result instanceof Answer) return reply.code(result.status).headers(result.headers).send(result.body);
+  return result === undefined ? reply.code(204).send() : reply.send(result);
+}

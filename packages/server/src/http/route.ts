@@ -1,0 +1,127 @@
+// A route is made by the function that says who may call it. That is checked before its body is read.
+import type { IncomingHttpHeaders } from "node:http";
+import { admitToOrganization, admitToStack, demandServerAdmin } from "../access/roles.js";
+import { authenticate, type Caller } from "../access/tokens.js";
+import type { Role, StackRow } from "../database/tables.js";
+import type { StackName } from "../names.js";
+import type { Site } from "../site.js";
+import { demandWriter, findLease, type Lease } from "../stacks/leases.js";
+import { type Locked, lockStack } from "../stacks/locking.js";
+
+export interface Call {
+  readonly site: Site;
+  readonly params: Readonly<Record<string, string | undefined>>;
+  readonly query: Readonly<Record<string, string | undefined>>;
+  readonly headers: IncomingHttpHeaders;
+  readonly address: string;
+  readonly isSecure: boolean;
+  /** The user's token: from the Authorization header or, on a page of the console, from the cookie. */
+  readonly token: string | undefined;
+}
+
+export interface UserCall extends Call {
+  readonly caller: Caller;
+}
+
+export interface OrganizationCall extends UserCall {
+  readonly organization: string;
+}
+
+export interface StackCall extends UserCall {
+  readonly stack: StackRow;
+  readonly role: Role;
+}
+
+export interface LeaseCall extends Call {
+  readonly lease: Lease;
+}
+
+/** A handler gives this, or else a value to send as JSON, or nothing for 204. */
+export class Answer {
+  constructor(
+    readonly body: string | Uint8Array,
+    readonly headers: Readonly<Record<string, string>>,
+    readonly status = 200,
+  ) {}
+}
+
+type Method = "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE";
+type Handler<C> = (call: C, body: unknown) => unknown;
+
+export interface Route {
+  readonly method: Method;
+  readonly path: string;
+  /** Of its body, once that is unpacked. */
+  readonly maxBytes: number;
+  /** Refuses the call, or gives the function that answers it. */
+  admit(call: Call): Promise<(body: unknown) => unknown>;
+}
+
+export const MIB: number = 1024 ** 2;
+/** For a body that may hold a whole state. */
+export const LARGE: number = 128 * MIB;
+
+export const STACK = "/api/stacks/:organization/:project/:name";
+export const UPDATE = `${STACK}/update/:update`;
+
+function routes<C>(admit: (call: Call) => Promise<C> | C) {
+  return (method: Method, path: string, handle: Handler<C>, maxBytes: number = MIB): Route => ({
+    method,
+    path,
+    maxBytes,
+    async admit(call) {
+      const admitted = await admit(call);
+      return (body) => handle(admitted, body);
+    },
+  });
+}
+
+type RouteMaker<C> = ReturnType<typeof routes<C>>;
+
+async function identify(call: Call): Promise<UserCall> {
+  return { ...call, caller: await authenticate(call.site.database, call.token, call.address) };
+}
+
+export const forAnyone: RouteMaker<Call> = routes((call) => call);
+export const forUsers: RouteMaker<UserCall> = routes(identify);
+
+export const forServerAdmins: RouteMaker<UserCall> = routes(async (call) => {
+  const identified = await identify(call);
+  demandServerAdmin(identified.caller);
+  return identified;
+});
+
+export function onOrganization(needed: Role): RouteMaker<OrganizationCall> {
+  return routes(async (call) => {
+    const identified = await identify(call);
+    const { organization = "" } = call.params;
+    await admitToOrganization(call.site.database, identified.caller, organization, needed);
+    return { ...identified, organization };
+  });
+}
+
+export function onStack(needed: Role): RouteMaker<StackCall> {
+  return routes(async (call) => {
+    const identified = await identify(call);
+    return { ...identified, ...(await admitToStack(call.site.database, identified.caller, nameIn(call), needed)) };
+  });
+}
+
+/** A preview has a lease too, but not one that writes state. */
+export function withLease(use: "any" | "writing"): RouteMaker<LeaseCall> {
+  return routes(async (call) => {
+    const token = /^update-token (\S+)$/i.exec(call.headers.authorization ?? "")?.[1];
+    const lease = await findLease(call.site.database, nameIn(call), call.params.update ?? "", token);
+    if (use === "writing") demandWriter(lease);
+    return { ...call, lease };
+  });
+}
+
+/** Runs `work` in a transaction that has the call's stack locked. */
+export function changing<T>({ site, stack }: StackCall, work: (locked: Locked) => Promise<T>): Promise<T> {
+  return site.database.write(async (queries) => work(await lockStack(queries, stack.id)));
+}
+
+function nameIn({ params: { organization = "", project = "", name = "" } }: Call): StackName {
+  return { organization, project, name };
+}

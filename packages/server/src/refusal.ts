@@ -1,0 +1,28 @@
+/** An answer that is not a success. Its message goes to the client. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    /** The code of a PurlinError, for our own client. */
+    readonly reason?: string,
+  ) {
+    super(message);
+  }
+}
+
+export function badRequest(problem: string, reason?: string): Refusal {
+  return new Refusal(400, `Bad Request: ${problem}`, reason);
+}
+
+export function unauthorized(): Refusal {
+  return new Refusal(401, "Unauthorized: the token is missing, wrong, expired or revoked");
+}
+
+/** It is also the answer to those who may not know that the thing exists, so it says nothing of it. */
+export function notFound(what: string, reason?: string): Refusal {
+  return new Refusal(404, `Not Found: there is no such ${what}`, reason);
+}
+
+export function conflict(problem: string, reason?: string): Refusal {
+  return new Refusal(409, `Conflict: ${problem}`, reason);
+}

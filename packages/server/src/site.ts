@@ -1,0 +1,10 @@
+import type { Database } from "./database/database.js";
+import type { MasterKeys } from "./keys/master-keys.js";
+import type { Outlines } from "./stacks/outlines.js";
+
+/** What one instance works with. All that it shares with others is in the database. */
+export interface Site {
+  readonly database: Database;
+  readonly masterKeys: MasterKeys;
+  readonly outlines: Outlines;
+}

@@ -1,0 +1,8 @@
+import { describeAccess } from "./support/access-suite.js";
+import { newSqlite } from "./support/harness.js";
+import { describeInput } from "./support/input-suite.js";
+import { describeUpkeep } from "./support/upkeep-suite.js";
+
+describe("access", () => describeAccess(newSqlite));
+describe("bad input", () => describeInput(newSqlite));
+describe("upkeep", () => describeUpkeep(newSqlite));
