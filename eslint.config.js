@@ -4,7 +4,14 @@ import globals from "globals";
 import tseslint from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["packages/*/dist", "packages/*/types", "packages/protocol/src/generated", ".nx", ".cache"]),
+  globalIgnores([
+    "packages/*/dist",
+    "packages/*/types",
+    "packages/protocol/src/generated",
+    "standalone",
+    ".nx",
+    ".cache",
+  ]),
   js.configs.recommended,
   tseslint.configs.recommended,
   {

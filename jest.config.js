@@ -4,7 +4,12 @@ const shared = {
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
   testEnvironmentOptions: { customExportConditions: ["@purlin/source", "node"] },
   testPathIgnorePatterns: ["/node_modules/", "/fixtures/"],
-  modulePathIgnorePatterns: ["<rootDir>/.nx/", "<rootDir>/.cache/", "/(fixtures|templates)/.*package\\.json$"],
+  modulePathIgnorePatterns: [
+    "<rootDir>/standalone/",
+    "<rootDir>/.nx/",
+    "<rootDir>/.cache/",
+    "/(fixtures|templates)/.*package\\.json$",
+  ],
 };
 const INTEGRATION = "\\.integration\\.test\\.ts$";
 const offline = { ...shared, testPathIgnorePatterns: [...shared.testPathIgnorePatterns, INTEGRATION] };

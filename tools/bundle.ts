@@ -1,13 +1,10 @@
 // Bundles the package in the working directory, with one entry point for each of its exports.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { writeTwins } from "./twins.js";
-
-interface Manifest {
-  readonly exports: Readonly<Record<string, { readonly "@purlin/source"?: string }>>;
-}
+import { readManifest } from "./workspaces.js";
 
 function expandWildcard(source: string): string[] {
   const [folder = "", suffix] = source.split("*");
@@ -16,7 +13,7 @@ function expandWildcard(source: string): string[] {
   return files.filter((file) => file.endsWith(suffix)).map((file) => join(folder, file));
 }
 
-const manifest = JSON.parse(readFileSync("package.json", "utf8")) as Manifest;
+const manifest = readManifest(".");
 const sources = Object.values(manifest.exports).flatMap((target) => target["@purlin/source"] ?? []);
 
 rmSync("dist", { recursive: true, force: true });
@@ -36,3 +33,4 @@ const { metafile } = await build({
   splitting: true,
 });
 await writeTwins(Object.keys(metafile.outputs).filter((path) => path.endsWith(".js")));
+copyFileSync(new URL("../LICENSE", import.meta.url), "LICENSE");

@@ -7,8 +7,8 @@ import { promisify } from "node:util";
 import { CACHES, TOOLS } from "../e2e/support/tool-paths.js";
 import type { Area, Command, Install } from "./installs/commands.js";
 
-/** The conformance suite and the benchmark ask for their own, which no test needs. */
-const ONLY_BY_NAME = /^(conformance-|bench)/;
+/** The benchmark asks for its own, which no test needs. */
+const ONLY_BY_NAME = /^bench/;
 
 async function runAll(commands: readonly Command[]): Promise<void> {
   const env = { ...process.env, ...CACHES, GOBIN: join(TOOLS, "go"), CGO_ENABLED: "0", GOTOOLCHAIN: "local" };

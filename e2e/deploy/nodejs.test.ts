@@ -135,3 +135,9 @@ test("the example deploys, shows drift, imports and is destroyed", async () => {
   await box.ok("destroy --skip-preview");
   expect(["share", "extra.txt"].filter((path) => existsSync(join(box.project, path)))).toEqual([]);
 });
+
+test("debug messages are sent under --debug alone", async () => {
+  const box = await project({ "index.js": `require("@pulumi/pulumi").log.debug("a detail");` });
+  expect((await box.ok("preview --debug")).all).toContain("debug: a detail");
+  expect((await box.ok("preview")).all).not.toContain("a detail");
+});

@@ -1,7 +1,7 @@
 // Real servers on loopback, each on a free port and with a folder of its own.
 import { type ChildProcess, execFileSync, spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -204,4 +204,16 @@ export async function startMoto(): Promise<Record<string, string>> {
     await call("CreateAlias", { AliasName: "alias/state", TargetKeyId: KeyMetadata.KeyId });
   });
   return { ...AWS, AWS_ENDPOINT_URL: `http://127.0.0.1:${port}` };
+}
+
+/** Verdaccio, which lets anybody publish and asks no other registry. Gives its host. */
+export async function startRegistry(): Promise<string> {
+  const host = `127.0.0.1:${await freePort()}`;
+  const config = join(newFolder(), "config.yaml");
+  const packages = { "**": { access: "$all", publish: "$all" } };
+  writeFileSync(config, JSON.stringify({ storage: "./storage", uplinks: {}, packages, web: { enable: false } }));
+  await serve("verdaccio/node_modules/.bin/verdaccio", `--config ${config} --listen ${host}`, () =>
+    fetch(`http://${host}/-/ping`),
+  );
+  return host;
 }

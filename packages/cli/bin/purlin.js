@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env /bin/sh
 ":" //; case "$NODE_OPTIONS" in *--inspect*) export PURLIN_PROGRAM_NODE_OPTIONS="$NODE_OPTIONS"; NODE_OPTIONS=$(printf %s "$NODE_OPTIONS" | sed -E 's/--inspect-port[= ]+[^ ]+|--inspect[^ ]*//g');; esac; exec node "$0" "$@"
 
 // The line above is for the shell, and Node skips it. It sets --inspect flags aside for the user's program, before Node

@@ -6,6 +6,7 @@ import {
   exitOf,
   type ExitStatus,
   fitsInEnvironment,
+  isEnabled,
   startProcess,
 } from "@purlin/plugin-kit";
 import type { RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
@@ -21,6 +22,11 @@ export function configEnvironment({ config, configSecretKeys }: RunRequest): { f
   const env = { PULUMI_CONFIG: JSON.stringify(config), PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(configSecretKeys) };
   const fits = Object.entries(env).every(([name, value]) => fitsInEnvironment(name, value));
   return { fits, env: fits ? env : { PULUMI_CONFIG: "{}", PULUMI_CONFIG_SECRET_KEYS: "[]" } };
+}
+
+/** Whether the engine has said that nobody would see them. */
+export function dropsDebugMessages({ env }: Job): boolean {
+  return isEnabled(env, "PURLIN_DROP_DEBUG_MESSAGES");
 }
 
 /**

@@ -2,7 +2,7 @@
 import "./plain-errors.js";
 import { readFileSync } from "node:fs";
 import { enableModuleCache } from "@purlin/module-cache";
-import { cheapenDebugStacks, passLargeConfig, reuseMappedStacks } from "./in-program/adjust-sdk.js";
+import { cheapenDebugStacks, dropDebugMessages, passLargeConfig, reuseMappedStacks } from "./in-program/adjust-sdk.js";
 import { watchCompletion } from "./in-program/completion.js";
 import { deferUnusedModules } from "./in-program/defer-sdk.js";
 import { HOST_DESCRIPTOR, type LaunchPlan } from "./in-program/plan.js";
@@ -14,6 +14,7 @@ const load = sdkLoader(plan.sdk);
 enableModuleCache({ home: plan.home, name: process.cwd(), covers: (file) => file.includes("/node_modules/") });
 deferUnusedModules(plan.sdk, load);
 cheapenDebugStacks(load);
+if (plan.dropsDebugMessages) dropDebugMessages(load);
 watchCompletion(load);
 if (plan.config) passLargeConfig(load, plan.config);
 if (plan.typescript) registerTypeScript(load, plan.typescript);

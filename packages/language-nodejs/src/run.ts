@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Command, configEnvironment, debuggerAddress, type Job, runWithVerdict } from "@purlin/language-kit";
+import { type Command, configEnvironment, debuggerAddress, dropsDebugMessages, type Job, runWithVerdict } from "@purlin/language-kit";
 import { findExecutable, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import type { LaunchPlan } from "./in-program/plan.js";
@@ -19,6 +19,7 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
   const plan: LaunchPlan = {
     sdk,
     home: pulumiHome(job.env),
+    dropsDebugMessages: dropsDebugMessages(job),
     typescript: options.typescript ? await prepareTypeScript({ options, sdk, node }, job) : undefined,
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
   };

@@ -43,6 +43,12 @@ def configure_sdk(plan: dict[str, Any]) -> None:
     known = inspect.signature(pulumi.runtime.Settings.__init__).parameters
     settings = {name: value for name, value in plan["settings"].items() if name in known}
     pulumi.runtime.configure(pulumi.runtime.Settings(**settings))
+    if plan["dropsDebugMessages"]:
+        pulumi.log.debug = drop_message
+
+
+def drop_message(*_args: Any, **_options: Any) -> None:
+    pass
 
 
 def is_users(frame: traceback.FrameSummary) -> bool:

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { type Command, configEnvironment, debuggerAddress, type Job, runWithVerdict, tool } from "@purlin/language-kit";
+import { type Command, configEnvironment, debuggerAddress, dropsDebugMessages, type Job, runWithVerdict, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
 import { isEnabled, runTool } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
@@ -37,6 +37,7 @@ export async function runProgram(
   const plan = {
     entry: entryPoint,
     debug: isEnabled(job.env, "PULUMI_PYTHON_DEBUG"),
+    dropsDebugMessages: dropsDebugMessages(job),
     config: request.config,
     secretKeys: request.configSecretKeys,
     settings: {

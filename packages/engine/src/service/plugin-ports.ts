@@ -11,13 +11,15 @@ type PluginPorts = Pick<
 /** Finds, installs and starts the plugins of one deployment. */
 export function pluginPorts(
   request: DeployRequest,
-  { network, cwd }: ComponentContext,
+  { network, cwd, telemetry }: ComponentContext,
   emit: (payload: EventPayload) => void,
 ): PluginPorts {
   const { rootDirectory, programDirectory, runtime = "", plugins = [], lockedPlugins } = request.project ?? {};
   const { environment } = request;
+  // Pulumi's protocol has no field for this. Three in four of an SDK's calls are messages for --debug.
+  const env = { ...environment, PURLIN_DROP_DEBUG_MESSAGES: String(!request.options?.debug && !telemetry) };
   const host = new PluginHost({
-    ...{ network, env: environment, projectDirectory: rootDirectory || cwd, cwd: programDirectory || cwd },
+    ...{ network, env, projectDirectory: rootDirectory || cwd, cwd: programDirectory || cwd },
     ...{ overrides: plugins, locked: lockedPlugins, frozen: request.options?.frozen },
     onProgress: (progressEvent) => emit({ progressEvent }),
   });

@@ -22,6 +22,10 @@ export function cheapenDebugStacks(load: SdkLoader): void {
   };
 }
 
+export function dropDebugMessages(load: SdkLoader): void {
+  load<{ debug: () => Promise<void> }>("./log").debug = () => Promise.resolve();
+}
+
 /** It stays out of `process.env`, where it would stop the program from starting other processes. */
 export function passLargeConfig(load: SdkLoader, { values, secretKeys }: NonNullable<LaunchPlan["config"]>): void {
   const { setAllConfig } = load<{ setAllConfig: (values: unknown, secretKeys: unknown) => void }>("./runtime/config");

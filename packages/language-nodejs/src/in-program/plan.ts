@@ -9,6 +9,7 @@ export interface LaunchPlan {
   readonly sdk: string;
   /** Pulumi's home folder, for the cache of modules. */
   readonly home: string;
+  readonly dropsDebugMessages: boolean;
   readonly typescript: CompileSettings | undefined;
   /** Only when it is too large for the environment. */
   readonly config?: { readonly values: Readonly<Record<string, string>>; readonly secretKeys: readonly string[] };

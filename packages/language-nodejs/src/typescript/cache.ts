@@ -1,13 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type Compilation, type CompileSettings, isOwnSource } from "./settings.js";
 
 /** How the compiler has looked at a path. */
 export type Look = "read" | "exists" | "list";
 
+/** Within installed packages, the times of a folder answer for every name that was tried in it. */
 export function inputKey(look: Look, path: string): string {
-  return `${look}:${path}`;
+  return look === "exists" && !isOwnSource(dirname(path)) ? `read:${dirname(path)}` : `${look}:${path}`;
 }
 
 /** Installed packages are many and large, so their size and times stand in for their content. */
@@ -48,7 +49,7 @@ export function writeCached(settings: CompileSettings, root: string, compilation
   }
 }
 
-function cachePath({ allowJs, aliases, ...settings }: CompileSettings, root: string): string {
+function cachePath({ allowJs, aliases, code, ...settings }: CompileSettings, root: string): string {
   return join(settings.cacheDirectory, digest(JSON.stringify([settings, root])));
 }
 

@@ -49,7 +49,10 @@ function observeLooks(system: TypeScript.System, note: (look: Look, path: string
 }
 
 function checkAndEmit(ts: Compiler, options: TypeScript.CompilerOptions, root: string): Emitted {
-  const program = ts.createProgram([root], options);
+  const host = ts.createCompilerHost(options);
+  // As `tsc` does from 5.3 on. Most of a provider's declarations are comments.
+  host.jsDocParsingMode = (ts as Partial<Compiler>).JSDocParsingMode?.ParseForTypeErrors;
+  const program = ts.createProgram([root], options, host);
   const code: Record<string, string> = {};
   const diagnostics = [...program.getOptionsDiagnostics(), ...program.getGlobalDiagnostics()];
   const loaded = new Set([root]);

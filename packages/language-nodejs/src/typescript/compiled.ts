@@ -6,10 +6,11 @@ import { type Compilation, compileFailure, type CompileSettings } from "./settin
 /** The JavaScript of a program's files. One that no import statement leads to is compiled when it is loaded. */
 export class Compiled {
   readonly #settings: CompileSettings;
-  readonly #code = new Map<string, string>();
+  readonly #code: Map<string, string>;
 
-  constructor(settings: CompileSettings) {
+  constructor({ code = {}, ...settings }: CompileSettings) {
     this.#settings = settings;
+    this.#code = new Map(Object.entries(code));
   }
 
   code(path: string): string {
@@ -17,13 +18,9 @@ export class Compiled {
     return this.#code.get(path) ?? "";
   }
 
-  /** For stack traces, which name ES modules by URL. Those were compiled on another thread. */
+  /** For stack traces, which name ES modules by URL. */
   known(location: string): string | undefined {
-    if (!location.startsWith("file:")) return this.#code.get(location);
-    const path = fileURLToPath(location);
-    if (!this.#code.has(path) && /\.m?ts$/.test(path) && this.#settings.entry)
-      this.#add(readCached(this.#settings, this.#settings.entry));
-    return this.#code.get(path);
+    return this.#code.get(location.startsWith("file:") ? fileURLToPath(location) : location);
   }
 
   #compile(root: string): void {
@@ -36,10 +33,6 @@ export class Compiled {
     const compilation = readCached(settings, root) ?? (JSON.parse(run()) as Compilation);
     // The SDK knows this name, and prints such an error without a stack.
     if (compilation.errors) throw Object.assign(new Error(compileFailure(compilation.errors)), { name: "TSError" });
-    this.#add(compilation);
-  }
-
-  #add(compilation: Compilation | undefined): void {
-    for (const [path, code] of Object.entries(compilation?.code ?? {})) this.#code.set(path, code);
+    for (const [path, code] of Object.entries(compilation.code)) this.#code.set(path, code);
   }
 }

@@ -37,16 +37,19 @@ export async function prepareTypeScript(
   const script = (name: string): string => fileURLToPath(import.meta.resolve(`@purlin/language-nodejs/${name}`));
   const entry = findEntry(job, project);
   const settings: CompileSettings = {
-    ...{ compiler: findCompiler(sdk), programDirectory, tsconfig, esm, entry },
+    compiler: findCompiler(sdk),
+    programDirectory,
+    tsconfig,
+    esm,
     transpileOnly: transpileOnly ? transpileOnly === "true" : undefined,
     cacheDirectory: join(pulumiHome(job.env), "purlin", "typescript"),
     compileScript: script("compiler"),
     esmHooks: script("esm-hooks"),
   };
   if (!entry) return settings;
-  const { errors, allowJs, aliases } = readCached(settings, entry) ?? (await compileApart(settings, entry, node, job));
+  const { errors, allowJs, aliases, code } = readCached(settings, entry) ?? (await compileApart(settings, entry, node, job));
   if (errors) throw new PurlinError("COMPILE_FAILED", compileFailure(errors));
-  return { ...settings, allowJs, aliases };
+  return { ...settings, allowJs, aliases, code };
 }
 
 /** As the SDK looks for it: the project's own, and else the one that the SDK brings along. */
@@ -74,7 +77,8 @@ function findEntry({ programDirectory, entryPoint }: Job, project: Package | und
 }
 
 async function compileApart(settings: CompileSettings, entry: string, node: string, job: Job): Promise<Compilation> {
-  const compiler = tool(job, node, settings.compileScript, JSON.stringify(settings), entry);
+  // Nearly all that the compiler makes stays alive, and a larger young generation copies it less often.
+  const compiler = tool(job, node, "--max-semi-space-size=64", settings.compileScript, JSON.stringify(settings), entry);
   const exit = await tryTool({ ...compiler, label: "the TypeScript compiler" });
   // JSON has no line breaks of its own, so these are only where a long line was cut.
   if (exit.code === 0) return JSON.parse(exit.stdout.replaceAll("\n", "")) as Compilation;

@@ -10,12 +10,12 @@ export interface CompileSettings {
   /** Unset leaves it to `noCheck` in the config file. */
   readonly transpileOnly: boolean | undefined;
   readonly esm: boolean;
-  readonly entry: string | undefined;
   readonly cacheDirectory: string;
   /** Our scripts. */
   readonly compileScript: string;
   readonly esmHooks: string;
-  /** These two are known only once the config file has been read, and are no part of the cache key. */
+  /** These three are known only once the entry point has been compiled, and are no part of the cache key. */
+  readonly code?: Compilation["code"];
   readonly allowJs?: boolean;
   readonly aliases?: PathAliases;
 }
