@@ -1,17 +1,12 @@
-// Our replay against `backend.NewJournalReplayer` of Pulumi 3.260. That runs under PURLIN_LONG=1, and otherwise the
-// digest of its answers to a sample stands in for it.
+// Our replay against `backend.NewJournalReplayer` of Pulumi 3.260.
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { join } from "node:path";
 import { EntryKind, integrityProblems, replay, type StoredDeployment, type StoredResource } from "@purlin/model";
 import { tool } from "../conformance/tools.js";
-import { REPOSITORY, urnOf } from "../support/sandbox.js";
+import { urnOf } from "../support/sandbox.js";
 import { generateJournal, type Journal } from "./support/journals.js";
 
-const SAMPLE = 500;
-const SAMPLE_DIGEST = "";
+const JOURNALS = process.env.PURLIN_LONG ? 20_000 : 1000;
 
-const generate = (count: number) => Array.from({ length: count }, (_, seed) => generateJournal(seed));
 const ours = (journals: readonly Journal[]) => journals.map(({ base, entries }) => replay(base, entries));
 
 function theirs(journals: readonly Journal[]): StoredDeployment[] {
@@ -42,35 +37,17 @@ function essence({ manifest, pending_operations: pending = [], snippets = [], ..
   });
 }
 
-const digestOf = (states: StoredDeployment[]) =>
-  createHash("sha256")
-    .update(JSON.stringify(states.map(essence)))
-    .digest("hex");
-
-test(`on a sample of ${SAMPLE} journals, which have every kind of entry and of pointer, ours gives what Pulumi's gave`, () => {
-  const journals = generate(SAMPLE);
+test(`they agree on ${JOURNALS} journals, which have every kind of entry and of pointer`, () => {
+  const journals = Array.from({ length: JOURNALS }, (_, seed) => generateJournal(seed));
   const entries = journals.flatMap((journal) => journal.entries);
   expect(new Set(entries.map(({ kind }) => kind))).toEqual(new Set(Object.values(EntryKind)));
   expect(new Set(entries.flatMap(Object.keys).filter((key) => /(Old|New)$/.test(key))).size).toBe(6);
-  expect(ours(journals).flatMap(integrityProblems)).toEqual([]);
-  expect(digestOf(ours(journals))).toBe(SAMPLE_DIGEST);
-});
+  const expected = theirs(journals);
+  for (const [seed, state] of ours(journals).entries())
+    expect([seed, essence(state), integrityProblems(state)]).toEqual([seed, essence(expected[seed]!), []]);
+}, 1_800_000);
 
-(process.env.PURLIN_LONG ? describe : describe.skip)("Pulumi's own replay, under PURLIN_LONG=1", () => {
-  beforeAll(
-    () => void execFileSync("npx", ["tsx", join(REPOSITORY, "tools/install-test-tools.ts"), "conformance-replayer"]),
-    1_800_000,
-  );
-
-  test("gives that digest", () => expect(digestOf(theirs(generate(SAMPLE)))).toBe(SAMPLE_DIGEST));
-
-  test("agrees with ours on 20,000 journals", () => {
-    const journals = generate(20_000);
-    const expected = theirs(journals);
-    for (const [seed, state] of ours(journals).entries())
-      expect([seed, essence(state)]).toEqual([seed, essence(expected[seed]!)]);
-  }, 1_800_000);
-
+describe("on purpose", () => {
   const T = "test:index:Thing";
   const thing = (name: string, fields = {}, type = T) =>
     ({ urn: urnOf(name, type), type: T, custom: true, id: name, ...fields }) as StoredResource;

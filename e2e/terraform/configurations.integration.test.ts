@@ -1,7 +1,9 @@
 import { cpSync } from "node:fs";
-import type { Sandbox } from "../support/sandbox.js";
+import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { addCalls, addConfigurations, applyWithTofu, CONFIGURATIONS, conversionSandbox } from "./conversion.js";
 import { convertTo, digestOf, type Outputs, sourceOf, stackOutputs, tofu } from "./conversion.js";
+
+afterAll(removeSandboxes);
 
 const LANGUAGES = ["pcl", "typescript", "python", "go"];
 const TIMEOUT = 900_000;

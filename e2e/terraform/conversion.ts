@@ -7,7 +7,7 @@ import { TOOLS } from "../support/tool-paths.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 
 const MIRROR = join(TOOLS, "terraform/plugins");
-const TOFU = join(TOOLS, "terraform/bin/tofu");
+export const TOFU = join(TOOLS, "terraform/bin/tofu");
 const FOLDER = join(FIXTURES, "terraform");
 
 /** Their names do not clash, so they can also be one root module. */
@@ -54,7 +54,7 @@ export function addCalls(box: Sandbox): Map<string, string> {
 
 export async function tofu(box: Sandbox, ...args: string[]): Promise<string> {
   const options = { tool: TOFU, env: { TF_CLI_CONFIG_FILE: join(box.root, "tofurc") } };
-  return (await box.ok([`-chdir=${sourceOf(box)}`, ...args, "-no-color"], options)).stdout;
+  return (await box.ok([`-chdir=${sourceOf(box)}`, ...args], options)).stdout;
 }
 
 export interface Outputs {

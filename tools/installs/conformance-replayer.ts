@@ -1,4 +1,4 @@
-// A program around the journal replay in Pulumi's Go module. It takes minutes to build, so only PURLIN_LONG=1 asks for it.
+// A program around the journal replay in Pulumi's Go module.
 import { join } from "node:path";
 import { FOLDER, tool, VERSION } from "../../e2e/conformance/tools.js";
 import { type Install, read } from "./commands.js";

@@ -49,6 +49,8 @@ function nodeTemplates(): Install {
   };
 }
 
+const PULUMI_YAML = "github.com/pulumi/pulumi-yaml/cmd";
+
 export const INSTALLS: Readonly<Record<string, Install>> = {
   conda: {
     commands: [
@@ -99,7 +101,11 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
       ["go", "install", "github.com/go-delve/delve/cmd/dlv@v1.27.2"],
     ],
   },
-  "yaml-host": { commands: [["go", "install", "github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml@v1.36.0"]] },
+  yaml: {
+    commands: [
+      ["go", "install", ...["language", "converter"].map((kind) => `${PULUMI_YAML}/pulumi-${kind}-yaml@v1.36.0`)],
+    ],
+  },
   // The tests take the one on PATH.
   browser: {
     commands: [

@@ -32,18 +32,30 @@ export interface FoundPlugin {
   readonly args: readonly string[];
 }
 
-const DYNAMIC_PROVIDER = /^pulumi-(nodejs|python)$/;
+const OUR_LANGUAGES = ["nodejs", "python", "go", "pcl"];
 
 export async function findPlugin(wanted: PluginRequest, search: PluginSearch): Promise<FoundPlugin | undefined> {
   const request = checkRequest(wanted);
+  const overridden = await findInProject(request, search);
+  if (overridden) return overridden;
+  const reserved = reservedFor(request);
+  if (reserved) return findOurs(`${reserved.package}/${reserved.entry}`, search);
   return (
-    (await findInProject(request, search)) ??
-    findOurHost(request, search) ??
-    findOurTerraformPlugin(request, search) ??
     (await findOnPath(request, search.env)) ??
     (await findInCache(request, search.env)) ??
     findOurProvider(request, search)
   );
+}
+
+/** The package of ours that serves a plugin for which that of a Pulumi beside us must never stand in. */
+export function reservedFor(request: PluginRequest): { package: string; entry: string } | undefined {
+  const { kind, name, server } = request;
+  if (kind === "language" && OUR_LANGUAGES.includes(name)) return { package: `language-${name}`, entry: "main" };
+  if (kind === "resource" && /^pulumi-(nodejs|python)$/.test(name))
+    return { package: name.replace("pulumi", "language"), entry: "dynamic-provider" };
+  const isFunctions = kind === "resource" && name === "terraform-functions" && !server;
+  const terraform = isFunctions ? `provider-${name}` : ourTerraformPackage(request);
+  return terraform === undefined ? undefined : { package: terraform, entry: "main" };
 }
 
 /** The first executable file of that name in a folder of `PATH`. */
@@ -88,13 +100,6 @@ async function findInProject(request: PluginRequest, search: PluginSearch): Prom
   );
 }
 
-/** Our hosts and dynamic-provider launchers win over those of a Pulumi that is installed beside us. */
-function findOurHost({ kind, name }: PluginRequest, search: PluginSearch): FoundPlugin | undefined {
-  if (kind === "language") return findOurs(`language-${name}/main`, search);
-  const language = kind === "resource" ? DYNAMIC_PROVIDER.exec(name)?.[1] : undefined;
-  return language === undefined ? undefined : findOurs(`language-${language}/dynamic-provider`, search);
-}
-
 /**
  * Pulumi has plugins of the same names, which map names in another way. Ours has versions that end in `-purlin`, so a
  * program or a state that was made with Pulumi's goes on getting that one.
@@ -103,11 +108,6 @@ export function ourTerraformPackage({ kind, name, version, server }: PluginReque
   if (server || (version && !version.endsWith("-purlin"))) return undefined;
   if (kind === "resource" && name === "terraform-provider") return "provider-terraform";
   return kind === "converter" && name === "terraform" ? "converter-terraform" : undefined;
-}
-
-function findOurTerraformPlugin(request: PluginRequest, search: PluginSearch): FoundPlugin | undefined {
-  const name = ourTerraformPackage(request);
-  return name === undefined ? undefined : findOurs(`${name}/main`, search);
 }
 
 function findOurProvider({ kind, name, server }: PluginRequest, search: PluginSearch): FoundPlugin | undefined {

@@ -8,9 +8,9 @@ import {
   findInCache,
   findPlugin,
   type FoundPlugin,
-  ourTerraformPackage,
   type PluginSearch,
   projectFileName,
+  reservedFor,
 } from "./find.js";
 import type { InstallOptions, ProgressListener } from "./install/install.js";
 import { missingPackage } from "./installation.js";
@@ -46,7 +46,6 @@ export interface PluginStart extends PluginCall {
   readonly attachDebugger?: boolean | undefined;
 }
 
-const OUR_LANGUAGES = ["nodejs", "python", "go", "pcl"];
 /** A plugin that runs from source may have to be compiled first. */
 const SOURCE_START_TIMEOUT_SECONDS = 900;
 
@@ -198,7 +197,8 @@ export class PluginHost {
     const request = pinned(checked, entry);
     const found = await findPlugin(request, this.#options);
     if (found && found.source !== "cache") return found;
-    if (!found) assertNotOurs(request);
+    const reserved = reservedFor(request);
+    if (reserved) throw missingPackage(reserved.package);
     if (frozen) assertFrozen(request, entry);
     const expected = entry?.checksums[checksumKey(request)];
     if (found && (!entry || !expected)) return found;
@@ -212,15 +212,6 @@ export class PluginHost {
     if (installed) return installed;
     throw await notInstalled(request, env, false);
   }
-}
-
-/** Nobody holds our scope on npm yet, so these are never installed unasked, and Pulumi's must not stand in for them. */
-function assertNotOurs(request: PluginRequest): void {
-  const { kind, name } = request;
-  const language = OUR_LANGUAGES.find((ours) => name === (kind === "language" ? ours : `pulumi-${ours}`));
-  const isFunctions = kind === "resource" && name === "terraform-functions" && !request.server;
-  const missing = language ? `language-${language}` : isFunctions ? `provider-${name}` : ourTerraformPackage(request);
-  if (missing) throw missingPackage(missing);
 }
 
 async function notInstalled(request: PluginRequest, env: Environment, unverified: boolean): Promise<PurlinError> {

@@ -1,0 +1,35 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { FUNCTIONS } from "@purlin/terraform-functions";
+import { FIXTURES, removeSandboxes } from "../support/sandbox.js";
+import { TOOLS } from "../support/tool-paths.js";
+import { conversionSandbox, tofu } from "./conversion.js";
+
+afterAll(removeSandboxes);
+
+test("the library has each of OpenTofu's functions, and the table of calls has each of the library's", async () => {
+  const box = conversionSandbox({ "main.tf": "" });
+  const { function_signatures: theirs } = JSON.parse(await tofu(box, "metadata", "functions", "-json"));
+  const ours = [...FUNCTIONS.keys(), "can", "issensitive", "try"];
+  expect(Object.keys(theirs).filter((name) => !name.startsWith("core::") && !ours.includes(name))).toEqual([]);
+  const calls = readFileSync(join(FIXTURES, "terraform/calls/calls.txt"), "utf8");
+  // The test makes a key, and adds the call that needs it.
+  expect(ours.filter((name) => !new RegExp(`\\b${name}\\(`).test(calls))).toEqual(["rsadecrypt"]);
+});
+
+test("Pulumi's converter of YAML gives a project that deploys", async () => {
+  const resource = "{type: machine:index:File, properties: {path: page.txt, content: Hello}}";
+  const box = conversionSandbox({
+    "Pulumi.yaml": `name: p\nruntime: yaml\nresources:\n  page: ${resource}\noutputs:\n  sum: \${page.sha256}\n`,
+  });
+  const convert = "convert --cwd ../source --from yaml --language pcl --out ../project";
+  expect(await box.fails(convert)).toContain("purlin plugin install converter yaml");
+  await box.ok(`plugin install converter yaml 1.36.0 --file ${join(TOOLS, "go/pulumi-converter-yaml")}`);
+  await box.ok(convert);
+  await box.ok("stack init dev");
+  await box.ok("up --yes");
+  expect([box.read("page.txt"), (await box.ok("stack output sum")).stdout]).toEqual([
+    "Hello",
+    expect.stringMatching(/^185f8db3/),
+  ]);
+});
