@@ -8,7 +8,8 @@ const LINES_PER_PART = 10;
 const text = { type: "string" };
 const properties = { name: text, size: { type: "integer" }, tags: { type: "object", additionalProperties: text } };
 const SCHEMA = JSON.stringify({
-  ...{ name: "bench", version: "1.0.0" },
+  name: "bench",
+  version: "1.0.0",
   resources: { "bench:index:Item": { inputProperties: properties, properties, required: ["name", "size"] } },
 });
 

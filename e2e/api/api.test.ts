@@ -22,8 +22,8 @@ test("one stack's failure, environment and cancellation reach no other", async (
   const box = new Sandbox();
   const failed = "DEPLOYMENT_FAILED PROGRAM_FAILED";
   expect(await scenario(box, "neighbours")).toEqual({
-    ...{ good: "succeeded", plain: "succeeded", throws: failed, rejects: failed, timer: failed, applies: failed },
-    ...{ refused: expect.stringMatching(/^DEPLOYMENT_FAILED PROVIDER/), cancelled: "CANCELLED" },
+    good: "succeeded", plain: "succeeded", throws: failed, rejects: failed, timer: failed, applies: failed,
+    refused: expect.stringMatching(/^DEPLOYMENT_FAILED PROVIDER/), cancelled: "CANCELLED",
   });
   const seen = box
     .calls()

@@ -35,8 +35,11 @@ test("config is set in bulk, copied under another key, and brought back from his
   await box.ok("config rm-all spare never-set");
   const config = await json(box, "config --json --show-secrets");
   expect(Object.fromEntries(Object.entries(config).map(([key, { value }]) => [key, value]))).toEqual({
-    ...{ "p:list": '["007",7]', "p:a=b": '{"c":"hush=hush"}', "p:mixed": '{"n":1}' },
-    ...{ "p:flags": '{"on":"true"}', "p:text": " two\r\nlines\n" },
+    "p:list": '["007",7]',
+    "p:a=b": '{"c":"hush=hush"}',
+    "p:mixed": '{"n":1}',
+    "p:flags": '{"on":"true"}',
+    "p:text": " two\r\nlines\n",
   });
 
   await box.ok("stack init prod --no-select --copy-config-from dev");

@@ -68,7 +68,8 @@ const choices = primitive.chain((type) =>
     enum: fc.uniqueArray(
       fc.record({ value: SCALARS[type] as fc.Arbitrary<unknown>, name: maybe(name), ...documented }),
       {
-        ...{ minLength: 1, maxLength: 3 },
+        minLength: 1,
+        maxLength: 3,
         selector: ({ value }) => value,
       },
     ),
@@ -164,7 +165,9 @@ function members(
         ];
       });
       return {
-        ...{ types: Object.fromEntries(definedTypes), resources: Object.fromEntries(declared), functions: calls },
+        types: Object.fromEntries(definedTypes),
+        resources: Object.fromEntries(declared),
+        functions: calls,
         config: { variables: config.properties },
       };
     });
@@ -173,7 +176,9 @@ function members(
 const language = fc.record({
   go: fc.record({
     generics: fc.constantFrom("none", "none", "side-by-side", "only-generics"),
-    ...{ generateResourceContainerTypes: rarely, liftSingleValueMethodReturns: rarely, disableObjectDefaults: rarely },
+    generateResourceContainerTypes: rarely,
+    liftSingleValueMethodReturns: rarely,
+    disableObjectDefaults: rarely,
   }),
   nodejs: fc.record({ liftSingleValueMethodReturns: rarely }),
   python: fc.record({ liftSingleValueMethodReturns: rarely }),

@@ -29,8 +29,12 @@ test.each([
     await box.ok("up --yes --skip-preview");
 
     expect(JSON.parse((await box.ok("stack output --json")).stdout)).toEqual({
-      ...{ kind: "fir tree", seed: "[secret]", soil: "clay" },
-      ...{ greeting: "tree greets Ada", total: 3, shout: "CLAY" },
+      kind: "fir tree",
+      seed: "[secret]",
+      soil: "clay",
+      greeting: "tree greets Ada",
+      total: 3,
+      shout: "CLAY",
     });
     const { inputs } = await box.resource("tree");
     expect(inputs).toMatchObject({

@@ -30,9 +30,13 @@ export const LANGUAGES = {
     runtime: "{ name: nodejs, options: { typescript: false } }",
     setUp(root, fullInstall) {
       const env = {
-        ...{ PATH: onPath("node/bin"), NODE_COMPILE_CACHE: tool("node-compile-cache") },
-        ...{ npm_config_cache: CACHES.npm_config_cache ?? "", npm_config_prefer_offline: "true" },
-        ...{ npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false" },
+        PATH: onPath("node/bin"),
+        NODE_COMPILE_CACHE: tool("node-compile-cache"),
+        npm_config_cache: CACHES.npm_config_cache ?? "",
+        npm_config_prefer_offline: "true",
+        npm_config_audit: "false",
+        npm_config_fund: "false",
+        npm_config_update_notifier: "false",
       };
       if (fullInstall) return { env };
       // Development dependencies are found here, above the projects.

@@ -7,9 +7,17 @@ import type { PackageSpec } from "@purlin/schema";
 import { type LanguageName, LANGUAGES } from "./languages.js";
 
 const POLICY_PACKS: Readonly<Record<string, string>> = {
-  ...{ "analyze-stack": "1.0.0", dryrun: "1.0.0", invalid: "1.0.0", "resource-metadata": "1.0.0", simple: "1.0.0" },
-  ...{ config: "2.0.0", "stack-config": "2.0.0", "stack-tags": "2.0.0" },
-  ...{ "config-schema": "3.0.0", "enforcement-config": "3.0.0", remediate: "3.0.0" },
+  "analyze-stack": "1.0.0",
+  dryrun: "1.0.0",
+  invalid: "1.0.0",
+  "resource-metadata": "1.0.0",
+  simple: "1.0.0",
+  config: "2.0.0",
+  "stack-config": "2.0.0",
+  "stack-tags": "2.0.0",
+  "config-schema": "3.0.0",
+  "enforcement-config": "3.0.0",
+  remediate: "3.0.0",
 };
 const VALUE = { value: { type: "boolean" } };
 const INFO = { organization: { type: "string" }, project: { type: "string" }, stack: { type: "string" } };
@@ -20,8 +28,12 @@ const PROVIDERS = [
 
 function schemaOf(name: string, version: string, component: string, inputs: object, outputs: object): PackageSpec {
   const resource = {
-    ...{ isComponent: true, inputProperties: inputs, requiredInputs: Object.keys(inputs) },
-    ...{ type: "object", properties: outputs, required: Object.keys(outputs) },
+    isComponent: true,
+    inputProperties: inputs,
+    requiredInputs: Object.keys(inputs),
+    type: "object",
+    properties: outputs,
+    required: Object.keys(outputs),
   };
   return { name, version, resources: { [`${name}:index:${component}`]: resource } } as PackageSpec;
 }

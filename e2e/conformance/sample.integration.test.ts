@@ -10,11 +10,15 @@ const SAMPLES: [LanguageName, string[]][] = [
   ["go", ["l2-resource-simple", "l3-deferred-outputs"]],
 ];
 
-test.each(SAMPLES)("a sample of Pulumi's conformance suite passes in %s", async (language, patterns) => {
-  const lines: string[] = [];
-  const options = { patterns, jobs: 1, keep: false, fullInstall: false, log: (line: string) => lines.push(line) };
-  const { passed, failed, surprises } = await runLanguage(language, options);
-  if (surprises.length > 0) throw new Error(lines.join("\n"));
-  expect(failed).toEqual([]);
-  expect(passed.length).toBeGreaterThanOrEqual(patterns.length);
-}, 900_000);
+test.each(SAMPLES)(
+  "a sample of Pulumi's conformance suite passes in %s",
+  async (language, patterns) => {
+    const lines: string[] = [];
+    const options = { patterns, jobs: 1, keep: false, fullInstall: false, log: (line: string) => lines.push(line) };
+    const { passed, failed, surprises } = await runLanguage(language, options);
+    if (surprises.length > 0) throw new Error(lines.join("\n"));
+    expect(failed).toEqual([]);
+    expect(passed.length).toBeGreaterThanOrEqual(patterns.length);
+  },
+  900_000,
+);

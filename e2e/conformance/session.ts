@@ -34,8 +34,11 @@ export async function withSession<T>(
     ([name]) => !/^(PULUMI_|NODE_OPTIONS$|npm_(?!config_))/.test(name),
   );
   const env = {
-    ...{ ...Object.fromEntries(inherited), ...own, PULUMI_HOME: join(root, "home") },
-    ...{ PULUMI_SKIP_UPDATE_CHECK: "true", PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" },
+    ...Object.fromEntries(inherited),
+    ...own,
+    PULUMI_HOME: join(root, "home"),
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     // The suite compares generated files with snapshots, and this has it record them instead.
     PULUMI_ACCEPT: "1",
   };
@@ -67,8 +70,12 @@ export async function withSession<T>(
     const relay = core === undefined ? undefined : await relayTo(host, core, network);
     closers.push(() => relay?.close());
     const { token } = await suite.prepareLanguageTests({
-      ...{ languagePluginName: language, languagePluginTarget: relay?.address ?? host, coreSdkDirectory: core, local },
-      ...{ temporaryDirectory: join(root, "work"), snapshotDirectory: join(root, "snapshots") },
+      languagePluginName: language,
+      languagePluginTarget: relay?.address ?? host,
+      coreSdkDirectory: core,
+      local,
+      temporaryDirectory: join(root, "work"),
+      snapshotDirectory: join(root, "snapshots"),
       ...layOutPlugins(language, root),
     });
     return await work({

@@ -28,7 +28,10 @@ test.concurrent.each([
 
     const { stdout } = await box.ok(args, { tool, env });
     expect(JSON.parse(stdout.trim().split("\n").at(-1) ?? "")).toEqual({
-      ...{ exists: true, missing: true, programError: true, locked: true },
+      exists: true,
+      missing: true,
+      programError: true,
+      locked: true,
       config: ["007", "hush-hush", true],
       preview: { create: 2 },
       events: ["pulumi:pulumi:Stack", "test:index:Thing"],

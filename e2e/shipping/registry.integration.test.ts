@@ -203,8 +203,7 @@ describe("the guides", () => {
       user.write("Pulumi.yaml", `name: p\nruntime: ${borrowSdk(user, "python")}\n`);
       writeProgram(user, "python");
       user.write("new-passphrase.txt", "battery staple\n");
-      const setUp =
-        `npm install --global @purlin/language-python && pulumi login file://${user.state} && pulumi stack init dev && pulumi up --yes`;
+      const setUp = `npm install --global @purlin/language-python && pulumi login file://${user.state} && pulumi stack init dev && pulumi up --yes`;
       await user.ok(["-c", setUp], { tool: "/bin/sh" });
       user.calls();
       await follow(user, "from-pulumi.md");

@@ -27,7 +27,9 @@ test.concurrent("a stack that was killed in an update: its journal, lock, histor
   expect(await json(box, "stack history --json")).toMatchObject([{ message: "First", result: "succeeded" }]);
 
   // Only the journal has "later", and it has the create of "slow" in doubt.
-  expect((await box.export()).pending_operations).toMatchObject([{ resource: { urn: expect.stringMatching(/::slow$/) } }]);
+  expect((await box.export()).pending_operations).toMatchObject([
+    { resource: { urn: expect.stringMatching(/::slow$/) } },
+  ]);
   await box.ok("refresh --yes --clear-pending-creates");
   expect(await names(box)).toEqual(expect.arrayContaining(["key", "later"]));
   expect(await json(box, "stack output --json --show-secrets")).toEqual(OUTPUTS);
@@ -39,7 +41,9 @@ test.concurrent("an export, an event log and the plugins' lock file", async () =
   expect(await names(box)).not.toContain("later");
   expect(await json(box, "stack output --json --show-secrets")).toEqual(OUTPUTS);
   expect((await box.ok("replay-events update events.jsonl")).stdout).toContain("2 created");
-  expect(await readLockFile(box.project)).toMatchObject([{ name: "notes", checksums: { "linux-amd64": "9f2c".repeat(16) } }]);
+  expect(await readLockFile(box.project)).toMatchObject([
+    { name: "notes", checksums: { "linux-amd64": "9f2c".repeat(16) } },
+  ]);
 });
 
 test.concurrent("a compressed checkpoint, and a plan that is still enforced", async () => {

@@ -26,7 +26,8 @@ export interface Session {
 export function inTerminal(box: Sandbox, command: string, env: Env = {}): Session {
   const screen = new xterm.Terminal({ cols: 80, rows: 24, scrollback: 20_000, allowProposedApi: true });
   const child = spawn(PYTHON, [join(FIXTURES, "in-terminal.py"), "80", "24", box.tool, ...command.split(" ")], {
-    ...{ cwd: box.project, env: { ...box.env, TERM: "xterm-256color", ...env } },
+    cwd: box.project,
+    env: { ...box.env, TERM: "xterm-256color", ...env },
   });
   let raw = "";
   child.stdout.setEncoding("utf8").on("data", (text: string) => ((raw += text), screen.write(text)));

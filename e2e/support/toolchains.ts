@@ -22,24 +22,26 @@ const COMMANDS = {
   pulumi: join(TOOLS, "conda/bin/pulumi"),
 };
 const WITHOUT_NETWORK: Env = {
-  ...{
-    ...CACHES,
-    npm_config_offline: "true",
-    npm_config_audit: "false",
-    npm_config_fund: "false",
-    npm_config_update_notifier: "false",
-  },
-  ...{ PIP_NO_INDEX: "1", PIP_FIND_LINKS: WHEELS, PIP_NO_COMPILE: "1", PIP_DISABLE_PIP_VERSION_CHECK: "1" },
-  ...{ UV_OFFLINE: "1", UV_FIND_LINKS: WHEELS, UV_LINK_MODE: "copy", POETRY_KEYRING_ENABLED: "false" },
-  ...{
-    GOCACHE,
-    GOMODCACHE,
-    GOPROXY: "off",
-    GOSUMDB: "off",
-    GOTOOLCHAIN: "local",
+  ...CACHES,
+  npm_config_offline: "true",
+  npm_config_audit: "false",
+  npm_config_fund: "false",
+  npm_config_update_notifier: "false",
+  PIP_NO_INDEX: "1",
+  PIP_FIND_LINKS: WHEELS,
+  PIP_NO_COMPILE: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  UV_OFFLINE: "1",
+  UV_FIND_LINKS: WHEELS,
+  UV_LINK_MODE: "copy",
+  POETRY_KEYRING_ENABLED: "false",
+  GOCACHE,
+  GOMODCACHE,
+  GOPROXY: "off",
+  GOSUMDB: "off",
+  GOTOOLCHAIN: "local",
 
-    CGO_ENABLED: "0",
-  },
+  CGO_ENABLED: "0",
 };
 
 /** The project's folder is empty, and the provider "test" is in the plugin cache. */

@@ -18,7 +18,11 @@ const written = (box: Sandbox) =>
   filesUnder(join(box.root, "out")).map((path) => [path.slice(box.root.length), readFileSync(path, "utf8")]);
 
 test.concurrent.each([
-  ["a provisioner", 'resource "terraform_data" "a" {\n  provisioner "local-exec" { command = "true" }\n}', "provisioner"],
+  [
+    "a provisioner",
+    'resource "terraform_data" "a" {\n  provisioner "local-exec" { command = "true" }\n}',
+    "provisioner",
+  ],
   ["a remote module", '\nmodule "net" { source = "acme/net/aws" }', "not at hand"],
   ["an unknown function", 'resource "terraform_data" "a" {\n  input = uper("a")\n}', 'no function "uper"'],
   ["remote state", '\ndata "terraform_remote_state" "a" { backend = "local" }', "is not converted"],
@@ -33,7 +37,9 @@ test.concurrent.each([
 });
 
 test.concurrent("what Terraform would refuse is all reported, and nothing is written", async () => {
-  const box = configuration({ "main.tf": 'locals { a = local.a }\nvariable "name" {}\noutput "b" { value = var.nam }' });
+  const box = configuration({
+    "main.tf": 'locals { a = local.a }\nvariable "name" {}\noutput "b" { value = var.nam }',
+  });
   const output = await box.fails(CONVERT);
   expect(output).toMatch(/main\.tf:1:.*local\.a depends on itself/);
   expect(output).toMatch(/main\.tf:3:.*var\.nam is not declared.*"var\.name"/s);

@@ -1,7 +1,18 @@
 import { cpSync } from "node:fs";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
-import { addCalls, addConfigurations, applyWithTofu, CONFIGURATIONS, conversionSandbox } from "./conversion.js";
-import { convertTo, digestOf, type Outputs, sourceOf, stackOutputs, tofu } from "./conversion.js";
+import {
+  addCalls,
+  addConfigurations,
+  applyWithTofu,
+  CONFIGURATIONS,
+  conversionSandbox,
+  convertTo,
+  digestOf,
+  type Outputs,
+  sourceOf,
+  stackOutputs,
+  tofu,
+} from "./conversion.js";
 
 afterAll(removeSandboxes);
 

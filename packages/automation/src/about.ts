@@ -69,7 +69,9 @@ export async function about(workspace: Workspace, options: OptionsOf<"about"> & 
   return {
     cliAbout: { version: PULUMI_VERSION, nodeVersion: process.version },
     host: { os: platform(), version: release(), arch: arch() },
-    ...{ backend, currentStack, plugins },
+    backend,
+    currentStack,
+    plugins,
     runtime: program && { ...metadata, ...runtime, language: workspace.project?.runtime ?? "" },
     dependencies: program?.listed?.dependencies ?? null,
     errors: [...errors],
@@ -80,7 +82,8 @@ async function describeCurrentStack(workspace: Workspace, name: string | undefin
   const stack = await openStack(workspace, name);
   const { resources = [], pending_operations: pending = [] } = await readStoredState(stack, { allowInvalid: true });
   return {
-    ...{ name: stack.name.stack, fullyQualifiedName: fullName(stack.name) },
+    name: stack.name.stack,
+    fullyQualifiedName: fullName(stack.name),
     resources: resources.map(({ type, urn }) => ({ type, urn })),
     pendingOps: pending.map(({ type, resource }) => ({ type, urn: resource.urn })),
   };

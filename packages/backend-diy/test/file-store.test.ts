@@ -114,7 +114,8 @@ test.each([1, 2, 3, 4])("a checkpoint of version %i keeps the fields that we do 
   );
   await createThings(place, ["x"]);
   expect(JSON.parse((await place.store.get(place.keys.checkpoint))!.data.toString())).toMatchObject({
-    ...{ version: 3, inFile: 3 },
+    version: 3,
+    inFile: 3,
     checkpoint: { inCheckpoint: 4, latest: { inDeployment: 2, resources: [thing("x"), { inResource: 1 }] } },
   });
 });

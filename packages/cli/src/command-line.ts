@@ -53,7 +53,9 @@ async function invoke(command: string, { flags, args }: Invocation, basics: Basi
   const { terminal, cwd, env, globals } = basics;
   const [automation, { HANDLERS }] = await Promise.all([import("@purlin/automation"), import("./commands/all.js")]);
   const options = {
-    ...{ cwd, env, disableIntegrityChecking: globals.disableIntegrityChecking },
+    cwd,
+    env,
+    disableIntegrityChecking: globals.disableIntegrityChecking,
     askPassphrase: terminal.interactive ? (purpose: "new" | "unlock") => terminal.askPassphrase(purpose) : undefined,
     onNotice: (message: string) => terminal.warn(message),
   };

@@ -14,7 +14,8 @@ export interface Interrupts {
 
 /** The first signal starts no further step. The second, or a few seconds with nobody watching, gives up the rest. */
 export async function withInterrupts<T>(terminal: Terminal, work: (interrupts: Interrupts) => Promise<T>): Promise<T> {
-  const [gentle, abandon] = [new AbortController(), new AbortController()];
+  const gentle = new AbortController();
+  const abandon = new AbortController();
   const giveUp = (): void => {
     abandon.abort();
     setTimeout(() => process.exit(CANCELLED), LAST_GRACE_MS);

@@ -1,7 +1,9 @@
 import stringWidth from "string-width";
 
 const FRAME_MS = 100;
-const [HIDE_CURSOR, SHOW_CURSOR, ERASE_BELOW] = ["\x1b[?25l", "\x1b[?25h", "\r\x1b[J"];
+const HIDE_CURSOR = "\x1b[?25l";
+const SHOW_CURSOR = "\x1b[?25h";
+const ERASE_BELOW = "\r\x1b[J";
 // eslint-disable-next-line no-control-regex
 const COLOR_OR_CHARACTER = /\x1b\[[\d;]*m|./gsu;
 

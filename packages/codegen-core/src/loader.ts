@@ -10,7 +10,8 @@ export function schemaLoader(network: Network, address: string): (descriptor: Pa
     const channel = network.connect(address);
     try {
       const { schema } = await createClient(LoaderDefinition, channel).getSchema({
-        ...{ ...rest, package: name },
+        ...rest,
+        package: name,
         parameterization: own && { ...own, value: Buffer.from(own.value, "base64") },
       });
       return Buffer.from(schema).toString();

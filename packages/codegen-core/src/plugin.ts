@@ -25,7 +25,10 @@ export function pluginOf({ name, version = "", spec }: Package): Plugin {
     ? { name: base.name, version: base.version, [key]: { name, version, value: base.value } }
     : { name, version };
   return {
-    ...{ version, server, base, oldestSdk: base?.isExtension ? "3.256.0" : "3.245.0" },
+    version,
+    server,
+    base,
+    oldestSdk: base?.isExtension ? "3.256.0" : "3.245.0",
     manifest: { resource: true, ...present({ ...own, server }) },
   };
 }

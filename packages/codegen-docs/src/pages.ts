@@ -24,7 +24,8 @@ export function modulePage(site: Site, module: Module): GeneratedFile {
       [...module.children].map(([name, child]) => [anchor(site.link(path, child), name)]),
     ),
     module === site.modules.config ? properties(site, path, "Settings", bound.config(), true) : "",
-    ...[list("Resources", module.resources), list("Functions", module.functions)],
+    list("Resources", module.resources),
+    list("Functions", module.functions),
     list("Types", [...module.objects, ...module.enums]),
   ]);
 }
@@ -46,7 +47,8 @@ function details(site: Site, from: readonly string[], member: Documented): strin
   if (member.kind === "object") return [properties(site, from, "Properties", member.properties, true)];
   if (member.kind === "enum") {
     const rows = member.values.map((each) => [
-      ...[escape(each.name ?? ""), `<code>${escape(JSON.stringify(each.value))}</code>`],
+      escape(each.name ?? ""),
+      `<code>${escape(JSON.stringify(each.value))}</code>`,
       deprecation(each.deprecation) + rendered(each.description),
     ]);
     return [tableSection("Values", rows)];

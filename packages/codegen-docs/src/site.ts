@@ -1,6 +1,5 @@
 // Where each page lies.
-import { arrangeModules, identifier, type Module, Names, relativePath } from "@purlin/codegen-core";
-import type { Request } from "@purlin/codegen-core";
+import { arrangeModules, identifier, type Module, Names, relativePath, type Request } from "@purlin/codegen-core";
 import type { EnumType, Member, ObjectType, Package, PackageFunction, Resource } from "@purlin/schema";
 
 export type Documented = Resource | PackageFunction | ObjectType | EnumType;

@@ -76,7 +76,10 @@ export function accessors(file: GoFile, owner: string, fields: readonly Field[],
     const body = held
       ? [
           `return o.ApplyT(func(v *${owner}) ${element} {`,
-          ...["\tif v == nil {", "\t\treturn nil", "\t}", `\treturn ${read}`],
+          "\tif v == nil {",
+          "\t\treturn nil",
+          "\t}",
+          `\treturn ${read}`,
           `}).(${file.output(slot)})`,
         ]
       : `return ${applied(file, slot, "o", owner, lambda(`v ${owner}`, element, read))}`;

@@ -15,8 +15,13 @@ export const RESERVED: ReadonlySet<string> = new Set([...KEYWORDS, ...PREDECLARE
 
 export const PRIMITIVES = { string: "string", integer: "int", number: "float64", boolean: "bool" } as const;
 export const CORE_NAMES = {
-  ...{ string: "String", integer: "Int", number: "Float64", boolean: "Bool" },
-  ...{ asset: "AssetOrArchive", archive: "Archive", any: "" },
+  string: "String",
+  integer: "Int",
+  number: "Float64",
+  boolean: "Bool",
+  asset: "AssetOrArchive",
+  archive: "Archive",
+  any: "",
 } as const;
 /** The core SDK has a type for each nesting of arrays and maps up to three deep, but one. */
 const CORE_FORM = /^(?!MapArrayArray)(Ptr|(Array|Map){0,3})$/;

@@ -55,7 +55,11 @@ export const layoutOf = perPackage((bound): Layout => {
   const support = chosen && packageName(chosen);
   const rootName = packageName(options.text("rootPackageName") ?? (paths.folder || bound.name));
   return {
-    ...{ ...paths, modules, fit, formsOf, generics: generics ?? "none" },
+    ...paths,
+    modules,
+    fit,
+    formsOf,
+    generics: generics ?? "none",
     support: support && support !== "internal_" && !modules.all[0]?.children.has(support) ? support : "internal",
     nameOf: (named) => names.get(named) ?? "",
     scopeOf: (module) => scopes.get(module) ?? new Names(),
@@ -82,7 +86,10 @@ function nameMembers(
   for (const resource of module.resources) {
     const base = resource.kind === "provider" ? "Provider" : title(resource.name);
     const family = (name: string): string[] => [
-      ...[...held(resource, name), `New${name}`, `${name}Args`, `${lowerFirst(name)}Args`],
+      ...held(resource, name),
+      `New${name}`,
+      `${name}Args`,
+      `${lowerFirst(name)}Args`,
       ...(resource.kind === "custom" ? [`Get${name}`, `${name}State`, `${lowerFirst(name)}State`] : []),
     ];
     names.set(resource, scope.claim(suffixed(base, "", "Resource", "Res"), family));

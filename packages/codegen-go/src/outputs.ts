@@ -88,7 +88,9 @@ export function containers(file: GoFile, definition: Definition, leaf: string): 
     (form.match(/Array|Map/g) ?? []).reduce((inner, part) => (part === "Map" ? "map[string]" : "[]") + inner, leaf);
   return [...wrappers].sort().flatMap((form) => {
     if (form === "Ptr") return [];
-    const [name, element, isMap] = [base + form, spell(form), form.endsWith("Map")];
+    const name = base + form;
+    const element = spell(form);
+    const isMap = form.endsWith("Map");
     const inner = form.replace(/(Array|Map)$/, "");
     const item = definition.kind === "enum" && inner === "" ? base : `${base}${inner}Input`;
     const [method, key] = isMap ? ["MapIndex", "string"] : ["Index", "int"];

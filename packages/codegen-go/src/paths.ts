@@ -28,7 +28,9 @@ export function pathsOf(bound: Package): Paths {
   const isFlat = importBase === module || !importBase.includes("/") || (options.text("rootPackageName") && !isPackable);
   const localModule = isFlat ? importBase : posix.dirname(importBase);
   return {
-    ...{ importBase, localModule, folder: isFlat ? "" : posix.basename(importBase) },
+    importBase,
+    localModule,
+    folder: isFlat ? "" : posix.basename(importBase),
     publishedModule: module || (isPackable ? localModule : localModule.replace(/\/go$/, "")),
   };
 }

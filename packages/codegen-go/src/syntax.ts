@@ -19,7 +19,8 @@ export function braces(opening: string, ...body: readonly Lines[]): string[] {
 
 /** gofmt keeps a function on one line up to about 100 characters. */
 export function lambda(parameters: string, type: string, result: string): string {
-  const [opening, body] = [`func(${parameters}) ${type}`, `return ${result}`];
+  const opening = `func(${parameters}) ${type}`;
+  const body = `return ${result}`;
   return opening.length + body.length > 90 ? `${opening} {\n\t${body}\n}` : `${opening} { ${body} }`;
 }
 

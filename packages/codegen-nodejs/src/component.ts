@@ -20,8 +20,16 @@ import { typeFiles } from "./types.js";
 import { utilitiesOf } from "./utilities.js";
 
 const COMPILER_OPTIONS = {
-  ...{ outDir: "bin", target: "es2020", module: "node16", moduleResolution: "node16", types: [] },
-  ...{ strict: true, declaration: true, stripInternal: true, sourceMap: true, skipLibCheck: true },
+  outDir: "bin",
+  target: "es2020",
+  module: "node16",
+  moduleResolution: "node16",
+  types: [],
+  strict: true,
+  declaration: true,
+  stripInternal: true,
+  sourceMap: true,
+  skipLibCheck: true,
 };
 
 export const component: Component = emitterComponent({
@@ -108,7 +116,8 @@ function manifestOf(bound: Package, externals: ReadonlySet<Package>, { local, lo
   const core = { "@pulumi/pulumi": source("pulumi", oldestSdk) };
   const dependencies = { ...options.map("dependencies"), ...others, ...core };
   return {
-    ...{ name: layoutOf(bound).packageName, version: bound.version ?? "0.0.0" },
+    name: layoutOf(bound).packageName,
+    version: bound.version ?? "0.0.0",
     ...present({
       description: options.text("packageDescription") ?? description,
       keywords,

@@ -30,7 +30,8 @@ export function writeFunction(file: PythonFile, called: PackageFunction): void {
   const { pulumi, utilities } = file;
   const { outputs, returns, token } = called;
   const layout = layoutOf(called.package);
-  const [name, own] = [layout.nameOf(called), layout.resultName(called)];
+  const name = layout.nameOf(called);
+  const own = layout.resultName(called);
   const holder = argumentsOf(called, "_Arguments");
   const result = returns ? file.type(returns, "output") : outputs && own;
   const call = (helper: string): string =>

@@ -36,12 +36,11 @@ export function manifestFiles(bound: Package, externals: ReadonlySet<Package>): 
     Boolean,
   );
   const project = [
-    ...[
-      "[project]",
-      `name = ${quote(distributionName(bound))}`,
-      `version = ${quote(pypiVersion(bound.version ?? ""))}`,
-    ],
-    ...[`description = ${quote(prose(description, "python").split("\n")[0] ?? "")}`, 'readme = "README.md"'],
+    "[project]",
+    `name = ${quote(distributionName(bound))}`,
+    `version = ${quote(pypiVersion(bound.version ?? ""))}`,
+    `description = ${quote(prose(description, "python").split("\n")[0] ?? "")}`,
+    'readme = "README.md"',
     `requires-python = ${quote(options.text("pythonRequires") ?? ">=3.10")}`,
     ...(license ? [`license = { text = ${quote(license)} }`] : []),
     ...(keywords.length > 0 ? [`keywords = [${keywords.map(quote).join(", ")}]`] : []),
@@ -52,7 +51,9 @@ export function manifestFiles(bound: Package, externals: ReadonlySet<Package>): 
     ),
     ...(urls.length > 0 ? ["", "[project.urls]", ...urls] : []),
     ...["", "[build-system]", 'requires = ["flit_core>=3.9,<5"]', 'build-backend = "flit_core.buildapi"'],
-    ...["", "[tool.flit.module]", `name = ${quote(packageName)}`],
+    "",
+    "[tool.flit.module]",
+    `name = ${quote(packageName)}`,
   ];
   return [
     ["pyproject.toml", `${project.join("\n")}\n`],

@@ -66,15 +66,14 @@ export function writeResource(file: PythonFile, resource: Resource): void {
   const { pulumi, typing, builtins } = file;
   const { kind, inputs, outputs, state = [], token } = resource;
   const layout = layoutOf(resource.package);
-  const [name, args] = [layout.nameOf(resource), layout.argsName(resource)];
+  const name = layout.nameOf(resource);
+  const args = layout.argsName(resource);
   const attribute = membersOf(resource);
   const resultNames = new Names();
   const methods = resource.methods.map((method, index) => ({
-    ...{
-      called: method.function,
-      name: attribute(`${method.name}()`),
-      result: resultNames.claim(`${title(method.name)}Result`),
-    },
+    called: method.function,
+    name: attribute(`${method.name}()`),
+    result: resultNames.claim(`${title(method.name)}Result`),
     holder: argumentsOf(method.function, `_Arguments${index + 1}`),
   }));
   const byClass = inputs.some(mustBeGiven) ? `args: ${args}` : `args: ${typing}.Optional[${args}] = None`;

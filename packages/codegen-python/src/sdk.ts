@@ -47,11 +47,9 @@ function* filesOf(bound: Package, module: Module): Iterable<PythonFile> {
       attribute: attributeNames(properties),
     };
   };
-  const [enums, inputs, outputs] = [
-    new PythonFile(bound, module, "_enums"),
-    new PythonFile(bound, module, "_inputs"),
-    new PythonFile(bound, module, "outputs"),
-  ];
+  const enums = new PythonFile(bound, module, "_enums");
+  const inputs = new PythonFile(bound, module, "_inputs");
+  const outputs = new PythonFile(bound, module, "outputs");
   for (const type of module.enums) {
     enums.add(enumClass(enums, layout.nameOf(type), type));
     enums.exported.push(layout.nameOf(type));
@@ -72,8 +70,12 @@ function* filesOf(bound: Package, module: Module): Iterable<PythonFile> {
 function utilitiesOf(bound: Package): string {
   const { version, server, base } = pluginOf(bound);
   const registration = base && {
-    ...{ base_provider_name: base.name, base_provider_version: base.version, base_provider_download_url: server },
-    ...{ package_name: bound.name, package_version: version, base64_parameter: base.value },
+    base_provider_name: base.name,
+    base_provider_version: base.version,
+    base_provider_download_url: server,
+    package_name: bound.name,
+    package_version: version,
+    base64_parameter: base.value,
     ...(base.isExtension && { extension: true }),
   };
   const entries = Object.entries(registration ?? {}).map(([name, value]) => `${quote(name)}: ${literal(value)}`);

@@ -1,6 +1,14 @@
 // How Terraform points at things, and what they are called in a stack.
-import { build, childrenOf, type Expression, type Parsed, parseExpression, type Range, SourceFile } from "@purlin/hcl";
-import { mapChildren } from "@purlin/hcl";
+import {
+  build,
+  childrenOf,
+  type Expression,
+  mapChildren,
+  type Parsed,
+  parseExpression,
+  type Range,
+  SourceFile,
+} from "@purlin/hcl";
 
 export interface Step {
   readonly name: string;

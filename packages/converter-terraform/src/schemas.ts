@@ -4,7 +4,10 @@ import { DATA_TOKEN } from "@purlin/terraform-functions";
 import type { AttributeSchema, ByName, Field, Mapping } from "./mapping.js";
 import { ANY, BOOL, NUMBER, type Shape, type ShapeOf, STRING } from "./shapes.js";
 
-const [LIST, MAP, SET, DYNAMIC] = [5, 6, 7, 8];
+const LIST = 5;
+const MAP = 6;
+const SET = 7;
+const DYNAMIC = 8;
 const PRIMITIVES: Readonly<Record<number, Shape>> = { 1: BOOL, 2: NUMBER, 3: NUMBER, 4: STRING };
 
 /** Of a resource, a data source, a provider or a function. */

@@ -30,7 +30,8 @@ export class BigFloat {
   static #rounded(numerator: bigint, denominator: bigint): BigFloat {
     if (numerator === 0n) return new BigFloat(0n, 1n);
     const sign = numerator < 0n === denominator < 0n ? 1n : -1n;
-    const [top, bottom] = [numerator < 0n ? -numerator : numerator, denominator < 0n ? -denominator : denominator];
+    const top = numerator < 0n ? -numerator : numerator;
+    const bottom = denominator < 0n ? -denominator : denominator;
     const scaled = (by: bigint): [bigint, bigint] => (by < 0n ? [top, bottom << -by] : [top << by, bottom]);
     let shift = BigInt(PRECISION - bitLength(top) + bitLength(bottom));
     let [dividend, divisor] = scaled(shift);

@@ -138,7 +138,8 @@ function operate(node: ExpressionOf<"binary">, scope: Scope): Value {
   if (operator === "||") return test(left, scope) || test(right, scope);
   if (operator === "==" || operator === "!=")
     return areEqual(evaluate(left, scope), evaluate(right, scope)) === (operator === "==");
-  const [a, b] = [number(left, scope), number(right, scope)];
+  const a = number(left, scope);
+  const b = number(right, scope);
   if ((operator === "/" || operator === "%") && b.numerator === 0n)
     throw new EvaluationError(node, "this divides by zero");
   const results = {
@@ -187,7 +188,8 @@ function collect(node: ExpressionOf<"for">, scope: Scope): Value {
   if (!node.key) return scopes.map((inner) => evaluate(node.value, inner));
   const result = new Map<string, Value>();
   for (const inner of scopes) {
-    const [key, value] = [text(node.key, inner), evaluate(node.value, inner)];
+    const key = text(node.key, inner);
+    const value = evaluate(node.value, inner);
     const earlier = result.get(key);
     if (earlier === undefined) result.set(key, node.groups ? [value] : value);
     else if (node.groups && Array.isArray(earlier)) earlier.push(value);

@@ -4,7 +4,9 @@ import { printHeredoc, printIteration, printQuoted, quote } from "./print-templa
 
 const STEP = "  ";
 const SHORT_TUPLE = 80;
-const [CONDITIONAL, UNARY, TERM] = [0, 7, 8];
+const CONDITIONAL = 0;
+const UNARY = 7;
+const TERM = 8;
 
 /** Two spaces a level, and a blank line around each block. */
 export function printBody({ items, dangling = [] }: Body, indent = ""): string {

@@ -26,7 +26,8 @@ export class SourceFile {
 
   position(offset: number): Position {
     const starts = this.#starts();
-    let [low, high] = [0, starts.length - 1];
+    let low = 0;
+    let high = starts.length - 1;
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
       if ((starts[middle] ?? 0) <= offset) low = middle;

@@ -18,7 +18,8 @@ export type Piece = { readonly range: Range } & (
 export function stripSpace(pieces: readonly Piece[]): void {
   pieces.forEach((piece, index) => {
     if (piece.kind === "text") return;
-    const [before, after] = [pieces[index - 1], pieces[index + 1]];
+    const before = pieces[index - 1];
+    const after = pieces[index + 1];
     if (piece.stripsBefore && before?.kind === "text") before.text = before.text.trimEnd();
     if (piece.stripsAfter && after?.kind === "text") after.text = after.text.trimStart();
   });

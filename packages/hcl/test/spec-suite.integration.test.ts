@@ -2,8 +2,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "@jest/globals";
-import { attributesOf, BigFloat, type Block, blocksOf, type Body, evaluate, type Expression } from "../src/index.js";
-import type { Range, Scope, Value } from "../src/index.js";
+import {
+  attributesOf,
+  BigFloat,
+  type Block,
+  blocksOf,
+  type Body,
+  evaluate,
+  type Expression,
+  type Range,
+  type Scope,
+  type Value,
+} from "../src/index.js";
 import { expectRoundTrip, parse } from "./support.js";
 
 const SUITE = resolve("../shared/corpus/hcl-spec");

@@ -10,7 +10,8 @@ export interface RuntimeOptions {
 
 export function readOptions(options: JsonObject): RuntimeOptions {
   const read = optionReader(options, ["binary", "buildTarget"]);
-  const [binary, buildTarget] = [read.text("binary"), read.text("buildTarget")];
+  const binary = read.text("binary");
+  const buildTarget = read.text("buildTarget");
   if (binary && buildTarget) throw read.invalid("binary", 'cannot be set together with "buildTarget"');
   return { binary, buildTarget };
 }

@@ -21,7 +21,8 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
     );
   }
   const env = {
-    ...{ ...job.env, ...config.env },
+    ...job.env,
+    ...config.env,
     PULUMI_ORGANIZATION: request.organization,
     PULUMI_PROJECT: request.project,
     PULUMI_ROOT_DIRECTORY: job.rootDirectory,

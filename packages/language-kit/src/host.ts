@@ -45,8 +45,14 @@ export function languageHost(createLanguage: (context: ComponentContext) => Lang
         announceDebugger: request.attachDebugger
           ? (address, config) => announceDebugger(context.network, engineAddress, address, config)
           : undefined,
-        ...{ rootDirectory, programDirectory, entryPoint: entryPoint || ".", options, engineAddress },
-        ...{ env: context.env, output: context.output, signal: AbortSignal.any([signal, closing.signal]) },
+        rootDirectory,
+        programDirectory,
+        entryPoint: entryPoint || ".",
+        options,
+        engineAddress,
+        env: context.env,
+        output: context.output,
+        signal: AbortSignal.any([signal, closing.signal]),
       });
       running.add(done);
       return done.finally(() => running.delete(done));

@@ -21,7 +21,10 @@ export function pluginFrom(
   const { parameterization, extensionParameterization: extension } = file;
   return [
     {
-      ...{ kind: "resource", name, version: text(file.version) || implied.version, server: text(file.server) },
+      kind: "resource",
+      name,
+      version: text(file.version) || implied.version,
+      server: text(file.server),
       parameterization: isJsonObject(parameterization) ? parameterOf(parameterization) : undefined,
       extension: isJsonObject(extension) ? parameterOf(extension) : undefined,
     },

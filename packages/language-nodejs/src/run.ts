@@ -1,6 +1,13 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Command, configEnvironment, debuggerAddress, dropsDebugMessages, type Job, runWithVerdict } from "@purlin/language-kit";
+import {
+  type Command,
+  configEnvironment,
+  debuggerAddress,
+  dropsDebugMessages,
+  type Job,
+  runWithVerdict,
+} from "@purlin/language-kit";
 import { findExecutable, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import type { LaunchPlan } from "./in-program/plan.js";

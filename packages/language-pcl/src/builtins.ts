@@ -5,8 +5,19 @@ import type { Range } from "@purlin/hcl";
 import { Archive, Asset, ByteString, errnoOf, isList, type Json } from "@purlin/model";
 import type { BuiltinName, Expression, ExpressionOf } from "@purlin/pcl";
 import type { Session } from "./session.js";
-import { entriesOf, merged, ProgramError, settle, type Settled, toList, toMap } from "./values.js";
-import { toNumber, toResource, toText, type Value } from "./values.js";
+import {
+  entriesOf,
+  merged,
+  ProgramError,
+  settle,
+  type Settled,
+  toList,
+  toMap,
+  toNumber,
+  toResource,
+  toText,
+  type Value,
+} from "./values.js";
 
 const LONGEST_RANGE = 1_000_000;
 

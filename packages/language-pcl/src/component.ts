@@ -11,7 +11,10 @@ export const component: Component = languageHost(({ network }) => ({
   async packages({ programDirectory }) {
     return (await requiredPackages(directorySource(programDirectory))).map(
       ({ name, version, downloadUrl, parameterization: own }) => ({
-        ...{ kind: "resource", name, version: version ?? "", server: downloadUrl ?? "" },
+        kind: "resource",
+        name,
+        version: version ?? "",
+        server: downloadUrl ?? "",
         parameterization: own && { ...own, value: Buffer.from(own.value, "base64") },
       }),
     );

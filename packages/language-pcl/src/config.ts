@@ -61,7 +61,8 @@ function parse(text: string): Json {
 }
 
 function conformPrimitive(json: null | boolean | number | string, type: Type): Value | undefined {
-  const [kind, text] = [json === null ? undefined : primitiveOf(type), String(json)];
+  const kind = json === null ? undefined : primitiveOf(type);
+  const text = String(json);
   if (kind === "string") return text;
   if (kind === "bool") return text === "true" || text === "false" ? text === "true" : undefined;
   return kind && text.trim() !== "" && (kind === "int" ? Number.isInteger : Number.isFinite)(Number(text))

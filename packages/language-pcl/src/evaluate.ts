@@ -3,8 +3,20 @@ import { type Expression, type ExpressionOf, primitiveOf } from "@purlin/pcl";
 import { callBuiltin } from "./builtins.js";
 import type { Frame } from "./frame.js";
 import { callMethod, invoke } from "./invokes.js";
-import { areEqual, entriesOf, merged, type Output, ProgramError, ResourceHandle, settle, toBool } from "./values.js";
-import { toMap, toNumber, toText, type Value } from "./values.js";
+import {
+  areEqual,
+  entriesOf,
+  merged,
+  type Output,
+  ProgramError,
+  ResourceHandle,
+  settle,
+  toBool,
+  toMap,
+  toNumber,
+  toText,
+  type Value,
+} from "./values.js";
 
 /** It waits only for a plain method. All else that takes time is an output. */
 export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
@@ -122,7 +134,8 @@ async function operate(node: ExpressionOf<"binary">, of: (part: Expression) => P
   const test = async (part: Expression): Promise<boolean> => toBool(await of(part), part.range);
   if (operator === "&&") return (await test(left)) && test(right);
   if (operator === "||") return (await test(left)) || test(right);
-  const [a, b] = [await of(left), await of(right)];
+  const a = await of(left);
+  const b = await of(right);
   if (operator === "==" || operator === "!=") return areEqual(a, b) === (operator === "==");
   const result = ARITHMETIC[operator](toNumber(a, left.range), toNumber(b, right.range));
   if (typeof result === "number" && !Number.isFinite(result))

@@ -17,8 +17,12 @@ import {
   type ResourceHandle,
   settle,
   type Settled,
+  toBool,
+  toList,
+  toNumber,
+  toText,
+  type Value,
 } from "./values.js";
-import { toBool, toList, toNumber, toText, type Value } from "./values.js";
 import { encodeProperties, plain } from "./wire.js";
 
 /** Gives its outputs. `args` is undefined for the root program, which reads the stack's config. */

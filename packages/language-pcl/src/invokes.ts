@@ -56,7 +56,10 @@ export async function invoke(node: ExpressionOf<"invoke">, of: Evaluate, { sessi
     if (containsUnknowns(properties)) return marks;
     const plugin = await pluginFields(called.package, session);
     const request = {
-      ...{ ...ACCEPTS, ...plugin, tok: called.token, dependsOn: dependencies },
+      ...ACCEPTS,
+      ...plugin,
+      tok: called.token,
+      dependsOn: dependencies,
       args: toWireProperties(transformProperties(properties, unwrapSecret)),
       parent: (await read.urn(options.parent)) ?? (await owner.identity).urn,
       provider: await providerReference(await read.provider(options.provider)),
@@ -78,16 +81,12 @@ export async function callMethod(node: ExpressionOf<"call">, of: Evaluate, { ses
   async function perform(): Promise<Settled> {
     const { wire, byProperty } = await encodeProperties(args, true);
     const request = {
-      ...{
-        ...(await pluginFields(called.package, session)),
-        tok: called.token,
-        args: wire,
-        argDependencies: byProperty,
-      },
-      ...{
-        provider: await providerReference(isProviderType(self.type) ? self : self.provider),
-        acceptsByteString: true,
-      },
+      ...(await pluginFields(called.package, session)),
+      tok: called.token,
+      args: wire,
+      argDependencies: byProperty,
+      provider: await providerReference(isProviderType(self.type) ? self : self.provider),
+      acceptsByteString: true,
     };
     const reply = await session.call((call) => session.monitor.call(request, call)).catch(refused(called, range));
     check(reply.failures, called, range);

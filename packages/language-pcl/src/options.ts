@@ -70,7 +70,8 @@ export async function providerReference(provider: ResourceHandle | undefined): P
 }
 
 async function aliasOf(alias: Alias, read: OptionReader): Promise<WireAlias> {
-  const [urn, parent] = [await read.as(alias.urn, toText), await read.urn(alias.parent)];
+  const urn = await read.as(alias.urn, toText);
+  const parent = await read.urn(alias.parent);
   if (urn !== undefined) return { alias: { $case: "urn", value: urn } };
   const orphan = (await read.as(alias.noParent, toBool)) ? ({ $case: "noParent", value: true } as const) : undefined;
   const [name = "", type = ""] = [await read.as(alias.name, toText), await read.as(alias.type, toText)];
@@ -99,25 +100,19 @@ export async function optionFields(
     encode(value, { keepsOutputs: false, dependencies: new Set() }),
   );
   const fields = {
-    ...{
-      protect: await read.as(options.protect, toBool),
-      retainOnDelete: await read.as(options.retainOnDelete, toBool),
-    },
-    ...{ deleteBeforeReplace, deleteBeforeReplaceDefined: deleteBeforeReplace !== undefined },
-    ...{ importId: await read.as(options.import, toText), version: await read.as(options.version, toText) },
-    ...{
-      pluginDownloadURL: await read.as(options.pluginDownloadURL, toText),
-      deletedWith: await read.urn(options.deletedWith),
-    },
-    ...{
-      ignoreChanges: options.ignoreChanges,
-      replaceOnChanges: options.replaceOnChanges,
-      hideDiffs: options.hideDiffs,
-    },
-    ...{
-      additionalSecretOutputs: options.additionalSecretOutputs,
-      providers: Object.fromEntries(await Promise.all(providers)),
-    },
+    protect: await read.as(options.protect, toBool),
+    retainOnDelete: await read.as(options.retainOnDelete, toBool),
+    deleteBeforeReplace,
+    deleteBeforeReplaceDefined: deleteBeforeReplace !== undefined,
+    importId: await read.as(options.import, toText),
+    version: await read.as(options.version, toText),
+    pluginDownloadURL: await read.as(options.pluginDownloadURL, toText),
+    deletedWith: await read.urn(options.deletedWith),
+    ignoreChanges: options.ignoreChanges,
+    replaceOnChanges: options.replaceOnChanges,
+    hideDiffs: options.hideDiffs,
+    additionalSecretOutputs: options.additionalSecretOutputs,
+    providers: Object.fromEntries(await Promise.all(providers)),
     dependencies: await read.dependencies(options.dependsOn),
     replaceWith: await Promise.all(
       ((await read.resources(options.replaceWith)) ?? []).map(async (it) => (await it.identity).urn),

@@ -68,7 +68,8 @@ function schemaOptions(schema: Resource, request: Partial<RegisterResourceReques
   );
   const secrets = schema.outputs.filter(({ secret }) => secret).map(({ name }) => name);
   return {
-    ...{ custom: schema.kind !== "component", remote: schema.kind === "component" },
+    custom: schema.kind !== "component",
+    remote: schema.kind === "component",
     aliases: [...(request.aliases ?? []), ...earlier],
     replaceOnChanges: [...new Set([...(request.replaceOnChanges ?? []), ...replacingPaths(schema)])],
     additionalSecretOutputs: [...new Set([...(request.additionalSecretOutputs ?? []), ...secrets])],
@@ -81,7 +82,8 @@ async function registerResource(
   inputs: ReadonlyMap<string, Value>,
   frame: Frame,
 ): Promise<Outcome> {
-  const [{ schema }, { session }] = [node, frame];
+  const { schema } = node;
+  const { session } = frame;
   const request = { ...(await pluginFields(schema.package, session)), ...given, ...schemaOptions(schema, given) };
   if (schema.token === "pulumi:pulumi:StackReference") {
     const stack = inputs.get("name") ?? given.name ?? "";
@@ -112,20 +114,25 @@ async function send(
 ): Promise<Outcome> {
   const { wire, byProperty, dependencies } = await encodeProperties(inputs, given.remote);
   const request = {
-    ...{ ...given, object: wire, propertyDependencies: byProperty },
-    ...{ dependencies: [...new Set([...(given.dependencies ?? []), ...dependencies])] },
-    ...{ aliasSpecs: true, supportsPartialValues: true, supportsResultReporting: true },
+    ...given,
+    object: wire,
+    propertyDependencies: byProperty,
+    dependencies: [...new Set([...(given.dependencies ?? []), ...dependencies])],
+    aliasSpecs: true,
+    supportsPartialValues: true,
+    supportsResultReporting: true,
   };
   const reply = await session
     .call((call) => session.monitor.registerResource(request, call))
     .catch(failed(node, given.name));
   return {
-    ...{ urn: reply.urn, id: given.custom ? reply.id : undefined, outputs: fromWireProperties(reply.object) },
-    ...{
-      isPartial: reply.unknown || (session.request.dryRun && !(given.custom && reply.id)),
-      byProperty: reply.propertyDependencies,
-    },
-    ...{ secrets: given.additionalSecretOutputs ?? [], hasFailed: reply.result !== Result.SUCCESS },
+    urn: reply.urn,
+    id: given.custom ? reply.id : undefined,
+    outputs: fromWireProperties(reply.object),
+    isPartial: reply.unknown || (session.request.dryRun && !(given.custom && reply.id)),
+    byProperty: reply.propertyDependencies,
+    secrets: given.additionalSecretOutputs ?? [],
+    hasFailed: reply.result !== Result.SUCCESS,
   };
 }
 
@@ -139,7 +146,9 @@ async function lookUp(
   const [identifier, { wire, dependencies }] = await Promise.all([settle(wanted), encodeProperties(state)]);
   const id = identifier.value === undefined ? "" : toText(identifier.value, node.range);
   const request = {
-    ...{ ...given, id: id || UNKNOWN_SENTINELS.string, properties: wire },
+    ...given,
+    id: id || UNKNOWN_SENTINELS.string,
+    properties: wire,
     dependencies: [...new Set([...(given.dependencies ?? []), ...identifier.dependencies, ...dependencies])],
   };
   const reply = await session

@@ -21,11 +21,13 @@ export async function runProgram(job: Job, request: RunRequest, network: Network
     throw new PurlinError("PROGRAM_NOT_FOUND", `there are no .pp files in ${job.programDirectory}`);
   if (job.announceDebugger) throw new PurlinError("COMMAND_UNSUPPORTED", "there is no debugger for PCL");
   const { project, diagnostics } = await bindProject({
-    ...{ source, load: schemaLoader(network, request.loaderTarget) },
+    source,
+    load: schemaLoader(network, request.loaderTarget),
     isSecret: (key) => request.configSecretKeys.includes(fullKey(key, request)),
   });
   if (!project) return { error: formatDiagnostics(diagnostics) };
-  const [monitor, engine] = [network.connect(request.monitorAddress), network.connect(job.engineAddress)];
+  const monitor = network.connect(request.monitorAddress);
+  const engine = network.connect(job.engineAddress);
   const hooks = new Hooks(job, network);
   try {
     const session = new Session(

@@ -1,12 +1,19 @@
 // Values on their way to the engine, and back.
-import { asUrn, containsSecrets, getOwn, isList, isPropertyMap, OutputValue, parseUrn, someValue } from "@purlin/model";
 import {
+  asUrn,
+  containsSecrets,
+  getOwn,
+  isList,
+  isPropertyMap,
   type JsonObject,
+  OutputValue,
+  parseUrn,
   type PropertyMap,
   type PropertyValue,
   ResourceReference,
   revealSecrets,
   Secret,
+  someValue,
   Unknown,
 } from "@purlin/model";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
@@ -62,7 +69,9 @@ export async function encodeProperties(values: ReadonlyMap<string, Value>, keeps
   const given = all.filter(({ value }) => value !== null);
   const properties = Object.fromEntries(given.map(({ name, value }) => [name, value]));
   return {
-    ...{ properties, wire: toWireProperties(properties), dependencies: [...new Set(all.flatMap(({ urns }) => urns))] },
+    properties,
+    wire: toWireProperties(properties),
+    dependencies: [...new Set(all.flatMap(({ urns }) => urns))],
     byProperty: Object.fromEntries(given.map(({ name, urns }) => [name, { urns }])),
   };
 }

@@ -12,12 +12,16 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 
 try {
   const job = {
-    ...{ rootDirectory: env.PULUMI_ROOT_DIRECTORY || process.cwd(), programDirectory: process.cwd(), entryPoint: "." },
+    rootDirectory: env.PULUMI_ROOT_DIRECTORY || process.cwd(),
+    programDirectory: process.cwd(),
+    entryPoint: ".",
     options: present({ toolchain: env.PULUMI_RUNTIME_TOOLCHAIN, virtualenv: env.PULUMI_RUNTIME_VIRTUALENV }) as Record<
       string,
       string
     >,
-    ...{ env, signal: stopping.signal, engineAddress: "" },
+    env,
+    signal: stopping.signal,
+    engineAddress: "",
     // The first line on stdout has to be the provider's port.
     output: (_: string, text: string) => output("stderr", text),
   };

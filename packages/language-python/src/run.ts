@@ -1,7 +1,15 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { type Command, configEnvironment, debuggerAddress, dropsDebugMessages, type Job, runWithVerdict, tool } from "@purlin/language-kit";
+import {
+  type Command,
+  configEnvironment,
+  debuggerAddress,
+  dropsDebugMessages,
+  type Job,
+  runWithVerdict,
+  tool,
+} from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
 import { isEnabled, runTool } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
@@ -41,8 +49,14 @@ export async function runProgram(
     config: request.config,
     secretKeys: request.configSecretKeys,
     settings: {
-      ...{ project, stack, organization, parallel, monitor: request.monitorAddress, engine: job.engineAddress },
-      ...{ dry_run: request.dryRun, root_directory: job.rootDirectory },
+      project,
+      stack,
+      organization,
+      parallel,
+      monitor: request.monitorAddress,
+      engine: job.engineAddress,
+      dry_run: request.dryRun,
+      root_directory: job.rootDirectory,
     },
   };
   const env = { ...environment.env, ...configEnvironment(request).env };

@@ -1,6 +1,16 @@
 // One file: a checksum of the rest, the length of a header in JSON, the header, and the code that it lists.
-import { closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync } from "node:fs";
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Code, CodeByFile } from "./code.js";

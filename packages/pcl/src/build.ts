@@ -2,8 +2,20 @@
 import type { Range } from "@purlin/hcl";
 import type { ApplyInput, BuiltinName, Entry, Expression, Item, Variable } from "./model/expression.js";
 import type { Type } from "./model/type.js";
-import { BOOL, commonType, holdsOutput, INT, mapOf, NULL, NUMBER, objectOf, outputOf, resolved } from "./types.js";
-import { DYNAMIC, STRING } from "./types.js";
+import {
+  BOOL,
+  commonType,
+  DYNAMIC,
+  holdsOutput,
+  INT,
+  mapOf,
+  NULL,
+  NUMBER,
+  objectOf,
+  outputOf,
+  resolved,
+  STRING,
+} from "./types.js";
 import { mapChildren } from "./walk.js";
 
 export function literal(value: null | boolean | number | string, range: Range): Expression {
@@ -48,7 +60,9 @@ export function object(entries: readonly Entry[], range: Range): Expression {
   return lift(
     entries.map(({ value }) => value),
     (...values) => ({
-      ...{ kind: "object", range, type: mapOf(commonType(values.map(({ type }) => type))) },
+      kind: "object",
+      range,
+      type: mapOf(commonType(values.map(({ type }) => type))),
       entries: entries.map((entry, at) => ({ ...entry, value: values[at] ?? entry.value })),
     }),
   );

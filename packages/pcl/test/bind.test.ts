@@ -3,7 +3,8 @@ import { bindProject, filesSource } from "../src/index.js";
 
 const properties = { name: { type: "string" }, size: { type: "integer" } };
 const SCHEMA = JSON.stringify({
-  ...{ name: "shop", version: "1.0.0" },
+  name: "shop",
+  version: "1.0.0",
   resources: { "shop:index:Shelf": { inputProperties: properties, requiredInputs: ["name"], properties } },
 });
 

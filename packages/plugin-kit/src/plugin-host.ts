@@ -4,14 +4,7 @@ import type { ProgramInfo } from "@purlin/protocol/pulumi/language";
 import type { LockedPlugin } from "@purlin/workspace";
 import { cachedVersions, cacheLocation, readReceipt } from "./cache.js";
 import { type Environment, isEnabled } from "./environment.js";
-import {
-  findInCache,
-  findPlugin,
-  type FoundPlugin,
-  type PluginSearch,
-  projectFileName,
-  reservedFor,
-} from "./find.js";
+import { findInCache, findPlugin, type FoundPlugin, type PluginSearch, projectFileName, reservedFor } from "./find.js";
 import type { InstallOptions, ProgressListener } from "./install/install.js";
 import { missingPackage } from "./installation.js";
 import { LanguageHost, sourceInfo } from "./language-host.js";
@@ -97,7 +90,11 @@ export class PluginHost {
     const { env, cwd, onProgress } = this.#options;
     const { installPlugin } = await import("./install/install.js");
     return installPlugin(request, {
-      ...{ ...options, env, cwd, onProgress, signal: call.signal },
+      ...options,
+      env,
+      cwd,
+      onProgress,
+      signal: call.signal,
       finish: (directory) => this.installSource(directory, request.kind, call),
     });
   }

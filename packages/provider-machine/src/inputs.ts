@@ -56,7 +56,8 @@ export function diffInputs(
 ): Partial<DiffResponse> {
   const inputsOf = (values: PropertyMap): PropertyMap =>
     mapValues(properties, (_, name) => revealSecrets(values[name] ?? null));
-  const [olds, wanted] = [inputsOf(state), inputsOf(news)];
+  const olds = inputsOf(state);
+  const wanted = inputsOf(news);
   const diffs = changedKeys(olds, wanted);
   const replaces = diffs.filter((name) => properties[name]?.replaces);
   const kindOf = (name: string): Kind => {
@@ -70,7 +71,9 @@ export function diffInputs(
   };
   return {
     changes: diffs.length > 0 ? DiffResponse_DiffChanges.DIFF_SOME : DiffResponse_DiffChanges.DIFF_NONE,
-    ...{ diffs, replaces, hasDetailedDiff: true },
+    diffs,
+    replaces,
+    hasDetailedDiff: true,
     detailedDiff: Object.fromEntries(diffs.map((name) => [name, { kind: kindOf(name), inputDiff: false }])),
   };
 }

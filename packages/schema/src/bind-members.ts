@@ -19,7 +19,10 @@ function bindMember(owner: Package, token: string, spec: Described, pointer: str
     [owner.name, ...(owner.spec.allowedPackageNames ?? [])].includes(prefix) || token.startsWith("pulumi:providers:");
   if (!isOurs) owner.report("error", pointer, `a token has to be like ${owner.name}:module:Name`);
   return {
-    ...{ package: owner, token, language: spec.language ?? {}, ...documented(spec) },
+    package: owner,
+    token,
+    language: spec.language ?? {},
+    ...documented(spec),
     ...(isProvider
       ? { module: "", name: "Provider" }
       : { module: prefix === "pulumi" ? "" : owner.moduleOf(module), name }),
@@ -34,7 +37,8 @@ export function bindNamedType(owner: Package, token: string, spec: ObjectSpec): 
       owner.report("error", below(pointer, "type"), "a type has to be an object, or have an `enum`");
     const properties = once(() => bindProperties(owner, spec.properties, spec.required, pointer));
     return {
-      ...{ ...member, kind: "object" },
+      ...member,
+      kind: "object",
       get properties() {
         return properties();
       },
@@ -88,7 +92,8 @@ export function bindResource(owner: Package, token: string, spec: ResourceSpec, 
     }),
   );
   return {
-    ...{ ...bindMember(owner, token, spec, pointer), kind },
+    ...bindMember(owner, token, spec, pointer),
+    kind,
     aliases: (spec.aliases ?? []).flatMap((alias) => (typeof alias === "string" ? alias : (alias.type ?? []))),
     get inputs() {
       return inputs();
@@ -122,12 +127,10 @@ export function bindFunction(owner: Package, token: string, spec: FunctionSpec):
   const outputs =
     result && !isTyped ? bindProperties(owner, result.properties, result.required, below(pointer, key)) : [];
   return {
-    ...{
-      ...bindMember(owner, token, spec, pointer),
-      kind: "function",
-      isPositional: order.length > 0,
-      isPlain: result?.plain === true,
-    },
+    ...bindMember(owner, token, spec, pointer),
+    kind: "function",
+    isPositional: order.length > 0,
+    isPlain: result?.plain === true,
     inputs: inputs.sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name)),
     outputs: !isTyped && (result ?? spec.plain === false) ? outputs : undefined,
     isOutputOnly: spec.plain === false,

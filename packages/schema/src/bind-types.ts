@@ -123,9 +123,15 @@ export function bindProperties(
     });
     const environment = spec.defaultInfo?.environment ?? [];
     return {
-      ...{ name, type, constant, required: needed.has(name), secret: spec.secret === true, ...documented(spec) },
+      name,
+      type,
+      constant,
+      required: needed.has(name),
+      secret: spec.secret === true,
+      ...documented(spec),
       default: value !== undefined || environment.length > 0 ? { value, environment } : undefined,
-      ...{ replaceOnChanges: spec.replaceOnChanges === true, willReplaceOnChanges: spec.willReplaceOnChanges === true },
+      replaceOnChanges: spec.replaceOnChanges === true,
+      willReplaceOnChanges: spec.willReplaceOnChanges === true,
     };
   });
 }

@@ -129,7 +129,8 @@ function lineAt(text: string, offset: number): number {
 /** One pass over the text, however many offsets there are. */
 function linesAt(text: string, offsets: readonly number[]): number[] {
   const lines = new Map<number, number>();
-  let [line, nextBreak] = [1, text.indexOf("\n")];
+  let line = 1;
+  let nextBreak = text.indexOf("\n");
   for (const offset of offsets.toSorted((a, b) => a - b)) {
     for (; nextBreak >= 0 && nextBreak < offset; line++) nextBreak = text.indexOf("\n", nextBreak + 1);
     lines.set(offset, line);

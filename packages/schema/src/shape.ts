@@ -13,14 +13,12 @@ const object = (properties: object, ...required: string[]): object => ({ type: "
 
 const described = { description: text, deprecationMessage: text, language: options, isOverlay: flag };
 const type = {
-  ...{
-    type: text,
-    $ref: text,
-    plain: flag,
-    items: ref("type"),
-    additionalProperties: ref("type"),
-    oneOf: listOf(ref("type")),
-  },
+  type: text,
+  $ref: text,
+  plain: flag,
+  items: ref("type"),
+  additionalProperties: ref("type"),
+  oneOf: listOf(ref("type")),
   discriminator: object({ propertyName: text, mapping: mapOf(text) }, "propertyName"),
 };
 const holder = { ...described, type: text, properties: mapOf(ref("property")), required: listOf(text) };
@@ -33,18 +31,21 @@ const result = object({ ...type, ...holder });
 export const SHAPE: object = {
   ...object(
     {
-      ...{ name: packageName, version, namespace: { type: "string", pattern: "^[a-z][a-z0-9]*(-[a-z0-9]+)*$" } },
-      ...{
-        displayName: text,
-        description: text,
-        homepage: text,
-        license: text,
-        repository: text,
-        pluginDownloadURL: text,
-      },
-      ...{ keywords: listOf(text), allowedPackageNames: listOf(text), language: mapOf(options) },
+      name: packageName,
+      version,
+      namespace: { type: "string", pattern: "^[a-z][a-z0-9]*(-[a-z0-9]+)*$" },
+      displayName: text,
+      description: text,
+      homepage: text,
+      license: text,
+      repository: text,
+      pluginDownloadURL: text,
+      keywords: listOf(text),
+      allowedPackageNames: listOf(text),
+      language: mapOf(options),
       meta: object({ moduleFormat: text, supportPack: flag }),
-      ...{ parameterization, extensionParameterization: parameterization },
+      parameterization,
+      extensionParameterization: parameterization,
       config: object({ variables: mapOf(ref("property")), defaults: listOf(text) }),
       provider: ref("resource"),
       resources: mapOf(ref("resource")),
@@ -65,21 +66,23 @@ export const SHAPE: object = {
   definitions: {
     type: object(type),
     property: object({
-      ...{ ...type, ...described, const: scalar, default: scalar, defaultInfo: object({ environment: listOf(text) }) },
-      ...{ secret: flag, replaceOnChanges: flag, willReplaceOnChanges: flag },
+      ...type,
+      ...described,
+      const: scalar,
+      default: scalar,
+      defaultInfo: object({ environment: listOf(text) }),
+      secret: flag,
+      replaceOnChanges: flag,
+      willReplaceOnChanges: flag,
     }),
     resource: object({
-      ...{
-        ...holder,
-        inputProperties: mapOf(ref("property")),
-        requiredInputs: listOf(text),
-        stateInputs: object(holder),
-      },
-      ...{
-        aliases: listOf({ type: ["string", "object"], properties: { type: text } }),
-        isComponent: flag,
-        methods: mapOf(text),
-      },
+      ...holder,
+      inputProperties: mapOf(ref("property")),
+      requiredInputs: listOf(text),
+      stateInputs: object(holder),
+      aliases: listOf({ type: ["string", "object"], properties: { type: text } }),
+      isComponent: flag,
+      methods: mapOf(text),
     }),
   },
 };

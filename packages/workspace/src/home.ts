@@ -37,7 +37,8 @@ export class HomeFolder {
   /** A backend with no users has no account. */
   async logIn(url: string, account?: Account): Promise<void> {
     const stored = await this.#read(this.#credentials);
-    const [accessTokens, accounts] = [asMap(stored.accessTokens), asMap(stored.accounts)];
+    const accessTokens = asMap(stored.accessTokens);
+    const accounts = asMap(stored.accounts);
     const earlier = asMap(getOwn(accounts, url));
     // What else Pulumi has noted, such as a refresh token, belongs to the token that it came with.
     const kept = !account || earlier.accessToken === account.accessToken ? earlier : {};

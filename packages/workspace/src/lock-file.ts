@@ -57,7 +57,10 @@ export async function writeLockFile(directory: string, locked: readonly LockedPl
   const plugins = locked
     .toSorted((a, b) => (order(a) < order(b) ? -1 : 1))
     .map(({ kind, name, version, source, checksums }) => ({
-      ...{ kind, name, version, source },
+      kind,
+      name,
+      version,
+      source,
       checksums: Object.fromEntries(Object.entries(checksums).sort()),
     }));
   const path = join(directory, LOCK_FILE_NAME);

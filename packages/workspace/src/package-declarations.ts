@@ -49,7 +49,8 @@ export function readPackageSources(file: YamlFile): Map<string, PackageSource> {
       name,
       {
         source: version ? `${source.replace(/@[^@/]+$/, "")}@${version}` : source,
-        ...{ parameters: words([...at, "parameters"]), extensions: words([...at, "extensions"]) },
+        parameters: words([...at, "parameters"]),
+        extensions: words([...at, "extensions"]),
         server: textAt(file, [...at, "pluginDownloadURL"]),
       },
     ];
@@ -75,7 +76,9 @@ export function recordPackage(file: YamlFile, name: string, given: PackageSource
   const isNamedAsExpected = basename(given.source) === `pulumi-resource-${plugin}`;
   const source = isLocal ? local(isNamedAsExpected ? dirname(given.source) : given.source) : given.source;
   const details = present({
-    ...{ parameters: given.parameters, extensions: given.extensions, pluginDownloadURL: given.server },
+    parameters: given.parameters,
+    extensions: given.extensions,
+    pluginDownloadURL: given.server,
   }) as Record<string, Json>;
   const version = isLocal ? undefined : splitPluginSource(source).version;
   const full = { ...(version ? { source: source.slice(0, -version.length - 1), version } : { source }), ...details };

@@ -81,7 +81,12 @@ async function readProject(file: YamlFile, files: Files): Promise<Project> {
   const packages = Object.keys(mapAt(file, ["packages"])).map((key) => readPackage(file, key, directory));
   return {
     declarations: readDeclarations(file, name),
-    ...{ file, files, name, directory, ...readRuntime(file), ...(await locateProgram(file, directory)) },
+    file,
+    files,
+    name,
+    directory,
+    ...readRuntime(file),
+    ...(await locateProgram(file, directory)),
     stackConfigDirectory: resolve(
       directory,
       textAt(file, ["stackConfigDir"]) ?? (typeof config === "string" ? config : "."),

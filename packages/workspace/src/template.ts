@@ -39,7 +39,10 @@ export async function readTemplateFile(
       return { key, description, fallback, secret: valueAt(file, [...at, "secret"]) === true };
     });
     return {
-      ...{ path, config, ...readRuntime(file), quickstart: textAt(file, ["template", "quickstart"]) },
+      path,
+      config,
+      ...readRuntime(file),
+      quickstart: textAt(file, ["template", "quickstart"]),
       description: textAt(file, ["template", "description"]) ?? own ?? "",
     };
   }

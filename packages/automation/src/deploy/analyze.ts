@@ -47,8 +47,11 @@ export function analyzeExport(workspace: Workspace, state: StoredDeployment, opt
       implement(BackendDefinition, { readState: () => toStateChunks(plain) }),
     );
     const request = {
-      ...{ policyPacks, stack: { organization: "organization", project, stack }, project: Project.create() },
-      ...{ environment: workspace.context.env, backendAddress: backend.address },
+      policyPacks,
+      stack: { organization: "organization", project, stack },
+      project: Project.create(),
+      environment: workspace.context.env,
+      backendAddress: backend.address,
     };
     return run(workspace, undefined, request, given).finally(() => backend.close());
   });

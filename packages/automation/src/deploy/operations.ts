@@ -125,7 +125,8 @@ function engineOptionsOf({ workspace }: Stack, options: AnyOptions): EngineOptio
   if (undebuggable !== undefined)
     throw new PurlinError("USAGE", "--attach-debugger has to be all, program, plugins or plugin:NAME");
   return EngineOptions.fromPartial({
-    ...{ ...options, ...lists },
+    ...options,
+    ...lists,
     attachDebugger: [...(options.attachDebugger ?? [])],
     refresh: options.refresh ?? workspace.project?.alwaysRefresh,
     disableIntegrityChecking: workspace.options.disableIntegrityChecking,

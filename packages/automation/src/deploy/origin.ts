@@ -24,16 +24,12 @@ const CI_SYSTEMS: readonly (readonly [marker: string, name: string | undefined, 
     "PULUMI_CI_SYSTEM",
     undefined,
     {
-      ...{
-        "ci.build.id": "PULUMI_CI_BUILD_ID",
-        "ci.build.number": "PULUMI_CI_BUILD_NUMBER",
-        "ci.build.type": "PULUMI_CI_BUILD_TYPE",
-      },
-      ...{
-        "ci.build.url": "PULUMI_CI_BUILD_URL",
-        "ci.pr.headSHA": "PULUMI_CI_PULL_REQUEST_SHA",
-        "ci.pr.number": "PULUMI_PR_NUMBER",
-      },
+      "ci.build.id": "PULUMI_CI_BUILD_ID",
+      "ci.build.number": "PULUMI_CI_BUILD_NUMBER",
+      "ci.build.type": "PULUMI_CI_BUILD_TYPE",
+      "ci.build.url": "PULUMI_CI_BUILD_URL",
+      "ci.pr.headSHA": "PULUMI_CI_PULL_REQUEST_SHA",
+      "ci.pr.number": "PULUMI_PR_NUMBER",
       "git.headName": "PULUMI_CI_BRANCH_NAME",
     },
   ],
@@ -66,7 +62,9 @@ export async function describeOrigin(
     ? {}
     : await describeCommit(workspace.requireProject().directory, env);
   const facts = {
-    ...{ ...read(FROM_VARIABLES, env), ...describeCi(env), ...present(commit) },
+    ...read(FROM_VARIABLES, env),
+    ...describeCi(env),
+    ...present(commit),
     "exec.kind": options.execKind ?? (options.program ? "auto.inline" : "auto.local"),
     "exec.agent": options.execAgent,
     "pulumi.version": PULUMI_VERSION,

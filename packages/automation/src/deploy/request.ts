@@ -38,14 +38,12 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
     request: {
       stack: name,
       project: {
-        ...{
-          runtime,
-          runtimeOptions,
-          rootDirectory,
-          programDirectory,
-          entryPoint,
-          clientAddress: options.client ?? "",
-        },
+        runtime,
+        runtimeOptions,
+        rootDirectory,
+        programDirectory,
+        entryPoint,
+        clientAddress: options.client ?? "",
         plugins: [...plugins],
         lockedPlugins: (await readLockFile(rootDirectory)) ?? [],
       },
@@ -71,7 +69,8 @@ export function readPolicyPacks(
     });
   }
   const packs = policyPacks.map(async (folder, index) => {
-    const [path, configFile] = [workspace.resolve(folder), policyPackConfigs[index]];
+    const path = workspace.resolve(folder);
+    const configFile = policyPackConfigs[index];
     const { version = "" } = await readPluginProject(path, "PulumiPolicy");
     return { path, version, config: configFile ? await readPolicyConfig(workspace.resolve(configFile)) : {} };
   });

@@ -123,7 +123,11 @@ function dependencyOf(spec: PackageSpec): PackageDependency {
   const base = parameterization ?? extensionParameterization;
   const own = base && { name, version, value: Buffer.from(base.parameter ?? "", "base64") };
   return {
-    ...{ kind: "resource", server, checksums: {}, ...(base?.baseProvider ?? { name, version }) },
-    ...{ parameterization: parameterization && own, extension: extensionParameterization && own },
+    kind: "resource",
+    server,
+    checksums: {},
+    ...(base?.baseProvider ?? { name, version }),
+    parameterization: parameterization && own,
+    extension: extensionParameterization && own,
   };
 }

@@ -80,7 +80,9 @@ export async function chooseProvider(plugins: Plugins, given: PackageSource): Pr
   }
   const { name, version, repository } = splitPluginSource(source);
   const request: PluginRequest = {
-    ...{ kind: "resource", name: name.replace(/\.git$/, ""), version },
+    kind: "resource",
+    name: name.replace(/\.git$/, ""),
+    version,
     server: repository ? `git://${repository}` : server,
   };
   try {

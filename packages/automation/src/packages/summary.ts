@@ -31,7 +31,8 @@ export function describePackage(
     const bound = await loadPackage({ ...document, spec }, externalLoader(plugins));
     const { module } = options;
     const isInModule = (member: Member): boolean => module === undefined || moduleOf(member) === module;
-    const [resources, functions] = [bound.resources().filter(isInModule), bound.functions().filter(isInModule)];
+    const resources = bound.resources().filter(isInModule);
+    const functions = bound.functions().filter(isInModule);
     const properties = (heading: string, list: readonly Property[] = []): PackageInfo["sections"][number] => ({
       heading,
       entries: list.map(({ name, type, required, description }) => ({
@@ -48,7 +49,8 @@ export function describePackage(
         : theOne("resource", resources, options.resource);
     const returned = member.kind === "function" && member.returns;
     return {
-      ...{ title: member.token, description: firstParagraph(member.description) },
+      title: member.token,
+      description: firstParagraph(member.description),
       sections: [
         properties("Inputs", member.inputs),
         returned
@@ -67,7 +69,8 @@ function wholePackage(bound: Package): PackageInfo {
     counts.set(moduleOf(member), count);
   }
   const entries = [...counts].map(([name, { resources, functions }]) => ({
-    ...{ name, description: "" },
+    name,
+    description: "",
     detail: `resources: ${resources}, functions: ${functions}`,
   }));
   return {

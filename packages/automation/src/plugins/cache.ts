@@ -123,7 +123,8 @@ async function matching(
 async function summarize({ name, kind, version, folder }: CachedPlugin): Promise<PluginSummary> {
   const { birthtimeMs, mtimeMs } = await lstat(folder);
   const installed = birthtimeMs || mtimeMs;
-  let [size, used] = [0, installed];
+  let size = 0;
+  let used = installed;
   for (const folders = [folder]; folders.length > 0;) {
     const parent = folders.pop() ?? "";
     for (const entry of await readdir(parent)) {

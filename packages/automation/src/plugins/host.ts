@@ -38,8 +38,12 @@ export async function withPlugins<T>(
   const output = onOutput ?? context.output;
   const locked = project && (await readLockFile(project.directory));
   const host = new PluginHost({
-    ...{ ...context, locked, frozen, onProgress },
-    ...{ projectDirectory: project?.directory ?? context.cwd, overrides: project?.plugins ?? [] },
+    ...context,
+    locked,
+    frozen,
+    onProgress,
+    projectDirectory: project?.directory ?? context.cwd,
+    overrides: project?.plugins ?? [],
   });
   // Other people's hosts quit when they cannot reach an engine.
   const engine = await context.network.listen(
@@ -65,8 +69,12 @@ export async function withPlugins<T>(
     "loopback",
   );
   const plugins: Plugins = {
-    ...{ workspace, host, locked, call: { engineAddress: engine.address, output, signal } },
-    ...{ schemas: new Map(), mappings: { key: "terraform", given: new Map() } },
+    workspace,
+    host,
+    locked,
+    call: { engineAddress: engine.address, output, signal },
+    schemas: new Map(),
+    mappings: { key: "terraform", given: new Map() },
   };
   try {
     return await work(plugins);

@@ -36,11 +36,9 @@ export async function declarationsOf(
 ): Promise<Declarations> {
   const blocks: Block[] = [];
   const secrets: Declarations["secrets"][number][] = [];
-  const [taken, variables, waiting] = [
-    new Set(["true", "false", "null", "range", "for"]),
-    new Map<string, string>(),
-    [] as ResourceState[],
-  ];
+  const taken = new Set(["true", "false", "null", "range", "for"]);
+  const variables = new Map<string, string>();
+  const waiting = [] as ResourceState[];
 
   function claim(name: string): string {
     const base = name
@@ -97,7 +95,9 @@ export async function declarationsOf(
   const imported = new Set(wanted);
   for (const resource of waiting) {
     const { urn, type, parent, protect, inputs = {} } = resource;
-    const [schema, variable, { name }] = [await schemaOf(resource), variables.get(urn) ?? "", parseUrn(urn)];
+    const schema = await schemaOf(resource);
+    const variable = variables.get(urn) ?? "";
+    const { name } = parseUrn(urn);
     const provider = tryParseProviderReference(resource.provider ?? "")?.urn;
     const options = [
       ...(parent && parseUrn(parent).type !== STACK_TYPE ? [build.attribute("parent", refer(parent))] : []),

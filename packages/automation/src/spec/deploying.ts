@@ -20,7 +20,9 @@ const REPORTING = commandLine({
   eventLog: text("Write each event as JSON to this file, or send it to tcp://host:port"),
 });
 const ENGINE = {
-  ...{ ...STACK, ...CONFIG_FILE, ...FROZEN },
+  ...STACK,
+  ...CONFIG_FILE,
+  ...FROZEN,
   parallel: count("The most provider operations at once. 0 is the default for this machine", {
     least: 0,
     short: "p",
@@ -36,7 +38,8 @@ const HISTORY = {
 };
 const RUNNING = { ...ENGINE, ...HISTORY, ...SHOW_SECRETS, ...REPORTING, ...DISPLAY };
 const CHANGING = {
-  ...{ ...YES, ...WAIT },
+  ...YES,
+  ...WAIT,
   ...commandLine({ skipPreview: toggle("Do not preview first", { short: "f" }) }),
   previewOnly: toggle("Change nothing, and take no lock"),
 };
@@ -66,7 +69,14 @@ const CONTINUING = {
 };
 const UNPROTECTING = { ignoreProtect: toggle("Delete and replace protected resources too") };
 const UPDATING = {
-  ...{ ...RUNNING, ...CONFIG, ...TARGETS, ...PROGRAM, ...REFRESH, ...EXPECTING, ...POLICY, ...UNPROTECTING },
+  ...RUNNING,
+  ...CONFIG,
+  ...TARGETS,
+  ...PROGRAM,
+  ...REFRESH,
+  ...EXPECTING,
+  ...POLICY,
+  ...UNPROTECTING,
   replaces: list("Replace this resource: a URN, which may have * and ** in it", { flag: "replace" }),
   targetReplaces: list("Both --target and --replace", { flag: "target-replace" }),
   attachDebugger: list("Wait for a debugger. After = comes all, program, plugins or plugin:NAME", { bare: "all" }),
@@ -83,7 +93,9 @@ export const DEPLOYING = {
     aliases: ["update"],
     api: "up",
     options: {
-      ...{ ...UPDATING, ...CHANGING, ...CONTINUING },
+      ...UPDATING,
+      ...CHANGING,
+      ...CONTINUING,
       ...commandLine({ plan: text("Refuse any step that is not in this plan") }),
       strict: toggle("Preview first, and refuse any step that the preview did not have"),
     },
@@ -112,7 +124,14 @@ export const DEPLOYING = {
     aliases: ["down", "dn"],
     api: "destroy",
     options: {
-      ...{ ...RUNNING, ...CHANGING, ...CONFIG, ...TARGETS, ...PROGRAM, ...REFRESH, ...CONTINUING, ...UNPROTECTING },
+      ...RUNNING,
+      ...CHANGING,
+      ...CONFIG,
+      ...TARGETS,
+      ...PROGRAM,
+      ...REFRESH,
+      ...CONTINUING,
+      ...UNPROTECTING,
       excludeProtected: toggle("Leave protected resources, and what they need"),
       remove: toggle("Then remove the stack and its config file"),
     },
@@ -124,7 +143,12 @@ export const DEPLOYING = {
     args: "[id..]",
     api: "refresh",
     options: {
-      ...{ ...RUNNING, ...CHANGING, ...CONFIG, ...TARGETS, ...PROGRAM, ...EXPECTING },
+      ...RUNNING,
+      ...CHANGING,
+      ...CONFIG,
+      ...TARGETS,
+      ...PROGRAM,
+      ...EXPECTING,
       ...commandLine({
         importPendingCreates: list("Adopt the object of a create that was cut off: its URN, then its ID"),
         clearPendingCreates: toggle("Forget the creates that were cut off"),
@@ -143,7 +167,10 @@ export const DEPLOYING = {
     summary: "Report what has changed outside Purlin. Writes nothing, and exits with 7 if anything has",
     api: "detectDrift",
     options: {
-      ...{ ...ENGINE, ...JSON_FLAG, ...TARGETS, ...PROGRAM },
+      ...ENGINE,
+      ...JSON_FLAG,
+      ...TARGETS,
+      ...PROGRAM,
       ignore: list("A property path that may drift, such as tags.* or rules[*].id"),
     },
     examples: ["--json --ignore 'tags.*'"],
@@ -153,7 +180,8 @@ export const DEPLOYING = {
     args: "[argument..]",
     api: "importResources",
     options: {
-      ...{ ...RUNNING, ...CHANGING },
+      ...RUNNING,
+      ...CHANGING,
       runProgram: toggle(
         "Run the program, and give each object the parent, provider and options of the resource with its type and name. It is the default with --from terraform",
       ),
@@ -182,7 +210,12 @@ export const DEPLOYING = {
     summary: "Update the stack whenever one of the project's files changes",
     api: "watch",
     options: {
-      ...{ ...ENGINE, ...HISTORY, ...DISPLAY, ...CONFIG, ...REFRESH, ...POLICY },
+      ...ENGINE,
+      ...HISTORY,
+      ...DISPLAY,
+      ...CONFIG,
+      ...REFRESH,
+      ...POLICY,
       paths: list("Watch this file or folder instead of the project's", { flag: "path" }),
     },
     examples: ["--path src"],
@@ -191,13 +224,11 @@ export const DEPLOYING = {
     summary: "Hold a stack's state against policy packs, without its program or providers",
     api: "analyze",
     options: {
-      ...{
-        ...STACK,
-        ...JSON_FLAG,
-        diff: DISPLAY.diff,
-        ...POLICY,
-        policyPacks: { ...POLICY.policyPacks, required: true },
-      },
+      ...STACK,
+      ...JSON_FLAG,
+      diff: DISPLAY.diff,
+      ...POLICY,
+      policyPacks: { ...POLICY.policyPacks, required: true },
       ...commandLine({ file: text("An export to read instead of a stack") }),
     },
     exclusive: [
@@ -210,7 +241,8 @@ export const DEPLOYING = {
     summary: "Show a run again, from the file of its --event-log",
     args: "<kind> <file>",
     options: {
-      ...{ ...DISPLAY, ...JSON_FLAG },
+      ...DISPLAY,
+      ...JSON_FLAG,
       ...commandLine({
         preview: toggle("The events are of a preview, although they do not say so", { short: "p" }),
         debug: toggle("Show debug messages", { short: "d" }),

@@ -18,7 +18,8 @@ export const PACKAGES = {
     args: SOURCE,
     api: "generateSdk",
     options: {
-      ...{ ...SERVER, ...EXTENSION },
+      ...SERVER,
+      ...EXTENSION,
       language: text("nodejs, python, go, another host's name, or all, which is the default and means the first three"),
       out: text("The folder that gets one folder for each language. The default is sdk", { short: "o" }),
       version: text("The SDK's version, instead of the schema's"),
@@ -53,7 +54,8 @@ export const PACKAGES = {
     args: SOURCE,
     api: "describePackage",
     options: {
-      ...{ ...SERVER, ...EXTENSION },
+      ...SERVER,
+      ...EXTENSION,
       module: text("List the members of this module", { short: "m" }),
       resource: text("Describe this resource", { short: "r" }),
       function: text("Describe this function", { short: "f" }),
@@ -73,7 +75,8 @@ export const PACKAGES = {
     args: SOURCE,
     api: "checkSchema",
     options: {
-      ...{ ...SERVER, ...EXTENSION },
+      ...SERVER,
+      ...EXTENSION,
       allowDanglingReferences: toggle("A reference to an undefined type is only a warning"),
     },
     examples: ["schema.yaml"],

@@ -14,7 +14,9 @@ const NEW = {
   aliases: ["create", "setup"],
   api: "createProject",
   options: {
-    ...{ ...GENERATING, ...SECRETS_PROVIDER, ...YES },
+    ...GENERATING,
+    ...SECRETS_PROVIDER,
+    ...YES,
     name: text("The project's name", { short: "n" }),
     description: text("The project's description", { short: "d" }),
     stack: text("The name of its first stack", { short: "s" }),
@@ -55,7 +57,8 @@ export const PROJECTS = {
     summary: "Install the dependencies and the plugins of the project, policy pack or plugin here",
     api: "install",
     options: {
-      ...{ ...INSTALLING, ...FROZEN },
+      ...INSTALLING,
+      ...FROZEN,
       noDependencies: toggle("Only the plugins"),
       noPlugins: toggle("Only the dependencies"),
       useLanguageVersionTools: toggle("Install the Node or Python that the project names, with fnm or pyenv"),

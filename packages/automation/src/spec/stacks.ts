@@ -13,7 +13,9 @@ import {
 } from "./shared.js";
 
 const SHOWING = {
-  ...{ ...STACK, ...OUTPUT, ...SHOW_SECRETS },
+  ...STACK,
+  ...OUTPUT,
+  ...SHOW_SECRETS,
   ...commandLine({
     showUrns: toggle("Show URNs", { short: "u" }),
     showIds: toggle("Show IDs", { short: "i" }),
@@ -40,7 +42,10 @@ export const STACKS = {
     aliases: ["new", "create", "setup"],
     api: "createStack",
     options: {
-      ...{ ...STACK, ...YES, ...SECRETS_PROVIDER, ...commandLine({ noSelect: toggle("Do not select it") }) },
+      ...STACK,
+      ...YES,
+      ...SECRETS_PROVIDER,
+      ...commandLine({ noSelect: toggle("Do not select it") }),
       copyConfigFrom: text("The stack whose config it starts with"),
     },
     examples: ["dev", "prod --copy-config-from dev"],
@@ -76,7 +81,8 @@ export const STACKS = {
     aliases: ["remove", "delete"],
     api: "removeStack",
     options: {
-      ...{ ...STACK, ...YES },
+      ...STACK,
+      ...YES,
       force: toggle("Even if it has resources", { short: "f" }),
       preserveConfig: toggle("Keep the config file"),
       removeBackups: toggle("Remove its backups too"),
@@ -139,7 +145,9 @@ export const STACKS = {
     summary: "Print the stack's state as JSON",
     api: "exportState",
     options: {
-      ...{ ...STACK, ...SHOW_SECRETS, ...commandLine({ file: text("Write to this file") }) },
+      ...STACK,
+      ...SHOW_SECRETS,
+      ...commandLine({ file: text("Write to this file") }),
       version: count("The state after this update of the history"),
     },
     examples: ["--file state.json"],
@@ -148,7 +156,9 @@ export const STACKS = {
     summary: "Replace the stack's state with an export",
     api: "importState",
     options: {
-      ...{ ...STACK, ...WAIT, ...commandLine({ file: text("Read this file instead of stdin") }) },
+      ...STACK,
+      ...WAIT,
+      ...commandLine({ file: text("Read this file instead of stdin") }),
       force: toggle("Take state that is invalid or another stack's, and replace state that cannot be read", {
         short: "f",
       }),
@@ -175,7 +185,8 @@ export const STACKS = {
     args: "<url> [name]",
     api: "migrateStack",
     options: {
-      ...{ ...YES, ...SECRETS_PROVIDER },
+      ...YES,
+      ...SECRETS_PROVIDER,
       target: text("The name of the copy"),
       force: toggle("Even if its state is invalid", { short: "f" }),
     },
@@ -186,12 +197,10 @@ export const STACKS = {
     aliases: ["hist"],
     api: "listHistory",
     options: {
-      ...{
-        ...STACK,
-        ...FORMAT,
-        ...SHOW_SECRETS,
-        ...commandLine({ fullDates: toggle("Show when, and not how long ago") }),
-      },
+      ...STACK,
+      ...FORMAT,
+      ...SHOW_SECRETS,
+      ...commandLine({ fullDates: toggle("Show when, and not how long ago") }),
       pageSize: count("How many to list: 10, or 0 for all", { least: 0 }),
       page: count("Which page to list"),
     },
@@ -216,7 +225,8 @@ export const STACKS = {
     args: "<version>",
     api: "replayUpdate",
     options: {
-      ...{ ...STACK, ...JSON_FLAG },
+      ...STACK,
+      ...JSON_FLAG,
       ...commandLine({
         step: count("Print the state after this step, as an export. 0 is the state before the first", { least: 0 }),
       }),

@@ -45,7 +45,8 @@ export const STATE = {
     aliases: ["mv"],
     api: "moveResources",
     options: {
-      ...{ ...YES, ...WAIT },
+      ...YES,
+      ...WAIT,
       ...commandLine({ source: text("The stack to take them from"), dest: text("The stack to move them to") }),
       includeParents: toggle("Move their parents too"),
     },

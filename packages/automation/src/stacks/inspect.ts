@@ -20,7 +20,10 @@ export async function inspectStack(stack: Stack, options: OptionsOf<"stack get">
   const [tags, state] = await Promise.all([getTags(stack), readStoredState(stack, { allowInvalid: true })]);
   const { manifest, resources = [] } = state;
   return {
-    ...{ project: stack.name.project, stack: stack.name.stack, backend: stack.backend.info.url, tags },
+    project: stack.name.project,
+    stack: stack.name.stack,
+    backend: stack.backend.info.url,
+    tags,
     manifest: manifest && { time: manifest.time, pulumiVersion: manifest.version },
     resources: resources.map(({ urn, type, id, parent }) => ({
       urn,

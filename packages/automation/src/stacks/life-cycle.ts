@@ -96,10 +96,8 @@ export async function renameStack(stack: Stack, newName: string): Promise<Stack>
     newName.includes("/") ? newName : fullName({ ...name, stack: newName }),
   );
   const renamed = { ...stack, name: parsed };
-  const [file, target] = [
-    await ownStackFile(stack),
-    workspace.project && (await StackFile.load(workspace.project, parsed.stack)),
-  ];
+  const file = await ownStackFile(stack);
+  const target = workspace.project && (await StackFile.load(workspace.project, parsed.stack));
   if (file?.exists && target?.exists && target.path !== file.path) {
     throw new PurlinError("STACK_EXISTS", `${target.path} is in the way`, {
       hint: "Remove that file, or choose another name.",

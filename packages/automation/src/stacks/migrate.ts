@@ -28,7 +28,8 @@ export async function migrateStack(
   options: MigrateOptions = {},
 ): Promise<Stack> {
   const { target, force: allowInvalid, secretsProvider } = options;
-  const [from, to] = [await workspace.backend(url), await workspace.backend()];
+  const from = await workspace.backend(url);
+  const to = await workspace.backend();
   const text = name ?? (await selectedName(workspace, url)) ?? fullName((await openStack(workspace)).name);
   const source = { workspace, backend: from, name: parseStackName(workspace, from, text) };
   // Each backend has its own default organization.

@@ -35,7 +35,8 @@ export function moveResources(
   which: readonly string[],
   options: MoveOptions = {},
 ): Promise<void> {
-  const [from, to] = [fullName(source.name), fullName(destination.name)];
+  const from = fullName(source.name);
+  const to = fullName(destination.name);
   if (from === to || source.backend !== destination.backend)
     throw new PurlinError("INVALID_REQUEST", "a move needs two stacks on one backend");
   const { workspace } = source;

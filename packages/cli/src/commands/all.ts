@@ -18,6 +18,19 @@ import { UP } from "./up.js";
 
 /** Its type makes the check fail for an operation of the specification that has no handler. */
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
-  ...{ ...UP, ...REFRESH, ...IMPORT, ...NEW, ...PLUGINS, ...CONFIG, ...STATE, ...BACKEND, ...ADMIN },
-  ...{ ...STACK, ...STACK_CONTENTS, ...STACK_HISTORY, ...STACK_TRANSFER, ...PACKAGES, ...CONVERT },
+  ...UP,
+  ...REFRESH,
+  ...IMPORT,
+  ...NEW,
+  ...PLUGINS,
+  ...CONFIG,
+  ...STATE,
+  ...BACKEND,
+  ...ADMIN,
+  ...STACK,
+  ...STACK_CONTENTS,
+  ...STACK_HISTORY,
+  ...STACK_TRANSFER,
+  ...PACKAGES,
+  ...CONVERT,
 };

@@ -34,7 +34,8 @@ export const REFRESH = {
     const stack = await stackOf(session, flags);
     const found = await withInterrupts(terminal, (interrupts) =>
       automation.detectDrift(stack, {
-        ...{ ...flags, ...interrupts },
+        ...flags,
+        ...interrupts,
         onEvent({ diagnosticEvent: { severity, urn, message = "", hint } = {} }) {
           const text = `${urn ? `${urn}: ` : ""}${message.trimEnd()}`;
           if (severity === "error") terminal.error(text, hint);

@@ -28,10 +28,13 @@ export const UP = {
       session,
       { ...flags, previewOnly: true },
       {
-        ...{ words: UPDATING, stack },
+        words: UPDATING,
+        stack,
         operate: (run) =>
           session.automation.preview(stack, {
-            ...{ ...flags, ...run, generatePlan: savePlan !== undefined },
+            ...flags,
+            ...run,
+            generatePlan: savePlan !== undefined,
             onEvent(event, phase) {
               const step = event.resourcePreEvent?.metadata;
               if (importFile && step?.op === "create" && step.new) created.push(step.new);
@@ -62,7 +65,9 @@ export const UP = {
     const display = await openDisplay(session, flags, { words: UPDATING, subject: subjectOf(stack, flags) });
     await withInterrupts(terminal, (interrupts) =>
       automation.watch(stack, {
-        ...{ execKind: "cli", ...flags, ...interrupts },
+        execKind: "cli",
+        ...flags,
+        ...interrupts,
         onEvent: (event, phase) => display.handle(event, phase),
         onSettled(failure) {
           if (failure) terminal.error(failure.message, failure.hint);

@@ -30,7 +30,8 @@ export function tracePage(roots: readonly Node[]): string {
     const { span, end, children, isCritical } = node;
     const bar = `<span><span class="bar" style="margin-left:${percent(span.timestamp - start)};width:${percent(end - span.timestamp)}"></span></span>`;
     const cells = `<span class="name" style="padding-left:${depth}em" title="${escaped(node.subject ?? span.name)}">${labelOf(node)}</span><span class="time">${time(end - span.timestamp)}</span>${bar}`;
-    const [critical, failed] = [isCritical ? "critical" : "", span.tags?.error ? "failed" : ""];
+    const critical = isCritical ? "critical" : "";
+    const failed = span.tags?.error ? "failed" : "";
     if (children.length === 0) return `<div class="row ${critical} ${failed}">${cells}</div>`;
     const isOpen = isCritical && end - span.timestamp > total / 20;
     return `<details class="${critical}"${isOpen ? " open" : ""}><summary class="row ${failed}">${cells}</summary>\n${children.map((child) => draw(child, depth + 1)).join("\n")}</details>`;

@@ -18,7 +18,8 @@ export function changeLine(
 ): string {
   const mark = paint("alarm", remark);
   const name = oneLine(typeof path === "string" ? path : formatPropertyPath(path));
-  const [old, next] = [showValue(before, whole), showValue(after, whole)];
+  const old = showValue(before, whole);
+  const next = showValue(after, whole);
   if (hidden || (before === undefined && after === undefined))
     return paint("yellow", `      ~ ${name}${hidden ? " (hidden)" : ""}`) + mark;
   if (before === undefined) return paint("green", `      + ${name}: ${next}`) + mark;

@@ -6,7 +6,8 @@ const MOST_EDITS = 2000;
 
 /** Lines that start with `+`, `-` or a space. Undefined for texts that are better shown whole. */
 export function diffTexts(before: string, after: string): { format: "JSON" | "text"; lines: string[] } | undefined {
-  const [oldJson, newJson] = [laidOut(before), laidOut(after)];
+  const oldJson = laidOut(before);
+  const newJson = laidOut(after);
   const isJson = oldJson !== undefined && newJson !== undefined && oldJson !== newJson;
   if (!isJson && !`${before}${after}`.includes("\n")) return undefined;
   const [from, to] = isJson ? [`${oldJson}\n`, `${newJson}\n`] : [before, after];

@@ -56,7 +56,9 @@ export async function generateProgram(
   const generated =
     project &&
     (await emitter.generate(project, {
-      ...{ isProject: settings !== undefined, source, localDependencies: Object.fromEntries(localDependencies) },
+      isProject: settings !== undefined,
+      source,
+      localDependencies: Object.fromEntries(localDependencies),
       name: typeof settings?.name === "string" ? settings.name : "program",
       refuse(range, message) {
         const isSaid = diagnostics.some((each) => each.range === range && each.message === message);

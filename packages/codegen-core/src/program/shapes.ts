@@ -1,6 +1,14 @@
 // What several languages have a better way to write.
-import { type Expression, type ExpressionOf, expressionsOf, type NodeOf, type Program } from "@purlin/pcl";
-import { type Project, type Variable, variablesIn } from "@purlin/pcl";
+import {
+  type Expression,
+  type ExpressionOf,
+  expressionsOf,
+  type NodeOf,
+  type Program,
+  type Project,
+  type Variable,
+  variablesIn,
+} from "@purlin/pcl";
 import { Names, title } from "../names.js";
 
 /** The parts of a template that only puts outputs in their places, with those outputs among them. */

@@ -6,7 +6,8 @@ import { block } from "./syntax.js";
 import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, type Value } from "./types.js";
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): Value {
-  const [{ file, types }, { name, args }] = [printer, node];
+  const { file, types } = printer;
+  const { name, args } = node;
   const [first, second] = args as readonly [Expression, Expression];
   const all = (type: GoType): string => args.map((it) => printer.to(it, type).code).join(", ");
   const helper = (called: string, given: GoType, result: GoType): Value =>

@@ -62,10 +62,8 @@ export function printCall({ self, function: called, args, range }: ExpressionOf<
     : ({ kind: "output", name: `${struct.name}Output`, element: struct } as const);
   if (!value || !("name" in value)) return atom(code, called.isPlain ? output.element : output);
   // The SDK gives the only property, where PCL has the object around it.
-  const [object, wrapped] = [
-    mapOf(ANY),
-    (inner: string): string => `map[string]any{${quote(String(value.name))}: ${inner}}`,
-  ];
+  const object = mapOf(ANY);
+  const wrapped = (inner: string): string => `map[string]any{${quote(String(value.name))}: ${inner}}`;
   if (called.isPlain) return atom(wrapped(code), object);
   const type = types.outputOf(object);
   return atom(`${code}.ApplyT(${applier("v", output.element, object.name, wrapped("v"))}).(${type.name})`, type);

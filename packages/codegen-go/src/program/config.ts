@@ -25,7 +25,8 @@ export function passedArgument(value: Expression, type: GoType, printer: Printer
 export function printConfig(node: Config, printer: Printer, name: string, reader: string): string {
   const { file, types } = printer;
   const type = types.natural(node.variable.type);
-  const [key, read] = [quote(configKey(node).key), types.natural(node.type)];
+  const key = quote(configKey(node).key);
+  const read = types.natural(node.type);
   const field = `args.${fieldNames(file.program, "config")(node.logicalName)}`;
   const given: Value = file.isComponent
     ? atom(field, type.kind === "output" ? ANY : argumentType(node, printer))

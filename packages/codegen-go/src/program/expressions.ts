@@ -163,7 +163,8 @@ export class Printer {
     const number = a === "int" && b === "int" && operator !== "/" && node.type.kind !== "number" ? INT : FLOAT;
     const operands =
       level < 3 ? BOOL : !isNumeric && operator.endsWith("=") && a && a === b ? this.types.natural(left.type) : number;
-    const [first, second] = [this.to(left, operands), this.to(right, operands)];
+    const first = this.to(left, operands);
+    const second = this.to(right, operands);
     if (operator === "%" && operands === FLOAT)
       return atom(`${this.file.standard("math", "Mod")}(${first.code}, ${second.code})`, FLOAT);
     return {
@@ -225,14 +226,12 @@ export class Printer {
       if (struct?.kind !== "struct") return undefined;
       const fields = struct.fields();
       const at = fields.findIndex(({ property }) => property.name === name);
-      const [field, methods] = [
-        fields[at],
-        accessorNames(
-          fields.map((it) => it.name),
-          struct.name.replace(/.*\./, ""),
-          false,
-        ),
-      ];
+      const field = fields[at];
+      const methods = accessorNames(
+        fields.map((it) => it.name),
+        struct.name.replace(/.*\./, ""),
+        false,
+      );
       if (!field) return undefined;
       value = atom(`${bound(value)}.${methods[at]}()`, this.types.output(field));
     }

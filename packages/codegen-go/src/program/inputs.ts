@@ -104,7 +104,8 @@ export class Inputs {
   /** With `mayHoldOutputs` a list or a map goes item by item, so that a secret in it stays the only one. */
   fromValue(value: Value, slot: Slot = UNTYPED, mayHoldOutputs = false, node?: Expression): string {
     const { file, types } = this.printer;
-    const [{ type }, from] = [slot, value.type];
+    const { type } = slot;
+    const from = value.type;
     const element = "element" in type ? { type: type.element, required: true } : UNTYPED;
     const each = (kind: "list" | "map"): string =>
       eachOf(file, value, kind, file.input(element), (item) => this.fromValue(item, element, mayHoldOutputs, node), ANY)
@@ -123,7 +124,8 @@ export class Inputs {
       if (from.kind === "primitive") return `${file.core(coreName({ ...from, name: from.base }) ?? "")}(${value.code})`;
       return anyOutput(file, value);
     }
-    const [wanted, required] = [types.output(slot), types.output({ type, required: true })];
+    const wanted = types.output(slot);
+    const required = types.output({ type, required: true });
     if (from.name === wanted.name || from.name === required.name) return value.code;
     if (from.kind !== "output") {
       if (value.code === "nil") return value.code;

@@ -1,9 +1,8 @@
 import { type ExpressionOf, type Variable, variablesIn } from "@purlin/pcl";
-import { convert } from "./convert.js";
+import { atom, convert } from "./convert.js";
 import type { Printer } from "./expressions.js";
 import { block, immediate } from "./syntax.js";
 import { ANY, INT, listOf, mapOf, STRING, type Value } from "./types.js";
-import { atom } from "./convert.js";
 
 /** Go refuses a variable that is not read, so those are left undefined. */
 export function loop(
@@ -35,7 +34,8 @@ export function printFor(node: ExpressionOf<"for">, printer: Printer): Value {
   const used = variablesIn(key, node.value, condition);
   const variables = [node.keyVariable, node.valueVariable].map((it) => (it && used.has(it) ? it : undefined));
   const statement = loop(printer, node.over, printer.value(node.collection), variables, () => {
-    const [place, { code }] = [key ? `result[${printer.string(key)}]` : "result", printer.to(node.value, element)];
+    const place = key ? `result[${printer.string(key)}]` : "result";
+    const { code } = printer.to(node.value, element);
     const step = `${place} = ${key && !groups ? code : `append(${place}, ${code})`}`;
     return condition ? block(`if ${printer.condition(condition)}`, step) : step;
   });

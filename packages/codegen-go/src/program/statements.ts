@@ -62,7 +62,8 @@ class Statements {
         return `${type.kind === "any" ? `var ${name} any =` : `${name} :=`} ${code}${unread}`;
       }
       case "deferred": {
-        const [resolver, type] = [file.names.claim(`resolve-${node.variable.name}`), printer.types.outputOf(ANY)];
+        const resolver = file.names.claim(`resolve-${node.variable.name}`);
+        const type = printer.types.outputOf(ANY);
         this.#resolvers.set(node.variable, resolver);
         printer.declare(node.variable, type);
         file.names.alias(node.variable, `${type.name}(${name})`);
@@ -119,13 +120,12 @@ export function printRoot(file: ProgramFile): string {
 
 export function printComponent(file: ProgramFile): string {
   const statements = new Statements(file);
-  const [{ printer }, { program }] = [statements, file];
+  const { printer } = statements;
+  const { program } = file;
   const { types, inputs } = printer;
-  const [name, argument, field] = [
-    file.className(program),
-    fieldNames(program, "config"),
-    fieldNames(program, "output"),
-  ];
+  const name = file.className(program);
+  const argument = fieldNames(program, "config");
+  const field = fieldNames(program, "output");
   const configs = program.nodes.filter((node) => node.kind === "config");
   const outputs = program.nodes.filter((node) => node.kind === "output");
   const registered = configs

@@ -3,7 +3,9 @@ import { commented, type Piece, remarks, shift, type Style } from "@purlin/codeg
 import type { NodeOf } from "@purlin/pcl";
 
 export const STYLE: Style = { marker: "//", unit: "\t" };
-export const [LOOSEST, UNARY, ATOM] = [0, 6, 7];
+export const LOOSEST = 0;
+export const UNARY = 6;
+export const ATOM = 7;
 const LONGEST_INLINE = 60;
 
 export function block(opening: string, ...statements: readonly string[]): string {

@@ -25,12 +25,10 @@ export interface Value {
 
 export const ANY: GoType = { kind: "any", name: "any" };
 const primitive = (base: (GoType & { kind: "primitive" })["base"]): GoType => ({ kind: "primitive", name: base, base });
-export const [STRING, INT, FLOAT, BOOL] = [
-  primitive("string"),
-  primitive("int"),
-  primitive("float64"),
-  primitive("bool"),
-];
+export const STRING = primitive("string");
+export const INT = primitive("int");
+export const FLOAT = primitive("float64");
+export const BOOL = primitive("bool");
 export const listOf = (element: GoType): GoType => ({ kind: "list", name: `[]${element.name}`, element });
 export const mapOf = (element: GoType): GoType => ({ kind: "map", name: `map[string]${element.name}`, element });
 export const pointerTo = (element: GoType): GoType =>

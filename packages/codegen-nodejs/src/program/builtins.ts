@@ -10,7 +10,8 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): C
 }
 
 function call(node: ExpressionOf<"builtin">, printer: Printer): string {
-  const [{ file }, { name, args }] = [printer, node];
+  const { file } = printer;
+  const { name, args } = node;
   const [first, second] = args as readonly [Expression, Expression];
   const all = (): string =>
     args.map((it, at) => (node.expandsFinal && at === args.length - 1 ? "..." : "") + printer.text(it)).join(", ");

@@ -111,7 +111,8 @@ export class Printer {
         ];
       case "object": {
         const fields = node.entries.map((entry) => {
-          const [{ key: name }, value] = [entry, this.text(entry.value)];
+          const { key: name } = entry;
+          const value = this.text(entry.value);
           return {
             ...entry,
             code: name.kind === "literal" ? this.field(String(name.value), value) : `[${this.text(name)}]: ${value}`,
@@ -190,7 +191,8 @@ export class Printer {
 
   #binary({ operator, left, right }: ExpressionOf<"binary">): Code {
     const level = LEVELS[operator];
-    const [a, b] = [this.text(left, level), this.text(right, level + 1)];
+    const a = this.text(left, level);
+    const b = this.text(right, level + 1);
     if (operator !== "==" && operator !== "!=") return [`${a} ${operator} ${b}`, level];
     if (right.type.kind === "null") return [`${a} ${operator} null`, level];
     const kinds = [left, right].map(({ type }) => primitiveOf(type.kind === "optional" ? type.element : type));
@@ -260,7 +262,9 @@ export class Printer {
 
   #apply(node: ExpressionOf<"apply">): string {
     const { inputs, body } = node;
-    const [{ file }, parts, chain] = [this, interpolationOf(node), memberChainOf(node)];
+    const { file } = this;
+    const parts = interpolationOf(node);
+    const chain = memberChainOf(node);
     if (parts) return `${file.pulumi}.interpolate${this.template(parts)}`;
     const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
     if (chain?.every(({ name }) => !OF_OUTPUTS.test(name)))

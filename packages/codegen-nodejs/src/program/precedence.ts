@@ -1,5 +1,8 @@
 // How tightly TypeScript's operators bind.
-export const [LOOSEST, CAST, UNARY, ATOM] = [0, 5, 8, 9];
+export const LOOSEST = 0;
+export const CAST = 5;
+export const UNARY = 8;
+export const ATOM = 9;
 export const LEVELS = {
   "||": 2,
   "&&": 3,

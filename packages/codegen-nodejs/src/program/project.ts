@@ -40,7 +40,9 @@ function projectFiles({ packages }: Project, { name, localDependencies }: Progra
     source(schema.name, schema.version ?? "*"),
   ]);
   const manifest = {
-    ...{ name: name.toLowerCase().replace(/[^\w.-]+|^[._]/g, "-"), private: true, main: "index.ts" },
+    name: name.toLowerCase().replace(/[^\w.-]+|^[._]/g, "-"),
+    private: true,
+    main: "index.ts",
     dependencies: { "@pulumi/pulumi": source("pulumi", nodeSdkRange()), ...Object.fromEntries(sdks) },
     devDependencies: { "@types/node": "^20.0.0", typescript: "^5.0.0" },
   };

@@ -123,7 +123,8 @@ export function printRoot(file: ProgramFile, isAsync: boolean): string {
 export function printComponent(file: ProgramFile): string {
   const statements = new Statements(file);
   const { program, pulumi } = file;
-  const [name, property] = [file.className(program), outputNames(program)];
+  const name = file.className(program);
+  const property = outputNames(program);
   const configs = program.nodes.filter((node) => node.kind === "config");
   const outputs = program.nodes.filter((node) => node.kind === "output");
   const fields = configs.flatMap((node) => {

@@ -68,7 +68,8 @@ function shapeOf(type: Type): string {
 
 /** PCL takes some values where TypeScript has to be told that they fit. */
 export function needsCast(given: Type, wanted: Type, depth = 0): boolean {
-  const [own, target] = [bare(given), bare(wanted)];
+  const own = bare(given);
+  const target = bare(wanted);
   const inner = (part: Type, place: Type): boolean =>
     (part.kind === "optional" && place.kind !== "optional" && place.kind !== "dynamic") ||
     needsCast(part, place, depth + 1);

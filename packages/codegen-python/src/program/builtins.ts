@@ -20,7 +20,8 @@ export function holdsSdkObject(type: Type, depth = 8): boolean {
 }
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): string {
-  const [{ file }, { name, args }] = [printer, node];
+  const { file } = printer;
+  const { name, args } = node;
   const [first, second, third] = args as readonly [Expression, Expression, Expression];
   const all = (): string[] => args.map((it) => printer.text(it));
   const helper = (called: HelperName, given = all()): string => printer.call(file.helpers.use(called), given);

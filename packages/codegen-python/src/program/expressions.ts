@@ -173,7 +173,8 @@ export class Printer {
       case "call":
         return [this.#call(node), ATOM];
       case "convert": {
-        const [kind, value] = [primitiveOf(node.type), this.text(node.value)];
+        const kind = primitiveOf(node.type);
+        const value = this.text(node.value);
         if (kind === "string")
           return [`${node.value.type.kind === "int" ? "str" : file.helpers.use("to_string")}(${value})`, ATOM];
         const converted = `${file.helpers.use(kind === "bool" ? "to_bool" : "to_number")}(${value})`;
@@ -216,7 +217,8 @@ export class Printer {
     const layout = schema && this.file.hasSdk(schema.package) ? layoutOf(schema.package) : undefined;
     const isClass = layout && !layout.hasDicts;
     const fields = node.entries.map((entry) => {
-      const [{ key }, value] = [entry, this.text(entry.value)];
+      const { key } = entry;
+      const value = this.text(entry.value);
       if (key.kind !== "literal") return { ...entry, code: `${this.text(key, OR)}: ${value}` };
       const name = attribute(String(key.value));
       return { ...entry, code: isClass ? `${name}=${value}` : `${quote(name)}: ${value}` };
@@ -227,7 +229,8 @@ export class Printer {
   }
 
   #member({ source, name }: ExpressionOf<"member">): string {
-    const [type, isOptional] = [bare(source.type), source.type.kind === "optional"];
+    const type = bare(source.type);
+    const isOptional = source.type.kind === "optional";
     if (source.kind === "reference" && this.file.hookArguments.has(source.variable))
       return /^(new|old)/.test(name)
         ? `(getattr(${this.text(source)}, ${quote(snake(name))}, None) or {})`
@@ -268,7 +271,8 @@ export class Printer {
       node.keyVariable,
       node.valueVariable,
       (clause) => {
-        const [value, filter] = [this.text(node.value), condition ? [`if ${this.text(condition, OR)}`] : []];
+        const value = this.text(node.value);
+        const filter = condition ? [`if ${this.text(condition, OR)}`] : [];
         if (!key) return this.comprehension(["[", "]"], value, clause, ...filter);
         if (!node.groups) return this.comprehension(["{", "}"], `${this.text(key, OR)}: ${value}`, clause, ...filter);
         return (
@@ -305,7 +309,8 @@ export class Printer {
 
   #apply(node: ExpressionOf<"apply">): string {
     const { inputs, body } = node;
-    const [{ file }, parts] = [this, interpolationOf(node)];
+    const { file } = this;
+    const parts = interpolationOf(node);
     if (parts?.every(({ type }) => bare(type).kind === "string"))
       return this.call(
         `${file.pulumi}.Output.concat`,

@@ -77,7 +77,8 @@ export class ProgramFile {
   /** `name` is in the same module as `member`. */
   member(member: Member, name = layoutOf(member.package).nameOf(member)): string {
     if (member.package.name === "pulumi") return `${this.pulumi}.${member.name}`;
-    const [layout, alias] = [layoutOf(member.package), this.#aliases.get(member.package.name)];
+    const layout = layoutOf(member.package);
+    const alias = this.#aliases.get(member.package.name);
     this.#imports.set(`import ${layout.packageName}${alias === layout.packageName ? "" : ` as ${alias}`}`, 1);
     return [alias, ...layout.modules.of(member).path, name].join(".");
   }

@@ -1,5 +1,11 @@
 // How tightly Python's operators bind.
-export const [LOOSEST, OR, NOT, COMPARISON, SUM, UNARY, ATOM] = [0, 2, 4, 5, 6, 8, 9];
+export const LOOSEST = 0;
+export const OR = 2;
+export const NOT = 4;
+export const COMPARISON = 5;
+export const SUM = 6;
+export const UNARY = 8;
+export const ATOM = 9;
 export const LEVELS = {
   "||": 2,
   "&&": 3,

@@ -1,6 +1,15 @@
 // The attributes and the nested blocks of a resource, a data source or a provider, as inputs.
-import { type Attribute, type Block, blocksOf, type Body, build, didYouMean, type Expression } from "@purlin/hcl";
-import { NOWHERE, type Range } from "@purlin/hcl";
+import {
+  type Attribute,
+  type Block,
+  blocksOf,
+  type Body,
+  build,
+  didYouMean,
+  type Expression,
+  NOWHERE,
+  type Range,
+} from "@purlin/hcl";
 import { unquoted } from "../addresses.js";
 import { NOTHING, record } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";

@@ -66,7 +66,8 @@ function withKey(address: Address, key: Expression | undefined): Address {
 
 /** The move that the two make together, if the second goes on from where the first ends. */
 function chained(first: Move, second: Move): Move | undefined {
-  const [end, start] = [first.to, second.from];
+  const end = first.to;
+  const start = second.from;
   const whole = (address: Address): string => describe([...pathOf(address), { name: lastOf(address).name }]);
   if (end.resource?.type !== start.resource?.type || whole(end) !== whole(start)) return undefined;
   if (describe(stepsOf(end)) === describe(stepsOf(start))) return { from: first.from, to: second.to };

@@ -1,6 +1,5 @@
 // `resource`, `data` and `provider` blocks.
-import { type Block, blocksOf, build, type Expression } from "@purlin/hcl";
-import { didYouMean } from "@purlin/hcl";
+import { type Block, blocksOf, build, didYouMean, type Expression } from "@purlin/hcl";
 import { providerType } from "@purlin/model";
 import { unquoted } from "../addresses.js";
 import { named } from "../expressions/code.js";

@@ -7,8 +7,19 @@ import { usesInvoke } from "../expressions/scope.js";
 import { textOf } from "../load/files.js";
 import { labelOf } from "../load/modules.js";
 import { type Variable, variableOf } from "../load/variables.js";
-import { ANY, elementOf, isPrimitive, join, mapParts, NONE, nullable, type Shape, shapeOfType } from "../shapes.js";
-import { shapeOfValue, STRING } from "../shapes.js";
+import {
+  ANY,
+  elementOf,
+  isPrimitive,
+  join,
+  mapParts,
+  NONE,
+  nullable,
+  type Shape,
+  shapeOfType,
+  shapeOfValue,
+  STRING,
+} from "../shapes.js";
 import { checked, conditionsIn } from "./checks.js";
 import type { Context, Declared, Given, Item } from "./context.js";
 import { attributes, type Fields, logicalName, withComments } from "./syntax.js";

@@ -1,8 +1,23 @@
 // Gives a value another shape: Terraform's conversions, and the way to and from the names of a provider.
 import { build, type Expression, type ExpressionOf, NOWHERE } from "@purlin/hcl";
 import { convert, type Definition, FUNCTIONS, parseType } from "@purlin/terraform-functions";
-import { elementOf, isForeign, isMapping, isPrimitive, isSequence, join, NULL, nullable, NUMBER } from "../shapes.js";
-import { partsOf, plainOf, type Shape, type ShapeOf, STRING, type Typed } from "../shapes.js";
+import {
+  elementOf,
+  isForeign,
+  isMapping,
+  isPrimitive,
+  isSequence,
+  join,
+  NULL,
+  nullable,
+  NUMBER,
+  partsOf,
+  plainOf,
+  type Shape,
+  type ShapeOf,
+  STRING,
+  type Typed,
+} from "../shapes.js";
 import { asList, itemOf, listUnlessNull, memberOf } from "./access.js";
 import { constant, isNull, loop, named, NOTHING, sequence, text } from "./code.js";
 import { libraryCall } from "./library.js";

@@ -2,8 +2,21 @@
 import { build, type Expression } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import { parseType } from "@purlin/terraform-functions";
-import { elementOf, holdsAny, isMapping, isPrimitive, isSequence, join, NUMBER, nullable } from "../shapes.js";
-import { partsOf, type Shape, shapeOfType, STRING, type Typed } from "../shapes.js";
+import {
+  elementOf,
+  holdsAny,
+  isMapping,
+  isPrimitive,
+  isSequence,
+  join,
+  nullable,
+  NUMBER,
+  partsOf,
+  type Shape,
+  shapeOfType,
+  STRING,
+  type Typed,
+} from "../shapes.js";
 import { memberOf } from "./access.js";
 import { isCallOf, loop, NOTHING } from "./code.js";
 import { collectionOf, conform, plain } from "./conform.js";

@@ -1,7 +1,19 @@
 // The shapes of what functions give.
 import type { Definition } from "@purlin/terraform-functions";
-import { ANY, anyFrom, elementOf, isSequence, join, NONE, nullable, partsOf, type Shape } from "../shapes.js";
-import { shapeOfType, STRING, unify } from "../shapes.js";
+import {
+  ANY,
+  anyFrom,
+  elementOf,
+  isSequence,
+  join,
+  NONE,
+  nullable,
+  partsOf,
+  type Shape,
+  shapeOfType,
+  STRING,
+  unify,
+} from "../shapes.js";
 
 const CONVERSIONS = ["tostring", "tonumber", "tobool", "tolist", "toset", "tomap"];
 const WITH_FRACTIONS = ["abs", "log", "max", "min", "pow", "sum", "tonumber"];

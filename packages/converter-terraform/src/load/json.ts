@@ -1,6 +1,13 @@
 // Terraform's JSON syntax, as the blocks and attributes that it stands for.
-import { type Attribute, type Block, type Body, type Expression, type Label, mapChildren } from "@purlin/hcl";
-import { parseTemplate } from "@purlin/hcl";
+import {
+  type Attribute,
+  type Block,
+  type Body,
+  type Expression,
+  type Label,
+  mapChildren,
+  parseTemplate,
+} from "@purlin/hcl";
 import { parseWithin } from "../addresses.js";
 import type { Reporter } from "../reporter.js";
 

@@ -1,7 +1,17 @@
 // What a `variable` block declares, and the values that `.tfvars` files give.
 import { resolve } from "node:path";
-import { type Attribute, attributesOf, type Block, evaluate, EvaluationError, type Expression } from "@purlin/hcl";
-import { NOWHERE, parseJson, type SourceFile, type Value } from "@purlin/hcl";
+import {
+  type Attribute,
+  attributesOf,
+  type Block,
+  evaluate,
+  EvaluationError,
+  type Expression,
+  NOWHERE,
+  parseJson,
+  type SourceFile,
+  type Value,
+} from "@purlin/hcl";
 import { ANY, convert, toJson, type Type, typeOfConstraint, ValueError } from "@purlin/terraform-functions";
 import { unquoted } from "../addresses.js";
 import { Reporter } from "../reporter.js";

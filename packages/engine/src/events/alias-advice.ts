@@ -31,7 +31,8 @@ const SYNTAXES: Readonly<Record<string, Syntax>> = {
 
 /** A JSON string is a literal in each of these languages. Any other gets the URN, which all of them take. */
 export function adviseOnAlias({ old, next }: Rename, runtime: string): { message: string; hint: string } {
-  const [before, after] = [parseUrn(old.urn), parseUrn(next.urn)];
+  const before = parseUrn(old.urn);
+  const after = parseUrn(next.urn);
   const isRenamed = before.name !== after.name;
   const isMoved = before.qualifiedType !== after.qualifiedType;
   const syntax = getOwn(SYNTAXES, runtime);

@@ -23,7 +23,8 @@ export function findRenames(deleted: readonly ResourceState[], created: readonly
   const formerUrns = new Map(renames.map(({ old, next }) => [next.urn, old.urn]));
   return renames.filter(({ old, next }) => {
     if (!old.parent || !next.parent || formerUrns.get(next.parent) !== old.parent) return true;
-    const [name, parentName] = [parseUrn(next.urn).name, parseUrn(next.parent).name];
+    const name = parseUrn(next.urn).name;
+    const parentName = parseUrn(next.parent).name;
     const inherited = name.startsWith(parentName) ? parseUrn(old.parent).name + name.slice(parentName.length) : name;
     return inherited !== parseUrn(old.urn).name;
   });

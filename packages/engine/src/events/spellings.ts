@@ -11,9 +11,13 @@ export function spellingsOf(text: string): string[] {
     ...[0, 1, 2].map((offset) => insideBase64(bytes, offset)).filter(({ length }) => length >= SHORTEST_PIECE),
   ];
   return [
-    ...[text, json, JSON.stringify(json).slice(1, -1), encodeURIComponent(bytes.toString())],
+    text,
+    json,
+    JSON.stringify(json).slice(1, -1),
+    encodeURIComponent(bytes.toString()),
     // Go's JSON, and Python's.
-    ...[json.replace(/[<>&]/g, escape), json.replace(/[\x7f-\uffff]/g, escape)],
+    json.replace(/[<>&]/g, escape),
+    json.replace(/[\x7f-\uffff]/g, escape),
     ...base64.flatMap((encoded) => [encoded, encoded.replaceAll("+", "-").replaceAll("/", "_")]),
   ];
 }

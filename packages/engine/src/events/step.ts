@@ -81,7 +81,13 @@ function describeState(state: ResourceState, redactor: Redactor | undefined): St
   const values = (map: PropertyMap = {}): StepState["inputs"] =>
     redactor ? redactor.redactValues(maskSecrets(toStoredProperties(map))) : toStoredProperties(map);
   return {
-    ...{ type, urn, id: text(id), parent, provider, inputs: values(state.inputs), outputs: values(state.outputs) },
+    type,
+    urn,
+    id: text(id),
+    parent,
+    provider,
+    inputs: values(state.inputs),
+    outputs: values(state.outputs),
     ...present({ custom, delete: state.delete, protect, taint, external, retainOnDelete, hideDiffs: state.hideDiff }),
     ...present({ initErrors: state.initErrors?.map(text), dependencies, propertyDependencies, sourcePosition }),
   };

@@ -41,7 +41,9 @@ export class Monitor {
         this.#noteSdkWithHooks();
         return {
           ...settings.stack,
-          ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
+          config: settings.config,
+          configSecretKeys: settings.secretConfigKeys,
+          dryRun: settings.dryRun,
           parallel: settings.options.parallel,
           supportedFeatures: offeredFeatures(settings.environment),
         };

@@ -9,7 +9,10 @@ export async function readResource(session: Session, request: ReadResourceReques
   const { type, additionalSecretOutputs } = request;
   const { result, state } = await session.declare({
     wanted: {
-      ...{ urn: urnFor(session, request), type, custom: true, external: true },
+      urn: urnFor(session, request),
+      type,
+      custom: true,
+      external: true,
       inputs: lowerOutputValues(await session.hashAssets(fromWireProperties(request.properties))),
       ...present({
         id: request.id === UNKNOWN_SENTINELS.string ? undefined : request.id,

@@ -65,7 +65,9 @@ export async function registerResource(
   const goal = await goalOf(session, urn, request);
   const { protect, retainOnDelete, deletedWith, provider, providers, type } = request;
   const heritage = {
-    ...{ protect, retainOnDelete, deletedWith },
+    protect,
+    retainOnDelete,
+    deletedWith,
     providers: { ...providers, ...(provider && request.custom && { [packageOf(type)]: provider }) },
     transforms: [...(session.remoteTransforms.get(urn) ?? []), ...transforms],
   };
@@ -90,7 +92,10 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
   const usesProvider = custom && !isProviderType(type);
   return {
     wanted: {
-      ...{ urn, type, custom, inputs: isProviderType(type) ? withProviderPackage(session, request, inputs) : inputs },
+      urn,
+      type,
+      custom,
+      inputs: isProviderType(type) ? withProviderPackage(session, request, inputs) : inputs,
       ...present({
         parent,
         protect,

@@ -1,13 +1,13 @@
 import {
   isJsonObject,
   type JsonObject,
+  type PropertyMap,
   PurlinError,
   type ResourceState,
   type SecretsProvider,
   type StepOp,
   tryParseProviderReference,
 } from "@purlin/model";
-import type { PropertyMap } from "@purlin/model";
 import type { Step } from "../events/step.js";
 
 export const PLAN_VERSION = 1;

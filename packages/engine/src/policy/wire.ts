@@ -18,7 +18,9 @@ export function describeForPolicy(
   properties: PropertyMap | undefined,
 ): AnalyzerResource {
   const identify = ({ urn, type }: ResourceState, values: PropertyMap | undefined): Partial<AnalyzerResource> => ({
-    ...{ urn, type, name: parseUrn(urn).name },
+    urn,
+    type,
+    name: parseUrn(urn).name,
     properties: toWireProperties(withoutInternal(values), FEATURES),
   });
   const { parent, protect, customTimeouts } = state;
@@ -29,7 +31,10 @@ export function describeForPolicy(
     dependencies: [...(state.dependencies ?? [])],
     propertyDependencies: mapValues(state.propertyDependencies ?? {}, (urns) => ({ urns: [...(urns ?? [])] })),
     options: {
-      ...{ parent, protect, deleteBeforeReplace, customTimeouts: customTimeouts ?? {} },
+      parent,
+      protect,
+      deleteBeforeReplace,
+      customTimeouts: customTimeouts ?? {},
       deleteBeforeReplaceDefined: deleteBeforeReplace !== undefined,
       ignoreChanges: [...(state.ignoreChanges ?? [])],
       additionalSecretOutputs: [...(state.additionalSecretOutputs ?? [])],

@@ -28,16 +28,17 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
   const required = requiredSpecs(await language.requiredPackages());
   if (!run.settings.options.skipPluginPreInstall) await fetchProviders(required, launching);
   const session: Session = {
-    ...{ run, declare, hashAssets: ports.hashAssets, address: "" },
+    run,
+    declare,
+    hashAssets: ports.hashAssets,
+    address: "",
     defaults: new DefaultProviders(run, declare, new Map(required.map((spec) => [packageName(spec), spec]))),
     packages: new Packages(run),
-    ...{
-      heritage: new Map(),
-      remoteTransforms: new Map(),
-      stackTransforms: [],
-      invokeTransforms: [],
-      unconstructed: [],
-    },
+    heritage: new Map(),
+    remoteTransforms: new Map(),
+    stackTransforms: [],
+    invokeTransforms: [],
+    unconstructed: [],
   };
   const dismissal = signal();
   const wantsToStay = signal();

@@ -55,8 +55,14 @@ export class Language {
     const { info, client } = this.#host;
     const request = {
       ...settings.stack,
-      ...{ info, pwd: info.programDirectory, program: info.entryPoint, monitorAddress, loaderTarget: engineAddress },
-      ...{ config: settings.config, configSecretKeys: settings.secretConfigKeys, dryRun: settings.dryRun },
+      info,
+      pwd: info.programDirectory,
+      program: info.entryPoint,
+      monitorAddress,
+      loaderTarget: engineAddress,
+      config: settings.config,
+      configSecretKeys: settings.secretConfigKeys,
+      dryRun: settings.dryRun,
       parallel: settings.options.parallel,
       attachDebugger: settings.options.attachDebugger.some((what) => what === "all" || what === "program"),
       args: this.#isInline ? [engineAddress] : [],

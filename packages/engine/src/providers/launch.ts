@@ -61,12 +61,15 @@ export async function connect(
     const handshake = await connection.call("Handshake", (client) =>
       client
         .handshake({
-          ...{ engineAddress, loaderTarget: engineAddress },
+          engineAddress,
+          loaderTarget: engineAddress,
           rootDirectory: process.directory,
           programDirectory: process.directory,
-          ...{ configureWithUrn: true, supportsViews: true },
+          configureWithUrn: true,
+          supportsViews: true,
           supportsRefreshBeforeUpdate: !isEnabled(settings.environment, "PULUMI_DISABLE_REFRESH_BEFORE_UPDATE"),
-          ...{ invokeWithPreview: true, acceptsByteString: true },
+          invokeWithPreview: true,
+          acceptsByteString: true,
         })
         .catch(ignoreUnimplemented),
     );

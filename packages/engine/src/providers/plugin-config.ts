@@ -70,10 +70,16 @@ export async function configure(
   ]);
   const response = await connection.call("Configure", (client) =>
     client.configure({
-      ...{ urn, type, id, name: parseUrn(urn).name },
+      urn,
+      type,
+      id,
+      name: parseUrn(urn).name,
       args: toWireProperties(config, { ...PLAIN, secrets: true, references: true }),
       variables: Object.fromEntries(variables),
-      ...{ acceptSecrets: true, acceptResources: true, sendsOldInputs: true, sendsOldInputsToDelete: true },
+      acceptSecrets: true,
+      acceptResources: true,
+      sendsOldInputs: true,
+      sendsOldInputsToDelete: true,
     }),
   );
   const accepted = handshake ?? response;

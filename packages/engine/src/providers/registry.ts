@@ -77,7 +77,8 @@ export class ProviderRegistry {
   /** Whether an object that one provider made is out of reach for another, as in another region. */
   moveReplaces(from: string | undefined, to: string | undefined): Promise<boolean> {
     if (from === to || from === undefined || to === undefined) return Promise.resolve(false);
-    const [before, after] = [this.#instance(from), this.#instance(to)];
+    const before = this.#instance(from);
+    const after = this.#instance(to);
     if (before === after) return Promise.resolve(false);
     const key = JSON.stringify([from, to]);
     const answer =

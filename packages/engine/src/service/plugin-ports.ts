@@ -19,8 +19,13 @@ export function pluginPorts(
   // Pulumi's protocol has no field for this. Three in four of an SDK's calls are messages for --debug.
   const env = { ...environment, PURLIN_DROP_DEBUG_MESSAGES: String(!request.options?.debug && !telemetry) };
   const host = new PluginHost({
-    ...{ network, env, projectDirectory: rootDirectory || cwd, cwd: programDirectory || cwd },
-    ...{ overrides: plugins, locked: lockedPlugins, frozen: request.options?.frozen },
+    network,
+    env,
+    projectDirectory: rootDirectory || cwd,
+    cwd: programDirectory || cwd,
+    overrides: plugins,
+    locked: lockedPlugins,
+    frozen: request.options?.frozen,
     onProgress: (progressEvent) => emit({ progressEvent }),
   });
   const debugged = request.options?.attachDebugger ?? [];

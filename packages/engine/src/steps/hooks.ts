@@ -108,7 +108,10 @@ function values(properties: PropertyMap | undefined, callback: Callback): JsonOb
 function describe(step: Step, callback: Callback): Partial<ResourceHookRequest> {
   const { urn, type, id } = subjectOf(step);
   return {
-    ...{ urn, type, id: id ?? step.old?.id, name: parseUrn(urn).name },
+    urn,
+    type,
+    id: id ?? step.old?.id,
+    name: parseUrn(urn).name,
     newInputs: values(step.new?.inputs, callback),
     oldInputs: values(step.old?.inputs, callback),
     oldOutputs: values(step.old?.outputs, callback),
@@ -121,7 +124,11 @@ function optionsOf(state: ResourceState): ResourceOptions {
   const { provider, parent, protect, retainOnDelete, deletedWith, replacementTrigger } = state;
   const list = (items: readonly string[] = []): string[] => [...items];
   return ResourceOptions.fromPartial({
-    ...{ provider, parent, protect, retainOnDelete, deletedWith },
+    provider,
+    parent,
+    protect,
+    retainOnDelete,
+    deletedWith,
     dependsOn: list(state.dependencies),
     ignoreChanges: list(state.ignoreChanges),
     replaceOnChanges: list(state.replaceOnChanges),

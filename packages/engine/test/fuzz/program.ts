@@ -43,7 +43,9 @@ export function simulatedLanguage(script: Script): Service[] {
         );
         await script.pause();
         const common = {
-          ...{ type, name, parent: parent?.urn ?? ROOT },
+          type,
+          name,
+          parent: parent?.urn ?? ROOT,
           provider: provider && `${provider.urn}::${provider.id || UNKNOWN}`,
           version: is.kind === "provider" ? "" : `${operation.providerVersion}.0.0`,
           dependencies: [aFrom, bFrom, dependsOn].flatMap((other) => other?.urn ?? []),
@@ -73,12 +75,10 @@ export function simulatedLanguage(script: Script): Service[] {
           ignoreChanges: is.ignoreA ? ["a"] : [],
           replaceOnChanges: is.replaceOnB ? ["b"] : [],
           hooks: is.hooks ? { beforeDelete: ["hook"], afterCreate: ["hook"] } : undefined,
-          ...{
-            protect: is.protect,
-            retainOnDelete: is.retain,
-            deleteBeforeReplace: is.deleteFirst,
-            supportsResultReporting: true,
-          },
+          protect: is.protect,
+          retainOnDelete: is.retain,
+          deleteBeforeReplace: is.deleteFirst,
+          supportsResultReporting: true,
         });
       }
 

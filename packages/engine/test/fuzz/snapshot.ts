@@ -33,14 +33,12 @@ export function generateSnapshot(program: Placed[], quirks: Quirk[], cloud: Clou
           ? cloud.add(inputs, is.kind === "custom" ? urn : undefined)
           : undefined;
       const entry = {
-        ...{
-          urn,
-          type: placed.type,
-          custom: is.kind !== "component",
-          parent: links.parent?.urn ?? ROOT,
-          inputs,
-          outputs: inputs,
-        },
+        urn,
+        type: placed.type,
+        custom: is.kind !== "component",
+        parent: links.parent?.urn ?? ROOT,
+        inputs,
+        outputs: inputs,
         ...present({
           id:
             object?.id ??

@@ -63,7 +63,9 @@ export async function attempt(given: Attempt): Promise<Result> {
   const provider = implement(
     ResourceProviderDefinition,
     simulatedProvider({
-      ...{ network, cloud, pause },
+      network,
+      cloud,
+      pause,
       ended: (objects, unseen) => check(() => oracle.ended(objects, unseen || crashed)),
       before(mutation) {
         check(() => oracle.beforeMutation(mutation));

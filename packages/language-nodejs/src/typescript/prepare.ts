@@ -47,7 +47,8 @@ export async function prepareTypeScript(
     esmHooks: script("esm-hooks"),
   };
   if (!entry) return settings;
-  const { errors, allowJs, aliases, code } = readCached(settings, entry) ?? (await compileApart(settings, entry, node, job));
+  const { errors, allowJs, aliases, code } =
+    readCached(settings, entry) ?? (await compileApart(settings, entry, node, job));
   if (errors) throw new PurlinError("COMPILE_FAILED", compileFailure(errors));
   return { ...settings, allowJs, aliases, code };
 }

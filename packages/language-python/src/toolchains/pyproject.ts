@@ -16,7 +16,8 @@ const OLDEST_MINOR = 10;
  */
 export async function declareInPyproject(job: Job, projectName?: string): Promise<void> {
   const { programDirectory } = job;
-  const [source, target] = [join(programDirectory, "requirements.txt"), join(programDirectory, "pyproject.toml")];
+  const source = join(programDirectory, "requirements.txt");
+  const target = join(programDirectory, "pyproject.toml");
   if (existsSync(target) || !existsSync(source)) return;
   await writeFile(
     target,
@@ -48,7 +49,16 @@ function pyprojectFor(projectName: string, requirements: Buffer, path: string, m
   });
   const name = projectName.replace(/[^a-z\d]+/gi, "-").replace(/^-|-$/g, "") || "program";
   return [
-    ...["[project]", `name = "${name}"`, 'version = "0.1.0"', `requires-python = ">=3.${minor},<4"`],
-    ...["dependencies = [", ...dependencies, "]", "", "[tool.poetry]", "package-mode = false", ""],
+    "[project]",
+    `name = "${name}"`,
+    'version = "0.1.0"',
+    `requires-python = ">=3.${minor},<4"`,
+    "dependencies = [",
+    ...dependencies,
+    "]",
+    "",
+    "[tool.poetry]",
+    "package-mode = false",
+    "",
   ].join("\n");
 }

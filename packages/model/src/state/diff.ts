@@ -38,9 +38,11 @@ export function diffValues(before: Json | undefined, after: Json | undefined, pa
 }
 
 export function diffStates(before: StoredDeployment, after: StoredDeployment): StateChange[] {
-  const [olds, news] = [entriesOf(before), entriesOf(after)];
+  const olds = entriesOf(before);
+  const news = entriesOf(after);
   return [...new Map([...olds, ...news])].flatMap(([key, { resource, role }]): StateChange[] => {
-    const [old, next] = [olds.get(key), news.get(key)];
+    const old = olds.get(key);
+    const next = news.get(key);
     if (!old || !next) return [{ urn: resource.urn, role, kind: old ? "removed" : "added", fields: [] }];
     const fields = maskSecrets(diffValues(comparable(old.resource), comparable(next.resource))).map((change) => ({
       path: change.path,

@@ -1,12 +1,35 @@
 // Members, indexes and iteration.
 import type { Range } from "@purlin/hcl";
-import { builtin, invalid, isInvalid, keyOf, lift, literal, opened, parameter, present } from "../build.js";
-import { record, reference } from "../build.js";
+import {
+  builtin,
+  invalid,
+  isInvalid,
+  keyOf,
+  lift,
+  literal,
+  opened,
+  parameter,
+  present,
+  record,
+  reference,
+} from "../build.js";
 import type { Expression, Iterated, Variable } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import { resourceMember } from "../schema-types.js";
-import { BOOL, describeType, DYNAMIC, elementOf, holdsOutput, INT, listOf, mapOf, objectOf } from "../types.js";
-import { optionalOf, outputOf, STRING } from "../types.js";
+import {
+  BOOL,
+  describeType,
+  DYNAMIC,
+  elementOf,
+  holdsOutput,
+  INT,
+  listOf,
+  mapOf,
+  objectOf,
+  optionalOf,
+  outputOf,
+  STRING,
+} from "../types.js";
 import { variablesIn } from "../walk.js";
 import { coerceOperand, takenApart } from "./coerce.js";
 import { choose } from "./operators.js";
@@ -59,7 +82,12 @@ export function index(from: Expression, given: Expression, range: Range, scope: 
     return lift([from, given], (source, key) => index(source, key, range, scope));
   if (given.type.kind === "output") return lift([given], (key) => index(from, key, range, scope));
   const made = (source: Expression, key: Expression, type: Type): Expression => ({
-    ...{ kind: "index", source, key, isChecked, type, range },
+    kind: "index",
+    source,
+    key,
+    isChecked,
+    type,
+    range,
   });
   return opened(from, (source) => {
     const { type } = source;
@@ -150,7 +178,8 @@ export function iterate(node: Expression, loop: Loop, scope: Scope): Expression 
     const value = condition ? choose(condition, entry, literal(null, range), range, scope) : entry;
     const plain = { key: undefined, condition: undefined, groups: false };
     const body: Loop["body"] = (_, item) => ({
-      ...{ key: key && field(item, "key"), value: field(item, "value") },
+      key: key && field(item, "key"),
+      value: field(item, "value"),
       condition: condition && {
         kind: "binary",
         operator: "!=",

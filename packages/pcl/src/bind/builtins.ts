@@ -4,8 +4,24 @@ import { getOwn } from "@purlin/model";
 import { asOutput, builtin, isInvalid, lift, literal, opened, parameter, reference } from "../build.js";
 import type { BuiltinName, Expression } from "../model/expression.js";
 import type { Type } from "../model/type.js";
-import { ANY_RESOURCE, ARCHIVE, ASSET, commonType, DYNAMIC, elementOf, INT, listOf, mapOf, NULL } from "../types.js";
-import { NUMBER, optionalOf, outputOf, primitiveOf, resolved, STRING } from "../types.js";
+import {
+  ANY_RESOURCE,
+  ARCHIVE,
+  ASSET,
+  commonType,
+  DYNAMIC,
+  elementOf,
+  INT,
+  listOf,
+  mapOf,
+  NULL,
+  NUMBER,
+  optionalOf,
+  outputOf,
+  primitiveOf,
+  resolved,
+  STRING,
+} from "../types.js";
 import { entriesOf, iteratedAs, withCollection } from "./access.js";
 import { bindCan, bindTry } from "./attempts.js";
 import { coerce, coerceOperand } from "./coerce.js";
@@ -85,20 +101,36 @@ function combining(result: Type): Definition {
 const marking = taking(1, 1, ([value], call) => made(call, [value], outputOf(value.type)));
 
 const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" | "call" | "recover", Definition>> = {
-  ...{ stack: simple([], STRING), project: simple([], STRING), organization: simple([], STRING) },
-  ...{ cwd: simple([], STRING), rootDirectory: simple([], STRING), notImplemented: simple([STRING], DYNAMIC) },
-  ...{ toBase64: simple([STRING], STRING), fromBase64: simple([STRING], STRING), sha1: simple([STRING], STRING) },
-  ...{ readFile: simple([STRING], STRING), filebase64: simple([STRING], STRING) },
-  ...{ filebase64sha256: simple([STRING], STRING), toJSON: simple([DYNAMIC], STRING) },
-  ...{ join: simple([STRING, listOf(STRING)], STRING), split: simple([STRING, STRING], listOf(STRING)) },
-  ...{ fileAsset: simple([STRING], ASSET), stringAsset: simple([STRING], ASSET), remoteAsset: simple([STRING], ASSET) },
-  ...{ fileArchive: simple([STRING], ARCHIVE), remoteArchive: simple([STRING], ARCHIVE) },
+  stack: simple([], STRING),
+  project: simple([], STRING),
+  organization: simple([], STRING),
+  cwd: simple([], STRING),
+  rootDirectory: simple([], STRING),
+  notImplemented: simple([STRING], DYNAMIC),
+  toBase64: simple([STRING], STRING),
+  fromBase64: simple([STRING], STRING),
+  sha1: simple([STRING], STRING),
+  readFile: simple([STRING], STRING),
+  filebase64: simple([STRING], STRING),
+  filebase64sha256: simple([STRING], STRING),
+  toJSON: simple([DYNAMIC], STRING),
+  join: simple([STRING, listOf(STRING)], STRING),
+  split: simple([STRING, STRING], listOf(STRING)),
+  fileAsset: simple([STRING], ASSET),
+  stringAsset: simple([STRING], ASSET),
+  remoteAsset: simple([STRING], ASSET),
+  fileArchive: simple([STRING], ARCHIVE),
+  remoteArchive: simple([STRING], ARCHIVE),
   fromJSON: simple([STRING], DYNAMIC),
   concat: combining(listOf(DYNAMIC)),
   merge: combining(mapOf(DYNAMIC)),
   assetArchive: simple([mapOf(ASSET)], ARCHIVE),
-  ...{ pulumiResourceName: simple([ANY_RESOURCE], STRING), pulumiResourceType: simple([ANY_RESOURCE], STRING) },
-  ...{ min: extreme, max: extreme, secret: marking, unsecret: marking },
+  pulumiResourceName: simple([ANY_RESOURCE], STRING),
+  pulumiResourceType: simple([ANY_RESOURCE], STRING),
+  min: extreme,
+  max: extreme,
+  secret: marking,
+  unsecret: marking,
   range: taking(1, 2, (args, call, { reporter }) => {
     const [from, to] = args.length === 2 ? args : [literal(0, call.range), args[0]];
     return lift([coerceOperand(from, INT, reporter), coerceOperand(to, INT, reporter)], (...ends) =>
@@ -141,7 +173,8 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
     ),
   ),
   recover: {
-    ...{ least: 2, most: 2 },
+    least: 2,
+    most: 2,
     bind({ args: [first, second], range }, scope) {
       const error = parameter("error", STRING);
       const value = first ? asOutput(scope.bind(first)) : literal(null, range);

@@ -1,13 +1,37 @@
 // Checks a value against the type of the place that it is put in, and converts it where HCL does.
 import type { Range } from "@purlin/hcl";
 import type { Property } from "@purlin/schema";
-import { apply, asOutput, isInvalid, keyOf, lift, literal, object, parameter, present } from "../build.js";
-import { reference, tuple } from "../build.js";
+import {
+  apply,
+  asOutput,
+  isInvalid,
+  keyOf,
+  lift,
+  literal,
+  object,
+  parameter,
+  present,
+  reference,
+  tuple,
+} from "../build.js";
 import type { Expression, ExpressionOf, Input } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import { propertyTypes } from "../schema-types.js";
-import { bare, describeType, elementOf, INT, listOf, mapOf, NULL, optionalOf } from "../types.js";
-import { BOOL, outputOf, primitiveOf, resolved, STRING } from "../types.js";
+import {
+  bare,
+  BOOL,
+  describeType,
+  elementOf,
+  INT,
+  listOf,
+  mapOf,
+  NULL,
+  optionalOf,
+  outputOf,
+  primitiveOf,
+  resolved,
+  STRING,
+} from "../types.js";
 import { fitOf } from "./fit.js";
 import { Reporter } from "./reporter.js";
 
@@ -46,7 +70,8 @@ function restate(node: Expression, wanted: Type, reporter: Reporter): Expression
     case "conditional": {
       if (node.type.kind === "output")
         return { ...node, whenTrue: inner(node.whenTrue), whenFalse: inner(node.whenFalse), type: outputOf(wanted) };
-      const [whenTrue, whenFalse] = [inner(node.whenTrue), inner(node.whenFalse)];
+      const whenTrue = inner(node.whenTrue);
+      const whenFalse = inner(node.whenFalse);
       const mayBeNull = [whenTrue, whenFalse].some(({ type }) => type.kind === "null" || type.kind === "optional");
       return { ...node, whenTrue, whenFalse, type: mayBeNull ? optionalOf(target) : target };
     }
@@ -127,7 +152,8 @@ export function checkInputs(
   }
   return kept.flatMap(({ nameRange, ...input }) => {
     const { name, value } = input;
-    const [type, constant] = [types.get(name), properties.get(name)?.constant];
+    const type = types.get(name);
+    const constant = properties.get(name)?.constant;
     if (!type) reporter.unknown(nameRange, `${owner} has no input "${name}"`, name, types.keys());
     if (constant !== undefined && value.kind === "literal" && value.value !== constant)
       reporter.error(value.range, `"${name}" can only be ${quoted(constant)}`);
@@ -165,7 +191,8 @@ function hasConstantsOf(node: Expression, member: Type): boolean {
 
 /** For a value that is known only by its type. */
 function convert(node: Expression, wanted: Type, reporter: Reporter): Expression {
-  const [own, target] = [resolved(node.type), bare(wanted)];
+  const own = resolved(node.type);
+  const target = bare(wanted);
   const fit = fitOf(own, target);
   if (fit === "none") return mismatch(node, target, reporter);
   const losesNull = own.kind === "optional" && wanted.kind !== "optional";
@@ -201,11 +228,20 @@ export function takenApart(node: Expression): Expression {
     return object(entries, range);
   }
   const isMap = type.kind === "map";
-  const [key, item] = [parameter("key", isMap ? STRING : INT), parameter("item", elementOf(type))];
+  const key = parameter("key", isMap ? STRING : INT);
+  const item = parameter("item", elementOf(type));
   return {
-    ...{ kind: "for", over: isMap ? "map" : "list", collection: node, condition: undefined, groups: false },
-    ...{ keyVariable: isMap ? key : undefined, key: isMap ? reference(key, range) : undefined },
-    ...{ valueVariable: item, value: reference(item, range), type, range },
+    kind: "for",
+    over: isMap ? "map" : "list",
+    collection: node,
+    condition: undefined,
+    groups: false,
+    keyVariable: isMap ? key : undefined,
+    key: isMap ? reference(key, range) : undefined,
+    valueVariable: item,
+    value: reference(item, range),
+    type,
+    range,
   };
 }
 

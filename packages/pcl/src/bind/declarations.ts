@@ -1,6 +1,16 @@
 // What a folder declares, as far as that shows without binding anything.
-import { type Attribute, attributesOf, type Block, blocksOf, type Body, childrenOf } from "@purlin/hcl";
-import type { Comment, Commented, Expression as Syntax, Range } from "@purlin/hcl";
+import {
+  type Attribute,
+  attributesOf,
+  type Block,
+  blocksOf,
+  type Body,
+  childrenOf,
+  type Comment,
+  type Commented,
+  type Expression as Syntax,
+  type Range,
+} from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import type { Reporter } from "./reporter.js";
 

@@ -29,7 +29,8 @@ export function bindExpression(node: Syntax, scope: Scope): Expression {
       return only && !second ? scope.bind(only) : template(node.parts, range, scope);
     }
     case "ifDirective": {
-      const [whenTrue, whenFalse] = [template(node.whenTrue, range, scope), template(node.whenFalse, range, scope)];
+      const whenTrue = template(node.whenTrue, range, scope);
+      const whenFalse = template(node.whenFalse, range, scope);
       return choose(scope.bind(node.condition), whenTrue, whenFalse, range, scope);
     }
     case "forDirective": {
@@ -62,7 +63,8 @@ export function bindExpression(node: Syntax, scope: Scope): Expression {
       return choose(scope.bind(node.condition), scope.bind(node.whenTrue), scope.bind(node.whenFalse), range, scope);
     case "for":
       return loop(node, scope, (inner) => ({
-        ...{ key: node.key && inner.bind(node.key), value: inner.bind(node.value) },
+        key: node.key && inner.bind(node.key),
+        value: inner.bind(node.value),
         condition: node.condition && inner.bind(node.condition),
       }));
   }
@@ -87,7 +89,9 @@ function bindObject(node: SyntaxOf<"object">, scope: Scope): Expression {
   }
   return lift(keys, (...known) => {
     const entries = node.items.map((item, at) => ({
-      ...{ ...item, key: known[at] ?? invalid(node.range), value: scope.bind(item.value) },
+      ...item,
+      key: known[at] ?? invalid(node.range),
+      value: scope.bind(item.value),
     }));
     return { ...object(entries, node.range), ...(node.dangling && { dangling: node.dangling }) };
   });

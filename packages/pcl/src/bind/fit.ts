@@ -12,7 +12,8 @@ function worst(fits: readonly Fit[]): Fit {
 }
 
 export function fitOf(given: Type, wanted: Type, depth = DEEPEST_CHECK): Fit {
-  const [own, target] = [bare(given), bare(wanted)];
+  const own = bare(given);
+  const target = bare(wanted);
   if (own === target || ["dynamic", "null", "union"].includes(own.kind) || target.kind === "dynamic") return "same";
   const inner = (part: Type, place: Type): Fit => (depth > 0 ? fitOf(part, place, depth - 1) : "same");
   const each = (parts: readonly Type[], place: Type): Fit => worst([...new Set(parts)].map((it) => inner(it, place)));

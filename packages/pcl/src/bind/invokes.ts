@@ -11,8 +11,11 @@ import { bindDependencies, bindPlain } from "./options.js";
 import type { Scope } from "./scope.js";
 
 const OPTIONS: Readonly<Record<keyof InvokeOptions, Type>> = {
-  ...{ provider: ANY_RESOURCE, parent: ANY_RESOURCE, dependsOn: listOf(ANY_RESOURCE) },
-  ...{ version: STRING, pluginDownloadURL: STRING },
+  provider: ANY_RESOURCE,
+  parent: ANY_RESOURCE,
+  dependsOn: listOf(ANY_RESOURCE),
+  version: STRING,
+  pluginDownloadURL: STRING,
 };
 
 export function bindInvoke({ args: [token, ...rest], range }: SyntaxOf<"call">, scope: Scope): Expression {
@@ -28,7 +31,12 @@ export function bindInvoke({ args: [token, ...rest], range }: SyntaxOf<"call">, 
   if (extra) return reporter.error(extra.range, "this argument is one too many");
   const options = bindOptions(written, scope);
   const make = (args: readonly Input[]): Expression => ({
-    ...{ kind: "invoke", function: called, args, options, type: outputOf(result), range },
+    kind: "invoke",
+    function: called,
+    args,
+    options,
+    type: outputOf(result),
+    range,
   });
   if (!called.isPositional) return withArguments(rest[0], called, token, scope, make);
   const given = rest
@@ -58,7 +66,8 @@ export function bindMethodCall({ args: [target, name, written], range }: SyntaxO
     const schema = self.type.kind === "resource" ? self.type.schema : undefined;
     if (!schema) return reporter.error(target.range, "a resource of a package is needed");
     const methods = new Map(schema.methods.map((each) => [each.name, each.function]));
-    const [method, called] = [name.value, methods.get(name.value)];
+    const method = name.value;
+    const called = methods.get(name.value);
     if (!called)
       return reporter.unknown(name.range, `${schema.token} has no method "${method}"`, method, methods.keys());
     const result = resultType(called);

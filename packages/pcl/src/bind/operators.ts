@@ -1,8 +1,20 @@
 import type { BinaryOperator, Range, UnaryOperator } from "@purlin/hcl";
 import { asOutput, lift, literal } from "../build.js";
 import type { Expression } from "../model/expression.js";
-import { bare, BOOL, commonType, holdsOutput, INT, isOptional, NUMBER, optionalOf, outputOf } from "../types.js";
-import { primitiveOf, resolved, STRING } from "../types.js";
+import {
+  bare,
+  BOOL,
+  commonType,
+  holdsOutput,
+  INT,
+  isOptional,
+  NUMBER,
+  optionalOf,
+  outputOf,
+  primitiveOf,
+  resolved,
+  STRING,
+} from "../types.js";
 import { coerce, coerceOperand } from "./coerce.js";
 import type { Scope } from "./scope.js";
 
@@ -67,6 +79,11 @@ export function choose(test: Expression, a: Expression, b: Expression, range: Ra
   const { nodes, type } = alike([a, b], scope);
   const [whenTrue = a, whenFalse = b] = nodes;
   return lift([coerceOperand(test, BOOL, scope.reporter)], (condition) => ({
-    ...{ kind: "conditional", condition, whenTrue, whenFalse, type, range },
+    kind: "conditional",
+    condition,
+    whenTrue,
+    whenFalse,
+    type,
+    range,
   }));
 }

@@ -11,9 +11,16 @@ import { coerce, coerceOperand } from "./coerce.js";
 import type { Scope } from "./scope.js";
 
 const VALUES: Readonly<Record<string, Type>> = {
-  ...{ parent: ANY_RESOURCE, provider: ANY_RESOURCE, deletedWith: ANY_RESOURCE },
-  ...{ protect: BOOL, retainOnDelete: BOOL, deleteBeforeReplace: BOOL },
-  ...{ import: STRING, version: STRING, pluginDownloadURL: STRING, envVarMappings: mapOf(STRING) },
+  parent: ANY_RESOURCE,
+  provider: ANY_RESOURCE,
+  deletedWith: ANY_RESOURCE,
+  protect: BOOL,
+  retainOnDelete: BOOL,
+  deleteBeforeReplace: BOOL,
+  import: STRING,
+  version: STRING,
+  pluginDownloadURL: STRING,
+  envVarMappings: mapOf(STRING),
 };
 const RESOURCE_LISTS = ["providers", "dependsOn", "replaceWith"];
 const PATHS = ["ignoreChanges", "replaceOnChanges", "hideDiffs", "additionalSecretOutputs"];
@@ -35,7 +42,10 @@ const RECORDS: Readonly<Record<string, Readonly<Record<string, Type>>>> = {
 const ALIAS = { name: STRING, type: STRING, parent: ANY_RESOURCE, noParent: BOOL };
 
 export const OPTION_NAMES: readonly string[] = [
-  ...[...Object.keys(VALUES), ...RESOURCE_LISTS, ...PATHS, ...Object.keys(RECORDS)],
+  ...Object.keys(VALUES),
+  ...RESOURCE_LISTS,
+  ...PATHS,
+  ...Object.keys(RECORDS),
   ...["aliases", "replacementTrigger", "range"],
 ];
 
@@ -55,7 +65,8 @@ export function bindOptions(
   scope: Scope,
 ): ResourceOptions {
   function bindOption({ name, value }: Attribute): unknown {
-    const [type, fields] = [getOwn(VALUES, name), getOwn(RECORDS, name)];
+    const type = getOwn(VALUES, name);
+    const fields = getOwn(RECORDS, name);
     if (type) return bindPlain(value, type, scope);
     if (fields) return bindRecord(value, name, fields, scope);
     if (name === "dependsOn") return bindDependencies(value, scope);

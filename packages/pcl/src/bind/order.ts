@@ -43,7 +43,8 @@ function edgesOf({ item }: Declaration, byName: ReadonlyMap<string | undefined, 
 /** It keeps its own stack, since a chain of references may be as long as the program. */
 export function orderOf(all: readonly Declaration[], reporter: Reporter): Order {
   const byName = new Map(all.map((declaration) => [declaration.name, declaration]));
-  const [placed, deferred] = [new Set<Declaration>(), new Set<Attribute>()];
+  const placed = new Set<Declaration>();
+  const deferred = new Set<Attribute>();
   const stack: { declaration: Declaration; waiting: Edge[]; followed?: Edge }[] = [];
   const depths = new Map<Declaration, number>();
   function enter(declaration: Declaration): void {

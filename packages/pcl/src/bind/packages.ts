@@ -1,8 +1,14 @@
 // The schemas that a program uses, and the members that its tokens name.
 import type { Range } from "@purlin/hcl";
 import { messageOf } from "@purlin/model";
-import { loadPackage, openPackage, type Package, type PackageFunction, parseSchema } from "@purlin/schema";
-import type { Resource } from "@purlin/schema";
+import {
+  loadPackage,
+  openPackage,
+  type Package,
+  type PackageFunction,
+  parseSchema,
+  type Resource,
+} from "@purlin/schema";
 import type { PackageDescriptor, Project } from "../model/program.js";
 import type { Reporter } from "./reporter.js";
 
@@ -14,7 +20,8 @@ export interface WantedPackage {
   readonly range: Range;
 }
 
-const [ANY, TEXT] = [{ $ref: "pulumi.json#/Any" }, { type: "string" }];
+const ANY = { $ref: "pulumi.json#/Any" };
+const TEXT = { type: "string" };
 
 /** What the engine serves by itself. */
 const CORE = openPackage({
@@ -26,8 +33,10 @@ const CORE = openPackage({
       required: ["name", "outputs"],
     },
     "pulumi:index:Stash": {
-      ...{ inputProperties: { input: ANY }, requiredInputs: ["input"] },
-      ...{ properties: { input: ANY, output: ANY }, required: ["input", "output"] },
+      inputProperties: { input: ANY },
+      requiredInputs: ["input"],
+      properties: { input: ANY, output: ANY },
+      required: ["input", "output"],
     },
   },
 });

@@ -4,8 +4,23 @@ import { invalid, parameter, reference } from "../build.js";
 import type { Expression, Variable } from "../model/expression.js";
 import type { Node, NodeOf } from "../model/program.js";
 import type { Type } from "../model/type.js";
-import { bare, BOOL, depthOf, DYNAMIC, holdsOutput, HOOK, isOptional, listOf, mapOf, NUMBER } from "../types.js";
-import { objectOf, optionalOf, outputOf, primitiveOf, STRING } from "../types.js";
+import {
+  bare,
+  BOOL,
+  depthOf,
+  DYNAMIC,
+  holdsOutput,
+  HOOK,
+  isOptional,
+  listOf,
+  mapOf,
+  NUMBER,
+  objectOf,
+  optionalOf,
+  outputOf,
+  primitiveOf,
+  STRING,
+} from "../types.js";
 import { coerce } from "./coerce.js";
 import { attributeOf, commentsIn, commentsOf, textOf } from "./declarations.js";
 import { bindPlain } from "./options.js";
@@ -82,7 +97,8 @@ function flagOf(block: Block, name: string, { reporter }: Scope): boolean {
 }
 
 function bindConfig(block: Block, scope: Scope, around: Surroundings): NodeOf<"config"> {
-  const [{ reporter }, { given }] = [scope, around];
+  const { reporter } = scope;
+  const { given } = around;
   reporter.checkItems(block, ["default", "description", "secret", "nullable", "__logicalName"]);
   const [name = "", label] = [block.labels[0]?.value, block.labels[1]];
   const written = attributeOf(block, "default");
@@ -103,9 +119,15 @@ function bindConfig(block: Block, scope: Scope, around: Surroundings): NodeOf<"c
   const read = (fallback ? isOptional(fallback.type) : mayBeLeftOut) ? optionalOf(type) : type;
   const isEventual = isSecret || given?.has(name) || (fallback && holdsOutput(fallback.type));
   return {
-    ...{ kind: "config", variable: { kind: "config", name, type: isEventual ? outputOf(read) : read }, type, isSecret },
-    ...{ logicalName, default: fallback },
-    ...{ isOptional: mayBeLeftOut, isDeferred: given?.get(name) === "deferred", range: block.range },
+    kind: "config",
+    variable: { kind: "config", name, type: isEventual ? outputOf(read) : read },
+    type,
+    isSecret,
+    logicalName,
+    default: fallback,
+    isOptional: mayBeLeftOut,
+    isDeferred: given?.get(name) === "deferred",
+    range: block.range,
     description: textOf(block, "description", reporter),
   };
 }
@@ -136,12 +158,14 @@ function bindHook(block: Block, scope: Scope): Node | undefined {
     return attribute && bindPlain(attribute.value, BOOL, scope);
   };
   return {
-    ...{ kind: "hook", on, variable: { kind: "hook", name, type: HOOK }, args, range: block.range },
-    ...{
-      logicalName: textOf(block, "__logicalName", reporter) ?? name,
-      onDryRun: flag("onDryRun"),
-      ignoreErrors: flag("ignoreErrors"),
-    },
+    kind: "hook",
+    on,
+    variable: { kind: "hook", name, type: HOOK },
+    args,
+    range: block.range,
+    logicalName: textOf(block, "__logicalName", reporter) ?? name,
+    onDryRun: flag("onDryRun"),
+    ignoreErrors: flag("ignoreErrors"),
     command: bindPlain(written.value, listOf(STRING), scope.with([["args", reference(args, block.range)]])),
   };
 }

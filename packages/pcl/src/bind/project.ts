@@ -29,14 +29,18 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
   const packages = new Packages();
   await packages.load(wantedPackages(folders, reading), load, reading);
   const ordered = folders.map((folder) => ({
-    ...{ folder, order: orderOf(folder.declarations, reading), given: new Map() as Arguments },
+    folder,
+    order: orderOf(folder.declarations, reading),
+    given: new Map() as Arguments,
   }));
   const argumentsOf = new Map(ordered.map(({ folder, given }) => [folder, given]));
   const snapshot = (): string => JSON.stringify(ordered.map(({ given }) => [...given]));
 
   // An argument of a component is an output only if some caller gives one, which shows once the callers are bound.
   for (;;) {
-    const [before, reporter, programs] = [snapshot(), new Reporter(strict), new Map<Folder, Program>()];
+    const before = snapshot();
+    const reporter = new Reporter(strict);
+    const programs = new Map<Folder, Program>();
     for (const { folder, order, given } of ordered) {
       const nodes = bindNodes(order, new Scope(reporter, packages, bindExpression), {
         given: folder.path === "" ? undefined : given,

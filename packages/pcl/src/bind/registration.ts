@@ -6,8 +6,20 @@ import { invalid, parameter, record, reference } from "../build.js";
 import type { Expression, Input, Variable } from "../model/expression.js";
 import type { Node, Program, Registration, Repeat } from "../model/program.js";
 import type { Type } from "../model/type.js";
-import { ANY_RESOURCE, bare, elementOf, holdsOutput, INT, listOf, mapOf, optionalOf, outputOf } from "../types.js";
-import { primitiveOf, resolved, STRING } from "../types.js";
+import {
+  ANY_RESOURCE,
+  bare,
+  elementOf,
+  holdsOutput,
+  INT,
+  listOf,
+  mapOf,
+  optionalOf,
+  outputOf,
+  primitiveOf,
+  resolved,
+  STRING,
+} from "../types.js";
 import { iterate, iteratedAs, withCollection } from "./access.js";
 import { checkInputs, coerceOperand, type GivenInput } from "./coerce.js";
 import { attributeOf, commentsIn, commentsOf, optionsBlockOf, textOf } from "./declarations.js";
@@ -55,7 +67,9 @@ export function bindResource(block: Block, scope: Scope): Node | undefined {
   const declared = isRead ? (schema.state ?? []).map((it) => ({ ...it, required: false })) : schema.inputs;
   let id: Expression | undefined;
   const registration = bindRegistration(block, schema.kind, scope, {
-    ...{ kind: "resource", type: { kind: "resource", schema }, own: isRead ? ["id"] : [] },
+    kind: "resource",
+    type: { kind: "resource", schema },
+    own: isRead ? ["id"] : [],
     properties: () => propertiesOf(schema),
     inputs(given, inner) {
       id = written && coerceOperand(inner.bind(written.value), STRING, scope.reporter);
@@ -87,8 +101,10 @@ export function bindComponent(
   const configs = callee?.program.nodes.filter((node) => node.kind === "config") ?? [];
   const types = new Map(configs.map((it) => [it.logicalName, it.isOptional ? optionalOf(it.type) : it.type]));
   const registration = bindRegistration(block, "component", scope, {
-    ...{ kind: "component", type: callee ? { kind: "component", program: callee.program } : ANY_RESOURCE },
-    ...{ own: callee ? [] : ["token"], properties: () => undefined },
+    kind: "component",
+    type: callee ? { kind: "component", program: callee.program } : ANY_RESOURCE,
+    own: callee ? [] : ["token"],
+    properties: () => undefined,
     deferredFor: (attribute) => deferred(attribute, types.get(attribute.name) ?? STRING),
     inputs(given) {
       if (!callee) return [...given];
@@ -142,7 +158,9 @@ function bindRegistration(block: Block, kind: string, outer: Scope, shape: Shape
   const name = block.labels[0]?.value ?? "";
   const variable: Variable = { kind: shape.kind, name, type: repeatedType(shape.type, repeat) };
   return {
-    ...{ variable, repeat, logicalName: textOf(block, "__logicalName", reporter) ?? name },
+    variable,
+    repeat,
+    logicalName: textOf(block, "__logicalName", reporter) ?? name,
     inputs: shape.inputs(given, scope),
     options: bindOptions(options ? attributesOf(options.body) : [], () => shape.properties(), scope),
     dangling: [

@@ -17,7 +17,8 @@ export function typeOfLabel({ value, range }: Label, reporter: Reporter): Type {
   function read(node: Syntax): Type {
     const [only, second] = node.kind === "call" ? node.args : [];
     const name = node.kind === "call" || node.kind === "variable" ? node.name : "";
-    const [named, wrapper] = [getOwn(NAMES, name), getOwn(WRAPPERS, name)];
+    const named = getOwn(NAMES, name);
+    const wrapper = getOwn(WRAPPERS, name);
     if (named && node.kind === "variable") return named;
     if (wrapper && only && !second) return wrapper(read(only));
     if (name === "tuple" && only?.kind === "tuple")

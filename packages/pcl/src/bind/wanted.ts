@@ -9,7 +9,8 @@ import type { Reporter } from "./reporter.js";
 
 /** A `package` block decides. Without one a version counts only if every use names it, and else the newest is taken. */
 export function wantedPackages(folders: readonly Folder[], reporter: Reporter): Map<string, WantedPackage> {
-  const [declared, used] = [new Map<string, WantedPackage>(), new Map<string, WantedPackage>()];
+  const declared = new Map<string, WantedPackage>();
+  const used = new Map<string, WantedPackage>();
   function use(token: string, range: Range, written?: Syntax): void {
     const name = packageNameOf(token);
     const earlier = used.get(name);

@@ -86,7 +86,9 @@ async function get<T>(
         // It drops the Authorization header when a redirect leaves the host.
         dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 10 })),
         headers: { "user-agent": "purlin", ...basicAuthorization(url), ...link.headers },
-        ...{ signal, headersTimeout: IDLE_TIMEOUT_MS, bodyTimeout: IDLE_TIMEOUT_MS },
+        signal,
+        headersTimeout: IDLE_TIMEOUT_MS,
+        bodyTimeout: IDLE_TIMEOUT_MS,
       });
       response.body.on("error", () => undefined);
       if (response.statusCode === 200) return await consume(response);

@@ -31,7 +31,8 @@ export async function unpack(
     return join(root, ...parts.slice(skippedLevels));
   };
   const links: [path: string, target: string][] = [];
-  let [bytes, count] = [0, 0];
+  let bytes = 0;
+  let count = 0;
   await mkdir(root);
   for await (const entry of entries) {
     const { name, type, size = 0, mode = 0, linkname } = entry.header;

@@ -15,7 +15,8 @@ export interface ZipkinSpan {
   readonly tags?: Readonly<Record<string, string | undefined>>;
 }
 
-const [SUCCESS, FAILED] = [0, 1];
+const SUCCESS = 0;
+const FAILED = 1;
 
 /** One span on each line. */
 export function zipkinFile(path: string): SpanExporter {
@@ -47,7 +48,10 @@ function toZipkin(span: ReadableSpan): ZipkinSpan {
   const microseconds = ([seconds, nanoseconds]: HrTime): number => Math.round(seconds * 1e6 + nanoseconds / 1e3);
   const { traceId, spanId: id } = span.spanContext();
   return {
-    ...{ traceId, id, parentId: span.parentSpanContext?.spanId, name: span.name },
+    traceId,
+    id,
+    parentId: span.parentSpanContext?.spanId,
+    name: span.name,
     kind: span.kind === SpanKind.INTERNAL ? undefined : SpanKind[span.kind],
     timestamp: microseconds(span.startTime),
     duration: Math.max(microseconds(span.duration), 1),

@@ -14,12 +14,18 @@ export const random: ResourceType<RandomState> = {
   description: "A random text that is drawn once and then kept. To import one, give the text as the ID.",
   inputs: {
     length: {
-      ...{ type: "integer", default: 32, replaces: true, description: "The number of characters." },
+      type: "integer",
+      default: 32,
+      replaces: true,
+      description: "The number of characters.",
       validate: (length: number) =>
         length >= 1 && length <= MAX_LENGTH ? undefined : `has to be from 1 to ${MAX_LENGTH}`,
     },
     alphabet: {
-      ...{ type: "string", default: ALPHANUMERIC, replaces: true, description: "The characters to draw from." },
+      type: "string",
+      default: ALPHANUMERIC,
+      replaces: true,
+      description: "The characters to draw from.",
       validate: (alphabet: string) => ([...alphabet].length > 1 ? undefined : "needs at least two characters"),
     },
     keepers: { type: "object", replaces: true, description: "Values whose change draws a new text." },

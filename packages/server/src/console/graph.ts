@@ -45,7 +45,9 @@ function drawEdges(to: Box, boxes: ReadonlyMap<Urn, Box>): Html[] {
   return [...referencedUrns(to.resource)].flatMap((urn) => {
     const from = boxes.get(urn);
     if (!from) return [];
-    const [startX, startY, endY] = [from.x + WIDTH, from.y + HEIGHT / 2, to.y + HEIGHT / 2];
+    const startX = from.x + WIDTH;
+    const startY = from.y + HEIGHT / 2;
+    const endY = to.y + HEIGHT / 2;
     const bend = (startX + to.x) / 2;
     const kind = urn === to.resource.parent && !dependencies.has(urn) ? "parent" : "dependency";
     return html`<path class="${kind}" d="M${startX} ${startY}C${bend} ${startY} ${bend} ${endY} ${to.x} ${endY}" />`;

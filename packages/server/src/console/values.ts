@@ -21,7 +21,8 @@ const MAX_VALUE_CHARACTERS = 10_000;
 export async function maskedState(stored: StoredState, stack: StackName): Promise<StoredDeployment> {
   return mapResources((await openState(stored, stack)).deployment, (resource) => {
     const masked = maskSecrets(resource);
-    const [inputs, outputs] = [masked.inputs ?? {}, masked.outputs ?? {}];
+    const inputs = masked.inputs ?? {};
+    const outputs = masked.outputs ?? {};
     // A provider may echo a secret input in plain, and the other way round.
     return { ...masked, inputs: maskLike(inputs, outputs), outputs: maskLike(outputs, inputs) };
   });

@@ -65,7 +65,8 @@ export async function removeStack(locked: Locked, caller: Caller, force: boolean
 
 export async function renameStack(locked: Locked, caller: Caller, project: string, name: string): Promise<void> {
   const { stack } = locked;
-  const [from, to] = [fullName(stack), { organization: stack.organization, project, name }];
+  const from = fullName(stack);
+  const to = { organization: stack.organization, project, name };
   checkNames(to);
   if (from === fullName(to)) throw conflict(`the stack ${from} already exists`, "STACK_EXISTS");
   await claimStack(locked, caller);
