@@ -4,24 +4,30 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import pLimit from "p-limit";
 import { CACHES, TOOLS } from "../e2e/support/tool-paths.js";
 import type { Area, Command, Install } from "./installs/commands.js";
 
 /** The benchmark asks for its own, which no test needs. */
 const ONLY_BY_NAME = /^bench/;
 
+/** Runs of micromamba share a cache of packages, and fail when they unpack the same one at once. */
+const inTurn = pLimit(1);
+
 async function runAll(commands: readonly Command[]): Promise<void> {
   const env = { ...process.env, ...CACHES, GOBIN: join(TOOLS, "go"), CGO_ENABLED: "0", GOTOOLCHAIN: "local" };
   for (const [program, ...args] of commands) {
-    await promisify(execFile)(program, args, { env, maxBuffer: Infinity }).catch(
-      (error: Error & { stdout?: string }) => {
-        console.error(
-          `${error.message}${error.stdout ?? ""}\nThe integration tests need micromamba, Go and Python 3: see CONTRIBUTING.md.`,
-        );
-        process.exit(1);
-      },
-    );
+    const run = (): Promise<unknown> => promisify(execFile)(program, args, { env, maxBuffer: Infinity });
+    await (program === "micromamba" ? inTurn(run) : run());
   }
+}
+
+/** The other installs go on, so that none is left half done. */
+function report(error: Error & { stdout?: string }): void {
+  console.error(
+    `${error.message}${error.stdout ?? ""}\nThe integration tests need micromamba, Go and Python 3: see CONTRIBUTING.md.`,
+  );
+  process.exitCode = 1;
 }
 
 async function installOnce(name: string, install: Install): Promise<void> {
@@ -46,8 +52,8 @@ await Promise.all(
   files.map(async (file) => {
     const { INSTALLS = {}, BUILDS = [] } = (await import(`./installs/${file}`)) as Area;
     await Promise.all([
-      ...Object.entries(INSTALLS).map(([name, install]) => installOnce(name, install)),
-      runAll(BUILDS),
+      ...Object.entries(INSTALLS).map(([name, install]) => installOnce(name, install).catch(report)),
+      runAll(BUILDS).catch(report),
     ]);
   }),
 );
