@@ -36,3 +36,16 @@ test("the cache gives the exact version, or else the newest that is stable and w
   expect(await find(undefined)).toBe("plugins/resource-x-v1.10.0");
   expect(await find("1.1.0")).toBeUndefined();
 });
+
+test.each([
+  ["language", "nodejs", undefined, "purlin"],
+  ["resource", "pulumi-python", undefined, "purlin"],
+  ["resource", "terraform-provider", "1.0.0-purlin", "purlin"],
+  ["resource", "terraform-provider", "0.14.0", "path"],
+  ["language", "yaml", undefined, "path"],
+] as const)("with Pulumi's on PATH, the %s plugin %s of version %s comes from %s", async (kind, name, version, source) => {
+  writeFileSync(join(root, "path", `pulumi-${kind}-${name}`), "", { mode: 0o755 });
+  const env = { PULUMI_HOME: root, PATH: join(root, "path") };
+  const found = await findPlugin({ kind, name, version }, { env, projectDirectory: root, overrides: [] });
+  expect(found?.source).toBe(source);
+});
