@@ -43,9 +43,12 @@ test.each([
   ["resource", "terraform-provider", "1.0.0-purlin", "purlin"],
   ["resource", "terraform-provider", "0.14.0", "path"],
   ["language", "yaml", undefined, "path"],
-] as const)("with Pulumi's on PATH, the %s plugin %s of version %s comes from %s", async (kind, name, version, source) => {
-  writeFileSync(join(root, "path", `pulumi-${kind}-${name}`), "", { mode: 0o755 });
-  const env = { PULUMI_HOME: root, PATH: join(root, "path") };
-  const found = await findPlugin({ kind, name, version }, { env, projectDirectory: root, overrides: [] });
-  expect(found?.source).toBe(source);
-});
+] as const)(
+  "with Pulumi's on PATH, the %s plugin %s of version %s comes from %s",
+  async (kind, name, version, source) => {
+    writeFileSync(join(root, "path", `pulumi-${kind}-${name}`), "", { mode: 0o755 });
+    const env = { PULUMI_HOME: root, PATH: join(root, "path") };
+    const found = await findPlugin({ kind, name, version }, { env, projectDirectory: root, overrides: [] });
+    expect(found?.source).toBe(source);
+  },
+);
