@@ -4,21 +4,26 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { CACHES, TOOLS } from "../e2e/support/tool-paths.js";
 import type { Area, Command, Install } from "./installs/commands.js";
 
 /** The benchmark asks for its own, which no test needs. */
 const ONLY_BY_NAME = /^bench/;
 
-/** Runs of micromamba share a cache of packages, and fail when they unpack the same one at once. */
-const inTurn = pLimit(1);
+const QUEUES: Readonly<Record<string, LimitFunction>> = {
+  // Its runs share a cache of packages, and fail when they unpack the same one at once.
+  micromamba: pLimit(1),
+  // A build uses every core, and builds that run at once each compile the packages that they share.
+  go: pLimit(1),
+};
+const otherPrograms = pLimit(2);
 
 async function runAll(commands: readonly Command[]): Promise<void> {
   const env = { ...process.env, ...CACHES, GOBIN: join(TOOLS, "go"), CGO_ENABLED: "0", GOTOOLCHAIN: "local" };
   for (const [program, ...args] of commands) {
-    const run = (): Promise<unknown> => promisify(execFile)(program, args, { env, maxBuffer: Infinity });
-    await (program === "micromamba" ? inTurn(run) : run());
+    const queue = QUEUES[program] ?? otherPrograms;
+    await queue(() => promisify(execFile)(program, args, { env, maxBuffer: Infinity }));
   }
 }
 
