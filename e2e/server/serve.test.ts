@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Workspace } from "@purlin/automation";
@@ -39,6 +39,15 @@ test("from one command to a deployed stack, which outlives the server's death an
     expect(statSync(file).mode & 0o077).toBe(0);
     expect(readFileSync(file, "latin1")).not.toMatch(new RegExp(`hush-hush|${token}`));
   }
+});
+
+test("once the server has stopped, the database is whole in its one file", async () => {
+  const [data, copy] = [newFolder(), newFolder()];
+  const server = await serve(["--data", data]);
+  await sandboxOn(server.url).ok("admin user add kept");
+  await server.stop();
+  for (const file of ["purlin.db", "master.key"]) copyFileSync(join(data, file), join(copy, file));
+  expect((await sandboxOn((await serve(["--data", copy])).url).ok("admin user ls")).stdout).toContain("kept");
 });
 
 // Even without the refusal, these name nothing that could be opened.

@@ -62,7 +62,11 @@ function openFile(path: string): SqliteDatabase {
     };
   }
   return {
-    close: () => database.close(),
+    close() {
+      // SQLite would do this itself, but the driver cannot finalize statements. It makes the one file whole.
+      database.exec("pragma wal_checkpoint(passive)");
+      database.close();
+    },
     prepare(text) {
       if (statements.size >= MAX_KEPT_STATEMENTS) statements.clear();
       const statement = statements.get(text) ?? prepare(text);
