@@ -5,6 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import { type Env, removeSandboxes, REPOSITORY, type Sandbox } from "../support/sandbox.js";
 import { startRegistry, stopServers } from "../support/servers.js";
 import { borrowSdk, toolchainSandbox, writeProgram } from "../support/toolchains.js";
+import { useMirror } from "../terraform/conversion.js";
 import { copyRepository } from "./checkout.js";
 import { scriptOfGuide } from "./guide.js";
 
@@ -209,6 +210,25 @@ describe("the guides", () => {
       await follow(user, "from-pulumi.md");
       expect(user.mutations()).toEqual([]);
       expect(user.read("state/.pulumi/stacks/p/dev.json")).toContain("test:index:Thing");
+    },
+    LONG_MS,
+  );
+
+  test(
+    "moving from Terraform",
+    async () => {
+      const user = newUser();
+      useMirror(user);
+      user.write(
+        "main.tf",
+        'resource "random_pet" "name" {}\noutput "name" {\n  value = upper(random_pet.name.id)\n}\n',
+      );
+      const { stdout } = await user.ok(["-c", "(tofu init && tofu apply -auto-approve) >&2 && tofu output -raw name"], {
+        tool: "/bin/sh",
+      });
+      await follow(user, "terraform.md");
+      await user.ok("up --cwd ../app --yes --skip-preview");
+      expect((await user.ok("stack output name --cwd ../app")).stdout).toBe(`${stdout}\n`);
     },
     LONG_MS,
   );

@@ -7,7 +7,7 @@ import { TOOLS } from "../support/tool-paths.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 
 const MIRROR = join(TOOLS, "terraform/plugins");
-export const TOFU = join(TOOLS, "terraform/bin/tofu");
+const TOFU = join(TOOLS, "terraform/bin/tofu");
 const FOLDER = join(FIXTURES, "terraform");
 
 /** Their names do not clash, so they can also be one root module. */
@@ -15,10 +15,8 @@ export const CONFIGURATIONS: string[] = readdirSync(join(FOLDER, "configurations
 
 export const sourceOf = (box: Sandbox): string => join(box.root, "source");
 
-/** The configuration is in `../source`. */
-export function conversionSandbox(files: Record<string, string> = {}): Sandbox {
-  const box = toolchainSandbox({ PURLIN_TERRAFORM_MIRROR: MIRROR });
-  for (const [name, text] of Object.entries(files)) box.write(join("../source", name), text);
+/** Gives both tools the installed providers, and no way to others. */
+export function useMirror(box: Sandbox): void {
   // OpenTofu looks for a provider under the host of its own registry.
   box.write("../tofurc", `provider_installation {\n  filesystem_mirror { path = "${join(box.root, "mirror")}" }\n}\n`);
   for (const binary of filesUnder(MIRROR))
@@ -27,6 +25,15 @@ export function conversionSandbox(files: Record<string, string> = {}): Sandbox {
       `#!/bin/sh\nexec ${binary} "$@"\n`,
       0o755,
     );
+  box.write("../bin/tofu", `#!/bin/sh\nTF_CLI_CONFIG_FILE=${join(box.root, "tofurc")} exec ${TOFU} "$@"\n`, 0o755);
+  box.env.PURLIN_TERRAFORM_MIRROR = MIRROR;
+}
+
+/** The configuration is in `../source`. */
+export function conversionSandbox(files: Record<string, string> = {}): Sandbox {
+  const box = toolchainSandbox();
+  for (const [name, text] of Object.entries(files)) box.write(join("../source", name), text);
+  useMirror(box);
   return box;
 }
 
@@ -53,8 +60,7 @@ export function addCalls(box: Sandbox): Map<string, string> {
 }
 
 export async function tofu(box: Sandbox, ...args: string[]): Promise<string> {
-  const options = { tool: TOFU, env: { TF_CLI_CONFIG_FILE: join(box.root, "tofurc") } };
-  return (await box.ok([`-chdir=${sourceOf(box)}`, ...args], options)).stdout;
+  return (await box.ok([`-chdir=${sourceOf(box)}`, ...args], { tool: join(box.root, "bin/tofu") })).stdout;
 }
 
 export interface Outputs {
