@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { PEER } from "../support/peer.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
@@ -183,4 +183,22 @@ test.concurrent("Go: build options, workspaces, vendoring, discovery and compile
 
   rmSync(join(box.root, "bin/go"));
   expect(await box.fails("preview")).toMatch(/needs go, which is not on PATH[^]*Install Go/);
+});
+
+test.concurrent("Go: the last binary is used again, unless it is damaged or its cache cannot be written", async () => {
+  const box = await projectIn("go");
+  await box.up();
+  const cache = join(box.root, ".pulumi/purlin/go");
+  const binary = join(cache, readdirSync(cache).sort()[0]!);
+  const { ino, size } = statSync(binary);
+  await box.ok("preview --expect-no-changes");
+  expect(statSync(binary).ino).toBe(ino);
+
+  truncateSync(binary, Math.floor(size / 4));
+  await box.ok("preview --expect-no-changes");
+  expect(statSync(binary).size).toBe(size);
+
+  rmSync(cache, { recursive: true });
+  box.write(cache, "in the way");
+  await box.ok("preview --expect-no-changes");
 });

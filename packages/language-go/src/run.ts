@@ -4,7 +4,8 @@ import { type Command, conclude, configEnvironment, type Job } from "@purlin/lan
 import { PurlinError } from "@purlin/model";
 import { exitOf, findExecutable, startProcess } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
-import { buildCached, buildTo } from "./build.js";
+import { buildTo } from "./build.js";
+import { buildCached } from "./cache.js";
 import { debugProgram, underDelve } from "./delve.js";
 import { readOptions } from "./options.js";
 

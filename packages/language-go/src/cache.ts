@@ -1,0 +1,69 @@
+import { createHash, randomUUID } from "node:crypto";
+import { constants, mkdtempSync, rmSync } from "node:fs";
+import { access, link, mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import type { Job } from "@purlin/language-kit";
+import { pulumiHome } from "@purlin/plugin-kit";
+import { buildTo } from "./build.js";
+
+/** A binary is some 30 MB, so those of programs that nobody has built for this long are dropped. */
+const KEPT_FOR_MS = 7 * 24 * 3600 * 1000;
+
+/**
+ * Go does not link again when its target is up to date, so it is given a link to the last binary. The result takes
+ * that one's place in one step, and a run at the same time never starts half a file.
+ */
+export async function buildCached(job: Job): Promise<string> {
+  const cache = await writableCache(job);
+  const binary = join(cache, createHash("sha256").update(job.programDirectory).digest("hex").slice(0, 32));
+  const draft = `${binary}.${randomUUID()}`;
+  // Go looks only at the start of a binary, and would take one that is damaged further on.
+  const sumFile = `${binary}.sum`;
+  try {
+    await link(binary, draft).catch(() => undefined);
+    const [sum, expected] = await Promise.all([sumOf(draft), readFile(sumFile, "utf8").catch(() => undefined)]);
+    if (sum !== expected) await rm(draft, { force: true });
+    await buildTo(job, draft);
+    await writeFile(sumFile, await sumOf(draft), { mode: 0o600 });
+    await rename(draft, binary);
+  } finally {
+    await rm(draft, { force: true });
+  }
+  await dropUnused(cache);
+  return binary;
+}
+
+function sumOf(path: string): Promise<string> {
+  return readFile(path).then(
+    (bytes) => String(crc32(bytes)),
+    () => "",
+  );
+}
+
+async function writableCache(job: Job): Promise<string> {
+  const cache = join(pulumiHome(job.env), "purlin", "go");
+  try {
+    await mkdir(cache, { recursive: true, mode: 0o700 });
+    await access(cache, constants.W_OK);
+    return cache;
+  } catch {
+    return (spareCache ??= folderUntilExit());
+  }
+}
+
+let spareCache: string | undefined;
+
+function folderUntilExit(): string {
+  const folder = mkdtempSync(join(tmpdir(), "purlin-go-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+async function dropUnused(cache: string): Promise<void> {
+  for (const name of await readdir(cache)) {
+    const used = (await stat(join(cache, name)).catch(() => undefined))?.ctimeMs ?? Date.now();
+    if (Date.now() - used > KEPT_FOR_MS) await rm(join(cache, name), { force: true });
+  }
+}
