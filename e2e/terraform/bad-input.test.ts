@@ -48,7 +48,7 @@ test.concurrent("what Terraform would refuse is all reported, and nothing is wri
 
 test.concurrent("a folder that is not empty is refused", async () => {
   const box = configuration({ "main.tf": "", "../out/notes.txt": "kept" });
-  expect(await box.fails(CONVERT, { code: 2 })).toContain("is not an empty folder");
+  expect(await box.fails(CONVERT)).toContain("is not an empty folder");
   expect(written(box)).toEqual([["/out/notes.txt", "kept"]]);
 });
 

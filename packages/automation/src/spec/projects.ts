@@ -22,7 +22,10 @@ const NEW = {
     stack: text("The name of its first stack", { short: "s" }),
     config: list("KEY=VALUE for that stack's config", { short: "c" }),
     configPath: toggle("The keys of --config go on into a map or a list"),
-    ...commandLine({ listTemplates: toggle("List the built-in templates", { short: "l" }) }),
+    ...commandLine({
+      listTemplates: toggle("List the built-in templates", { short: "l" }),
+      templateMode: toggle("Start from a template, which is the only mode", { short: "t" }),
+    }),
   },
   exclusive: [
     ["generateOnly", "stack"],

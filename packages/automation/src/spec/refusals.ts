@@ -58,8 +58,6 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
   ...each(ESC, "open", "override-env"),
   "generate-resources":
     "would write the secrets of the other tool's state to a file. Use --preview-only to see the list",
-
-  "template-mode": "is retired, and does nothing in Pulumi either",
   memprofilerate: "is a setting of Go's runtime",
   overrides: "is for the generator of Pulumi's own SDKs",
   "secrets-provider":
