@@ -21,6 +21,7 @@ import type { StoredDeployment, StoredResource } from "@purlin/model";
 export const REPOSITORY: string = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
 export const FIXTURES: string = join(REPOSITORY, "e2e/fixtures");
 export const PURLIN: string = join(REPOSITORY, "node_modules/.bin/purlin");
+const REMEMBER_KEYS = join(REPOSITORY, "e2e/support/remember-keys.cjs");
 
 export type Env = Record<string, string | undefined>;
 
@@ -70,12 +71,13 @@ export class Sandbox {
   readonly project: string = join(this.root, "project");
   readonly state: string = join(this.root, "state");
   readonly cloud: string = join(this.root, "cloud");
+  readonly #keys = join(this.root, "derived-keys");
   readonly env: Env;
   tool: string = PURLIN;
 
   constructor(env: Env = {}) {
     made.push(this);
-    for (const folder of [this.project, this.state, this.cloud]) mkdirSync(folder);
+    for (const folder of [this.project, this.state, this.cloud, this.#keys]) mkdirSync(folder);
     symlinkSync(join(REPOSITORY, "node_modules"), join(this.root, "node_modules"));
     this.env = {
       ...OFFLINE,
@@ -131,10 +133,12 @@ export class Sandbox {
     args: string | string[],
     { env, input = "", tool = this.tool, detached }: RunOptions = {},
   ): { child: ChildProcess; done: Promise<Result> } {
+    const given = { ...this.env, ...env };
+    const remembering = { NODE_OPTIONS: `--require=${JSON.stringify(REMEMBER_KEYS)}`, TEST_DERIVED_KEYS: this.#keys };
     const child = spawn(tool, typeof args === "string" ? args.split(" ") : args, {
       cwd: this.project,
       detached,
-      env: { ...this.env, ...env },
+      env: tool === PURLIN && !given.NODE_OPTIONS ? { ...given, ...remembering } : given,
     });
     const result: Result = { code: null, stdout: "", stderr: "", all: "" };
     for (const stream of ["stdout", "stderr"] as const) {
