@@ -5,11 +5,26 @@ import { TOOLS } from "../support/tool-paths.js";
 
 afterAll(removeSandboxes);
 
-test("a provider on the Terraform bridge creates, updates, replaces, refreshes, imports and destroys", async () => {
+const note = (name: string, inputs: string, options = "") =>
+  `new pulumi.CustomResource("notes:index/note:Note", "${name}", { ${inputs} }, { ${options} });`;
+
+async function withNotes(): Promise<Sandbox> {
   const box = await Sandbox.create();
   Object.assign(box.env, { NOTES_DIR: box.cloud, PATH: join(TOOLS, "bridged") + delimiter + box.env.PATH });
-  const note = (name: string, inputs: string, options = "") =>
-    `new pulumi.CustomResource("notes:index/note:Note", "${name}", { ${inputs} }, { ${options} });`;
+  return box;
+}
+
+test("a large object that is half made is recorded whole", async () => {
+  const box = await withNotes();
+  const text = "A long note. ".repeat(40_000);
+  box.program(note("a", `text: "${text}"`));
+  expect(await box.fails("up --yes --skip-preview", { env: { NOTES_PROBLEM: "not ready" } })).toContain("not ready");
+  const { id, outputs, initErrors } = await box.resource("a");
+  expect([[id], outputs?.text === text, initErrors?.length]).toEqual([readdirSync(box.cloud), true, 1]);
+});
+
+test("a provider on the Terraform bridge creates, updates, replaces, refreshes, imports and destroys", async () => {
+  const box = await withNotes();
   const notes = () =>
     Object.fromEntries(readdirSync(box.cloud).map((name) => [name, readFileSync(join(box.cloud, name), "utf8")]));
 

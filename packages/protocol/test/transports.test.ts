@@ -1,9 +1,12 @@
+import { Client, credentials } from "@grpc/grpc-js";
 import { afterEach, describe, expect, test } from "@jest/globals";
 import { PurlinError } from "@purlin/model";
 import { EngineDefinition } from "../src/generated/pulumi/engine.js";
 import { ResourceProviderDefinition } from "../src/generated/pulumi/provider.js";
 import { BackendDefinition } from "../src/generated/purlin/v1/backend.js";
 import { createClient, createNetwork, implement, RpcError, StatusCode } from "../src/index.js";
+
+const PRINTABLE = String.fromCharCode(...Array.from({ length: 95 }, (_, index) => 32 + index));
 
 const cleanups = [];
 afterEach(async () => {
@@ -79,6 +82,29 @@ describe.each(["memory", "token", "loopback"])("over %s", (reach) => {
     await expect(client.read({})).rejects.toMatchObject({ status: StatusCode.unimplemented });
     const error = await client.create({}).catch((thrown) => thrown);
     expect([error.status, [...error.detail("a.B")]]).toEqual([StatusCode.notFound, [7]]);
+  });
+
+  test.each([12_000, 16_384, 70_000, 600_000])("an error of %d bytes arrives whole, among others", async (size) => {
+    const detail = Uint8Array.from({ length: size }, (_, index) => (index * index) % 251);
+    const message = PRINTABLE + "é % 😀 " + "a tale ".repeat(size / 7);
+    const { client } = await serve(ResourceProviderDefinition, {
+      create: ({ name }) => {
+        if (name === "short") throw new RpcError(StatusCode.notFound, name);
+        if (name === "coded") throw new PurlinError("INTERNAL", message);
+        throw RpcError.withDetail(StatusCode.unknown, message, "a.Detail", detail);
+      },
+    });
+    const names = ["short", "long", "short", "coded", "long"];
+    const errors = await Promise.all(names.map((name) => client.create({ name }).catch((error) => error)));
+    expect(errors.map((error) => (error.message === message ? "whole" : error.message.slice(0, 10)))).toEqual(
+      names.map((name) => (name === "short" ? name : "whole")),
+    );
+    expect([errors[3].code, Buffer.compare(errors[4].detail("a.Detail"), detail)]).toEqual(["INTERNAL", 0]);
+  });
+
+  test("a message with half of a surrogate pair still arrives", async () => {
+    const { client } = await serve(EngineDefinition, { log: () => Promise.reject(new Error("cut \ud83d")) });
+    await expect(client.log({})).rejects.toThrow("cut ");
   });
 
   test("cancelling a call reaches its handler", async () => {
@@ -184,4 +210,16 @@ test("a listener that demands a token turns away a caller without it", async () 
   await expect(createClient(EngineDefinition, channel).log({})).rejects.toMatchObject({
     status: StatusCode.unauthenticated,
   });
+});
+
+test("an error that is too long for an SDK's client reaches it shortened", async () => {
+  const handlers = { log: () => Promise.reject(new PurlinError("INTERNAL", "😀!".repeat(50_000))) };
+  const listener = await createNetwork().listen([implement(EngineDefinition, handlers)], "loopback");
+  const client = new Client(listener.address, credentials.createInsecure(), { "grpc.enable_http_proxy": 0 });
+  cleanups.push(() => client.close(), listener.close);
+  const same = (bytes) => bytes;
+  const error = await new Promise((resolve) =>
+    client.makeUnaryRequest("/pulumirpc.Engine/Log", same, same, Buffer.alloc(0), resolve),
+  );
+  expect(error.details).toBe(`${"😀!".repeat(1333)}\ufffd…`);
 });

@@ -1,14 +1,23 @@
 import { once } from "node:events";
-import { Client, type ClientDuplexStream, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
+import { unescape } from "node:querystring";
+import { Client, type ClientDuplexStream, Metadata, type ServiceError, status } from "@grpc/grpc-js";
 import type { CallOptions, Channel } from "./channel.js";
-import { asBuffer, asBytes, GRPC_OPTIONS, TOKEN_HEADER } from "./socket-common.js";
+import type { LongTrailers } from "./long-trailers.js";
+import { asBuffer, asBytes, GRPC_OPTIONS, TOKEN_HEADER, USER_AGENT } from "./socket-common.js";
+import { Connection } from "./socket-connection.js";
 import { cancelledError, RpcError } from "./status.js";
+
+/** No message of any type begins like this. */
+const UNDECODABLE = Uint8Array.of(0xff);
 
 /** `address` is `host:port`, or `token@host:port` for a server that demands a token. */
 export function connectSocket(address: string): Channel {
   const [, token, target = address] = /^(\w+)@(.*)$/.exec(address) ?? [];
-  const client = new Client(target, credentials.createInsecure(), {
+  const connection = new Connection();
+  const { longTrailers } = connection;
+  const client = new Client(target, connection, {
     ...GRPC_OPTIONS,
+    "grpc.primary_user_agent": USER_AGENT,
     // These calls carry secrets between local processes, so no proxy may see them.
     "grpc.enable_http_proxy": 0,
     // Sending a Create twice would make two objects.
@@ -30,20 +39,21 @@ export function connectSocket(address: string): Channel {
         const { signal } = options;
         if (signal?.aborted) return reject(cancelledError());
         const call = client.makeUnaryRequest(path, asBuffer, asBytes, request, headers(options), (error, response) => {
+          connection.countCalls(-1);
           signal?.removeEventListener("abort", cancel);
-          if (error) reject(fromServiceError(error));
+          if (error) reject(fromServiceError(error, longTrailers));
           else resolve(response ?? new Uint8Array());
         });
+        connection.countCalls(1);
         const cancel = (): void => call.cancel();
         signal?.addEventListener("abort", cancel);
       }),
     async *stream(path, requests, options) {
       if (options.signal?.aborted) throw cancelledError();
-      yield* exchange(
-        client.makeBidiStreamRequest(path, asBuffer, asBytes, headers(options)),
-        requests,
-        options.signal,
-      );
+      const call = client.makeBidiStreamRequest(path, asBuffer, asBytes, headers(options));
+      connection.countCalls(1);
+      call.once("status", () => connection.countCalls(-1));
+      yield* exchange(call, requests, options.signal, longTrailers);
     },
     close: () => client.close(),
   };
@@ -53,6 +63,7 @@ async function* exchange(
   call: ClientDuplexStream<Uint8Array, Uint8Array>,
   requests: AsyncIterable<Uint8Array>,
   signal: AbortSignal | undefined,
+  longTrailers: LongTrailers,
 ): AsyncIterable<Uint8Array> {
   let failure: Error | undefined;
   let ended = false;
@@ -60,14 +71,16 @@ async function* exchange(
   const cancel = (): void => call.cancel();
   signal?.addEventListener("abort", cancel);
   call.on("readable", () => wake());
-  call.on("error", (error: ServiceError) => (failure ??= fromServiceError(error)));
+  call.on("error", (error: ServiceError) => (failure ??= fromServiceError(error, longTrailers)));
   call.on("status", () => {
     ended = true;
     wake();
   });
   send(call, requests).catch((error: unknown) => {
     failure ??= error as Error;
-    cancel();
+    // Node ends a stream before it resets it, and the server might take what it has for all.
+    if (call.writable) call.write(UNDECODABLE, cancel);
+    else cancel();
   });
   try {
     // Node's own iterator would drop the messages that are still buffered when an error arrives.
@@ -95,10 +108,14 @@ async function send(
   call.end();
 }
 
-function fromServiceError(error: ServiceError): RpcError {
-  const trailers = Object.entries(error.metadata.getMap()).filter(
-    (trailer): trailer is [string, Buffer] => typeof trailer[1] !== "string",
-  );
-  const message = error.code === status.CANCELLED ? cancelledError().message : error.details;
-  return new RpcError(error.code, message, Object.fromEntries(trailers));
+function fromServiceError(error: ServiceError, longTrailers: LongTrailers): RpcError {
+  const trailers: Record<string, Buffer> = {};
+  for (const [name, value] of Object.entries(error.metadata.getMap())) {
+    if (typeof value === "string") continue;
+    const long = longTrailers.take(value.toString("base64"));
+    trailers[name] = long === undefined ? value : Buffer.from(long, "base64");
+  }
+  if (error.code === status.CANCELLED) return new RpcError(error.code, cancelledError().message, trailers);
+  const long = longTrailers.take(error.details);
+  return new RpcError(error.code, long === undefined ? error.details : unescape(long), trailers);
 }

@@ -2,6 +2,7 @@ import type { ChannelOptions } from "@grpc/grpc-js";
 import { MAX_MESSAGE_BYTES } from "./channel.js";
 
 export const TOKEN_HEADER = "purlin-token";
+export const USER_AGENT = "purlin";
 
 export const GRPC_OPTIONS: ChannelOptions = {
   "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,

@@ -10,7 +10,7 @@ import {
   type StatusObject,
 } from "@grpc/grpc-js";
 import type { CallContext, Listener, Route, Service } from "./channel.js";
-import { asBuffer, asBytes, GRPC_OPTIONS, TOKEN_HEADER } from "./socket-common.js";
+import { asBuffer, asBytes, GRPC_OPTIONS, TOKEN_HEADER, USER_AGENT } from "./socket-common.js";
 import { cancelledError, RpcError, StatusCode, toRpcError } from "./status.js";
 
 type UnaryCall = ServerUnaryCall<Uint8Array, Uint8Array>;
@@ -19,6 +19,9 @@ type StreamCall = ServerDuplexStream<Uint8Array, Uint8Array>;
 const HOST = "127.0.0.1";
 /** Time for replies that are already written to leave, before connections are cut. */
 const DRAIN_MS = 100;
+/** What the trailers may add up to for the SDKs, of which Node's hangs at 64 KB. */
+const FOREIGN_TRAILER_BYTES = 40_000;
+const FOREIGN_MESSAGE_LENGTH = 4_000;
 
 /** Listens on a free loopback port. With `demandToken`, only a caller that knows the whole address gets in. */
 export async function listenSocket(service: Service, demandToken: boolean): Promise<Listener> {
@@ -55,7 +58,7 @@ async function serveUnary(
     reply(null, response);
   } catch (error) {
     context.finish();
-    reply(toStatus(error));
+    reply(toStatus(error, context));
   }
 }
 
@@ -75,7 +78,7 @@ async function serveStream(
     call.end();
   } catch (error) {
     context.finish();
-    call.emit("error", toStatus(error));
+    call.emit("error", toStatus(error, context));
   }
 }
 
@@ -120,11 +123,17 @@ function authenticate(context: CallContext, token: string | undefined): void {
   throw new RpcError(StatusCode.unauthenticated, "this service needs the token from its address");
 }
 
-function toStatus(error: unknown): StatusObject {
-  const { status, message, trailers } = toRpcError(error);
+function toStatus(error: unknown, context: CallContext): StatusObject {
+  const { status: code, message, trailers } = toRpcError(error);
+  // Half of a surrogate pair cannot be percent-encoded, and a trip through UTF-8 replaces it.
+  const sendable = (text: string): string => Buffer.from(text).toString();
+  const details = sendable(message);
   const metadata = new Metadata();
+  const size = Object.values(trailers).reduce((sum, { length }) => sum + length, encodeURI(details).length);
+  if (size > FOREIGN_TRAILER_BYTES && !context.metadata["user-agent"]?.startsWith(USER_AGENT))
+    return { code, details: `${sendable(details.slice(0, FOREIGN_MESSAGE_LENGTH))}…`, metadata };
   for (const [key, value] of Object.entries(trailers)) metadata.set(key, asBuffer(value));
-  return { code: status, details: message, metadata };
+  return { code, details, metadata };
 }
 
 function shutDown(server: Server): Promise<void> {
