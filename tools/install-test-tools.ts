@@ -4,14 +4,14 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit, { type Limit } from "p-limit";
 import { CACHES, TOOLS } from "../e2e/support/tool-paths.js";
 import type { Area, Command, Install } from "./installs/commands.js";
 
 /** The benchmark asks for its own, which no test needs. */
 const ONLY_BY_NAME = /^bench/;
 
-const QUEUES: Readonly<Record<string, LimitFunction>> = {
+const QUEUES: Readonly<Record<string, Limit>> = {
   // Its runs share a cache of packages, and fail when they unpack the same one at once.
   micromamba: pLimit(1),
   // A build uses every core, and builds that run at once each compile the packages that they share.

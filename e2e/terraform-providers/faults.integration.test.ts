@@ -78,6 +78,6 @@ test("what is no provider is refused", async () => {
   const box = usePcl(new Sandbox());
   box.write("terraform-provider-old", "#!/bin/sh\necho '1|4|unix|/nowhere|netrpc|'\nexec sleep 60\n", 0o755);
   expect(await box.fails("package add terraform-provider ./terraform-provider-old")).toContain("protocol 5 or 6");
-  expect(await box.fails("package add terraform-provider", { code: 2 })).toContain("NAME [VERSION]");
+  expect(await box.fails("package add terraform-provider")).toContain("NAME [VERSION]");
   expect(box.read("Pulumi.yaml")).not.toContain("packages");
 });

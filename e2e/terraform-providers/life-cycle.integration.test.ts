@@ -46,6 +46,7 @@ resource "number" "random:index:Integer" {
 }
 resource "moment" "time:index:Static" {
   options { import = "2020-01-01T00:00:00Z" }
+  triggers = {} # As in Terraform, what is imported has an empty map, and null would replace it.
 }
 output "imported" { value = [number.result, moment.year] }
 `;

@@ -23,7 +23,7 @@ export interface Remote {
 }
 
 const MAX_SUMS_BYTES = 1024 * 1024;
-const SUMS_LINE = /^([\da-f]{64}) [ *]?(\S+_([a-z]+)_([a-z\d]+)\.zip)\r?$/gm;
+const SUMS_LINE = /^([\da-f]{64}) [ *]?(\S+_([a-z\d]+)_([a-z\d]+)\.zip)\r?$/gm;
 
 export function openRemote(
   method: Method,
