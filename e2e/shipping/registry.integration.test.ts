@@ -51,7 +51,8 @@ beforeAll(async () => {
   writeFileSync(join(installed, "package.json"), "{}");
   box.tool = join(installed, "node_modules/.bin/purlin");
 
-  execFileSync("npm", ["run", "build"], { cwd: REPOSITORY });
+  // Not the bundles, which other tests are running.
+  execFileSync("npm", ["run", "nx", "--", "run-many", "-t", "types"], { cwd: REPOSITORY });
   copyRepository(repository);
   symlinkSync(join(REPOSITORY, "node_modules"), join(repository, "node_modules"));
   for (const name of readdirSync(join(repository, "packages")))

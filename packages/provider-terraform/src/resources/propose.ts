@@ -1,7 +1,7 @@
 // What a provider starts a plan from: the configuration, with the prior values of what it leaves to the provider.
 import { isList, mapValues, Unknown } from "@purlin/model";
 import { type Field, isSettable, type Type } from "../schema/types.js";
-import { childOf, isRecord, keyOf, mapParts, recordOf, type Value } from "../values/value.js";
+import { childOf, isRecord, keyOf, mapParts, recordOf, typeAt, type Value } from "../values/value.js";
 
 export function proposeState(type: Type, prior: Value, config: Value): Value {
   if (config === null || config instanceof Unknown || !hasSchema(type)) return config;
@@ -15,6 +15,17 @@ export function proposeState(type: Type, prior: Value, config: Value): Value {
   if (!isList(config)) return config;
   const partners = type.kind === "set" && isList(prior) ? pairUp(element, prior, config) : prior;
   return config.map((item, index) => proposeState(element, childOf(partners, index), item));
+}
+
+/** An SDK drops the entries of a map that are null, and that is no change to an object that has them. */
+export function withPriorNulls(type: Type, prior: Value, config: Value): Value {
+  if (type.kind === "set" || type.kind === "dynamic") return config;
+  const restore = (item: Value, key: string | number): Value =>
+    withPriorNulls(typeAt(type, key) ?? type, childOf(prior, key), item);
+  if (isList(config) && isList(prior)) return config.map(restore);
+  if (!isRecord(config) || !isRecord(prior)) return config;
+  const nulls = type.kind === "map" ? mapValues(prior, (item) => (item === null ? null : undefined)) : {};
+  return { ...nulls, ...mapValues(config, restore) };
 }
 
 function proposeField(field: Field, prior: Value, config: Value): Value {

@@ -8,7 +8,7 @@ import type { Member } from "../schema/catalog.js";
 import type { Value } from "../values/value.js";
 import { decodeValue, encodeValue } from "../values/wire.js";
 import type { PlannedChange } from "./diff.js";
-import { proposeState } from "./propose.js";
+import { proposeState, withPriorNulls } from "./propose.js";
 import type { Stored } from "./stored.js";
 import type { Timeout } from "./timeouts.js";
 
@@ -69,8 +69,9 @@ export class RemoteObject {
     return { state, private: stored.private };
   }
 
-  async plan(prior: Instance, config: Value): Promise<Plan> {
+  async plan(prior: Instance, given: Value): Promise<Plan> {
     const { name: typeName, type } = this.member;
+    const config = withPriorNulls(type, prior.state, given);
     const request = {
       typeName,
       priorState: this.#encode(prior.state),
