@@ -20,7 +20,12 @@ export default {
       { path: "^(node:)?(fs|fs/promises|child_process|net|http|https|tty)$" },
     ),
     forbid("no-pulumi-at-run-time", {}, { path: "node_modules/@pulumi/", dependencyTypesNot: ["type-only"] }),
-    forbid("declared-dependencies-only", {}, { dependencyTypes: ["npm-no-pkg", "npm-unknown"] }),
+    // An optional peer is reported as both a peer and undeclared.
+    forbid(
+      "declared-dependencies-only",
+      {},
+      { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["npm-peer"] },
+    ),
     forbid("no-unresolved-import", {}, { couldNotResolve: true }),
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
   ],
