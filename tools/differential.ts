@@ -7,6 +7,6 @@ if (flag !== "--peer" || !peer) {
   console.error("usage: npm run differential -- --peer PATH_OF_PULUMI [jest options]");
   process.exit(1);
 }
-const env = { ...process.env, PURLIN_TEST_PEER: resolve(peer) };
+const env = { ...process.env, PURLIN_TEST_PEER: resolve(peer), PURLIN_LONG: "1" };
 process.exitCode =
   spawnSync("npm", ["run", "jest", "--", "e2e/differential", ...rest], { env, stdio: "inherit" }).status ?? 1;

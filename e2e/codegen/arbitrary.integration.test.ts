@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { arbitrarySchema } from "./arbitrary-schema.js";
-import { CHECKERS, generateAll, sdkSandbox } from "./checkers.js";
+import { CHECKERS, generateAll, schemasIn, sdkSandbox } from "./checkers.js";
 
 const seed = Number(process.env.PURLIN_SEED ?? 1);
 const numRuns = process.env.PURLIN_LONG ? 150 : 3;
@@ -28,7 +28,7 @@ test(`the SDKs of generated schemas pass each language's checks (seed ${seed})`,
   const schemas = fc.sample(arbitrarySchema, { seed, numRuns, unbiased: true });
   schemas.forEach((schema, index) => box.write(`../schemas/s${index}.json`, JSON.stringify(schema, undefined, 1)));
   box.write("../schemas/nestings.json", JSON.stringify(everyNesting()));
-  const names = Object.keys(await generateAll(box, join(box.root, "schemas")));
+  const names = Object.keys(await generateAll(box, schemasIn(join(box.root, "schemas"))));
   expect(names).toHaveLength(numRuns + 1);
   let complaints = "";
   for (const check of Object.values(CHECKERS)) complaints += await check(box, names);

@@ -1,7 +1,7 @@
 // Each language's own verdict on the SDKs in a sandbox, which are in `<name>/<language>`.
 import { execFile } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import pLimit from "p-limit";
 import { REPOSITORY, type Sandbox } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
@@ -76,13 +76,15 @@ export const CHECKERS: Readonly<Record<string, (box: Sandbox, names: readonly st
   "go vet and gofmt": checkGo,
 };
 
-/** Gives the warnings of each schema in the folder, by the name of its SDKs' folder. */
-export async function generateAll(box: Sandbox, folder: string): Promise<Record<string, string>> {
+export const schemasIn = (folder: string): string[] => readdirSync(folder).map((file) => join(folder, file));
+
+/** Gives the warnings of each schema, by the name of its SDKs' folder. */
+export async function generateAll(box: Sandbox, schemas: readonly string[]): Promise<Record<string, string>> {
   const limit = pLimit(2);
-  const entries = readdirSync(folder).map((file) =>
+  const entries = schemas.map((file) =>
     limit(async () => {
-      const name = file.replace(/\.\w+$/, "");
-      return [name, (await box.ok(["package", "gen-sdk", join(folder, file), "--out", name])).stderr];
+      const name = parse(file).name;
+      return [name, (await box.ok(["package", "gen-sdk", file, "--out", name])).stderr];
     }),
   );
   return Object.fromEntries(await Promise.all(entries));

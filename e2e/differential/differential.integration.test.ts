@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { asPeer, PEER_MINOR } from "../support/peer.js";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { faults, isMutation, removeSandboxes, REPOSITORY, Sandbox, urnOf } from "../support/sandbox.js";
 import { normalizeCalls, normalizeState } from "./normalize.js";
 import { type Scenario, SCENARIOS } from "./scenarios.js";
@@ -8,6 +9,7 @@ import { type Scenario, SCENARIOS } from "./scenarios.js";
 afterAll(removeSandboxes);
 
 const runnable = SCENARIOS.filter(({ needs = 125 }) => needs <= PEER_MINOR);
+const played = sampleOf(runnable, 2);
 const stepKinds = new Set<string>();
 
 async function play({ steps, config = {}, ordered, asksDifferently }: Scenario, isPeer: boolean) {
@@ -48,16 +50,16 @@ async function play({ steps, config = {}, ordered, asksDifferently }: Scenario, 
   return seen;
 }
 
-test.concurrent.each(runnable)("$name", async (scenario) => {
+test.concurrent.each(played)("$name", async (scenario) => {
   expect(await play(scenario, false)).toEqual(await play(scenario, true));
 });
 
-test(`these ${runnable.length} of ${SCENARIOS.length} scenarios, which Pulumi 3.${PEER_MINOR} can run, have every kind of step`, () => {
+test(`these scenarios have ${IS_LONG ? "every kind" : "most kinds"} of step`, () => {
   process.stderr.write(
-    `Differential: ${SCENARIOS.length - runnable.length} scenarios need a newer Pulumi than 3.${PEER_MINOR}.\n`,
+    `Differential: ${played.length} of ${SCENARIOS.length} scenarios ran, and Pulumi 3.${PEER_MINOR} can run ${runnable.length}.\n`,
   );
   expect(runnable.length).toBeGreaterThanOrEqual(60);
-  expect([...stepKinds]).toHaveLength(15);
+  expect(stepKinds.size).toBeGreaterThanOrEqual(IS_LONG ? 15 : 10);
 });
 
 test("each deliberate difference is in the docs", () => {

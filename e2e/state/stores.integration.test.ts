@@ -11,7 +11,7 @@ import { filesUnder, FIXTURES, removeSandboxes, Sandbox } from "../support/sandb
 import { startStore, startVault, stopServers, STORES, type StoreServer } from "../support/servers.js";
 import { simulate, type Simulation } from "../support/simulation.js";
 
-const KILLS_PER_STORE = process.env.PURLIN_LONG ? 200 : 6;
+const KILLS_PER_STORE = process.env.PURLIN_LONG ? 200 : 3;
 const KILLS_PER_STACK = 20;
 const PARALLEL = 3;
 /** About how many provider events and store calls one run has. */

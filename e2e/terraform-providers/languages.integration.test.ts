@@ -1,16 +1,20 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { sampleOf } from "../support/sample.js";
 import { FIXTURES, removeSandboxes } from "../support/sandbox.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 import { linkProvider, MIRROR, outputsOf } from "./support.js";
 
 afterAll(removeSandboxes);
 
-test.each([
-  ["typescript", "index.ts"],
+// The first is the one that CI runs, where converted configurations already cover TypeScript.
+const PROGRAMS = [
   ["python", "__main__.py"],
+  ["typescript", "index.ts"],
   ["go", "main.go"],
-])(
+];
+
+test.each(sampleOf(PROGRAMS, 3))(
   "a %s program deploys through the SDKs of Terraform providers",
   async (template, program) => {
     const box = toolchainSandbox(MIRROR);

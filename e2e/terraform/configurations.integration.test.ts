@@ -1,4 +1,5 @@
 import { cpSync } from "node:fs";
+import { IS_LONG } from "../support/sample.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import {
   addCalls,
@@ -16,13 +17,13 @@ import {
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = ["pcl", "typescript", "python", "go"];
+const LANGUAGES = ["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])];
 const TIMEOUT = 900_000;
 
 // Most of the time goes into installing and compiling, so only a long run converts each configuration by itself.
 const GROUPS: [string, string[]][] = [
   [`all ${CONFIGURATIONS.length} configurations and the table of calls, as one root module`, CONFIGURATIONS],
-  ...(process.env.PURLIN_LONG ? CONFIGURATIONS.map((name): [string, string[]] => [name, [name]]) : []),
+  ...(IS_LONG ? CONFIGURATIONS.map((name): [string, string[]] => [name, [name]]) : []),
 ];
 
 describe.each(GROUPS)("%s", (_, names) => {

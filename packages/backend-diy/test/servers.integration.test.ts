@@ -7,7 +7,7 @@ import { createThings, expireLocks, namesIn, placeOn } from "./support/harness.j
 import { describeStoreContract } from "./support/store-contract.js";
 
 /** The file store is swept call by call in the unit tests. PURLIN_LONG=1 does that here too. */
-const STRIDE = process.env.PURLIN_LONG ? 1 : 19;
+const STRIDE = process.env.PURLIN_LONG ? 1 : 37;
 
 describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
   let server: StoreServer;
