@@ -23,7 +23,7 @@ afterAll(stopServers);
     await box.ok("up --yes");
     expect(await outputsOf(box)).toEqual({
       bucketArn: "arn:aws:s3:::purlin-test",
-      bucketTags: { owner: "tests", stage: "dev" },
+      queueTags: { stage: "dev" },
       queueArn: "arn:aws:sqs:us-east-1:123456789012:jobs",
       roleArn: "arn:aws:iam::123456789012:role/worker",
     });
