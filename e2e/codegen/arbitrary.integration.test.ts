@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import fc from "fast-check";
+import { IS_LONG } from "../support/sample.js";
 import { arbitrarySchema } from "./arbitrary-schema.js";
 import { CHECKERS, generateAll, schemasIn, sdkSandbox } from "./checkers.js";
 
 const seed = Number(process.env.PURLIN_SEED ?? 1);
-const numRuns = process.env.PURLIN_LONG ? 150 : 3;
+const numRuns = IS_LONG ? 150 : 3;
 
 /** Go's core SDK has types for some of these, and chance would rarely meet the others. */
 function everyNesting(): object {

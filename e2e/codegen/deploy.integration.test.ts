@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { IS_LONG } from "../support/sample.js";
 import { FIXTURES } from "../support/sandbox.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 
@@ -9,7 +10,7 @@ test.each([
   ["typescript", "index.ts", 'import * as garden from "@pulumi/garden";'],
   ["python", "__main__.py", "import pulumi_garden as garden"],
   ["go", "concrete/main.go", 'import "example.com/pulumi-garden/sdk/go/garden"'],
-  ["go", "generic/main.go", 'import "example.com/pulumi-garden/sdk/go/garden"'],
+  ...(IS_LONG ? [["go", "generic/main.go", 'import "example.com/pulumi-garden/sdk/go/garden"']] : []),
 ])(
   "a %s program (%s) deploys through an SDK that `package add` has linked",
   async (template, program, instruction) => {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { PEER } from "../support/peer.js";
+import { IS_LONG } from "../support/sample.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { SDKS, TOOLS } from "../support/tool-paths.js";
 import { borrowSdk, type Language, LANGUAGES, projectIn, toolchainSandbox } from "../support/toolchains.js";
@@ -75,7 +76,7 @@ test.concurrent("a plugin that is installed as source gets its dependencies", as
   expect((await box.ok("plugin ls", { tool: PEER })).stdout).toMatch(/inpython +resource +1\.0\.0/);
 });
 
-test.concurrent("Pulumi's YAML host deploys a program", async () => {
+(IS_LONG ? test : test.skip)("Pulumi's YAML host deploys a program", async () => {
   const box = toolchainSandbox();
   const program = (text: string) =>
     `name: p\nruntime: yaml\nresources:\n  a:\n    type: machine:index:File\n    properties: {path: ${box.cloud}/a, content: ${text}}\noutputs:\n  sum: \${a.sha256}\n`;

@@ -1,10 +1,12 @@
+import { IS_LONG } from "../support/sample.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 import { deploySite, OUTPUTS, PASSWORD, writeSite } from "./site.js";
 
 test.each([
   ["typescript", "index.ts"],
   ["python", "__main__.py"],
-  ["go", "main.go"],
+  // It would compile another version of Pulumi's SDK.
+  ...(IS_LONG ? [["go", "main.go"]] : []),
 ])(
   "in %s a converted program deploys, and the code of an import previews with no changes",
   async (language, main) => {

@@ -1,5 +1,6 @@
 // Two instances on one PostgreSQL, while the client, an instance or the database is killed.
 import { setTimeout as sleep } from "node:timers/promises";
+import { IS_LONG } from "../support/sample.js";
 import { eventually, faults, removeSandboxes, urnOf } from "../support/sandbox.js";
 import { type Front, front } from "./support/front.js";
 import {
@@ -13,7 +14,7 @@ import {
 } from "./support/processes.js";
 
 /** A sample, unless PURLIN_LONG=1. */
-const KILLS = process.env.PURLIN_LONG ? 60 : 3;
+const KILLS = IS_LONG ? 60 : 3;
 const WRITERS = 8;
 
 let postgres: Postgres;

@@ -1,11 +1,12 @@
 // Our replay against `backend.NewJournalReplayer` of Pulumi 3.260.
 import { execFileSync } from "node:child_process";
 import { EntryKind, integrityProblems, replay, type StoredDeployment, type StoredResource } from "@purlin/model";
+import { IS_LONG } from "../support/sample.js";
 import { tool } from "../conformance/tools.js";
 import { urnOf } from "../support/sandbox.js";
 import { generateJournal, type Journal } from "./support/journals.js";
 
-const JOURNALS = process.env.PURLIN_LONG ? 20_000 : 1000;
+const JOURNALS = IS_LONG ? 20_000 : 1000;
 
 const ours = (journals: readonly Journal[]) => journals.map(({ base, entries }) => replay(base, entries));
 

@@ -3,6 +3,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
+import { IS_LONG } from "../support/sample.js";
 import { placeOn } from "../../packages/backend-diy/test/support/harness.js";
 import { readState } from "../../packages/backend-diy/src/state/inspect.js";
 import { openStore } from "../../packages/backend-diy/src/stores/open.js";
@@ -11,7 +12,7 @@ import { filesUnder, FIXTURES, removeSandboxes, Sandbox } from "../support/sandb
 import { startStore, startVault, stopServers, STORES, type StoreServer } from "../support/servers.js";
 import { simulate, type Simulation } from "../support/simulation.js";
 
-const KILLS_PER_STORE = process.env.PURLIN_LONG ? 200 : 3;
+const KILLS_PER_STORE = IS_LONG ? 200 : 3;
 const KILLS_PER_STACK = 20;
 const PARALLEL = 3;
 /** About how many provider events and store calls one run has. */

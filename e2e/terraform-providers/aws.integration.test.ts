@@ -1,6 +1,7 @@
 // Only with PURLIN_LONG=1, for which the tools install the provider.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { IS_LONG } from "../support/sample.js";
 import { FIXTURES, removeSandboxes } from "../support/sandbox.js";
 import { startMoto, stopServers } from "../support/servers.js";
 import { TOOLS } from "../support/tool-paths.js";
@@ -10,7 +11,7 @@ import { outputsOf, stepsOf } from "./support.js";
 afterAll(removeSandboxes);
 afterAll(stopServers);
 
-(process.env.PURLIN_LONG ? test : test.skip)(
+(IS_LONG ? test : test.skip)(
   "the AWS provider deploys to moto from TypeScript, and then finds no changes",
   async () => {
     const moto = await startMoto();

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { FUNCTIONS } from "@purlin/terraform-functions";
+import { IS_LONG } from "../support/sample.js";
 import { FIXTURES, removeSandboxes } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
 import { conversionSandbox, tofu } from "./conversion.js";
@@ -17,7 +18,7 @@ test("the library has each of OpenTofu's functions, and the table of calls has e
   expect(ours.filter((name) => !new RegExp(`\\b${name}\\(`).test(calls))).toEqual(["rsadecrypt"]);
 });
 
-test("Pulumi's converter of YAML gives a project that deploys", async () => {
+(IS_LONG ? test : test.skip)("Pulumi's converter of YAML gives a project that deploys", async () => {
   const resource = "{type: machine:index:File, properties: {path: page.txt, content: Hello}}";
   const box = conversionSandbox({
     "Pulumi.yaml": `name: p\nruntime: yaml\nresources:\n  page: ${resource}\noutputs:\n  sum: \${page.sha256}\n`,

@@ -1,4 +1,5 @@
 // The servers, peers, toolchains and SDKs of the integration tests, each from its published package.
+import { IS_LONG } from "../../e2e/support/sample.js";
 import { SDKS, WHEELS } from "../../e2e/support/tool-paths.js";
 import { nodeSdkRange } from "../../packages/model/src/sdk-range.js";
 import { at, type Command, conda, type Install, npm, read, virtualenv } from "./commands.js";
@@ -101,11 +102,14 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
       ["go", "install", "github.com/go-delve/delve/cmd/dlv@v1.27.2"],
     ],
   },
-  yaml: {
-    commands: [
-      ["go", "install", ...["language", "converter"].map((kind) => `${PULUMI_YAML}/pulumi-${kind}-yaml@v1.36.0`)],
-    ],
-  },
+  // It takes minutes to compile.
+  ...(IS_LONG && {
+    yaml: {
+      commands: [
+        ["go", "install", ...["language", "converter"].map((kind) => `${PULUMI_YAML}/pulumi-${kind}-yaml@v1.36.0`)],
+      ],
+    },
+  }),
   // The tests take the one on PATH.
   browser: {
     commands: [
