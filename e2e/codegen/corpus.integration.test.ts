@@ -18,6 +18,7 @@ test(`${SCHEMAS.length} of the corpus's ${ALL.length} schemas give SDKs that pas
   const box = sdkSandbox();
   const warnings = await generateAll(box, SCHEMAS);
   const names = Object.keys(warnings);
+  expect(names).toHaveLength(SCHEMAS.length);
   const complaints: Record<string, string> = {};
   for (const [checker, check] of Object.entries(CHECKERS)) complaints[checker] = await check(box, names);
   expect(complaints).toEqual({ "tsc --strict": "", pyright: "", "go vet and gofmt": "" });

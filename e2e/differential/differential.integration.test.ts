@@ -59,7 +59,8 @@ test(`these scenarios have ${IS_LONG ? "every kind" : "most kinds"} of step`, ()
     `Differential: ${played.length} of ${SCENARIOS.length} scenarios ran, and Pulumi 3.${PEER_MINOR} can run ${runnable.length}.\n`,
   );
   expect(runnable.length).toBeGreaterThanOrEqual(60);
-  expect(stepKinds.size).toBeGreaterThanOrEqual(IS_LONG ? 15 : 10);
+  if (IS_LONG) expect([...stepKinds]).toHaveLength(15);
+  else expect(stepKinds.size).toBeGreaterThanOrEqual(10);
 });
 
 test("each deliberate difference is in the docs", () => {

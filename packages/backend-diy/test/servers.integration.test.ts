@@ -1,4 +1,5 @@
 import { httpProxy, type HttpFault } from "../../../e2e/support/proxies.js";
+import { IS_LONG } from "../../../e2e/support/sample.js";
 import { startStore, stopServers, type StoreServer } from "../../../e2e/support/servers.js";
 import { createStack } from "../src/stacks.js";
 import { openStore } from "../src/stores/open.js";
@@ -7,7 +8,7 @@ import { createThings, expireLocks, namesIn, placeOn } from "./support/harness.j
 import { describeStoreContract } from "./support/store-contract.js";
 
 /** The file store is swept call by call in the unit tests. PURLIN_LONG=1 does that here too. */
-const STRIDE = process.env.PURLIN_LONG ? 1 : 37;
+const STRIDE = IS_LONG ? 1 : 37;
 
 describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
   let server: StoreServer;
