@@ -3,7 +3,7 @@ import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { writeTwins } from "./twins.js";
+import { writeTwins } from "./twins/write.js";
 import { readManifest } from "./workspaces.js";
 
 function expandWildcard(source: string): string[] {
@@ -32,5 +32,8 @@ const { metafile } = await build({
   // A dynamic import becomes a file of its own, which is read only when it is needed.
   splitting: true,
 });
-await writeTwins(Object.keys(metafile.outputs).filter((path) => path.endsWith(".js")));
+await writeTwins(
+  manifest.name,
+  Object.keys(metafile.outputs).filter((path) => path.endsWith(".js")),
+);
 copyFileSync(new URL("../LICENSE", import.meta.url), "LICENSE");

@@ -15,6 +15,8 @@ export type CodeByFile = ReadonlyMap<string, Code>;
 const OPENING = "(function (exports, require, module, __filename, __dirname) {\n";
 /** Code that Node has not compiled itself cannot call `import`. */
 const MAY_IMPORT = /\bimport\s*[(/]/;
+/** A twin never does, though it may have a method of that name. tools/twins writes this line. */
+const TWIN = "// The CommonJS twin of a Purlin bundle.";
 const NONE = new Uint8Array();
 
 export function cacheCode(stored: CodeByFile | undefined, covers: (filename: string) => boolean): Part<CodeByFile> {
@@ -25,7 +27,7 @@ export function cacheCode(stored: CodeByFile | undefined, covers: (filename: str
     const sourceSum = crc32(source);
     const known = stored?.get(filename);
     const cachedData = known?.sourceSum === sourceSum ? known.data : undefined;
-    const isLeftToNode = cachedData ? cachedData.length === 0 : MAY_IMPORT.test(source);
+    const isLeftToNode = cachedData ? cachedData.length === 0 : !source.startsWith(TWIN) && MAY_IMPORT.test(source);
     const script = isLeftToNode ? undefined : compile(source, filename, cachedData);
     hasChanged ||= !cachedData || script?.cachedDataRejected === true;
     loaded.set(filename, { sourceSum, script });
