@@ -101,7 +101,13 @@ async function parseJson(text: string, invalid: Invalid): Promise<Parsed> {
 
 async function parseYaml(text: string, invalid: Invalid): Promise<Parsed> {
   const { isMap, isNode, isScalar, parseDocument } = await import("yaml");
-  const document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: "silent", stringKeys: true });
+  const document = parseDocument(text, {
+    merge: true,
+    prettyErrors: false,
+    logLevel: "silent",
+    stringKeys: true,
+    resolveKnownTags: false,
+  });
   if (document.errors[0]) throw invalid(document.errors[0].pos[0], document.errors[0].message.split("\n")[0] ?? "");
   function offsetOf(path: readonly string[]): number {
     if (path.length === 0) return 0;

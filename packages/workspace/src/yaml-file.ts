@@ -6,11 +6,21 @@ import {
   type PropertyPath,
   PurlinError,
 } from "@purlin/model";
-import { type Document, isAlias, isMap, isNode, isScalar, parseDocument } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, parseDocument, type Tags } from "yaml";
 
 export const EXTENSIONS = [".yaml", ".yml", ".json"];
 /** Enough for any real use of anchors, and far short of a file that expands without end. */
 const MAX_ALIAS_COUNT = 10_000;
+
+/** These would give objects that JSON has no form for. Without them, a value is the text, list or map that is written. */
+const FOREIGN_TAGS = /:(binary|omap|pairs|set|timestamp)$/;
+
+function onlyJsonTags(tags: Tags): Tags {
+  return [
+    ...tags.filter((tag) => typeof tag === "string" || !FOREIGN_TAGS.test(tag.tag)),
+    { tag: "tag:yaml.org,2002:binary", resolve: (text: string) => Buffer.from(text, "base64").toString() },
+  ];
+}
 
 /** A parsed project or stack file. JSON is read as the YAML that it also is. */
 export class YamlFile {
@@ -22,7 +32,14 @@ export class YamlFile {
     readonly text: string,
   ) {
     let value: unknown;
-    this.document = parseDocument(text, { merge: true, prettyErrors: false, logLevel: "silent", stringKeys: true });
+    this.document = parseDocument(text, {
+      merge: true,
+      prettyErrors: false,
+      logLevel: "silent",
+      stringKeys: true,
+      resolveKnownTags: false,
+      customTags: onlyJsonTags,
+    });
     const [error] = this.document.errors;
     const comment = error && path.endsWith(".json") ? /^[ \t]*\/[/*]/m.exec(text) : null;
     if (comment) throw this.#errorAt(comment.index, "JSON cannot have comments");
@@ -62,7 +79,8 @@ export class YamlFile {
       return resolve(node.get(key, true)) ?? merged.map((other) => find(other, key)).find(Boolean);
     };
     const node = path.reduce(find, this.document.contents);
-    return isScalar(node) && node.value !== null ? node.source : undefined;
+    if (!isScalar(node) || node.value === null) return undefined;
+    return typeof node.value === "string" ? node.value : node.source;
   }
 
   #errorAt(offset: number, problem: string, hint = "Correct the file.", code: ErrorCode = "FILE_INVALID"): PurlinError {
