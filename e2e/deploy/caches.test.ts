@@ -73,7 +73,7 @@ test.concurrent("a cache that others can write is replaced, and one that cannot 
   const box = await Sandbox.create();
   const [pack] = filesUnder(cacheOf(box));
   chmodSync(pack!, 0o666);
-  await box.ok("stack ls");
+  await box.ok("stack select dev");
   expect(statSync(pack!).mode & 0o777).toBe(0o600);
 
   rmSync(cacheOf(box), { recursive: true });

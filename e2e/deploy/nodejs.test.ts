@@ -54,6 +54,23 @@ test("TypeScript is checked where it is loaded, and again when a file changes", 
   await box.ok("preview", { env: { PULUMI_NODEJS_TRANSPILE_ONLY: "true" } });
 });
 
+test.each(["nodejs", "{name: nodejs, options: {nodeargs: --require ./first.js}}"])(
+  "no code runs after a type error, with the runtime %s",
+  async (runtime) => {
+    const mark = `require("node:fs").writeFileSync("ran", "");`;
+    const box = await project(
+      {
+        "index.ts": `${mark}\nexport const wrong: string = 1;`,
+        "first.js": mark,
+        "tsconfig.json": `{ "compilerOptions": { "types": ["node"] } }`,
+      },
+      runtime,
+    );
+    expect(await box.fails("up --skip-preview")).toContain("TS2322");
+    expect(existsSync(join(box.project, "ran"))).toBe(false);
+  },
+);
+
 test("TypeScript as an ES module, with top-level await", async () => {
   const box = await project({
     "package.json": `{ "type": "module" }`,

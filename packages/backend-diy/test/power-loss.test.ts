@@ -1,6 +1,6 @@
 // A disk that loses power keeps only what was synced: a file's content, and a folder's list of names.
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import * as real from "node:fs/promises";
+import * as real from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { jest } from "@jest/globals";
@@ -28,12 +28,19 @@ function copyWhatSurvives(from: string, to: string): void {
   }
 }
 
-jest.unstable_mockModule("node:fs/promises", () => ({
+const paths = new Map<number, string>();
+jest.unstable_mockModule("node:fs", () => ({
   ...real,
-  async open(path: string, flags?: string) {
-    const file = await real.open(path, flags);
-    if (flags === "wx") contents.delete(statSync(path).ino);
-    return Object.assign(file, { sync: async () => noteSync(path) });
+  open(path: string, flags: string, done: (error: Error | null, descriptor: number) => void) {
+    real.open(path, flags, (error, descriptor) => {
+      if (!error) paths.set(descriptor, path);
+      if (!error && flags === "wx") contents.delete(statSync(path).ino);
+      done(error, descriptor);
+    });
+  },
+  fsync(descriptor: number, done: () => void) {
+    noteSync(paths.get(descriptor)!);
+    done();
   },
 }));
 const { openStore } = await import("../src/stores/open.js");

@@ -62,6 +62,8 @@ async function invoke(command: string, { flags, args }: Invocation, basics: Basi
   const handler = getOwn<Table<Session>[string]>(HANDLERS, command);
   return automation.Workspace.use(options, (workspace) => {
     const { telemetry } = workspace.context;
+    // The log is written to Node's own stream.
+    if (telemetry) terminal.stderr.open();
     const run = async (): Promise<number | void> =>
       handler?.({ ...basics, workspace, automation }, flags as never, args);
     telemetry?.log(1, `purlin ${command}, version ${basics.self.version}, on Node ${process.version}`);

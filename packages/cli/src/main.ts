@@ -10,11 +10,9 @@ const self =
   basename(process.argv[1] ?? "") === "pulumi"
     ? { name: "pulumi", version: `v${PULUMI_VERSION}` }
     : { name: "purlin", version: manifest.version };
-const streams = [process.stdout, process.stderr];
-// A reader that goes away, such as `head`, must not stop a deployment.
-for (const stream of streams) stream.on("error", () => undefined);
-void runCommandLine(process.argv.slice(2), new Terminal(), self).then(async (code) => {
+const terminal = new Terminal();
+void runCommandLine(process.argv.slice(2), terminal, self).then(async (code) => {
   process.exitCode = code;
-  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
+  await Promise.all([terminal.stdout.flush(), terminal.stderr.flush()]);
   process.exit();
 });

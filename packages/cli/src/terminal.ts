@@ -6,6 +6,7 @@ import { type Environment, isEnabled } from "@purlin/plugin-kit";
 import type { Globals } from "./command.js";
 import { printable } from "./display/values.js";
 import { LiveArea } from "./live-area.js";
+import { Output } from "./output.js";
 
 const COLORS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, alarm: "1;31" };
 export type Color = keyof typeof COLORS;
@@ -13,6 +14,8 @@ export type Paint = (color: Color, text: string) => string;
 
 /** The user's side of a command. Results go to stdout, and questions, warnings and errors to stderr. */
 export class Terminal {
+  readonly stdout: Output = new Output("stdout");
+  readonly stderr: Output = new Output("stderr");
   interactive = false;
   isLive = false;
   #colors = false;
@@ -20,12 +23,11 @@ export class Terminal {
   #live: LiveArea | undefined;
 
   configure({ color = "auto", nonInteractive }: Globals, env: Environment): void {
-    this.interactive = !nonInteractive && process.stdin.isTTY && process.stdout.isTTY && !env.CI;
-    this.isLive = !nonInteractive && process.stdout.isTTY && !env.CI && env.TERM !== "dumb";
+    const { isTerminal } = this.stdout;
+    this.interactive = !nonInteractive && isTerminal && process.stdin.isTTY && !env.CI;
+    this.isLive = !nonInteractive && isTerminal && !env.CI && env.TERM !== "dumb";
     this.#colors =
-      color === "always" ||
-      color === "raw" ||
-      (color === "auto" && process.stdout.isTTY && !env.NO_COLOR && env.TERM !== "dumb");
+      color === "always" || color === "raw" || (color === "auto" && isTerminal && !env.NO_COLOR && env.TERM !== "dumb");
     this.#skipsConfirmations = isEnabled(env, "PULUMI_SKIP_CONFIRMATIONS");
   }
 
@@ -33,7 +35,7 @@ export class Terminal {
     this.#colors && text !== "" ? `\x1b[${COLORS[color]}m${text}\x1b[0m` : text;
 
   print(text = ""): void {
-    this.#write(process.stdout, `${text}\n`);
+    this.#write(this.stdout, `${text}\n`);
   }
 
   printJson(value: unknown): void {
@@ -41,7 +43,7 @@ export class Terminal {
   }
 
   note(text: string): void {
-    this.#write(process.stderr, `${text}\n`);
+    this.#write(this.stderr, `${text}\n`);
   }
 
   warn(message: string): void {
@@ -55,7 +57,7 @@ export class Terminal {
   /** Keeps the last lines of the screen up to date, where there is someone to watch them. */
   setLive(draw: ((rows: number) => readonly string[]) | undefined): void {
     this.#live?.close();
-    this.#live = draw && this.isLive ? new LiveArea(process.stdout, draw) : undefined;
+    this.#live = draw && this.isLive ? new LiveArea(this.stdout.open(), draw) : undefined;
   }
 
   /** Whether a question has to be asked. Where nobody could answer it, this fails before any work is done. */
@@ -87,18 +89,22 @@ export class Terminal {
     if (!this.interactive)
       throw new PurlinError("CONFIRMATION_REQUIRED", `there is no terminal to ask on: ${question}`);
     const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
-    const prompt = createInterface({ input: process.stdin, output: hidden ? silence : process.stderr, terminal: true });
+    const prompt = createInterface({
+      input: process.stdin,
+      output: hidden ? silence : this.stderr.open(),
+      terminal: true,
+    });
     const closed = new Promise<never>((_, reject) =>
       prompt.once("close", () => reject(new PurlinError("CANCELLED", "cancelled"))),
     );
     closed.catch(() => undefined);
     prompt.on("SIGINT", () => prompt.close());
-    if (hidden) process.stderr.write(`${question} `);
+    if (hidden) this.stderr.write(`${question} `);
     try {
       return await Promise.race([closed, prompt.question(`${question} `).catch(() => closed)]);
     } finally {
       prompt.close();
-      if (hidden) process.stderr.write("\n");
+      if (hidden) this.stderr.write("\n");
     }
   }
 
@@ -119,8 +125,8 @@ export class Terminal {
     return raw ? text : text.replace(/\r?\n$/, "");
   }
 
-  #write(stream: NodeJS.WriteStream, text: string): void {
+  #write(output: Output, text: string): void {
     this.#live?.erase();
-    stream.write(text);
+    output.write(text);
   }
 }

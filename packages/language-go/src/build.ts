@@ -3,12 +3,12 @@ import type { Job } from "@purlin/language-kit";
 import { runTool } from "@purlin/plugin-kit";
 import { go, moduleRoot } from "./go.js";
 
-export async function buildTo(job: Job, target: string): Promise<void> {
+export async function buildTo(job: Job, target: string, flags: readonly string[] = []): Promise<void> {
   // Only the user's own module: to build the SDK again as well would take minutes.
   const root = moduleRoot(job);
   const unoptimized = job.announceDebugger ? [`-gcflags=./${relative(job.programDirectory, root)}/...=-N -l`] : [];
   // The revision would make each commit a new binary, and it fails where git does not trust the folder.
-  await runTool(await go(job, "build", "-buildvcs=false", ...unoptimized, "-o", target, "."), {
+  await runTool(await go(job, "build", "-buildvcs=false", ...unoptimized, ...flags, "-o", target, "."), {
     code: "COMPILE_FAILED",
     hint: "Correct the program. If a module is missing, run `purlin install`.",
   });

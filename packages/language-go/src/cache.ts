@@ -25,7 +25,7 @@ export async function buildCached(job: Job): Promise<string> {
     await link(binary, draft).catch(() => undefined);
     const [sum, expected] = await Promise.all([sumOf(draft), readFile(sumFile, "utf8").catch(() => undefined)]);
     if (sum !== expected) await rm(draft, { force: true });
-    await buildTo(job, draft);
+    await buildTo(job, draft, linkerFlags(job));
     await writeFile(sumFile, await sumOf(draft), { mode: 0o600 });
     await rename(draft, binary);
   } finally {
@@ -33,6 +33,11 @@ export async function buildCached(job: Job): Promise<string> {
   }
   await dropUnused(cache);
   return binary;
+}
+
+/** What only a debugger reads is a third of the time to link. Ours would replace the user's own flags. */
+function linkerFlags({ announceDebugger, env }: Job): string[] {
+  return announceDebugger || env.GOFLAGS?.includes("ldflags") ? [] : ["-ldflags=-s -w"];
 }
 
 function sumOf(path: string): Promise<string> {

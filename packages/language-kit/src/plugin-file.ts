@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync, statSync } from "node:fs";
 import { errnoOf, isJsonObject, type Json, type JsonObject, messageOf, PurlinError } from "@purlin/model";
 import type { PackageDependency, PackageParameterization } from "@purlin/protocol/pulumi/plugin";
 
@@ -32,9 +32,15 @@ export function pluginFrom(
 }
 
 /** Undefined when there is no such file. */
-export async function readJsonFile(path: string): Promise<JsonObject | undefined> {
+export function readJsonFile(path: string): Promise<JsonObject | undefined> {
+  return Promise.resolve(path).then(readManifest);
+}
+
+/** A program's start waits for hundreds of these, most of them absent, and the thread pool would take far longer. */
+function readManifest(path: string): JsonObject | undefined {
   try {
-    const value: unknown = JSON.parse((await readFile(path, "utf8")).replace(/^\uFEFF/, ""));
+    if (!statSync(path, { throwIfNoEntry: false })) return undefined;
+    const value: unknown = JSON.parse(readFileSync(path, "utf8").replace(/^\uFEFF/, ""));
     return isJsonObject(value) ? value : {};
   } catch (error) {
     if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;

@@ -32,11 +32,12 @@ export function dropsDebugMessages({ env }: Job): boolean {
 /**
  * Runs a program under our own launcher, which reads `plan` from descriptor 3 and answers there with its verdict.
  * Success needs that word as well as the exit code, since what a program has not declared gets deleted.
+ * A function makes the plan while the launcher starts. If it fails, the launcher is stopped.
  */
 export async function runWithVerdict(
   job: Job,
   command: Command,
-  plan: object,
+  plan: object | (() => Promise<object>),
   hint: string,
 ): Promise<Partial<RunResponse>> {
   if (job.signal.aborted) return { bail: true };
@@ -44,7 +45,12 @@ export async function runWithVerdict(
   let verdict = "";
   const channel = running.child.stdio[3] as Duplex;
   channel.on("data", (chunk: Buffer) => (verdict += chunk.toString())).on("error", () => undefined);
-  channel.end(JSON.stringify(plan));
+  try {
+    channel.end(JSON.stringify(typeof plan === "function" ? await plan() : plan));
+  } catch (error) {
+    await running.stop(0);
+    throw error;
+  }
   const exit = await exitOf(running, job.signal);
   if (verdict === COMPLETE || (verdict === "" && exit.code !== 0)) return conclude(exit);
   throw new PurlinError(

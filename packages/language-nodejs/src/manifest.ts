@@ -1,4 +1,4 @@
-import { realpath } from "node:fs/promises";
+import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readJsonFile } from "@purlin/language-kit";
 import type { JsonObject } from "@purlin/model";
@@ -16,7 +16,7 @@ export function nearestPackage(directory: string): Promise<Package | undefined> 
 /** Where Node would find a dependency. Links are followed, as pnpm and workspaces need. */
 export async function installedPackage(name: string, from: string): Promise<Package | undefined> {
   const found = await searchUpwards(from, join("node_modules", name));
-  return found && { ...found, directory: await realpath(found.directory) };
+  return found && { ...found, directory: realpathSync.native(found.directory) };
 }
 
 export function nameAndVersion({ manifest: { name, version } }: Package): { name: string; version: string } {

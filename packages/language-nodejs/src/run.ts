@@ -8,9 +8,9 @@ import {
   type Job,
   runWithVerdict,
 } from "@purlin/language-kit";
-import { findExecutable, pulumiHome } from "@purlin/plugin-kit";
+import { type Environment, findExecutable, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
-import type { LaunchPlan } from "./in-program/plan.js";
+import { type LaunchPlan, type Places, PLACES_VARIABLE } from "./in-program/plan.js";
 import { readOptions } from "./options.js";
 import { findSdk } from "./sdk.js";
 import { prepareTypeScript } from "./typescript/prepare.js";
@@ -23,16 +23,22 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
   const sdk = await findSdk(job.programDirectory);
   const node = await findNode(job);
   const config = configEnvironment(request);
-  const plan: LaunchPlan = {
-    sdk,
-    home: pulumiHome(job.env),
+  const places: Places = { sdk, home: pulumiHome(job.env) };
+  const makePlan = async (): Promise<LaunchPlan> => ({
     dropsDebugMessages: dropsDebugMessages(job),
     typescript: options.typescript ? await prepareTypeScript({ options, sdk, node }, job) : undefined,
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
-  };
+  });
   // The CLI's launcher has set these aside, so that a flag such as --inspect-brk stops only the program.
   const { PULUMI_NODEJS_TYPESCRIPT, PURLIN_PROGRAM_NODE_OPTIONS: NODE_OPTIONS, ...rest } = job.env;
-  const env = { ...rest, ...(NODE_OPTIONS && { NODE_OPTIONS }) };
+  const env: Environment = {
+    ...rest,
+    ...(NODE_OPTIONS && { NODE_OPTIONS }),
+    [PLACES_VARIABLE]: JSON.stringify(places),
+  };
+  // Node's flags can run the user's code, or wait for a debugger, and neither may come before the type check.
+  const mayStartEarly = options.nodeArgs.length === 0 && !job.announceDebugger && !env.NODE_OPTIONS;
+  const plan = mayStartEarly ? makePlan : await makePlan();
   // Its twin, which starts sooner.
   const launcher = fileURLToPath(import.meta.resolve("@purlin/language-nodejs/launcher")).replace(/\.js$/, ".cjs");
   const args = [...options.nodeArgs, ...(await debuggerArguments(job)), launcher, ...sdkArguments(request, job)];

@@ -44,6 +44,11 @@ type Present<T> = { [K in keyof T]?: Exclude<T[K], undefined | ""> };
 
 /** Leaves out what state and events leave out: unset fields, `false`, and empty texts, lists and maps. */
 export function present<T extends object>(fields: T): Present<T> {
-  const isEmpty = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as Present<T>;
+  return mapValues(fields as Record<string, unknown>, unlessEmpty) as Present<T>;
+}
+
+function unlessEmpty(value: unknown): unknown {
+  return !value || (typeof value === "object" && (isList(value) ? value : Object.keys(value)).length === 0)
+    ? undefined
+    : value;
 }

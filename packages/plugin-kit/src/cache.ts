@@ -57,7 +57,7 @@ export async function listCached(env: Environment): Promise<CachedPlugin[]> {
     })
     .sort(
       (a, b) =>
-        `${a.name} ${a.kind}`.localeCompare(`${b.name} ${b.kind}`, "en") ||
+        compareTexts(`${a.name} ${a.kind}`, `${b.name} ${b.kind}`) ||
         isPrerelease(a) - isPrerelease(b) ||
         rcompare(a.version, b.version),
     );
@@ -92,4 +92,9 @@ export async function writeReceipt(folder: string, receipt: Receipt): Promise<vo
   // The download may have brought a file or a link of this name.
   await rm(join(folder, RECEIPT), { recursive: true, force: true });
   await writeFile(join(folder, RECEIPT), JSON.stringify(receipt));
+}
+
+/** The first call of `localeCompare` takes 10 ms, and every deployment comes here. */
+function compareTexts(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
 }

@@ -54,6 +54,16 @@ describe.each(["memory", "token", "loopback"])("over %s", (reach) => {
     expect(response.return.nan).toBeNaN();
   });
 
+  test("a message is whole after one that could not be encoded, and beside others", async () => {
+    let tooDeep = {};
+    for (let level = 0; level < 5000; level++) tooDeep = { tooDeep };
+    const { client } = await serve(ResourceProviderDefinition, { invoke: ({ args }) => ({ return: args }) });
+    await expect(client.invoke({ tok: "half", args: tooDeep })).rejects.toThrow("nest");
+    const texts = ["a".repeat(2_000_000), "b".repeat(900), "c"];
+    const responses = await Promise.all(texts.map((text) => client.invoke({ args: { text } })));
+    expect(responses.map((response) => response.return.text)).toEqual(texts);
+  });
+
   test("a map field keeps the key `__proto__`", async () => {
     const detailedDiff = JSON.parse('{"__proto__": {"kind": 5, "inputDiff": true}}');
     const { client } = await serve(ResourceProviderDefinition, { diff: () => ({ detailedDiff }) });

@@ -13,7 +13,7 @@ export interface Files {
 export const DISK: Files = {
   read: readText,
   write: writeAtomically,
-  move: rename,
+  move: (from, to) => rename(from, to),
   remove: (path) => rm(path, { force: true }),
 };
 

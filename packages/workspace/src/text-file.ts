@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
+import { readFileSync, statSync } from "node:fs";
+import { mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 
@@ -14,11 +15,18 @@ const BOM = "\uFEFF";
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 /** Undefined when there is no such file. */
-export async function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<TextFile | undefined> {
+export function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<TextFile | undefined> {
+  return Promise.resolve().then(() => readAtOnce(path, maxBytes));
+}
+
+/** These files are small, and loading `fs/promises` takes longer than reading them all. */
+function readAtOnce(path: string, maxBytes: number): TextFile | undefined {
   let bytes: Buffer;
   try {
-    if ((await stat(path)).size > maxBytes) throw new Error(`it is larger than ${Math.round(maxBytes / 2 ** 20)} MiB`);
-    bytes = await readFile(path);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    if (stats.size > maxBytes) throw new Error(`it is larger than ${Math.round(maxBytes / 2 ** 20)} MiB`);
+    bytes = readFileSync(path);
   } catch (error) {
     if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
     throw new PurlinError("FILE_UNREADABLE", `${path} cannot be read: ${messageOf(error)}`);

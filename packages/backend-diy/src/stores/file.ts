@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { BigIntStats } from "node:fs";
-import { link, mkdir, open, readdir, rename, rm, stat, unlink, utimes } from "node:fs/promises";
+import { type BigIntStats, closeSync, fstatSync } from "node:fs";
+import { rename, rm, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errnoOf } from "@purlin/model";
+import { inFolderOf, makeFolder, syncFolder, writeDurably } from "./durable-files.js";
+import { link, open, readdir, readFile, stat, unlink } from "./file-calls.js";
 import { Conflict, type Expected, type ObjectInfo, type Staging, type Store, type StoredObject } from "./store.js";
 
 /** Pulumi takes any file beside a lock for a lock, so files are written here and then moved. */
@@ -18,13 +20,13 @@ export class FileStore implements Store {
   }
 
   async get(key: string): Promise<StoredObject | undefined> {
-    const file = await open(this.#path(key)).catch(unlessMissing);
-    if (!file) return undefined;
+    const descriptor = await open(this.#path(key), "r").catch(unlessMissing);
+    if (descriptor === undefined) return undefined;
     try {
-      const stats = await file.stat({ bigint: true });
-      return { key, modified: timeOf(stats), version: versionOf(stats), data: await file.readFile() };
+      const stats = fstatSync(descriptor, { bigint: true });
+      return { key, modified: timeOf(stats), version: versionOf(stats), data: await readFile(descriptor) };
     } finally {
-      await file.close();
+      closeSync(descriptor);
     }
   }
 
@@ -45,7 +47,7 @@ export class FileStore implements Store {
   async put(key: string, data: Buffer, expected?: Expected): Promise<string> {
     const temporary = this.#path(`${SCRATCH}/${randomUUID()}`);
     try {
-      const version = await writeDurably(temporary, data);
+      const version = versionOf(await writeDurably(temporary, data));
       await this.#place(temporary, key, expected);
       return version;
     } finally {
@@ -68,7 +70,7 @@ export class FileStore implements Store {
     stage: async (folder, key, data, expected) => {
       const staged = this.#path(`${folder}${randomUUID()}/object`);
       await makeFolder(dirname(staged));
-      const version = data ? await writeDurably(staged, data) : "";
+      const version = data ? versionOf(await writeDurably(staged, data)) : "";
       return async () => {
         try {
           if (data) await this.#place(staged, key, expected);
@@ -85,14 +87,13 @@ export class FileStore implements Store {
 
   async #place(source: string, key: string, expected: Expected | undefined): Promise<void> {
     const target = this.#path(key);
-    await makeFolder(dirname(target));
     if (expected === null) {
-      await link(source, target).catch((error: unknown) => {
+      await inFolderOf(target, () => link(source, target)).catch((error: unknown) => {
         throw errnoOf(error) === "EEXIST" ? new Conflict(key) : error;
       });
     } else {
       if (expected !== undefined && (await this.#version(key)) !== expected) throw new Conflict(key);
-      await rename(source, target);
+      await inFolderOf(target, () => rename(source, target));
       await unlink(target + SIDECAR).catch(unlessMissing);
     }
     await syncFolder(dirname(target));
@@ -112,37 +113,6 @@ export class FileStore implements Store {
 
   #path(key: string): string {
     return join(this.#root, key);
-  }
-}
-
-async function writeDurably(path: string, data: Buffer): Promise<string> {
-  await makeFolder(dirname(path));
-  const file = await open(path, "wx");
-  try {
-    await file.writeFile(data);
-    await file.sync();
-    return versionOf(await file.stat({ bigint: true }));
-  } finally {
-    await file.close();
-  }
-}
-
-/** A new folder is durable only once its parent is synced. */
-async function makeFolder(path: string): Promise<void> {
-  const first = await mkdir(path, { recursive: true });
-  if (first === undefined) return;
-  for (let folder = path; folder.length >= first.length; folder = dirname(folder)) await syncFolder(dirname(folder));
-}
-
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path);
-  try {
-    await folder.sync();
-  } catch (error) {
-    // Some network file systems cannot sync a folder, and have made the change durable already.
-    if (errnoOf(error) !== "EINVAL" && errnoOf(error) !== "ENOTSUP") throw error;
-  } finally {
-    await folder.close();
   }
 }
 

@@ -135,7 +135,8 @@ export function section(title: string, values: JsonObject, { paint }: Style): st
 
 export function countsText(counts: SummaryEvent["resourceChanges"], { paint, preview, refreshing }: Style): string {
   const parts = (Object.keys(counts) as StepOp[])
-    .sort((a, b) => Number(a === "same") - Number(b === "same") || a.localeCompare(b))
+    .sort()
+    .sort((a, b) => Number(a === "same") - Number(b === "same"))
     .map((op) => {
       const { color, words } = lookOf(op);
       const found = refreshing && op !== "same" ? (op === "delete" ? "gone" : "changed") : undefined;

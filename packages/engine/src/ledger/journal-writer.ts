@@ -45,6 +45,8 @@ export class JournalWriter {
   }
 
   async #write(): Promise<void> {
+    // The steps that the last write has set free have their next entries ready by then.
+    await new Promise(setImmediate);
     const entries = this.#queued;
     this.#queued = [];
     this.#scheduled = false;

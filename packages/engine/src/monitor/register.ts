@@ -40,22 +40,21 @@ export async function registerResource(
     throw new RpcError(StatusCode.unimplemented, "the option stateMigrations is not supported");
   const above = session.heritage.get(received.parent as Urn);
   const transforms = [...received.transforms, ...(above?.transforms ?? [])];
-  const normalized = {
-    ...received,
+  // The request is ours alone, and has too many fields to copy for each resource.
+  const normalized = Object.assign(received, {
     aliases: normalizeAliases(received, metadata),
     providers: { ...above?.providers, ...received.providers },
-  };
+  });
   // An SDK may be too old to say which property needs what. Any of them may then need anything.
   if (Object.keys(received.propertyDependencies).length === 0 && received.custom && received.dependencies.length > 0) {
     normalized.propertyDependencies = mapValues(received.object ?? {}, () => ({ urns: received.dependencies }));
   }
   const transformed = await transformResource(session, normalized, [...transforms, ...session.stackTransforms]);
-  const request = {
-    ...transformed,
+  const request = Object.assign(transformed, {
     protect: transformed.protect ?? above?.protect,
     retainOnDelete: transformed.retainOnDelete ?? above?.retainOnDelete,
     deletedWith: transformed.deletedWith || (above?.deletedWith ?? ""),
-  };
+  });
   if (request.remote) {
     session.remoteTransforms.set(urn, received.transforms);
     const constructed = await construct(session, request);

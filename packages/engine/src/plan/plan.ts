@@ -10,8 +10,16 @@ export interface Plan {
   permit(step: Step): void;
 }
 
+const SEED_BYTES = 32;
+/** Asking the system costs the same for one seed as for this many. */
+const SEEDS_AT_ONCE = 128;
+let unused: Buffer = Buffer.alloc(0);
+
 export function newSeed(): Buffer {
-  return randomBytes(32);
+  if (unused.length === 0) unused = randomBytes(SEED_BYTES * SEEDS_AT_ONCE);
+  const seed = unused.subarray(0, SEED_BYTES);
+  unused = unused.subarray(SEED_BYTES);
+  return seed;
 }
 
 export const NO_PLAN: Plan = { seedFor: newSeed, admit: () => undefined, permit: () => undefined };

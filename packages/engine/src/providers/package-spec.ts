@@ -46,7 +46,9 @@ export function normalizeVersion(text: string): string {
 }
 
 export function defaultProviderName(spec: PackageSpec): string {
-  const version = parseVersion(spec.parameterization?.version ?? spec.version ?? "");
+  const written = spec.parameterization?.version ?? spec.version;
+  // The parser makes and drops an error for an empty text, and this runs for each resource.
+  const version = written ? parseVersion(written) : null;
   const numbers = version ? [version.major, version.minor, version.patch, ...version.prerelease, ...version.build] : [];
   const url = (spec.downloadUrl ?? "").split("/").filter(Boolean).join("/");
   return ["default", ...numbers, ...(url ? [url.replace(/[^A-Za-z0-9_./-]/g, "_")] : [])].join("_");

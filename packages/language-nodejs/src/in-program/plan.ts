@@ -4,11 +4,17 @@ import type { CompileSettings } from "../typescript/settings.js";
 export const HOST_DESCRIPTOR = 3;
 export const COMPLETE = "complete";
 
-export interface LaunchPlan {
+/** Holds `Places`, so that the launcher can load the SDK while the plan is being made. */
+export const PLACES_VARIABLE = "PURLIN_LAUNCHER_PLACES";
+
+export interface Places {
   /** The folder of the program's SDK. */
   readonly sdk: string;
   /** Pulumi's home folder, for the cache of modules. */
   readonly home: string;
+}
+
+export interface LaunchPlan {
   readonly dropsDebugMessages: boolean;
   readonly typescript: CompileSettings | undefined;
   /** Only when it is too large for the environment. */

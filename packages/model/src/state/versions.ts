@@ -26,10 +26,15 @@ export function versionOf(
   const features = Object.keys(RESOURCE_FEATURES).filter((name) =>
     resources.some((resource) => RESOURCE_FEATURES[name]?.(resource)),
   );
-  if (hasHiddenByteStrings || resources.some((resource) => JSON.stringify(resource).includes(SIGNATURES.bytes)))
-    features.push("byteString");
+  if (hasHiddenByteStrings || mentionsBytes(resources)) features.push("byteString");
   if (snippets.length > 0) features.push("snippets-prototype");
   return features.length > 0 ? { version: FEATURE_VERSION, features: features.sort() } : { version: PLAIN_VERSION };
+}
+
+/** A secret that is exported in plain has its signature inside a text. */
+function mentionsBytes(value: unknown): boolean {
+  if (typeof value === "string") return value.includes(SIGNATURES.bytes);
+  return typeof value === "object" && value !== null && Object.values(value).some(mentionsBytes);
 }
 
 /** Checks the version and the shape of a deployment from a checkpoint or an export, and brings an old one up to date. */

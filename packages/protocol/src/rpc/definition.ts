@@ -1,8 +1,9 @@
 // Types for the service definitions that ts-proto generates.
+import type { BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "./channel.js";
 
 export interface MessageType<Message = unknown> {
-  encode(message: Message): { finish(): Uint8Array };
+  encode(message: Message, writer?: BinaryWriter): { finish(): Uint8Array };
   decode(bytes: Uint8Array): Message;
   fromPartial(partial: never): Message;
 }

@@ -38,12 +38,14 @@ export function connectSocket(address: string): Channel {
       new Promise((resolve, reject) => {
         const { signal } = options;
         if (signal?.aborted) return reject(cancelledError());
-        const call = client.makeUnaryRequest(path, asBuffer, asBytes, request, headers(options), (error, response) => {
-          connection.countCalls(-1);
-          signal?.removeEventListener("abort", cancel);
-          if (error) reject(fromServiceError(error, longTrailers));
-          else resolve(response ?? new Uint8Array());
-        });
+        const call = withoutStacks(() =>
+          client.makeUnaryRequest(path, asBuffer, asBytes, request, headers(options), (error, response) => {
+            connection.countCalls(-1);
+            signal?.removeEventListener("abort", cancel);
+            if (error) reject(fromServiceError(error, longTrailers));
+            else resolve(response ?? new Uint8Array());
+          }),
+        );
         connection.countCalls(1);
         const cancel = (): void => call.cancel();
         signal?.addEventListener("abort", cancel);
@@ -57,6 +59,17 @@ export function connectSocket(address: string): Channel {
     },
     close: () => client.close(),
   };
+}
+
+/** grpc-js takes a stack for each call, in case it fails. Our errors do not show it. */
+function withoutStacks<T>(work: () => T): T {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = limit;
+  }
 }
 
 async function* exchange(

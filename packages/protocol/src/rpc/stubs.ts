@@ -1,9 +1,14 @@
 // Turns a generated definition into a typed client, or typed handlers into a service.
+import { BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions, Channel, Route, Service } from "./channel.js";
 import type { Client, Handlers, MessageType, MethodDefinition, ServiceDefinition } from "./definition.js";
 import { restoreCodedError, RpcError, StatusCode } from "./status.js";
 
 type AnyHandler = (request: unknown, context: CallContext) => unknown;
+
+/** A new writer has to grow its buffer several times for each message. */
+let idleWriter: BinaryWriter | undefined;
+const MOST_KEPT_BYTES = 1 << 20;
 
 export function createClient<D extends ServiceDefinition>(definition: D, channel: Channel): Client<D> {
   const methods = Object.entries(definition.methods).map(([key, method]) => [
@@ -71,7 +76,12 @@ function pathOf(service: ServiceDefinition, method: MethodDefinition): string {
 }
 
 function encode(type: MessageType, partial: unknown): Uint8Array {
-  return type.encode(type.fromPartial(partial as never)).finish();
+  const writer = idleWriter ?? new BinaryWriter();
+  // One that fails half way is not used again.
+  idleWriter = undefined;
+  const bytes = type.encode(type.fromPartial(partial as never), writer).finish();
+  if (bytes.length <= MOST_KEPT_BYTES) idleWriter = writer;
+  return bytes;
 }
 
 async function* encodeAll(type: MessageType, messages: unknown): AsyncIterable<Uint8Array> {
