@@ -119,7 +119,8 @@ export const CASES: Readonly<Record<string, (field: Field) => Promise<void>>> = 
       const boxes = await openEach(contenders, (each) =>
         warmedUp(openProject(each, "typescript", USUAL, store.backend())),
       );
-      await rounds(field, 3, boxes, {
+      // Each round takes Pulumi a quarter of an hour.
+      await rounds(field, 2, boxes, {
         createDistant: (box) => take(box, UP),
         destroyDistant: (box) => take(box, DESTROY),
       });
