@@ -144,6 +144,14 @@ test("a closed pipe does not harm a deployment", async () => {
   expect([(await done).code, box.objects()]).toEqual([0, ["a-1"]]);
 });
 
+test("output to a file that can take only a part fails the command", async () => {
+  const script = `trap "" XFSZ; ulimit -f 1; "$0" stack export > export.json`;
+  const box = await Sandbox.create();
+  await box.program(`new Thing("a"); new Thing("b");`).up();
+  const { code, stderr } = await box.run(["-c", script, box.tool], { tool: "/bin/sh" });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("the output is cut short")]);
+});
+
 test("new asks its questions on a terminal", async () => {
   const box = new Sandbox();
   const session = inTerminal(box, "new --dir ../made --offline");

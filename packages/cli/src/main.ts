@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { PULUMI_VERSION } from "@purlin/model";
 import { runCommandLine } from "./command-line.js";
+import { reportFailure } from "./failure.js";
 import { Terminal } from "./terminal.js";
 
 const manifest = createRequire(import.meta.url)("../package.json") as { version: string };
@@ -13,6 +14,8 @@ const self =
 const terminal = new Terminal();
 void runCommandLine(process.argv.slice(2), terminal, self).then(async (code) => {
   process.exitCode = code;
-  await Promise.all([terminal.stdout.flush(), terminal.stderr.flush()]);
-  process.exit();
+  const failure = await terminal.stdout.flush();
+  const codeOfOutput = failure ? reportFailure(failure, terminal, "", self.version) : 0;
+  await terminal.stderr.flush();
+  process.exit(code || codeOfOutput);
 });
