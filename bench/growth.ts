@@ -87,7 +87,7 @@ export async function measureGrowth(chosen: readonly string[]): Promise<boolean>
       const ratios = [growth(costs.map(({ seconds }) => seconds)), growth(costs.map(({ bytes }) => bytes))];
       const cells = costs.map(({ seconds, bytes }) => `${seconds.toFixed(1)} s, ${(bytes / 1e6).toFixed(1)} MB`);
       console.log(`| ${[name, ...cells, ...ratios.map((ratio) => ratio.toFixed(2))].join(" | ")} |`);
-      if (ratios.some((ratio) => ratio > LINEAR_ENOUGH)) isLinear = false;
+      if (!ratios.every((ratio) => ratio <= LINEAR_ENOUGH)) isLinear = false;
     }
   }
   return isLinear;
