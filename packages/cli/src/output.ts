@@ -24,7 +24,7 @@ export class Output {
   }
 
   open(): NodeJS.WriteStream {
-    return (this.#stream ??= process[this.#name].on("error", (error) => (this.#failure ??= error)));
+    return (this.#stream ??= process[this.#name].on("error", (error: Error) => (this.#failure ??= error)));
   }
 
   get isTerminal(): boolean {
