@@ -19,6 +19,12 @@ const open = (name: string) => openStore({ url: `file://${root}/${name}`, env: {
 describe("the contract", () => describeStoreContract(open));
 describe("faults", () => describeFaultSweep(open));
 
+test("a read that fails is an error, and never an empty object", async () => {
+  const store = new FileStore(join(root, "unreadable"));
+  await store.put("folder/file", Buffer.from("x"));
+  await expect(store.get("folder")).rejects.toMatchObject({ code: "EISDIR" });
+});
+
 test("on a full disk no object is created without its intent, and the error names the store", async () => {
   const files = new FileStore(join(root, "full"));
   let room = Infinity;

@@ -104,7 +104,9 @@ async function locateProgram(
 ): Promise<{ programDirectory: string; entryPoint: string }> {
   const main = resolve(directory, textAt(file, ["main"]) ?? ".");
   // One that is missing is for the language host to report, since many commands need no program.
-  const isFolder = await new Promise((done) => stat(main, (error, stats) => done(!error && stats.isDirectory())));
+  const isFolder = await new Promise((done) => stat(main, (error, stats) => done(!error && stats.isDirectory()))).catch(
+    () => false,
+  );
   return isFolder
     ? { programDirectory: main, entryPoint: "." }
     : { programDirectory: dirname(main), entryPoint: basename(main) };

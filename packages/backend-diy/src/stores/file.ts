@@ -4,7 +4,7 @@ import { rename, rm, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errnoOf } from "@purlin/model";
 import { inFolderOf, makeFolder, syncFolder, writeDurably } from "./durable-files.js";
-import { link, open, readdir, readFile, stat, unlink } from "./file-calls.js";
+import { link, open, readAll, readdir, stat, unlink } from "./file-calls.js";
 import { Conflict, type Expected, type ObjectInfo, type Staging, type Store, type StoredObject } from "./store.js";
 
 /** Pulumi takes any file beside a lock for a lock, so files are written here and then moved. */
@@ -24,7 +24,8 @@ export class FileStore implements Store {
     if (descriptor === undefined) return undefined;
     try {
       const stats = fstatSync(descriptor, { bigint: true });
-      return { key, modified: timeOf(stats), version: versionOf(stats), data: await readFile(descriptor) };
+      const data = await readAll(descriptor, Number(stats.size));
+      return { key, modified: timeOf(stats), version: versionOf(stats), data };
     } finally {
       closeSync(descriptor);
     }
