@@ -1,6 +1,7 @@
 import { PurlinError } from "../error.js";
 import { isJsonObject, isList, type Json, type JsonObject } from "../json.js";
 import { SIGNATURES } from "../values/signatures.js";
+import { someValue } from "../values/walk.js";
 import type { StoredDeployment } from "./deployment.js";
 import type { StoredResource } from "./resource.js";
 
@@ -32,9 +33,11 @@ export function versionOf(
 }
 
 /** A secret that is exported in plain has its signature inside a text. */
-function mentionsBytes(value: unknown): boolean {
-  if (typeof value === "string") return value.includes(SIGNATURES.bytes);
-  return typeof value === "object" && value !== null && Object.values(value).some(mentionsBytes);
+function mentionsBytes(resources: readonly StoredResource[]): boolean {
+  return someValue(
+    resources as unknown as Json,
+    (value) => typeof value === "string" && value.includes(SIGNATURES.bytes),
+  );
 }
 
 /** Checks the version and the shape of a deployment from a checkpoint or an export, and brings an old one up to date. */
