@@ -1,5 +1,6 @@
 import { type ErrorCode, isPurlinError, messageOf, PurlinError, verifyIntegrity } from "@purlin/model";
-import { describePlugin, OLDEST_SDK } from "@purlin/plugin-kit";
+import { describePlugin } from "@purlin/plugin-host";
+import { OLDEST_SDK } from "@purlin/plugin-kit";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import { resolveConfig } from "@purlin/workspace";
 import coerce from "semver/functions/coerce.js";

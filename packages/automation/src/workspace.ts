@@ -1,19 +1,18 @@
 import { delimiter, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BatchCipher, type JsonObject, messageOf, PurlinError } from "@purlin/model";
+import { type RunningComponent, startComponent } from "@purlin/plugin-host";
 import {
   type ComponentContext,
   type Environment,
-  openTelemetry,
   processEnvironment,
   pulumiHome,
-  type RunningComponent,
-  startComponent,
   type Telemetry,
 } from "@purlin/plugin-kit";
 import { type Client, createClient, createNetwork } from "@purlin/protocol";
 import { BackendDefinition, type BackendInfo, type OpenRequest } from "@purlin/protocol/purlin/v1/backend";
 import { Keyring, type PassphrasePrompt, type ServiceKey } from "@purlin/secrets";
+import { openTelemetry } from "@purlin/telemetry";
 import { findProject, HomeFolder, type Project, projectInMemory } from "@purlin/workspace";
 
 export interface WorkspaceOptions {

@@ -1,6 +1,7 @@
-import { type Component, LOG_LEVELS } from "@purlin/plugin-kit";
+import type { Component } from "@purlin/plugin-kit";
 import { implement } from "@purlin/protocol";
 import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
+import { LOG_LEVELS } from "@purlin/telemetry";
 import { Server } from "./server.js";
 import { BackendService } from "./service.js";
 

@@ -1,7 +1,8 @@
 // The methods of a host that generate code, which they leave to its emitter.
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { type ComponentContext, withEmitter, writeGenerated } from "@purlin/plugin-kit";
+import { withEmitter, writeGenerated } from "@purlin/plugin-host";
+import type { ComponentContext } from "@purlin/plugin-kit";
 import type { CallContext, Handlers } from "@purlin/protocol";
 import type { LanguageRuntimeDefinition, ProgramInfo } from "@purlin/protocol/pulumi/language";
 import type { GeneratedProgram, GenerateProgramRequest } from "@purlin/protocol/purlin/v1/codegen";

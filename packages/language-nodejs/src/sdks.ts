@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { type Job, type LinkedSdk, readJsonFile, requireExecutable, type Sdks, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
-import { runTool, writeGenerated } from "@purlin/plugin-kit";
+import { writeGenerated } from "@purlin/plugin-host";
+import { runTool } from "@purlin/plugin-kit";
 import { nearestPackage } from "./manifest.js";
 
 export const sdks: Sdks = { emitter: "nodejs", compiledFolder: "bin", pack, link };

@@ -5,7 +5,7 @@ import { type GeneratedFile, pluginOf } from "@purlin/codegen-core";
 import { generateProgram, type ProgramEmitter } from "@purlin/codegen-core/program";
 import { present, PurlinError } from "@purlin/model";
 import { filesSource, printPackageBlock, requiredPackages } from "@purlin/pcl";
-import { writeGenerated } from "@purlin/plugin-kit";
+import { writeGenerated } from "@purlin/plugin-host";
 import type { Handlers, Network } from "@purlin/protocol";
 import type { LanguageRuntimeDefinition } from "@purlin/protocol/pulumi/language";
 import { GenerateProgramRequest } from "@purlin/protocol/purlin/v1/codegen";

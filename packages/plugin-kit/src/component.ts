@@ -4,7 +4,7 @@ import { implement, type Network, type Service } from "@purlin/protocol";
 import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
 import type { Environment } from "./environment.js";
 import type { OutputSink } from "./output.js";
-import type { Telemetry } from "./telemetry/telemetry.js";
+import type { Telemetry } from "./telemetry.js";
 
 /** Stands in for the globals of a process, which a component in memory must leave alone. */
 export interface ComponentContext {

@@ -3,24 +3,28 @@ import { createClient, createNetwork, ignoreUnimplemented, type Network } from "
 import { HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
 import { type Component, servicesWithHandshake } from "./component.js";
 import { processEnvironment } from "./environment.js";
-import { openTelemetry } from "./telemetry/open.js";
-import type { Telemetry } from "./telemetry/telemetry.js";
+import type { Telemetry, TelemetryOpener } from "./telemetry.js";
 
 const ENGINE_POLL_MS = 5000;
 const ENGINE_ADDRESS = /^[\w.-]+:\d+$/;
 
 /**
  * The whole `main` of a component or plugin. With `token` it serves `purlin.v1` to its parent alone. With
- * `loopback` it behaves as a Pulumi plugin: it prints its port, and quits when the engine is gone.
+ * `loopback` it behaves as a Pulumi plugin: it prints its port, and quits when the engine is gone. To take part in the
+ * run's log and trace, pass `openTelemetry` of `@purlin/telemetry`.
  */
-export async function serveComponent(component: Component, reach: "token" | "loopback"): Promise<void> {
+export async function serveComponent(
+  component: Component,
+  reach: "token" | "loopback",
+  openTelemetry?: TelemetryOpener,
+): Promise<void> {
   // The parent may close these first, and that must not crash a clean shutdown.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
   const args = process.argv.slice(2);
   const env = processEnvironment();
   let telemetry: Telemetry | undefined;
   try {
-    telemetry = await openTelemetry(env, /([^/]+)\/dist\/[^/]+$/.exec(process.argv[1] ?? "")?.[1] ?? "plugin");
+    telemetry = await openTelemetry?.(env, /([^/]+)\/dist\/[^/]+$/.exec(process.argv[1] ?? "")?.[1] ?? "plugin");
     const network = telemetry?.observe(createNetwork()) ?? createNetwork();
     const instance = await component({
       env,

@@ -1,6 +1,7 @@
 import { serveComponent } from "@purlin/plugin-kit";
 import { implement } from "@purlin/protocol";
 import { ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import { openTelemetry } from "@purlin/telemetry";
 import { DATA_HANDLERS } from "./data.js";
 import { callFunction } from "./functions.js";
 import { packageSchema, VERSION } from "./schema.js";
@@ -19,4 +20,5 @@ await serveComponent(
     ],
   }),
   "loopback",
+  openTelemetry,
 );

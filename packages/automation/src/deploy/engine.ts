@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
-import { type Environment, isIsolated, type RunningComponent } from "@purlin/plugin-kit";
+import { isIsolated, type RunningComponent } from "@purlin/plugin-host";
+import type { Environment } from "@purlin/plugin-kit";
 import { createClient, implement, type Listener, type Service } from "@purlin/protocol";
 import {
   DeploymentDefinition,

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { PurlinError } from "@purlin/model";
-import type { LanguageHost } from "@purlin/plugin-kit";
+import type { LanguageHost } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { PackageSpec } from "@purlin/schema";

@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import { withEmitter, writeGenerated } from "@purlin/plugin-kit";
+import { withEmitter, writeGenerated } from "@purlin/plugin-host";
 import type { PackageDescription } from "@purlin/protocol/purlin/v1/codegen";
 import { withPlugins } from "../plugins/host.js";
 import type { Workspace } from "../workspace.js";

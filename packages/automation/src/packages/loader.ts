@@ -1,6 +1,6 @@
 // The Loader outside a deployment.
 import { PurlinError } from "@purlin/model";
-import { providerRequest } from "@purlin/plugin-kit";
+import { providerRequest } from "@purlin/plugin-host";
 import type { GetSchemaRequest } from "@purlin/protocol/pulumi/codegen/loader";
 import { readPackageSources } from "@purlin/workspace";
 import type { Plugins } from "../plugins/host.js";

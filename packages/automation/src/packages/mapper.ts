@@ -1,6 +1,6 @@
 // The Mapper: asks providers what another tool's types are called here.
 import { isPurlinError } from "@purlin/model";
-import { listCached, type PluginRequest } from "@purlin/plugin-kit";
+import { listCached, type PluginRequest } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { GetMappingRequest } from "@purlin/protocol/pulumi/codegen/mapper";
 import { readPackageSources } from "@purlin/workspace";

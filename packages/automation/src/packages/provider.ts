@@ -1,6 +1,6 @@
 // A provider that is started only to be asked about itself.
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import type { FoundPlugin, PluginRequest } from "@purlin/plugin-kit";
+import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import { type Client, createClient, ignoreUnimplemented, isRpcError } from "@purlin/protocol";
 import type { ParameterizeRequest, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
 import type { Plugins } from "../plugins/host.js";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
-import { hostFailure, type LanguageHost, sourceInfo } from "@purlin/plugin-kit";
+import { hostFailure, type LanguageHost, sourceInfo } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
 import validVersion from "semver/functions/valid.js";
 import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import { type FoundPlugin, type PluginRequest } from "@purlin/plugin-kit";
+import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import type { PackageSpec, SchemaDocument } from "@purlin/schema";
 import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
 import type { Plugins } from "../plugins/host.js";

@@ -1,6 +1,6 @@
 // What a project records of a Terraform provider: its exact version, and in the lock file its checksums.
 import { PurlinError } from "@purlin/model";
-import { ourTerraformPackage, THIS_PLATFORM } from "@purlin/plugin-kit";
+import { ourTerraformPackage, THIS_PLATFORM } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
 import { type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "@purlin/workspace";
 

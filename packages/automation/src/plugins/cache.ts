@@ -10,7 +10,7 @@ import {
   type PluginKind,
   type PluginRequest,
   removeCached,
-} from "@purlin/plugin-kit";
+} from "@purlin/plugin-host";
 import satisfies from "semver/functions/satisfies.js";
 import validRange from "semver/ranges/valid.js";
 import type { OptionsOf } from "../spec/index.js";

@@ -1,4 +1,4 @@
-import { findPlugin, type FoundPlugin, type PluginRequest } from "@purlin/plugin-kit";
+import { findPlugin, type FoundPlugin, type PluginRequest } from "@purlin/plugin-host";
 
 /** Looks nowhere else. */
 export async function findAt(path: string, request: PluginRequest): Promise<FoundPlugin> {

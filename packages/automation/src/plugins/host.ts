@@ -1,5 +1,6 @@
 import type { ProgressEvent } from "@purlin/model";
-import { type LanguageHost, type OutputSink, type PluginCall, PluginHost } from "@purlin/plugin-kit";
+import { type LanguageHost, type PluginCall, PluginHost } from "@purlin/plugin-host";
+import type { OutputSink } from "@purlin/plugin-kit";
 import { implement } from "@purlin/protocol";
 import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/protocol/grpc/health/v1/health";
 import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";

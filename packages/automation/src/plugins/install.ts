@@ -1,4 +1,4 @@
-import { cacheLocation, checksumKey, type PluginRequest, readReceipt, withoutCredentials } from "@purlin/plugin-kit";
+import { cacheLocation, checksumKey, type PluginRequest, readReceipt, withoutCredentials } from "@purlin/plugin-host";
 import { findPluginProject, type LockedPlugin, readLockFile, writeLockFile } from "@purlin/workspace";
 import { pluginAsOwner, restoreSdks } from "../packages/add.js";
 import type { OptionsOf } from "../spec/index.js";

@@ -8,7 +8,7 @@ import {
   PLATFORMS,
   type PluginRequest,
   THIS_PLATFORM,
-} from "@purlin/plugin-kit";
+} from "@purlin/plugin-host";
 import {
   LOCK_FILE_NAME,
   type LockedPlugin,
@@ -67,7 +67,7 @@ export async function mirrorPlugins(
     throw new PurlinError("PLUGIN_NOT_LOCKED", `the project has no ${LOCK_FILE_NAME}`, {
       hint: "Run `purlin plugin lock`.",
     });
-  const { archiveName } = await import("@purlin/plugin-kit/download");
+  const { archiveName } = await import("@purlin/plugin-host/download");
   const target = workspace.resolve(folder);
   await mkdir(target, { recursive: true });
   const files: string[] = [];
@@ -111,7 +111,7 @@ async function downloadEach(
   options: LockOptions,
   keep?: (path: string, platform: string) => Promise<void>,
 ): Promise<Record<string, string>> {
-  const { withDownload } = await import("@purlin/plugin-kit/download");
+  const { withDownload } = await import("@purlin/plugin-host/download");
   const checksums: Record<string, string> = {};
   await inParallel(platforms, (platform) =>
     withDownload(release, platform, { ...workspace.context, ...options }, async ({ path, checksum }) => {

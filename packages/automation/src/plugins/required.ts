@@ -1,4 +1,4 @@
-import { checkRequest, type PluginRequest, providerRequest } from "@purlin/plugin-kit";
+import { checkRequest, type PluginRequest, providerRequest } from "@purlin/plugin-host";
 import { type Plugins, withLanguage } from "./host.js";
 
 /** The project's language host, and the providers that its program and its `packages` ask for. */

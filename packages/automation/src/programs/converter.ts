@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { parse } from "node:path";
 import { createUrn, errnoOf, isPurlinError, messageOf, PurlinError, type Urn } from "@purlin/model";
-import type { PluginRequest } from "@purlin/plugin-kit";
+import type { PluginRequest } from "@purlin/plugin-host";
 import { type Client, createClient, isRpcError, StatusCode } from "@purlin/protocol";
 import type { ConverterDefinition, ResourceImport } from "@purlin/protocol/pulumi/converter";
 import { splitPluginSource } from "@purlin/workspace";

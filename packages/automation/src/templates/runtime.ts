@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@purlin/model";
-import { sourceInfo } from "@purlin/plugin-kit";
+import { sourceInfo } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import { editFile } from "@purlin/workspace";
 import { splitAssignment } from "../config/write.js";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, PurlinError } from "@purlin/model";
-import { withoutCredentials } from "@purlin/plugin-kit";
+import { withoutCredentials } from "@purlin/plugin-host";
 import { readTemplateFile, type TemplateFile } from "@purlin/workspace";
 import type { Workspace } from "../workspace.js";
 
@@ -82,7 +82,7 @@ export async function withTemplate<T>(
     : (/^(.+?)\/(?:-\/)?tree\/([^/]+)\/?(.*)$/.exec(name) ?? /^(.+?\.git)(?:@([^/]+))?(?:\/(.*))?$/.exec(name) ?? []);
   const checkout = await realpath(await mkdtemp(join(tmpdir(), "purlin-template-")));
   try {
-    const { checkOut } = await import("@purlin/plugin-kit/download");
+    const { checkOut } = await import("@purlin/plugin-host/download");
     await checkOut(url, revision, checkout, { ...workspace.context, signal }).catch((error: unknown) => {
       const hint = "Check the name and the network. `purlin new --list-templates` lists those that need none.";
       throw new PurlinError(

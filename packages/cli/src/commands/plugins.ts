@@ -1,4 +1,4 @@
-import { describePlugin } from "@purlin/plugin-kit";
+import { describePlugin } from "@purlin/plugin-host";
 import { type Handlers, wantsJson } from "../command.js";
 import { megabytes, table } from "../display/values.js";
 import { usageError } from "../syntax/usage-error.js";

@@ -3,7 +3,8 @@ import { delimiter, dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { FlagsOf } from "@purlin/automation/spec";
 import { messageOf } from "@purlin/model";
-import { type Environment, resolveFirstParty } from "@purlin/plugin-kit";
+import { resolveFirstParty } from "@purlin/plugin-host";
+import type { Environment } from "@purlin/plugin-kit";
 import { missingPackage } from "@purlin/plugin-kit/installation";
 import type { Basics, Handlers, RunnableName } from "../command.js";
 

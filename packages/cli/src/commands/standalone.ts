@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
-import { withoutCredentials } from "@purlin/plugin-kit";
+import { withoutCredentials } from "@purlin/plugin-host";
 import type { Basics, Handlers, RunnableName } from "../command.js";
 import { table } from "../display/values.js";
 import { parseEvent, withChangesOnly } from "../events/filter.js";

@@ -1,6 +1,6 @@
 // A trace as a tree, with its critical path.
 import { isJsonObject, isList, PurlinError } from "@purlin/model";
-import type { ZipkinSpan } from "@purlin/plugin-kit";
+import type { ZipkinSpan } from "@purlin/telemetry";
 
 export interface Node {
   readonly span: ZipkinSpan;

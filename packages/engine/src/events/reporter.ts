@@ -12,7 +12,7 @@ import {
   type StepOp,
   valuesEqual,
 } from "@purlin/model";
-import { LOG_LEVELS } from "@purlin/plugin-kit";
+import { LOG_LEVELS } from "@purlin/telemetry";
 import type { ErrorDetail } from "@purlin/protocol/purlin/v1/component";
 import type { PluginLaunch, Ports } from "../run/ports.js";
 import { adviseOnAlias } from "./alias-advice.js";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import { describeExit, type Environment, fitsInEnvironment, type RunningPlugin } from "@purlin/plugin-kit";
+import type { RunningPlugin } from "@purlin/plugin-host";
+import { describeExit, type Environment, fitsInEnvironment } from "@purlin/plugin-kit";
 import { type Channel, type Client, createClient, ignoreUnimplemented } from "@purlin/protocol";
 import { AnalyzerDefinition } from "@purlin/protocol/pulumi/analyzer";
 import type { PolicyPack } from "@purlin/protocol/purlin/v1/deployment";

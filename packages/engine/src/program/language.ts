@@ -1,5 +1,6 @@
 import { PurlinError } from "@purlin/model";
-import { ENGINE_CHECKS_COMPLETION, hostFailure, LanguageHost } from "@purlin/plugin-kit";
+import { hostFailure, LanguageHost } from "@purlin/plugin-host";
+import { ENGINE_CHECKS_COMPLETION } from "@purlin/plugin-kit";
 import type { RunResponse } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import { type LaunchContext, launchOf } from "../providers/launch.js";

@@ -1,5 +1,6 @@
 import { isPurlinError } from "@purlin/model";
-import { isEnabled, type PluginRequest, providerRequest } from "@purlin/plugin-kit";
+import { type PluginRequest, providerRequest } from "@purlin/plugin-host";
+import { isEnabled } from "@purlin/plugin-kit";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { ProviderHandshakeResponse } from "@purlin/protocol/pulumi/provider";
 import type { Reporter } from "../events/reporter.js";

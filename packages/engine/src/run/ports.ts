@@ -1,5 +1,6 @@
 import type { BatchCipher, EventPayload, PropertyMap, SecretsProvider, StoredDeployment } from "@purlin/model";
-import type { Environment, OutputSink, PluginHost, PluginRequest, RunningPlugin } from "@purlin/plugin-kit";
+import type { PluginHost, PluginRequest, RunningPlugin } from "@purlin/plugin-host";
+import type { Environment, OutputSink } from "@purlin/plugin-kit";
 import type { Listener, Network, Service } from "@purlin/protocol";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { JournalSink } from "../ledger/journal-writer.js";

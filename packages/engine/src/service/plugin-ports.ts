@@ -1,5 +1,6 @@
 import type { EventPayload } from "@purlin/model";
-import { type ComponentContext, PluginHost } from "@purlin/plugin-kit";
+import { PluginHost } from "@purlin/plugin-host";
+import type { ComponentContext } from "@purlin/plugin-kit";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
 import type { Ports, ProviderProcess } from "../run/ports.js";
 

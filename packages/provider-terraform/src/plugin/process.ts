@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PurlinError } from "@purlin/model";
-import { awaitAnnouncement, type ComponentContext, describeExit, startProcess } from "@purlin/plugin-kit";
+import { awaitAnnouncement } from "@purlin/plugin-host";
+import { type ComponentContext, describeExit, startProcess } from "@purlin/plugin-kit";
 import { type Channel, createClient } from "@purlin/protocol";
 import { GRPCControllerDefinition, GRPCStdioDefinition } from "@purlin/protocol/terraform/plugin";
 

@@ -1,5 +1,5 @@
 import { PurlinError } from "@purlin/model";
-import { THIS_PLATFORM } from "@purlin/plugin-kit";
+import { THIS_PLATFORM } from "@purlin/plugin-host";
 import { USAGE } from "../parameters.js";
 
 export interface Address {

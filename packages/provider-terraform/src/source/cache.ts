@@ -2,7 +2,8 @@
 import { cp, mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import { checksumOf, type Environment, pulumiHome, THIS_PLATFORM } from "@purlin/plugin-kit";
+import { checksumOf, THIS_PLATFORM } from "@purlin/plugin-host";
+import { type Environment, pulumiHome } from "@purlin/plugin-kit";
 import type { Checksums } from "../parameters.js";
 import { formatAddress } from "./address.js";
 import { assertChecksum, assertPinned } from "./checksums.js";
@@ -62,7 +63,7 @@ async function install(
 ): Promise<string> {
   const { address, version } = release;
   const folder = releaseFolder(cache, release);
-  const { inWorkshop } = await import("@purlin/plugin-kit/download");
+  const { inWorkshop } = await import("@purlin/plugin-host/download");
   try {
     await inWorkshop(
       join(cache, `${formatAddress(address).replaceAll("/", "_")}_${version}`),

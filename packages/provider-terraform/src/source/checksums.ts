@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { PurlinError } from "@purlin/model";
-import { checksumOf, THIS_PLATFORM } from "@purlin/plugin-kit";
+import { checksumOf, THIS_PLATFORM } from "@purlin/plugin-host";
 import { writeAtomically } from "@purlin/workspace";
 import type { Checksums } from "../parameters.js";
 

@@ -2,7 +2,8 @@
 import { stat } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import { type ComponentContext, isEnabled, THIS_PLATFORM } from "@purlin/plugin-kit";
+import { THIS_PLATFORM } from "@purlin/plugin-host";
+import { type ComponentContext, isEnabled } from "@purlin/plugin-kit";
 import { findProject, isLocalSource, readLockFile, TERRAFORM_LOCK_KIND } from "@purlin/workspace";
 import type { Checksums, FoundProvider, Wanted } from "../parameters.js";
 import { type Address, formatAddress, parseAddress, TARGET } from "./address.js";

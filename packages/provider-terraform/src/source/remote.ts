@@ -2,8 +2,9 @@
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { getOwn, isJsonObject, isList, type Json, PurlinError } from "@purlin/model";
-import { type Environment, THIS_PLATFORM, withoutCredentials } from "@purlin/plugin-kit";
-import { getFile, getJson, type Link } from "@purlin/plugin-kit/download";
+import { THIS_PLATFORM, withoutCredentials } from "@purlin/plugin-host";
+import type { Environment } from "@purlin/plugin-kit";
+import { getFile, getJson, type Link } from "@purlin/plugin-host/download";
 import type { Checksums } from "../parameters.js";
 import { type Address, formatAddress, TARGET } from "./address.js";
 import { assertChecksum } from "./checksums.js";

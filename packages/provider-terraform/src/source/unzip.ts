@@ -7,7 +7,7 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
-import { checksumOf } from "@purlin/plugin-kit";
+import { checksumOf } from "@purlin/plugin-host";
 import yauzl, { type Entry, type Options, type ZipFile } from "yauzl";
 
 /** The largest provider is one file of about 1 GiB. */

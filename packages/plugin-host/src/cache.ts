@@ -1,9 +1,9 @@
 // The folder of installed plugins, which Pulumi uses too.
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { type Environment, pulumiHome } from "@purlin/plugin-kit";
 import rcompare from "semver/functions/rcompare.js";
 import validVersion from "semver/functions/valid.js";
-import { type Environment, pulumiHome } from "./environment.js";
 import {
   PLUGIN_KINDS,
   type PluginKind,

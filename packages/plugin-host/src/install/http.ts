@@ -3,8 +3,8 @@ import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import type { Environment } from "@purlin/plugin-kit";
 import { type Dispatcher, EnvHttpProxyAgent, interceptors, request } from "undici";
-import type { Environment } from "../environment.js";
 import { withoutCredentials } from "../pinning.js";
 
 export interface Link {

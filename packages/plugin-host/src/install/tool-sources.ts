@@ -2,10 +2,10 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PurlinError } from "@purlin/model";
+import { runTool } from "@purlin/plugin-kit";
 import rcompare from "semver/functions/rcompare.js";
 import validVersion from "semver/functions/valid.js";
 import { splitRepository } from "../request.js";
-import { runTool } from "../tool.js";
 import { checksumOf, type Source, type SourceContext } from "./source.js";
 
 const NPM_NAME = /^(@[a-z\d~][\w.~-]*\/)?[a-z\d~][\w.~-]*$/;

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { chmod, readFile, symlink } from "node:fs/promises";
 import { join, normalize } from "node:path";
 import { getOwn, isJsonObject, type Json } from "@purlin/model";
+import { runTool } from "@purlin/plugin-kit";
 import { executableName, type PluginRequest } from "../request.js";
-import { runTool } from "../tool.js";
 import type { SourceContext } from "./source.js";
 
 /** Makes the `bin` of an npm package the plugin's executable, and installs what that needs. */

@@ -1,10 +1,9 @@
 import { isPurlinError, type JsonObject, messageOf, PurlinError } from "@purlin/model";
+import { type ExitStatus, lineSplitter, type OutputSink } from "@purlin/plugin-kit";
 import { type Client, createClient, ignoreUnimplemented, isRpcError, type Network, StatusCode } from "@purlin/protocol";
 import { LanguageRuntimeDefinition, type ProgramInfo, type RunPluginRequest } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { RunningPlugin } from "./launch.js";
-import { lineSplitter, type OutputSink } from "./output.js";
-import type { ExitStatus } from "./process.js";
 
 export interface InstallRequest {
   readonly isPlugin?: boolean | undefined;

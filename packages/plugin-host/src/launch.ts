@@ -1,6 +1,5 @@
 import { PurlinError } from "@purlin/model";
-import type { OutputSink } from "./output.js";
-import { describeExit, type ExitStatus, type ProcessSpec, startProcess } from "./process.js";
+import { describeExit, type ExitStatus, type OutputSink, type ProcessSpec, startProcess } from "@purlin/plugin-kit";
 
 export interface RunningPlugin {
   readonly address: string;

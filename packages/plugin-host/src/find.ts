@@ -1,9 +1,8 @@
-import { constants, existsSync } from "node:fs";
-import { access, stat } from "node:fs/promises";
-import { delimiter, isAbsolute, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { PurlinError } from "@purlin/model";
+import { type Environment, findExecutable, isEnabled, isExecutable } from "@purlin/plugin-kit";
 import { cachedVersions, cacheLocation } from "./cache.js";
-import { type Environment, isEnabled } from "./environment.js";
 import { resolveFirstParty } from "./first-party.js";
 import { checkRequest, executableName, type PluginKind, type PluginRequest } from "./request.js";
 
@@ -56,14 +55,6 @@ export function reservedFor(request: PluginRequest): { package: string; entry: s
   const isFunctions = kind === "resource" && name === "terraform-functions" && !server;
   const terraform = isFunctions ? `provider-${name}` : ourTerraformPackage(request);
   return terraform === undefined ? undefined : { package: terraform, entry: "main" };
-}
-
-/** The first executable file of that name in a folder of `PATH`. */
-export async function findExecutable(name: string, env: Environment): Promise<string | undefined> {
-  for (const directory of (env.PATH ?? "").split(delimiter).filter(isAbsolute)) {
-    if (await isExecutable(join(directory, name))) return join(directory, name);
-  }
-  return undefined;
 }
 
 export function projectFileName(kind: PluginKind): "PulumiPlugin" | "PulumiPolicy" {
@@ -133,13 +124,4 @@ export async function findInCache(request: PluginRequest, env: Environment): Pro
   const { folder, subfolder } = cacheLocation({ ...request, version }, env);
   const found = await findInDirectory(request, join(folder, subfolder), "cache");
   return found && { ...found, version };
-}
-
-async function isExecutable(path: string): Promise<boolean> {
-  try {
-    await access(path, constants.X_OK);
-    return (await stat(path)).isFile();
-  } catch {
-    return false;
-  }
 }

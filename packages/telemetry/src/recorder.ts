@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { appendFileSync } from "node:fs";
 import { isPurlinError } from "@purlin/model";
+import type { Environment, Telemetry } from "@purlin/plugin-kit";
 import { type CallOptions, type Channel, isRpcError, type Network, type Route } from "@purlin/protocol";
-import type { Environment } from "../environment.js";
 import { LOG_LEVELS } from "./levels.js";
 import type { SpanKind, Tracer } from "./tracer.js";
 
@@ -18,7 +18,7 @@ const HEALTH = "/grpc.health.";
  * The log and the trace of one process. A call is recorded with its method, its URN, its time and the code of its
  * failure. What it carries, and what its failure says, are never recorded, so neither can give a secret away.
  */
-export class Telemetry {
+export class Recorder implements Telemetry {
   readonly #env: Environment;
   readonly #service: string;
   readonly #tracer: Tracer | undefined;
@@ -30,7 +30,6 @@ export class Telemetry {
     this.#tracer = tracer;
   }
 
-  /** The caller has masked the secrets in `text`. */
   log(level: number, text: string): void {
     const { PURLIN_LOG_LEVEL: wanted, PURLIN_LOG_FILE: file } = this.#env;
     if (!(level <= Number(wanted))) return;
@@ -52,7 +51,6 @@ export class Telemetry {
     return this.#during(this.#begin(name, subject, "INTERNAL"), work);
   }
 
-  /** Records every call that is made or served through the network, and passes the trace on with it. */
   observe(network: Network): Network {
     return {
       connect: (address) => this.#observeChannel(network.connect(address)),

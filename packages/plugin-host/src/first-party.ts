@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Environment } from "./environment.js";
+import type { Environment } from "@purlin/plugin-kit";
 
 /** These come with the CLI, and a command such as `stack ls` should run no code from the folder that it is in. */
 const CORE = /^(engine|backend-[^/]+)\//;

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Environment, pulumiHome } from "./environment.js";
+import { type Environment, pulumiHome } from "@purlin/plugin-kit";
 import type { FoundPlugin } from "./find.js";
 
 const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");

@@ -1,11 +1,16 @@
 import { pathToFileURL } from "node:url";
 import { PurlinError } from "@purlin/model";
+import {
+  type Component,
+  type ComponentContext,
+  isEnabled,
+  PROTOCOL_VERSION,
+  servicesWithHandshake,
+} from "@purlin/plugin-kit";
+import { installHint, manifestOf, missingPackage } from "@purlin/plugin-kit/installation";
 import { createClient } from "@purlin/protocol";
 import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
-import { type Component, type ComponentContext, PROTOCOL_VERSION, servicesWithHandshake } from "./component.js";
-import { isEnabled } from "./environment.js";
 import { resolveFirstParty } from "./first-party.js";
-import { installHint, manifestOf, missingPackage } from "./installation.js";
 import { launchPlugin, type RunningPlugin } from "./launch.js";
 
 export interface RunningComponent extends RunningPlugin {

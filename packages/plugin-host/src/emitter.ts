@@ -1,9 +1,9 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
+import type { ComponentContext } from "@purlin/plugin-kit";
 import { type Client, createClient } from "@purlin/protocol";
 import type { CodegenDefinition } from "@purlin/protocol/purlin/v1/codegen";
-import type { ComponentContext } from "./component.js";
 import { startComponent } from "./start-component.js";
 
 type Generated = { readonly path: string; readonly text: string | Uint8Array };

@@ -1,17 +1,15 @@
 import { PurlinError } from "@purlin/model";
+import { type Environment, type ExitStatus, isEnabled, type OutputSink } from "@purlin/plugin-kit";
+import { missingPackage } from "@purlin/plugin-kit/installation";
 import type { Network } from "@purlin/protocol";
 import type { ProgramInfo } from "@purlin/protocol/pulumi/language";
 import type { LockedPlugin } from "@purlin/workspace";
 import { cachedVersions, cacheLocation, readReceipt } from "./cache.js";
-import { type Environment, isEnabled } from "./environment.js";
 import { findInCache, findPlugin, type FoundPlugin, type PluginSearch, projectFileName, reservedFor } from "./find.js";
 import type { InstallOptions, ProgressListener } from "./install/install.js";
-import { missingPackage } from "./installation.js";
 import { LanguageHost, sourceInfo } from "./language-host.js";
 import { awaitPort, launchPlugin, type RunningPlugin } from "./launch.js";
-import type { OutputSink } from "./output.js";
 import { assertFrozen, lockedEntry, pinned } from "./pinning.js";
-import type { ExitStatus } from "./process.js";
 import { checkRequest, checksumKey, describePlugin, type PluginKind, type PluginRequest } from "./request.js";
 import { startComponent } from "./start-component.js";
 

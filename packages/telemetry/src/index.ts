@@ -1,0 +1,3 @@
+export type { ZipkinSpan } from "./files.js";
+export { LOG_LEVELS } from "./levels.js";
+export { openTelemetry } from "./open.js";
