@@ -8,6 +8,11 @@ export default {
   forbidden: [
     forbid("no-import-of-a-component", { path: "^packages/([^/]+)/" }, { path: COMPONENT, pathNot: "^packages/$1/" }),
     forbid("drivers-stay-on-top", { pathNot: "^packages/(cli|automation)/" }, { path: "^packages/(cli|automation)/" }),
+    forbid(
+      "tools-below-automation",
+      { pathNot: "^packages/(cli|automation|package-tools)/" },
+      { path: "^packages/package-tools/" },
+    ),
     forbid("automation-below-cli", { path: "^packages/automation/" }, { path: "^packages/cli/" }),
     forbid(
       "no-relative-import-across-packages",

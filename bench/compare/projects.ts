@@ -9,7 +9,7 @@ export const THING = "bench:index:Thing";
 /** State holds it twice, as an input and as an output. */
 export const FILLER: string = "x".repeat(400);
 
-const TSCONFIG = join(REPOSITORY, "packages/automation/templates/project/typescript/tsconfig.json");
+const TSCONFIG = join(REPOSITORY, "packages/package-tools/templates/project/typescript/tsconfig.json");
 
 function typescript(box: Sandbox, size: number, sdk: string, prelude = ""): string {
   cpSync(TSCONFIG, join(box.project, "tsconfig.json"));

@@ -101,7 +101,7 @@ export async function projectIn(
   box.write("Pulumi.yaml", `name: p\nruntime: ${borrowSdk(box, language, sdk)}\n${rest}`);
   if (language === "typescript" && !sdk)
     cpSync(
-      join(dirname(FIXTURES), "../packages/automation/templates/project/typescript/tsconfig.json"),
+      join(dirname(FIXTURES), "../packages/package-tools/templates/project/typescript/tsconfig.json"),
       join(box.project, "tsconfig.json"),
     );
   writeProgram(box, language);

@@ -2,7 +2,7 @@
 import { nodeSdkRange } from "../../packages/model/src/sdk-range.js";
 import { at, type Install, npm, read } from "./commands.js";
 
-const manifest = read("packages/automation/templates/project/go/go.mod").replace("${PROJECT}", "bench");
+const manifest = read("packages/package-tools/templates/project/go/go.mod").replace("${PROJECT}", "bench");
 const NODE_PACKAGES = [`@pulumi/pulumi@${nodeSdkRange()}`, "typescript@5", "@types/node@20"];
 
 export const INSTALLS: Readonly<Record<string, Install>> = {

@@ -45,7 +45,7 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
   "codegen-go": {
     files: {
       "codegen/go/go.mod":
-        read("packages/automation/templates/project/go/go.mod").replace("${PROJECT}", "cache") +
+        read("packages/package-tools/templates/project/go/go.mod").replace("${PROJECT}", "cache") +
         "\nreplace example.com/sdk => ./sdk\n",
       "codegen/go/cache.go": goProgram(["example.com/sdk"]),
       "codegen/go/sdk/go.mod": `module example.com/sdk\n\ngo ${GO_VERSION}\n\nrequire ${CORE_MODULE} ${CORE_VERSION}\n`,

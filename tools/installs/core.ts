@@ -4,7 +4,7 @@ import { SDKS, WHEELS } from "../../e2e/support/tool-paths.js";
 import { nodeSdkRange } from "../../packages/model/src/sdk-range.js";
 import { at, type Command, conda, type Install, npm, read, virtualenv } from "./commands.js";
 
-const TEMPLATES = "packages/automation/templates";
+const TEMPLATES = "packages/package-tools/templates";
 const GO_FIXTURES = "e2e/fixtures/languages/go";
 
 /** Fills Go's caches, so that a test has only to link. Without a version, it has the template's. */

@@ -1,9 +1,8 @@
 import { arch, platform, release } from "node:os";
 import { messageOf, PULUMI_VERSION } from "@purlin/model";
 import { ignoreUnimplemented } from "@purlin/protocol";
-import { listPlugins } from "./plugins/cache.js";
-import { type ToolOptions, withLanguage, withPlugins } from "./plugins/host.js";
-import type { OptionsOf } from "./spec/index.js";
+import type { ToolOptions } from "@purlin/package-tools";
+import type { OptionsOf } from "@purlin/spec";
 import { fullName, openStack } from "./stack.js";
 import { readStoredState } from "./state/hold.js";
 import type { Workspace } from "./workspace.js";
@@ -36,6 +35,7 @@ export interface About {
 }
 
 export async function about(workspace: Workspace, options: OptionsOf<"about"> & ToolOptions = {}): Promise<About> {
+  const { listPlugins, withLanguage, withPlugins } = await import("@purlin/package-tools");
   const errors = new Set<string>();
   const attempt = <T>(work: () => Promise<T>): Promise<T | null> =>
     work().catch((error: unknown) => (errors.add(messageOf(error)), null));

@@ -1,5 +1,5 @@
 import { isPurlinError, PurlinError } from "@purlin/model";
-import type { OptionsOf } from "./spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { describeStack, fullName, type Stack } from "./stack.js";
 import { canonicalUrl, isServerUrl, type Workspace } from "./workspace.js";
 

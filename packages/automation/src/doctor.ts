@@ -5,9 +5,8 @@ import { ignoreUnimplemented } from "@purlin/protocol";
 import { resolveConfig } from "@purlin/workspace";
 import coerce from "semver/functions/coerce.js";
 import { stackKey } from "./keys.js";
-import { type Plugins, type ToolOptions, withLanguage, withPlugins } from "./plugins/host.js";
-import { requiredPlugins } from "./plugins/required.js";
-import type { OptionsOf } from "./spec/index.js";
+import type { Plugins, ToolOptions } from "@purlin/package-tools";
+import type { OptionsOf } from "@purlin/spec";
 import { loadStackFile, openStack } from "./stack.js";
 import { readStoredState } from "./state/hold.js";
 import type { Workspace } from "./workspace.js";
@@ -34,6 +33,7 @@ export async function doctor(
   workspace: Workspace,
   options: OptionsOf<"doctor"> & ToolOptions = {},
 ): Promise<Finding[]> {
+  const { withPlugins } = await import("@purlin/package-tools");
   const findings: Finding[] = [];
   const check: Check = async (subject, work) => {
     try {
@@ -57,6 +57,7 @@ export async function doctor(
 }
 
 async function checkProgram(plugins: Plugins, check: Check): Promise<void> {
+  const { requiredPlugins, withLanguage } = await import("@purlin/package-tools");
   const { runtime } = plugins.workspace.requireProject();
   const sdk = SDKS[runtime];
   const describeRuntime = (): Promise<string> =>
@@ -78,7 +79,8 @@ async function checkProgram(plugins: Plugins, check: Check): Promise<void> {
   });
 }
 
-function describeSdk(plugins: Plugins, sdk: string): Promise<string> {
+async function describeSdk(plugins: Plugins, sdk: string): Promise<string> {
+  const { withLanguage } = await import("@purlin/package-tools");
   return withLanguage(plugins, async ({ client, info }) => {
     const { dependencies } = await client.getProgramDependencies({ info, transitiveDependencies: true });
     const version = dependencies.find(({ name }) => name === sdk)?.version;

@@ -10,7 +10,7 @@ import {
 } from "@purlin/model";
 import { refresh } from "./deploy/operations.js";
 import type { RunOptions } from "./deploy/options.js";
-import type { OptionsOf } from "./spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "./stack.js";
 import { diffValues, type ValueChange } from "./state/diff.js";
 

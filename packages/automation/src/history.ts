@@ -10,7 +10,7 @@ import {
 import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import { type Config, maskedConfig, plainConfig } from "./config/entries.js";
 import { decryptState, openKey, stateKeyOf } from "./keys.js";
-import type { OptionsOf } from "./spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "./stack.js";
 import { diffStates, type StateChange } from "./state/diff.js";
 import { type EditOptions, editState } from "./state/edit.js";

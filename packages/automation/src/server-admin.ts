@@ -1,6 +1,6 @@
 // The users, organizations, tokens and roles of Purlin's server. Other backends refuse these.
 import type { JsonObject } from "@purlin/model";
-import type { OptionsOf } from "./spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { openStack } from "./stack.js";
 import type { Workspace } from "./workspace.js";
 

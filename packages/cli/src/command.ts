@@ -1,5 +1,5 @@
 import type { Stack, Workspace } from "@purlin/automation";
-import type { FlagsOf, GLOBAL_OPTIONS, OperationName, OPERATIONS, ValuesOf } from "@purlin/automation/spec";
+import type { FlagsOf, GLOBAL_OPTIONS, OperationName, OPERATIONS, ValuesOf } from "@purlin/spec";
 import type { Environment } from "@purlin/plugin-kit";
 import type { Terminal } from "./terminal.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as automation from "@purlin/automation";
-import { OPERATIONS } from "@purlin/automation/spec";
+import { OPERATIONS } from "@purlin/spec";
 import { helpFor, parseInvocation } from "../src/syntax/parse.js";
 import { markdownReference } from "../src/syntax/reference.js";
 import { flagsOf, operationAt } from "../src/syntax/tree.js";

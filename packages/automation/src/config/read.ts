@@ -1,7 +1,7 @@
 import { getAtPath, type Json, PurlinError } from "@purlin/model";
 import { parseConfigKey, resolveConfig, type StackFile } from "@purlin/workspace";
 import { stackKey } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { describeStack, loadStackFile, type Stack } from "../stack.js";
 import { type Config, type ConfigEntry, maskedConfig, plainConfig, type StoredConfig } from "./entries.js";
 

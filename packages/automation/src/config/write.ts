@@ -1,7 +1,7 @@
 import { isList, isPurlinError, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
 import { mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
 import { noteKey, openKey, stackKey, stateKeyOf } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { type ConfigEntry, plaintextsOf, reencrypt } from "./entries.js";
 import { openConfig, valueOf } from "./read.js";

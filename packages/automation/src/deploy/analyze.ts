@@ -11,7 +11,7 @@ import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
 import { DeployOptions, type DeployRequest, Operation, Project } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
 import { decryptState } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import type { Workspace } from "../workspace.js";
 import { serveToComponents, withEngine } from "./engine.js";

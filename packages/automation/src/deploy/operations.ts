@@ -6,7 +6,7 @@ import {
   ImportSpec as EngineImportSpec,
   Operation,
 } from "@purlin/protocol/purlin/v1/deployment";
-import { withDeclaredPackages } from "../programs/declared-packages.js";
+import type { ImportSpec } from "@purlin/package-tools";
 import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
 import { setTags } from "../stacks/tags.js";
@@ -26,10 +26,6 @@ import type {
 import { outcomeOf } from "./outcome.js";
 import { prepare } from "./request.js";
 import { type Running, running } from "./running.js";
-
-export type ImportSpec = Pick<EngineImportSpec, "type" | "name"> & {
-  readonly [K in keyof EngineImportSpec]?: EngineImportSpec[K] | undefined;
-};
 
 export function up(stack: Stack, options: UpOptions = {}): Running {
   return running(options, (given) => operate(stack, Operation.OPERATION_UPDATE, "update", given));
@@ -52,15 +48,11 @@ export function refresh(stack: Stack, options: RefreshOptions = {}): Running {
 }
 
 export function importResources(stack: Stack, imports: readonly ImportSpec[], options: ImportOptions = {}): Running {
-  return running(options, async (given) =>
-    operate(
-      stack,
-      Operation.OPERATION_IMPORT,
-      "resource-import",
-      given,
-      await withDeclaredPackages(stack, imports, given),
-    ),
-  );
+  return running(options, async (given) => {
+    const { withDeclaredPackages } = await import("@purlin/package-tools");
+    const specs = await withDeclaredPackages(stack.workspace, imports, given);
+    return operate(stack, Operation.OPERATION_IMPORT, "resource-import", given, specs);
+  });
 }
 
 async function operate(

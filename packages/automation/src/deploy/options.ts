@@ -1,6 +1,6 @@
 import type { EngineEvent, StepOp } from "@purlin/model";
 import type { InlineProgram } from "../inline/sdk.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 
 export interface DeployOutcome {
   readonly resourceChanges: Readonly<Partial<Record<StepOp, number>>>;

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { fullName, openStack, type Stack } from "../stack.js";
 import { Workspace } from "../workspace.js";
 import { up } from "./operations.js";

@@ -1,5 +1,5 @@
 import { isUrn, type JsonObject, parseUrn, present, type Urn } from "@purlin/model";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import { readStoredState } from "../state/hold.js";
 import { outputsOf } from "../state/read.js";

@@ -2,7 +2,7 @@ import { isPurlinError, PurlinError } from "@purlin/model";
 import { StackFile } from "@purlin/workspace";
 import { copyConfig } from "../config/write.js";
 import { createKey, kindOf, kindOfKey, noteKey } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import {
   describeStack,
   fullName,

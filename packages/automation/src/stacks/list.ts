@@ -1,6 +1,6 @@
 import { getOwn } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { fullName, selectedName } from "../stack.js";
 import type { Workspace } from "../workspace.js";
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { PurlinError, renameStackIn } from "@purlin/model";
 import { copyConfig } from "../config/write.js";
 import { changeSecretsProvider } from "../secrets-provider.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import {
   describeStack,
   fullName,

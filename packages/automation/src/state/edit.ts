@@ -1,6 +1,6 @@
 import { encryptSecrets, isPurlinError, type StoredDeployment, verifyIntegrity } from "@purlin/model";
 import { openKey } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { holding, readStoredState, stageState } from "./hold.js";

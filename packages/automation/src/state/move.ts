@@ -17,7 +17,7 @@ import {
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { createKey, decryptState, openKey } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { holding, readStoredState, stageState } from "./hold.js";

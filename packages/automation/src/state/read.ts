@@ -19,7 +19,7 @@ import {
   versionOf,
 } from "@purlin/model";
 import { createKey, decryptState, openKey } from "../keys.js";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";

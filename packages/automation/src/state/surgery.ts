@@ -11,7 +11,7 @@ import {
   type StoredResource,
   type Urn,
 } from "@purlin/model";
-import type { OptionsOf } from "../spec/index.js";
+import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";

@@ -1,6 +1,6 @@
 import type { About } from "@purlin/automation";
-import type { FlagsOf } from "@purlin/automation/spec";
 import { withoutCredentials } from "@purlin/plugin-host";
+import type { FlagsOf } from "@purlin/spec";
 import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
 import { printable, table } from "../display/values.js";
 import { usageError } from "../syntax/usage-error.js";

@@ -1,6 +1,6 @@
 // What the commands that run the engine have in common.
 import type { DeployOutcome, Phase, RunOptions, Stack } from "@purlin/automation";
-import type { FlagsOf } from "@purlin/automation/spec";
+import type { FlagsOf } from "@purlin/spec";
 import type { EngineEvent } from "@purlin/model";
 import { type Session, stackOf } from "../command.js";
 import { openDisplay } from "../display/open.js";

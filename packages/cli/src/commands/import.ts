@@ -45,8 +45,10 @@ function asksForCode({ generateCode, out }: Flags): boolean {
 
 async function specsOf(session: Session, stack: Stack, flags: Flags, args: readonly string[]): Promise<ImportSpec[]> {
   const { from, file } = flags;
-  if (from !== undefined)
-    return withTools(session, (tools) => session.automation.convertState(stack, from, args, tools));
+  if (from !== undefined) {
+    const { convertState } = await import("@purlin/package-tools");
+    return withTools(session, (tools) => convertState(stack.workspace, stack.name, from, args, tools));
+  }
   if (file !== undefined) return parseImportFile(await readUserFile(session, file), file, stack.name);
   const [type = "", name = "", id] = args;
   const properties = flags.properties?.flatMap((names) => names.split(","));

@@ -7,7 +7,7 @@ import { withTools } from "./tools.js";
 const newProject: Handlers["new"] = async (session, flags, [given]) => {
   const { automation, workspace, terminal } = session;
   if (flags.listTemplates) {
-    const templates = await automation.listTemplates();
+    const templates = await listTemplates();
     return terminal.print(
       table([["TEMPLATE", "DESCRIPTION"], ...templates.map(({ name, description }) => [name, description])]),
     );
@@ -53,7 +53,7 @@ async function chooseTemplate(
   kind: "project" | "policy",
   ask: Ask | undefined,
 ): Promise<string> {
-  const choices = (await automation.listTemplates(kind)).map(({ name }) => name);
+  const choices = (await listTemplates(kind)).map(({ name }) => name);
   const chosen = await ask?.({ text: "The template", choices, fallback: "typescript" });
   if (chosen) return chosen;
   throw usageError(`the template is missing: ${choices.join(", ")}, a folder or a git URL`);
@@ -72,4 +72,8 @@ function report(
   ];
   terminal.print(`Created ${what} in ${directory}. Next:${steps.map((step) => `\n  ${step}`).join("")}`);
   if (quickstart) terminal.print(`\n${printable(quickstart)}`);
+}
+
+async function listTemplates(kind?: "project" | "policy"): Promise<{ name: string; description: string }[]> {
+  return (await import("@purlin/package-tools")).listTemplates(kind);
 }

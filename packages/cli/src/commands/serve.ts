@@ -1,7 +1,7 @@
 // The server is a separate install, which these commands find and call.
 import { delimiter, dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { FlagsOf } from "@purlin/automation/spec";
+import type { FlagsOf } from "@purlin/spec";
 import { messageOf } from "@purlin/model";
 import { resolveFirstParty } from "@purlin/plugin-host";
 import type { Environment } from "@purlin/plugin-kit";

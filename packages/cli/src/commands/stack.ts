@@ -1,6 +1,6 @@
 // Commands that make, choose, list and remove stacks.
 import type { Stack } from "@purlin/automation";
-import type { OptionsOf } from "@purlin/automation/spec";
+import type { OptionsOf } from "@purlin/spec";
 import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
 import { table } from "../display/values.js";
 import { usageError } from "../syntax/usage-error.js";

@@ -1,5 +1,5 @@
 import type { EditOptions } from "@purlin/automation";
-import type { FlagsOf } from "@purlin/automation/spec";
+import type { FlagsOf } from "@purlin/spec";
 import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
 import { describeStateChanges } from "../display/changes.js";
 import { usageError } from "../syntax/usage-error.js";

@@ -1,5 +1,5 @@
 // The specification, written out for people and for tools.
-import { OPERATIONS } from "@purlin/automation/spec";
+import { OPERATIONS } from "@purlin/spec";
 import { childrenOf, type Flag, flagsOf, lastWord, operationAt, usageOf } from "./tree.js";
 
 const PLACEHOLDERS = { toggle: "", text: " TEXT", list: " TEXT…", count: " N", duration: " DURATION" };

@@ -1,12 +1,5 @@
 // The specification as a tree of commands.
-import {
-  flagOf,
-  GLOBAL_OPTIONS,
-  type Operation,
-  OPERATIONS,
-  type Option,
-  REFUSED_COMMANDS,
-} from "@purlin/automation/spec";
+import { flagOf, GLOBAL_OPTIONS, type Operation, OPERATIONS, type Option, REFUSED_COMMANDS } from "@purlin/spec";
 import { getOwn } from "@purlin/model";
 
 export interface Flag extends Option {

@@ -1,5 +1,5 @@
 // Reads the words of a command line as Pulumi does, where yargs alone would read them otherwise.
-import { OPERATIONS, reasonAgainstFlag } from "@purlin/automation/spec";
+import { OPERATIONS, reasonAgainstFlag } from "@purlin/spec";
 import { PurlinError } from "@purlin/model";
 import { childFor, findFlag, type Flag, flagsOf, refusalOf } from "./tree.js";
 import { suggestion, usageError } from "./usage-error.js";

@@ -5,11 +5,12 @@ import { createUrn, errnoOf, isPurlinError, messageOf, PurlinError, type Urn } f
 import type { PluginRequest } from "@purlin/plugin-host";
 import { type Client, createClient, isRpcError, StatusCode } from "@purlin/protocol";
 import type { ConverterDefinition, ResourceImport } from "@purlin/protocol/pulumi/converter";
+import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { splitPluginSource } from "@purlin/workspace";
-import type { ImportSpec } from "../deploy/operations.js";
 import { reportDiagnostics } from "../packages/diagnostics.js";
 import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
-import type { Stack } from "../stack.js";
+import type { ToolWorkspace } from "../workspace.js";
+import type { ImportSpec } from "./import-spec.js";
 
 /** Without its version. */
 export function converterName(from: string): string {
@@ -60,24 +61,25 @@ export async function withConverter<T>(
 
 /** Has a converter list the objects of another tool, for `importResources`. */
 export function convertState(
-  stack: Stack,
+  workspace: ToolWorkspace,
+  stack: StackName,
   from: string,
   args: readonly string[],
   options: ToolOptions = {},
 ): Promise<ImportSpec[]> {
-  return withPlugins(stack.workspace, options, async (plugins) => {
+  return withPlugins(workspace, options, async (plugins) => {
     const { call } = plugins;
     const request = { args: [...args], mapperTarget: call.engineAddress, loaderTarget: call.engineAddress };
     const { resources, diagnostics } = await withConverter(plugins, from, (client) =>
       client.convertState(request, call),
     );
-    reportDiagnostics(stack.workspace, diagnostics, "CONVERSION_FAILED", "the state cannot be converted");
+    reportDiagnostics(workspace, diagnostics, "CONVERSION_FAILED", "the state cannot be converted");
     return specsOf(resources, stack);
   });
 }
 
 /** Each comes after its parent and its provider. */
-function specsOf(entries: readonly ResourceImport[], stack: Stack): ImportSpec[] {
+function specsOf(entries: readonly ResourceImport[], stack: StackName): ImportSpec[] {
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const urns = new Map<ResourceImport, Urn | undefined>();
   const specs: ImportSpec[] = [];
@@ -106,7 +108,7 @@ function specsOf(entries: readonly ResourceImport[], stack: Stack): ImportSpec[]
       inputs,
       outputs,
     });
-    const urn = createUrn({ ...stack.name, ...identity });
+    const urn = createUrn({ ...stack, ...identity });
     urns.set(entry, urn);
     return urn;
   }

@@ -7,7 +7,7 @@ import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { PackageSpec } from "@purlin/schema";
 import { findPluginProject, type Project, readPackageSources, recordPackage } from "@purlin/workspace";
 import { type Plugins, withHostOf, withPlugins } from "../plugins/host.js";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { failHost, runtimeOf, withHost, writeSdk } from "./sdk.js";
 import { type ResolvedPackage, resolvePackage, sourceFrom } from "./source.js";
@@ -29,7 +29,7 @@ export interface AddedPackage {
 }
 
 export function addPackage(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   source: string,
   options: PackageOptions<"package add"> = {},
 ): Promise<AddedPackage> {

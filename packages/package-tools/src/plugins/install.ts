@@ -1,8 +1,8 @@
 import { cacheLocation, checksumKey, type PluginRequest, readReceipt, withoutCredentials } from "@purlin/plugin-host";
 import { findPluginProject, type LockedPlugin, readLockFile, writeLockFile } from "@purlin/workspace";
 import { pluginAsOwner, restoreSdks } from "../packages/add.js";
-import type { OptionsOf } from "../spec/index.js";
-import type { Workspace } from "../workspace.js";
+import type { OptionsOf } from "@purlin/spec";
+import type { ToolWorkspace } from "../workspace.js";
 import { inParallel } from "./downloads.js";
 import { type Plugins, type ToolOptions, withLanguage, withPlugins } from "./host.js";
 import { requiredPlugins } from "./required.js";
@@ -10,7 +10,7 @@ import { requiredPlugins } from "./required.js";
 export type InstallOptions = OptionsOf<"install"> & ToolOptions;
 
 /** In the folder of a policy pack or a plugin, installs its dependencies. In a project, also notes the plugins in the lock file. */
-export function install(workspace: Workspace, options: InstallOptions = {}): Promise<void> {
+export function install(workspace: ToolWorkspace, options: InstallOptions = {}): Promise<void> {
   return withPlugins(workspace, options, async (plugins) => {
     const { cwd } = workspace.options;
     if (workspace.project?.directory !== cwd) {

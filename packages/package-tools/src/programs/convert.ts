@@ -12,8 +12,8 @@ import { loadSchema } from "../packages/loader.js";
 import { failHost, runtimeOf, withHost } from "../packages/sdk.js";
 import { resolvePackage } from "../packages/source.js";
 import { type Plugins, type ToolOptions, withHostOf, withPlugins } from "../plugins/host.js";
-import type { OptionsOf } from "../spec/index.js";
-import type { Workspace } from "../workspace.js";
+import type { OptionsOf } from "@purlin/spec";
+import type { ToolWorkspace } from "../workspace.js";
 import { converterName, readMappings, withConverter } from "./converter.js";
 
 export interface ConvertOptions extends OptionsOf<"convert">, ToolOptions {
@@ -38,7 +38,7 @@ interface Target {
 }
 
 /** Gives the folder that it has written. The source is never changed. */
-export function convert(workspace: Workspace, options: ConvertOptions): Promise<string> {
+export function convert(workspace: ToolWorkspace, options: ConvertOptions): Promise<string> {
   const { from, language, out, name, args = [], mappings = [] } = options;
   return withPlugins(workspace, options, async (plugins) => {
     if (!from || !language || !out)
@@ -141,7 +141,7 @@ function assertProjectName(name: string): void {
 }
 
 /** Such as templates, which the program reads. */
-async function copyOtherFiles(workspace: Workspace, from: string, { directory, runtime }: Target): Promise<void> {
+async function copyOtherFiles(workspace: ToolWorkspace, from: string, { directory, runtime }: Target): Promise<void> {
   for (const entry of await readdir(from, { recursive: true, withFileTypes: true })) {
     const path = relative(from, join(entry.parentPath, entry.name));
     if (entry.isDirectory() || /\.pp$|^Pulumi\.(ya?ml|json)$/.test(path)) continue;

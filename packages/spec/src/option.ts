@@ -39,7 +39,7 @@ export interface Operation {
   readonly args?: string;
   /** Other words for the last one of its name. */
   readonly aliases?: readonly string[];
-  /** The function of this package that does the work. */
+  /** The function of `@purlin/automation` that does the work. */
   readonly api?: string;
   /** It only holds other commands. */
   readonly group?: true;

@@ -3,7 +3,7 @@ import { isPurlinError, PurlinError } from "@purlin/model";
 import { withEmitter, writeGenerated } from "@purlin/plugin-host";
 import type { PackageDescription } from "@purlin/protocol/purlin/v1/codegen";
 import { withPlugins } from "../plugins/host.js";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { replaceFolder, SDK_LANGUAGES } from "./sdk.js";
 import { resolvePackage, sourceFrom } from "./source.js";
@@ -13,7 +13,7 @@ const MARKER = "search-index.js";
 
 /** Gives the folder. It takes the place of an earlier reference, and of nothing else. */
 export function generateDocs(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   source: string,
   options: PackageOptions<"package gen-docs"> = {},
 ): Promise<string> {

@@ -2,7 +2,7 @@
 import { PurlinError } from "@purlin/model";
 import type { Member, Package, PackageFunction, Property, Resource } from "@purlin/schema";
 import { withPlugins } from "../plugins/host.js";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 import { assertValid, externalLoader, type PackageOptions } from "./inspect.js";
 import { resolvePackage, sourceFrom } from "./source.js";
 
@@ -20,7 +20,7 @@ interface Entry {
 }
 
 export function describePackage(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   source: string,
   options: PackageOptions<"package info"> = {},
 ): Promise<PackageInfo> {

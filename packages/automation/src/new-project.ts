@@ -1,17 +1,13 @@
 import { basename } from "node:path";
-import { PurlinError } from "@purlin/model";
+import { type JsonObject, PurlinError } from "@purlin/model";
+import type { Ask, Placeholders, Template, TemplateKind, ToolOptions } from "@purlin/package-tools";
 import { editFile, parseConfigKey, PROJECT_NAME } from "@purlin/workspace";
-import type { ConfigEntry } from "../config/entries.js";
-import { setAllConfig, splitAssignment } from "../config/write.js";
-import { type ToolOptions, withPlugins } from "../plugins/host.js";
-import { install } from "../plugins/install.js";
-import type { OptionsOf } from "../spec/index.js";
-import { createStack, selectStack, stackExists } from "../stacks/life-cycle.js";
-import { parseStackName } from "../stack.js";
-import { Workspace } from "../workspace.js";
-import { assertEmpty, copyTemplate, type Placeholders } from "./copy.js";
-import { type Ask, parseRuntimeOptions, settleRuntime } from "./runtime.js";
-import { type Template, type TemplateKind, withTemplate } from "./source.js";
+import type { ConfigEntry } from "./config/entries.js";
+import { setAllConfig, splitAssignment } from "./config/write.js";
+import type { OptionsOf } from "@purlin/spec";
+import { createStack, selectStack, stackExists } from "./stacks/life-cycle.js";
+import { parseStackName } from "./stack.js";
+import { Workspace } from "./workspace.js";
 
 export interface NewPolicyPackOptions extends OptionsOf<"policy new">, ToolOptions {
   /** Without this, each question gets its default. */
@@ -85,6 +81,8 @@ async function create(
   decide: (template: Template, directory: string) => Promise<Decisions>,
 ): Promise<Created> {
   const { ask = takeDefault } = options;
+  const { assertEmpty, copyTemplate, install, settleRuntime, withPlugins, withTemplate } =
+    await import("@purlin/package-tools");
   const directory = workspace.resolve(options.dir ?? ".");
   const given = parseRuntimeOptions(options.runtimeOptions);
   if (!options.force) await assertEmpty(directory);
@@ -144,4 +142,9 @@ async function answerQuestions(
     if (value) answers.push([configPath ? `[${JSON.stringify(key)}]` : key, { value, secret }]);
   }
   return answers;
+}
+
+function parseRuntimeOptions(assignments: readonly string[] = []): JsonObject {
+  const pairs = assignments.flatMap((list) => list.split(/,(?=\w+=)/)).map(splitAssignment);
+  return Object.fromEntries(pairs.map(([key, value]) => [key, value === "true" || (value !== "false" && value)]));
 }

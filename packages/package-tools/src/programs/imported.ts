@@ -1,24 +1,18 @@
 // The code that declares what has been imported.
 import {
-  createUrn,
-  fromStoredResource,
   isProviderType,
   packageOf,
   parseUrn,
   PurlinError,
   type ResourceState,
   tryParseProviderReference,
-  type Urn,
 } from "@purlin/model";
 import type { Package, Resource } from "@purlin/schema";
-import type { ImportSpec } from "../deploy/operations.js";
-import { decryptState } from "../keys.js";
 import { reportDiagnostics } from "../packages/diagnostics.js";
 import { loadSchema } from "../packages/loader.js";
 import { failHost } from "../packages/sdk.js";
 import { type ToolOptions, withLanguage, withPlugins } from "../plugins/host.js";
-import type { Stack } from "../stack.js";
-import { readStoredState } from "../state/hold.js";
+import type { ToolWorkspace } from "../workspace.js";
 
 export interface ImportedCode {
   /** In the project's language. */
@@ -27,13 +21,13 @@ export interface ImportedCode {
   readonly secrets: readonly { readonly key: string; readonly urn: string; readonly path: string }[];
 }
 
-/** For after `importResources`, with the same list. */
-export function codeForImports(
-  stack: Stack,
-  imports: readonly ImportSpec[],
+/** Writes the code that declares `wanted`. `resources` has all of the stack's resources, by URN. */
+export function codeForResources(
+  workspace: ToolWorkspace,
+  wanted: readonly ResourceState[],
+  resources: ReadonlyMap<string, ResourceState>,
   options: ToolOptions = {},
 ): Promise<ImportedCode> {
-  const { workspace } = stack;
   return withPlugins(workspace, options, async (plugins) => {
     if (!workspace.requireProject().runtime)
       throw new PurlinError("NO_RUNTIME", "the project has no `runtime` to write code for");
@@ -41,23 +35,6 @@ export function codeForImports(
       import("./declarations.js"),
       import("@purlin/schema"),
     ]);
-    const stored = await readStoredState(stack);
-    const live = await decryptState(
-      workspace,
-      stored,
-      (stored.resources ?? []).filter((resource) => !resource.delete),
-    );
-    const resources = new Map(
-      live.map((resource): [string, ResourceState] => [resource.urn, fromStoredResource(resource)]),
-    );
-    const wanted = imports.map(({ type, name, parent }) => {
-      const urn = createUrn({ ...stack.name, type, name, parent: (parent || undefined) as Urn | undefined });
-      const resource = resources.get(urn);
-      if (!resource)
-        throw new PurlinError("CONVERSION_FAILED", `${urn} is not in the stack`, { hint: "Import it first." });
-      return resource;
-    });
-
     const packages = new Map<string, Package>();
     async function schemaOf(resource: ResourceState): Promise<Resource | undefined> {
       const { type, custom, provider } = resource;

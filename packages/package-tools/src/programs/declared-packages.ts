@@ -1,13 +1,13 @@
 import { packageOf } from "@purlin/model";
 import { readPackageSources } from "@purlin/workspace";
-import type { ImportSpec } from "../deploy/operations.js";
 import { resolvePackage } from "../packages/source.js";
 import { type ToolOptions, withPlugins } from "../plugins/host.js";
-import type { Stack } from "../stack.js";
+import type { ToolWorkspace } from "../workspace.js";
+import type { ImportSpec } from "./import-spec.js";
 
 /** A type's name does not say which plugin serves a parameterized package, and the project file does. */
 export async function withDeclaredPackages(
-  { workspace }: Stack,
+  workspace: ToolWorkspace,
   imports: readonly ImportSpec[],
   { signal }: ToolOptions,
 ): Promise<readonly ImportSpec[]> {

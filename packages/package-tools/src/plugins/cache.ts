@@ -13,8 +13,8 @@ import {
 } from "@purlin/plugin-host";
 import satisfies from "semver/functions/satisfies.js";
 import validRange from "semver/ranges/valid.js";
-import type { OptionsOf } from "../spec/index.js";
-import type { Workspace } from "../workspace.js";
+import type { OptionsOf } from "@purlin/spec";
+import type { ToolWorkspace } from "../workspace.js";
 import { type ToolOptions, withPlugins } from "./host.js";
 import { requiredPlugins } from "./required.js";
 
@@ -44,7 +44,7 @@ export function pluginKind(kind: string): PluginKind {
 }
 
 export async function listPlugins(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   options: OptionsOf<"plugin ls"> & ToolOptions = {},
 ): Promise<PluginSummary[]> {
   const cached = await listCached(workspace.context.env);
@@ -62,7 +62,7 @@ export async function listPlugins(
 
 /** Gives the version, which is the newest if none is named. */
 export async function installPlugin(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   plugin: PluginName,
   options: OptionsOf<"plugin install"> & ToolOptions = {},
 ): Promise<string> {
@@ -92,7 +92,7 @@ export interface RemovePluginsOptions extends OptionsOf<"plugin rm"> {
 
 /** `version` is a range. Gives what it has removed. */
 export async function removePlugins(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   filter: Partial<PluginName>,
   { all, confirm }: RemovePluginsOptions = {},
 ): Promise<CachedPlugin[]> {
@@ -104,7 +104,7 @@ export async function removePlugins(
 }
 
 async function matching(
-  { context }: Workspace,
+  { context }: ToolWorkspace,
   { kind, name, version: range }: Partial<PluginName>,
 ): Promise<CachedPlugin[]> {
   if (kind) pluginKind(kind);

@@ -5,8 +5,8 @@ import { basename } from "node:path";
 import { messageOf, PurlinError } from "@purlin/model";
 import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import { exitOf, type ExitStatus, startProcess } from "@purlin/plugin-kit";
-import type { OptionsOf } from "../spec/index.js";
-import type { Workspace } from "../workspace.js";
+import type { OptionsOf } from "@purlin/spec";
+import type { ToolWorkspace } from "../workspace.js";
 import { findAt } from "./find-at.js";
 import { type Plugins, type ToolOptions, withPlugins } from "./host.js";
 
@@ -20,7 +20,7 @@ const SIGNAL_EXIT_BASE = 128;
 
 /** `plugin` is a path, a name, or `name@version`. Gives the exit code. */
 export function runPlugin(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   plugin: string,
   args: readonly string[],
   options: RunPluginOptions = {},

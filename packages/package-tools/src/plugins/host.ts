@@ -7,7 +7,7 @@ import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
 import { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
 import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
 import { type LockedPlugin, type Project, readLockFile } from "@purlin/workspace";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 
 /** What every operation that starts plugins or tools takes. */
 export interface ToolOptions {
@@ -19,7 +19,7 @@ export interface ToolOptions {
 
 /** Plugins outside a deployment. */
 export interface Plugins {
-  readonly workspace: Workspace;
+  readonly workspace: ToolWorkspace;
   readonly host: PluginHost;
   readonly call: PluginCall;
   /** Undefined when the project has no lock file. */
@@ -31,7 +31,7 @@ export interface Plugins {
 }
 
 export async function withPlugins<T>(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   { signal, onOutput, onProgress, frozen }: ToolOptions & { readonly frozen?: boolean | undefined },
   work: (plugins: Plugins) => Promise<T>,
 ): Promise<T> {

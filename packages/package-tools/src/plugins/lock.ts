@@ -20,8 +20,8 @@ import {
 } from "@purlin/workspace";
 import { resolvePackage } from "../packages/source.js";
 import { terraformLockEntries } from "../packages/terraform.js";
-import type { OptionsOf } from "../spec/index.js";
-import type { Workspace } from "../workspace.js";
+import type { OptionsOf } from "@purlin/spec";
+import type { ToolWorkspace } from "../workspace.js";
 import { pluginKind } from "./cache.js";
 import { inParallel } from "./downloads.js";
 import { type ToolOptions, withPlugins } from "./host.js";
@@ -32,7 +32,7 @@ export type LockOptions = OptionsOf<"plugin lock"> & ToolOptions;
 type Release = PluginRequest & { readonly version: string };
 
 /** Rewrites the lock file with just what the project needs. Versions and checksums that it has are kept. */
-export function lockPlugins(workspace: Workspace, options: LockOptions = {}): Promise<LockedPlugin[]> {
+export function lockPlugins(workspace: ToolWorkspace, options: LockOptions = {}): Promise<LockedPlugin[]> {
   return withPlugins(workspace, options, async (plugins) => {
     const { host, call } = plugins;
     const entries: LockedPlugin[] = [];
@@ -58,7 +58,7 @@ export function lockPlugins(workspace: Workspace, options: LockOptions = {}): Pr
 
 /** Gives the names of the files that it has put into `folder`. */
 export async function mirrorPlugins(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   folder: string,
   options: LockOptions = {},
 ): Promise<string[]> {
@@ -105,7 +105,7 @@ function platformsFor(release: Release, { platforms = PLATFORMS }: LockOptions):
 
 /** Gives the checksums. Few plugins are released for every platform, so only this one and those asked for have to be there. */
 async function downloadEach(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   release: Release,
   platforms: readonly string[],
   options: LockOptions,

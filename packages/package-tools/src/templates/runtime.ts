@@ -2,7 +2,6 @@ import type { Json, JsonObject } from "@purlin/model";
 import { sourceInfo } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import { editFile } from "@purlin/workspace";
-import { splitAssignment } from "../config/write.js";
 import type { Plugins } from "../plugins/host.js";
 import type { Template } from "./source.js";
 
@@ -15,11 +14,6 @@ export interface Question {
 }
 
 export type Ask = (question: Question) => Promise<string | undefined>;
-
-export function parseRuntimeOptions(assignments: readonly string[] = []): JsonObject {
-  const pairs = assignments.flatMap((list) => list.split(/,(?=\w+=)/)).map(splitAssignment);
-  return Object.fromEntries(pairs.map(([key, value]) => [key, value === "true" || (value !== "false" && value)]));
-}
 
 /** Has the language host ask for the options that are missing, and then fit the files in `directory` to them. */
 export async function settleRuntime(

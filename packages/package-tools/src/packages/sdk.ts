@@ -6,7 +6,7 @@ import { hostFailure, type LanguageHost, sourceInfo } from "@purlin/plugin-host"
 import type { PackageSpec } from "@purlin/schema";
 import validVersion from "semver/functions/valid.js";
 import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 import { reportDiagnostics } from "./diagnostics.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { resolvePackage, sourceFrom } from "./source.js";
@@ -23,7 +23,7 @@ export function runtimeOf(language: string): string {
 
 /** Gives the folders that it has written. Each takes the place of what was there. */
 export function generateSdk(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   source: string,
   options: PackageOptions<"package gen-sdk"> = {},
 ): Promise<string[]> {
@@ -48,7 +48,7 @@ export function generateSdk(
 
 /** Gives the path of the archive. */
 export function packSdk(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   language: string,
   path: string,
   options: ToolOptions = {},

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { messageOf, PurlinError } from "@purlin/model";
 import { withoutCredentials } from "@purlin/plugin-host";
 import { readTemplateFile, type TemplateFile } from "@purlin/workspace";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 
 export type TemplateKind = "project" | "policy";
 
@@ -55,7 +55,7 @@ async function templatesIn(folder: string, kind: TemplateKind): Promise<{ name: 
 
 /** A checkout is gone when `use` returns. */
 export async function withTemplate<T>(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   kind: TemplateKind,
   name: string,
   { offline, signal }: { offline?: boolean | undefined; signal?: AbortSignal | undefined },

@@ -1,8 +1,8 @@
 import { isPurlinError, type JsonObject, PurlinError } from "@purlin/model";
 import type { PackageLoader, SchemaDocument } from "@purlin/schema";
 import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
-import type { OperationName, OptionsOf } from "../spec/index.js";
-import type { Workspace } from "../workspace.js";
+import type { OperationName, OptionsOf } from "@purlin/spec";
+import type { ToolWorkspace } from "../workspace.js";
 import { loadSchema } from "./loader.js";
 import { mappingOf } from "./mapper.js";
 import { withProvider } from "./provider.js";
@@ -13,7 +13,7 @@ export type PackageOptions<Name extends OperationName> = OptionsOf<Name> &
   Pick<SourceOptions, "parameters">;
 
 export function getSchema(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   source: string,
   options: PackageOptions<"package get-schema"> = {},
 ): Promise<JsonObject> {
@@ -26,7 +26,7 @@ export function getSchema(
 
 /** Fails with every error. With `text`, the source is only its name. */
 export function checkSchema(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   source: string,
   options: PackageOptions<"schema check"> & { readonly text?: string | undefined } = {},
 ): Promise<void> {
@@ -41,7 +41,7 @@ export function checkSchema(
 }
 
 export function getMapping(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   key: string,
   source: string,
   options: PackageOptions<"package get-mapping"> & { readonly provider?: string | undefined } = {},

@@ -1,6 +1,6 @@
 import { type ErrorCode, PurlinError } from "@purlin/model";
 import { type Diagnostic, DiagnosticSeverity } from "@purlin/protocol/pulumi/codegen/hcl";
-import type { Workspace } from "../workspace.js";
+import type { ToolWorkspace } from "../workspace.js";
 
 export function isError({ severity }: Diagnostic): boolean {
   return severity !== DiagnosticSeverity.DIAG_WARNING;
@@ -15,7 +15,7 @@ export function describeDiagnostic({ subject, summary, detail }: Diagnostic): st
 
 /** Passes on the warnings of a host or a converter, and fails with all of its errors. */
 export function reportDiagnostics(
-  workspace: Workspace,
+  workspace: ToolWorkspace,
   diagnostics: readonly Diagnostic[],
   code: ErrorCode,
   failure: string,
