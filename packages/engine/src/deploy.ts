@@ -7,14 +7,14 @@ import { Policies } from "./policy/policies.js";
 import { Language } from "./program/language.js";
 import type { LaunchContext } from "./providers/launch.js";
 import { schemaLoader } from "./providers/schema-loader.js";
-import { decodeState, staleEntries, warnOfCreatesInDoubt } from "./run/base-state.js";
-import { Control } from "./run/control.js";
-import { openRun } from "./run/open-run.js";
-import { operate, runsProgram } from "./run/operations.js";
-import type { Ports } from "./run/ports.js";
+import { decodeState, staleEntries, warnOfCreatesInDoubt } from "./operations/base-state.js";
+import { Control } from "./context/control.js";
+import { openRun } from "./operations/open-run.js";
+import { operate, runsProgram } from "./operations/operations.js";
+import type { Ports } from "./context/ports.js";
 import { persist, type Run } from "./run/run.js";
-import { readOptions, readSettings } from "./run/settings.js";
-import { ViewInbox } from "./steps/view-inbox.js";
+import { readOptions, readSettings } from "./context/settings.js";
+import { ViewInbox } from "./run/view-inbox.js";
 
 /** One operation on one stack, from its first event to its last. */
 export class Deployer {
@@ -33,7 +33,7 @@ export class Deployer {
     this.#reporter = new Reporter(ports.emit, { dryRun: request.dryRun, showSecrets, debug, log: ports.log });
     // One object that cannot be read is no reason not to read the others.
     this.#control = new Control(
-      this.#reporter,
+      (error, urn) => this.#reporter.error(error, urn),
       parallel,
       continueOnError || request.operation === Operation.OPERATION_REFRESH,
     );

@@ -14,7 +14,7 @@ import {
 } from "@purlin/model";
 import { LOG_LEVELS } from "@purlin/telemetry";
 import type { ErrorDetail } from "@purlin/protocol/purlin/v1/component";
-import type { PluginLaunch, Ports } from "../run/ports.js";
+import type { PluginLaunch, Ports } from "../context/ports.js";
 import { adviseOnAlias } from "./alias-advice.js";
 import { Explainer } from "./explainer.js";
 import { Redactor } from "./redactor.js";

@@ -13,6 +13,13 @@ export interface Claim {
   readonly missing: Urn | undefined;
 }
 
+/** What an operation does with a running program. */
+export interface ProgramFlow {
+  readonly declare: (goal: Goal) => Promise<Outcome>;
+  /** The rest of the operation. It runs only if the program got to its end. */
+  readonly afterwards: () => Promise<void>;
+}
+
 /** Resolves the identity of a resource, and lets `act` decide the rest. A failure is an outcome, and is reported. */
 export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Outcome>): Promise<Outcome> {
   const { control, declarations, ledger } = run;
@@ -56,17 +63,17 @@ export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Out
 
 /** An untargeted resource stays under its old URN, and state cannot refer to what the program never declared. */
 function withSettledReferences(run: Run, wanted: Goal["wanted"], outcomes: ReadonlyMap<Urn, Outcome>): Goal["wanted"] {
-  const strangers = new Set<Urn>();
+  const undeclared = new Set<Urn>();
   const redirected: ResourceState = redirectReferences(wanted, (urn, kind) => {
     const outcome = outcomes.get(urn);
     if (outcome) return outcome.state.urn;
-    if (kind !== "parent" && kind !== "provider") return void strangers.add(urn);
+    if (kind !== "parent" && kind !== "provider") return void undeclared.add(urn);
     throw new PurlinError("RESOURCE_UNKNOWN", `its ${kind} ${urn} is not declared by this program`, {
       hint: "A parent or a provider has to be a resource of the same stack.",
     });
   });
-  for (const stranger of strangers) {
-    run.reporter.log("warning", `it depends on ${stranger}, which this program has not declared`, { urn: wanted.urn });
+  for (const urn of undeclared) {
+    run.reporter.log("warning", `it depends on ${urn}, which this program has not declared`, { urn: wanted.urn });
   }
   return { ...redirected, inputs: wanted.inputs };
 }

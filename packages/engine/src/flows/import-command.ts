@@ -16,7 +16,7 @@ import { fromWireProperties } from "@purlin/protocol";
 import type { ImportSpec } from "@purlin/protocol/purlin/v1/deployment";
 import type { Goal } from "../decide/goal.js";
 import { withSecretOutputs } from "../decide/secret-marks.js";
-import { DefaultProviders } from "../providers/defaults.js";
+import { DefaultProviders } from "./default-providers.js";
 import { normalizeVersion, type PackageSpec, withPackageSpec } from "../providers/package-spec.js";
 import { referenceTo } from "../providers/registry.js";
 import type { Outcome } from "../run/declarations.js";

@@ -14,16 +14,15 @@ import {
 } from "@purlin/model";
 import type { ImportSpec } from "@purlin/protocol/purlin/v1/deployment";
 import type { Goal } from "../decide/goal.js";
-import type { Evaluation } from "../program/evaluate.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
-import { type Claim, declare } from "./declare.js";
+import { type Claim, declare, type ProgramFlow } from "./declare.js";
 import { assertSameObject, importOne, importResources } from "./import-command.js";
 import { closeComponents } from "./outputs.js";
 import { readObject } from "./read.js";
 import { converge } from "./register.js";
 
-export function importThroughProgram(run: Run): Pick<Evaluation, "declare" | "afterwards"> {
+export function importThroughProgram(run: Run): ProgramFlow {
   const waiting = new Map<string, ImportSpec[]>();
   for (const spec of run.settings.imports) {
     const key = `${spec.type} ${spec.name}`;

@@ -2,7 +2,7 @@ import type { ResourceState, StepReason, Urn } from "@purlin/model";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 import { callsProvider, type Deletion, deletionStep, destroy, runsDeleteHooks } from "../steps/delete.js";
-import { Departures } from "./departures.js";
+import { Departures } from "./removals.js";
 import { planSweep } from "./sweep-plan.js";
 
 /** Deletes what the stack no longer wants. If one deletion fails, all that it needs stays too. */

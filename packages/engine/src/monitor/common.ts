@@ -6,8 +6,8 @@ import type { SourcePosition, StackTrace } from "@purlin/protocol/pulumi/source"
 import { packageName } from "../providers/package-spec.js";
 import type { Provider } from "../providers/provider.js";
 import { referenceTo } from "../providers/registry.js";
-import { Halted } from "../run/control.js";
-import type { Settings } from "../run/settings.js";
+import { Halted } from "../context/control.js";
+import type { Settings } from "../context/settings.js";
 import type { PackageFields } from "./packages.js";
 import type { Session } from "./session.js";
 

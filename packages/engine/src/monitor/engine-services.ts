@@ -5,7 +5,7 @@ import { EngineDefinition } from "@purlin/protocol/pulumi/engine";
 import { ResourceStatusDefinition } from "@purlin/protocol/pulumi/resource_status";
 import satisfies from "semver/functions/satisfies.js";
 import type { Reporter } from "../events/reporter.js";
-import type { ViewInbox } from "../steps/view-inbox.js";
+import type { ViewInbox } from "../run/view-inbox.js";
 
 /** In the order of their numbers. */
 const SEVERITIES: readonly Severity[] = ["debug", "info", "warning", "error"];

@@ -7,7 +7,7 @@ import type {
   ResourceInvokeResponse,
 } from "@purlin/protocol/pulumi/resource";
 import { referenceTo } from "../providers/registry.js";
-import { Halted } from "../run/control.js";
+import { Halted } from "../context/control.js";
 import { featuresOfProgram, programContext, providerFor } from "./common.js";
 import { lowerOutputValues, raiseOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";

@@ -2,7 +2,7 @@ import { asUrn, isUrn, STACK_TYPE, type Urn } from "@purlin/model";
 import { fromWireProperties, implement, isRpcError, RpcError, type Service, StatusCode } from "@purlin/protocol";
 import { ResourceMonitorDefinition } from "@purlin/protocol/pulumi/resource";
 import { registerOutputs } from "../flows/outputs.js";
-import { Halted } from "../run/control.js";
+import { Halted } from "../context/control.js";
 import { urnFor } from "./common.js";
 import { FEATURES_BY_ID, offeredFeatures } from "./features.js";
 import { call, invoke } from "./functions.js";

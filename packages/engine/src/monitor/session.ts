@@ -1,9 +1,9 @@
 import type { Urn } from "@purlin/model";
 import type { Callback } from "@purlin/protocol/pulumi/callback";
 import type { Goal } from "../decide/goal.js";
-import type { DefaultProviders } from "../providers/defaults.js";
+import type { DefaultProviders } from "../flows/default-providers.js";
 import type { Outcome } from "../run/declarations.js";
-import type { Ports } from "../run/ports.js";
+import type { Ports } from "../context/ports.js";
 import type { Run } from "../run/run.js";
 import type { Packages } from "./packages.js";
 

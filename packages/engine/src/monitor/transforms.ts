@@ -11,7 +11,7 @@ import {
   TransformResourceOptions,
   TransformResponse,
 } from "@purlin/protocol/pulumi/resource";
-import { featuresOf } from "../steps/callbacks.js";
+import { featuresOf } from "../run/callbacks.js";
 import { raiseOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";
 

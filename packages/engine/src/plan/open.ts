@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import {
   decryptSecrets,
   encryptSecrets,
@@ -6,9 +7,8 @@ import {
   stackUrn,
   type StoredDeployment,
 } from "@purlin/model";
-import { digestState } from "../run/base-state.js";
-import type { Ports } from "../run/ports.js";
-import type { Settings } from "../run/settings.js";
+import type { Ports } from "../context/ports.js";
+import type { Settings } from "../context/settings.js";
 import { PlanEnforcer } from "./enforcer.js";
 import { parsePlan, PLAN_VERSION, type StoredPlan } from "./format.js";
 import { NO_PLAN, type Plan } from "./plan.js";
@@ -50,4 +50,10 @@ export async function openPlan(settings: Settings, state: StoredDeployment, port
     return `${JSON.stringify(await encryptSecrets(plan, ports.journal.encrypt), null, 2)}\n`;
   };
   return { plan: recorder, serialize };
+}
+
+function digestState({ resources = [] }: StoredDeployment): string {
+  const hash = createHash("sha256");
+  for (const resource of resources) hash.update(JSON.stringify(resource));
+  return hash.digest("hex");
 }

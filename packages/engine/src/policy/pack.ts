@@ -6,7 +6,7 @@ import { type Channel, type Client, createClient, ignoreUnimplemented } from "@p
 import { AnalyzerDefinition } from "@purlin/protocol/pulumi/analyzer";
 import type { PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
-import type { Settings } from "../run/settings.js";
+import type { Settings } from "../context/settings.js";
 import { assertValidPolicyConfig, settlePolicyConfig, strangersIn } from "./config.js";
 
 const EXIT_NOTICE_MS = 200;

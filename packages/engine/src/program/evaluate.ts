@@ -1,24 +1,20 @@
 import { PurlinError, STACK_TYPE } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
-import type { Goal } from "../decide/goal.js";
+import type { ProgramFlow } from "../flows/declare.js";
 import { closeComponents } from "../flows/outputs.js";
 import { Monitor } from "../monitor/monitor.js";
 import { Packages, requiredSpecs } from "../monitor/packages.js";
 import type { Session } from "../monitor/session.js";
-import { DefaultProviders } from "../providers/defaults.js";
+import { DefaultProviders } from "../flows/default-providers.js";
 import { fetchProviders, type LaunchContext } from "../providers/launch.js";
 import { packageName } from "../providers/package-spec.js";
-import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
 import { runsDeleteHooks } from "../steps/delete.js";
 import type { Language } from "./language.js";
 
-export interface Evaluation {
+export interface Evaluation extends ProgramFlow {
   readonly launching: LaunchContext;
   readonly language: Language;
-  readonly declare: (goal: Goal) => Promise<Outcome>;
-  /** The rest of the operation. It runs only if the program got to its end. */
-  readonly afterwards: () => Promise<void>;
 }
 
 /** Runs the program. What it does not declare is deleted, so any doubt that it finished has to be a failure. */

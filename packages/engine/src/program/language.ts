@@ -4,7 +4,7 @@ import { ENGINE_CHECKS_COMPLETION } from "@purlin/plugin-kit";
 import type { RunResponse } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
-import type { LanguageProcess } from "../run/ports.js";
+import type { LanguageProcess } from "../context/ports.js";
 
 /** The host that runs the program: one that we start, or the caller's own for an inline program. */
 export class Language {

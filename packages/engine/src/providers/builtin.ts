@@ -8,9 +8,9 @@ import {
   type ResourceState,
   Unknown,
   unwrapSecret,
+  type Urn,
 } from "@purlin/model";
 import { NO_OPINION, type ProviderDiff } from "../decide/diff.js";
-import type { Declarations } from "../run/declarations.js";
 import type { CheckArguments, Checked, Invoked, Observation, Plugin } from "./provider.js";
 import type { StackReader } from "./stack-reader.js";
 
@@ -23,17 +23,18 @@ const INPUT_OF: Readonly<Record<string, string>> = { [STACK_REFERENCE]: "name", 
 export class BuiltinProvider implements Plugin {
   constructor(
     readonly stacks: StackReader,
-    readonly declarations: Declarations,
+    /** Gives the entry of a declared resource, once its step has ended. */
+    readonly findResource: (urn: Urn) => Promise<ResourceState | undefined>,
     readonly dryRun: boolean,
   ) {}
 
   check({ urn, news }: CheckArguments): Promise<Checked> {
     const { type } = parseUrn(urn);
     if (!Object.hasOwn(INPUT_OF, type)) return Promise.reject(unknownToken(type));
-    const strays = Object.keys(news).filter((key) => key !== INPUT_OF[type]);
+    const unknownKeys = Object.keys(news).filter((key) => key !== INPUT_OF[type]);
     return Promise.resolve({
       inputs: news,
-      failures: strays.map((property) => ({ property, reason: "there is no such input" })),
+      failures: unknownKeys.map((property) => ({ property, reason: "there is no such input" })),
     });
   }
 
@@ -99,14 +100,13 @@ export class BuiltinProvider implements Plugin {
   }
 
   async #getResource(urn: string): Promise<PropertyMap> {
-    const declaration = isUrn(urn) ? this.declarations.find(urn) : undefined;
-    if (!declaration) {
+    const state = isUrn(urn) ? await this.findResource(urn) : undefined;
+    if (!state) {
       throw new PurlinError("RESOURCE_UNKNOWN", `a value refers to ${urn}, which this program has not declared`, {
         hint: "Between stacks, pass a resource's ID or outputs and not the resource itself.",
       });
     }
-    const { state, slot } = await declaration.settled;
-    const { id = "", provider = "", outputs = {} } = slot?.state ?? state;
+    const { id = "", provider = "", outputs = {} } = state;
     return { urn, id, provider, state: outputs };
   }
 }

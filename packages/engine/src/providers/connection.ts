@@ -14,7 +14,7 @@ import {
 import { InputPropertiesError } from "@purlin/protocol/pulumi/errors";
 import { ConfigureErrorMissingKeys, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
 import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
-import type { ProviderProcess } from "../run/ports.js";
+import type { ProviderProcess } from "../context/ports.js";
 import type { Parameterization } from "./package-spec.js";
 import { InDoubtError } from "./provider.js";
 
@@ -58,7 +58,7 @@ export class Connection {
   }
 
   async call<T>(method: string, send: (client: ProviderClient) => Promise<T>): Promise<T> {
-    if (this.#exit) throw new PurlinError("PROVIDER_DIED", this.#obituary(this.#exit, `before ${method}`));
+    if (this.#exit) throw new PurlinError("PROVIDER_DIED", this.#describeDeath(this.#exit, `before ${method}`));
     try {
       return await send(this.client);
     } catch (error) {
@@ -103,7 +103,7 @@ export class Connection {
     ) {
       const exit = await this.#awaitExit();
       const hint = "Whatever it was changing stays on record as pending. Its last output may say why it failed.";
-      if (exit) return new InDoubtError("PROVIDER_DIED", this.#obituary(exit, `during ${method}`), { hint });
+      if (exit) return new InDoubtError("PROVIDER_DIED", this.#describeDeath(exit, `during ${method}`), { hint });
       return new InDoubtError(
         "PROVIDER_UNREACHABLE",
         `the provider "${this.name}" did not finish ${method}: ${error.message}`,
@@ -122,7 +122,7 @@ export class Connection {
     return Promise.race([this.#process.exited, sleep(EXIT_NOTICE_MS, undefined, { ref: false })]);
   }
 
-  #obituary(exit: ExitStatus, when: string): string {
+  #describeDeath(exit: ExitStatus, when: string): string {
     return `the provider "${this.name}" ${describeExit(exit)} ${when}`;
   }
 }

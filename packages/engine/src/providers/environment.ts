@@ -1,6 +1,6 @@
 import { getOwn, type Json, PurlinError } from "@purlin/model";
 import { type Environment, fitsInEnvironment } from "@purlin/plugin-kit";
-import type { Settings } from "../run/settings.js";
+import type { Settings } from "../context/settings.js";
 import { packageName, type PackageSpec } from "./package-spec.js";
 
 /** Dynamic providers are the user's own code, and read the stack's config as the program does. */

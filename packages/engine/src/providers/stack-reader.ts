@@ -12,7 +12,7 @@ import {
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { Reporter } from "../events/reporter.js";
-import type { Ports } from "../run/ports.js";
+import type { Ports } from "../context/ports.js";
 
 /** Reads other stacks on the same backend. Only their secrets need their key. */
 export class StackReader {

@@ -39,6 +39,12 @@ export class Declarations {
     return this.#byUrn.get(this.#aliasOwners.get(urn) ?? urn);
   }
 
+  /** Waits for the resource's step. A component's entry has the outputs that are registered so far. */
+  async stateOf(urn: Urn): Promise<ResourceState | undefined> {
+    const outcome = await this.find(urn)?.settled;
+    return outcome?.slot?.state ?? outcome?.state;
+  }
+
   all(): Declaration[] {
     return [...this.#byUrn.values()];
   }

@@ -5,11 +5,11 @@ import type { Ledger } from "../ledger/ledger.js";
 import type { Plan } from "../plan/plan.js";
 import type { Policies } from "../policy/policies.js";
 import type { ProviderRegistry } from "../providers/registry.js";
-import type { Hooks } from "../steps/hooks.js";
-import type { ViewInbox } from "../steps/view-inbox.js";
-import type { Control } from "./control.js";
+import type { Hooks } from "./hooks.js";
+import type { ViewInbox } from "./view-inbox.js";
+import type { Control } from "../context/control.js";
 import type { Declarations } from "./declarations.js";
-import type { Settings } from "./settings.js";
+import type { Settings } from "../context/settings.js";
 
 /** What the stages of one deployment share. */
 export interface Run {

@@ -2,7 +2,7 @@ import type { EventPayload } from "@purlin/model";
 import { PluginHost } from "@purlin/plugin-host";
 import type { ComponentContext } from "@purlin/plugin-kit";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
-import type { Ports, ProviderProcess } from "../run/ports.js";
+import type { Ports, ProviderProcess } from "../context/ports.js";
 
 type PluginPorts = Pick<
   Ports,

@@ -5,7 +5,7 @@ import { createClient, fromStateChunks } from "@purlin/protocol";
 import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
-import type { Ports } from "../run/ports.js";
+import type { Ports } from "../context/ports.js";
 import { pluginPorts } from "./plugin-ports.js";
 
 /** The ports of a deployment whose backend and key are services that its caller has started. */

@@ -1,7 +1,7 @@
 import { hasObject, messageOf, type PendingOperation, type PropertyValue } from "@purlin/model";
 import { type Step, subjectOf } from "../events/step.js";
 import { InDoubtError } from "../providers/provider.js";
-import { Halted } from "../run/control.js";
+import { Halted } from "../context/control.js";
 import { persist, type Run } from "../run/run.js";
 
 const MAX_RETRIES = 100;

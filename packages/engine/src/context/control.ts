@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Urn } from "@purlin/model";
 import pLimit from "p-limit";
-import type { Reporter } from "../events/reporter.js";
 
 /** Work that did not start because the run is ending. The cause is reported elsewhere. */
 export class Halted extends Error {
@@ -12,7 +11,7 @@ export class Halted extends Error {
 
 /** Decides whether work may start, and knows when all of it has ended. */
 export class Control {
-  readonly #reporter: Reporter;
+  readonly #onError: (error: unknown, urn: Urn | undefined) => void;
   readonly #continueOnError: boolean;
   readonly #limit: ReturnType<typeof pLimit>;
   readonly #running = new Set<Promise<unknown>>();
@@ -22,8 +21,8 @@ export class Control {
   readonly whenHalted: Promise<void>;
   interrupted = false;
 
-  constructor(reporter: Reporter, parallel: number, continueOnError: boolean) {
-    this.#reporter = reporter;
+  constructor(onError: (error: unknown, urn: Urn | undefined) => void, parallel: number, continueOnError: boolean) {
+    this.#onError = onError;
     this.#limit = pLimit(parallel);
     this.#continueOnError = continueOnError;
     setMaxListeners(0, this.signal);
@@ -95,6 +94,6 @@ export class Control {
   #report(error: unknown, urn: Urn | undefined): void {
     if (error instanceof Halted || this.#reported.has(error)) return;
     this.#reported.add(error);
-    this.#reporter.error(error, urn);
+    this.#onError(error, urn);
   }
 }

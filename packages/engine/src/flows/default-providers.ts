@@ -2,10 +2,10 @@ import { createUrn, type PropertyMap, providerType, PurlinError, Secret } from "
 import type { Goal } from "../decide/goal.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
-import { BUILTIN_PACKAGE } from "./builtin.js";
-import { configOf } from "./environment.js";
-import { defaultProviderName, packageName, type PackageSpec, withPackageSpec } from "./package-spec.js";
-import { referenceTo } from "./registry.js";
+import { BUILTIN_PACKAGE } from "../providers/builtin.js";
+import { configOf } from "../providers/environment.js";
+import { defaultProviderName, packageName, type PackageSpec, withPackageSpec } from "../providers/package-spec.js";
+import { referenceTo } from "../providers/registry.js";
 
 /** The providers that the engine declares for resources that name none. Their config is the stack's. */
 export class DefaultProviders {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   decryptSecrets,
   type Deployment,
@@ -10,17 +9,11 @@ import {
   type Urn,
 } from "@purlin/model";
 import type { Reporter } from "../events/reporter.js";
-import type { Ports } from "./ports.js";
+import type { Ports } from "../context/ports.js";
 
 export async function decodeState(stored: StoredDeployment, ports: Ports): Promise<Deployment<PropertyValue>> {
   const plain = await decryptSecrets(stored, ports.decrypter(stored.secrets_providers));
   return mapResources(plain, fromStoredResource);
-}
-
-export function digestState({ resources = [] }: StoredDeployment): string {
-  const hash = createHash("sha256");
-  for (const resource of resources) hash.update(JSON.stringify(resource));
-  return hash.digest("hex");
 }
 
 export function warnOfCreatesInDoubt(base: Deployment<PropertyValue>, reporter: Reporter): void {

@@ -8,10 +8,10 @@ import { BUILTIN_PACKAGE, BuiltinProvider } from "../providers/builtin.js";
 import { type LaunchContext, launchPlugin } from "../providers/launch.js";
 import { ProviderRegistry } from "../providers/registry.js";
 import { StackReader } from "../providers/stack-reader.js";
-import { Callbacks } from "../steps/callbacks.js";
-import { Hooks } from "../steps/hooks.js";
-import { Declarations } from "./declarations.js";
-import type { Run } from "./run.js";
+import { Callbacks } from "../run/callbacks.js";
+import { Hooks } from "../run/hooks.js";
+import { Declarations } from "../run/declarations.js";
+import type { Run } from "../run/run.js";
 
 export function openRun(
   context: LaunchContext,
@@ -28,7 +28,11 @@ export function openRun(
   if (secretsProvider && !isDeepStrictEqual(secretsProvider, base.secrets_providers)) ledger.changeKey(secretsProvider);
 
   const declarations = new Declarations();
-  const builtin = new BuiltinProvider(new StackReader(settings.stack, ports, reporter), declarations, settings.dryRun);
+  const builtin = new BuiltinProvider(
+    new StackReader(settings.stack, ports, reporter),
+    (urn) => declarations.stateOf(urn),
+    settings.dryRun,
+  );
   const providers = new ProviderRegistry(
     base,
     (spec) => (spec.name === BUILTIN_PACKAGE ? Promise.resolve(builtin) : launchPlugin(spec, context)),

@@ -14,9 +14,9 @@ import type { Slot } from "../ledger/slot.js";
 import { evaluate } from "../program/evaluate.js";
 import type { Language } from "../program/language.js";
 import type { LaunchContext } from "../providers/launch.js";
-import type { Outcome } from "./declarations.js";
-import type { Run } from "./run.js";
-import type { Settings } from "./settings.js";
+import type { Outcome } from "../run/declarations.js";
+import type { Run } from "../run/run.js";
+import type { Settings } from "../context/settings.js";
 
 export interface OperationContext {
   readonly launching: LaunchContext;
