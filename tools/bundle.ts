@@ -1,9 +1,7 @@
 // Bundles the package in the working directory, with one entry point for each of its exports.
 import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { writeTwins } from "./twins/write.js";
 import { readManifest } from "./workspaces.js";
 
 function expandWildcard(source: string): string[] {
@@ -17,7 +15,7 @@ const manifest = readManifest(".");
 const sources = Object.values(manifest.exports).flatMap((target) => target["@purlin/source"] ?? []);
 
 rmSync("dist", { recursive: true, force: true });
-const { metafile } = await build({
+await build({
   entryPoints: sources.flatMap(expandWildcard),
   outbase: "src",
   outdir: "dist",
@@ -25,15 +23,9 @@ const { metafile } = await build({
   platform: "node",
   target: "node20",
   packages: "external",
-  alias: { "@purlin/module-cache": fileURLToPath(new URL("../packages/module-cache/src/index.ts", import.meta.url)) },
-  metafile: true,
   sourcemap: true,
   format: "esm",
   // A dynamic import becomes a file of its own, which is read only when it is needed.
   splitting: true,
 });
-await writeTwins(
-  manifest.name,
-  Object.keys(metafile.outputs).filter((path) => path.endsWith(".js")),
-);
 copyFileSync(new URL("../LICENSE", import.meta.url), "LICENSE");

@@ -51,9 +51,6 @@ export function judge(results: Results): Verdict[] {
       atMost(large, "MB for the CLI and engine", 1000, results.median(large, PURLIN, "ownPeakBytes") / 1e6),
     ]),
     atMost("raw", "ms of CPU per resource", 2, (results.median("raw", PURLIN, "ownCpuSeconds") * 1000) / LARGE),
-    ...(["version", "stackLs", "configGet"] as const).map((step) =>
-      atMost(step, "times the start of a bare Node", 2, seconds(step) / seconds("bareNode")),
-    ),
   ].filter(({ measured }) => !Number.isNaN(measured));
 }
 

@@ -19,6 +19,24 @@ describe("a program that does not get to its end deletes nothing", () => {
       `a.id.apply(() => { new Thing("b"); setImmediate(() => process.exit(0)); })`,
       "nothing is deleted",
     ],
+    [
+      "exits 0 from a function that nothing awaits",
+      `(async () => { await new Promise((done) => a.id.apply(() => setTimeout(done, 300))); process.exit(0); new Thing("b"); })()`,
+      "by a call of `process.exit`",
+    ],
+    [
+      "stops its work on a signal",
+      `const timer = setTimeout(() => new Thing("b"), 600_000);
+      process.on("SIGTERM", () => clearTimeout(timer)).kill(process.pid);`,
+      "received SIGTERM",
+    ],
+    [
+      "swallows a rejection and resets its exit code",
+      `process.removeAllListeners("unhandledRejection").on("unhandledRejection", () => {});
+      process.on("exit", () => (process.exitCode = 0));
+      Promise.reject(new Error("boom")).then(() => new Thing("b"));`,
+      "nothing is deleted",
+    ],
     ["waits in its entry point", `module.exports = async () => { await never; new Thing("b"); }`, "entry point"],
     ["waits in an export", `exports.x = never`, "exports"],
     ["waits in an input", `new Thing("b", { value: never })`, "still waiting"],

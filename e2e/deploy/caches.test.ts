@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, removeSandboxes, Sandbox } from "../support/sandbox.js";
 
@@ -34,9 +34,22 @@ test.concurrent("a dependency that changes, moves its entry or is shadowed is no
   expect(await printed(box)).toBe("four");
 });
 
-test.concurrent("a cached dependency can import, and its errors keep their lines", async () => {
+test.concurrent("a package's entry point is used as soon as it has been built", async () => {
   const box = await Sandbox.create();
-  install(box, "node_modules/importer", `module.exports = () => import("node:path");`);
+  box.write("node_modules/word/package.json", `{ "main": "dist/index.js" }`);
+  box.write("node_modules/word/index.js", `module.exports = "stale";`);
+  mkdirSync(join(box.project, "node_modules/word/dist"));
+  box.program(`console.log("says", require("word"));`);
+  expect(await printed(box)).toBe("stale");
+  box.write("node_modules/word/dist/index.js", `module.exports = "built";`);
+  expect(await printed(box)).toBe("built");
+});
+
+test.concurrent("a dependency can evaluate code that imports, and its errors keep their lines", async () => {
+  const box = await Sandbox.create();
+  const evaluating = `const text = "imp" + "ort('node:path')";
+    module.exports = () => Promise.all([eval(text), new Function("return " + text)()]);`;
+  install(box, "node_modules/importer", evaluating);
   install(box, "node_modules/thrower", `#!/usr/bin/env node\n\nmodule.exports = () => { throw new Error("no"); };`);
   box.program(`require("importer")().then(require("thrower"));`);
   for (let run = 0; run < 2; run++) expect(await box.fails("preview")).toContain("thrower/index.js:3:32");
@@ -56,7 +69,7 @@ test.concurrent("caches are owner-only, hold no secret, are shared, and are bypa
   expect(await Promise.all([printed(box), printed(box)])).toEqual(["original", "original"]);
 
   const files = filesUnder(cacheOf(box));
-  expect(new Set(files.map((file) => file.split("/").at(-2)))).toEqual(new Set(["modules", "typescript"]));
+  expect(filesUnder(join(cacheOf(box), "typescript"))).toHaveLength(1);
   for (const file of files) {
     const bytes = readFileSync(file);
     expect(statSync(file).mode & 0o077).toBe(0);
@@ -69,14 +82,9 @@ test.concurrent("caches are owner-only, hold no secret, are shared, and are bypa
   expect(await printed(box)).toBe("original");
 });
 
-test.concurrent("a cache that others can write is replaced, and one that cannot be written is left out", async () => {
+test.concurrent("a cache that cannot be written is left out", async () => {
   const box = await Sandbox.create();
-  const [pack] = filesUnder(cacheOf(box));
-  chmodSync(pack!, 0o666);
-  await box.ok("stack select dev");
-  expect(statSync(pack!).mode & 0o777).toBe(0o600);
-
-  rmSync(cacheOf(box), { recursive: true });
+  rmSync(cacheOf(box), { recursive: true, force: true });
   writeFileSync(cacheOf(box), "");
   box.program(`console.log("says so");`);
   expect(await printed(box)).toBe("so");

@@ -34,6 +34,26 @@ test("`paths` in tsconfig.json resolve an import", async () => {
   expect(await outputsOf(box)).toEqual({ size: 3 });
 });
 
+test("a TypeScript program with `allowJs` runs, and its JavaScript is compiled", async () => {
+  const box = await project({
+    "index.ts": `import "@pulumi/pulumi";\nexport { sum } from "./sum";`,
+    "sum.js": `export const sum = 1 + require("./two.cjs");`,
+    "two.cjs": `module.exports = 2;`,
+    "tsconfig.json": `{ "compilerOptions": { "allowJs": true, "types": [] } }`,
+  });
+  expect(await outputsOf(box)).toEqual({ sum: 3 });
+});
+
+test("the SDK's script is the main module, and one variable switches off the patches for speed", async () => {
+  const box = await project({
+    "index.js": `require("@pulumi/pulumi");
+      console.log(require.main.filename, Object.keys(require.cache).some((file) => file.includes("/arborist/")));`,
+  });
+  expect((await box.ok("preview")).all).toContain("@pulumi/pulumi/cmd/run/index.js false");
+  const env = { PURLIN_DISABLE_SDK_SPEEDUPS: "1" };
+  expect((await box.ok("preview", { env })).all).toContain("@pulumi/pulumi/cmd/run/index.js true");
+});
+
 test("TypeScript is checked where it is loaded, and again when a file changes", async () => {
   const box = await project({
     "index.ts": `import { Size, double } from "./lib";\nimport type { Loose } from "./types";\nexport const size: Loose = double(Size.Two);\nif (process.env.FAIL) double(-1);`,

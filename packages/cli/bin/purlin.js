@@ -8,7 +8,8 @@ if (major < 20 || (major === 20 && minor < 19)) {
   console.error(`error: Purlin needs Node 20.19 or later, and ${process.execPath} is ${process.versions.node}.`);
   process.exit(1);
 }
-// Twins need a Node that can require an ES module. A debugger needs the bundles, which have source maps.
-if (process.features.require_module && !/--(inspect|enable-source-maps)/.test(process.execArgv.join(" ")))
-  require("../dist/boot.cjs");
-else import("../dist/main.js");
+// Node keeps compiled code from 22.8 on. Its default folder is under /tmp, where another user could have made it first.
+const path = require("node:path");
+const home = process.env.PULUMI_HOME || path.join(require("node:os").homedir(), ".pulumi");
+if (require("node:fs").existsSync(home)) require("node:module").enableCompileCache?.(path.resolve(home, "purlin/node"));
+import("../dist/main.js");

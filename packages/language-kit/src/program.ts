@@ -12,7 +12,7 @@ import {
 import type { RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import type { Command, Job } from "./language.js";
 
-/** The verdict of a program that got to its end. Any other says what it was still waiting for. */
+/** The verdict of a program that got to its end. Any other completes the sentence "the program ended …". */
 export const COMPLETE = "complete";
 /** The SDKs' way to say that they have reported the error themselves. */
 const ALREADY_REPORTED = 32;
@@ -55,7 +55,7 @@ export async function runWithVerdict(
   if (verdict === COMPLETE || (verdict === "" && exit.code !== 0)) return conclude(exit);
   throw new PurlinError(
     "PROGRAM_INCOMPLETE",
-    `the program ended while ${verdict || "it had more to do"}, so nothing is deleted`,
+    `the program ended ${verdict || "before its last line"}, so nothing is deleted`,
     { hint },
   );
 }

@@ -1,7 +1,9 @@
 import { PurlinError } from "@purlin/model";
-import { OLDEST_SDK } from "@purlin/plugin-kit";
+import { isEnabled, OLDEST_SDK } from "@purlin/plugin-kit";
 import coerce from "semver/functions/coerce.js";
 import lessThan from "semver/functions/lt.js";
+import parse from "semver/functions/parse.js";
+import type { Job } from "./language.js";
 
 /** An SDK that is built from its source may have no real version, and passes. */
 export function assertSdkVersion(name: string, version: string, hint: string): void {
@@ -10,4 +12,11 @@ export function assertSdkVersion(name: string, version: string, hint: string): v
   throw new PurlinError("SDK_TOO_OLD", `the program has ${name} ${parsed.version}, and needs ${OLDEST_SDK} or later`, {
     hint,
   });
+}
+
+/** Whether a host may patch this SDK for speed: only a release within the tested range, unless the user has said no. */
+export function allowsSpeedPatches({ env }: Pick<Job, "env">, version: string, newestTested: string): boolean {
+  const release = parse(version);
+  if (!release || release.prerelease.length > 0 || isEnabled(env, "PURLIN_DISABLE_SDK_SPEEDUPS")) return false;
+  return !lessThan(release, OLDEST_SDK) && !lessThan(newestTested, release);
 }

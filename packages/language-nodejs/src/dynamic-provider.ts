@@ -5,7 +5,7 @@ import { messageOf } from "@purlin/model";
 import { findSdk } from "./sdk.js";
 
 try {
-  const entry = join(await findSdk(process.cwd()), "cmd", "dynamic-provider");
+  const entry = join((await findSdk(process.cwd())).directory, "cmd", "dynamic-provider");
   createRequire(import.meta.url)(entry);
 } catch (error) {
   process.stderr.write(`error: ${messageOf(error)}\n`);

@@ -7,10 +7,10 @@ import { type PathAliases, resolveAlias } from "./typescript/paths.js";
 import { type CompileSettings, isOwnSource } from "./typescript/settings.js";
 
 let compiled: Compiled | undefined;
-let aliases: PathAliases = [];
+let aliases: PathAliases | undefined;
 
 export const initialize: InitializeHook<CompileSettings> = (settings) => {
-  aliases = settings.aliases ?? [];
+  aliases = settings.aliases;
   compiled = new Compiled(settings);
 };
 
@@ -24,7 +24,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
   try {
     return await next(specifier, context);
   } catch (error) {
-    const aliased = resolveAlias(aliases, specifier);
+    const aliased = aliases && resolveAlias(aliases, specifier);
     if (!aliased) throw error;
     return next(pathToFileURL(aliased).href, context);
   }

@@ -1,26 +1,36 @@
 // The first code in a program's process. It prepares the program's own SDK, and then hands over to it.
 import "./plain-errors.js";
-import { readFileSync } from "node:fs";
-import { enableModuleCache } from "@purlin/module-cache";
-import { cheapenDebugStacks, dropDebugMessages, passLargeConfig, reuseMappedStacks } from "./in-program/adjust-sdk.js";
+import { readFileSync, writeSync } from "node:fs";
+import Module from "node:module";
 import { watchCompletion } from "./in-program/completion.js";
-import { deferUnusedModules } from "./in-program/defer-sdk.js";
-import { HOST_DESCRIPTOR, type LaunchPlan, type Places, PLACES_VARIABLE } from "./in-program/plan.js";
+import { passLargeConfig } from "./in-program/large-config.js";
+import { loadSdkLazily } from "./in-program/lazy-modules.js";
+import { HOST_DESCRIPTOR, type LaunchPlan, type Startup, STARTUP_VARIABLE } from "./in-program/plan.js";
 import { registerTypeScript } from "./in-program/register-typescript.js";
 import { sdkLoader } from "./in-program/sdk-loader.js";
+import { dropDebugMessages, reuseMappedStacks, skipDebugStacks } from "./in-program/speed-patches.js";
 
-const { sdk, home } = JSON.parse(process.env[PLACES_VARIABLE] ?? "") as Places;
-Reflect.deleteProperty(process.env, PLACES_VARIABLE);
+const { sdk, patchesForSpeed, compileCache } = JSON.parse(process.env[STARTUP_VARIABLE] ?? "") as Startup;
+Reflect.deleteProperty(process.env, STARTUP_VARIABLE);
+// Node has this from 22.8 on.
+(Module as { enableCompileCache?: (folder: string) => unknown }).enableCompileCache?.(compileCache);
+
 const load = sdkLoader(sdk);
-enableModuleCache({ home, name: process.cwd(), covers: (file) => file.includes("/node_modules/") });
-deferUnusedModules(sdk, load);
-cheapenDebugStacks(load);
-watchCompletion(load);
+if (patchesForSpeed) {
+  loadSdkLazily(load);
+  if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) skipDebugStacks(load);
+}
+watchCompletion(load, { process, console, report: (verdict) => writeSync(HOST_DESCRIPTOR, verdict) });
 
 // This waits for the type check. None of the program's code runs before it.
 const plan = JSON.parse(readFileSync(HOST_DESCRIPTOR, "utf8")) as LaunchPlan;
-if (plan.dropsDebugMessages) dropDebugMessages(load);
 if (plan.config) passLargeConfig(load, plan.config);
 if (plan.typescript) registerTypeScript(load, plan.typescript);
-reuseMappedStacks(load);
-load("./cmd/run");
+if (patchesForSpeed) {
+  if (plan.dropsDebugMessages) dropDebugMessages(load);
+  reuseMappedStacks(load);
+}
+
+// The SDK's script becomes `require.main` and `process.argv[1]`, as it is under Pulumi.
+process.argv[1] = load.resolve("./cmd/run");
+Module.runMain(process.argv[1]);

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { pathToFileURL } from "node:url";
 import {
+  allowsSpeedPatches,
   type Command,
   configEnvironment,
   debuggerAddress,
@@ -10,9 +11,10 @@ import {
 } from "@purlin/language-kit";
 import { type Environment, findExecutable, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
-import { type LaunchPlan, type Places, PLACES_VARIABLE } from "./in-program/plan.js";
+import { type LaunchPlan, type Startup, STARTUP_VARIABLE } from "./in-program/plan.js";
 import { readOptions } from "./options.js";
-import { findSdk } from "./sdk.js";
+import { scriptPath } from "./scripts.js";
+import { findSdk, NEWEST_TESTED_SDK } from "./sdk.js";
 import { prepareTypeScript } from "./typescript/prepare.js";
 
 const INCOMPLETE_HINT =
@@ -20,10 +22,14 @@ const INCOMPLETE_HINT =
 
 export async function runProgram(job: Job, request: RunRequest): Promise<Partial<RunResponse>> {
   const options = readOptions(job.options);
-  const sdk = await findSdk(job.programDirectory);
+  const { directory: sdk, version } = await findSdk(job.programDirectory);
   const node = await findNode(job);
   const config = configEnvironment(request);
-  const places: Places = { sdk, home: pulumiHome(job.env) };
+  const startup: Startup = {
+    sdk,
+    patchesForSpeed: allowsSpeedPatches(job, version, NEWEST_TESTED_SDK),
+    compileCache: join(pulumiHome(job.env), "purlin", "node"),
+  };
   const makePlan = async (): Promise<LaunchPlan> => ({
     dropsDebugMessages: dropsDebugMessages(job),
     typescript: options.typescript ? await prepareTypeScript({ options, sdk, node }, job) : undefined,
@@ -34,13 +40,12 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
   const env: Environment = {
     ...rest,
     ...(NODE_OPTIONS && { NODE_OPTIONS }),
-    [PLACES_VARIABLE]: JSON.stringify(places),
+    [STARTUP_VARIABLE]: JSON.stringify(startup),
   };
   // Node's flags can run the user's code, or wait for a debugger, and neither may come before the type check.
   const mayStartEarly = options.nodeArgs.length === 0 && !job.announceDebugger && !env.NODE_OPTIONS;
   const plan = mayStartEarly ? makePlan : await makePlan();
-  // Its twin, which starts sooner.
-  const launcher = fileURLToPath(import.meta.resolve("@purlin/language-nodejs/launcher")).replace(/\.js$/, ".cjs");
+  const launcher = scriptPath("launcher");
   const args = [...options.nodeArgs, ...(await debuggerArguments(job)), launcher, ...sdkArguments(request, job)];
   const command = { label: "Node.js", command: node, args, cwd: job.programDirectory, env: { ...env, ...config.env } };
   return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
@@ -50,11 +55,11 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
 export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequest): Promise<Command> {
   const { programDirectory } = job;
   const { typescript, tsconfig, nodeArgs: own } = readOptions(job.options);
-  const sdk = await findSdk(programDirectory);
+  const { directory: sdk } = await findSdk(programDirectory);
   const nodeArgs = [
     ...own,
     ...(await debuggerArguments(job)),
-    `--import=${import.meta.resolve("@purlin/language-nodejs/plain-errors")}`,
+    `--import=${pathToFileURL(scriptPath("plain-errors")).href}`,
   ];
   const isPolicyPack = kind === "analyzer";
   return {

@@ -5,8 +5,11 @@ import { installedPackage, nameAndVersion, nearestPackage } from "./manifest.js"
 
 export const SDK_NAME = "@pulumi/pulumi";
 
-/** The folder of the program's own copy of the SDK. */
-export async function findSdk(programDirectory: string): Promise<string> {
+/** The newest SDK that the integration tests run. Later ones get no patches for speed. */
+export const NEWEST_TESTED_SDK = "3.279.0";
+
+/** Finds the program's own copy of the SDK. */
+export async function findSdk(programDirectory: string): Promise<{ directory: string; version: string }> {
   const sdk = await installedPackage(SDK_NAME, programDirectory);
   const run = (command: string): string => `Run \`${command}\` in ${programDirectory}.`;
   if (!sdk) {
@@ -19,6 +22,7 @@ export async function findSdk(programDirectory: string): Promise<string> {
       },
     );
   }
-  assertSdkVersion(SDK_NAME, nameAndVersion(sdk).version, run(`npm install ${SDK_NAME}@latest`));
-  return sdk.directory;
+  const { version } = nameAndVersion(sdk);
+  assertSdkVersion(SDK_NAME, version, run(`npm install ${SDK_NAME}@latest`));
+  return { directory: sdk.directory, version };
 }

@@ -66,11 +66,9 @@ export function assertInstalled(
   });
 }
 
-export function assertSdk(environment: PythonEnvironment): void {
+export function assertSdk(environment: PythonEnvironment): Distribution {
   const requirement = `pulumi>=${OLDEST_SDK}`;
-  assertSdkVersion(
-    "pulumi",
-    assertInstalled(environment, "pulumi", requirement).version,
-    environment.toolchain.remedy(requirement),
-  );
+  const sdk = assertInstalled(environment, "pulumi", requirement);
+  assertSdkVersion("pulumi", sdk.version, environment.toolchain.remedy(requirement));
+  return sdk;
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import {
+  allowsSpeedPatches,
   type Command,
   configEnvironment,
   debuggerAddress,
@@ -25,7 +26,11 @@ import { readOptions } from "./options.js";
 import { chooseToolchain } from "./toolchains/choose.js";
 import { installWith, type Toolchain } from "./toolchains/toolchain.js";
 
-const INCOMPLETE_HINT = "Let the program run to its last line, without a call of sys.exit or os._exit.";
+/** The newest SDK that the integration tests run. Later ones get no patches for speed. */
+const NEWEST_TESTED_SDK = "3.272.0";
+const DEFAULT_BACKGROUND_SECONDS = 60;
+const INCOMPLETE_HINT =
+  "Let the program run to its last line, without a call of sys.exit or os._exit. Await or cancel a task that goes on, or give it more seconds in PURLIN_BACKGROUND_TIMEOUT.";
 
 export async function runProgram(
   job: Job,
@@ -39,13 +44,14 @@ export async function runProgram(
       hint: "Create it, or name the program under `main:` in the project file.",
     });
   }
-  assertSdk(environment);
+  const sdk = assertSdk(environment);
   await checkTypes(job, environment);
   const { project, stack, organization, parallel } = request;
   const plan = {
     entry: entryPoint,
     debug: isEnabled(job.env, "PULUMI_PYTHON_DEBUG"),
-    dropsDebugMessages: dropsDebugMessages(job),
+    dropsDebugMessages: dropsDebugMessages(job) && allowsSpeedPatches(job, sdk.version, NEWEST_TESTED_SDK),
+    backgroundTimeout: backgroundTimeout(job),
     config: request.config,
     secretKeys: request.configSecretKeys,
     settings: {
@@ -68,6 +74,15 @@ export async function runProgram(
     env,
   };
   return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
+}
+
+/** How long to wait, after the program's last line, for a task or thread that may still declare resources. */
+function backgroundTimeout({ env }: Job): number {
+  const seconds = Number(env.PURLIN_BACKGROUND_TIMEOUT || DEFAULT_BACKGROUND_SECONDS);
+  if (Number.isFinite(seconds) && seconds >= 0) return seconds;
+  throw new PurlinError("USAGE", `PURLIN_BACKGROUND_TIMEOUT is "${env.PURLIN_BACKGROUND_TIMEOUT}", and not a number`, {
+    hint: "Set it to a number of seconds.",
+  });
 }
 
 async function interpreterArguments(job: Job, environment: PythonEnvironment): Promise<string[]> {

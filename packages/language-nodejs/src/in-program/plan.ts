@@ -4,16 +4,19 @@ import type { CompileSettings } from "../typescript/settings.js";
 export const HOST_DESCRIPTOR = 3;
 export const COMPLETE = "complete";
 
-/** Holds `Places`, so that the launcher can load the SDK while the plan is being made. */
-export const PLACES_VARIABLE = "PURLIN_LAUNCHER_PLACES";
+/** Holds `Startup` as JSON. */
+export const STARTUP_VARIABLE = "PURLIN_LAUNCHER_STARTUP";
 
-export interface Places {
+/** What the launcher needs in order to load the SDK while the host is still checking the program's types. */
+export interface Startup {
   /** The folder of the program's SDK. */
   readonly sdk: string;
-  /** Pulumi's home folder, for the cache of modules. */
-  readonly home: string;
+  readonly patchesForSpeed: boolean;
+  /** The folder for Node's compile cache. */
+  readonly compileCache: string;
 }
 
+/** What the launcher needs in order to run the program. */
 export interface LaunchPlan {
   readonly dropsDebugMessages: boolean;
   readonly typescript: CompileSettings | undefined;

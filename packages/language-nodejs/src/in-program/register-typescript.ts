@@ -14,11 +14,12 @@ export function registerTypeScript(load: SdkLoader, settings: CompileSettings): 
   for (const extension of [".ts", ".tsx", ".cts", ...(settings.allowJs ? [".js", ".jsx"] : [])]) {
     const original = extensions[extension] ?? loadScript;
     extensions[extension] = (module, filename): unknown =>
-      isOwnSource(filename)
+      // Node also gives the handler of `.js` every extension that it does not know, such as `.cjs`.
+      filename.endsWith(extension) && isOwnSource(filename)
         ? (module as CompilingModule)._compile(compiled.code(filename), filename)
         : original(module, filename);
   }
-  if (settings.aliases?.length) followAliases(settings.aliases);
+  if (settings.aliases) followAliases(settings.aliases);
   if (settings.esm) register(pathToFileURL(settings.esmHooks), { data: settings });
 
   // The SDK maps stacks with this library, which would look for source maps in the files on disk.

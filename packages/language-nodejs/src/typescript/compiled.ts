@@ -15,7 +15,10 @@ export class Compiled {
 
   code(path: string): string {
     if (!this.#code.has(path)) this.#compile(path);
-    return this.#code.get(path) ?? "";
+    const code = this.#code.get(path);
+    // To run an empty module in its place would leave out the file's resources.
+    if (code === undefined) throw compileError(`the compiler gave no JavaScript for ${path}`);
+    return code;
   }
 
   /** For stack traces, which name ES modules by URL. */
@@ -31,8 +34,12 @@ export class Compiled {
         maxBuffer: Infinity,
       });
     const compilation = readCached(settings, root) ?? (JSON.parse(run()) as Compilation);
-    // The SDK knows this name, and prints such an error without a stack.
-    if (compilation.errors) throw Object.assign(new Error(compileFailure(compilation.errors)), { name: "TSError" });
+    if (compilation.errors) throw compileError(compilation.errors);
     for (const [path, code] of Object.entries(compilation.code)) this.#code.set(path, code);
   }
+}
+
+/** The SDK prints an error of this name without a stack. */
+function compileError(errors: string): Error {
+  return Object.assign(new Error(compileFailure(errors)), { name: "TSError" });
 }

@@ -1,35 +1,29 @@
 import { statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { resolve } from "node:path";
 
-/** `baseUrl` and `paths` of a tsconfig.json, as patterns with their absolute targets. */
-export type PathAliases = readonly (readonly [pattern: string, targets: readonly string[]])[];
+/** `baseUrl` and `paths` of a tsconfig.json, with absolute folders. */
+export interface PathAliases {
+  readonly baseUrl: string | undefined;
+  readonly paths: Record<string, string[]>;
+}
 
 const ENDINGS = ["", ".ts", ".tsx", ".js", "/index.ts", "/index.js"];
 
-export function readAliases(options: {
-  baseUrl?: string;
-  paths?: Record<string, string[]>;
-  pathsBasePath?: unknown;
-}): PathAliases {
-  const base = options.baseUrl ?? String(options.pathsBasePath);
-  // As in the compiler, an exact pattern wins, and then the one with the longest prefix.
-  const rank = (pattern: string): number => (pattern.includes("*") ? pattern.indexOf("*") : Number.MAX_SAFE_INTEGER);
-  return [...Object.entries(options.paths ?? {}), ...(options.baseUrl ? [["*", ["*"]] as const] : [])]
-    .sort(([a], [b]) => rank(b) - rank(a))
-    .map(([pattern, targets]) => [pattern, targets.map((target) => resolve(base, target))]);
+/** Takes the options as the compiler has parsed them. Returns undefined if they have no aliases. */
+export function readAliases(options: Partial<PathAliases> & { pathsBasePath?: unknown }): PathAliases | undefined {
+  const { baseUrl, paths, pathsBasePath } = options;
+  if (!baseUrl && !paths) return undefined;
+  const absolute = (target: string): string => resolve(baseUrl ?? String(pathsBasePath), target);
+  const entries = Object.entries(paths ?? {}).map(([pattern, targets]) => [pattern, targets.map(absolute)] as const);
+  return { baseUrl, paths: Object.fromEntries(entries) };
 }
 
-/** The file that an import means. It is asked only where Node has found nothing, so it never hides a package. */
+/** Finds the file that an import means. Call it only where Node has found nothing, so that it never hides a package. */
 export function resolveAlias(aliases: PathAliases, specifier: string): string | undefined {
-  if (/^\.{0,2}\//.test(specifier)) return undefined;
-  return aliases
-    .flatMap(([pattern, targets]) => {
-      const [prefix = "", suffix] = pattern.split("*");
-      const matches =
-        suffix === undefined ? specifier === pattern : specifier.startsWith(prefix) && specifier.endsWith(suffix);
-      const star = specifier.slice(prefix.length, specifier.length - (suffix?.length ?? 0));
-      return matches ? targets.map((target) => target.replace("*", () => star)) : [];
-    })
+  const { createPathsMatcher } = createRequire(import.meta.url)("get-tsconfig") as typeof import("get-tsconfig");
+  const match = createPathsMatcher({ path: "/tsconfig.json", config: { compilerOptions: aliases } });
+  return match?.(specifier)
     .flatMap((path) => [...ENDINGS.map((ending) => path + ending), path.replace(/js$/, "ts")])
     .find(isFile);
 }

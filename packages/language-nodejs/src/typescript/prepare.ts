@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type Job, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
 import { describeExit, pulumiHome, tryTool } from "@purlin/plugin-kit";
 import { nearestPackage, type Package } from "../manifest.js";
 import type { RuntimeOptions } from "../options.js";
+import { scriptPath } from "../scripts.js";
 import { readCached } from "./cache.js";
 import { type Compilation, compileFailure, type CompileSettings } from "./settings.js";
 
@@ -34,7 +34,6 @@ export async function prepareTypeScript(
     );
   }
   const { PULUMI_NODEJS_TRANSPILE_ONLY: transpileOnly } = job.env;
-  const script = (name: string): string => fileURLToPath(import.meta.resolve(`@purlin/language-nodejs/${name}`));
   const entry = findEntry(job, project);
   const settings: CompileSettings = {
     compiler: findCompiler(sdk),
@@ -43,8 +42,8 @@ export async function prepareTypeScript(
     esm,
     transpileOnly: transpileOnly ? transpileOnly === "true" : undefined,
     cacheDirectory: join(pulumiHome(job.env), "purlin", "typescript"),
-    compileScript: script("compiler"),
-    esmHooks: script("esm-hooks"),
+    compileScript: scriptPath("compiler"),
+    esmHooks: scriptPath("esm-hooks"),
   };
   if (!entry) return settings;
   const { errors, allowJs, aliases, code } =

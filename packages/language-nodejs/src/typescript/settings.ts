@@ -17,7 +17,7 @@ export interface CompileSettings {
   /** These three are known only once the entry point has been compiled, and are no part of the cache key. */
   readonly code?: Compilation["code"];
   readonly allowJs?: boolean;
-  readonly aliases?: PathAliases;
+  readonly aliases?: PathAliases | undefined;
 }
 
 export interface Compilation {
@@ -27,7 +27,7 @@ export interface Compilation {
   readonly code: Readonly<Record<string, string>>;
   readonly errors: string;
   readonly allowJs: boolean;
-  readonly aliases: PathAliases;
+  readonly aliases?: PathAliases | undefined;
 }
 
 export function isOwnSource(path: string): boolean {

@@ -1,4 +1,4 @@
-import type { LaunchPlan } from "./plan.js";
+// Patches that only save time. The launcher applies them to tested versions of the SDK alone.
 import type { SdkLoader } from "./sdk-loader.js";
 
 const MOST_KNOWN_STACKS = 1000;
@@ -7,8 +7,7 @@ const MOST_KNOWN_STACKS = 1000;
  * The SDK formats a source-mapped stack for each of its internal promises, which is half of its running time. Only
  * PULUMI_DEBUG_PROMISE_LEAKS ever shows those. Errors and source positions have stacks of their own.
  */
-export function cheapenDebugStacks(load: SdkLoader): void {
-  if (process.env.PULUMI_DEBUG_PROMISE_LEAKS) return;
+export function skipDebugStacks(load: SdkLoader): void {
   const module = load<{ debuggablePromise: (...args: unknown[]) => unknown }>("./runtime/debuggable");
   const original = module.debuggablePromise;
   module.debuggablePromise = (...args) => {
@@ -22,19 +21,9 @@ export function cheapenDebugStacks(load: SdkLoader): void {
   };
 }
 
+/** The SDK sends three debug messages for each resource. This is for runs in which nobody would see them. */
 export function dropDebugMessages(load: SdkLoader): void {
   load<{ debug: () => Promise<void> }>("./log").debug = () => Promise.resolve();
-}
-
-/** It stays out of `process.env`, where it would stop the program from starting other processes. */
-export function passLargeConfig(load: SdkLoader, { values, secretKeys }: NonNullable<LaunchPlan["config"]>): void {
-  const { setAllConfig } = load<{ setAllConfig: (values: unknown, secretKeys: unknown) => void }>("./runtime/config");
-  const stack = load<{ runInPulumiStack: (init: unknown) => unknown }>("./runtime/stack");
-  const original = stack.runInPulumiStack;
-  stack.runInPulumiStack = (init) => {
-    setAllConfig(values, secretKeys);
-    return original(init);
-  };
 }
 
 /** The SDK takes each resource's position from a source-mapped stack, and a loop asks for the same one many times. */
