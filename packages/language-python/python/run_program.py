@@ -13,22 +13,26 @@ import logging
 import os
 import runpy
 import sys
-import sysconfig
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-# The folder of this script is no business of the program's.
-del sys.path[0]
+# This folder is on the path only while the launcher's own modules are imported.
+LAUNCHER_FOLDER = os.path.dirname(os.path.realpath(__file__))
+sys.path.insert(0, LAUNCHER_FOLDER)
 
 import pulumi  # noqa: E402
 import pulumi.runtime  # noqa: E402
+import pulumi.runtime.stack  # noqa: E402
+from _purlin_analysis import is_program_file  # noqa: E402
+from _purlin_background import BackgroundWork, Unfinished, WatchedLoop  # noqa: E402
+
+sys.path[:] = [folder for folder in sys.path if folder != LAUNCHER_FOLDER]
 
 HOST_DESCRIPTOR = 3
 ALREADY_REPORTED = 32
 # The SDK blocks one thread for each call to the engine, and a registration may wait for others.
 THREADS_PER_OPERATION = 4
-LIBRARY_FOLDERS = tuple({sysconfig.get_path(kind) + os.sep for kind in ("stdlib", "purelib", "platlib")})
 
 
 def read_plan() -> dict[str, Any]:
@@ -51,10 +55,6 @@ def drop_message(*_args: Any, **_options: Any) -> None:
     pass
 
 
-def is_users(frame: traceback.FrameSummary) -> bool:
-    return frame.filename != __file__ and not frame.filename.startswith(("<", *LIBRARY_FOLDERS))
-
-
 def describe_failure(error: BaseException, whole: bool) -> str:
     """The traceback from the user's first frame on, or all of it if the user has none."""
     report = traceback.TracebackException.from_exception(error)
@@ -63,27 +63,60 @@ def describe_failure(error: BaseException, whole: bool) -> str:
         frames = link.stack
         # A file that does not parse has no frame, and its error says where it is.
         fallback = len(frames) if getattr(link, "filename", None) and hasattr(link, "offset") else 0
-        del frames[: next((index for index, frame in enumerate(frames) if is_users(frame)), fallback)]
+        own = (index for index, frame in enumerate(frames) if is_program_file(frame.filename))
+        del frames[: next(own, fallback)]
         link = link.__cause__ or link.__context__
     return "".join(report.format()).replace(f"{os.sep}.{os.sep}", os.sep).rstrip()
 
 
-def run(plan: dict[str, Any], loop: asyncio.AbstractEventLoop) -> tuple[int, str]:
-    """Gives the exit code and the verdict."""
-    entry: str = plan["entry"]
+async def run_to_end(entry: str, background: BackgroundWork) -> None:
+    """Runs the program, and has the SDK wait for its background work before it tells the engine that all is declared."""
+    has_returned = has_waited = False
 
     def program() -> None:
+        nonlocal has_returned
         runpy.run_path(entry, run_name="__main__")
+        has_returned = True
 
+    stack: Any = pulumi.runtime.stack
+    wait_for_sdk: Any = getattr(stack, "wait_for_rpcs", None)
+
+    async def wait_for_all(*args: Any, **options: Any) -> None:
+        nonlocal has_waited
+        if not has_returned or args or options:
+            await wait_for_sdk(*args, **options)
+            return
+        has_waited = True
+        await background.finish(wait_for_sdk)
+
+    if wait_for_sdk:
+        stack.wait_for_rpcs = wait_for_all
+    await pulumi.runtime.run_in_stack(program)
+    if has_waited:
+        return
+    print("warning: with this version of pulumi, Purlin cannot wait for the program's own tasks", file=sys.stderr)
+    for work in background.declaring_work():
+        raise Unfinished(f"while {work} was still running")
+    background.raise_uncaught()
+
+
+def run(plan: dict[str, Any], loop: WatchedLoop) -> tuple[int, str]:
+    """Returns the exit code and the verdict."""
+    entry: str = plan["entry"]
     sys.argv = [entry]
-    if os.path.isfile(entry):
-        sys.path.insert(0, os.path.dirname(os.path.abspath(entry)))
+    # `runpy` has a folder on the path only until the program's last line, and a task or an `apply` may import later.
+    path = os.path.abspath(entry)
+    sys.path.insert(0, os.path.dirname(path) if os.path.isfile(path) else path)
     try:
-        loop.run_until_complete(pulumi.runtime.run_in_stack(program))
+        loop.run_until_complete(run_to_end(entry, BackgroundWork(loop, plan["backgroundTimeout"])))
+    except Unfinished as reason:
+        os.write(HOST_DESCRIPTOR, str(reason).encode())
+        # An ordinary exit would wait for a thread that is still running.
+        os._exit(0)
     except SystemExit as request:
         if request.code:
             raise
-        return 0, "it was still declaring resources, by a call of `sys.exit`"
+        return 0, "by a call of `sys.exit`"
     except pulumi.RunError as error:
         pulumi.log.error(str(error))
     except Exception as error:
@@ -95,7 +128,7 @@ def run(plan: dict[str, Any], loop: asyncio.AbstractEventLoop) -> tuple[int, str
 
 def main() -> int:
     plan = read_plan()
-    loop = asyncio.new_event_loop()
+    loop = WatchedLoop()
     asyncio.set_event_loop(loop)
     threads = ThreadPoolExecutor(max(plan["settings"]["parallel"], 1) * THREADS_PER_OPERATION)
     loop.set_default_executor(threads)
