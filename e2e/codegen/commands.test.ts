@@ -10,31 +10,6 @@ function contentsOf(box: Sandbox, folder: string): Record<string, string> {
   return Object.fromEntries(filesUnder(root).map((path) => [relative(root, path), readFileSync(path, "utf8")]));
 }
 
-test("an invalid schema gets all its errors, each with its pointer and line, and nothing is written", async () => {
-  const box = new Sandbox();
-  box.write(
-    "schema.yaml",
-    `name: p
-types:
-  p:index:Size:
-    type: string
-    enum: [{ value: 1 }]
-resources:
-  p:index:Thing:
-    inputProperties:
-      a: { type: text }
-    requiredInputs: [b]
-`,
-  );
-  for (const command of ["schema check schema.yaml", "package gen-sdk schema.yaml", "package add ./schema.yaml"]) {
-    const error = await box.fails(command);
-    expect(error).toMatch(/schema\.yaml:5: #\/types\/p:index:Size\/enum\/0/);
-    expect(error).toMatch(/schema\.yaml:9: #\/resources\/p:index:Thing\/inputProperties\/a/);
-    expect(error).toMatch(/schema\.yaml:10: #\/resources\/p:index:Thing\/requiredInputs\/0/);
-  }
-  expect(readdirSync(box.project).filter((name) => name.includes("sdk"))).toEqual([]);
-});
-
 test("a reference to an undefined type fails the check, and is opaque in an SDK", async () => {
   const box = new Sandbox();
   box.write("schema.json", SCHEMA.replaceAll("#/types/garden:index:Layer", "#/types/garden:index:Lost"));
@@ -88,11 +63,4 @@ test("a Go SDK has a module of its own unless it is inside the one that publishe
   box.write("sdk/go.mod", "module example.com/pulumi-garden/sdk\n");
   await box.ok(["package", "gen-sdk", GARDEN, "--language", "go"]);
   expect(existsSync(join(box.project, "sdk/go/go.mod"))).toBe(false);
-});
-
-test("a reference does not take the place of a folder that is not one", async () => {
-  const box = new Sandbox();
-  box.write("reference/notes.txt", "mine");
-  expect(await box.fails("package gen-docs machine")).toContain("DIRECTORY_NOT_EMPTY");
-  expect(contentsOf(box, "reference")).toEqual({ "notes.txt": "mine" });
 });

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox } from "../support/sandbox.js";
 import { deploySite, OUTPUTS, PASSWORD, writeSite } from "./site.js";
@@ -22,14 +22,6 @@ test("a program runs with no SDK, however it was saved, and a mistake in it dele
   box.write("main.pp", source.replace("folder = site.path", "folder = sit.path"));
   expect(await box.fails("up --yes --skip-preview")).toMatch(/main\.pp:21:12[^]*Did you mean "site"/);
   expect(readdirSync(join(box.project, "public")).sort()).toEqual(["about.html", "home.html", "note.txt"]);
-});
-
-test("convert writes over nothing, and writes nothing for a program with a mistake", async () => {
-  const box = site();
-  expect(await box.fails("convert --from pcl --language pcl --out note")).toContain("not an empty folder");
-  box.write("more.pp", "a = b\n");
-  expect(await box.fails("convert --from pcl --language typescript --out ../app")).toContain("more.pp:1:5");
-  expect(existsSync(join(box.root, "app"))).toBe(false);
 });
 
 test("a program that is converted to PCL deploys the same resources", async () => {

@@ -24,6 +24,7 @@ test.each([
       { type: "machine:index:File", name: "1 note.txt", id: "public/note.txt", parent: "class" },
     ];
     box.write("../import.json", JSON.stringify({ resources }));
+    box.write(main, "");
     await box.ok(`import --file ../import.json --yes --skip-preview --out ${main}`);
     const { stdout } = await box.ok("preview --expect-no-changes");
     expect(stdout).toContain("4 unchanged");

@@ -88,7 +88,7 @@ async function create(
   if (!options.force) await assertEmpty(directory);
   return withTemplate(workspace, kind, source, options, async (template) => {
     const { name, description, stack, afterwards } = await decide(template, directory);
-    const file = await copyTemplate(template, directory, { name, description });
+    const file = await copyTemplate(template, directory, { name, description }, options.force);
     await editFile(file, [
       ...(kind === "project" ? [[["name"], name] as const] : []),
       [["description"], description],

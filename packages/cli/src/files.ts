@@ -1,5 +1,6 @@
+import { readFile, stat, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { PurlinError } from "@purlin/model";
+import { messageOf, PurlinError } from "@purlin/model";
 import type { Basics } from "./command.js";
 
 /** An export holds a whole state. */
@@ -11,12 +12,30 @@ export async function readUserFile({ cwd }: Basics, path: string): Promise<strin
   throw new PurlinError("FILE_UNREADABLE", `${path} does not exist`);
 }
 
-/** A new file that may hold secrets is for its owner alone. */
+/** Writes the file that the user named as a command's output. A new one that may hold secrets is for its owner alone. */
 export async function writeUserFile(
   { cwd }: Basics,
   path: string,
   text: string | Buffer,
   { mayHoldSecrets = true } = {},
 ): Promise<void> {
-  await (await import("@purlin/workspace")).writeAtomically(resolve(cwd, path), text, mayHoldSecrets ? 0o600 : 0o666);
+  const target = resolve(cwd, path);
+  if ((await stat(target).catch(() => undefined))?.isFile() !== false)
+    return (await import("@purlin/workspace")).writeAtomically(target, text, mayHoldSecrets ? 0o600 : 0o666);
+  // An atomic write would put a file in the place of a pipe or a device, such as /dev/stdout.
+  await writeFile(target, text).catch((error: unknown) => {
+    throw new PurlinError("FILE_UNWRITABLE", `${path} cannot be written: ${messageOf(error)}`);
+  });
+}
+
+/** Fails if the file has content, unless that starts with `mark`, which shows that the same command wrote it. */
+export async function assertReplaceable({ cwd }: Basics, path: string, mark?: string): Promise<void> {
+  const target = resolve(cwd, path);
+  const existing = await stat(target).catch(() => undefined);
+  if (!existing?.isFile() || existing.size === 0) return;
+  if (mark !== undefined && (await readFile(target, "utf8").catch(() => "")).replaceAll("\r", "").startsWith(mark))
+    return;
+  throw new PurlinError("FILE_UNWRITABLE", `${path} exists, and what it holds would be lost`, {
+    hint: "Nothing was changed. Remove the file, or choose another place.",
+  });
 }

@@ -18,9 +18,14 @@ export interface Places {
   /** Where the project will be, which may be inside the source. */
   readonly project: string;
   readonly modules: readonly Module[];
+  /** The paths of the files that are about to be written into `target`. */
+  readonly generated: readonly string[];
 }
 
-export async function copyOtherFiles({ source, target, project, modules }: Places, reporter: Reporter): Promise<void> {
+export async function copyOtherFiles(
+  { source, target, project, modules, generated }: Places,
+  reporter: Reporter,
+): Promise<void> {
   async function copy(folder: string): Promise<void> {
     const entries = await readdir(join(source, folder), { withFileTypes: true });
     // An earlier conversion.
@@ -31,7 +36,9 @@ export async function copyOtherFiles({ source, target, project, modules }: Place
       if (LEFT_OUT.test(name) || isConfigurationFile(name) || PROJECT_FILE.test(name) || from === resolve(project))
         continue;
       try {
-        if (entry.isDirectory()) await copy(join(folder, name));
+        // A link that is copied as a link would lead the generated files into the user's own folder.
+        const path = join(folder, name);
+        if (entry.isDirectory() || generated.some((file) => file.startsWith(`${path}/`))) await copy(path);
         else if (entry.isFile() || entry.isSymbolicLink()) {
           await mkdir(join(target, folder), { recursive: true });
           await cp(from, join(target, folder, name));

@@ -50,7 +50,7 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
   const converted = convertAll(configuration, reporter);
   if (reporter.hasErrors) return reporter.diagnostics;
   const files = projectFiles(basename(source), configuration, converted, reporter);
-  await copyOtherFiles({ source, target, project, modules }, reporter);
+  await copyOtherFiles({ source, target, project, modules, generated: [...files].map(([path]) => path) }, reporter);
   for (const [path, text] of files) {
     await mkdir(dirname(join(target, path)), { recursive: true });
     await writeFile(join(target, path), text);

@@ -84,8 +84,23 @@ export async function removeStack(
   { force, removeBackups, preserveConfig }: OptionsOf<"stack rm"> = {},
 ): Promise<void> {
   await stack.backend.client.removeStack({ name: stack.name, force, removeBackups });
-  if (!preserveConfig) await (await ownStackFile(stack))?.remove();
+  if (!preserveConfig) await removeConfigFile(stack);
   if (await isSelected(stack)) await selectStack(stack.workspace, undefined);
+}
+
+/** A file that `configFile` names is the user's own, and may serve several stacks. So only `Pulumi.<stack>.yaml` goes. */
+async function removeConfigFile(stack: Stack): Promise<void> {
+  const { workspace, backend, name } = stack;
+  const file = await ownStackFile({ ...stack, configFile: undefined });
+  if (!file?.exists) return;
+  // The file's name has no organization in it. Only a server has more than one.
+  const { stacks } =
+    backend.info.organizations.length > 1 ? await backend.client.listStacks({ project: name.project }) : { stacks: [] };
+  const other = stacks.find(
+    (each) => each.name?.stack === name.stack && each.name.organization !== name.organization,
+  )?.name;
+  if (other) workspace.notify(`${file.path} is kept, because the stack ${fullName(other)} uses it too`);
+  else await file.remove();
 }
 
 export async function renameStack(stack: Stack, newName: string): Promise<Stack> {
@@ -96,7 +111,7 @@ export async function renameStack(stack: Stack, newName: string): Promise<Stack>
     newName.includes("/") ? newName : fullName({ ...name, stack: newName }),
   );
   const renamed = { ...stack, name: parsed };
-  const file = await ownStackFile(stack);
+  const file = await ownStackFile({ ...stack, configFile: undefined });
   const target = workspace.project && (await StackFile.load(workspace.project, parsed.stack));
   if (file?.exists && target?.exists && target.path !== file.path) {
     throw new PurlinError("STACK_EXISTS", `${target.path} is in the way`, {

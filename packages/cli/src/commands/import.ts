@@ -2,7 +2,7 @@ import type { ImportSpec, Stack } from "@purlin/automation";
 import { PurlinError } from "@purlin/model";
 import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
 import { printableOutput } from "../display/values.js";
-import { readUserFile, writeUserFile } from "../files.js";
+import { assertReplaceable, readUserFile, writeUserFile } from "../files.js";
 import { parseImportFile } from "../import-file.js";
 import { usageError } from "../syntax/usage-error.js";
 import { deploy } from "./deploying.js";
@@ -24,6 +24,8 @@ export const IMPORT = {
       throw usageError("with JSON output, --generate-code needs --out");
     if (from === undefined && (file === undefined ? args.length !== 3 || !args[2] : args.length > 0))
       throw usageError("give either a type, a name and an ID, or --file, or --from");
+    // It may be the program, or the code of an earlier import, whose resources the next `up` would want to delete.
+    if (flags.out !== undefined) await assertReplaceable(session, flags.out);
     const stack = await stackOf(session, flags);
     const imports = (await specsOf(session, stack, flags, args)).map((spec) => ({ ...spec, protect }));
     // A program that was converted from Terraform declares them already.

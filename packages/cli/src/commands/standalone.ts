@@ -8,10 +8,10 @@ import { withoutCredentials } from "@purlin/plugin-host";
 import type { Basics, Handlers, RunnableName } from "../command.js";
 import { table } from "../display/values.js";
 import { parseEvent, withChangesOnly } from "../events/filter.js";
-import { writeUserFile } from "../files.js";
+import { assertReplaceable, writeUserFile } from "../files.js";
 import { completionScript } from "../syntax/completion.js";
 import { helpFor } from "../syntax/parse.js";
-import { commandTree, markdownReference } from "../syntax/reference.js";
+import { commandTree, markdownReference, REFERENCE_START } from "../syntax/reference.js";
 import { usageError } from "../syntax/usage-error.js";
 import { findCommand } from "../syntax/words.js";
 
@@ -21,8 +21,6 @@ const HARMLESS = /_(HOME|DIR|PATH|FILE|URL|STACK|MIRROR|CMD|PARALLEL|SECONDS|TIM
 export const STANDALONE = {
   version: ({ terminal, self }) => terminal.print(self.version),
   "gen-completion": ({ terminal, self }, _, [shell = ""]) => terminal.print(completionScript(shell, self.name)),
-  "gen-markdown": (basics, _, [folder = ""]) =>
-    writeUserFile(basics, join(folder, "cli.md"), markdownReference(), { mayHoldSecrets: false }),
   "generate-cli-spec": ({ terminal }) => terminal.printJson(commandTree()),
 
   "replay-events": async (...args) => (await import("./replay.js")).replayEvents(...args),
@@ -32,6 +30,12 @@ export const STANDALONE = {
   "serve restore": async (...args) => (await import("./serve.js")).SERVE["serve restore"](...args),
   "serve rotate-key": async (...args) => (await import("./serve.js")).SERVE["serve rotate-key"](...args),
   "serve token": async (...args) => (await import("./serve.js")).SERVE["serve token"](...args),
+
+  async "gen-markdown"(basics, _, [folder = ""]) {
+    const path = join(folder, "cli.md");
+    await assertReplaceable(basics, path, REFERENCE_START);
+    await writeUserFile(basics, path, markdownReference(), { mayHoldSecrets: false });
+  },
 
   async help({ terminal }, _, words) {
     const { command, rest } = findCommand(words);

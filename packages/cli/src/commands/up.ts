@@ -55,8 +55,7 @@ export const UP = {
       stack,
       operate: (run) => session.automation.destroy(stack, { ...flags, ...run }),
     });
-    if (flags.remove)
-      session.terminal.note(`Removed the stack '${stack.name.stack}', with its history and its config file.`);
+    if (flags.remove) session.terminal.note(`Removed the stack '${stack.name.stack}', with its history.`);
   },
 
   async watch(session, flags) {

@@ -4,6 +4,8 @@ import { childrenOf, type Flag, flagsOf, lastWord, operationAt, usageOf } from "
 
 const PLACEHOLDERS = { toggle: "", text: " TEXT", list: " TEXT…", count: " N", duration: " DURATION" };
 
+export const REFERENCE_START = "# Command reference\n\n`purlin gen-markdown` writes this page.";
+
 export function markdownReference(): string {
   const sections = Object.keys(OPERATIONS).map((command) => {
     const { summary, aliases, api, examples = [] } = operationAt(command);
@@ -18,9 +20,8 @@ export function markdownReference(): string {
       flagList(flagsOf(command).filter(({ isGlobal }) => !isGlobal)),
     ];
   });
-  const introduction =
-    "`purlin gen-markdown` writes this page. A flag that ends with … may be repeated. Every command takes these:";
-  return `${["# Command reference", introduction, flagList(flagsOf("")), ...sections.flat()].filter(Boolean).join("\n\n")}\n`;
+  const introduction = `${REFERENCE_START} A flag that ends with … may be repeated. Every command takes these:`;
+  return `${[introduction, flagList(flagsOf("")), ...sections.flat()].filter(Boolean).join("\n\n")}\n`;
 }
 
 function flagList(flags: readonly Flag[]): string {

@@ -1,13 +1,15 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
-import { basename, dirname, join, relative } from "node:path";
-import { errnoOf, messageOf, PurlinError } from "@purlin/model";
+import { cp, mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, join, relative, sep } from "node:path";
+import { PurlinError } from "@purlin/model";
 import { hostFailure, type LanguageHost, sourceInfo } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
+import { writeAtomically } from "@purlin/workspace";
 import validVersion from "semver/functions/valid.js";
 import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
 import type { ToolWorkspace } from "../workspace.js";
 import { reportDiagnostics } from "./diagnostics.js";
+import { updateGeneratedFolder } from "./generated-folder.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { resolvePackage, sourceFrom } from "./source.js";
 
@@ -21,7 +23,7 @@ export function runtimeOf(language: string): string {
   return RUNTIMES.get(language.toLowerCase()) ?? language.toLowerCase();
 }
 
-/** Gives the folders that it has written. Each takes the place of what was there. */
+/** Generates an SDK for each language, and returns their folders. Files that it did not generate stay. */
 export function generateSdk(
   workspace: ToolWorkspace,
   source: string,
@@ -46,22 +48,46 @@ export function generateSdk(
   });
 }
 
-/** Gives the path of the archive. */
+/** Packs a generated SDK into the working directory. Returns the path of the archive, which for Go is a folder. */
 export function packSdk(
   workspace: ToolWorkspace,
   language: string,
   path: string,
   options: ToolOptions = {},
 ): Promise<string> {
-  const request = { packageDirectory: workspace.resolve(path), destinationDirectory: workspace.options.cwd };
+  const packageDirectory = workspace.resolve(path);
   return withPlugins(workspace, options, (plugins) =>
     withHost(plugins, runtimeOf(language), async ({ client }) => {
-      await readdir(request.packageDirectory).catch(() => {
+      await readdir(packageDirectory).catch(() => {
         throw new PurlinError("FILE_UNREADABLE", `${path} is not a folder`, { hint: "Name a generated SDK." });
       });
-      return (await client.pack(request, plugins.call).catch(failHost)).artifactPath;
+      // A host empties the folder that it packs into, so it gets one that holds nothing of the user's.
+      const destinationDirectory = await mkdtemp(join(tmpdir(), "purlin-pack-"));
+      try {
+        const { artifactPath } = await client
+          .pack({ packageDirectory, destinationDirectory }, plugins.call)
+          .catch(failHost);
+        if (!isInside(artifactPath, destinationDirectory)) return artifactPath;
+        const target = workspace.resolve(relative(destinationDirectory, artifactPath));
+        if ((await stat(artifactPath)).isFile()) await writeAtomically(target, await readFile(artifactPath));
+        else if (isInside(target, packageDirectory))
+          throw new PurlinError("USAGE", "an SDK cannot be packed into its own folder", {
+            hint: "Run this in another one.",
+          });
+        else
+          await updateGeneratedFolder(target, (directory) =>
+            cp(artifactPath, directory, { recursive: true, filter: (file) => basename(file) !== ".git" }),
+          );
+        return target;
+      } finally {
+        await rm(destinationDirectory, { recursive: true, force: true });
+      }
     }),
   );
+}
+
+function isInside(path: string, folder: string): boolean {
+  return `${path}${sep}`.startsWith(`${folder}${sep}`);
 }
 
 /** A host that is asked about no program. */
@@ -86,30 +112,11 @@ export function writeSdk(
   options: { readonly local: boolean; readonly extraFiles?: Record<string, Buffer> },
 ): Promise<void> {
   const { engineAddress: loaderTarget, signal } = plugins.call;
-  return replaceFolder(target, async (directory) => {
+  return updateGeneratedFolder(target, async (directory) => {
     const request = { ...options, directory, loaderTarget, schema: JSON.stringify(spec) };
     const { diagnostics } = await client.generatePackage(request, { signal }).catch(failHost);
     reportDiagnostics(plugins.workspace, diagnostics, "SCHEMA_INVALID", "the SDK cannot be generated");
   });
-}
-
-/** The old folder stays until the new one is whole. */
-export async function replaceFolder(target: string, fill: (directory: string) => Promise<void>): Promise<void> {
-  const scratch = join(dirname(target), `.${basename(target)}.${randomUUID()}`);
-  const fresh = join(scratch, "new");
-  try {
-    await mkdir(fresh, { recursive: true });
-    await fill(fresh);
-    await rename(target, join(scratch, "old")).catch((error: unknown) => {
-      if (errnoOf(error) !== "ENOENT") throw error;
-    });
-    await rename(fresh, target);
-  } catch (error) {
-    if (error instanceof PurlinError || !errnoOf(error)) throw error;
-    throw new PurlinError("FILE_UNWRITABLE", `${target} cannot be written: ${messageOf(error)}`);
-  } finally {
-    await rm(scratch, { recursive: true, force: true }).catch(() => undefined);
-  }
 }
 
 async function readOverlay(overlays: string, runtime: string): Promise<Record<string, Buffer>> {

@@ -145,7 +145,10 @@ async function copyOtherFiles(workspace: ToolWorkspace, from: string, { director
   for (const entry of await readdir(from, { recursive: true, withFileTypes: true })) {
     const path = relative(from, join(entry.parentPath, entry.name));
     if (entry.isDirectory() || /\.pp$|^Pulumi\.(ya?ml|json)$/.test(path)) continue;
-    const isInTheWay = existsSync(join(directory, path)) || (runtime === "go" && /^[^/]+\.go$/.test(path));
+    const isInTheWay =
+      existsSync(join(directory, path)) ||
+      (path === "sdks" && entry.isSymbolicLink()) ||
+      (runtime === "go" && /^[^/]+\.go$/.test(path));
     if (isInTheWay) workspace.notify(`${path} was not copied, since it would be taken for a part of the program`);
     else await cp(join(from, path), join(directory, path));
   }

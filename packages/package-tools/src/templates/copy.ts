@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, extname, join, relative } from "node:path";
 import { errnoOf, messageOf, nodeSdkRange, PurlinError } from "@purlin/model";
 import type { Template } from "./source.js";
@@ -20,8 +20,16 @@ export async function assertEmpty(directory: string): Promise<void> {
   });
 }
 
-/** Gives the path of the new project file. Everything is read before anything is written. */
-export async function copyTemplate(template: Template, directory: string, placeholders: Placeholders): Promise<string> {
+/**
+ * Copies a template, and returns the path of the new project file. Everything is read before anything is written. A
+ * file that exists is an error, unless `force` is set. Then a symbolic link is replaced, and what it leads to stays.
+ */
+export async function copyTemplate(
+  template: Template,
+  directory: string,
+  placeholders: Placeholders,
+  force = false,
+): Promise<string> {
   try {
     const files = await Promise.all(
       (await filesUnder(template.folder)).map(async (path) => ({
@@ -36,7 +44,8 @@ export async function copyTemplate(template: Template, directory: string, placeh
     );
     for (const { target, content, mode } of files) {
       await mkdir(dirname(target), { recursive: true });
-      await writeFile(target, content, { mode });
+      if (force) await rm(target, { force: true });
+      await writeFile(target, content, { mode, flag: "wx" });
     }
   } catch (error) {
     if (error instanceof PurlinError || !errnoOf(error)) throw error;
