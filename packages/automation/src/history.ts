@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   EntryKind,
   isPurlinError,
   type JsonObject,
+  maskSecrets,
   replay,
   type StoredDeployment,
   type StoredJournalEntry,
@@ -9,7 +11,7 @@ import {
 } from "@purlin/model";
 import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import { type Config, maskedConfig, plainConfig } from "./config/entries.js";
-import { decryptState, openKey, stateKeyOf } from "./keys.js";
+import { decryptState, openKey, stateKeyOf, underCurrentKey } from "./keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "./stack.js";
 import { diffStates, type StateChange } from "./state/diff.js";
@@ -69,20 +71,32 @@ export async function pruneHistory(stack: Stack, keep: number): Promise<number> 
 
 /** Without `to`, compares with the current state. Secrets are compared in plain, and come out masked. */
 export async function diffVersions(stack: Stack, from: number, to?: number): Promise<StateChange[]> {
-  const read = async (version: number | undefined): Promise<StoredDeployment> => {
-    const state = await readStoredState(stack, { version, allowInvalid: true });
-    return decryptState(stack.workspace, state, state);
-  };
-  return diffStates(await read(from), await read(to));
+  const read = (version: number | undefined): Promise<StoredDeployment> =>
+    readStoredState(stack, { version, allowInvalid: true });
+  const [before, after] = [await read(from), await read(to)];
+  const decrypt = (state: StoredDeployment): Promise<StoredDeployment> => decryptState(stack.workspace, state, state);
+  try {
+    return diffStates(await decrypt(before), await decrypt(after));
+  } catch (error) {
+    const isAcrossKeys = !isDeepStrictEqual(before.secrets_providers, after.secrets_providers);
+    if (!isAcrossKeys || !isPurlinError(error, "PASSPHRASE_WRONG")) throw error;
+    stack.workspace.notify("secrets are not compared, because the passphrase does not open both versions");
+    return diffStates(maskSecrets(before), maskSecrets(after));
+  }
 }
 
-/** Changes the state alone. No object is created or deleted. */
+/** Changes the state alone, and keeps it under the current key. No object is created or deleted. */
 export async function restoreVersion(stack: Stack, version: number, options: EditOptions = {}): Promise<StateChange[]> {
   const earlier = await readStoredState(stack, { version });
-  return editState(stack, `Restored the state of version ${version}`, () => earlier, {
-    ...options,
-    allowInvalid: true,
-  });
+  return editState(
+    stack,
+    `Restored the state of version ${version}`,
+    (current) => underCurrentKey(stack, earlier, current),
+    {
+      ...options,
+      allowInvalid: true,
+    },
+  );
 }
 
 /** The steps of one update, and the state after any of them. */

@@ -1,7 +1,16 @@
-import { decryptSecrets, PurlinError, type SecretsProvider, type StoredDeployment } from "@purlin/model";
+import { isDeepStrictEqual } from "node:util";
+import {
+  decryptSecrets,
+  encryptSecrets,
+  findStoredSecrets,
+  isPurlinError,
+  PurlinError,
+  type SecretsProvider,
+  type StoredDeployment,
+} from "@purlin/model";
 import type { SecretsManager } from "@purlin/secrets";
 import { ciphertextsIn, type StackFile } from "@purlin/workspace";
-import { describeStack, type Stack } from "./stack.js";
+import { describeStack, fullName, ownStackFile, type Stack } from "./stack.js";
 import type { Workspace } from "./workspace.js";
 
 export function openKey({ keyring }: Workspace, provider: SecretsProvider | undefined): SecretsManager {
@@ -64,4 +73,40 @@ export async function stackKey(stack: Stack, file: StackFile): Promise<SecretsMa
   const manager = fits ? keyring.open(stored) : await createKey(stack, named);
   noteKey(file, manager.provider);
   return manager;
+}
+
+/**
+ * Puts state from an export or from history under the key that the stack has now. Under its own key it could not be
+ * read along with the stack's config, since a command has only one passphrase. `current` is the state that it replaces.
+ */
+export async function underCurrentKey(
+  stack: Stack,
+  state: StoredDeployment,
+  current: StoredDeployment,
+): Promise<StoredDeployment> {
+  const { workspace } = stack;
+  const own = state.secrets_providers;
+  const key = (await ownStackFile(stack))?.secretsProvider ?? current.secrets_providers;
+  // A server's key belongs to one stack and is deleted with it, so no other stack may stay under it.
+  const target = key ?? (own?.type === "service" ? (await createKey(stack)).provider : own);
+  const isEncrypted = findStoredSecrets(state).some((secret) => secret.plaintext === undefined);
+  const secretsProviders = target && { secrets_providers: target };
+  if (!isEncrypted) return { ...state, ...secretsProviders };
+  if (isDeepStrictEqual(own, target)) return decryptState(workspace, state, state).then(() => state);
+  try {
+    const plain = await decryptState(workspace, state, state);
+    return await encryptSecrets({ ...plain, ...secretsProviders }, (texts) =>
+      openKey(workspace, target).encrypt(texts),
+    );
+  } catch (error) {
+    if (!isPurlinError(error, "PASSPHRASE_WRONG")) throw error;
+    throw new PurlinError(
+      "PASSPHRASE_WRONG",
+      `incorrect passphrase: the secrets of that state are under another key than ${fullName(stack.name)} has now, and the passphrase does not open both`,
+      {
+        cause: error,
+        hint: "With the passphrase of that state, run `purlin stack export --show-secrets`, adding `--version N` for an earlier version. Pipe that into `purlin stack import` with the current passphrase.",
+      },
+    );
+  }
 }

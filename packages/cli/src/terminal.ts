@@ -117,6 +117,21 @@ export class Terminal {
     }
   }
 
+  /** The first line that is piped in, trimmed as a passphrase file is. Scripts pipe it twice, to answer both prompts. */
+  async readPassphrase(): Promise<string> {
+    if (!process.stdin.isTTY) {
+      try {
+        for await (const line of createInterface({ input: process.stdin })) return line.trim();
+      } finally {
+        // Whatever writes to the pipe may keep it open.
+        process.stdin.destroy();
+      }
+    }
+    throw new PurlinError("USAGE", "the new passphrase is missing", {
+      hint: "Pipe it in, as one line. An empty line is an empty passphrase.",
+    });
+  }
+
   /** What is piped in, without its last line end unless it is wanted `raw`. */
   async readInput(what: string, { raw }: { raw?: boolean | undefined } = {}): Promise<string> {
     if (process.stdin.isTTY)

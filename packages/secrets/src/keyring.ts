@@ -41,7 +41,14 @@ export class Keyring {
     this.#options = options;
   }
 
-  open(provider: SecretsProvider): SecretsManager {
+  /** Whether the environment has a passphrase, or names a file with one. */
+  get hasPassphrase(): boolean {
+    const { PULUMI_CONFIG_PASSPHRASE: passphrase, PULUMI_CONFIG_PASSPHRASE_FILE: file } = this.#options.env;
+    return passphrase !== undefined || Boolean(file);
+  }
+
+  /** `otherPassphrase` is tried if the usual one is wrong. */
+  open(provider: SecretsProvider, otherPassphrase?: string): SecretsManager {
     const { openService } = this.#options;
     const serviceKey = serviceKeyOf(provider);
     if (serviceKey && openService) return serviceManager(provider, () => openService(serviceKey));
@@ -49,7 +56,9 @@ export class Keyring {
     const key = (): Promise<Uint8Array> => {
       const known = this.#keys.get(id) ?? this.#unlock(provider);
       this.#keys.set(id, known);
-      return known;
+      const salt = provider.state?.salt;
+      if (otherPassphrase === undefined || typeof salt !== "string") return known;
+      return known.catch(() => unlockPassphraseKey(otherPassphrase, salt));
     };
     return managerOf(provider, key);
   }

@@ -33,7 +33,7 @@ export const STACK_TRANSFER = {
   async "stack change-secrets-provider"(session, flags, [provider = ""]) {
     const { terminal } = session;
     const newPassphrase = (): Promise<string> =>
-      terminal.interactive ? terminal.askPassphrase("new") : terminal.readInput("the new passphrase");
+      terminal.interactive ? terminal.askPassphrase("new") : terminal.readPassphrase();
     const count = await session.automation.changeSecretsProvider(
       await stackOf(session, flags),
       provider,
