@@ -54,7 +54,8 @@ export class Deployer {
   async deploy(): Promise<DeployResult> {
     const started = Date.now();
     const { config, secretConfigKeys } = this.#request;
-    for (const key of secretConfigKeys) this.#reporter.redactor.addConfig(config[key] ?? "");
+    this.#reporter.redactor.addPublic(Object.values(this.#request.stack ?? {}));
+    this.#reporter.redactor.addConfig(this.#request);
     this.#ports.emit({
       preludeEvent: {
         config: mapValues(config, (value, key) =>

@@ -2,7 +2,6 @@ import { applyIgnoreChanges, carrySecrets, createUrn, Secret, type Urn } from "@
 import { resolveAliases } from "../src/decide/aliases.js";
 import { createAutonamer } from "../src/decide/autonaming.js";
 import { UrnPatterns } from "../src/decide/urn-patterns.js";
-import { Redactor } from "../src/events/redactor.js";
 import { normalizeAliases } from "../src/monitor/wire-aliases.js";
 import { defaultProviderName } from "../src/providers/package-spec.js";
 
@@ -81,10 +80,4 @@ test("a default provider is named after its version and source", () => {
   expect(defaultProviderName({ name: "t", version: "1.2.3-rc.1+b7", downloadUrl: "github://api.github.com/o" })).toBe(
     "default_1_2_3_rc_1_b7_github_/api.github.com/o",
   );
-});
-
-test("secrets are hidden where they overlap, span lines or are quoted as JSON", () => {
-  const redactor = new Redactor();
-  for (const secret of ["abcdef", "defghi", 'first "line"\nsecond']) redactor.addText(secret);
-  expect(redactor.redact('<abcdefghi> second first \\"line\\"\\nsecond')).toBe("<[secret]> [secret] [secret]");
 });

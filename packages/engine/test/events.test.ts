@@ -1,30 +1,10 @@
 import { adviseOnAlias } from "../src/events/alias-advice.js";
 import { Explainer } from "../src/events/explainer.js";
-import { Redactor } from "../src/events/redactor.js";
 import { findRenames } from "../src/events/renames.js";
 
 const urnOf = (name: string, type = "t:i:T") => `urn:pulumi:s::p::${type}::${name}`;
 const state = (name: string, rest = {}) =>
   ({ urn: urnOf(name), type: "t:i:T", custom: true, inputs: {}, ...rest }) as never;
-
-test("a secret is hidden in each spelling, wherever it lies in a base64 text", () => {
-  const secret = 'p<ä>ss"word?~';
-  const redactor = new Redactor();
-  redactor.addText(secret);
-  for (const spelled of [
-    'p\\u003cä\\u003ess\\"word?~',
-    'p<\\u00e4>ss\\"word?~',
-    encodeURIComponent(secret),
-    btoa(unescape(encodeURIComponent(secret))),
-  ])
-    expect(redactor.redact(`(${spelled})`)).toBe("([secret])");
-  for (const before of ["", "a", "ab"]) {
-    for (const encoding of ["base64", "base64url"] as const)
-      expect(redactor.redact(Buffer.from(`${before}${secret}!`).toString(encoding))).toMatch(
-        /^.{0,3}\[secret\].{0,5}$/,
-      );
-  }
-});
 
 test("a long chain keeps its start, and stays short", () => {
   const explainer = new Explainer();

@@ -108,6 +108,7 @@ export const NEXT_STEPS = {
   SCHEMA_INVALID: "Correct them at the lines that are named.",
   SDK_MISSING: "Run `purlin install`.",
   SDK_TOO_OLD: "Upgrade it.",
+  SECRET_ID: "Keep the secret out of the input that the ID is made of, or guard the state.",
   SECRETS_PROVIDER_INVALID: "Restore the stack file, or correct the key's URL.",
   SNAPSHOT_INTEGRITY: "Run `purlin state repair`.",
   SOURCE_INVALID: "Correct them at the lines that are named.",

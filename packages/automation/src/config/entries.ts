@@ -28,7 +28,11 @@ export function maskedConfig(config: StoredConfig): Config {
 }
 
 export async function plainConfig(config: StoredConfig, key: KeySource): Promise<Config> {
-  const plain = await plaintextsOf(config.values(), key);
+  return revealedConfig(config, await plaintextsOf(config.values(), key));
+}
+
+/** `plain` has the plaintext of each ciphertext. */
+export function revealedConfig(config: StoredConfig, plain: ReadonlyMap<string, string>): Config {
   const reveal = (value: Json): Json => mapSecure(value, (ciphertext) => plain.get(ciphertext) ?? null);
   return Object.fromEntries([...config].map(([name, value]) => [name, entryOf(reveal(value), hasSecrets(value))]));
 }

@@ -2,7 +2,7 @@ import { isJsonObject, type Json, mapValues, PurlinError } from "@purlin/model";
 import type { DeployRequest, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
 import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig, resolveConfig } from "@purlin/workspace";
-import { plainConfig } from "../config/entries.js";
+import { plaintextsOf, revealedConfig } from "../config/entries.js";
 import { stackKey } from "../keys.js";
 import { loadStackFile, type Stack } from "../stack.js";
 import { getTags } from "../stacks/tags.js";
@@ -28,7 +28,8 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
   file.assertSupported();
   const key = await stackKey(stack, file);
   const resolved = resolveConfig(project, file, runsProgram && !options.skipConfigValidation);
-  const config = await plainConfig(resolved, () => key);
+  const plaintexts = await plaintextsOf(resolved.values(), () => key);
+  const config = revealedConfig(resolved, plaintexts);
   const tags = readTags(resolved.get("pulumi:tags"));
   const policyPacks = await readPolicyPacks(workspace, options);
   const { runtime, runtimeOptions, directory: rootDirectory, programDirectory, entryPoint, plugins } = project;
@@ -49,6 +50,7 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
       },
       config: mapValues(config, ({ value }) => value),
       secretConfigKeys: Object.keys(config).filter((configKey) => config[configKey]?.secret),
+      configSecrets: [...plaintexts.values()],
       environment: workspace.context.env,
       backendAddress: backend.address,
       policyPacks,

@@ -1,4 +1,4 @@
-import { isUrn, type JsonObject, parseUrn, present, type Urn } from "@purlin/model";
+import { isUrn, type JsonObject, maskSecretIds, parseUrn, present, type Urn } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import { readStoredState } from "../state/hold.js";
@@ -18,7 +18,7 @@ export interface StackOverview {
 
 export async function inspectStack(stack: Stack, options: OptionsOf<"stack get"> = {}): Promise<StackOverview> {
   const [tags, state] = await Promise.all([getTags(stack), readStoredState(stack, { allowInvalid: true })]);
-  const { manifest, resources = [] } = state;
+  const { manifest, resources = [] } = options.showSecrets ? state : maskSecretIds(state);
   return {
     project: stack.name.project,
     stack: stack.name.stack,

@@ -1,6 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
 import {
-  findStoredSecrets,
   isJsonObject,
   isList,
   isStoredSecret,
@@ -9,6 +7,7 @@ import {
   type JsonObject,
   mapValues,
   MASKED_SECRET,
+  maskSecretIds,
   maskSecrets,
   parseUrn,
   PurlinError,
@@ -18,7 +17,7 @@ import {
   type StoredResource,
   versionOf,
 } from "@purlin/model";
-import { createKey, decryptState, openKey } from "../keys.js";
+import { decryptState, openKey, underCurrentKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
@@ -74,7 +73,7 @@ async function admitState(
   before: StoredDeployment,
   force: boolean | undefined,
 ): Promise<StoredDeployment> {
-  const { name, workspace } = stack;
+  const { name } = stack;
   const foreign = state.resources?.find(
     ({ urn }) => isUrn(urn) && (parseUrn(urn).stack !== name.stack || parseUrn(urn).project !== name.project),
   );
@@ -83,20 +82,10 @@ async function admitState(
       hint: "Import it into a stack of its own name, and then run `purlin stack rename`.",
     });
   }
-  const isEncrypted = findStoredSecrets(state).some((secret) => secret.plaintext === undefined);
-  // A server's key belongs to one stack, and goes with it. So such state comes under this stack's own key.
-  if (
-    state.secrets_providers?.type === "service" &&
-    !isDeepStrictEqual(state.secrets_providers, before.secrets_providers)
-  ) {
-    const plain = await decryptState(workspace, state, state).catch((error: unknown) => {
-      if (!force) throw error;
-    });
-    if (plain) return { ...plain, secrets_providers: before.secrets_providers ?? (await createKey(stack)).provider };
-  }
-  if (isEncrypted && !force) await decryptState(workspace, state, state);
-  const provider = isEncrypted ? state.secrets_providers : (before.secrets_providers ?? state.secrets_providers);
-  return { ...state, ...(provider && { secrets_providers: provider }) };
+  return underCurrentKey(stack, state, before).catch((error: unknown) => {
+    if (!force) throw error;
+    return state;
+  });
 }
 
 /** Secrets read `[secret]` unless they are asked for, and only then is the key needed. */
@@ -109,7 +98,7 @@ export async function outputsOf(
   state: StoredDeployment,
   { showSecrets }: OptionsOf<"stack output">,
 ): Promise<JsonObject> {
-  const outputs = stackOutputs(state);
+  const outputs = stackOutputs(showSecrets ? state : maskSecretIds(state));
   const unwrap = (value: Json): Json => {
     if (isStoredSecret(value))
       return showSecrets ? unwrap(JSON.parse((value.plaintext ?? value.ciphertext) as string) as Json) : MASKED_SECRET;
@@ -125,6 +114,6 @@ export async function getResource(
   { showSecrets }: OptionsOf<"state get"> = {},
 ): Promise<StoredResource> {
   const state = await readStoredState(stack, { allowInvalid: true });
-  const resource = findResource(state, urnOrName);
+  const resource = findResource(showSecrets ? state : maskSecretIds(state), urnOrName);
   return showSecrets ? decryptState(stack.workspace, state, resource) : maskSecrets(resource);
 }

@@ -1,5 +1,5 @@
 import type { Drift, Stack } from "@purlin/automation";
-import { isPurlinError, PurlinError } from "@purlin/model";
+import { displayedId, isPurlinError, PurlinError } from "@purlin/model";
 import { type Handlers, type Session, stackOf } from "../command.js";
 import { changeLine } from "../display/changes.js";
 import { printable } from "../display/values.js";
@@ -65,7 +65,9 @@ function pairs(flagged: readonly string[], args: readonly string[]): [string, st
 async function askAboutPendingCreates({ automation, terminal }: Session, stack: Stack): Promise<void> {
   const adopt: [string, string][] = [];
   const forget: string[] = [];
-  for (const { urn, id } of await automation.listPendingCreates(stack)) {
+  for (const resource of await automation.listPendingCreates(stack)) {
+    const { urn } = resource;
+    const id = displayedId(resource);
     terminal.note(printable(`The create of ${urn} was cut off${id ? `, and made the object "${id}"` : ""}.`));
     const answer = (
       await terminal.ask("Type its object's ID to adopt it, - to forget it, or nothing to decide later:")

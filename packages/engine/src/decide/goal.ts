@@ -1,4 +1,4 @@
-import type { PropertyMap, ResourceState, Urn } from "@purlin/model";
+import { hasSecretId, type PropertyMap, type ResourceState, type Urn, withSecretId } from "@purlin/model";
 
 /** What a program asks for. */
 export interface Goal {
@@ -48,10 +48,15 @@ export function without(state: ResourceState, ...fields: readonly (keyof Resourc
 
 /** The entry for the same object under a new goal. It keeps what providers said, and fields that we do not know. */
 export function carryOver(old: ResourceState, wanted: ResourceState): ResourceState {
-  return { ...without(old, ...DECLARED_FIELDS), ...wanted };
+  return keepSecretId(old, { ...without(old, ...DECLARED_FIELDS), ...wanted });
 }
 
 export function withBehaviourOf(old: ResourceState, wanted: ResourceState): ResourceState {
   const behaviour = BEHAVIOUR_FIELDS.filter((field) => field in wanted).map((field) => [field, wanted[field]] as const);
-  return { ...without(old, ...BEHAVIOUR_FIELDS), ...Object.fromEntries(behaviour) };
+  return keepSecretId(old, { ...without(old, ...BEHAVIOUR_FIELDS), ...Object.fromEntries(behaviour) });
+}
+
+/** An ID stays secret for as long as its object has it, even when the program no longer has the secret. */
+function keepSecretId(old: ResourceState, next: ResourceState): ResourceState {
+  return hasSecretId(old) ? withSecretId(next) : next;
 }

@@ -15,11 +15,12 @@ import {
 import { LOG_LEVELS } from "@purlin/telemetry";
 import type { ErrorDetail } from "@purlin/protocol/purlin/v1/component";
 import type { PluginLaunch, Ports } from "../context/ports.js";
+import { ANY_SUBJECT } from "../secrets/message-filter.js";
 import { adviseOnAlias } from "./alias-advice.js";
 import { Explainer } from "./explainer.js";
 import { Redactor } from "./redactor.js";
 import { findRenames } from "./renames.js";
-import { describeStep, isLogical, type Step, subjectOf } from "./step.js";
+import { describeStep, isLogical, type Step, subjectOf, withoutSecretPaths } from "./step.js";
 
 export interface ReporterOptions {
   readonly dryRun: boolean;
@@ -39,6 +40,8 @@ export class Reporter {
   readonly #explainer = new Explainer();
   readonly #created: ResourceState[] = [];
   readonly #deleted: ResourceState[] = [];
+  /** The resource that each reported error is about. */
+  readonly #subjects = new Map<unknown, string | undefined>();
 
   constructor(
     readonly emit: (payload: EventPayload) => void,
@@ -46,9 +49,14 @@ export class Reporter {
   ) {}
 
   log(severity: Severity, text: string, details: Details = {}): void {
-    this.#note(LOG_LEVELS.messages, () => `${severity}: ${details.urn ? `${details.urn}: ` : ""}${text}`);
+    // SDKs and providers dump whole requests in debug messages, and do not say whose.
+    const subject = severity === "debug" ? ANY_SUBJECT : details.urn;
+    this.#note(
+      LOG_LEVELS.messages,
+      () => `${severity}: ${details.urn ? `${details.urn}: ` : ""}${this.redactor.redact(text, subject)}`,
+    );
     if (severity === "debug" && !this.options.debug) return;
-    const message = this.redact(text.endsWith("\n") || details.streamID ? text : `${text}\n`);
+    const message = this.redact(text.endsWith("\n") || details.streamID ? text : `${text}\n`, subject);
     const prefix = severity === "warning" || severity === "error" || severity === "debug" ? `${severity}: ` : "";
     const hint = details.hint && this.redact(details.hint);
     this.emit({ diagnosticEvent: { ...present({ prefix, ...details, hint }), message, color: "never", severity } });
@@ -67,6 +75,7 @@ export class Reporter {
   }
 
   error(error: unknown, urn?: string): void {
+    this.#subjects.set(error, urn);
     const { code, hint } = this.describeError(error);
     this.log("error", messageOf(error), { urn, code, hint });
   }
@@ -81,7 +90,11 @@ export class Reporter {
     } = isPurlinError(error)
       ? error
       : new PurlinError(isBug ? "INTERNAL" : "DEPLOYMENT_FAILED", (isBug && error.stack) || messageOf(error));
-    return { code, message: this.redactor.redact(message), hint: this.redactor.redact(hint) };
+    return {
+      code,
+      message: this.redactor.redact(message, this.#subjects.get(error)),
+      hint: this.redactor.redact(hint),
+    };
   }
 
   suggestAliases(runtime: string): void {
@@ -91,12 +104,26 @@ export class Reporter {
     }
   }
 
-  redact(text: string): string {
-    return this.options.showSecrets ? text : this.redactor.redact(text);
+  /** `subject` is the URN of the resource, or the token of the function, that the text is about. */
+  redact(text: string, subject?: string): string {
+    return this.options.showSecrets ? text : this.redactor.redact(text, subject);
+  }
+
+  /** Learns the secrets of an entry that is about to be recorded, and warns the first time that its ID holds one. */
+  learnSecrets(state: ResourceState): void {
+    if (!this.redactor.addResource(state)) return;
+    this.log("warning", "its ID is secret, but the state stores every ID in plain", {
+      urn: state.urn,
+      code: "SECRET_ID",
+      hint: "Purlin masks the ID where it shows it. Anyone who can read the state can still read it.",
+    });
   }
 
   begin(step: Step): void {
-    this.#note(LOG_LEVELS.decisions, () => `${step.op} ${subjectOf(step).urn} ${JSON.stringify(step.reason ?? {})}`);
+    this.#note(
+      LOG_LEVELS.decisions,
+      () => `${step.op} ${subjectOf(step).urn} ${JSON.stringify(withoutSecretPaths(step).reason ?? {})}`,
+    );
     if (isHidden(step)) return;
     if (this.options.dryRun && step.op === "create" && step.new) this.#created.push(step.new);
     if (this.options.dryRun && step.op === "delete" && step.old) this.#deleted.push(step.old);
@@ -129,8 +156,9 @@ export class Reporter {
     this.emit({ resOpFailedEvent: { metadata: this.#event(step).metadata, status: 0, steps: 0 } });
   }
 
-  #event(step: Step): NonNullable<EventPayload["resourcePreEvent"]> {
+  #event(given: Step): NonNullable<EventPayload["resourcePreEvent"]> {
     const { showSecrets, dryRun: planning } = this.options;
+    const step = showSecrets ? given : withoutSecretPaths(given);
     const metadata = {
       ...describeStep(step, showSecrets ? undefined : this.redactor),
       ...present({ why: this.#explainer.explain(step) }),

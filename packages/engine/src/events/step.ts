@@ -1,17 +1,27 @@
 import {
+  carrySecrets,
+  containsSecrets,
+  displayedId,
   findStoredSecrets,
+  formatPropertyPath,
+  getOwn,
   maskLike,
-  maskSecrets,
+  pathOutsideSecrets,
   present,
+  type PropertyDiff,
   type PropertyMap,
   type ResourceState,
+  setOwn,
   type StepMetadata,
   type StepOp,
   type StepReason,
   type StepState,
   toStoredProperties,
+  tryParsePropertyPath,
 } from "@purlin/model";
 import type { Diff } from "../decide/diff.js";
+import { withSecretOutputs } from "../decide/secret-marks.js";
+import { withDeclaredSecrets } from "../secrets/texts.js";
 import type { Redactor } from "./redactor.js";
 
 export type Step = {
@@ -46,7 +56,8 @@ export function isLogical(step: Step): boolean {
 /** Without a redactor, secrets are in plain. */
 export function describeStep(step: Step, redactor: Redactor | undefined): StepMetadata {
   const { urn, type, provider = "" } = subjectOf(step);
-  const [old = null, next = null] = [step.old, step.new].map((state) => state && describeState(state, redactor));
+  const states = [redactor ? withNewMarks(step) : step.old, step.new];
+  const [old = null, next = null] = states.map((state) => state && describeState(state, redactor));
   return {
     op: step.op,
     urn,
@@ -64,6 +75,41 @@ export function describeStep(step: Step, redactor: Redactor | undefined): StepMe
   };
 }
 
+/** The keys inside a secret are part of it, so each path of a diff or a reason ends where a secret starts. */
+export function withoutSecretPaths(step: Step): Step {
+  const { diff, reason } = step;
+  if (!diff?.detailed && !(reason && "paths" in reason)) return step;
+  const roots = [step.old, step.new].flatMap((state) => [state?.inputs ?? {}, state?.outputs ?? {}]);
+  const cut = (text: string): string => {
+    const path = tryParsePropertyPath(text) ?? [];
+    const outside = pathOutsideSecrets(path, ...roots);
+    return outside.length < path.length ? formatPropertyPath(outside) : text;
+  };
+  const cutAll = (paths: readonly string[]): string[] => [...new Set(paths.map(cut))];
+  const detailed: Record<string, PropertyDiff> = {};
+  for (const [text, entry] of Object.entries(diff?.detailed ?? {})) {
+    const path = cut(text);
+    const replaces = [entry, getOwn(detailed, path)].some((one) => one?.diffKind.endsWith("-replace"));
+    setOwn(detailed, path, path === text ? entry : { ...entry, diffKind: replaces ? "update-replace" : "update" });
+  }
+  return {
+    ...step,
+    diff: diff && {
+      ...diff,
+      changedKeys: cutAll(diff.changedKeys),
+      replaceKeys: cutAll(diff.replaceKeys),
+      detailed: diff.detailed && detailed,
+    },
+    reason: reason && "paths" in reason ? { ...reason, paths: cutAll(reason.paths) } : reason,
+  };
+}
+
+/** The old state, with the marks of the inputs that the program has only now made secret. */
+function withNewMarks({ old, new: next }: Step): ResourceState | undefined {
+  if (!old?.inputs || !next?.inputs || !containsSecrets(next.inputs)) return old;
+  return { ...old, inputs: carrySecrets(old.inputs, next.inputs) };
+}
+
 /** A diff hides both sides when either is secret. */
 function hiddenLike(state: StepState | null, other: StepState | null): StepState | null {
   if (!state || !other || findStoredSecrets([other.inputs, other.outputs]).length === 0) return state;
@@ -74,16 +120,18 @@ function hiddenLike(state: StepState | null, other: StepState | null): StepState
   };
 }
 
-function describeState(state: ResourceState, redactor: Redactor | undefined): StepState {
-  const { type, urn, id = "", parent = "", provider = "", custom, protect, taint, external, retainOnDelete } = state;
+function describeState(given: ResourceState, redactor: Redactor | undefined): StepState {
+  // An entry that another tool or an earlier release wrote may lack marks.
+  const state = redactor && given.custom ? withSecretOutputs(given) : given;
+  const { type, urn, parent = "", provider = "", custom, protect, taint, external, retainOnDelete } = state;
   const { dependencies, propertyDependencies, sourcePosition } = state;
-  const text = (given: string): string => redactor?.redact(given) ?? given;
+  const text = (message: string): string => redactor?.redact(message, urn) ?? message;
   const values = (map: PropertyMap = {}): StepState["inputs"] =>
-    redactor ? redactor.redactValues(maskSecrets(toStoredProperties(map))) : toStoredProperties(map);
+    redactor ? redactor.redactProperties(withDeclaredSecrets(map, state)) : toStoredProperties(map);
   return {
     type,
     urn,
-    id: text(id),
+    id: redactor ? redactor.redactValue(displayedId(state) ?? "") : (state.id ?? ""),
     parent,
     provider,
     inputs: values(state.inputs),

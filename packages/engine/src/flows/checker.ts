@@ -9,6 +9,7 @@ import {
 import type { Naming } from "../decide/autonaming.js";
 import { type Diff, settleDiff } from "../decide/diff.js";
 import type { Goal } from "../decide/goal.js";
+import { inputsToCompare } from "../decide/secret-marks.js";
 import { componentLifecycle } from "../providers/component.js";
 import type { Checked, Lifecycle } from "../providers/provider.js";
 import type { Run } from "../run/run.js";
@@ -63,7 +64,8 @@ export class Checker {
   }
 
   async diff(old: ResourceState, next: ResourceState): Promise<Diff> {
-    return settleDiff(await this.#ask(() => this.lifecycle.diff(old, next)), old.inputs, next.inputs);
+    const inputs = inputsToCompare(old, next, this.#wanted);
+    return settleDiff(await this.#ask(() => this.lifecycle.diff(old, { ...next, inputs })), old.inputs, inputs);
   }
 
   #ask<T>(question: () => Promise<T>): Promise<T> {

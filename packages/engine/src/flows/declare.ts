@@ -32,7 +32,7 @@ export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Out
     throw new PurlinError("DUPLICATE_URN", `${urn} is the URN of a view`, { hint: "Choose another name." });
   const [declaration, settle] = declarations.open(urn, goal.aliases ?? [], old?.state.urn);
   run.scope.consider(goal.wanted, old?.state.urn);
-  run.reporter.redactor.addSecretsIn(goal.wanted.inputs);
+  run.reporter.redactor.addResource(goal.wanted);
 
   async function proceed(): Promise<Outcome> {
     const outcomes = new Map<Urn, Outcome>();

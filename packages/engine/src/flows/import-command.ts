@@ -99,7 +99,7 @@ async function entryFor(
 ): Promise<ResourceState & { inputs: PropertyMap }> {
   const given = spec.inputs && fromWireProperties(spec.inputs);
   const outputs = fromWireProperties(spec.outputs);
-  run.reporter.redactor.addSecretsIn({ given: given ?? null, outputs });
+  run.reporter.redactor.addResource({ ...wanted, inputs: given ?? {}, outputs });
   if (Object.keys(outputs).length > 0)
     return {
       ...wanted,

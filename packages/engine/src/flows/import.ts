@@ -1,6 +1,5 @@
 import {
   applyIgnoreChanges,
-  carrySecrets,
   hasObject,
   present,
   type PropertyMap,
@@ -8,6 +7,7 @@ import {
   type ResourceState,
 } from "@purlin/model";
 import { decideChange } from "../decide/change.js";
+import { withSecretsFrom } from "../decide/secret-marks.js";
 import type { Step } from "../events/step.js";
 import type { Outcome } from "../run/declarations.js";
 import { persist, type Run } from "../run/run.js";
@@ -46,9 +46,16 @@ export async function readForImport(
       hint: "Try a newer version of the provider.",
     });
   }
-  const read = carrySecrets(seen.inputs ?? inputs ?? {}, inputs);
+  const read = withSecretsFrom(wanted, seen.inputs ?? inputs ?? {});
+  const outputs = withSecretsFrom(wanted, seen.outputs);
+  const hasSecretId = seen.hasSecretId || run.reporter.redactor.holdsSecret(id);
   const created = now();
-  return { ...observed(run, { ...wanted, inputs: read }, seen), inputs: read, created, modified: created };
+  return {
+    ...observed(run, { ...wanted, inputs: read }, { ...seen, outputs, hasSecretId }),
+    inputs: read,
+    created,
+    modified: created,
+  };
 }
 
 /** The `import` option: adopts an object, and then updates it if its inputs differ from the program's. */

@@ -1,7 +1,7 @@
 // `--run-program` in a refresh or a destroy. The program supplies fresh provider config, options and hooks, and
 // nothing else: no entry is added, renamed or moved, so the state cannot lose its shape.
 import { randomUUID } from "node:crypto";
-import { containsUnknowns, hasObject, isProviderType } from "@purlin/model";
+import { carrySecrets, containsUnknowns, hasObject, isProviderType } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { replacingPaths } from "../decide/diff.js";
 import { type Goal, withBehaviourOf } from "../decide/goal.js";
@@ -34,7 +34,8 @@ async function observeResource(run: Run, claim: Claim): Promise<Outcome> {
   }
   if (!isInScope(run, claim)) return { result: old.state.pendingReplacement ? "absent" : "done", state: old.state };
 
-  run.ledger.edit(old, withSecretOutputs(withBehaviourOf(old.state, wanted)));
+  const inputs = carrySecrets(old.state.inputs ?? {}, wanted.inputs);
+  run.ledger.edit(old, withSecretOutputs({ ...withBehaviourOf(old.state, wanted), inputs }));
   if (hasObject(old.state) && !old.state.pendingReplacement && wanted.provider && run.providers.has(wanted.provider)) {
     // A provider for another region would report the object as gone.
     if (!(await run.providers.moveReplaces(old.state.provider, wanted.provider))) old.actingProvider = wanted.provider;

@@ -9,16 +9,18 @@ import {
 } from "@purlin/model";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
+import { withDeclaredSecrets } from "../secrets/texts.js";
 import { runAfterHooks } from "../steps/conclude.js";
 
 /** Ends the step of a component. The stack's own outputs wait until it is known whether the run has succeeded. */
-export async function registerOutputs(run: Run, urn: Urn, outputs: PropertyMap): Promise<void> {
+export async function registerOutputs(run: Run, urn: Urn, given: PropertyMap): Promise<void> {
   const declaration = run.declarations.find(urn);
   if (!declaration)
     throw new PurlinError("RESOURCE_UNKNOWN", `the program gives outputs to ${urn}, which it has not declared`);
   const outcome = await declaration.settled;
   if (outcome.state.custom) return;
-  run.reporter.redactor.addSecretsIn(outputs);
+  const outputs = withDeclaredSecrets(given, outcome.state);
+  run.reporter.redactor.addSecretsIn(outputs, urn);
   const isFirst = !declaration.outputs;
   declaration.outputs = outputs;
   if (outcome.state.type === STACK_TYPE) return;

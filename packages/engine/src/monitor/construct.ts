@@ -15,6 +15,7 @@ export async function construct(
   const named = request.provider || (getOwn(providers, packageOf(type)) ?? "");
   const provider = await providerFor(session, type, { ...request, provider: named });
   const given = await session.hashAssets(fromWireProperties(request.object));
+  session.run.reporter.redactor.addSecretsIn(given, urnFor(session, request));
   const inputDependencies = withCarriedSources(given, request.propertyDependencies);
   const response = await provider?.construct(
     {
@@ -33,6 +34,7 @@ export async function construct(
     return undefined;
   }
   const state = fromWireProperties(response.state);
+  session.run.reporter.redactor.addSecretsIn(state, response.urn);
   return {
     urn: response.urn,
     object: toWireProperties(state, featuresOfProgram(request)),

@@ -18,12 +18,12 @@ export function invoke(session: Session, received: ResourceInvokeRequest): Promi
     const request = await transformInvoke(session, received);
     const provider = await providerFor(session, request.tok, request);
     const args = lowerOutputValues(await session.hashAssets(fromWireProperties(request.args)));
-    session.run.reporter.redactor.addSecretsIn(args);
+    session.run.reporter.redactor.addSecretsIn(args, received.tok);
     const invoked = (await allExist(session, request.dependsOn))
       ? await provider?.invoke(request.tok, args)
       : undefined;
     if (!invoked) return { return: {}, unknown: true };
-    session.run.reporter.redactor.addSecretsIn(invoked.result);
+    session.run.reporter.redactor.addSecretsIn(invoked.result, received.tok);
     return { return: toWireProperties(invoked.result, featuresOfProgram(request)), failures: [...invoked.failures] };
   });
 }
@@ -32,6 +32,7 @@ export function call(session: Session, request: ResourceCallRequest): Promise<Pa
   return asProgramError(session, request.tok, async () => {
     const args = await session.hashAssets(fromWireProperties(request.args));
     const { tok, argDependencies } = request;
+    session.run.reporter.redactor.addSecretsIn(args, tok);
     const provider = await providerFor(session, packageToken(tok), {
       ...request,
       provider: request.provider || providerAsSelf(session, args),
@@ -42,6 +43,7 @@ export function call(session: Session, request: ResourceCallRequest): Promise<Pa
       raiseOutputValues(args, sources),
     );
     const result = fromWireProperties(response?.return);
+    session.run.reporter.redactor.addSecretsIn(result, tok);
     return {
       return: toWireProperties(result, featuresOfProgram(request)),
       returnDependencies: withCarriedSources(result, response?.returnDependencies ?? {}),
@@ -78,7 +80,7 @@ async function asProgramError<T>({ run }: Session, token: string, work: () => Pr
     if (error instanceof Halted) throw error;
     throw new RpcError(
       StatusCode.unknown,
-      run.reporter.redact(`invocation of ${token} returned an error: ${messageOf(error)}`),
+      run.reporter.redact(`invocation of ${token} returned an error: ${messageOf(error)}`, token),
     );
   }
 }

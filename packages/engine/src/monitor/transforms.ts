@@ -23,6 +23,7 @@ export async function transformResource(
   if (transforms.length === 0) return request;
   const { type, name, custom, parent } = request;
   let properties = raiseOutputValues(fromWireProperties(request.object), request.propertyDependencies);
+  session.run.reporter.redactor.addSecretsIn(properties);
   let options = optionsOf(request);
   for (const callback of transforms) {
     const question = {

@@ -20,7 +20,8 @@ export function openRun(
 ): Run {
   const { settings, ports, reporter, control } = context;
   const resources = base.resources ?? [];
-  for (const { inputs = {}, outputs = {} } of resources) reporter.redactor.addSecretsIn([inputs, outputs]);
+  for (const state of [...resources, ...(base.pending_operations ?? []).map(({ resource }) => resource)])
+    reporter.redactor.addResource(state);
   const scope = new Scope(settings.options, resources);
 
   const ledger = new Ledger(base, settings.dryRun ? undefined : new JournalWriter(ports.journal));

@@ -4,18 +4,18 @@ import {
   getOwn,
   isUrn,
   mapValues,
-  maskSecrets,
   type PolicyEvent,
   present,
   type PropertyMap,
   PurlinError,
-  toStoredProperties,
   type Urn,
 } from "@purlin/model";
 import { fromWireProperties, ignoreUnimplemented } from "@purlin/protocol";
 import { type AnalyzeDiagnostic, EnforcementLevel } from "@purlin/protocol/pulumi/analyzer";
+import { withSecretsFrom } from "../decide/secret-marks.js";
 import type { LaunchContext } from "../providers/launch.js";
 import { INTERNAL_KEY } from "../providers/package-spec.js";
+import { ANY_SUBJECT } from "../secrets/message-filter.js";
 import { Pack } from "./pack.js";
 import { describeForPolicy, type Subject, wireForm } from "./wire.js";
 
@@ -105,13 +105,16 @@ export class Policies {
         this.#report(pack, { policyName, message: diagnostic, enforcementLevel: EnforcementLevel.ADVISORY }, urn);
       if (diagnostic || !properties) continue;
       const before = inputs;
-      inputs = withRemedy(before, properties);
-      this.#context.reporter.redactor.addSecretsIn(inputs);
+      inputs = withRemedy(urn, before, properties);
+      const { redactor } = this.#context.reporter;
+      redactor.addSecretsIn(inputs, urn);
       if (isDeepStrictEqual(before, inputs) || !this.#isNews(["remediation", pack.name, policyName, urn])) continue;
-      const masked = (values: PropertyMap): ReturnType<typeof toStoredProperties> =>
-        maskSecrets(toStoredProperties(values));
+      const masked = {
+        before: redactor.redactProperties(carrySecrets(before, inputs)),
+        after: redactor.redactProperties(inputs),
+      };
       this.#context.reporter.emit({
-        policyRemediationEvent: { ...about(pack, policyName, urn), before: masked(before), after: masked(inputs) },
+        policyRemediationEvent: { ...about(pack, policyName, urn), ...masked },
       });
     }
     return inputs;
@@ -142,7 +145,7 @@ export class Policies {
     if (level === EnforcementLevel.DISABLED) return false;
     const isMandatory = level !== EnforcementLevel.ADVISORY;
     const { reporter } = this.#context;
-    const message = `${reporter.redact(diagnostic.message.trimEnd())}\n`;
+    const message = `${reporter.redact(diagnostic.message.trimEnd(), urn ?? ANY_SUBJECT)}\n`;
     if (!this.#isNews([pack.name, policyName, urn, message])) return isMandatory;
     if (isMandatory) this.#mandatory++;
     const severity = SEVERITIES[diagnostic.severity || (pack.severities.get(policyName) ?? 0)];
@@ -179,11 +182,11 @@ function about(
 }
 
 /** A pack sees values in a simpler form. What it has left alone stays as it was, and a secret stays one. */
-function withRemedy(before: PropertyMap, remedy: Record<string, unknown>): PropertyMap {
+function withRemedy(urn: Urn, before: PropertyMap, remedy: Record<string, unknown>): PropertyMap {
   const sent = wireForm(before);
   const changed = fromWireProperties(remedy as Parameters<typeof fromWireProperties>[0]);
   const merged = mapValues(changed, (value, key) =>
     isDeepStrictEqual(getOwn(sent, key), getOwn(remedy, key)) ? getOwn(before, key) : value,
   );
-  return { ...carrySecrets(merged, before), ...present({ [INTERNAL_KEY]: before[INTERNAL_KEY] }) };
+  return { ...withSecretsFrom({ urn, inputs: before }, merged), ...present({ [INTERNAL_KEY]: before[INTERNAL_KEY] }) };
 }

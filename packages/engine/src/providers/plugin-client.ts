@@ -21,7 +21,9 @@ import {
   type ProviderHandshakeResponse,
 } from "@purlin/protocol/pulumi/provider";
 import { NO_OPINION, type ProviderDiff } from "../decide/diff.js";
+import { echoesOf, providerSecrets, repeatableSecrets, withSecretsFrom } from "../decide/secret-marks.js";
 import type { Reporter } from "../events/reporter.js";
+import { type SecretText } from "../secrets/texts.js";
 import { restoreAssetContents, withoutAssetContents } from "./asset-contents.js";
 import { type Connection, type ProviderClient, statusOf, unreadableReply } from "./connection.js";
 import type { Parameterization } from "./package-spec.js";
@@ -53,6 +55,7 @@ export class PluginClient implements Plugin {
   readonly #context: PluginContext;
   readonly #extensions = new Map<Parameterization, Promise<void>>();
   #abilities: Promise<Abilities | undefined> | undefined;
+  #configSecrets: readonly SecretText[] = [];
 
   constructor(connection: Connection, handshake: ProviderHandshakeResponse | undefined, context: PluginContext) {
     this.#connection = connection;
@@ -69,6 +72,7 @@ export class PluginClient implements Plugin {
   }
 
   configure(state: ResourceState): void {
+    this.#configSecrets = providerSecrets(state);
     this.#abilities = configure(this.#connection, state, this.#handshake);
     this.#abilities.catch(() => undefined);
   }
@@ -94,7 +98,8 @@ export class PluginClient implements Plugin {
           : undefined,
     };
     const { inputs, failures } = await this.#connection.call("Check", (client) => client.check(request));
-    return { inputs: carrySecrets(await this.#decode(inputs), news), failures };
+    const others = [...this.#configSecrets, ...repeatableSecrets({ inputs: olds ?? {} })];
+    return { inputs: withSecretsFrom({ urn, inputs: news }, await this.#decode(inputs), others), failures };
   }
 
   async diff(old: ResourceState, { urn, inputs, ignoreChanges = [] }: ResourceState): Promise<ProviderDiff> {
@@ -155,7 +160,7 @@ export class PluginClient implements Plugin {
       timeout: next.customTimeouts?.update,
       preview,
     };
-    return this.#observe("Update", next, (client) => client.update(request));
+    return this.#observe("Update", next, (client) => client.update(request), old);
   }
 
   async read(state: ResourceState, views: ViewContext): Promise<Observation> {
@@ -226,6 +231,7 @@ export class PluginClient implements Plugin {
     method: string,
     subject: ResourceState,
     send: (client: ProviderClient) => Promise<Reply>,
+    old?: ResourceState,
   ): Promise<Observation> {
     let reply: Reply;
     let failure: Observation["failure"];
@@ -240,12 +246,15 @@ export class PluginClient implements Plugin {
       failure = { error: error as Error, reasons: partial.reasons.length > 0 ? partial.reasons : [message] };
     }
     try {
+      const { id = "" } = reply;
+      const echoes = echoesOf(subject, [...this.#configSecrets, ...(old ? repeatableSecrets(old) : [])]);
       const outputs = carrySecrets(await this.#decode(reply.properties), subject.inputs);
       const inputs = reply.inputs && (await this.#decode(reply.inputs));
       return {
-        id: reply.id ?? "",
-        outputs,
-        inputs,
+        id,
+        hasSecretId: echoes?.occurIn(id) ?? false,
+        outputs: echoes?.mark(outputs) ?? outputs,
+        inputs: inputs && (echoes?.mark(inputs) ?? inputs),
         refreshBeforeUpdate: reply.refreshBeforeUpdate,
         ...(failure && { failure }),
       };

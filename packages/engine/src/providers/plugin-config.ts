@@ -1,5 +1,4 @@
 import {
-  carrySecrets,
   containsUnknowns,
   type JsonObject,
   packageOf,
@@ -10,6 +9,7 @@ import {
 import { fromWireProperties, StatusCode, toWireProperties, type WireFeatures } from "@purlin/protocol";
 import type { ProviderHandshakeResponse } from "@purlin/protocol/pulumi/provider";
 import { NO_OPINION, type ProviderDiff } from "../decide/diff.js";
+import { withSecretsFrom } from "../decide/secret-marks.js";
 import { type Connection, statusOf } from "./connection.js";
 import { isDynamicProvider } from "./environment.js";
 import { withoutInternal } from "./package-spec.js";
@@ -37,7 +37,10 @@ export async function checkConfig(connection: Connection, { urn, olds, news }: C
     )
     .catch((error: unknown) => unlessUnsupported(connection, error));
   if (!response?.inputs) return { inputs: news, failures: response?.failures ?? [] };
-  return { inputs: carrySecrets(fromWireProperties(response.inputs), news), failures: response.failures };
+  return {
+    inputs: withSecretsFrom({ urn, inputs: news }, fromWireProperties(response.inputs)),
+    failures: response.failures,
+  };
 }
 
 export async function diffConfig(

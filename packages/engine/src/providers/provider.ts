@@ -39,6 +39,8 @@ export interface Observation {
   readonly outputs: PropertyMap;
   readonly inputs?: PropertyMap | undefined;
   readonly refreshBeforeUpdate?: boolean;
+  /** The ID repeats a secret that the provider was given. */
+  readonly hasSecretId?: boolean;
   /** The call failed, yet the object exists. */
   readonly failure?: { readonly error: Error; readonly reasons: readonly string[] };
 }

@@ -1,4 +1,4 @@
-import { hasObject, present, type ResourceState } from "@purlin/model";
+import { carrySecrets, hasObject, present, type ResourceState } from "@purlin/model";
 import type { ViewStep } from "@purlin/protocol/pulumi/resource_status";
 import { without } from "../decide/goal.js";
 import { withSecretOutputs } from "../decide/secret-marks.js";
@@ -17,15 +17,20 @@ type Transition = Step & { old: ResourceState; new: ResourceState };
 /** Nothing is at stake, so the entry is written with the next one that is. */
 export function same(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
   run.plan.permit(step);
+  const state = withSecretOutputs(step.new);
+  run.reporter.learnSecrets(state);
   run.reporter.begin(step);
-  const slot = run.ledger.add(withSecretOutputs(step.new), { superseding: old });
+  const slot = run.ledger.add(state, { superseding: old });
   return conclude(run, lifecycle, step, slot);
 }
 
 export function update(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
   let slot = old;
   // The intent names the entry that the next run would have to read again.
-  const intent = { ...step.new, ...present({ aliases: step.old.urn === step.new.urn ? [] : [step.old.urn] }) };
+  const intent = {
+    ...withSecretOutputs(step.new),
+    ...present({ aliases: step.old.urn === step.new.urn ? [] : [step.old.urn] }),
+  };
 
   async function attempt(): Promise<Slot> {
     const views: ViewStep[] = [];
@@ -33,7 +38,9 @@ export function update(run: Run, lifecycle: Lifecycle, step: Transition, old: Sl
       run.views.during(oldViewsOf(run, old), views, (context) => lifecycle.update(slot.state, step.new, context)),
     );
     // After a partial failure the old inputs stay, so that the next run still sees what is left to do.
-    const base = result.failure ? { ...step.new, inputs: step.old.inputs ?? {} } : step.new;
+    const base = result.failure
+      ? { ...step.new, inputs: carrySecrets(step.old.inputs ?? {}, step.new.inputs) }
+      : step.new;
     const state = { ...observed(run, base, { ...result, id: "" }), modified: now() };
     slot = run.ledger.add(state, { operation, superseding: slot });
     recordViews(run, state, old, views);

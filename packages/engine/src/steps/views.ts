@@ -1,6 +1,7 @@
 import { createUrn, parseUrn, PurlinError, type ResourceState, type StepOp, type Urn } from "@purlin/model";
 import { fromWireProperties } from "@purlin/protocol";
 import { type ViewStep, ViewStep_Status } from "@purlin/protocol/pulumi/resource_status";
+import { echoesOf, withSecretsFrom } from "../decide/secret-marks.js";
 import type { Slot } from "../ledger/slot.js";
 import { fromWireDetails } from "../providers/wire-diff.js";
 import type { Run } from "../run/run.js";
@@ -40,7 +41,8 @@ export function recordViews(
     const op = VIEW_OPS[step.op - 1] ?? "same";
     const urn = createUrn({ ...parseUrn(owner.urn), type, name, parent: owner.urn });
     const slot = views.get(key(type, name));
-    const next = step.new && viewState(urn, owner.urn, step);
+    const next = step.new && viewState(urn, owner, step);
+    if (next) reporter.learnSecrets(next);
     const diff = {
       changed: true,
       changedKeys: step.diffs,
@@ -79,7 +81,11 @@ export function removeViews({ ledger, reporter }: Run, owner: Slot): void {
   }
 }
 
-function viewState(urn: Urn, owner: Urn, { type, new: view }: ViewStep): ResourceState {
-  const values = { inputs: fromWireProperties(view?.inputs), outputs: fromWireProperties(view?.outputs) };
-  return { urn, type, custom: false, parent: owner, viewOf: owner, ...values };
+function viewState(urn: Urn, owner: ResourceState, { type, new: view }: ViewStep): ResourceState {
+  const ownerSecrets = echoesOf(owner);
+  const [inputs = {}, outputs = {}] = [view?.inputs, view?.outputs]
+    .map((struct) => fromWireProperties(struct))
+    .map((values) => ownerSecrets?.mark(values) ?? values);
+  const marked = { inputs, outputs: withSecretsFrom({ urn, inputs }, outputs) };
+  return { urn, type, custom: false, parent: owner.urn, viewOf: owner.urn, ...marked };
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { getOwn, isJsonObject, isList, type Json, type JsonObject } from "../json.js";
 import type { Urn } from "../urn.js";
 import type { PropertyPath } from "../values/path.js";
+import { secretIdMask } from "../values/secret-ids.js";
 import { SIGNATURE_KEY } from "../values/signatures.js";
 import { maskLike, maskSecrets } from "../values/stored-secrets.js";
 import type { StoredDeployment } from "./deployment.js";
@@ -40,14 +41,15 @@ export function diffValues(before: Json | undefined, after: Json | undefined, pa
 export function diffStates(before: StoredDeployment, after: StoredDeployment): StateChange[] {
   const olds = entriesOf(before);
   const news = entriesOf(after);
+  const maskIds = secretIdMask([...olds.values(), ...news.values()].map(({ resource }) => resource));
   return [...new Map([...olds, ...news])].flatMap(([key, { resource, role }]): StateChange[] => {
     const old = olds.get(key);
     const next = news.get(key);
     if (!old || !next) return [{ urn: resource.urn, role, kind: old ? "removed" : "added", fields: [] }];
     const fields = maskSecrets(diffValues(comparable(old.resource), comparable(next.resource))).map((change) => ({
       path: change.path,
-      before: maskLike(change.before, change.after),
-      after: maskLike(change.after, change.before),
+      before: maskIds(maskLike(change.before, change.after)),
+      after: maskIds(maskLike(change.after, change.before)),
     }));
     return fields.length > 0 ? [{ urn: resource.urn, role, kind: "changed", fields }] : [];
   });

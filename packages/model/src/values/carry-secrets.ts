@@ -4,15 +4,16 @@ import { asSecret, containsSecrets, someValue } from "./walk.js";
 
 /** Marks each value secret whose namesake in `source` is, since a provider may echo a secret without its mark. */
 export function carrySecrets(values: PropertyMap, source: PropertyMap | undefined): PropertyMap {
-  return mapValues(values, (value, key) => {
-    const namesake = getOwn(source, key);
-    if (namesake === undefined || !containsSecrets(namesake)) return value;
-    if (isPropertyMap(value) && isPropertyMap(namesake)) return carrySecrets(value, namesake);
-    // The items of a list may have moved, so it keeps its own marks only if they cover all that was secret.
-    const isCovered =
-      !(namesake instanceof Secret) && containsSecrets(value) && !showsAny(value, secretLeaves(namesake));
-    return isCovered ? value : asSecret(value);
-  });
+  return mapValues(values, (value, key) => markLike(value, getOwn(source, key)));
+}
+
+/** Marks the parts of `value` that are secret in `model`. */
+export function markLike(value: PropertyValue, model: PropertyValue | undefined): PropertyValue {
+  if (model === undefined || !containsSecrets(model)) return value;
+  if (isPropertyMap(value) && isPropertyMap(model)) return carrySecrets(value, model);
+  // The items of a list may have moved, so it keeps its own marks only if they cover all that was secret.
+  const isCovered = !(model instanceof Secret) && containsSecrets(value) && !showsAny(value, secretLeaves(model));
+  return isCovered ? value : asSecret(value);
 }
 
 /** The strings, numbers and booleans inside the secrets of a value. */

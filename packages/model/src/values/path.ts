@@ -1,6 +1,6 @@
 import { PurlinError } from "../error.js";
 import { getOwn, isList } from "../json.js";
-import { isPropertyMap, type PropertyValue } from "./value.js";
+import { isPropertyMap, type PropertyValue, Secret } from "./value.js";
 import { unwrapSecret } from "./walk.js";
 
 /** Keys and list indices, from the outside in. In a pattern, the key `*` stands for every key or index. */
@@ -62,4 +62,17 @@ export function getAtPath(root: PropertyValue, path: PropertyPath): PropertyValu
     else value = isPropertyMap(container) ? getOwn(container, step) : undefined;
   }
   return value;
+}
+
+/** Cuts a path where it enters a secret in any of `roots`, because the keys inside a secret are part of it. */
+export function pathOutsideSecrets(path: PropertyPath, ...roots: readonly PropertyValue[]): PropertyPath {
+  let values = roots;
+  for (const [at, step] of path.entries()) {
+    if (values.some((value) => value instanceof Secret)) return path.slice(0, at);
+    values = values.map((value) => {
+      if (isPropertyMap(value)) return getOwn(value, String(step)) ?? null;
+      return isList(value) ? (value[Number(step)] ?? null) : null;
+    });
+  }
+  return path;
 }

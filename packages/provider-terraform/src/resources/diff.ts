@@ -1,5 +1,13 @@
 // From a plan to the engine's diff.
-import { formatPropertyPath, isList, type PropertyMap, type PropertyPath, setOwn, Unknown } from "@purlin/model";
+import {
+  formatPropertyPath,
+  isList,
+  pathOutsideSecrets,
+  type PropertyMap,
+  type PropertyPath,
+  setOwn,
+  Unknown,
+} from "@purlin/model";
 import {
   type DiffResponse,
   DiffResponse_DiffChanges as Changes,
@@ -8,7 +16,6 @@ import {
 } from "@purlin/protocol/pulumi/provider";
 import { isSettable, type ObjectType, type Type } from "../schema/types.js";
 import { toPropertyPath } from "../values/properties.js";
-import { pathOutsideSecrets } from "../values/secrets.js";
 import { childOf, isEqual, isRecord, openDynamic, typeAt, type Value } from "../values/value.js";
 
 export interface PlannedChange {

@@ -2,14 +2,12 @@
 import {
   asSecret,
   carrySecrets,
-  getOwn,
   isList,
   isPropertyMap,
   mapValues,
   type PropertyMap,
   type PropertyPath,
   type PropertyValue,
-  Secret,
   secretLeaves,
 } from "@purlin/model";
 
@@ -34,17 +32,4 @@ export function markAt(value: PropertyValue, [step, ...rest]: PropertyPath): Pro
   if (isList(value) && typeof step === "number")
     return value.map((item, index) => (index === step ? markAt(item, rest) : item));
   return value === null ? null : asSecret(value);
-}
-
-/** The keys inside a secret are part of it, so a path that is shown ends where the secret starts. */
-export function pathOutsideSecrets(path: PropertyPath, ...roots: readonly PropertyValue[]): PropertyPath {
-  let values = roots;
-  for (const [at, step] of path.entries()) {
-    if (values.some((value) => value instanceof Secret)) return path.slice(0, at);
-    values = values.map((value) => {
-      if (isPropertyMap(value)) return getOwn(value, String(step)) ?? null;
-      return isList(value) ? (value[Number(step)] ?? null) : null;
-    });
-  }
-  return path;
 }

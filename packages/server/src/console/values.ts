@@ -1,4 +1,4 @@
-// The only way from stored state to a page. It masks secrets, in cipher or in plain.
+// The only way from stored state to a page. It masks secrets, encrypted or not, and secret IDs.
 import {
   isStoredSecret,
   isUrn,
@@ -7,6 +7,7 @@ import {
   mapResources,
   MASKED_SECRET,
   maskLike,
+  maskSecretIds,
   maskSecrets,
   parseUrn,
   type StoredDeployment,
@@ -19,7 +20,7 @@ import { table } from "./layout.js";
 const MAX_VALUE_CHARACTERS = 10_000;
 
 export async function maskedState(stored: StoredState, stack: StackName): Promise<StoredDeployment> {
-  return mapResources((await openState(stored, stack)).deployment, (resource) => {
+  return mapResources(maskSecretIds((await openState(stored, stack)).deployment), (resource) => {
     const masked = maskSecrets(resource);
     const inputs = masked.inputs ?? {};
     const outputs = masked.outputs ?? {};

@@ -59,6 +59,8 @@ export interface DeployRequest {
   policyPacks: PolicyPack[];
   /** For policies to read. */
   tags: { [key: string]: string };
+  /** The plaintext of each secret in `config`. A structured value may have plain members beside its secret ones. */
+  configSecrets: string[];
 }
 
 export interface DeployRequest_ConfigEntry {
@@ -235,6 +237,7 @@ function createBaseDeployRequest(): DeployRequest {
     imports: [],
     policyPacks: [],
     tags: Object.create(null),
+    configSecrets: [],
   };
 }
 
@@ -288,6 +291,9 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     globalThis.Object.entries(message.tags).forEach(([key, value]: [string, string]) => {
       DeployRequest_TagsEntry.encode({ key: key as any, value }, writer.uint32(130).fork()).join();
     });
+    for (const v of message.configSecrets) {
+      writer.uint32(138).string(v!);
+    }
     return writer;
   },
 
@@ -441,6 +447,14 @@ export const DeployRequest: MessageFns<DeployRequest> = {
             }
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.configSecrets.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -504,6 +518,7 @@ export const DeployRequest: MessageFns<DeployRequest> = {
       },
       Object.create(null),
     );
+    message.configSecrets = object.configSecrets?.map((e) => e) || [];
     return message;
   },
 };
