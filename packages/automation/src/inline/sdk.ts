@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PurlinError } from "@purlin/model";
 
-/** Declares resources, and may return the stack's outputs. It has to await whatever else it starts. */
+/** Declares resources, and may return the stack's outputs. It should await whatever else it starts. */
 export type InlineProgram = () => unknown;
 
 interface Closable {
@@ -42,7 +42,7 @@ export interface Sdk {
   };
   readonly config: { setAllConfig(values: object, secretKeys: readonly string[]): void };
   readonly stack: { runInPulumiStack(program: () => Promise<unknown>): Promise<unknown> };
-  readonly log: { hasErrors(): boolean };
+  readonly log: { hasErrors(): boolean; error(message: string): Promise<void> };
   readonly errors: { isGrpcError(error: unknown): boolean };
   readonly output: { readonly Output: { readonly prototype: SdkOutput } };
 }
