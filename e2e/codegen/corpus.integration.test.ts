@@ -22,7 +22,7 @@ test(`${SCHEMAS.length} of the corpus's ${ALL.length} schemas give SDKs that pas
   const complaints: Record<string, string> = {};
   for (const [checker, check] of Object.entries(CHECKERS)) complaints[checker] = await check(box, names);
   expect(complaints).toEqual({ "tsc --strict": "", pyright: "", "go vet and gofmt": "" });
-  expect(names.filter((name) => warnings[name]?.includes("is not at hand")).sort()).toEqual(
+  expect(names.filter((name) => warnings[name]?.includes("is not available")).sort()).toEqual(
     WITH_ABSENT_PACKAGES.filter((name) => names.includes(name)),
   );
 }, 1_200_000);

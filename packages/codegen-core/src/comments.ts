@@ -9,10 +9,10 @@ const FENCE_NAMES: Readonly<Record<string, RegExp>> = {
 const PROGRAM_FENCE = /^(typescript|ts|python|py|go|csharp|java|yaml|hcl|terraform|pulumi)$/;
 
 /**
- * A description as one language's users need it. Where the same example is given in several languages, only that
- * language's is kept. Without a language all of them are.
+ * Prepares a schema's description for one language: it removes control characters and markup, and keeps only that
+ * language's version of an example. Without a language, all versions are kept.
  */
-export function prose(description: string, language?: string): string {
+export function cleanDescription(description: string, language?: string): string {
   const wanted = FENCE_NAMES[language ?? ""];
   const isMultilingual = description.includes("```typescript") && description.includes("```python");
   return description
@@ -32,7 +32,7 @@ export function prose(description: string, language?: string): string {
     .trim();
 }
 
-/** The name of the member or the property that a reference into a schema ends with. */
+/** Returns the name that a `{{% ref %}}` points to, in the casing of `language`. */
 function referredName(reference: string, language: string | undefined): string {
   const name = reference.split(/[:/]/).at(-1) ?? "";
   const isType = /#\/(resources|types)\//.test(reference) && !/[pP]roperties\/[^/]*$/.test(reference);
@@ -40,15 +40,15 @@ function referredName(reference: string, language: string | undefined): string {
   return language === "python" && !isType ? snake(name) : name;
 }
 
-/** The lines of a doc comment, with no delimiters and nothing escaped yet. */
+/** Returns the lines of a doc comment. The caller adds the delimiters and escapes the text. */
 export function commentLines(
   { description = "", deprecation }: Partial<Documented>,
   language: string,
   deprecatedTag: string,
 ): string[] {
   const parts = [
-    prose(description, language),
-    deprecation && `${deprecatedTag} ${prose(deprecation, language)}`.trim(),
+    cleanDescription(description, language),
+    deprecation && `${deprecatedTag} ${cleanDescription(deprecation, language)}`.trim(),
   ].filter(Boolean);
   return parts.length > 0 ? parts.join("\n\n").split("\n") : [];
 }

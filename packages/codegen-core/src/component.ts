@@ -7,25 +7,27 @@ import {
   type PackageDescription,
 } from "@purlin/protocol/purlin/v1/codegen";
 import { loadPackage, type Package, parseSchema } from "@purlin/schema";
+import type { GeneratedFile } from "./generated-file.js";
 import { schemaLoader } from "./loader.js";
 import type { ProgramEmitter } from "./program/generate.js";
-
-export type GeneratedFile = readonly [path: string, text: string];
 
 export interface Request extends GeneratePackageRequest {
   readonly context: ComponentContext;
 }
 
-/** One language. It is all that a new language needs, beside its host. */
+/** The code generator for one language. */
 export interface Emitter {
-  /** Each file is sent as it is made, so a large SDK is never whole in memory. */
+  /** Yields the files of an SDK. Each is sent as soon as it is made, so a large SDK is never held in memory whole. */
   generate(bound: Package, request: Request): Iterable<GeneratedFile> | AsyncIterable<GeneratedFile>;
+  /** Returns the import statement and the signatures that a reference shows for this language. */
   describe?(bound: Package): PackageDescription;
+  /** Compiles a generated SDK, for a language whose runtime cannot load the sources. */
   compile?(directory: string): AsyncIterable<GeneratedFile>;
   /** Loads the emitter of programs. */
   program?(): Promise<ProgramEmitter>;
 }
 
+/** Serves an emitter as the gRPC service `purlin.v1.Codegen`. */
 export function emitterComponent(emitter: Emitter): Component {
   return (context) => ({
     services: [

@@ -1,5 +1,6 @@
-export { commentLines, prose } from "./comments.js";
-export { type Emitter, emitterComponent, type GeneratedFile, type Request } from "./component.js";
+export { commentLines, cleanDescription } from "./comments.js";
+export { type Emitter, emitterComponent, type Request } from "./component.js";
+export type { GeneratedFile } from "./generated-file.js";
 export { arrangeModules, type Module, type Modules, relativePath } from "./modules.js";
 export { camel, enumMemberName, identifier, Names, snake, title } from "./names.js";
 export { type Options, optionsOf } from "./options.js";
@@ -8,10 +9,11 @@ export { type Plugin, pluginOf } from "./plugin.js";
 export {
   hasDefaults,
   inputsOf,
+  isStringProperty,
   leavesOf,
-  mustBeGiven,
+  isRequiredInput,
   perPackage,
-  replacingPaths,
+  replaceOnChangesPaths,
   type Usage,
   usageOf,
 } from "./usage.js";

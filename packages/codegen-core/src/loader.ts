@@ -3,7 +3,7 @@ import type { PackageDescriptor } from "@purlin/pcl";
 import { createClient, type Network } from "@purlin/protocol";
 import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
 
-/** Asks the `Loader` at `address` for the text of a schema. */
+/** Returns a function that fetches the text of a schema from the `Loader` service at `address`. */
 export function schemaLoader(network: Network, address: string): (descriptor: PackageDescriptor) => Promise<string> {
   return async ({ name, parameterization: own, ...rest }) => {
     if (!address) throw new PurlinError("PACKAGE_UNKNOWN", "no loader of schemas was given");

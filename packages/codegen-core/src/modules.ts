@@ -3,7 +3,7 @@ import type { EnumType, Member, ObjectType, Package, PackageFunction, Resource }
 /** One folder of an SDK. */
 export interface Module {
   readonly path: readonly string[];
-  /** By the last part of their paths, in order. */
+  /** The submodules, sorted and keyed by folder name. */
   readonly children: Map<string, Module>;
   readonly resources: Resource[];
   readonly functions: PackageFunction[];
@@ -12,18 +12,18 @@ export interface Module {
 }
 
 export interface Modules {
-  /** The root comes first, and each comes before its children. */
+  /** Every module, with each parent before its children. The root is first. */
   readonly all: readonly Module[];
-  /** Holds the provider's config, if it has any. */
+  /** The module for the provider's config. Undefined if the provider has none. */
   readonly config: Module | undefined;
   of(member: Member): Module;
 }
 
-const LONGEST_FOLDER = 100;
+const MAX_FOLDER_NAME_LENGTH = 100;
 
 /**
- * `rename` maps a module of the schema to another, and `folder` makes each part of that a name of the language, so that
- * no token can lead out of the SDK. Modules that end up with one path are merged.
+ * Groups a package's members into folders. `rename` maps a module of the schema to another path. `folder` turns each
+ * part of that path into a safe name, so that no token can lead out of the SDK. Modules with the same path are merged.
  */
 export function arrangeModules(
   bound: Package,
@@ -47,7 +47,7 @@ export function arrangeModules(
       .split("/")
       .filter(Boolean)
       .reduce((parent, text, depth) => {
-        const part = folder(text.slice(0, LONGEST_FOLDER), depth);
+        const part = folder(text.slice(0, MAX_FOLDER_NAME_LENGTH), depth);
         const child = parent.children.get(part) ?? create([...parent.path, part]);
         parent.children.set(part, child);
         return child;
@@ -71,7 +71,7 @@ export function arrangeModules(
   return { all: flatten(root), config, of: (member) => at(member.module) };
 }
 
-/** From one folder to a path, beginning with `.` or `..`. */
+/** Returns the path of `to` relative to the folder `from`. It always begins with `.` or `..`. */
 export function relativePath(from: readonly string[], to: readonly string[]): string {
   let shared = 0;
   while (shared < from.length && shared < to.length - 1 && from[shared] === to[shared]) shared++;

@@ -1,11 +1,11 @@
 import type { EnumType, EnumValue } from "@purlin/schema";
 
-/** One scope. Each name that is claimed in it is another. */
+/** A scope that hands out unique names. */
 export class Names {
   readonly #taken: Set<string>;
   readonly #fold: (name: string) => string;
 
-  /** `ignoresCase` is for files, which some systems tell apart only by more than that. */
+  /** Set `ignoresCase` for file names, because some file systems are case-insensitive. */
   constructor(reserved: Iterable<string> = [], { ignoresCase = false } = {}) {
     this.#fold = ignoresCase ? (name) => name.toLowerCase() : (name) => name;
     this.#taken = new Set([...reserved].map(this.#fold));
@@ -15,13 +15,19 @@ export class Names {
     return this.#taken.has(this.#fold(name));
   }
 
-  /** Takes the first of the choices whose whole `family` is free, and after those the last with `_`, `_2`, `_3`… */
-  claim(choices: string | readonly string[], family: (name: string) => readonly string[] = (name) => [name]): string {
+  /**
+   * Reserves and returns the first of `choices` that is free, along with all its `derivedNames` (such as `XArgs` for
+   * `X`). If none is free, it appends `_`, `_2`, `_3` and so on to the last choice.
+   */
+  claim(
+    choices: string | readonly string[],
+    derivedNames: (name: string) => readonly string[] = (name) => [name],
+  ): string {
     const listed = [choices].flat();
     for (let attempt = 0; ; attempt++) {
       const beyond = attempt - listed.length + 1;
       const name = listed[attempt] ?? `${listed.at(-1)}_${beyond > 1 ? beyond : ""}`;
-      const names = family(name);
+      const names = derivedNames(name);
       if (names.some((each) => this.has(each))) continue;
       for (const each of names) this.#taken.add(this.#fold(each));
       return name;
@@ -29,12 +35,12 @@ export class Names {
   }
 }
 
-/** ASCII only, since the languages disagree on what else a name may have. */
+/** Turns text into an identifier. Only ASCII is kept, because the languages allow different Unicode characters. */
 export function identifier(text: string): string {
   return text.replace(/[^\w]/g, "_").replace(/^(?=\d|$)/, "_");
 }
 
-/** Begins with a capital, so that Go exports it and no keyword is like it. */
+/** Converts to PascalCase. The result always begins with a capital, so Go exports it and it is never a keyword. */
 export function title(text: string): string {
   const joined = text
     .replace(/-+([a-zA-Z\d])/g, (_, letter: string) => letter.toUpperCase())
@@ -47,7 +53,10 @@ export function camel(text: string): string {
   return title(text).replace(/^[A-Z]+/, (capitals) => capitals.toLowerCase());
 }
 
-/** An acronym is one word, with its digits and its plural: `podIPs` is `pod_ips`, and `SHA256Hash` is `sha256_hash`. */
+/**
+ * Converts to snake_case. An acronym is one word, with its digits and its plural: `podIPs` becomes `pod_ips`, and
+ * `SHA256Hash` becomes `sha256_hash`.
+ */
 export function snake(text: string): string {
   const spaced = text
     .replace(/([a-z]\d*)(?=[A-Z])/g, "$1_")
@@ -56,16 +65,16 @@ export function snake(text: string): string {
   return identifier(spaced).toLowerCase();
 }
 
-const SPELLED: ReadonlyMap<string, string> = new Map([
+const SPECIAL_MEMBER_NAMES: ReadonlyMap<string, string> = new Map([
   ["*", "Asterisk"],
   ["0", "Zero"],
   ["1", "One"],
 ]);
 
-/** Words begin with capitals, and what is between them becomes one `_`. */
+/** Names an enum member: each word is capitalized, and each run of other characters becomes one `_`. */
 export function enumMemberName({ name, value }: EnumValue, owner: EnumType): string {
   const text = name ?? String(value);
-  const words = (SPELLED.get(text) ?? text).replace(
+  const words = (SPECIAL_MEMBER_NAMES.get(text) ?? text).replace(
     /(^|[^\w])([a-z])/g,
     (_, gap: string, letter: string) => gap + letter.toUpperCase(),
   );

@@ -1,7 +1,7 @@
 import { getOwn, isJsonObject, isList, mapValues } from "@purlin/model";
 import type { Member, Package } from "@purlin/schema";
 
-/** One language's options. One of the wrong type counts as not given. */
+/** Reads one language's options from a schema. An option of the wrong type is treated as unset. */
 export interface Options {
   text(name: string): string | undefined;
   flag(name: string): boolean;

@@ -3,17 +3,17 @@ import type { Package } from "@purlin/schema";
 
 /** The plugin that an SDK talks to. */
 export interface Plugin {
-  /** What a host finds in package.json or pulumi-plugin.json. */
+  /** The description of the plugin that a language host reads from package.json or pulumi-plugin.json. */
   readonly manifest: object;
-  /** Empty when the schema has none. */
+  /** The package's version. Empty if the schema has none. */
   readonly version: string;
   readonly server: string;
-  /** For a package that a plugin serves when it is given `value`, which is in base64. */
+  /** Set for a parameterized package: the plugin that serves it, and its parameter `value` in base64. */
   readonly base:
     | { readonly name: string; readonly version: string; readonly value: string; readonly isExtension: boolean }
     | undefined;
-  /** The core SDK, of any language, that has all that the generated code calls. */
-  readonly oldestSdk: string;
+  /** The oldest version of Pulumi's core SDK that has everything the generated code calls. */
+  readonly minSdkVersion: string;
 }
 
 export function pluginOf({ name, version = "", spec }: Package): Plugin {
@@ -28,7 +28,7 @@ export function pluginOf({ name, version = "", spec }: Package): Plugin {
     version,
     server,
     base,
-    oldestSdk: base?.isExtension ? "3.256.0" : "3.245.0",
+    minSdkVersion: base?.isExtension ? "3.256.0" : "3.245.0",
     manifest: { resource: true, ...present({ ...own, server }) },
   };
 }

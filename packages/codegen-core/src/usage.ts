@@ -1,18 +1,18 @@
-// What follows from how a package uses its types.
+// Analyses of how a package uses its types.
 import type { ObjectType, Package, PackageFunction, Property, Resource, Type } from "@purlin/schema";
 
-/** A type that nothing refers to counts as an output. */
+/** Where an object type appears, which decides the variants that an SDK needs. An unused type counts as an output. */
 export interface Usage {
-  /** Given to a resource or a method, or to the form of a function that takes outputs. */
+  /** It is an input of a resource, a method, or the output form of a function, so it may contain outputs. */
   args: boolean;
-  /** Given to a function. */
+  /** It is an input of the plain form of a function. */
   plain: boolean;
   output: boolean;
-  /** Returned by a function. */
+  /** It is part of a function's result. */
   result: boolean;
 }
 
-/** Works something out once for each package, those that the schema refers to included. */
+/** Memoizes a function of a package. Packages that a schema refers to get their own results. */
 export function perPackage<T>(work: (bound: Package) => T): (bound: Package) => T {
   const known = new WeakMap<Package, T>();
   return (bound) => {
@@ -21,7 +21,7 @@ export function perPackage<T>(work: (bound: Package) => T): (bound: Package) => 
   };
 }
 
-/** What is inside its arrays, maps and unions. */
+/** Returns the types that remain when arrays, maps and unions are unwrapped. */
 export function leavesOf(type: Type): Type[] {
   if ("element" in type) return leavesOf(type.element);
   return type.kind === "union" ? type.members.flatMap(leavesOf) : [type];
@@ -29,18 +29,18 @@ export function leavesOf(type: Type): Type[] {
 
 const usages = perPackage((bound) => {
   const found = new Map<ObjectType, Usage>();
-  function mark(roots: readonly { readonly type: Type }[] = [], ...ways: readonly (keyof Usage)[]): void {
-    for (const way of ways) {
+  function mark(roots: readonly { readonly type: Type }[] = [], ...flags: readonly (keyof Usage)[]): void {
+    for (const flag of flags) {
       const pending = roots.flatMap(({ type }) => leavesOf(type));
       for (let type = pending.pop(); type; type = pending.pop()) {
-        if (type.kind !== "object" || type.definition.package !== bound || found.get(type.definition)?.[way]) continue;
+        if (type.kind !== "object" || type.definition.package !== bound || found.get(type.definition)?.[flag]) continue;
         found.set(type.definition, {
           args: false,
           plain: false,
           output: false,
           result: false,
           ...found.get(type.definition),
-          [way]: true,
+          [flag]: true,
         });
         for (const property of type.definition.properties) pending.push(...leavesOf(property.type));
       }
@@ -71,44 +71,51 @@ export function usageOf(definition: ObjectType): Usage {
   return usages(definition.package).get(definition) ?? { args: false, plain: false, output: true, result: false };
 }
 
-/** What its constructor takes, and then what a lookup takes. */
+/** Returns the inputs of a resource's constructor, followed by those of its lookup by ID. */
 export function inputsOf({ inputs, state = [] }: Resource): Property[] {
   return [...inputs, ...state];
 }
 
-export function mustBeGiven({ required, constant, default: fallback }: Property): boolean {
+/** Whether the user has to set an input. A constant or a default fills it in otherwise. */
+export function isRequiredInput({ required, constant, default: fallback }: Property): boolean {
   return required && constant === undefined && fallback === undefined;
 }
 
+/** Whether every value of a property is a string. A provider's other inputs are sent as JSON text. */
+export function isStringProperty({ type }: Property): boolean {
+  const members = type.kind === "union" ? type.members : [type];
+  return members.every((member) => (member.kind === "enum" ? member.definition.primitive : member.kind) === "string");
+}
+
 const withDefaults = perPackage((bound) => {
-  const holders = new Map<ObjectType, ObjectType[]>();
+  const containers = new Map<ObjectType, ObjectType[]>();
   const found = new Set<ObjectType>();
   for (const type of bound.types()) {
     if (type.kind !== "object") continue;
     for (const property of type.properties) {
       if (property.default) found.add(type);
       if (property.type.kind !== "object") continue;
-      const known = holders.get(property.type.definition) ?? [];
+      const known = containers.get(property.type.definition) ?? [];
       known.push(type);
-      holders.set(property.type.definition, known);
+      containers.set(property.type.definition, known);
     }
   }
-  // A set's iterator also visits what is added on the way.
-  for (const type of found) for (const holder of holders.get(type) ?? []) found.add(holder);
+  // Iterating a Set also visits the elements added during the loop, so this reaches every containing type.
+  for (const type of found) for (const container of containers.get(type) ?? []) found.add(container);
   return found;
 });
 
-/** It has a property with a default, or holds an object that has. */
+/** Whether the type has a property with a default, directly or in a nested object. */
 export function hasDefaults(definition: ObjectType): boolean {
   return withDefaults(definition.package).has(definition);
 }
 
-const hasReplacingProperty = perPackage((bound) =>
+const usesReplaceOnChanges = perPackage((bound) =>
   bound.types().some((type) => type.kind === "object" && type.properties.some((property) => property.replaceOnChanges)),
 );
 
-/** For the option `replaceOnChanges`. A type that holds itself is followed once. */
-export function replacingPaths({ outputs, package: bound }: Resource): string[] {
+/** Returns the property paths for a resource's `replaceOnChanges` option. A recursive type is followed only once. */
+export function replaceOnChangesPaths({ outputs, package: bound }: Resource): string[] {
   const step = (name: string): string => (/^[\w$-]+$/.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`);
   const seen = new Set<ObjectType>();
   const inProperties = (properties: readonly Property[], path: string): string[] =>
@@ -117,10 +124,10 @@ export function replacingPaths({ outputs, package: bound }: Resource): string[] 
     );
   function inType(type: Type, path: string): string[] {
     if ("element" in type) return inType(type.element, path + (type.kind === "array" ? "[*]" : ".*"));
-    if (type.kind !== "object" || seen.has(type.definition) || !hasReplacingProperty(bound)) return [];
+    if (type.kind !== "object" || seen.has(type.definition) || !usesReplaceOnChanges(bound)) return [];
     seen.add(type.definition);
     const paths = inProperties(type.definition.properties, path);
-    // One with nothing to find stays marked, so that it is not searched again by every way that leads to it.
+    // A type with no such paths stays in `seen`. Searching it again along every route could take exponential time.
     if (paths.length > 0) seen.delete(type.definition);
     return paths;
   }

@@ -3,12 +3,12 @@ import { readFile } from "node:fs/promises";
 import type { Component } from "@purlin/plugin-kit";
 import type { Package } from "@purlin/schema";
 import { memberPage, modulePage } from "./pages.js";
-import { Site } from "./site.js";
+import { SiteMap } from "./site-map.js";
 
 export const component: Component = emitterComponent({ generate });
 
 async function* generate(bound: Package, { descriptions }: Request): AsyncIterable<GeneratedFile> {
-  const site = new Site(bound, descriptions);
+  const site = new SiteMap(bound, descriptions);
   const index: (readonly [name: string, kind: string, path: string, words: string])[] = [];
   for (const module of site.modules.all) {
     yield modulePage(site, module);
@@ -20,7 +20,7 @@ async function* generate(bound: Package, { descriptions }: Request): AsyncIterab
       index.push([name, site.kindOf(member), site.pathOf(member).join("/"), [...words].join(" ")]);
     }
   }
-  // A script and not JSON, because a page that is opened from a disk may not fetch.
+  // The index is a script, not JSON, because a page opened from a file:// URL cannot use fetch.
   yield ["search-index.js", `globalThis.SEARCH_INDEX = ${JSON.stringify(index)};\n`];
   for (const name of ["search.js", "style.css"])
     yield [name, await readFile(new URL(`../static/${name}`, import.meta.url), "utf8")];

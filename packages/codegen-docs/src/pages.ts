@@ -1,12 +1,12 @@
-import { type GeneratedFile, type Module, mustBeGiven } from "@purlin/codegen-core";
+import { type GeneratedFile, type Module, isRequiredInput } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
 import { describeType, type PackageFunction, type Property, type Type } from "@purlin/schema";
-import { anchor, escape, page, rendered, summary, tableSection } from "./html.js";
-import type { Documented, Site } from "./site.js";
+import { anchor, escape, page, renderMarkdown, summary, tableSection } from "./html.js";
+import type { Documented, SiteMap } from "./site-map.js";
 
 const LANGUAGES: Readonly<Record<string, string>> = { nodejs: "TypeScript", python: "Python", go: "Go" };
 
-export function modulePage(site: Site, module: Module): GeneratedFile {
+export function modulePage(site: SiteMap, module: Module): GeneratedFile {
   const { bound } = site;
   const { path } = module;
   const isRoot = path.length === 0;
@@ -16,9 +16,9 @@ export function modulePage(site: Site, module: Module): GeneratedFile {
       heading,
       members.map((each) => [anchor(site.link(path, each), each.name), summary(each.description)]),
     );
-  return framed(site, module, site.pathOf(module), title, [
+  return pageWithNavigation(site, module, site.pathOf(module), title, [
     `<h1>${escape(title)}</h1>`,
-    isRoot ? rendered(bound.spec.description) + snippets(site, ({ importStatement }) => importStatement) : "",
+    isRoot ? renderMarkdown(bound.spec.description) + snippets(site, ({ importStatement }) => importStatement) : "",
     tableSection(
       "Modules",
       [...module.children].map(([name, child]) => [anchor(site.link(path, child), name)]),
@@ -30,26 +30,26 @@ export function modulePage(site: Site, module: Module): GeneratedFile {
   ]);
 }
 
-export function memberPage(site: Site, member: Documented): GeneratedFile {
+export function memberPage(site: SiteMap, member: Documented): GeneratedFile {
   const module = site.modules.of(member);
-  return framed(site, module, site.pathOf(member), member.name, [
+  return pageWithNavigation(site, module, site.pathOf(member), member.name, [
     `<h1>${escape(member.name)} <small>${site.kindOf(member)}</small></h1>`,
     `<p><code>${escape(member.token)}</code></p>`,
     deprecation(member.deprecation),
     snippets(site, ({ signatures }) => getOwn(signatures, member.token)),
-    rendered(member.description),
+    renderMarkdown(member.description),
     ...details(site, module.path, member),
   ]);
 }
 
-function details(site: Site, from: readonly string[], member: Documented): string[] {
+function details(site: SiteMap, from: readonly string[], member: Documented): string[] {
   if (member.kind === "function") return call(site, from, member, 2);
   if (member.kind === "object") return [properties(site, from, "Properties", member.properties, true)];
   if (member.kind === "enum") {
     const rows = member.values.map((each) => [
       escape(each.name ?? ""),
       `<code>${escape(JSON.stringify(each.value))}</code>`,
-      deprecation(each.deprecation) + rendered(each.description),
+      deprecation(each.deprecation) + renderMarkdown(each.description),
     ]);
     return [tableSection("Values", rows)];
   }
@@ -60,14 +60,14 @@ function details(site: Site, from: readonly string[], member: Documented): strin
     properties(site, from, computed.length < member.outputs.length ? "Further outputs" : "Outputs", computed, false),
     ...member.methods.flatMap(({ name, function: method }) => [
       `<h2>Method ${escape(name)}</h2>`,
-      deprecation(method.deprecation) + rendered(method.description),
+      deprecation(method.deprecation) + renderMarkdown(method.description),
       ...call(site, from, method, 3),
     ]),
   ];
 }
 
 function call(
-  site: Site,
+  site: SiteMap,
   from: readonly string[],
   { inputs, outputs = [], returns }: PackageFunction,
   level: number,
@@ -81,17 +81,17 @@ function call(
 }
 
 function properties(
-  site: Site,
+  site: SiteMap,
   from: readonly string[],
   heading: string,
   list: readonly Property[],
-  areGiven: boolean,
+  areInputs: boolean,
   level = 2,
 ): string {
   const rows = list.map((property) => {
     const { value, environment = [] } = property.default ?? {};
     const notes = [
-      areGiven && mustBeGiven(property) && "required",
+      areInputs && isRequiredInput(property) && "required",
       property.secret && "secret",
       (property.replaceOnChanges || property.willReplaceOnChanges) && "a change replaces the resource",
       property.constant !== undefined && `always ${JSON.stringify(property.constant)}`,
@@ -101,19 +101,19 @@ function properties(
     return [
       `<code>${escape(property.name)}</code>${notes.join("")}`,
       typeOf(site, from, property.type),
-      deprecation(property.deprecation) + rendered(property.description),
+      deprecation(property.deprecation) + renderMarkdown(property.description),
     ];
   });
   return tableSection(heading, rows, level);
 }
 
-function typeOf(site: Site, from: readonly string[], type: Type): string {
+function typeOf(site: SiteMap, from: readonly string[], type: Type): string {
   return describeType(type, ({ definition }) =>
     site.has(definition) ? anchor(site.link(from, definition), definition.name) : escape(definition.token),
   );
 }
 
-function snippets(site: Site, pick: (description: Site["descriptions"][string]) => string | undefined): string {
+function snippets(site: SiteMap, pick: (description: SiteMap["descriptions"][string]) => string | undefined): string {
   return Object.entries(site.descriptions)
     .flatMap(([language, description]) => {
       const code = pick(description);
@@ -124,18 +124,20 @@ function snippets(site: Site, pick: (description: Site["descriptions"][string]) 
 }
 
 function deprecation(message: string | undefined): string {
-  return message === undefined ? "" : `<div class="deprecated"><strong>Deprecated.</strong> ${rendered(message)}</div>`;
+  return message === undefined
+    ? ""
+    : `<div class="deprecated"><strong>Deprecated.</strong> ${renderMarkdown(message)}</div>`;
 }
 
-function framed(
-  site: Site,
+function pageWithNavigation(
+  site: SiteMap,
   { path }: Module,
   file: readonly string[],
   title: string,
   body: readonly string[],
 ): GeneratedFile {
-  const trail = [site.bound.name, ...path].map((name, depth) =>
+  const breadcrumbs = [site.bound.name, ...path].map((name, depth) =>
     anchor(`${"../".repeat(path.length - depth)}index.html`, name),
   );
-  return [file.join("/"), page(title, "../".repeat(path.length), trail, body)];
+  return [file.join("/"), page(title, "../".repeat(path.length), breadcrumbs, body)];
 }

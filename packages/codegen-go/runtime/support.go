@@ -41,7 +41,7 @@ func InvokeOptions(given []pulumi.InvokeOption) []pulumi.InvokeOption {
 	return append(options, given...)
 }
 
-// InvokeOutputOptions is ResourceOptions for a function that gives an output.
+// InvokeOutputOptions is ResourceOptions for a function that returns an output.
 func InvokeOutputOptions(given []pulumi.InvokeOption) pulumi.InvokeOutputOptions {
 	return pulumi.InvokeOutputOptions{InvokeOptions: InvokeOptions(given), PackageRefF: PackageRef}
 }
@@ -56,7 +56,7 @@ func pluginOptions() (options []pulumi.ResourceOrInvokeOption) {
 	return options
 }
 
-// PackageRef is empty unless another plugin serves this package.
+// PackageRef registers a parameterized package and returns its reference. It is empty for any other package.
 func PackageRef(ctx *pulumi.Context) (string, error) {
 	if baseName == "" {
 		return "", nil
@@ -74,12 +74,12 @@ func PackageRef(ctx *pulumi.Context) (string, error) {
 	})
 }
 
-// Ref gives a pointer to a copy.
+// Ref returns a pointer to a copy.
 func Ref[T any](value T) *T {
 	return &value
 }
 
-// Copy gives arguments that can be filled in with no change to the caller's, which may be nil.
+// Copy returns a copy of the arguments, or a zero value for nil, so that defaults do not change the caller's struct.
 func Copy[T any](given *T) *T {
 	if given == nil {
 		return new(T)
@@ -97,7 +97,7 @@ func Missing(argument string) error {
 	return fmt.Errorf("the required argument %q is missing", argument)
 }
 
-// FromEnvironment gives the first of the variables that holds a T, or else the fallback.
+// FromEnvironment returns the first of the variables that parses as a T, or else the fallback.
 func FromEnvironment[T any](fallback *T, variables ...string) *T {
 	found := new(T)
 	target := reflect.ValueOf(found).Elem()
@@ -135,7 +135,7 @@ func (OutputOf[T]) ElementType() reflect.Type {
 	return reflect.TypeFor[T]()
 }
 
-// Only takes a result that is not an object out of the one entry in which it is sent.
+// Only returns the single value of a map, which is how a result that is not an object is sent.
 func Only[T any](entries map[string]T) (value T) {
 	for _, value = range entries {
 		break
@@ -143,7 +143,7 @@ func Only[T any](entries map[string]T) (value T) {
 	return value
 }
 
-// Await is for a method whose result is plain.
+// Await returns the result of a plain method, which must be neither unknown nor secret.
 func Await[T any](ctx *pulumi.Context, output pulumi.Output) (value T, err error) {
 	result, err := internals.UnsafeAwaitOutput(ctx.Context(), output)
 	switch {
@@ -166,7 +166,7 @@ func (Properties) ElementType() reflect.Type {
 	return reflect.TypeFor[map[string]any]()
 }
 
-// Untyped is for generic arguments, which the core SDK cannot send once they are nested.
+// Untyped converts generic arguments to maps, because the core SDK cannot send nested generic values.
 func Untyped(args any, secrets ...string) Properties {
 	properties, _ := untyped(args).(map[string]any)
 	for _, key := range secrets {
@@ -216,7 +216,7 @@ func untyped(given any) any {
 	return entries
 }
 
-// resolver makes the resources that arrive as references.
+// resolver constructs the resources that arrive as references.
 type resolver map[string]func() pulumi.Resource
 
 var resolvers = map[string]resolver{}
@@ -227,15 +227,15 @@ func Register(token string, create func() pulumi.Resource) {
 	key := parts[0] + ":" + parts[1]
 	if resolvers[key] == nil {
 		resolvers[key] = resolver{}
-		announce(parts[0], parts[1], resolvers[key])
+		registerResolver(parts[0], parts[1], resolvers[key])
 	}
 	if resolvers[key][token] == nil {
 		resolvers[key][token] = create
 	}
 }
 
-func announce(owner, module string, resources resolver) {
-	// The core SDK panics when another copy of this version is there already, and that one will do.
+func registerResolver(owner, module string, resources resolver) {
+	// The core SDK panics if another copy of this version has registered already. That copy works just as well.
 	defer func() { _ = recover() }()
 	if owner == "pulumi" && module == "providers" {
 		pulumi.RegisterResourcePackage(name, resources)

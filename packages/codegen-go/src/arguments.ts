@@ -1,4 +1,4 @@
-// The inputs of a resource or a call, on their way to the core SDK.
+// Generates the argument structs of resources and calls, and the code that hands them to the core SDK.
 import { type Lines, quote } from "@purlin/codegen-core";
 import type { Field } from "./fields.js";
 import { type GoFile, hasConcrete } from "./file.js";
@@ -8,7 +8,9 @@ import { braces, lowerFirst } from "./syntax.js";
 
 const UNDOCUMENTED = { description: undefined, deprecation: undefined };
 
-/** The core SDK reads the names on the wire from the struct of values. */
+/**
+ * Declares the public struct of inputs, and the private struct of values from which the core SDK reads the wire names.
+ */
 export function declareArguments(file: GoFile, name: string, fields: readonly Field[]): Lines[] {
   const bare = fields.map((field) => ({ ...field, property: { ...field.property, ...UNDOCUMENTED } }));
   return [
@@ -18,12 +20,12 @@ export function declareArguments(file: GoFile, name: string, fields: readonly Fi
   ];
 }
 
-/** How generic code sends `filled`. */
+/** Returns the expression with which a generic SDK sends `filled`, the generated function's copy of its arguments. */
 export function untypedInputs(file: GoFile, secrets: readonly Field[] = []): string {
   return `${file.support("Untyped")}(${["filled", ...secrets.map(({ property }) => quote(property.name))].join(", ")})`;
 }
 
-/** Statements that mark the secrets of `filled`, and then the expression that is sent. */
+/** Returns the statements that mark the secret fields of `filled`, and the expression that is then sent. */
 export function prepareInputs(file: GoFile, fields: readonly Field[]): [marking: Lines, sent: string] {
   const secrets = fields.filter(({ property, type }) => property.secret && !type.plain);
   if (file.isGeneric) return [[], untypedInputs(file, secrets)];

@@ -1,4 +1,4 @@
-// gofmt rewrites doc comments, so these are written in a form that it leaves alone.
+// Writes doc comments in a form that gofmt does not reformat.
 import { commentLines } from "@purlin/codegen-core";
 import type { Documented } from "@purlin/schema";
 
@@ -31,7 +31,7 @@ export function comment(about: Partial<Documented>): string[] {
   if (lines.at(-1) === "") lines.pop();
   return lines.map((line, index) => {
     if (line === "" || line.startsWith("\t")) return `//${line.replace(/^\t\s*(?=\+build)/, "$&\\")}`;
-    // A short line between two paragraphs would be taken for a heading.
+    // gofmt would turn a capitalized line between two blank lines into a heading, unless it ends with punctuation.
     const isAlone = lines[index - 1] === "" && lines[index + 1] === "";
     return `// ${line}${isAlone && /^\p{Lu}(.*[\p{L}\p{N}])?$/u.test(line) ? "." : ""}`;
   });

@@ -6,7 +6,7 @@ import { CORE_NAMES, type GoFile, PRIMITIVES } from "./file.js";
 import { braces } from "./syntax.js";
 import { CORE_MODULE } from "./versions.js";
 
-/** What is not a primitive is given as its text. */
+/** Writes the getter of one config variable. A variable that is not a primitive is returned as its text. */
 export function writeVariable(file: GoFile, variable: Property): void {
   const kind = variable.type.kind in PRIMITIVES ? (variable.type.kind as Primitive) : "string";
   const read = (verb: string): string =>

@@ -1,9 +1,12 @@
-/** The edges without which the graph has no cycle. It keeps its own stack, since a chain may be long. */
-export function closingEdges<Node, Edge>(
+/**
+ * Returns the back edges of a depth-first search: removing them leaves the graph without cycles. It does not recurse,
+ * because a chain may be very long.
+ */
+export function backEdges<Node, Edge>(
   nodes: Iterable<Node>,
   edgesOf: (node: Node) => Iterable<readonly [edge: Edge, to: Node], undefined>,
 ): Set<Edge> {
-  const closing = new Set<Edge>();
+  const found = new Set<Edge>();
   const isOpen = new Map<Node, boolean>();
   const path: [Node, Iterator<readonly [Edge, Node], undefined>][] = [];
   function enter(node: Node): void {
@@ -16,9 +19,9 @@ export function closingEdges<Node, Edge>(
     for (let top = path.at(-1); top; top = path.at(-1)) {
       const next = top[1].next().value;
       if (!next) isOpen.set(path.pop()?.[0] as Node, false);
-      else if (isOpen.get(next[1])) closing.add(next[0]);
+      else if (isOpen.get(next[1])) found.add(next[0]);
       else enter(next[1]);
     }
   }
-  return closing;
+  return found;
 }

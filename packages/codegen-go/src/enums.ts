@@ -5,19 +5,19 @@ import { CORE_NAMES, type GoFile, PRIMITIVES } from "./file.js";
 import { containers, conversion, inputInterface, inputMethods, outputType, pointerForm } from "./outputs.js";
 import { braces, lambda } from "./syntax.js";
 
-export function writeEnum(file: GoFile, choices: EnumType): void {
-  const name = file.layout.nameOf(choices);
-  const primitive = PRIMITIVES[choices.primitive];
+export function writeEnum(file: GoFile, enumType: EnumType): void {
+  const name = file.layout.nameOf(enumType);
+  const primitive = PRIMITIVES[enumType.primitive];
   file.add(
-    [comment(choices), `type ${name} ${primitive}`],
-    ...choices.values.map((each) => [
+    [comment(enumType), `type ${name} ${primitive}`],
+    ...enumType.values.map((each) => [
       comment(each),
       `const ${file.layout.nameOf(each)} = ${name}(${literal(each.value)})`,
     ]),
   );
   if (file.isGeneric) return;
 
-  const core = CORE_NAMES[choices.primitive];
+  const core = CORE_NAMES[enumType.primitive];
   const example = `*new(${name})`;
   const toCore = (receiver: string, form: "" | "Ptr", made: string): ReturnType<typeof conversion> =>
     conversion(file, receiver, core + form, made, file.core(`${core}${form}Output`));
@@ -34,6 +34,6 @@ export function writeEnum(file: GoFile, choices: EnumType): void {
     ...pointerForm(file, name, name, example),
     ...toCore(`o ${name}PtrOutput`, "Ptr", cast(`*${name}`, `*${primitive}`, "Ptr")),
     braces(`func ${name}Ptr(v ${primitive}) ${name}PtrInput`, `return ${name}(v)`),
-    ...containers(file, choices, name),
+    ...containers(file, enumType, name),
   );
 }

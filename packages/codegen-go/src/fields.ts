@@ -1,18 +1,18 @@
-// The fields of structs, and the methods of outputs that read them.
+// Generates the fields of structs, and the accessor methods that read them from outputs.
 import { type Lines, Names, title } from "@purlin/codegen-core";
 import type { Property } from "@purlin/schema";
 import { comment } from "./comments.js";
 import type { GoFile } from "./file.js";
-import type { Slot } from "./shapes.js";
+import type { FieldType } from "./type-mapping.js";
 import { aligned, braces, lambda, tag } from "./syntax.js";
 
-export interface Field extends Slot {
+export interface Field extends FieldType {
   readonly name: string;
   readonly property: Property;
 }
 
-/** Of every output, and those of which `go vet` expects a certain signature. */
-export const TAKEN_METHODS: readonly string[] = [
+/** The methods that every output has, and those for which `go vet` expects a particular signature. */
+export const RESERVED_METHODS: readonly string[] = [
   ..."ApplyT ApplyTWithContext OutputState ToOutput GobDecode GobEncode MarshalJSON MarshalXML ReadByte".split(" "),
   ..."ReadRune UnmarshalJSON UnmarshalXML UnreadByte UnreadRune WriteByte".split(" "),
 ];
@@ -21,7 +21,7 @@ function conversions(owner: string): string[] {
   return ["Output", "PtrOutput"].flatMap((suffix) => [`To${owner}${suffix}`, `To${owner}${suffix}WithContext`]);
 }
 
-/** Gives the Go name of each. `owner` is the name of the type, whose methods a field cannot be named like. */
+/** Returns the Go name of each property. A field cannot share its name with a method of the type `owner`. */
 function fieldNames(properties: readonly Property[], owner: string, taken: readonly string[] = []): string[] {
   const names = new Names(["ElementType", "ToOutput", ...conversions(owner), ...taken]);
   return properties.map(({ name }) => names.claim(title(name)));
@@ -34,7 +34,7 @@ export function fieldsOf(
   taken?: readonly string[],
 ): Field[] {
   const names = fieldNames(properties, owner, taken);
-  return properties.map((property, at) => ({ ...layout.fit(property, module), name: names[at] ?? "", property }));
+  return properties.map((property, at) => ({ ...layout.adaptType(property, module), name: names[at] ?? "", property }));
 }
 
 export function declareFields(fields: readonly Field[], typeOf: (field: Field) => string): string[] {
@@ -47,7 +47,7 @@ export function declareFields(fields: readonly Field[], typeOf: (field: Field) =
 }
 
 export function accessorNames(fields: readonly string[], owner: string, isPointer: boolean): string[] {
-  const names = new Names(["ElementType", "IsSecret", ...TAKEN_METHODS, ...conversions(owner)]);
+  const names = new Names(["ElementType", "IsSecret", ...RESERVED_METHODS, ...conversions(owner)]);
   if (isPointer) names.claim("Elem");
   return fields.map((field) => {
     const name = field.replace(/^ElementType_$/, "ElementType");
@@ -55,14 +55,25 @@ export function accessorNames(fields: readonly string[], owner: string, isPointe
   });
 }
 
-/** Gives the output of `slot` that `applier` makes of `source`, whose value is a `from`. */
-export function applied(file: GoFile, slot: Slot, source: string, from: string, applier: string): string {
-  if (!file.isGeneric) return `${source}.ApplyT(${applier}).(${file.output(slot)})`;
+/**
+ * Returns code that applies `callback` to the output `source`, whose element type is `from`, to get an output of
+ * `fieldType`.
+ */
+export function applyOutput(
+  file: GoFile,
+  fieldType: FieldType,
+  source: string,
+  from: string,
+  callback: string,
+): string {
+  if (!file.isGeneric) return `${source}.ApplyT(${callback}).(${file.output(fieldType)})`;
   const typed = `${file.generic("Output")}[${from}]{OutputState: ${source}.OutputState}`;
-  return `${file.output(slot)}{OutputState: ${file.generic("Apply")}(${typed}, ${applier}).OutputState}`;
+  return `${file.output(fieldType)}{OutputState: ${file.generic("Apply")}(${typed}, ${callback}).OutputState}`;
 }
 
-/** `owner` is the struct's name, and `held` is what the output resolves to: that, or a pointer to it. */
+/**
+ * Generates a method per field on the output of the struct `owner`. With "Ptr", it is the output of a pointer to it.
+ */
 export function accessors(file: GoFile, owner: string, fields: readonly Field[], held: "" | "Ptr"): Lines[] {
   const names = accessorNames(
     fields.map(({ name }) => name),
@@ -70,8 +81,8 @@ export function accessors(file: GoFile, owner: string, fields: readonly Field[],
     held === "Ptr",
   );
   return fields.map((field, at) => {
-    const slot = held ? { ...field, required: false } : field;
-    const element = file.element(slot);
+    const fieldType = held ? { ...field, required: false } : field;
+    const element = file.element(fieldType);
     const read = `${element === `*${file.field(field)}` ? "&" : ""}v.${field.name}`;
     const body = held
       ? [
@@ -80,12 +91,12 @@ export function accessors(file: GoFile, owner: string, fields: readonly Field[],
           "\t\treturn nil",
           "\t}",
           `\treturn ${read}`,
-          `}).(${file.output(slot)})`,
+          `}).(${file.output(fieldType)})`,
         ]
-      : `return ${applied(file, slot, "o", owner, lambda(`v ${owner}`, element, read))}`;
+      : `return ${applyOutput(file, fieldType, "o", owner, lambda(`v ${owner}`, element, read))}`;
     return [
       comment(field.property),
-      braces(`func (o ${owner}${held}Output) ${names[at]}() ${file.output(slot)}`, body),
+      braces(`func (o ${owner}${held}Output) ${names[at]}() ${file.output(fieldType)}`, body),
     ];
   });
 }

@@ -3,34 +3,44 @@ import { getOwn } from "@purlin/model";
 import type { PackageFunction } from "@purlin/schema";
 import { untypedInputs } from "./arguments.js";
 import { comment } from "./comments.js";
-import { defaultsOf, type Holding, needsDefaults } from "./defaults.js";
-import { accessors, applied, type Field, fieldsOf } from "./fields.js";
+import { defaultsOf, type StructKind, needsDefaults } from "./defaults.js";
+import { accessors, applyOutput, type Field, fieldsOf } from "./fields.js";
 import { type GoFile, RESERVED } from "./file.js";
 import { declareStruct } from "./objects.js";
 import { elementType, outputType } from "./outputs.js";
-import { resultOf, type Slot } from "./shapes.js";
+import { resultOf, type FieldType } from "./type-mapping.js";
 import { braces } from "./syntax.js";
 
-/** Empty unless its inputs are separate arguments. */
+/** Returns the parameter names of a function with positional inputs, and nothing for any other. */
 export function parameterNames({ inputs, isPositional }: PackageFunction): string[] {
   const names = new Names(RESERVED);
   return isPositional ? inputs.map(({ name }) => names.claim(camel(name))) : [];
 }
 
-/** For a result that is not an object: the output to ask for, and the value's own, made of `source`. */
-export function onlyEntry(file: GoFile, slot: Slot, source: string): { asked: string; made: string } {
-  const element = file.element(slot);
-  const asked = `${file.support("OutputOf")}[map[string]${element}]`;
-  const applier = `${file.support("Only")}[${element}]`;
-  return { asked, made: applied(file, slot, `${source}.(${asked})`, `map[string]${element}`, applier) };
+/**
+ * A result that is not an object arrives as a map with one entry. Returns the output type to request, and code that
+ * extracts the value from `source`.
+ */
+export function unwrapSingleResult(
+  file: GoFile,
+  fieldType: FieldType,
+  source: string,
+): { requested: string; made: string } {
+  const element = file.element(fieldType);
+  const requested = `${file.support("OutputOf")}[map[string]${element}]`;
+  const callback = `${file.support("Only")}[${element}]`;
+  return {
+    requested,
+    made: applyOutput(file, fieldType, `${source}.(${requested})`, `map[string]${element}`, callback),
+  };
 }
 
 export class Call {
   readonly name: string;
   readonly inputs: readonly Field[];
   readonly outputs: readonly Field[] | undefined;
-  readonly value: Slot | undefined;
-  /** A schema may give it inputs and list none. */
+  readonly value: FieldType | undefined;
+  /** Whether the schema has `inputs` for it, even with no properties in them. */
   readonly hasArguments: boolean;
 
   constructor(
@@ -41,7 +51,7 @@ export class Call {
     this.name = file.layout.nameOf(called);
     this.inputs = this.#fields(called.inputs, `${this.name}Args`);
     this.outputs = properties && this.#fields(properties, `${this.name}Result`);
-    this.value = value && file.layout.fit(value, file.module);
+    this.value = value && file.layout.adaptType(value, file.module);
     this.hasArguments = getOwn(called.package.spec.functions, called.token)?.inputs !== undefined;
   }
 
@@ -50,7 +60,7 @@ export class Call {
     return needsDefaults(this.file, fields) ? fieldsOf(this.file, properties, owner, ["Defaults"]) : fields;
   }
 
-  get forms(): Holding[] {
+  get forms(): StructKind[] {
     if (!this.outputs && !this.value) return ["values"];
     if (this.called.isOutputOnly) return ["inputs"];
     return optionsOf(this.called.package, "go").flag("disableFunctionOutputVersions")
@@ -58,9 +68,9 @@ export class Call {
       : ["values", "inputs"];
   }
 
-  signature(holding: Holding): string {
+  signature(structKind: StructKind): string {
     const { file, name, value, outputs } = this;
-    const isPlain = holding === "values";
+    const isPlain = structKind === "values";
     const listed = parameterNames(this.called).map((parameter, at) => {
       const field = this.inputs[at] as Field;
       return `${parameter} ${isPlain ? file.field(field) : file.input(field)}`;
@@ -73,16 +83,16 @@ export class Call {
     return `func ${name}(${parameters}) ${result ? `(result ${result}, err error)` : "error"}`;
   }
 
-  /** Statements that make `filled`. */
-  fill(holding: Holding): Lines {
+  /** Returns the statements that create `filled`, a copy of the arguments with their defaults. */
+  fill(structKind: StructKind): Lines {
     const { file, name, inputs } = this;
     if (!this.hasArguments) return false;
     const entries = parameterNames(this.called).map((parameter, at) => `${inputs[at]?.name}: ${parameter}`);
-    const struct = `${name}${holding === "values" ? "" : "Output"}Args`;
-    const given = holding === "values" ? `${file.support("Copy")}(args)` : "&args";
+    const struct = `${name}${structKind === "values" ? "" : "Output"}Args`;
+    const given = structKind === "values" ? `${file.support("Copy")}(args)` : "&args";
     return [
       `filled := ${this.called.isPositional ? `&${struct}{${entries.join(", ")}}` : given}`,
-      needsDefaults(file, inputs) && defaultsOf(file, inputs, holding),
+      needsDefaults(file, inputs) && defaultsOf(file, inputs, structKind),
     ];
   }
 }
@@ -103,7 +113,10 @@ export function writeFunction(file: GoFile, called: PackageFunction): void {
       ...declareStruct(file, `${name}Result`, outputs, "values", { withDefaults: needsDefaults(file, outputs) }),
     );
   if (!forms.includes("inputs")) return;
-  const about = { description: `${name}Output is ${name} for outputs.`, deprecation: called.deprecation };
+  const about = {
+    description: `${name}Output is like ${name}, but takes inputs and returns an output.`,
+    deprecation: called.deprecation,
+  };
   file.add([comment(forms.length > 1 ? about : called), outputForm(call)]);
   if (hasArguments)
     file.add(
@@ -133,14 +146,14 @@ function plainForm(call: Call): Lines {
 
 function outputForm(call: Call): Lines {
   const { file, name, value } = call;
-  const { asked, made } = value
-    ? onlyEntry(file, value, "out")
-    : { asked: `${name}ResultOutput`, made: `out.(${name}ResultOutput)` };
+  const { requested, made } = value
+    ? unwrapSingleResult(file, value, "out")
+    : { requested: `${name}ResultOutput`, made: `out.(${name}ResultOutput)` };
   const sent = call.hasArguments ? (file.isGeneric ? untypedInputs(file) : "filled") : "nil";
   return braces(
     call.signature("inputs"),
     call.fill("inputs"),
-    `out := ctx.InvokeOutput(${quote(call.called.token)}, ${sent}, ${asked}{}, ${file.support("InvokeOutputOptions")}(opts))`,
+    `out := ctx.InvokeOutput(${quote(call.called.token)}, ${sent}, ${requested}{}, ${file.support("InvokeOutputOptions")}(opts))`,
     `return ${made}`,
   );
 }

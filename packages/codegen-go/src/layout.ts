@@ -1,4 +1,4 @@
-// The packages of an SDK, and the names in each.
+// Decides the Go packages of an SDK, and the names in each.
 import {
   arrangeModules,
   enumMemberName,
@@ -13,17 +13,17 @@ import { getOwn } from "@purlin/model";
 import type { EnumValue, Member, Package, PackageFunction, Property } from "@purlin/schema";
 import { findForms, type Forms } from "./forms.js";
 import { folderName, packageName, type Paths, pathsOf } from "./paths.js";
-import { type Definition, type Fit, fitting } from "./shapes.js";
+import { type Definition, type AdaptType, typeAdapter } from "./type-mapping.js";
 import { lowerFirst } from "./syntax.js";
 
 export interface Layout extends Paths {
   readonly modules: Modules;
-  readonly fit: Fit;
+  readonly adaptType: AdaptType;
   readonly generics: "none" | "side-by-side" | "only-generics";
-  /** The folder of what the generated code shares. */
+  /** The folder of the support package, which the generated code imports. */
   readonly support: string;
   formsOf(definition: Definition): Forms;
-  /** A property is one of the provider's config. */
+  /** Returns the Go name of a member, an enum value, a method or a config variable. */
   readonly nameOf: (named: Member | EnumValue | Property | object) => string;
   scopeOf(module: Module): Names;
   packageOf(module: Module): string;
@@ -45,8 +45,8 @@ export const layoutOf = perPackage((bound): Layout => {
       return depth === 0 && generics === "side-by-side" && name === GENERIC_FOLDER ? `${name}_` : name;
     },
   );
-  const fit = fitting(bound, modules);
-  const formsOf = findForms(bound, modules, fit);
+  const adaptType = typeAdapter(bound, modules);
+  const formsOf = findForms(bound, modules, adaptType);
   const names = new Map<object, string>();
   const scopes = new Map(
     modules.all.map((module) => [module, nameMembers(bound, module, module === modules.config, formsOf, names)]),
@@ -57,7 +57,7 @@ export const layoutOf = perPackage((bound): Layout => {
   return {
     ...paths,
     modules,
-    fit,
+    adaptType,
     formsOf,
     generics: generics ?? "none",
     support: support && support !== "internal_" && !modules.all[0]?.children.has(support) ? support : "internal",
@@ -69,7 +69,7 @@ export const layoutOf = perPackage((bound): Layout => {
   };
 });
 
-/** In a clash a resource keeps its name before a type, and a type before a function. */
+/** Names the members of a module. In a clash, resources keep their names first, then types, then functions. */
 function nameMembers(
   bound: Package,
   module: Module,
@@ -85,23 +85,23 @@ function nameMembers(
 
   for (const resource of module.resources) {
     const base = resource.kind === "provider" ? "Provider" : title(resource.name);
-    const family = (name: string): string[] => [
+    const derivedNames = (name: string): string[] => [
       ...held(resource, name),
       `New${name}`,
       `${name}Args`,
       `${lowerFirst(name)}Args`,
       ...(resource.kind === "custom" ? [`Get${name}`, `${name}State`, `${lowerFirst(name)}State`] : []),
     ];
-    names.set(resource, scope.claim(suffixed(base, "", "Resource", "Res"), family));
+    names.set(resource, scope.claim(suffixed(base, "", "Resource", "Res"), derivedNames));
   }
   for (const object of module.objects) {
-    const family = (name: string): string[] => [...held(object, name), `${name}Args`];
-    names.set(object, scope.claim(suffixed(title(object.name), "", "Type", "Typ"), family));
+    const derivedNames = (name: string): string[] => [...held(object, name), `${name}Args`];
+    names.set(object, scope.claim(suffixed(title(object.name), "", "Type", "Typ"), derivedNames));
   }
-  for (const choices of module.enums)
+  for (const enumType of module.enums)
     names.set(
-      choices,
-      scope.claim(suffixed(title(choices.name), "", "Enum"), (name) => held(choices, name)),
+      enumType,
+      scope.claim(suffixed(title(enumType.name), "", "Enum"), (name) => held(enumType, name)),
     );
   for (const each of module.functions)
     names.set(
@@ -110,13 +110,13 @@ function nameMembers(
     );
   for (const resource of module.resources)
     for (const method of resource.methods) {
-      const family = (name: string): string[] => [...called(name), `${lowerFirst(name)}Args`];
-      names.set(method, scope.claim(`${names.get(resource)}${title(method.name)}`, family));
+      const derivedNames = (name: string): string[] => [...called(name), `${lowerFirst(name)}Args`];
+      names.set(method, scope.claim(`${names.get(resource)}${title(method.name)}`, derivedNames));
     }
-  for (const choices of module.enums)
-    for (const value of choices.values) {
-      const member = enumMemberName(value, choices);
-      names.set(value, scope.claim(`${names.get(choices)}${member.includes("_") ? "_" : ""}${member}`));
+  for (const enumType of module.enums)
+    for (const value of enumType.values) {
+      const member = enumMemberName(value, enumType);
+      names.set(value, scope.claim(`${names.get(enumType)}${member.includes("_") ? "_" : ""}${member}`));
     }
   if (hasConfig) for (const variable of bound.config()) names.set(variable, scope.claim(`Get${title(variable.name)}`));
   return scope;

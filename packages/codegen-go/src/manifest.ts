@@ -14,7 +14,7 @@ export function manifestOf(
   const replaced = new Map<string, string | undefined>([[CORE_MODULE, getOwn(local, "pulumi")]]);
   for (const other of dependencies) {
     const path = getOwn(local, other.name);
-    // Only a schema that says where its SDK is has one that is published. `go mod tidy` looks for the others.
+    // An SDK is known to be published only if its schema has `importBasePath`. `go mod tidy` has to find the others.
     if (!path && !optionsOf(other, "go").text("importBasePath")) continue;
     const module = path ? pathsOf(other).localModule : pathsOf(other).publishedModule;
     required.set(module, moduleVersion(module, other.version));

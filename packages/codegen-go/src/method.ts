@@ -5,32 +5,32 @@ import { comment } from "./comments.js";
 import { constantsOf, defaultsOf } from "./defaults.js";
 import { accessorNames, accessors, fieldsOf } from "./fields.js";
 import type { GoFile } from "./file.js";
-import { onlyEntry } from "./function.js";
+import { unwrapSingleResult } from "./function.js";
 import { declareStruct } from "./objects.js";
 import { outputType } from "./outputs.js";
-import { resultOf } from "./shapes.js";
+import { resultOf } from "./type-mapping.js";
 import { braces } from "./syntax.js";
 
-/** How the result is asked for, and what is made of `out`, the output that comes back. */
-interface Reply {
-  readonly asked: string;
+/** The output type to request from a method call, and the code that turns the response `out` into the result. */
+interface MethodResult {
+  readonly requested: string;
   readonly output: string;
   readonly made: string;
   readonly value: string;
 }
 
-/** `opening` is the declaration up to its parameters. */
+/** Writes a method of a resource. `opening` is its declaration up to the parameter list. */
 export function writeMethod(file: GoFile, opening: string, method: Resource["methods"][number]): void {
   const called = method.function;
   const name = file.layout.nameOf(method);
   const inputs = fieldsOf(file, called.inputs, name);
   const hasArguments = inputs.length > 0;
-  const reply = declareReply(file, method);
+  const reply = declareResult(file, method);
   const returned = reply && (called.isPlain ? reply.value : reply.output);
   const fail = braces("if err != nil", reply ? "return result, err" : "return err");
   const [marking, sent] = hasArguments ? prepareInputs(file, inputs) : [[], "nil"];
   const options = `${file.support("InvokeOptions")}(nil)...`;
-  const call = `ctx.CallPackage(${quote(called.token)}, ${sent}, ${reply?.asked ?? file.core("AnyOutput")}{}, r, ref, ${options})`;
+  const call = `ctx.CallPackage(${quote(called.token)}, ${sent}, ${reply?.requested ?? file.core("AnyOutput")}{}, r, ref, ${options})`;
   const parameters = `ctx *${file.core("Context")}${hasArguments ? `, args *${name}Args` : ""}`;
   file.add([
     comment(called),
@@ -50,19 +50,28 @@ export function writeMethod(file: GoFile, opening: string, method: Resource["met
   if (hasArguments) file.add(...declareArguments(file, `${name}Args`, inputs));
 }
 
-function declareReply(file: GoFile, method: Resource["methods"][number]): Reply | undefined {
+function declareResult(file: GoFile, method: Resource["methods"][number]): MethodResult | undefined {
   const { properties, value } = resultOf(method.function, true);
-  const slot = value && file.layout.fit(value, file.module);
+  const fieldType = value && file.layout.adaptType(value, file.module);
   const isLifted = value !== undefined && "name" in value;
-  if (slot && !isLifted)
-    return { ...onlyEntry(file, slot, "out"), output: file.output(slot), value: file.element(slot) };
+  if (fieldType && !isLifted)
+    return {
+      ...unwrapSingleResult(file, fieldType, "out"),
+      output: file.output(fieldType),
+      value: file.element(fieldType),
+    };
   if (!properties && !isLifted) return undefined;
   const name = `${file.layout.nameOf(method)}Result`;
   const fields = fieldsOf(file, properties ?? [value as Property], name);
   file.add(...declareStruct(file, name, fields, "values"), ...outputType(file, name, name));
   file.add(...accessors(file, name, fields, ""));
-  const asked = `${name}Output`;
-  if (!slot) return { asked, output: asked, made: `out.(${asked})`, value: name };
+  const requested = `${name}Output`;
+  if (!fieldType) return { requested, output: requested, made: `out.(${requested})`, value: name };
   const [accessor] = accessorNames([fields[0]?.name ?? ""], name, false);
-  return { asked, output: file.output(slot), made: `out.(${asked}).${accessor}()`, value: file.element(slot) };
+  return {
+    requested,
+    output: file.output(fieldType),
+    made: `out.(${requested}).${accessor}()`,
+    value: file.element(fieldType),
+  };
 }

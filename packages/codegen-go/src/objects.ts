@@ -1,7 +1,7 @@
 import type { Lines } from "@purlin/codegen-core";
 import type { Documented, ObjectType } from "@purlin/schema";
 import { comment } from "./comments.js";
-import { defaultsMethod, hasDefaultsMethod, type Holding } from "./defaults.js";
+import { defaultsMethod, hasDefaultsMethod, type StructKind } from "./defaults.js";
 import { accessors, declareFields, type Field, fieldsOf } from "./fields.js";
 import type { GoFile } from "./file.js";
 import { containers, inputInterface, inputMethods, outputType, pointerForm } from "./outputs.js";
@@ -11,11 +11,11 @@ export function declareStruct(
   file: GoFile,
   name: string,
   fields: readonly Field[],
-  holding: Holding,
+  structKind: StructKind,
   { about = {}, withDefaults = false }: { about?: Partial<Documented>; withDefaults?: boolean } = {},
 ): Lines[] {
-  const declared = declareFields(fields, (field) => (holding === "values" ? file.field(field) : file.input(field)));
-  return [[comment(about), struct(name, declared)], withDefaults && defaultsMethod(file, name, fields, holding)];
+  const declared = declareFields(fields, (field) => (structKind === "values" ? file.field(field) : file.input(field)));
+  return [[comment(about), struct(name, declared)], withDefaults && defaultsMethod(file, name, fields, structKind)];
 }
 
 export function objectFields(file: GoFile, object: ObjectType): Field[] {

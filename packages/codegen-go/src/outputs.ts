@@ -1,7 +1,7 @@
-// What every kind of definition needs to be an input and an output.
+// Generates the input and output types that objects, enums and resources all need.
 import { type Lines, optionsOf } from "@purlin/codegen-core";
 import type { GoFile } from "./file.js";
-import type { Definition } from "./shapes.js";
+import type { Definition } from "./type-mapping.js";
 import { braces, lambda } from "./syntax.js";
 
 export function elementType(file: GoFile, receiver: string, element: string): Lines {
@@ -11,7 +11,7 @@ export function elementType(file: GoFile, receiver: string, element: string): Li
   );
 }
 
-/** The methods `To<target>Output`, without a context and with one, which gives `made`. */
+/** Generates `To<target>Output` and `To<target>OutputWithContext`. The second returns the expression `made`. */
 export function conversion(
   file: GoFile,
   receiver: string,
@@ -43,7 +43,7 @@ export function outputType(file: GoFile, name: string, element: string): Lines[]
   ];
 }
 
-/** `example` is a value that has the interface, by which the core SDK makes others. */
+/** Declares and registers the input interface. The core SDK creates values of it by reflection on `example`. */
 export function inputInterface(file: GoFile, name: string, example: string): Lines {
   if (!optionsOf(file.sdk.bound, "go").flag("disableInputTypeRegistrations"))
     file.register(
@@ -58,19 +58,21 @@ export function inputInterface(file: GoFile, name: string, example: string): Lin
   );
 }
 
-/** Makes `receiver` an input of `name`. */
+/** Generates the methods with which `receiver` implements the input interface of `name`. */
 export function inputMethods(file: GoFile, receiver: string, name: string, element: string): Lines[] {
   const made = `${file.core("ToOutputWithContext")}(ctx, i).(${name}Output)`;
   return [elementType(file, receiver, element), ...conversion(file, `i ${receiver}`, name, made)];
 }
 
-/** The optional form of a struct or an enum. `holder` is its input, if it has one. */
-export function pointerForm(file: GoFile, name: string, holder: string | undefined, example: string): Lines[] {
+/** Generates the `Ptr` types of a struct or an enum. `inputType` is its input type, if it has one. */
+export function pointerForm(file: GoFile, name: string, inputType: string | undefined, example: string): Lines[] {
   const pointer = `${name}Ptr`;
   const addressed = `o.ApplyTWithContext(ctx, ${lambda(`_ ${file.standard("context", "Context")}, v ${name}`, `*${name}`, "&v")}).(${pointer}Output)`;
   const viaOutput = `i.To${name}OutputWithContext(ctx).To${pointer}OutputWithContext(ctx)`;
   return [
-    ...(holder ? [inputInterface(file, pointer, example), ...conversion(file, `i ${holder}`, pointer, viaOutput)] : []),
+    ...(inputType
+      ? [inputInterface(file, pointer, example), ...conversion(file, `i ${inputType}`, pointer, viaOutput)]
+      : []),
     ...conversion(file, `o ${name}Output`, pointer, addressed),
     ...outputType(file, pointer, `*${name}`),
     braces(
@@ -80,7 +82,7 @@ export function pointerForm(file: GoFile, name: string, holder: string | undefin
   ];
 }
 
-/** Its arrays and maps. */
+/** Generates the array and map types of a definition. */
 export function containers(file: GoFile, definition: Definition, leaf: string): Lines[] {
   const base = file.layout.nameOf(definition);
   const { wrappers, hasInputs } = file.layout.formsOf(definition);

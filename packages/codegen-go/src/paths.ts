@@ -1,17 +1,17 @@
-// Where a package's SDK is, to Go's tools.
+// Derives the module and import paths of a package's Go SDK.
 import { posix } from "node:path";
 import { identifier, optionsOf } from "@purlin/codegen-core";
 import type { Package } from "@purlin/schema";
 import { KEYWORDS } from "./syntax.js";
 
 export interface Paths {
-  /** Of the root package. */
+  /** The import path of the root package. */
   readonly importBase: string;
-  /** Of the root package, in the SDK. It may be empty. */
+  /** The root package's folder within the SDK. It may be empty. */
   readonly folder: string;
-  /** The module of the generated folder. */
+  /** The module path of the generated folder, when it is used locally. */
   readonly localModule: string;
-  /** The module in which its authors publish it. */
+  /** The module path under which the package's authors publish the SDK. */
   readonly publishedModule: string;
 }
 
@@ -35,7 +35,7 @@ export function pathsOf(bound: Package): Paths {
   };
 }
 
-/** Go gives these a meaning, or refuses them in a path because Windows does. */
+/** Folder names that have a special meaning to Go, or that it rejects because Windows reserves them. */
 const SPECIAL = /^(main|init|internal|vendor|testdata|documentation|con|prn|aux|nul|(com|lpt)\d)$/i;
 
 export function packageName(text: string): string {
@@ -43,12 +43,12 @@ export function packageName(text: string): string {
   return KEYWORDS.includes(name) || SPECIAL.test(name) ? `${name}_` : name;
 }
 
-/** A module's folder keeps the dashes that its package's name cannot have. */
+/** Returns a module's folder name. Unlike the Go package's name, it keeps dashes. */
 export function folderName(text: string): string {
   return /^[a-z]\w*(-\w+)+$/i.test(text) ? text.toLowerCase() : packageName(text.toLowerCase());
 }
 
-/** Go takes only a version whose major part is the one in the module's path. */
+/** Returns a version for go.mod. Go requires its major part to match the `/vN` at the end of the module path. */
 export function moduleVersion(module: string, version = ""): string {
   const major = /\/v(\d+)$/.exec(module)?.[1];
   const fits = major ? version.startsWith(`${major}.`) : /^[01]\./.test(version);

@@ -1,13 +1,13 @@
-import { type Lines, mustBeGiven, Names, quote, replacingPaths, title } from "@purlin/codegen-core";
+import { type Lines, isRequiredInput, Names, quote, replaceOnChangesPaths, title } from "@purlin/codegen-core";
 import type { Property, Resource } from "@purlin/schema";
 import { declareArguments, prepareInputs } from "./arguments.js";
 import { comment } from "./comments.js";
 import { constantsOf, defaultsOf } from "./defaults.js";
-import { accessorNames, declareFields, type Field, fieldsOf, TAKEN_METHODS } from "./fields.js";
+import { accessorNames, declareFields, type Field, fieldsOf, RESERVED_METHODS } from "./fields.js";
 import type { GoFile } from "./file.js";
 import { writeMethod } from "./method.js";
 import { containers, inputInterface, inputMethods, outputType } from "./outputs.js";
-import { stateOf } from "./shapes.js";
+import { stateOf } from "./type-mapping.js";
 import { braces, lambda, struct } from "./syntax.js";
 
 const BASES = { custom: "CustomResourceState", component: "ResourceState", provider: "ProviderResourceState" } as const;
@@ -30,7 +30,7 @@ export function methodNames(file: GoFile, resource: Resource): string[] {
   const name = file.layout.nameOf(resource);
   const converters = [`To${name}Output`, `To${name}OutputWithContext`];
   const fields = outputFields(file, resource).map((field) => field.name);
-  const scope = new Names([...INHERITED, ...TAKEN_METHODS, "ElementType", ...converters, ...fields]);
+  const scope = new Names([...INHERITED, ...RESERVED_METHODS, "ElementType", ...converters, ...fields]);
   return resource.methods.map((method) => scope.claim([title(method.name), `${title(method.name)}Method`]));
 }
 
@@ -89,13 +89,16 @@ function constructor(file: GoFile, resource: Resource, inputs: readonly Field[])
   const own = [
     ...(aliases.length > 0 ? [`${file.core("Aliases")}([]${file.core("Alias")}{${aliases.join(", ")}})`] : []),
     ...secretOutputs(file, resource.outputs),
-    ...listOption(file, "ReplaceOnChanges", replacingPaths(resource)),
+    ...listOption(file, "ReplaceOnChanges", replaceOnChangesPaths(resource)),
   ];
-  const required = inputs.filter(({ property, type }) => mustBeGiven(property) && !type.plain);
+  const required = inputs.filter(({ property, type }) => isRequiredInput(property) && !type.plain);
   const [marking, sent] = prepareInputs(file, inputs);
   const method = resource.kind === "component" ? "RegisterPackageRemoteComponentResource" : "RegisterPackageResource";
   return [
-    comment({ description: `New${file.layout.nameOf(resource)} declares one.`, deprecation: resource.deprecation }),
+    comment({
+      description: `New${file.layout.nameOf(resource)} registers a new resource.`,
+      deprecation: resource.deprecation,
+    }),
     braces(
       constructorSignature(file, resource),
       `filled := ${file.support("Copy")}(args)`,
@@ -114,7 +117,7 @@ function lookup(file: GoFile, resource: Resource): Lines[] {
   const [marking, sent] = prepareInputs(file, fields);
   return [
     [
-      `// Get${name} reads one that exists, by its ID. The state may be nil.`,
+      `// Get${name} reads an existing resource by its ID, without managing it. The state may be nil.`,
       braces(
         signature(file, `Get${name}`, `id ${file.core("IDInput")}, state *${name}State`, name),
         [`filled := ${file.support("Copy")}(state)`, marking],

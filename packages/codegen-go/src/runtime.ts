@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-/** Go that generated code is made with. */
+/** Reads a Go file from the package's `runtime` folder. */
 export function readRuntime(path: string): string {
   return readFileSync(new URL(`../runtime/${path}`, import.meta.url), "utf8");
 }

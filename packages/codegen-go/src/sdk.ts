@@ -14,10 +14,10 @@ import { readRuntime } from "./runtime.js";
 import { pathsOf } from "./paths.js";
 import { writeResource } from "./resource.js";
 
-const SUPPORT_NEEDS = { "github.com/blang/semver": "v3.5.1+incompatible" };
-/** Editors give up on larger files. */
+const SUPPORT_DEPENDENCIES = { "github.com/blang/semver": "v3.5.1+incompatible" };
+/** Editors cannot handle much larger files. */
 const TYPES_PER_FILE = 500;
-const LONGEST_FILE_NAME = 100;
+const MAX_FILE_NAME_LENGTH = 100;
 
 export function* generateSdk(
   bound: Package,
@@ -33,7 +33,7 @@ export function* generateSdk(
   }
   yield [posix.join(folder, support, "support.go"), supportOf(bound, support)];
   yield [posix.join(folder, "pulumi-plugin.json"), `${JSON.stringify(pluginOf(bound).manifest, undefined, 2)}\n`];
-  yield ["go.mod", manifestOf(pathsOf(bound).localModule, dependencies, localDependencies, SUPPORT_NEEDS)];
+  yield ["go.mod", manifestOf(pathsOf(bound).localModule, dependencies, localDependencies, SUPPORT_DEPENDENCIES)];
 }
 
 function* filesOf(sdk: Sdk, module: Module): Iterable<readonly [name: string, text: string]> {
@@ -42,9 +42,9 @@ function* filesOf(sdk: Sdk, module: Module): Iterable<readonly [name: string, te
   const written = (name: string, write: (file: GoFile) => void, parameters?: readonly string[]): [string, string] => {
     const file = new GoFile(sdk, module, parameters);
     write(file);
-    // After an underscore Go would read `test`, or the name of a platform.
+    // No underscores: Go treats files that end in `_test` or in a platform's name specially.
     return [
-      names.claim(camel(name.replaceAll("_", "-")).replaceAll("_", "").slice(0, LONGEST_FILE_NAME)),
+      names.claim(camel(name.replaceAll("_", "-")).replaceAll("_", "").slice(0, MAX_FILE_NAME_LENGTH)),
       file.render(),
     ];
   };

@@ -1,4 +1,4 @@
-// Go as gofmt writes it.
+// Prints Go syntax in gofmt's format.
 import { block, indent, type Lines, quote } from "@purlin/codegen-core";
 
 export const KEYWORDS: readonly string[] = [
@@ -17,7 +17,7 @@ export function braces(opening: string, ...body: readonly Lines[]): string[] {
   return block(`${opening} {`, lines, "}", "\t");
 }
 
-/** gofmt keeps a function on one line up to about 100 characters. */
+/** Prints a function literal. gofmt keeps one on a single line up to about 100 characters. */
 export function lambda(parameters: string, type: string, result: string): string {
   const opening = `func(${parameters}) ${type}`;
   const body = `return ${result}`;
@@ -43,7 +43,7 @@ export interface Row {
   readonly cells: readonly string[];
 }
 
-/** In columns, which begin again after each comment. */
+/** Aligns rows in columns as gofmt does: a comment starts a new group with its own widths. */
 export function aligned(rows: readonly Row[]): string[] {
   const runs: Row[][] = [];
   for (const row of rows) {
@@ -59,7 +59,7 @@ export function aligned(rows: readonly Row[]): string[] {
   });
 }
 
-/** The standard library comes first. A package is given a name only where its own would not do. */
+/** Prints the imports, with the standard library first. An alias is written only if it differs from the path's end. */
 export function importBlock(imports: readonly (readonly [path: string, alias: string])[]): Lines {
   const [standard = [], others = []] = [false, true].map((hasHost) =>
     imports

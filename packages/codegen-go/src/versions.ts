@@ -1,4 +1,4 @@
 export const CORE_MODULE = "github.com/pulumi/pulumi/sdk/v3";
-/** The oldest that has all that the generated code calls, and the Go that it needs. */
+/** The oldest core SDK that has everything the generated code calls, and the Go version that it requires. */
 export const CORE_VERSION = "v3.260.0";
 export const GO_VERSION = "1.25";

@@ -1,4 +1,5 @@
-// Generated code annotates all that it exports, so each file compiles alone, with nothing installed and no install script.
+// Compiles a generated SDK. Its exports are all annotated, so each file compiles by itself, with no dependencies
+// installed and no install script.
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { GeneratedFile } from "@purlin/codegen-core";

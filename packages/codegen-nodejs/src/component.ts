@@ -4,7 +4,7 @@ import {
   identifier,
   optionsOf,
   pluginOf,
-  prose,
+  cleanDescription,
   quote,
   type Request,
 } from "@purlin/codegen-core";
@@ -95,17 +95,22 @@ function* generate(bound: Package, request: Request): Iterable<GeneratedFile> {
   }
   yield* typeFiles(bound, finish);
   yield ["utilities.ts", utilitiesOf(bound)];
-  yield ["README.md", `${prose(optionsOf(bound, "nodejs").text("readme") ?? bound.spec.description ?? bound.name)}\n`];
+  yield [
+    "README.md",
+    `${cleanDescription(optionsOf(bound, "nodejs").text("readme") ?? bound.spec.description ?? bound.name)}\n`,
+  ];
   yield [".gitignore", request.local ? "node_modules/\n" : "node_modules/\nbin/\n"];
   yield ["tsconfig.json", json({ compilerOptions: COMPILER_OPTIONS, exclude: ["bin", "node_modules"] })];
   yield ["package.json", json(manifestOf(bound, externals, request))];
 }
 
-/** A local SDK is compiled when it is generated. A published one is the contents of `bin`. */
+/**
+ * Returns package.json. A local SDK is compiled when it is generated. For a published one, `bin` is what is published.
+ */
 function manifestOf(bound: Package, externals: ReadonlySet<Package>, { local, localDependencies }: Request): object {
   const options = optionsOf(bound, "nodejs");
   const { description, keywords, homepage, repository, license } = bound.spec;
-  const { manifest, oldestSdk } = pluginOf(bound);
+  const { manifest, minSdkVersion } = pluginOf(bound);
   const source = (name: string, version: string | undefined): string => {
     const path = getOwn(localDependencies, name);
     return path ? `file:${path}` : version ? `^${version}` : "*";
@@ -113,7 +118,7 @@ function manifestOf(bound: Package, externals: ReadonlySet<Package>, { local, lo
   const others = Object.fromEntries(
     [...externals].map((other) => [layoutOf(other).packageName, source(other.name, other.version)]),
   );
-  const core = { "@pulumi/pulumi": source("pulumi", oldestSdk) };
+  const core = { "@pulumi/pulumi": source("pulumi", minSdkVersion) };
   const dependencies = { ...options.map("dependencies"), ...others, ...core };
   return {
     name: layoutOf(bound).packageName,

@@ -1,4 +1,4 @@
-import { block, camel, type Lines, mustBeGiven, Names, quote, title } from "@purlin/codegen-core";
+import { block, camel, type Lines, isRequiredInput, Names, quote, title } from "@purlin/codegen-core";
 import type { PackageFunction } from "@purlin/schema";
 import { comment, key, type TypeScriptFile } from "./file.js";
 import { KEYWORDS, layoutOf } from "./layout.js";
@@ -6,7 +6,7 @@ import { valueOf } from "./values.js";
 
 type Form = "plain" | "args";
 
-/** The functions and then the interfaces that its file exports. */
+/** Returns the names of the functions and the interfaces that a function's file exports. */
 export function exportsOf(called: PackageFunction): { values: string[]; types: string[] } {
   const name = layoutOf(called.package).nameOf(called);
   const hasResult = Boolean(called.outputs ?? called.returns);
@@ -33,7 +33,7 @@ export function writeFunction(file: TypeScriptFile, called: PackageFunction): vo
 
 function argumentNames(file: TypeScriptFile, { inputs }: PackageFunction): string[] {
   const names = new Names([...KEYWORDS, "opts", "args", file.pulumi, file.utilities]);
-  // None may hide an import that the body uses for defaults.
+  // A parameter must not shadow an import that the body needs for defaults.
   return inputs.map(({ name }) => names.claim(camel(name).replace(/(_inputs|^inputTypes)$/, "$&_")));
 }
 
@@ -43,12 +43,14 @@ export function signatureOf(file: TypeScriptFile, called: PackageFunction, form:
   const names = argumentNames(file, called);
   const parameters = called.isPositional
     ? inputs.map((input, index) => {
-        const isLeftOut = !inputs.slice(index).some(mustBeGiven);
-        return `${names[index]}${isLeftOut ? "?" : ""}: ${file.type(input.type, form)}${isLeftOut || mustBeGiven(input) ? "" : " | undefined"}`;
+        const isLeftOut = !inputs.slice(index).some(isRequiredInput);
+        return `${names[index]}${isLeftOut ? "?" : ""}: ${file.type(input.type, form)}${isLeftOut || isRequiredInput(input) ? "" : " | undefined"}`;
       })
     : inputs
         .slice(0, 1)
-        .map(() => `args${inputs.some(mustBeGiven) ? "" : "?"}: ${title(name)}${form === "args" ? "Output" : ""}Args`);
+        .map(
+          () => `args${inputs.some(isRequiredInput) ? "" : "?"}: ${title(name)}${form === "args" ? "Output" : ""}Args`,
+        );
   const result = returns ? file.type(returns, "output") : outputs ? `${title(name)}Result` : "void";
   return form === "plain"
     ? `${name}(${[...parameters, `opts?: ${file.pulumi}.InvokeOptions`].join(", ")}): globalThis.Promise<${result}>`

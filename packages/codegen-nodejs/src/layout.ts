@@ -1,4 +1,4 @@
-// Where each thing of a package goes, and what it is called.
+// Decides the file and the name of each member of a package.
 import {
   arrangeModules,
   camel,
@@ -21,9 +21,11 @@ public require return static super switch this throw true try typeof undefined v
     /\s+/,
   );
 const ROOT_FOLDERS = ["types", "utilities", "bin", "node_modules"];
-const LONGEST_FILE = 100;
+const MAX_FILE_NAME_LENGTH = 100;
 
-/** `args` has inputs in it, and `plain` only values. */
+/**
+ * The variants of an object type: `args` accepts outputs, `plain` only values, and `output` is what resources return.
+ */
 export type Shape = "args" | "plain" | "output";
 
 export class Layout {
@@ -32,7 +34,9 @@ export class Layout {
   readonly #names = new Map<Member, string>();
   readonly #files = new Map<Member, string>();
   readonly #scopes = new Map<Module, Names>();
-  /** These packages have called the type that takes inputs by its bare name since before there was another. */
+  /**
+   * In these compatibility modes the `args` variant has no `Args` suffix, unless a plain variant needs the bare name.
+   */
   readonly #hasBareArgs: boolean;
 
   constructor(readonly bound: Package) {
@@ -53,12 +57,12 @@ export class Layout {
     return this.#shaped(this.nameOf(definition), definition, shape);
   }
 
-  /** Without its extension. */
+  /** Returns the path of a member's file, without the extension. */
   fileOf(member: Member): string[] {
     return [...this.modules.of(member).path, this.#files.get(member) ?? ""];
   }
 
-  /** All that the module's files declare or export. */
+  /** Returns the names that a module's files declare or export. */
   scopeOf(module: Module): Names {
     return this.#scopes.get(module) ?? new Names();
   }
@@ -88,11 +92,11 @@ export class Layout {
       );
     for (const type of module.enums) this.#names.set(type, scope.claim(title(type.name)));
     for (const member of [...module.resources, ...module.functions])
-      this.#files.set(member, files.claim(camel(member.name).slice(0, LONGEST_FILE)));
+      this.#files.set(member, files.claim(camel(member.name).slice(0, MAX_FILE_NAME_LENGTH)));
     const types = new Names(KEYWORDS);
     for (const type of module.objects) {
       const { args, plain, output } = usageOf(type);
-      const family = (name: string): string[] => {
+      const derivedNames = (name: string): string[] => {
         const inputs = [...(args ? [this.#shaped(name, type, "args")] : []), ...(plain ? [name] : [])];
         return [
           ...inputs.flatMap((input) => [`input ${input}`, defaultsName(input)]),
@@ -100,7 +104,7 @@ export class Layout {
           ...(name === "Object" ? [name] : []),
         ];
       };
-      this.#names.set(type, types.claim(title(type.name), family));
+      this.#names.set(type, types.claim(title(type.name), derivedNames));
     }
   }
 }

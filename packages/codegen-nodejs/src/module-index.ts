@@ -6,7 +6,10 @@ import { KEYWORDS, layoutOf } from "./layout.js";
 import { methodTypes } from "./resource.js";
 import { defaultOf, parsedAs } from "./values.js";
 
-/** A file is loaded when one of its exports is first read. The assignments let an ES module import them by name. */
+/**
+ * Writes a module's index, which loads each file when one of its exports is first read. The `null as any` assignments
+ * let ES modules import those exports by name.
+ */
 export function writeIndex(file: TypeScriptFile, module: Module): void {
   const { bound } = file;
   const layout = layoutOf(bound);
@@ -44,7 +47,7 @@ export function writeIndex(file: TypeScriptFile, module: Module): void {
     file.add(block(`${file.utilities}.registerResources(exports, [`, module.resources.map(entry), "]);"));
 }
 
-/** Each is read when it is asked for, since one process may run several stacks. */
+/** Writes the config variables as getters. They are read on each access, since one process may run several stacks. */
 export function writeConfig(bound: Package, module: Module): TypeScriptFile {
   const scope = layoutOf(bound).scopeOf(module);
   const own = new Names(KEYWORDS);

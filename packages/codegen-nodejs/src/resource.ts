@@ -1,12 +1,13 @@
 import {
   block,
   camel,
+  isStringProperty,
   type Lines,
-  mustBeGiven,
+  isRequiredInput,
   Names,
   optionsOf,
   quote,
-  replacingPaths,
+  replaceOnChangesPaths,
   title,
 } from "@purlin/codegen-core";
 import type { PackageFunction, Property, Resource, Type } from "@purlin/schema";
@@ -14,7 +15,9 @@ import { access, comment, key, type TypeScriptFile } from "./file.js";
 import { layoutOf } from "./layout.js";
 import { valueOf } from "./values.js";
 
-/** What the base classes and every object have. An output of such a name is there, and has no declaration. */
+/**
+ * The members that every resource inherits. An output with one of these names exists at run time but is not declared.
+ */
 const INHERITED = [
   "constructor",
   "urn",
@@ -30,7 +33,7 @@ const INHERITED = [
 
 interface Method {
   readonly name: string;
-  /** The start of the names of its types, in the resource's namespace. */
+  /** The prefix of its `Args` and `Result` interfaces, which are in the resource's namespace. */
   readonly typeName: string;
   readonly called: PackageFunction;
 }
@@ -45,7 +48,7 @@ export function methodsOf({ methods, outputs }: Resource): Method[] {
   }));
 }
 
-/** The interfaces in the resource's namespace. */
+/** Returns the names of the interfaces in a resource's namespace. */
 export function methodTypes(resource: Resource): string[] {
   return methodsOf(resource).flatMap(({ typeName, called }) => [
     ...(called.inputs.length > 0 ? [`${typeName}Args`] : []),
@@ -59,7 +62,7 @@ export function constructorParameters(file: TypeScriptFile, resource: Resource):
     component: "ComponentResourceOptions",
     provider: "ResourceOptions",
   }[resource.kind];
-  return `name: string, args${resource.inputs.some(mustBeGiven) ? "" : "?"}: ${layoutOf(resource.package).nameOf(resource)}Args, opts?: ${file.pulumi}.${options}`;
+  return `name: string, args${resource.inputs.some(isRequiredInput) ? "" : "?"}: ${layoutOf(resource.package).nameOf(resource)}Args, opts?: ${file.pulumi}.${options}`;
 }
 
 export function writeResource(file: TypeScriptFile, resource: Resource): void {
@@ -74,7 +77,7 @@ export function writeResource(file: TypeScriptFile, resource: Resource): void {
       `public static readonly __pulumiType: string = ${quote(kind === "provider" ? resource.package.name : token)};`,
     ],
     [
-      "/** It holds across copies of this package too. */",
+      "/** Whether `value` is an instance of this class, even from another copy of this package. */",
       block(
         `public static isInstance(value: any): value is ${name} {`,
         `return value?.__pulumiType === ${quote(token)};`,
@@ -114,7 +117,7 @@ function isDeclared({ name }: Property): boolean {
   return !INHERITED.includes(name);
 }
 
-/** Whether a resource's outputs lead from `start` to `owner`, through nothing but resources. */
+/** Whether `owner` is reachable from `start` through the outputs of resources. */
 function leadsTo(start: Type, owner: Resource): boolean {
   const reached = new Set([start]);
   for (const type of reached) {
@@ -127,7 +130,7 @@ function leadsTo(start: Type, owner: Resource): boolean {
 
 function declareOutput(file: TypeScriptFile, owner: Resource, output: Property): Lines {
   const bound = owner.package;
-  // An `Output` has the properties of its value, which TypeScript cannot list for a class that holds itself.
+  // `Output` lifts the properties of its value, and TypeScript cannot expand those for a class that contains itself.
   const wrapper = leadsTo(output.type, owner) ? "OutputInstance" : "Output";
   const isPresent = output.required || optionsOf(bound, "nodejs").text("compatibility") === "kubernetes20";
   const type = output.constant === undefined ? file.type(output.type, "output") : JSON.stringify(output.constant);
@@ -142,22 +145,22 @@ function constructorBody(file: TypeScriptFile, resource: Resource): Lines {
   const { kind, inputs, outputs, state, aliases, token } = resource;
   const sent = (property: Property): string => {
     let value = valueOf(file, "args", property, "args", true);
-    // Providers take their config as text.
-    if (kind === "provider" && !isText(property)) value = `${utilities}.toJson(${value})`;
+    // Providers receive their config as strings.
+    if (kind === "provider" && !isStringProperty(property)) value = `${utilities}.toJson(${value})`;
     return `${key(property.name)}: ${property.secret ? `${utilities}.toSecret(${value})` : value},`;
   };
   const list = (items: readonly string[]): string => `[${items.map(quote).join(", ")}]`;
   const secrets = outputs.filter(({ secret }) => secret).map(({ name }) => name);
-  const replacing = replacingPaths(resource);
+  const replacing = replaceOnChangesPaths(resource);
   const own = [
     aliases.length > 0 && `aliases: [${aliases.map((alias) => `{ type: ${quote(alias)} }`).join(", ")}]`,
     secrets.length > 0 && `additionalSecretOutputs: ${list(secrets)}`,
     replacing.length > 0 && `replaceOnChanges: ${list(replacing)}`,
   ].filter(Boolean);
-  const required = inputs.filter(mustBeGiven).map(({ name }) => name);
+  const required = inputs.filter(isRequiredInput).map(({ name }) => name);
   const isLookup = kind === "custom" ? "opts?.id !== undefined" : undefined;
   const given = block("{", inputs.map(sent), "}");
-  const lookedUp = state ? `${utilities}.pick(args, ${list(state.map(({ name }) => name))})` : "{}";
+  const lookedUp = state ? lookupInputs(file, state) : "{}";
   return [
     required.length > 0 &&
       `if (!opts?.urn${isLookup ? " && opts?.id === undefined" : ""}) ${utilities}.requireAll(args, ${list(required)});`,
@@ -178,11 +181,13 @@ function constructorBody(file: TypeScriptFile, resource: Resource): Lines {
   ];
 }
 
-function isText({ type }: Property): boolean {
-  const members = type.kind === "union" ? type.members : [type];
-  return members.every(
-    (member) => member.kind === "string" || (member.kind === "enum" && member.definition.primitive === "string"),
-  );
+/** Prints the state that a lookup by ID sends, with its secret properties marked. */
+function lookupInputs({ utilities }: TypeScriptFile, state: readonly Property[]): string {
+  const picked = `${utilities}.pick(args, [${state.map(({ name }) => quote(name)).join(", ")}])`;
+  const secrets = state
+    .filter(({ secret }) => secret)
+    .map(({ name }) => `${key(name)}: ${utilities}.toSecret(${access("args", name, true)})`);
+  return secrets.length > 0 ? `{ ...${picked}, ${secrets.join(", ")} }` : picked;
 }
 
 function writeMethod(file: TypeScriptFile, owner: string, { name, typeName, called }: Method): Lines {
@@ -203,7 +208,7 @@ function writeMethod(file: TypeScriptFile, owner: string, { name, typeName, call
   ].join(", ");
   let call = `${pulumi}.runtime.${returns && returns.kind !== "object" ? "callSingle" : "call"}<any>(${quote(called.token)}, { ${args} }, this, ${utilities}.packageReference())`;
   if (lifted) call += `.apply((value) => ${access("value", lifted.name)})`;
-  const parameter = inputs.length > 0 ? `args${inputs.some(mustBeGiven) ? "" : "?"}: ${owner}.${typeName}Args` : "";
+  const parameter = inputs.length > 0 ? `args${inputs.some(isRequiredInput) ? "" : "?"}: ${owner}.${typeName}Args` : "";
   const result = !type ? "void" : isPlain ? `globalThis.Promise<${type}>` : `${pulumi}.Output<${type}>`;
   return [
     comment(called),

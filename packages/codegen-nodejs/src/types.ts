@@ -1,4 +1,4 @@
-// The folder `types`, which has a file for each module under each of `input`, `output` and `enums`.
+// Generates the folder `types`, which has a file for each module under each of `input`, `output` and `enums`.
 import {
   block,
   type GeneratedFile,

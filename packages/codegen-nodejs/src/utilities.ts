@@ -1,4 +1,4 @@
-// The code that every SDK has once.
+// Generates utilities.ts, the support code of every SDK.
 import { pluginOf, quote } from "@purlin/codegen-core";
 import type { Package } from "@purlin/schema";
 import { HEADER } from "./file.js";
@@ -44,7 +44,7 @@ export function invokeOptions(given: any = {}): any {
     return { ...PLUGIN, ...given };
 }
 
-/** The SDK gives a resource an output for each key that it is sent. */
+/** Adds a key for each output, since the core SDK creates an output only for the keys that it is given. */
 export function withOutputs(inputs: any, outputs: string[]): any {
     return { ...pick(undefined, outputs), ...inputs };
 }
@@ -83,7 +83,7 @@ export function readConfig(name: string, isJson: boolean): any {
     return isJson ? config.getObject(name) : config.get(name);
 }
 
-/** For a method that gives a plain value, which can be neither unknown nor secret. */
+/** Awaits the result of a plain method, which must be neither unknown nor secret. */
 export async function awaited(output: any): Promise<any> {
     const [value, isKnown, isSecret] = await Promise.all([output.promise(), output.isKnown, output.isSecret]);
     if (isKnown && !isSecret) return value;

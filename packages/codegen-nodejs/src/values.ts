@@ -1,10 +1,10 @@
-// The values that are sent for a set of properties.
+// Prints the values that are sent for properties, with their constants and defaults.
 import { hasDefaults, literal, quote, usageOf } from "@purlin/codegen-core";
 import type { Property, Type } from "@purlin/schema";
 import { access, type TypeScriptFile } from "./file.js";
 import { defaultsName, layoutOf, type Shape } from "./layout.js";
 
-/** Undefined for a property with no default. */
+/** Prints a property's default. Undefined if it has none. */
 export function defaultOf(file: TypeScriptFile, { default: fallback, type }: Property): string | undefined {
   if (!fallback) return undefined;
   const { value, environment } = fallback;
@@ -19,17 +19,17 @@ export function parsedAs(type: Type): "string" | "number" | "boolean" {
   return kind === "integer" || kind === "number" ? "number" : kind === "boolean" ? kind : "string";
 }
 
-/** The property of `holder`, with its constant or its defaults. */
+/** Prints the value of a property of the variable `source`, with its constant or its defaults applied. */
 export function valueOf(
   file: TypeScriptFile,
-  holder: string,
+  source: string,
   property: Property,
   shape: Shape,
   isOptional = false,
 ): string {
   const { type, name, constant } = property;
   if (constant !== undefined) return literal(constant);
-  const given = access(holder, name, isOptional);
+  const given = access(source, name, isOptional);
   if (
     type.kind !== "object" ||
     type.definition.package !== file.bound ||

@@ -1,4 +1,4 @@
-"""What the resources and functions of this package have in common."""
+"""Support code for the resources and functions of this package."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ def prepare(
     secrets: Sequence[str] = (),
     own: pulumi.ResourceOptions | None = None,
 ) -> tuple[Any, pulumi.ResourceOptions]:
-    """The properties and the options of a resource, from either form of its constructor."""
+    """Returns a resource's properties and options, from the arguments of either overload of its constructor."""
     props = kwargs.pop("__props__", None)
     first = args[0] if args else kwargs.get("args")
     leaves_out_args = first is None and (
@@ -119,10 +119,14 @@ def prepare(
             props.__dict__[name] = pulumi.Output.from_input(wire).apply(pulumi.runtime.to_json)
         for name in props.__dict__.keys() & secrets:
             props.__dict__[name] = pulumi.Output.secret(props.__dict__[name])
-    # The core SDK gives a resource an output for each key that it is sent.
+    # The core SDK creates an output only for the keys that it is given.
     for name in outputs:
         props.__dict__.setdefault(name, None)
     return props, opts
+
+
+def to_secret(value: Any) -> Any:
+    return None if value is None else pulumi.Output.secret(value)
 
 
 def look_up(cls: Any, name: str, id: Any, opts: Any, state: Any, values: Mapping[str, Any]) -> Any:
@@ -131,7 +135,7 @@ def look_up(cls: Any, name: str, id: Any, opts: Any, state: Any, values: Mapping
 
 
 def _to_wire(value: Any, hint: Any) -> Any:
-    """The core SDK translates the keys of a TypedDict only for a resource."""
+    """Translates keys to their wire names. The core SDK does that for a TypedDict only in a resource's inputs."""
     hint = _types.unwrap_type(hint)
     inner = (Any, *get_args(hint))[-1]
     if _types.is_input_type(type(value)):
@@ -150,7 +154,7 @@ def _to_wire(value: Any, hint: Any) -> Any:
 
 
 class OutputDict(dict[str, Any]):
-    """Unlike a plain dict's, its `get` takes keywords."""
+    """A dict whose `get` accepts keyword arguments."""
 
     def get(self, key: str, default: Any = None) -> Any:
         return super().get(key, default)
@@ -193,7 +197,7 @@ def recast(value: Any, cls: Any) -> Any:
 
 
 def wait_for(output: Any) -> Any:
-    """For a method that gives a plain value, which can be neither unknown nor secret."""
+    """Awaits the result of a plain method, which must be neither unknown nor secret."""
     value, is_known, is_secret = _sync_await(asyncio.gather(output.future(), output.is_known(), output.is_secret()))
     if is_known and not is_secret:
         return value
@@ -223,7 +227,7 @@ def load_lazily(
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
         def __setattr__(self, name: str, value: Any) -> None:
-            # Importing a function's file would put the file in the place of the function.
+            # Importing a submodule sets an attribute of its name, which would hide a function of the same name.
             if name not in sources or not isinstance(value, types.ModuleType):
                 super().__setattr__(name, value)
 

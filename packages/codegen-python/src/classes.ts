@@ -1,11 +1,11 @@
-// The classes that hold properties: inputs, their TypedDicts, outputs, and enums.
-import { type Lines, mustBeGiven, quote } from "@purlin/codegen-core";
+// Generates the classes that have properties (inputs, their TypedDicts, and outputs), and enums.
+import { type Lines, isRequiredInput, quote } from "@purlin/codegen-core";
 import type { Documented, EnumType, Property } from "@purlin/schema";
-import { define, docstring, list, literal, type PythonFile, suite } from "./file.js";
+import { defineFunction, docstring, list, literal, type PythonFile, suite } from "./file.js";
 import { enumMembers, type Shape } from "./layout.js";
 
-/** The members of a class, and what each is called in it. */
-export interface Holder extends Partial<Documented> {
+/** A class to generate. `attribute` maps a property's wire name to its Python name. */
+export interface ClassSpec extends Partial<Documented> {
   readonly name: string;
   readonly properties: readonly Property[];
   readonly attribute: (wireName: string) => string;
@@ -30,7 +30,7 @@ export function parameterOf(
   name: string,
   property: Property,
   shape: Shape,
-  isOptional = !mustBeGiven(property),
+  isOptional = !isRequiredInput(property),
 ): string {
   const type = file.type(property.type, shape, {
     isOptional,
@@ -40,17 +40,17 @@ export function parameterOf(
   return `${name}: ${type}${isOptional ? " = None" : ""}`;
 }
 
-/** Keyword parameters, those that have to be given first. */
-export function keywordsOf(file: PythonFile, { properties, attribute }: Holder, shape: Shape): string[] {
-  const isNeeded = shape === "output" ? ({ required }: Property): boolean => required : mustBeGiven;
+/** Prints the properties as keyword-only parameters, with the required ones first. */
+export function keywordParameters(file: PythonFile, { properties, attribute }: ClassSpec, shape: Shape): string[] {
+  const isNeeded = shape === "output" ? ({ required }: Property): boolean => required : isRequiredInput;
   const ordered = [...properties.filter(isNeeded), ...properties.filter((each) => !isNeeded(each))];
   return ordered.length > 0
     ? ["*", ...ordered.map((each) => parameterOf(file, attribute(each.name), each, shape, !isNeeded(each)))]
     : [];
 }
 
-/** The arguments of the function that this is in, with their defaults and constants. */
-export function givenValues(file: PythonFile, { properties, attribute }: Holder): string {
+/** Prints an expression for the enclosing function's arguments, with their defaults and constants applied. */
+export function givenValues(file: PythonFile, { properties, attribute }: ClassSpec): string {
   const entries = (valueOf: (property: Property) => string | undefined): string =>
     properties
       .flatMap((each) => (valueOf(each) === undefined ? [] : `${quote(attribute(each.name))}: ${valueOf(each)}`))
@@ -75,7 +75,7 @@ export function parsedAs({ type }: Property): string {
   return ["integer", "number", "boolean"].includes(kind) ? kind : "string";
 }
 
-function attributes(file: PythonFile, { properties, attribute }: Holder, shape: Shape, isDict = false): Lines {
+function attributes(file: PythonFile, { properties, attribute }: ClassSpec, shape: Shape, isDict = false): Lines {
   return properties.map((property) => {
     const name = attribute(property.name);
     const type = file.type(property.type, shape, {
@@ -87,50 +87,50 @@ function attributes(file: PythonFile, { properties, attribute }: Holder, shape: 
   });
 }
 
-/** Without `shape` it only tells the core SDK the names and types, and has no constructor to speak of. */
-export function inputClass(file: PythonFile, holder: Holder, shape?: "args" | "plain"): Lines {
+/** Generates an input class. Without `shape` it is private, and only tells the core SDK the names and types. */
+export function inputClass(file: PythonFile, classSpec: ClassSpec, shape?: "args" | "plain"): Lines {
   const isPrivate = !shape;
   const properties = isPrivate
-    ? holder.properties.map((each) => ({ ...each, description: undefined, deprecation: undefined }))
-    : holder.properties;
+    ? classSpec.properties.map((each) => ({ ...each, description: undefined, deprecation: undefined }))
+    : classSpec.properties;
   const constructor =
     shape &&
-    define(
+    defineFunction(
       "__init__",
-      ["__self__", ...keywordsOf(file, holder, shape)],
+      ["__self__", ...keywordParameters(file, classSpec, shape)],
       "None",
-      `${file.utilities}.assign(__self__, ${givenValues(file, holder)})`,
+      `${file.utilities}.assign(__self__, ${givenValues(file, classSpec)})`,
     );
   return [
     `@${file.pulumi}.input_type`,
     suite(
-      `class ${holder.name}:`,
-      docstring(holder),
-      attributes(file, { ...holder, properties }, shape ?? "args"),
+      `class ${classSpec.name}:`,
+      docstring(classSpec),
+      attributes(file, { ...classSpec, properties }, shape ?? "args"),
       constructor ?? "def __init__(__self__) -> None: ...",
     ),
   ];
 }
 
-export function typedDict(file: PythonFile, holder: Holder, shape: Shape): Lines {
+export function typedDict(file: PythonFile, classSpec: ClassSpec, shape: Shape): Lines {
   const { typing } = file;
-  const keys = holder.properties.map((property) => {
-    const isOptional = !mustBeGiven(property);
+  const keys = classSpec.properties.map((property) => {
+    const isOptional = !isRequiredInput(property);
     const type = file.type(property.type, shape, { isOptional, takesDicts: true, constant: property.constant });
     return [
-      `${holder.attribute(property.name)}: ${isOptional ? `${typing}.NotRequired[${type}]` : type}`,
+      `${classSpec.attribute(property.name)}: ${isOptional ? `${typing}.NotRequired[${type}]` : type}`,
       docstring(property),
     ];
   });
-  return suite(`class ${holder.name}Dict(${typing}.TypedDict):`, docstring(holder), keys);
+  return suite(`class ${classSpec.name}Dict(${typing}.TypedDict):`, docstring(classSpec), keys);
 }
 
-/** A type of the schema is a dict too. The result of a function or a method is not. */
-export function outputClass(file: PythonFile, holder: Holder, isDict: boolean): Lines {
+/** Generates an output class. A schema's types are also dicts, and the results of functions and methods are not. */
+export function outputClass(file: PythonFile, classSpec: ClassSpec, isDict: boolean): Lines {
   const parameters = isDict
-    ? keywordsOf(file, holder, "output")
-    : holder.properties.map((each) => parameterOf(file, holder.attribute(each.name), each, "output", true));
-  const constructor = define(
+    ? keywordParameters(file, classSpec, "output")
+    : classSpec.properties.map((each) => parameterOf(file, classSpec.attribute(each.name), each, "output", true));
+  const constructor = defineFunction(
     "__init__",
     ["__self__", ...parameters],
     "None",
@@ -139,9 +139,9 @@ export function outputClass(file: PythonFile, holder: Holder, isDict: boolean): 
   return [
     `@${file.pulumi}.output_type`,
     suite(
-      `class ${holder.name}${isDict ? `(${file.utilities}.OutputDict)` : ""}:`,
-      docstring(holder),
-      attributes(file, holder, "output", isDict),
+      `class ${classSpec.name}${isDict ? `(${file.utilities}.OutputDict)` : ""}:`,
+      docstring(classSpec),
+      attributes(file, classSpec, "output", isDict),
       constructor,
     ),
   ];
@@ -150,7 +150,7 @@ export function outputClass(file: PythonFile, holder: Holder, isDict: boolean): 
 export function enumClass(file: PythonFile, name: string, type: EnumType): Lines {
   const nameOf = enumMembers(type);
   const members = type.values.map((value) => [`${nameOf(value)} = ${literal(value.value)}`, docstring(value)]);
-  // Nothing can inherit from bool.
+  // Python does not allow subclasses of bool.
   if (type.primitive === "boolean") return suite(`class ${name}:`, docstring(type), members);
   const base = file.type({ kind: type.primitive, plain: true }, "plain");
   return [

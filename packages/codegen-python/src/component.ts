@@ -18,7 +18,7 @@ function describe(bound: Package): { importStatement: string; signatures: Record
   const alias = attributeNames([bound])(bound.name);
   const file = new PythonFile(bound, layout.modules.of(bound.provider()), "");
   const signature = (member: Member, suffix: string, parameters: readonly string[]): [string, string] => {
-    // The names that keep generated code safe would only be in a reader's way.
+    // The private aliases that generated code uses would only distract a reader.
     const listed = parameters.map(
       (each) => `    ${each.replace(/\b_(t|builtins|\w+_module)\./g, "").replace(/\b_pulumi\./g, "pulumi.")},\n`,
     );

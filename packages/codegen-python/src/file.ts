@@ -16,16 +16,19 @@ const PRIMITIVES = { string: "str", integer: "int", number: "float", boolean: "b
 
 export interface TypeOptions {
   readonly isOptional?: boolean;
-  /** The core SDK reads a class's annotations to translate names, and understands them only without the TypedDicts. */
+  /**
+   * Whether an object may also be given as a TypedDict. Leave it off for class attributes: the core SDK reads their
+   * annotations to translate names, and does not understand that union.
+   */
   readonly takesDicts?: boolean;
   readonly constant?: Scalar | undefined;
 }
 
-/** One Python file of an SDK. What it imports has a name with `_` in front, so that no attribute can hide it. */
+/** One Python file of an SDK. Its imports have aliases that begin with `_`, so that no attribute shadows them. */
 export class PythonFile extends SourceFile {
   /** The other packages that it uses. */
   readonly externals = new Set<Package>();
-  /** For `__all__`, and for the package to load this file by. */
+  /** The file's public names, for `__all__` and for the package's lazy loader. */
   readonly exported: string[] = [];
 
   constructor(
@@ -52,7 +55,9 @@ export class PythonFile extends SourceFile {
     return this.use(`${layoutOf(this.bound).packageName}._utilities`, "_utilities");
   }
 
-  /** Every reference goes through a package, which loads a file only when one of its names is read. */
+  /**
+   * Returns a reference to `name` through `member`'s package, which loads a file only when one of its names is read.
+   */
   refer(member: Member, name: string): string {
     const layout = layoutOf(member.package);
     const { path } = layout.modules.of(member);
@@ -99,7 +104,7 @@ export class PythonFile extends SourceFile {
       case "map":
         return `${this.typing}.Mapping[${this.builtins}.str, ${this.type(type.element, shape, { takesDicts })}]`;
       case "union": {
-        // What comes back is not turned into classes, since it could be any of them.
+        // The core SDK cannot tell which member an output is, so it does not convert it to a class.
         const asOutput = (member: Type): Type =>
           member.kind === "enum"
             ? { kind: member.definition.primitive, plain: true }
@@ -163,14 +168,19 @@ export function list(items: readonly string[]): string {
   return `[${items.map(quote).join(", ")}]`;
 }
 
-/** A statement with an indented body, whose parts are a blank line apart. */
+/** Prints a statement with an indented body, with a blank line between the parts. */
 export function suite(opening: Lines, ...parts: readonly Lines[]): Lines {
   const filled = parts.map((part) => indent(part)).filter((lines) => lines.length > 0);
   return [opening, filled.length > 0 ? filled.map((lines, index) => [index > 0 && "", lines]) : "    pass"];
 }
 
-/** A `def`, with a parameter on each line. */
-export function define(name: string, parameters: readonly string[], result: string, ...body: readonly Lines[]): Lines {
+/** Prints a `def`, with one parameter per line. */
+export function defineFunction(
+  name: string,
+  parameters: readonly string[],
+  result: string,
+  ...body: readonly Lines[]
+): Lines {
   const opening =
     parameters.length > 1
       ? [`def ${name}(`, parameters.map((each) => `    ${each},`), `) -> ${result}:`]

@@ -1,18 +1,18 @@
 import { type Lines, quote } from "@purlin/codegen-core";
 import type { PackageFunction } from "@purlin/schema";
-import { givenValues, type Holder, inputClass, outputClass, parameterOf } from "./classes.js";
-import { define, docstring, type PythonFile, suite } from "./file.js";
+import { givenValues, type ClassSpec, inputClass, outputClass, parameterOf } from "./classes.js";
+import { defineFunction, docstring, type PythonFile, suite } from "./file.js";
 import { attributeNames, layoutOf } from "./layout.js";
 
-export function argumentsOf({ inputs }: PackageFunction, name: string): Holder {
+export function argumentsOf({ inputs }: PackageFunction, name: string): ClassSpec {
   return { name, properties: inputs, attribute: attributeNames(inputs, ["opts"]) };
 }
 
-export function resultOf({ outputs = [] }: PackageFunction, name: string): Holder {
+export function resultOf({ outputs = [] }: PackageFunction, name: string): ClassSpec {
   return { name, properties: outputs, attribute: attributeNames(outputs) };
 }
 
-/** Every parameter has a default, so that they can keep the schema's order. */
+/** Prints a function's parameters. All default to None, so that they can keep the schema's order. */
 export function parametersOf(file: PythonFile, called: PackageFunction, shape: "args" | "plain"): string[] {
   const { pulumi, typing } = file;
   const { attribute } = argumentsOf(called, "");
@@ -32,15 +32,15 @@ export function writeFunction(file: PythonFile, called: PackageFunction): void {
   const layout = layoutOf(called.package);
   const name = layout.nameOf(called);
   const own = layout.resultName(called);
-  const holder = argumentsOf(called, "_Arguments");
+  const classSpec = argumentsOf(called, "_Arguments");
   const result = returns ? file.type(returns, "output") : outputs && own;
   const call = (helper: string): string =>
-    `${utilities}.${helper}(${quote(token)}, _Arguments, ${givenValues(file, holder)}, opts, ${result ?? "None"}, ${returns && returns.kind !== "object" ? "True" : "False"})`;
+    `${utilities}.${helper}(${quote(token)}, _Arguments, ${givenValues(file, classSpec)}, opts, ${result ?? "None"}, ${returns && returns.kind !== "object" ? "True" : "False"})`;
 
-  file.add(inputClass(file, holder));
+  file.add(inputClass(file, classSpec));
   if (outputs) {
     const { typing } = file;
-    const awaiting = define(
+    const awaiting = defineFunction(
       "__await__",
       ["self"],
       `${typing}.Generator[None, None, ${own}]`,
@@ -52,7 +52,7 @@ export function writeFunction(file: PythonFile, called: PackageFunction): void {
   }
   const write = (named: string, shape: "args" | "plain", type: string, body: Lines): void => {
     file.add(
-      define(
+      defineFunction(
         named,
         parametersOf(file, called, shape),
         type,

@@ -1,4 +1,4 @@
-// Where each thing of a package goes, and what it is called.
+// Decides the file and the name of each member of a package.
 import {
   arrangeModules,
   enumMemberName,
@@ -20,21 +20,25 @@ finally for from global if import in is lambda nonlocal not or pass print raise 
     /\s+/,
   );
 const MODULE_FILES = ["outputs", "_inputs", "_enums", "_utilities"];
-const LONGEST_FILE = 100;
+const MAX_FILE_NAME_LENGTH = 100;
 
-/** `args` has inputs in it, and `plain` only values. */
+/**
+ * The variants of an object type: `args` accepts outputs, `plain` only values, and `output` is what resources return.
+ */
 export type Shape = "args" | "plain" | "output";
 
 export class Layout {
   readonly modules: ReturnType<typeof arrangeModules>;
-  /** What a program imports. */
+  /** The name that a program imports. */
   readonly packageName: string;
   readonly hasDicts: boolean;
   readonly #names = new Map<Member, string>();
   readonly #argsNames = new Map<Member, string>();
   readonly #outputNames = new Map<Member, string>();
   readonly #files = new Map<Member, string>();
-  /** These packages have one class for both kinds of input, and mark what functions give with `Result`. */
+  /**
+   * In these compatibility modes one class serves as both input variants, and the types of functions end in `Result`.
+   */
   readonly #isLegacy: boolean;
 
   constructor(readonly bound: Package) {
@@ -52,7 +56,7 @@ export class Layout {
     return this.#names.get(member) ?? title(member.name);
   }
 
-  /** The class that a resource's constructor takes. */
+  /** Returns the name of the class that a resource's constructor takes. */
   argsName(resource: Member): string {
     return this.#argsNames.get(resource) ?? "";
   }
@@ -62,7 +66,7 @@ export class Layout {
     return this.nameOf(definition) + (shape === "args" || this.#isLegacy ? "Args" : "");
   }
 
-  /** The classes that it has in `_inputs`. */
+  /** Returns the variants of an object type that `_inputs.py` has. */
   inputShapes(definition: ObjectType): ("args" | "plain")[] {
     const { args, plain } = usageOf(definition);
     return [...(args ? ["args" as const] : []), ...(plain && !this.#isLegacy ? ["plain" as const] : [])];
@@ -73,7 +77,7 @@ export class Layout {
   }
 
   #name(module: Module): void {
-    // Files, folders, functions and classes are all attributes of one package.
+    // One scope, because files, folders, functions and classes are all attributes of the same Python package.
     const scope = new Names([...KEYWORDS, ...MODULE_FILES, ...module.children.keys()]);
     const inputClasses = (type: ObjectType, name: string): string[] =>
       this.inputShapes(type)
@@ -96,10 +100,13 @@ export class Layout {
         called,
         scope.claim(`${title(called.name)}Result`, (each) => [each, `Awaitable${each}`]),
       );
-      this.#files.set(called, name.length > LONGEST_FILE ? scope.claim(name.slice(0, LONGEST_FILE)) : name);
+      this.#files.set(
+        called,
+        name.length > MAX_FILE_NAME_LENGTH ? scope.claim(name.slice(0, MAX_FILE_NAME_LENGTH)) : name,
+      );
     }
     for (const resource of module.resources)
-      this.#files.set(resource, scope.claim(publicName(resource.name).slice(0, LONGEST_FILE)));
+      this.#files.set(resource, scope.claim(publicName(resource.name).slice(0, MAX_FILE_NAME_LENGTH)));
     for (const type of module.enums) this.#names.set(type, scope.claim(title(type.name)));
 
     const outputs = new Names(KEYWORDS);
@@ -117,7 +124,7 @@ export class Layout {
     }
   }
 
-  /** The class of a function's own result. */
+  /** Returns the name of a function's result class. */
   resultName(called: Member): string {
     return this.#outputNames.get(called) ?? "";
   }
@@ -125,7 +132,7 @@ export class Layout {
 
 export const layoutOf: (bound: Package) => Layout = perPackage((bound) => new Layout(bound));
 
-/** What each property is called, by its name on the wire. None hides one of a file's own names, which all begin with `_`. */
+/** Maps wire names to attribute names, avoiding keywords and the aliases of a file's imports, which begin with `_`. */
 export function attributeNames(
   properties: readonly Pick<Property, "name">[],
   reserved: readonly string[] = [],

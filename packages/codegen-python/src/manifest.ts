@@ -1,10 +1,10 @@
-import { block, type GeneratedFile, optionsOf, pluginOf, prose, quote } from "@purlin/codegen-core";
+import { block, type GeneratedFile, optionsOf, pluginOf, cleanDescription, quote } from "@purlin/codegen-core";
 import type { Package } from "@purlin/schema";
 import { layoutOf } from "./layout.js";
 
 const PHASES: Readonly<Record<string, string>> = { alpha: "a", a: "a", beta: "b", b: "b", rc: "rc" };
 
-/** PEP 440's form of a semantic version. What that has no place for goes into the local part. */
+/** Converts a semantic version to PEP 440. The parts that have no equivalent go into the local version, after `+`. */
 export function pypiVersion(version: string): string {
   const [, release = "0.0.0", before = "", build = ""] =
     /^(\d+\.\d+\.\d+)(?:-([^+]+))?(?:\+(.+))?$/.exec(version) ?? [];
@@ -24,13 +24,13 @@ export function manifestFiles(bound: Package, externals: ReadonlySet<Package>): 
   const options = optionsOf(bound, "python");
   const { packageName } = layoutOf(bound);
   const { description = bound.name, license, keywords = [], homepage, repository } = bound.spec;
-  const { manifest, oldestSdk } = pluginOf(bound);
+  const { manifest, minSdkVersion } = pluginOf(bound);
   const ranges = new Map<string, string>();
   const need = (name: string, range: string): unknown => ranges.set(name.toLowerCase().replace(/[_.-]+/g, "-"), range);
   for (const other of externals)
     need(distributionName(other), other.version ? `>=${pypiVersion(other.version).replace(/\+.*/, "")}` : "");
   for (const [name, range] of Object.entries(options.map("requires"))) need(name, range);
-  need("pulumi", `>=${oldestSdk},<4`);
+  need("pulumi", `>=${minSdkVersion},<4`);
   need("typing-extensions", ">=4.11");
   const urls = [homepage && `Homepage = ${quote(homepage)}`, repository && `Repository = ${quote(repository)}`].filter(
     Boolean,
@@ -39,7 +39,7 @@ export function manifestFiles(bound: Package, externals: ReadonlySet<Package>): 
     "[project]",
     `name = ${quote(distributionName(bound))}`,
     `version = ${quote(pypiVersion(bound.version ?? ""))}`,
-    `description = ${quote(prose(description, "python").split("\n")[0] ?? "")}`,
+    `description = ${quote(cleanDescription(description, "python").split("\n")[0] ?? "")}`,
     'readme = "README.md"',
     `requires-python = ${quote(options.text("pythonRequires") ?? ">=3.10")}`,
     ...(license ? [`license = { text = ${quote(license)} }`] : []),
@@ -57,7 +57,7 @@ export function manifestFiles(bound: Package, externals: ReadonlySet<Package>): 
   ];
   return [
     ["pyproject.toml", `${project.join("\n")}\n`],
-    ["README.md", `${prose(options.text("readme") ?? description, "python")}\n`],
+    ["README.md", `${cleanDescription(options.text("readme") ?? description, "python")}\n`],
     [".gitignore", "__pycache__/\ndist/\n"],
     [`${packageName}/py.typed`, ""],
     [`${packageName}/pulumi-plugin.json`, `${JSON.stringify(manifest, null, 2)}\n`],

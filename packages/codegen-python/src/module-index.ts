@@ -3,7 +3,10 @@ import { defaultOf, parsedAs } from "./classes.js";
 import { docstring, list, type PythonFile, suite } from "./file.js";
 import { attributeNames, layoutOf } from "./layout.js";
 
-/** `exports` has the names of each file. Type checkers see them all, and Python loads a file when one is first read. */
+/**
+ * Writes a module's `__init__.py`. `exports` has the public names of each file. Type checkers see ordinary imports, and
+ * at run time a file is loaded when one of its names is first read.
+ */
 export function writeIndex(
   file: PythonFile,
   exports: ReadonlyMap<string, readonly string[]>,

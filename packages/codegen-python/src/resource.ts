@@ -1,21 +1,24 @@
 import {
   block,
   inputsOf,
+  isStringProperty,
   type Lines,
-  mustBeGiven,
+  isRequiredInput,
   Names,
   optionsOf,
   quote,
-  replacingPaths,
+  replaceOnChangesPaths,
   title,
 } from "@purlin/codegen-core";
 import type { PackageFunction, Property, Resource } from "@purlin/schema";
-import { givenValues, type Holder, inputClass, keywordsOf, outputClass, parameterOf } from "./classes.js";
-import { define, docstring, list, type PythonFile, suite } from "./file.js";
+import { givenValues, type ClassSpec, inputClass, keywordParameters, outputClass, parameterOf } from "./classes.js";
+import { defineFunction, docstring, list, type PythonFile, suite } from "./file.js";
 import { argumentsOf, deprecationWarning, resultOf } from "./function.js";
 import { attributeNames, layoutOf } from "./layout.js";
 
-/** What the base classes have. The core SDK makes an attribute of each input too. */
+/**
+ * The attributes that every resource inherits. Inputs must avoid them too, as the core SDK sets an attribute for each.
+ */
 const INHERITED =
   `get get_provider package pulumi_resource_name pulumi_resource_type register_outputs translate_input_property
 translate_output_property _aliases _childResources _name _protect _provider _providers _transformations _type _version`.split(
@@ -23,10 +26,10 @@ translate_output_property _aliases _childResources _name _protect _provider _pro
   );
 const BASES = { custom: "CustomResource", component: "ComponentResource", provider: "ProviderResource" };
 
-/** Methods are among them, with `()` after their names. */
-export function membersOf(resource: Resource): (name: string) => string {
+/** Maps the wire names of a resource's properties and methods to attributes. Ask for a method as `name()`. */
+export function memberNames(resource: Resource): (name: string) => string {
   const reserved = INHERITED.filter((name) => name !== "package" || resource.kind === "provider");
-  // First, so that `ID` does not hide the attribute of the base class.
+  // These are named first, so that a property such as `ID` does not shadow the base class's `id`.
   const identity = (resource.kind === "component" ? ["urn"] : ["urn", "id"]).map((name) => ({ name }));
   const attribute = attributeNames([...identity, ...resource.outputs, ...inputsOf(resource)], reserved);
   const taken = [...resource.outputs, ...inputsOf(resource)].map(({ name }) => attribute(name));
@@ -34,10 +37,13 @@ export function membersOf(resource: Resource): (name: string) => string {
   return (name) => (name.endsWith("()") ? method(name.slice(0, -2)) : attribute(name));
 }
 
-/** A property's keyword is its attribute, unless the function has a parameter of that name already. */
-export function keywordsFor(
+/**
+ * Maps each property to its keyword argument. That is its attribute, unless one of the parameters in `own` has the
+ * name.
+ */
+export function keywordNames(
   properties: readonly Property[],
-  attribute: Holder["attribute"],
+  attribute: ClassSpec["attribute"],
   own: readonly string[],
 ): Map<string, string> {
   const scope = new Names([...own, ...properties.map(({ name }) => attribute(name))]);
@@ -50,7 +56,7 @@ export function keywordsFor(
 }
 
 export function constructorParameters(file: PythonFile, resource: Resource): string[] {
-  const keywords = keywordsFor(resource.inputs, membersOf(resource), ["resource_name", "opts"]);
+  const keywords = keywordNames(resource.inputs, memberNames(resource), ["resource_name", "opts"]);
   return [
     `resource_name: ${file.builtins}.str`,
     optionsParameter(file),
@@ -68,23 +74,23 @@ export function writeResource(file: PythonFile, resource: Resource): void {
   const layout = layoutOf(resource.package);
   const name = layout.nameOf(resource);
   const args = layout.argsName(resource);
-  const attribute = membersOf(resource);
+  const attribute = memberNames(resource);
   const resultNames = new Names();
   const methods = resource.methods.map((method, index) => ({
     called: method.function,
     name: attribute(`${method.name}()`),
     result: resultNames.claim(`${title(method.name)}Result`),
-    holder: argumentsOf(method.function, `_Arguments${index + 1}`),
+    classSpec: argumentsOf(method.function, `_Arguments${index + 1}`),
   }));
-  const byClass = inputs.some(mustBeGiven) ? `args: ${args}` : `args: ${typing}.Optional[${args}] = None`;
+  const byClass = inputs.some(isRequiredInput) ? `args: ${args}` : `args: ${typing}.Optional[${args}] = None`;
   const overload = (parameters: readonly string[]): Lines => [
     `@${typing}.overload`,
-    define("__init__", ["__self__", ...parameters], "None", "..."),
+    defineFunction("__init__", ["__self__", ...parameters], "None", "..."),
   ];
   const getter = (output: Property): Lines => [
     `@${builtins}.property`,
     `@${pulumi}.getter(name=${quote(output.name)})`,
-    define(
+    defineFunction(
       attribute(output.name),
       ["self"],
       `${pulumi}.Output[${file.type(output.type, "output", { isOptional: !output.required })}]`,
@@ -96,7 +102,7 @@ export function writeResource(file: PythonFile, resource: Resource): void {
   file.add(
     inputClass(file, { name: args, properties: inputs, attribute }, "args"),
     kind === "custom" && inputClass(file, { name: `_${name}State`, properties: state, attribute }),
-    ...methods.map(({ holder }) => inputClass(file, holder)),
+    ...methods.map(({ classSpec }) => inputClass(file, classSpec)),
     [
       `@${pulumi}.type_token(${quote(token)})`,
       suite(
@@ -104,7 +110,7 @@ export function writeResource(file: PythonFile, resource: Resource): void {
         docstring(resource),
         overload(constructorParameters(file, resource)),
         overload([`resource_name: ${builtins}.str`, byClass, optionsParameter(file)]),
-        define(
+        defineFunction(
           "__init__",
           ["__self__", `resource_name: ${builtins}.str`, `*args: ${typing}.Any`, `**kwargs: ${typing}.Any`],
           "None",
@@ -118,11 +124,11 @@ export function writeResource(file: PythonFile, resource: Resource): void {
   );
 }
 
-function constructorBody(file: PythonFile, resource: Resource, attribute: Holder["attribute"]): Lines {
+function constructorBody(file: PythonFile, resource: Resource, attribute: ClassSpec["attribute"]): Lines {
   const { pulumi, utilities } = file;
   const { kind, inputs, outputs, aliases, token, package: bound } = resource;
   const layout = layoutOf(bound);
-  const keywords = keywordsFor(inputs, attribute, ["resource_name", "opts"]);
+  const keywords = keywordNames(inputs, attribute, ["resource_name", "opts"]);
   const named = (parameter: string, names: readonly string[]): Lines =>
     names.length > 0 && `${parameter}=${list(names)},`;
   const attributes = (properties: readonly Property[]): string[] => properties.map(({ name }) => attribute(name));
@@ -135,10 +141,10 @@ function constructorBody(file: PythonFile, resource: Resource, attribute: Holder
       inputs.map(({ name }) => `${quote(keywords.get(name) ?? "")}: ${quote(attribute(name))},`),
       "},",
     ),
-    named("required", attributes(inputs.filter(mustBeGiven))),
+    named("required", attributes(inputs.filter(isRequiredInput))),
     named("outputs", attributes(outputs)),
-    // Providers take their config as text.
-    named("as_json", attributes(inputs.filter((input) => kind === "provider" && !isText(input)))),
+    // Providers receive their config as strings.
+    named("as_json", attributes(inputs.filter((input) => kind === "provider" && !isStringProperty(input)))),
     named("secrets", attributes(inputs.filter(({ secret }) => secret))),
   ];
   const own = [
@@ -147,7 +153,7 @@ function constructorBody(file: PythonFile, resource: Resource, attribute: Holder
       "additional_secret_outputs",
       outputs.filter(({ secret }) => secret).map(({ name }) => name),
     ),
-    named("replace_on_changes", replacingPaths(resource)),
+    named("replace_on_changes", replaceOnChangesPaths(resource)),
   ];
   const last = [...(kind === "component" ? ["remote=True"] : []), `package_ref=${utilities}.package_reference()`];
   return [
@@ -161,29 +167,25 @@ function constructorBody(file: PythonFile, resource: Resource, attribute: Holder
   ];
 }
 
-function isText({ type }: Property): boolean {
-  const members = type.kind === "union" ? type.members : [type];
-  return members.every(
-    (member) => member.kind === "string" || (member.kind === "enum" && member.definition.primitive === "string"),
-  );
-}
-
-function lookup(file: PythonFile, resource: Resource, attribute: Holder["attribute"]): Lines {
+function lookup(file: PythonFile, resource: Resource, attribute: ClassSpec["attribute"]): Lines {
   const { pulumi, builtins, utilities } = file;
   const { state = [] } = resource;
   const name = layoutOf(resource.package).nameOf(resource);
-  const keywords = keywordsFor(state, attribute, ["resource_name", "id", "opts"]);
+  const keywords = keywordNames(state, attribute, ["resource_name", "id", "opts"]);
   const parameters = state.map((input) => parameterOf(file, keywords.get(input.name) ?? "", input, "args", true));
   return [
     `@${builtins}.staticmethod`,
-    define(
+    defineFunction(
       "get",
       [`resource_name: ${builtins}.str`, `id: ${pulumi}.Input[${builtins}.str]`, optionsParameter(file), ...parameters],
       name,
       '"""Reads an object that exists, without managing it."""',
       block(
         `return ${utilities}.look_up(${name}, resource_name, id, opts, _${name}State, {`,
-        state.map((input) => `${quote(attribute(input.name))}: ${keywords.get(input.name)},`),
+        state.map(({ name, secret }) => {
+          const value = keywords.get(name);
+          return `${quote(attribute(name))}: ${secret ? `${utilities}.to_secret(${value})` : value},`;
+        }),
         "})",
       ),
     ),
@@ -194,10 +196,10 @@ interface Method {
   readonly called: PackageFunction;
   readonly name: string;
   readonly result: string;
-  readonly holder: Holder;
+  readonly classSpec: ClassSpec;
 }
 
-function writeMethod(file: PythonFile, owner: string, { called, name, result, holder }: Method): Lines[] {
+function writeMethod(file: PythonFile, owner: string, { called, name, result, classSpec }: Method): Lines[] {
   const { pulumi, utilities } = file;
   const { outputs, returns, isPlain, token } = called;
   const own = resultOf(called, result);
@@ -207,14 +209,14 @@ function writeMethod(file: PythonFile, owner: string, { called, name, result, ho
       : undefined;
   const received = returns ? file.type(returns, "output") : outputs && `${owner}.${result}`;
   const type = lifted ? file.type(lifted.type, "output", { isOptional: !lifted.required }) : received;
-  let call = `${utilities}.call(${quote(token)}, ${holder.name}, ${givenValues(file, holder)}, __self__, ${received ?? "None"}, ${returns && returns.kind !== "object" ? "True" : "False"})`;
+  let call = `${utilities}.call(${quote(token)}, ${classSpec.name}, ${givenValues(file, classSpec)}, __self__, ${received ?? "None"}, ${returns && returns.kind !== "object" ? "True" : "False"})`;
   if (lifted) call += `.apply(lambda result: result.${own.attribute(lifted.name)})`;
   const body = !type ? call : isPlain ? `return ${utilities}.wait_for(${call})` : `return ${call}`;
   return [
     outputs && outputClass(file, own, false),
-    define(
+    defineFunction(
       name,
-      ["__self__", ...keywordsOf(file, holder, "args")],
+      ["__self__", ...keywordParameters(file, classSpec, "args")],
       !type ? "None" : isPlain ? type : `${pulumi}.Output[${type}]`,
       docstring(called),
       body,

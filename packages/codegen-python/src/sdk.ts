@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type GeneratedFile, type Module, pluginOf, quote, usageOf } from "@purlin/codegen-core";
 import type { ObjectType, Package } from "@purlin/schema";
-import { enumClass, type Holder, inputClass, outputClass, typedDict } from "./classes.js";
+import { enumClass, type ClassSpec, inputClass, outputClass, typedDict } from "./classes.js";
 import { HEADER, literal, PythonFile } from "./file.js";
 import { writeFunction } from "./function.js";
 import { attributeNames, layoutOf, type Shape } from "./layout.js";
@@ -37,7 +37,7 @@ function* filesOf(bound: Package, module: Module): Iterable<PythonFile> {
     else writeResource(file, member);
     yield file;
   }
-  const holderOf = (type: ObjectType, shape: Shape): Holder => {
+  const classSpecOf = (type: ObjectType, shape: Shape): ClassSpec => {
     const { description, deprecation, properties } = type;
     return {
       name: layout.objectName(type, shape),
@@ -56,12 +56,12 @@ function* filesOf(bound: Package, module: Module): Iterable<PythonFile> {
   }
   for (const type of module.objects) {
     for (const shape of layout.inputShapes(type)) {
-      const holder = holderOf(type, shape);
-      inputs.add(layout.hasDicts && typedDict(inputs, holder, shape), inputClass(inputs, holder, shape));
-      inputs.exported.push(holder.name, ...(layout.hasDicts ? [`${holder.name}Dict`] : []));
+      const classSpec = classSpecOf(type, shape);
+      inputs.add(layout.hasDicts && typedDict(inputs, classSpec, shape), inputClass(inputs, classSpec, shape));
+      inputs.exported.push(classSpec.name, ...(layout.hasDicts ? [`${classSpec.name}Dict`] : []));
     }
     if (!usageOf(type).output) continue;
-    outputs.add(outputClass(outputs, holderOf(type, "output"), true));
+    outputs.add(outputClass(outputs, classSpecOf(type, "output"), true));
     outputs.exported.push(layout.objectName(type, "output"));
   }
   yield* [enums, inputs, outputs];

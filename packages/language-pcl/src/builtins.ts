@@ -7,7 +7,7 @@ import type { BuiltinName, Expression, ExpressionOf } from "@purlin/pcl";
 import type { Session } from "./session.js";
 import {
   entriesOf,
-  merged,
+  combine,
   ProgramError,
   settle,
   type Settled,
@@ -19,7 +19,7 @@ import {
   type Value,
 } from "./values.js";
 
-const LONGEST_RANGE = 1_000_000;
+const MAX_RANGE_LENGTH = 1_000_000;
 
 class Arguments {
   constructor(
@@ -66,7 +66,7 @@ function fromBytes(bytes: Buffer): Value {
 }
 
 export function countTo(from: number, to: number, range: Range): number[] {
-  if (to - from > LONGEST_RANGE) throw new ProgramError(range, `a range has at most ${LONGEST_RANGE} numbers`);
+  if (to - from > MAX_RANGE_LENGTH) throw new ProgramError(range, `a range has at most ${MAX_RANGE_LENGTH} numbers`);
   return Array.from({ length: Math.max(to - from, 0) }, (_, at) => from + at);
 }
 
@@ -98,13 +98,13 @@ async function stackOutput(args: Arguments): Promise<Settled> {
     [stack.member("outputs"), stack.member("secretOutputNames"), args.value(1)].map(settle),
   );
   if (!outputs || !name || outputs.value === undefined || name.value === undefined)
-    return merged(undefined, outputs ? [outputs] : []);
+    return combine(undefined, outputs ? [outputs] : []);
   const key = toText(name.value, args.node.range);
   const isSecret = Array.isArray(secrets?.value) ? secrets.value.includes(key) : outputs.isSecret;
-  return merged(toMap(outputs.value, args.node.range).get(key) ?? null, [{ ...outputs, isSecret }, name]);
+  return combine(toMap(outputs.value, args.node.range).get(key) ?? null, [{ ...outputs, isSecret }, name]);
 }
 
-const marked =
+const setSecrecy =
   (isSecret: boolean) =>
   (args: Arguments): Value =>
     args.session.output(settle(args.value()).then((settled) => ({ ...settled, isSecret })));
@@ -167,8 +167,8 @@ const BUILTINS: Readonly<Record<Exclude<BuiltinName, "try" | "can">, (args: Argu
   organization: ({ session }) => session.request.organization,
   cwd: ({ session }) => session.job.programDirectory,
   rootDirectory: ({ session }) => session.job.rootDirectory,
-  secret: marked(true),
-  unsecret: marked(false),
+  secret: setSecrecy(true),
+  unsecret: setSecrecy(false),
   getOutput: (args) => args.session.output(stackOutput(args)),
   pulumiResourceName: (args) => args.as(toResource).name,
   pulumiResourceType: (args) => args.as(toResource).type,

@@ -7,7 +7,7 @@ export function fullKey(key: string, { project }: RunRequest): string {
   return key.includes(":") ? key : `${project}:${key}`;
 }
 
-/** Null if it is not set. */
+/** Reads a config value and converts it to its declared type. Returns null for an optional one that is not set. */
 export function readConfig(node: NodeOf<"config">, request: RunRequest): Value {
   const key = fullKey(node.logicalName, request);
   const text = getOwn(request.config, key);

@@ -6,7 +6,7 @@ import { callMethod, invoke } from "./invokes.js";
 import {
   areEqual,
   entriesOf,
-  merged,
+  combine,
   type Output,
   ProgramError,
   ResourceHandle,
@@ -18,7 +18,7 @@ import {
   type Value,
 } from "./values.js";
 
-/** It waits only for a plain method. All else that takes time is an output. */
+/** Evaluates an expression. Only a call of a plain method blocks: everything else that takes time returns an output. */
 export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
   const of = (part: Expression): Promise<Value> => evaluate(part, frame);
   const text = async (part: Expression): Promise<string> => toText(await of(part), part.range);
@@ -43,7 +43,7 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
     }
     case "index":
       return select(await of(node.source), await of(node.key), node);
-    case "present": {
+    case "nonNull": {
       const value = await of(node.value);
       if (value === null) throw new ProgramError(node.range, "this is null, and a value is needed");
       return value;
@@ -75,7 +75,7 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
       return session.output(recovered);
     }
     case "apply":
-      return applied(await Promise.all(node.inputs.map(({ value }) => of(value))), frame, (values) => {
+      return applyOutput(await Promise.all(node.inputs.map(({ value }) => of(value))), frame, (values) => {
         const inner = frame.inner();
         node.inputs.forEach(({ variable }, at) => inner.set(variable, values[at] ?? null));
         return evaluate(node.body, inner);
@@ -83,8 +83,8 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
   }
 }
 
-/** `work` runs once all the inputs are known, and in a preview perhaps never. */
-export function applied(
+/** Returns an output of `work`, which runs once all the inputs are known. In a preview it may never run. */
+export function applyOutput(
   inputs: readonly Value[],
   { session }: Frame,
   work: (values: Value[]) => Promise<Value>,
@@ -92,9 +92,9 @@ export function applied(
   return session.output(
     Promise.all(inputs.map(settle)).then(async (parts) => {
       const values = parts.map(({ value }) => value);
-      if (!values.every((value) => value !== undefined)) return merged(undefined, parts);
+      if (!values.every((value) => value !== undefined)) return combine(undefined, parts);
       const result = await settle(await work(values));
-      return merged(result.value, [...parts, result]);
+      return combine(result.value, [...parts, result]);
     }),
   );
 }
@@ -113,7 +113,7 @@ function convert(value: Value, { type, range }: Expression): Value {
   if (kind === "string") return toText(value, range);
   if (kind === "bool") return toBool(value, range);
   const number = toNumber(value, range);
-  if (kind === "int" && !Number.isInteger(number)) throw new ProgramError(range, "this is no whole number");
+  if (kind === "int" && !Number.isInteger(number)) throw new ProgramError(range, "this is not a whole number");
   return number;
 }
 

@@ -1,15 +1,16 @@
 // Runs the nodes of a program, from top to bottom.
 import { messageOf } from "@purlin/model";
-import type { NodeOf, Program, Variable } from "@purlin/pcl";
+import { type NodeOf, type Program, type Variable, variablesIn } from "@purlin/pcl";
 import { fromWireProperties } from "@purlin/protocol";
 import { countTo } from "./builtins.js";
 import { readConfig } from "./config.js";
-import { applied, evaluate } from "./evaluate.js";
+import { applyOutput, evaluate } from "./evaluate.js";
 import { Frame } from "./frame.js";
-import type { HookFacts } from "./hooks.js";
+import type { HookRequest } from "./hooks.js";
 import { evaluateInputs } from "./invokes.js";
 import { declare } from "./resources.js";
 import {
+  asSecret,
   entriesOf,
   Output,
   ProgramError,
@@ -23,9 +24,9 @@ import {
   toText,
   type Value,
 } from "./values.js";
-import { encodeProperties, plain } from "./wire.js";
+import { encodeProperties, toValue } from "./wire.js";
 
-/** Gives its outputs. `args` is undefined for the root program, which reads the stack's config. */
+/** Runs a program and returns its outputs. `args` is undefined for the root program, which reads the stack's config. */
 export async function execute(
   program: Program,
   frame: Frame,
@@ -71,36 +72,73 @@ async function repeat(node: NodeOf<"resource" | "component">, frame: Frame): Pro
   const name = frame.prefix + node.logicalName;
   if (!node.repeat) return create(node, name, frame);
   const { over, collection, key, value } = node.repeat;
-  async function createAll([given = null]: readonly Value[]): Promise<Value> {
+  async function createAll([given = null]: readonly Value[], secretElement?: Variable): Promise<Value> {
     const { range } = collection;
     if (over === "bool") return toBool(given, range) ? create(node, name, frame) : null;
+    const elements = over === "count" ? countTo(0, toNumber(given, range), range) : given;
     const made = new Map<string, Value>();
-    for (const [position, element] of entriesOf(
-      over === "count" ? countTo(0, toNumber(given, range), range) : given,
-      range,
-    ))
-      made.set(
-        String(position),
-        await create(node, `${name}-${position}`, frame.inner().set(key, position).set(value, element)),
-      );
+    for (const [position, element] of entriesOf(elements, range)) {
+      const inner = frame.inner().set(key, position).set(value, element);
+      made.set(String(position), await create(node, `${name}-${position}`, inner, secretElement));
+    }
     return over === "map" ? made : [...made.values()];
   }
   const given = await evaluate(collection, frame);
   if (!(given instanceof Output)) return createAll([given]);
-  const made = applied([given], frame, createAll);
-  frame.session.require(made.settled());
+  // The binder has dealt with a collection that it knew to be secret. Any other output may be secret too.
+  const mayBecomeSecret = !node.repeat.isSecret && over !== "count";
+  const made = applyOutput([given], frame, async (values) =>
+    createAll(values, mayBecomeSecret && (await given.settled()).isSecret ? value : undefined),
+  );
+  frame.session.mustSucceed(made.settled());
   return made;
 }
 
-async function create(node: NodeOf<"resource" | "component">, name: string, frame: Frame): Promise<ResourceHandle> {
+/** Marks the inputs that use `variable` as secret. */
+function markSecretInputs(
+  node: NodeOf<"resource" | "component">,
+  inputs: Map<string, Value>,
+  variable: Variable,
+): void {
+  const mustBePlain = (name: string): boolean | undefined =>
+    node.kind === "resource"
+      ? node.schema.inputs.some((it) => it.name === name && it.type.plain)
+      : node.program?.nodes.some(
+          (it) => it.kind === "config" && it.logicalName === name && it.variable.type.kind !== "output",
+        );
+  for (const { name, value } of node.inputs.filter((input) => variablesIn(input.value).has(variable))) {
+    if (mustBePlain(name))
+      throw new ProgramError(
+        value.range,
+        `the range is secret, and "${name}" takes a plain value`,
+        "Put secret(…) around the range to pass its elements as secrets, or unsecret(…) to pass them in plain.",
+      );
+    inputs.set(name, asSecret(inputs.get(name) ?? null));
+  }
+}
+
+/** Declares one resource or component. `secretElement` is the variable for `range.value`, if the range is secret. */
+async function create(
+  node: NodeOf<"resource" | "component">,
+  name: string,
+  frame: Frame,
+  secretElement?: Variable,
+): Promise<ResourceHandle> {
   const inputs = await evaluateInputs(node.inputs, (part) => evaluate(part, frame));
+  if (secretElement) markSecretInputs(node, inputs, secretElement);
   if (node.kind === "resource") return declare(node, name, inputs, frame);
   const { program } = node;
-  const late = new Set(
+  const deferredInputs = new Set(
     program?.nodes.flatMap((each) => (each.kind === "config" && each.isDeferred ? each.logicalName : [])),
   );
   const members = new Map<string, Output>();
-  const handle = await declare(node, name, new Map([...inputs].filter(([key]) => !late.has(key))), frame, members);
+  const handle = await declare(
+    node,
+    name,
+    new Map([...inputs].filter(([key]) => !deferredInputs.has(key))),
+    frame,
+    members,
+  );
   handle.children = [];
   const inner = new Frame(frame.session, handle, `${name}-`);
   const outputs = program ? await execute(program, inner, inputs) : new Map<string, Value>();
@@ -109,7 +147,7 @@ async function create(node: NodeOf<"resource" | "component">, name: string, fram
   return handle;
 }
 
-/** One that comes from a resource that has failed is left out. */
+/** Registers the outputs of the stack or a component, leaving out those that come from a failed resource. */
 export function registerOutputs(outputs: ReadonlyMap<string, Value>, { session, owner }: Frame): void {
   async function register(): Promise<void> {
     const encoded = await Promise.all(
@@ -125,16 +163,16 @@ export function registerOutputs(outputs: ReadonlyMap<string, Value>, { session, 
     };
     await session.call((call) => session.monitor.registerResourceOutputs(request, call));
   }
-  session.require(register());
+  session.mustSucceed(register());
 }
 
-/** The value of a hook is its name. */
+/** Registers a hook with the monitor. Returns its name, which is the value of the hook's variable. */
 async function registerHook(node: NodeOf<"hook">, frame: Frame): Promise<string> {
   const { session } = frame;
   const name = frame.prefix + node.logicalName;
-  async function command(facts: HookFacts): Promise<string[]> {
-    const { urn, id, name: own, type, newInputs = {}, oldInputs = {}, newOutputs = {}, oldOutputs = {} } = facts;
-    const args = plain(
+  async function command(hookRequest: HookRequest): Promise<string[]> {
+    const { urn, id, name: own, type, newInputs = {}, oldInputs = {}, newOutputs = {}, oldOutputs = {} } = hookRequest;
+    const args = toValue(
       fromWireProperties({ urn, id, name: own, type, newInputs, oldInputs, newOutputs, oldOutputs }),
       session,
     );

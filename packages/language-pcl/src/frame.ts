@@ -2,14 +2,14 @@ import type { Variable } from "@purlin/pcl";
 import type { Session } from "./session.js";
 import type { ResourceHandle, Value } from "./values.js";
 
-/** The variables that an expression sees, and the stack or the component that it is in. */
+/** The variables in scope for an expression, and the stack or component that it belongs to. */
 export class Frame {
   readonly #values = new Map<Variable, Value>();
 
   constructor(
     readonly session: Session,
     readonly owner: ResourceHandle,
-    /** What the names of its resources begin with. */
+    /** The prefix of the names of the resources that are declared in it. */
     readonly prefix: string,
     readonly outer?: Frame,
   ) {}

@@ -1,4 +1,4 @@
-// Hooks, which the engine calls back.
+// Serves the callbacks through which the engine runs a program's hooks.
 import { tool, type Job } from "@purlin/language-kit";
 import { messageOf } from "@purlin/model";
 import { describeExit, exitOf, startProcess } from "@purlin/plugin-kit";
@@ -11,7 +11,7 @@ import {
   ResourceHookResponse,
 } from "@purlin/protocol/pulumi/resource";
 
-export type HookFacts = Partial<ResourceHookRequest> & Pick<ErrorHookRequest, "urn" | "id" | "name" | "type">;
+export type HookRequest = Partial<ResourceHookRequest> & Pick<ErrorHookRequest, "urn" | "id" | "name" | "type">;
 
 export class Hooks {
   readonly #callbacks: ((request: Uint8Array) => Promise<Uint8Array>)[] = [];
@@ -22,9 +22,9 @@ export class Hooks {
     readonly network: Network,
   ) {}
 
-  async add(on: "resource" | "error", command: (facts: HookFacts) => Promise<string[]>): Promise<Callback> {
-    const run = async (facts: HookFacts): Promise<string> => {
-      const [program = "", ...args] = await command(facts);
+  async add(on: "resource" | "error", command: (hookRequest: HookRequest) => Promise<string[]>): Promise<Callback> {
+    const run = async (hookRequest: HookRequest): Promise<string> => {
+      const [program = "", ...args] = await command(hookRequest);
       const exit = await exitOf(
         await startProcess({ ...tool(this.job, program, ...args), output: this.job.output }),
         this.job.signal,

@@ -17,14 +17,14 @@ import type { Frame } from "./frame.js";
 import { type Evaluate, OptionReader, providerReference } from "./options.js";
 import { pluginFields, withDefaults } from "./packages.js";
 import type { Session } from "./session.js";
-import { merged, ProgramError, type Settled, toResource, toText, type Value } from "./values.js";
+import { combine, ProgramError, type Settled, toResource, toText, type Value } from "./values.js";
 import { ACCEPTS, decode, encodeProperties } from "./wire.js";
 
 export async function evaluateInputs(inputs: readonly Input[], of: Evaluate): Promise<Map<string, Value>> {
   return new Map(await Promise.all(inputs.map(async ({ name, value }) => [name, await of(value)] as const)));
 }
 
-function refused(called: PackageFunction, range: Range): (error: unknown) => never {
+function throwCallError(called: PackageFunction, range: Range): (error: unknown) => never {
   return (error) => {
     throw new ProgramError(range, `${called.token} has failed: ${messageOf(error)}`);
   };
@@ -32,10 +32,10 @@ function refused(called: PackageFunction, range: Range): (error: unknown) => nev
 
 function check(failures: readonly CheckFailure[], called: PackageFunction, range: Range): void {
   if (failures.length > 0)
-    refused(called, range)(failures.map(({ property, reason }) => `${property}: ${reason}`).join("; "));
+    throwCallError(called, range)(failures.map(({ property, reason }) => `${property}: ${reason}`).join("; "));
 }
 
-/** A result that is no object comes as the only property of one. */
+/** Decodes a function's result. One that is not an object arrives as the only property of an object. */
 function resultOf(
   result: PropertyMap,
   { returns }: PackageFunction,
@@ -52,8 +52,8 @@ export async function invoke(node: ExpressionOf<"invoke">, of: Evaluate, { sessi
   async function perform(): Promise<Settled> {
     const { properties, dependencies: used } = await encodeProperties(args);
     const dependencies = [...new Set([...used, ...(await read.dependencies(options.dependsOn))])];
-    const marks = { value: undefined, isSecret: containsSecrets(properties), dependencies };
-    if (containsUnknowns(properties)) return marks;
+    const unknownResult = { value: undefined, isSecret: containsSecrets(properties), dependencies };
+    if (containsUnknowns(properties)) return unknownResult;
     const plugin = await pluginFields(called.package, session);
     const request = {
       ...ACCEPTS,
@@ -66,10 +66,12 @@ export async function invoke(node: ExpressionOf<"invoke">, of: Evaluate, { sessi
       version: (await read.as(options.version, toText)) ?? plugin.version,
       pluginDownloadURL: (await read.as(options.pluginDownloadURL, toText)) ?? plugin.pluginDownloadURL,
     };
-    const reply = await session.call((call) => session.monitor.invoke(request, call)).catch(refused(called, range));
+    const reply = await session
+      .call((call) => session.monitor.invoke(request, call))
+      .catch(throwCallError(called, range));
     check(reply.failures, called, range);
     const result = resultOf(fromWireProperties(reply.return), called, [], session);
-    return reply.unknown ? marks : merged(result.value, [marks, result]);
+    return reply.unknown ? unknownResult : combine(result.value, [unknownResult, result]);
   }
   return session.output(perform());
 }
@@ -88,11 +90,13 @@ export async function callMethod(node: ExpressionOf<"call">, of: Evaluate, { ses
       provider: await providerReference(isProviderType(self.type) ? self : self.provider),
       acceptsByteString: true,
     };
-    const reply = await session.call((call) => session.monitor.call(request, call)).catch(refused(called, range));
+    const reply = await session
+      .call((call) => session.monitor.call(request, call))
+      .catch(throwCallError(called, range));
     check(reply.failures, called, range);
     const urns = Object.values(reply.returnDependencies).flatMap((each) => each.urns);
     const result = fromWireProperties(reply.return);
-    // A provider whose config is unknown gives nothing.
+    // In a preview, a provider whose config is unknown returns an empty result.
     if (session.request.dryRun && Object.keys(result).length === 0)
       return { value: undefined, isSecret: false, dependencies: urns };
     return resultOf(result, called, urns, session);
@@ -102,6 +106,6 @@ export async function callMethod(node: ExpressionOf<"call">, of: Evaluate, { ses
   if (value !== undefined && !isSecret) return value;
   throw new ProgramError(
     range,
-    `${called.token} has to give a plain value, and gave ${isSecret ? "a secret" : "an unknown"}`,
+    `${called.token} has to return a plain value, and returned ${isSecret ? "a secret" : "an unknown"}`,
   );
 }

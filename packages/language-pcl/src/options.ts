@@ -1,4 +1,4 @@
-// Resource options, as the monitor takes them.
+// Evaluates resource options into the fields of the monitor's requests.
 import type { Range } from "@purlin/hcl";
 import { UNKNOWN_SENTINELS } from "@purlin/model";
 import type { Alias, Expression, ResourceOptions } from "@purlin/pcl";
@@ -14,7 +14,7 @@ import { encode } from "./wire.js";
 
 export type Evaluate = (node: Expression) => Promise<Value>;
 
-/** Each of its methods gives undefined for an option that is not set. */
+/** Evaluates options. A method returns undefined, or an empty list, for an option that is not set. */
 export class OptionReader {
   constructor(readonly of: Evaluate) {}
 
@@ -37,10 +37,10 @@ export class OptionReader {
     if (!node) return [];
     const { value = [], dependencies } = await settle(await this.of(node));
     const resources = toList(value, node.range).map((item) => toResource(item, node.range));
-    return [...dependencies, ...(await urnsBehind(resources))];
+    return [...dependencies, ...(await dependencyUrns(resources))];
   }
 
-  /** Null is the default provider. */
+  /** Evaluates the option `provider`. Null selects the default provider. */
   provider(node: Expression | undefined): Promise<ResourceHandle | undefined> {
     return this.as(node, (value, range) => (value === null ? undefined : toResource(value, range)));
   }
@@ -57,9 +57,9 @@ export class OptionReader {
   }
 }
 
-async function urnsBehind(resources: readonly ResourceHandle[]): Promise<string[]> {
+async function dependencyUrns(resources: readonly ResourceHandle[]): Promise<string[]> {
   const all = resources.map(async ({ identity, children }) =>
-    children ? urnsBehind(children) : [(await identity).urn],
+    children ? dependencyUrns(children) : [(await identity).urn],
   );
   return (await Promise.all(all)).flat();
 }
@@ -73,17 +73,25 @@ async function aliasOf(alias: Alias, read: OptionReader): Promise<WireAlias> {
   const urn = await read.as(alias.urn, toText);
   const parent = await read.urn(alias.parent);
   if (urn !== undefined) return { alias: { $case: "urn", value: urn } };
-  const orphan = (await read.as(alias.noParent, toBool)) ? ({ $case: "noParent", value: true } as const) : undefined;
+  const rootParent = (await read.as(alias.noParent, toBool))
+    ? ({ $case: "noParent", value: true } as const)
+    : undefined;
   const [name = "", type = ""] = [await read.as(alias.name, toText), await read.as(alias.type, toText)];
   return {
     alias: {
       $case: "spec",
-      value: { name, type, stack: "", project: "", parent: parent ? { $case: "parentUrn", value: parent } : orphan },
+      value: {
+        name,
+        type,
+        stack: "",
+        project: "",
+        parent: parent ? { $case: "parentUrn", value: parent } : rootParent,
+      },
     },
   };
 }
 
-/** All but `parent` and `provider`. What is not set is left out. */
+/** Evaluates every option except `parent` and `provider`. Options that are not set are left out. */
 export async function optionFields(
   options: ResourceOptions,
   read: OptionReader,

@@ -1,5 +1,5 @@
-// Declares resources to the engine.
-import { replacingPaths } from "@purlin/codegen-core";
+// Registers and reads resources through the monitor.
+import { replaceOnChangesPaths } from "@purlin/codegen-core";
 import { messageOf, providerType, UNKNOWN_SENTINELS } from "@purlin/model";
 import type { NodeOf } from "@purlin/pcl";
 import { fromWireProperties } from "@purlin/protocol";
@@ -20,12 +20,15 @@ import {
   toText,
   type Value,
 } from "./values.js";
-import { ACCEPTS, encodeProperties, memberOf, type Registered } from "./wire.js";
+import { ACCEPTS, encodeProperties, memberOf, type ResourceState } from "./wire.js";
 
 type Declared = NodeOf<"resource" | "component">;
-type Outcome = Registered & { readonly hasFailed?: boolean };
+type Outcome = ResourceState & { readonly hasFailed?: boolean };
 
-/** `members` stands in for the outputs that the engine has, of a component that runs here. */
+/**
+ * Starts registering a resource and returns its handle. For a component of this program, `members` has the outputs,
+ * which are then not read from the engine's response.
+ */
 export async function declare(
   node: Declared,
   name: string,
@@ -44,10 +47,10 @@ export async function declare(
     const request = { ...base, parent: (await parent.identity).urn, provider: await providerReference(provider) };
     return node.kind === "resource"
       ? registerResource(node, request, inputs, frame)
-      : send(node, request, inputs, frame);
+      : sendRegistration(node, request, inputs, frame);
   }
   const outcome = register();
-  session.require(outcome);
+  session.mustSucceed(outcome);
   const member = (key: string): Output =>
     members?.get(key) ??
     new Output(
@@ -71,7 +74,7 @@ function schemaOptions(schema: Resource, request: Partial<RegisterResourceReques
     custom: schema.kind !== "component",
     remote: schema.kind === "component",
     aliases: [...(request.aliases ?? []), ...earlier],
-    replaceOnChanges: [...new Set([...(request.replaceOnChanges ?? []), ...replacingPaths(schema)])],
+    replaceOnChanges: [...new Set([...(request.replaceOnChanges ?? []), ...replaceOnChangesPaths(schema)])],
     additionalSecretOutputs: [...new Set([...(request.additionalSecretOutputs ?? []), ...secrets])],
   };
 }
@@ -87,26 +90,31 @@ async function registerResource(
   const request = { ...(await pluginFields(schema.package, session)), ...given, ...schemaOptions(schema, given) };
   if (schema.token === "pulumi:pulumi:StackReference") {
     const stack = inputs.get("name") ?? given.name ?? "";
-    return lookUp(node, request, stack, new Map([["name", stack]]), frame);
+    return readExisting(node, request, stack, new Map([["name", stack]]), frame);
   }
   if (node.id)
-    return lookUp(
+    return readExisting(
       node,
       request,
       await evaluate(node.id, frame),
       withSecrets(new Map(inputs), schema.state ?? []),
       frame,
     );
-  return send(node, request, withSecrets(withDefaults(inputs, schema.inputs, session), schema.inputs), frame);
+  return sendRegistration(
+    node,
+    request,
+    withSecrets(withDefaults(inputs, schema.inputs, session), schema.inputs),
+    frame,
+  );
 }
 
-function failed({ range }: Declared, name: string | undefined): (error: unknown) => never {
+function throwRegistrationError({ range }: Declared, name: string | undefined): (error: unknown) => never {
   return (error) => {
     throw new ProgramError(range, `${name} cannot be declared: ${messageOf(error)}`);
   };
 }
 
-async function send(
+async function sendRegistration(
   node: Declared,
   given: Partial<RegisterResourceRequest>,
   inputs: ReadonlyMap<string, Value>,
@@ -124,7 +132,7 @@ async function send(
   };
   const reply = await session
     .call((call) => session.monitor.registerResource(request, call))
-    .catch(failed(node, given.name));
+    .catch(throwRegistrationError(node, given.name));
   return {
     urn: reply.urn,
     id: given.custom ? reply.id : undefined,
@@ -136,7 +144,7 @@ async function send(
   };
 }
 
-async function lookUp(
+async function readExisting(
   node: Declared,
   given: Partial<RegisterResourceRequest>,
   wanted: Value,
@@ -153,7 +161,7 @@ async function lookUp(
   };
   const reply = await session
     .call((call) => session.monitor.readResource(request, call))
-    .catch(failed(node, given.name));
+    .catch(throwRegistrationError(node, given.name));
   return {
     urn: reply.urn,
     id,

@@ -16,7 +16,7 @@ import { known, Output, ProgramError, ResourceFailure, ResourceHandle } from "./
 
 export async function runProgram(job: Job, request: RunRequest, network: Network): Promise<Partial<RunResponse>> {
   const source = directorySource(job.programDirectory);
-  // An empty program would delete everything.
+  // Running a folder with no program would delete every resource.
   if ((await source("")).size === 0)
     throw new PurlinError("PROGRAM_NOT_FOUND", `there are no .pp files in ${job.programDirectory}`);
   if (job.announceDebugger) throw new PurlinError("COMMAND_UNSUPPORTED", "there is no debugger for PCL");
@@ -37,8 +37,8 @@ export async function runProgram(job: Job, request: RunRequest, network: Network
       createClient(EngineDefinition, engine),
       hooks,
     );
-    session.require(runStack(project.root, session));
-    return await conclude(session);
+    session.mustSucceed(runStack(project.root, session));
+    return await awaitResult(session);
   } finally {
     await hooks.close();
     monitor.close();
@@ -61,9 +61,9 @@ async function runStack(program: Program, session: Session): Promise<void> {
   registerOutputs(await execute(program, frame), frame);
 }
 
-/** Only a program that has declared everything succeeds, since what it has not declared gets deleted. */
-async function conclude(session: Session): Promise<Partial<RunResponse>> {
-  const { failures, isStuck } = await session.quiet();
+/** Waits for the program to end. It succeeds only if all its work has, because undeclared resources get deleted. */
+async function awaitResult(session: Session): Promise<Partial<RunResponse>> {
+  const { failures, isStuck } = await session.waitUntilIdle();
   const own = failures.filter((error) => !(error instanceof ResourceFailure));
   if (session.job.signal.aborted || (failures.length > 0 && own.length === 0)) return { bail: true };
   if (own.length > 0) return { error: [...new Set(own.map(describe))].join("\n\n") };

@@ -1,4 +1,4 @@
-// One run: its calls to the engine, the work that is under way, and what has gone wrong.
+// The state of one run: its calls to the engine, its unfinished work, and its failures.
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Job } from "@purlin/language-kit";
@@ -22,31 +22,33 @@ export class Session {
     readonly engine: Client<typeof EngineDefinition>,
     readonly hooks: Hooks,
   ) {
-    // Each call that is under way listens to it.
+    // Every call in flight adds a listener to the signal, so Node's warning about leaks would be wrong.
     setMaxListeners(0, job.signal);
   }
 
-  /** Everything that takes time goes through here, so with no call under way the program has ended or is stuck. */
+  /**
+   * Tracks a call to the engine. All waiting goes through here, so with no call in flight the program is done or stuck.
+   */
   call<T>(start: (options: { signal: AbortSignal }) => Promise<T>): Promise<T> {
     const call = start({ signal: this.job.signal }).finally(() => this.#calls.delete(call));
     this.#calls.add(call);
     return call;
   }
 
-  /** The program is complete only if this succeeds. */
-  require(work: Promise<unknown>): void {
+  /** Adds work without which the program is incomplete. If it fails or never ends, the run fails. */
+  mustSucceed(work: Promise<unknown>): void {
     this.#unfinished++;
     void work.catch((error: unknown) => this.#failures.add(error)).finally(() => this.#unfinished--);
   }
 
-  /** Its failure is the program's if nothing else waits for it. */
+  /** Creates an output whose failure fails the run, unless something awaits it and so takes over the error. */
   output(settled: Promise<Settled>): Output {
     const output = new Output(settled);
     settled.catch((error: unknown) => this.#failedOutputs.set(output, error));
     return output;
   }
 
-  async quiet(): Promise<{ failures: unknown[]; isStuck: boolean }> {
+  async waitUntilIdle(): Promise<{ failures: unknown[]; isStuck: boolean }> {
     do {
       await Promise.allSettled(this.#calls);
       await nextTurn();

@@ -6,15 +6,15 @@ export type Value = Data | Output | ResourceHandle | Value[] | Map<string, Value
 type Data = null | boolean | number | string | Asset | Archive | ByteString;
 
 export interface Settled {
-  /** Undefined while it is unknown. There is no output in it. */
+  /** The value, with no outputs left in it. Undefined if it is unknown. */
   readonly value: Value | undefined;
   readonly isSecret: boolean;
-  /** URNs. */
+  /** The URNs of the resources that it depends on. */
   readonly dependencies: readonly string[];
 }
 
 export class Output {
-  /** Something waits for it, and so answers for its failure. */
+  /** Whether something has awaited it, and is therefore responsible for reporting its failure. */
   isAwaited = false;
   readonly #settled: Promise<Settled>;
 
@@ -31,28 +31,28 @@ export class Output {
 
 export interface Identity {
   readonly urn: string;
-  /** Undefined for a component, and empty while it is unknown. */
+  /** Undefined for a component, and empty if it is not known yet. */
   readonly id: string | undefined;
 }
 
 export class ResourceHandle {
-  /** Set for a component of this program, on which nothing can depend but through what is in it. */
+  /** The children of a component of this program. Depending on such a component means depending on its children. */
   children: ResourceHandle[] | undefined;
 
   constructor(
     readonly type: string,
     readonly name: string,
-    /** A resource that has failed still has its URN. */
+    /** Resolves even if the resource has failed, since it still has a URN. */
     readonly identity: Promise<Identity>,
     readonly member: (name: string) => Output,
-    /** What its methods are called with. */
+    /** The provider for its method calls, and for its children of the same package. */
     readonly provider?: ResourceHandle,
   ) {
     identity.catch(() => undefined);
   }
 }
 
-/** A mistake of the program. Its message never has a value in it, since that may be a secret. */
+/** An error in the user's program. The message never includes a value, since that may be a secret. */
 export class ProgramError extends Error {
   constructor(
     readonly range: Range,
@@ -63,30 +63,35 @@ export class ProgramError extends Error {
   }
 }
 
-/** The engine has reported it. */
+/** A resource has failed. The engine has reported that already, so the host does not. */
 export class ResourceFailure extends Error {}
 
 export function known(value: Value): Settled {
   return { value, isSecret: false, dependencies: [] };
 }
 
-/** With the marks of all the parts. */
-export function merged(value: Value | undefined, parts: readonly Settled[]): Settled {
+/** Returns `value` with the dependencies of all `parts`. It is secret if any part is. */
+export function combine(value: Value | undefined, parts: readonly Settled[]): Settled {
   const dependencies = [...new Set(parts.flatMap((part) => part.dependencies))];
   return { value, isSecret: parts.some((part) => part.isSecret), dependencies };
 }
 
-/** Waits for every output in it. */
+/** Waits for every output in a value. */
 export async function settle(value: Value): Promise<Settled> {
   if (value instanceof Output) return value.settled();
   if (!Array.isArray(value) && !(value instanceof Map)) return known(value);
   const parts = await Promise.all([...value.values()].map(settle));
   const values = parts.map((part) => part.value);
-  if (!values.every((each) => each !== undefined)) return merged(undefined, parts);
-  return merged(
+  if (!values.every((each) => each !== undefined)) return combine(undefined, parts);
+  return combine(
     Array.isArray(value) ? values : new Map([...value.keys()].map((key, at) => [key, values[at] ?? null])),
     parts,
   );
+}
+
+/** Returns a secret output of a value. Null stays plain, since it stands for an input that is not set. */
+export function asSecret(value: Value): Output {
+  return new Output(settle(value).then((settled) => ({ ...settled, isSecret: settled.value !== null })));
 }
 
 export function areEqual(a: Value | undefined, b: Value | undefined): boolean {
@@ -99,13 +104,13 @@ export function areEqual(a: Value | undefined, b: Value | undefined): boolean {
 
 export function toText(value: Value | undefined, range: Range): string {
   if (typeof value === "string" || typeof value === "number" || typeof value === "boolean") return String(value);
-  throw new ProgramError(range, `this is ${value === null ? "null" : "no string"}, and a string is needed`);
+  throw new ProgramError(range, value === null ? "this is null, and a string is needed" : "this is not a string");
 }
 
 export function toNumber(value: Value | undefined, range: Range): number {
   const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
   if (typeof number === "number" && Number.isFinite(number)) return number;
-  throw new ProgramError(range, "this is no number");
+  throw new ProgramError(range, "this is not a number");
 }
 
 export function toBool(value: Value | undefined, range: Range): boolean {
@@ -116,17 +121,17 @@ export function toBool(value: Value | undefined, range: Range): boolean {
 
 export function toList(value: Value | undefined, range: Range): Value[] {
   if (Array.isArray(value)) return value;
-  throw new ProgramError(range, "this is no list");
+  throw new ProgramError(range, "this is not a list");
 }
 
 export function toMap(value: Value | undefined, range: Range): Map<string, Value> {
   if (value instanceof Map) return value;
-  throw new ProgramError(range, "this is no map");
+  throw new ProgramError(range, "this is not a map");
 }
 
 export function toResource(value: Value | undefined, range: Range): ResourceHandle {
   if (value instanceof ResourceHandle) return value;
-  throw new ProgramError(range, "this is no resource");
+  throw new ProgramError(range, "this is not a resource");
 }
 
 export function entriesOf(value: Value | undefined, range: Range): (readonly [string | number, Value])[] {

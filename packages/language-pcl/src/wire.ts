@@ -1,4 +1,4 @@
-// Values on their way to the engine, and back.
+// Encodes values for the engine, and decodes its responses.
 import {
   asUrn,
   containsSecrets,
@@ -23,9 +23,9 @@ import { known, Output, ResourceHandle, type Settled, type Value } from "./value
 export const ACCEPTS = { acceptResources: true, acceptsByteString: true } as const;
 
 export interface Encoding {
-  /** A component is told which resources each value came from. */
+  /** Whether to send outputs as output values, which tell a remote component where each value came from. */
   readonly keepsOutputs: boolean;
-  /** Gathers URNs. */
+  /** Collects the URNs that the value depends on. */
   readonly dependencies: Set<string>;
 }
 
@@ -76,13 +76,13 @@ export async function encodeProperties(values: ReadonlyMap<string, Value>, keeps
   };
 }
 
-/** A value with a secret or an unknown anywhere in it is that as a whole. */
+/** Decodes a value from the engine. A secret or an unknown anywhere in it makes the whole value secret or unknown. */
 export function decode(value: PropertyValue, dependencies: readonly string[], session: Session): Settled {
   const isSecret = containsSecrets(value);
-  return { value: hasUnknowns(value) ? undefined : plain(revealSecrets(value), session), isSecret, dependencies };
+  return { value: hasUnknowns(value) ? undefined : toValue(revealSecrets(value), session), isSecret, dependencies };
 }
 
-/** A resource whose ID is unknown is still known itself. */
+/** Whether a value has an unknown in it. A resource reference with an unknown ID does not count. */
 function hasUnknowns(value: PropertyValue): boolean {
   return someValue(
     value,
@@ -90,25 +90,25 @@ function hasUnknowns(value: PropertyValue): boolean {
   );
 }
 
-export function plain(value: PropertyValue, session: Session): Value {
-  if (isList(value)) return value.map((item) => plain(item, session));
-  if (isPropertyMap(value)) return new Map(Object.entries(value).map(([key, item]) => [key, plain(item, session)]));
-  if (value instanceof OutputValue || value instanceof Secret) return plain(value.value ?? null, session);
-  if (value instanceof ResourceReference) return referenced(value, session);
+export function toValue(value: PropertyValue, session: Session): Value {
+  if (isList(value)) return value.map((item) => toValue(item, session));
+  if (isPropertyMap(value)) return new Map(Object.entries(value).map(([key, item]) => [key, toValue(item, session)]));
+  if (value instanceof OutputValue || value instanceof Secret) return toValue(value.value ?? null, session);
+  if (value instanceof ResourceReference) return handleOfReference(value, session);
   return value instanceof Unknown ? null : value;
 }
 
-export interface Registered {
+export interface ResourceState {
   readonly urn: string;
   readonly id: string | undefined;
   readonly outputs: PropertyMap;
-  /** What is missing from the outputs is unknown, and not null. */
+  /** If true, a property that is missing from `outputs` is unknown. Otherwise it is null. */
   readonly isPartial: boolean;
   readonly byProperty?: Readonly<Record<string, { readonly urns: readonly string[] }>>;
   readonly secrets?: readonly string[];
 }
 
-export function memberOf(registered: Registered, name: string, session: Session): Settled {
+export function memberOf(registered: ResourceState, name: string, session: Session): Settled {
   const { urn, id, outputs, isPartial, byProperty, secrets } = registered;
   const dependencies = [urn, ...(getOwn(byProperty, name)?.urns ?? [])];
   if (name === "urn") return { ...known(urn), dependencies };
@@ -117,9 +117,12 @@ export function memberOf(registered: Registered, name: string, session: Session)
   return secrets?.includes(name) ? { ...settled, isSecret: true } : settled;
 }
 
-/** Its state is fetched at once, as the SDKs do it, so that a stack has the same providers in every language. */
-function referenced({ urn, id }: ResourceReference, session: Session): ResourceHandle {
-  async function fetch(): Promise<Registered> {
+/**
+ * Returns a handle for a resource reference. Its state is fetched at once, as the SDKs do, so that a stack ends up with
+ * the same providers in every language.
+ */
+function handleOfReference({ urn, id }: ResourceReference, session: Session): ResourceHandle {
+  async function fetch(): Promise<ResourceState> {
     const request = { tok: "pulumi:pulumi:getResource", args: { urn }, ...ACCEPTS };
     const { state } = fromWireProperties(
       (await session.call((options) => session.monitor.invoke(request, options))).return,
@@ -128,7 +131,7 @@ function referenced({ urn, id }: ResourceReference, session: Session): ResourceH
   }
   const { type, name } = parseUrn(urn);
   const fetched = fetch();
-  session.require(fetched);
+  session.mustSucceed(fetched);
   const member = (key: string): Output => new Output(fetched.then((registered) => memberOf(registered, key, session)));
   return new ResourceHandle(type, name, Promise.resolve({ urn, id }), member);
 }

@@ -1,4 +1,4 @@
-// Makes expressions, and keeps outputs away from all that cannot take them.
+// Builds bound expressions, and wraps operations on outputs in `apply`.
 import type { Range } from "@purlin/hcl";
 import type { ApplyInput, BuiltinName, Entry, Expression, Item, Variable } from "./model/expression.js";
 import type { Type } from "./model/type.js";
@@ -6,7 +6,7 @@ import {
   BOOL,
   commonType,
   DYNAMIC,
-  holdsOutput,
+  containsOutput,
   INT,
   mapOf,
   NULL,
@@ -24,7 +24,7 @@ export function literal(value: null | boolean | number | string, range: Range): 
   return { kind: "literal", value, type, range };
 }
 
-/** Stands for what has been reported, and fits anywhere so that nothing more is. */
+/** A placeholder for an expression with a reported error. It is accepted anywhere, so it causes no further errors. */
 export function invalid(range: Range): Expression {
   return { kind: "builtin", name: "notImplemented", args: [], expandsFinal: false, type: DYNAMIC, range };
 }
@@ -53,7 +53,7 @@ export function keyOf({ key }: Entry): string | undefined {
   return key.kind === "literal" && typeof key.value === "string" ? key.value : undefined;
 }
 
-/** No key may be an output. One with a computed key is a map. */
+/** Builds an object, or a map if a key is computed. The keys must not be outputs. */
 export function object(entries: readonly Entry[], range: Range): Expression {
   if (entries.every((entry) => keyOf(entry) !== undefined))
     return { kind: "object", entries, type: objectOf(entries.map((it) => [keyOf(it) ?? "", it.value.type])), range };
@@ -81,15 +81,15 @@ export function asOutput(value: Expression): Expression {
     : { kind: "output", value, type: outputOf(value.type), range: value.range };
 }
 
-/** For an optional value that is no output. */
-export function present(value: Expression): Expression {
+/** Asserts that an optional value is not null. The value must not be an output. */
+export function assertNonNull(value: Expression): Expression {
   if (value.type.kind !== "optional") return value;
   if (value.kind === "member" && value.source.type.kind === "optional") {
-    const source = present(value.source);
+    const source = assertNonNull(value.source);
     const type = (source.type.kind === "object" && source.type.properties.get(value.name)) || value.type;
-    return present({ ...value, source, type });
+    return assertNonNull({ ...value, source, type });
   }
-  return { kind: "present", value, type: value.type.element, range: value.range };
+  return { kind: "nonNull", value, type: value.type.element, range: value.range };
 }
 
 export function apply(inputs: readonly ApplyInput[], result: Expression): Expression {
@@ -97,18 +97,18 @@ export function apply(inputs: readonly ApplyInput[], result: Expression): Expres
   if (!only) return result;
   if (!second && result.kind === "reference" && result.variable === only.variable)
     return { ...only.value, ...(result.target && { target: result.target }) };
-  const body = holdsOutput(result.type) ? asOutput(result) : result;
+  const body = containsOutput(result.type) ? asOutput(result) : result;
   return { kind: "apply", inputs, body, type: outputOf(body.type), range: result.range };
 }
 
-/** Gives `make` the operands without the outputs in them, and puts one `apply` around what it makes. */
+/** Calls `make` with the resolved values of the operands, and wraps its result in one `apply` over their outputs. */
 export function lift<const T extends readonly Expression[]>(
   operands: T,
   make: (...values: { -readonly [K in keyof T]: Expression }) => Expression,
 ): Expression {
   const inputs = new Map<Variable, ApplyInput>();
   function open(node: Expression): Expression {
-    if (!holdsOutput(node.type)) return node;
+    if (!containsOutput(node.type)) return node;
     if (node.kind === "output") return open(node.value);
     if (node.kind === "tuple" || node.kind === "object")
       return { ...mapChildren(node, open), type: resolved(node.type) };
@@ -126,7 +126,10 @@ export function lift<const T extends readonly Expression[]>(
 
 const parameters = new WeakMap<Variable, Map<string, Variable>>();
 
-/** One variable, or one member of it, always has the same parameter, so that an `apply` waits for it once. */
+/**
+ * Returns the `apply` parameter for an output. The same variable or property always gets the same one, so that an
+ * `apply` lists it only once.
+ */
 function parameterFor(node: Expression): Variable {
   const [root, member] = node.kind === "member" ? [node.source, node.name] : [node, ""];
   const fallback = node.kind === "invoke" || node.kind === "call" ? "result" : "value";
@@ -138,7 +141,7 @@ function parameterFor(node: Expression): Variable {
   return known.get(member) ?? made;
 }
 
-/** Like `lift`, and null is a mistake. The outputs inside a value that is none itself stay there. */
-export function opened(node: Expression, make: (value: Expression) => Expression): Expression {
-  return node.type.kind === "output" ? lift([node], (value) => make(present(value))) : make(present(node));
+/** Calls `make` with a value that is neither null nor an output. Unlike `lift`, it leaves nested outputs unresolved. */
+export function liftNonNull(node: Expression, make: (value: Expression) => Expression): Expression {
+  return node.type.kind === "output" ? lift([node], (value) => make(assertNonNull(value))) : make(assertNonNull(node));
 }

@@ -5,5 +5,5 @@ export type * from "./model/program.js";
 export type * from "./model/type.js";
 export { printPackageBlock } from "./package-blocks.js";
 export { decodeSource, directorySource, filesSource, type ProgramSource } from "./source.js";
-export { bare, elementOf, holdsOutput, isOptional, partsOf, primitiveOf, resolved } from "./types.js";
+export { bare, elementOf, containsOutput, isOptional, partsOf, primitiveOf, resolved } from "./types.js";
 export { descendantsOf, expressionsOf, variablesIn } from "./walk.js";

@@ -1,4 +1,4 @@
-// The `package` block, which says what plugin serves a package.
+// Reads and prints the `package` block, which names the plugin that serves a package.
 import { attributesOf, type Block, blocksOf, build, printBody } from "@purlin/hcl";
 import { present } from "@purlin/model";
 import type { Reporter } from "./bind/reporter.js";
@@ -6,7 +6,7 @@ import type { PackageDescriptor } from "./model/program.js";
 
 const PLUGIN_FIELDS = ["baseProviderName", "baseProviderVersion", "baseProviderDownloadUrl"];
 
-/** Gives the name that tokens begin with, and the plugin. */
+/** Returns the package name that tokens begin with, and the descriptor of its plugin. */
 export function readPackageBlock(block: Block, reporter: Reporter): [string, PackageDescriptor] | undefined {
   function strings(from: Block, names: readonly string[], blocks: readonly string[]): (string | undefined)[] {
     reporter.checkItems(from, names, blocks);

@@ -1,4 +1,4 @@
-// A schema's types as PCL has them.
+// Translates a schema's types to PCL types.
 import type { ObjectType, PackageFunction, Property, Resource, Type as SchemaType } from "@purlin/schema";
 import type { Type } from "./model/type.js";
 import { DYNAMIC, optionalOf, PRIMITIVES } from "./types.js";
@@ -7,7 +7,7 @@ export function fromSchema(type: SchemaType): Type {
   return type.plain ? markPlain(translate(type)) : translate(type);
 }
 
-/** Copies an object's getter, and does not call it. */
+/** Sets `isPlain` on a copy. It copies descriptors, since spreading would evaluate an object's lazy `properties`. */
 function markPlain(type: Type): Type {
   return Object.defineProperties({ isPlain: true }, Object.getOwnPropertyDescriptors(type)) as Type;
 }
@@ -56,12 +56,12 @@ function objectType(schema: ObjectType | PackageFunction, properties: readonly P
   };
 }
 
-/** Undefined for a function that gives nothing. */
+/** Returns the type of a function's result. Undefined if it returns nothing. */
 export function resultType(called: PackageFunction): Type | undefined {
   return called.returns ? translate(called.returns) : called.outputs && objectType(called, called.outputs);
 }
 
-/** What can be read from a resource, without the `output` around each. */
+/** Returns the type of a resource's property, without the `output` around it. */
 export function resourceMember(schema: Resource | undefined, name: string): Type | undefined {
   if (name === "urn" || (name === "id" && schema && schema.kind !== "component")) return { kind: "string", role: name };
   return schema && propertyTypes(schema.outputs).get(name);

@@ -3,10 +3,10 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 
-/** Gives the `.pp` files of a folder, by name. The root folder is "". */
+/** Returns the `.pp` files of a folder, by name. The root folder is "". */
 export type ProgramSource = (folder: string) => Promise<ReadonlyMap<string, string>>;
 
-const LARGEST_FILE = 64 * 2 ** 20;
+const MAX_FILE_BYTES = 64 * 2 ** 20;
 
 export function filesSource(files: Readonly<Record<string, string>>): ProgramSource {
   const all = Object.entries(files).map(([path, text]) => [posix.join(".", path), text] as const);
@@ -16,7 +16,7 @@ export function filesSource(files: Readonly<Record<string, string>>): ProgramSou
   };
 }
 
-/** Reads each folder once, so that a check of the program and its binding see the same files. */
+/** Reads a program from disk. Each folder is read once, so that every caller sees the same files. */
 export function directorySource(root: string): ProgramSource {
   const folders = new Map<string, ReturnType<ProgramSource>>();
   return (folder) => {
@@ -33,12 +33,12 @@ async function readFolder(directory: string): Promise<ReadonlyMap<string, string
       if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return [];
       throw error;
     });
-    // Editors leave hidden files with the same ending.
+    // Skip hidden files: editors create backups and lock files with the same extension.
     for (const name of names.filter((each) => each.endsWith(".pp") && !each.startsWith("."))) {
       const path = join(directory, name);
-      const facts = await stat(path);
-      if (facts.size > LARGEST_FILE) throw new PurlinError("SOURCE_INVALID", `${path} is larger than 64 MB`);
-      if (facts.isFile()) files.set(name, decodeSource(await readFile(path), path));
+      const stats = await stat(path);
+      if (stats.size > MAX_FILE_BYTES) throw new PurlinError("SOURCE_INVALID", `${path} is larger than 64 MB`);
+      if (stats.isFile()) files.set(name, decodeSource(await readFile(path), path));
     }
   } catch (error) {
     if (isSystemError(error)) throw new PurlinError("FILE_UNREADABLE", `${directory}: ${messageOf(error)}`);
@@ -51,7 +51,7 @@ function isSystemError(error: unknown): boolean {
   return error instanceof Error && "syscall" in error;
 }
 
-/** UTF-8, or UTF-16 with a byte order mark. */
+/** Decodes UTF-8, or UTF-16 with a byte order mark. */
 export function decodeSource(bytes: Buffer, path: string): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {

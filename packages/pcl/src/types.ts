@@ -28,15 +28,17 @@ export function outputOf(type: Type): Type {
   return type.kind === "output" ? type : { kind: "output", element: resolved(type) };
 }
 
-/** The types directly inside one that was made by a program. A schema's hold no outputs, and may have no end. */
+/** Returns the types directly inside a type. Schema objects are skipped: they have no outputs, and may be recursive. */
 export function partsOf(type: Type): readonly Type[] {
   if ("element" in type) return [type.element];
   if (type.kind === "tuple") return type.items;
   return type.kind === "object" && !type.schema ? [...type.properties.values()] : [];
 }
 
-/** Types share their parts, so a walk that remembered nothing could take exponential time. */
-function remembered<T>(compute: (type: Type) => T): (type: Type) => T {
+/**
+ * Caches a function of a type. Types share their parts, so walking them without a cache could take exponential time.
+ */
+function memoize<T>(compute: (type: Type) => T): (type: Type) => T {
   const known = new WeakMap<Type, T>();
   return (type) => {
     if (!known.has(type)) known.set(type, compute(type));
@@ -44,18 +46,18 @@ function remembered<T>(compute: (type: Type) => T): (type: Type) => T {
   };
 }
 
-/** It is an output, or there is one somewhere inside it. */
-export const holdsOutput: (type: Type) => boolean = remembered(
-  (type) => type.kind === "output" || partsOf(type).some(holdsOutput),
+/** Whether a type is an output, or has one anywhere inside it. */
+export const containsOutput: (type: Type) => boolean = memoize(
+  (type) => type.kind === "output" || partsOf(type).some(containsOutput),
 );
 
-export const depthOf: (type: Type) => number = remembered((type) =>
+export const depthOf: (type: Type) => number = memoize((type) =>
   partsOf(type).reduce((deepest, part) => Math.max(deepest, depthOf(part) + 1), 1),
 );
 
-/** What it is once every output in it has its value. */
-export const resolved: (type: Type) => Type = remembered((type) => {
-  if (!holdsOutput(type)) return type;
+/** Returns a type with every output in it replaced by its element type. */
+export const resolved: (type: Type) => Type = memoize((type) => {
+  if (!containsOutput(type)) return type;
   switch (type.kind) {
     case "output":
       return type.element;
@@ -68,7 +70,7 @@ export const resolved: (type: Type) => Type = remembered((type) => {
   }
 });
 
-/** Without the `output` and the `optional` around it. */
+/** Removes the `output` and the `optional` around a type. */
 export function bare(type: Type): Type {
   return type.kind === "output" || type.kind === "optional" ? bare(type.element) : type;
 }
@@ -77,13 +79,13 @@ export function isOptional(type: Type): boolean {
   return type.kind === "output" ? isOptional(type.element) : type.kind === "optional";
 }
 
-/** What the elements of a collection have in common. */
-export const elementOf: (type: Type) => Type = remembered((type) => {
+/** Returns the common type of a collection's elements. */
+export const elementOf: (type: Type) => Type = memoize((type) => {
   if (type.kind === "list" || type.kind === "map") return type.element;
   return type.kind === "object" ? commonType([...type.properties.values()]) : commonType(partsOf(type));
 });
 
-/** The narrowest type that has all of them in it, with no conversion. None may hold an output. */
+/** Returns the narrowest type that includes all of `types` without conversion. They must not contain outputs. */
 export function commonType(types: readonly Type[]): Type {
   const given = [...new Set(types)];
   const all = given.filter(({ kind }) => kind !== "null").map(bare);
@@ -120,13 +122,13 @@ export const PRIMITIVES: Readonly<Record<EnumType["primitive"], Type>> = {
   string: STRING,
 };
 
-/** What a bare type is underneath, which for an enum is the type of its values. */
+/** Returns the primitive kind of a type that is not optional or an output. For an enum it is that of its values. */
 export function primitiveOf(type: Type): Primitive | undefined {
   const { kind } = type.kind === "enum" ? PRIMITIVES[type.schema.primitive] : type;
   return kind === "bool" || kind === "int" || kind === "number" || kind === "string" ? kind : undefined;
 }
 
-/** For a message. */
+/** Describes a type for an error message. */
 export function describeType(type: Type, depth = 3): string {
   if (depth === 0) return "…";
   const inner = (part: Type): string => describeType(part, depth - 1);

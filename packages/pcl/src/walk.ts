@@ -11,7 +11,7 @@ function mapFields<T extends object>(fields: T, change: Change): T {
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, change(value as Expression)])) as T;
 }
 
-/** A copy with each direct child replaced. Its type stays. */
+/** Returns a copy of an expression with each direct child replaced. The type is not recomputed. */
 export function mapChildren(node: Expression, change: Change): Expression {
   switch (node.kind) {
     case "literal":
@@ -52,7 +52,7 @@ export function mapChildren(node: Expression, change: Change): Expression {
       return { ...node, args: mapItems(node.args, change), options: mapFields(node.options, change) };
     case "call":
       return { ...node, self: change(node.self), args: mapItems(node.args, change) };
-    case "present":
+    case "nonNull":
     case "convert":
     case "output":
       return { ...node, value: change(node.value) };
@@ -69,7 +69,7 @@ export function childrenOf(node: Expression): Expression[] {
   return children;
 }
 
-/** The expression and all that is in it, each before its children. */
+/** Returns an expression and all its descendants, parents first. */
 export function descendantsOf(node: Expression, into: Expression[] = []): Expression[] {
   into.push(node);
   for (const child of childrenOf(node)) descendantsOf(child, into);

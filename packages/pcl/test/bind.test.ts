@@ -1,26 +1,4 @@
-import { formatDiagnostics } from "@purlin/hcl";
-import { bindProject, filesSource } from "../src/index.js";
-
-const properties = { name: { type: "string" }, size: { type: "integer" } };
-const SCHEMA = JSON.stringify({
-  name: "shop",
-  version: "1.0.0",
-  resources: { "shop:index:Shelf": { inputProperties: properties, requiredInputs: ["name"], properties } },
-});
-
-function bind(files: string | Record<string, string>, strict?: boolean) {
-  return bindProject({
-    source: filesSource(typeof files === "string" ? { "main.pp": files } : files),
-    load: ({ name }) => (name === "shop" ? Promise.resolve(SCHEMA) : Promise.reject(new Error("no such plugin"))),
-    strict,
-  });
-}
-
-async function errorsOf(files: string | Record<string, string>) {
-  const { project, diagnostics } = await bind(files);
-  expect(project).toBeUndefined();
-  return formatDiagnostics(diagnostics);
-}
+import { bind, errorsOf } from "./support.js";
 
 test("all mistakes come in one run, each with its place, an excerpt and the nearest name", async () => {
   const errors = await errorsOf({
@@ -62,7 +40,7 @@ test.each([
 test("a missing input is an error, and a warning when that is asked for", async () => {
   const source = 'resource a "shop:index:Shelf" {}';
   expect(await errorsOf(source)).toMatch(/error: .*"name"/);
-  const { project, diagnostics } = await bind(source, false);
+  const { project, diagnostics } = await bind(source, { strict: false });
   expect([project?.root.nodes.length, diagnostics.map(({ severity }) => severity)]).toEqual([1, ["warning"]]);
 });
 

@@ -1,8 +1,15 @@
-// A member's parts are bound when they are first read, which also lets types refer to themselves.
+// Binds types, resources and functions. Properties are bound on first use, which also lets types refer to themselves.
 import { getOwn } from "@purlin/model";
-import { below, bindProperties, bindType, byName, documented, fits, isPrimitive } from "./bind-types.js";
-import type { EnumType, Member, ObjectType, PackageFunction, Property, Resource } from "./model.js";
-import type { Package } from "./package.js";
+import {
+  pointerTo,
+  bindProperties,
+  bindType,
+  sortedEntries,
+  documentationOf,
+  matchesType,
+  isPrimitive,
+} from "./bind-types.js";
+import type { EnumType, Member, ObjectType, Package, PackageFunction, Property, Resource } from "./model.js";
 import type { Described, FunctionSpec, ObjectSpec, ResourceSpec } from "./spec.js";
 
 const SELF = "__self__";
@@ -15,14 +22,14 @@ export function once<T>(work: () => T): () => T {
 function bindMember(owner: Package, token: string, spec: Described, pointer: string): Member {
   const [, prefix = "", module = "", name = token] = /^([^:]*):([^:]*):([^:]+)$/.exec(token) ?? [];
   const isProvider = pointer === "#/provider";
-  const isOurs =
+  const hasValidPrefix =
     [owner.name, ...(owner.spec.allowedPackageNames ?? [])].includes(prefix) || token.startsWith("pulumi:providers:");
-  if (!isOurs) owner.report("error", pointer, `a token has to be like ${owner.name}:module:Name`);
+  if (!hasValidPrefix) owner.report("error", pointer, `a token has to be like ${owner.name}:module:Name`);
   return {
     package: owner,
     token,
     language: spec.language ?? {},
-    ...documented(spec),
+    ...documentationOf(spec),
     ...(isProvider
       ? { module: "", name: "Provider" }
       : { module: prefix === "pulumi" ? "" : owner.moduleOf(module), name }),
@@ -30,11 +37,11 @@ function bindMember(owner: Package, token: string, spec: Described, pointer: str
 }
 
 export function bindNamedType(owner: Package, token: string, spec: ObjectSpec): ObjectType | EnumType {
-  const pointer = below("#/types", token);
+  const pointer = pointerTo("#/types", token);
   const member = bindMember(owner, token, spec, pointer);
   if (!spec.enum) {
     if (spec.type !== undefined && spec.type !== "object")
-      owner.report("error", below(pointer, "type"), "a type has to be an object, or have an `enum`");
+      owner.report("error", pointerTo(pointer, "type"), "a type has to be an object, or have an `enum`");
     const properties = once(() => bindProperties(owner, spec.properties, spec.required, pointer));
     return {
       ...member,
@@ -46,13 +53,15 @@ export function bindNamedType(owner: Package, token: string, spec: ObjectSpec): 
   }
   const primitive = isPrimitive(spec.type)
     ? spec.type
-    : (owner.report("error", below(pointer, "type"), "an enum has to be of strings, numbers or booleans") ?? "string");
+    : (owner.report("error", pointerTo(pointer, "type"), "an enum has to be of strings, numbers or booleans") ??
+      "string");
   const values = spec.enum.flatMap(({ name, value, ...rest }, index) => {
-    if (fits(value, { kind: primitive, plain: true })) return { name: name || undefined, value, ...documented(rest) };
+    if (matchesType(value, { kind: primitive, plain: true }))
+      return { name: name || undefined, value, ...documentationOf(rest) };
     return (
       owner.report(
         "error",
-        below(pointer, "enum", index, "value"),
+        pointerTo(pointer, "enum", index, "value"),
         `${JSON.stringify(value)} is not of the type ${primitive}`,
       ) ?? []
     );
@@ -65,9 +74,9 @@ export function bindResource(owner: Package, token: string, spec: ResourceSpec, 
   const inputs = once(() =>
     bindProperties(owner, spec.inputProperties, spec.requiredInputs, pointer, ["inputProperties", "requiredInputs"]),
   );
-  // The SDKs' base classes have these already.
+  // The SDKs' base classes already declare `urn` and `id`.
   const isOwn = ({ name }: Property): boolean => name !== "urn" && (name !== "id" || kind === "component");
-  // A provider's config is stored as text, so only what is text comes back with its declared type.
+  // A provider's config is stored as strings, so only string properties come back with their declared type.
   const keepsItsType = ({ type }: Property): boolean =>
     kind !== "provider" || (type.kind === "enum" ? type.definition.primitive : type.kind) === "string";
   const outputs = once(() =>
@@ -76,16 +85,17 @@ export function bindResource(owner: Package, token: string, spec: ResourceSpec, 
   const { stateInputs } = spec;
   const state = once(
     () =>
-      stateInputs && bindProperties(owner, stateInputs.properties, stateInputs.required, below(pointer, "stateInputs")),
+      stateInputs &&
+      bindProperties(owner, stateInputs.properties, stateInputs.required, pointerTo(pointer, "stateInputs")),
   );
   const methods = once(() =>
-    byName(spec.methods).flatMap(([name, target]) => {
+    sortedEntries(spec.methods).flatMap(([name, target]) => {
       const found = owner.function(target);
       if (found && getOwn(owner.spec.functions?.[target]?.inputs?.properties, SELF)) return { name, function: found };
       return (
         owner.report(
           "error",
-          below(pointer, "methods", name),
+          pointerTo(pointer, "methods", name),
           found ? `${target} has no input ${SELF}` : `there is no function ${target}`,
         ) ?? []
       );
@@ -111,21 +121,24 @@ export function bindResource(owner: Package, token: string, spec: ResourceSpec, 
 }
 
 export function bindFunction(owner: Package, token: string, spec: FunctionSpec): PackageFunction {
-  const pointer = below("#/functions", token);
+  const pointer = pointerTo("#/functions", token);
   const key = spec.returnType ? "returnType" : "outputs";
   const result = spec[key];
   const isTyped =
     result &&
     !result.properties &&
     Boolean(result.$ref ?? result.oneOf ?? result.additionalProperties ?? (result.type && result.type !== "object"));
-  const inputs = bindProperties(owner, spec.inputs?.properties, spec.inputs?.required, below(pointer, "inputs")).filter(
-    ({ name }) => name !== SELF,
-  );
+  const inputs = bindProperties(
+    owner,
+    spec.inputs?.properties,
+    spec.inputs?.required,
+    pointerTo(pointer, "inputs"),
+  ).filter(({ name }) => name !== SELF);
   const order = spec.multiArgumentInputs ?? [];
   if (order.length > 0 && order.toSorted().join() !== inputs.map(({ name }) => name).join())
-    owner.report("error", below(pointer, "multiArgumentInputs"), "it has to list each input once");
+    owner.report("error", pointerTo(pointer, "multiArgumentInputs"), "it has to list each input once");
   const outputs =
-    result && !isTyped ? bindProperties(owner, result.properties, result.required, below(pointer, key)) : [];
+    result && !isTyped ? bindProperties(owner, result.properties, result.required, pointerTo(pointer, key)) : [];
   return {
     ...bindMember(owner, token, spec, pointer),
     kind: "function",
@@ -134,6 +147,6 @@ export function bindFunction(owner: Package, token: string, spec: FunctionSpec):
     inputs: inputs.sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name)),
     outputs: !isTyped && (result ?? spec.plain === false) ? outputs : undefined,
     isOutputOnly: spec.plain === false,
-    returns: isTyped ? bindType(owner, result, below(pointer, key)) : undefined,
+    returns: isTyped ? bindType(owner, result, pointerTo(pointer, key)) : undefined,
   };
 }

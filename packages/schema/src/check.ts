@@ -10,23 +10,23 @@ export interface LocatedProblem extends Problem {
   readonly line: number;
 }
 
-/** Every problem, in the order of the file. */
+/** Validates a schema and returns all its problems, sorted by line. */
 export async function checkPackage(document: SchemaDocument, load: PackageLoader): Promise<LocatedProblem[]> {
-  const misshapen = await checkShape(document.spec);
+  const shapeProblems = await checkShape(document.spec);
   const bound = openPackage(
-    misshapen.length > 0 ? without(document.spec, misshapen) : document.spec,
+    shapeProblems.length > 0 ? withoutInvalidParts(document.spec, shapeProblems) : document.spec,
     await loadExternals(document, load),
   );
-  // Reading a part is what binds it.
+  // Binding is lazy, so read every part to make it report its problems.
   void [bound.config(), bound.functions(), bound.types().map((type) => type.kind === "object" && type.properties)];
   void bound.resources().map(({ inputs, outputs, state, methods }) => [inputs, outputs, state, methods]);
-  // What has been left out for its shape would be reported again, as missing.
-  const isEcho = ({ pointer }: Problem): boolean =>
-    misshapen.some(
+  // A part that was removed for its shape is then reported as missing. Such follow-up problems are dropped.
+  const isFollowUp = ({ pointer }: Problem): boolean =>
+    shapeProblems.some(
       (first) =>
         first.pointer === "#" || first.pointer === "#/name" || first.pointer.replace(/\/[^/]*$/, "") === pointer,
     );
-  const problems = [...misshapen, ...bound.problems.filter((problem) => !isEcho(problem))];
+  const problems = [...shapeProblems, ...bound.problems.filter((problem) => !isFollowUp(problem))];
   const lines = problems.length > 0 ? await document.linesOf(problems.map(({ pointer }) => pointer)) : [];
   return problems
     .map((problem, index) => ({ ...problem, location: document.location, line: lines[index] ?? 1 }))
@@ -50,10 +50,13 @@ async function checkShape(spec: PackageSpec): Promise<Problem[]> {
   }));
 }
 
-/** A copy that can be bound, so that the other problems are found in the same run. */
-function without(spec: PackageSpec, misshapen: readonly Problem[]): PackageSpec {
+/**
+ * Returns a copy without the parts that have the wrong shape, so that the rest can be bound and checked in the same
+ * run.
+ */
+function withoutInvalidParts(spec: PackageSpec, shapeProblems: readonly Problem[]): PackageSpec {
   const copy = structuredClone(spec) as unknown as Record<string, unknown>;
-  for (const { pointer } of misshapen) {
+  for (const { pointer } of shapeProblems) {
     const path = pointer
       .split("/")
       .slice(1)

@@ -1,6 +1,6 @@
 import type { Type } from "./model.js";
 
-/** In no particular language. `named` says how a type or a resource that has a token is shown. */
+/** Describes a type in words, for people. `named` formats an object type, an enum or a resource. */
 export function describeType(
   type: Type,
   named: (type: Extract<Type, { definition: unknown }>) => string = ({ definition }) => definition.name,

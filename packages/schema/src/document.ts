@@ -2,18 +2,18 @@ import { isJsonObject, PurlinError } from "@purlin/model";
 import type { PackageSpec } from "./spec.js";
 
 export interface SchemaDocument {
-  /** For messages. */
+  /** The file's path or another description, for messages. */
   readonly location: string;
-  /** Nothing is known of its shape until it has been checked. */
+  /** The parsed schema. Its shape is unverified until `checkPackage` has run. */
   readonly spec: PackageSpec;
-  /** The text of `spec` in JSON. */
+  /** Returns `spec` as JSON text. */
   json(): string;
-  /** The line of each pointer, or of the nearest thing above it that is there. */
+  /** Returns the line of each JSON pointer, or of its nearest ancestor that exists. */
   linesOf(pointers: readonly string[]): Promise<number[]>;
 }
 
 /** Real schemas nest about ten levels deep. */
-const DEEPEST = 100;
+const MAX_DEPTH = 100;
 
 export async function parseSchema(source: string, location: string): Promise<SchemaDocument> {
   const text = source.replace(/^\uFEFF/, "");
@@ -23,15 +23,15 @@ export async function parseSchema(source: string, location: string): Promise<Sch
   const { value, offsetsOf, isVerbatim } = await (isJson ? parseJson : parseYaml)(text, invalid);
   if (!isJsonObject(value)) throw invalid(0, "a schema has to be a map with a `name`");
   let hadNulls = false;
-  const tidy = (node: object, depth: number): void => {
-    if (depth > DEEPEST) throw invalid(0, `it nests more than ${DEEPEST} levels deep, or contains itself`);
+  const dropNulls = (node: object, depth: number): void => {
+    if (depth > MAX_DEPTH) throw invalid(0, `it nests more than ${MAX_DEPTH} levels deep, or contains itself`);
     for (const [key, child] of Object.entries(node) as [string, unknown][]) {
-      // Go writes a field that is not set as null.
+      // Providers in Go write unset fields as null.
       if (child === null && !Array.isArray(node)) hadNulls = Reflect.deleteProperty(node, key);
-      else if (typeof child === "object" && child !== null) tidy(child, depth + 1);
+      else if (typeof child === "object" && child !== null) dropNulls(child, depth + 1);
     }
   };
-  tidy(value, 0);
+  dropNulls(value, 0);
   return {
     location,
     spec: value as unknown as PackageSpec,
@@ -56,7 +56,7 @@ interface Parsed {
 
 type Invalid = (offset: number, problem: string) => PurlinError;
 
-/** The slower parser is only for comments, for where a mistake is, and for lines. */
+/** Parses with `JSON.parse`. The slower jsonc-parser is loaded only for comments, syntax errors and line numbers. */
 async function parseJson(text: string, invalid: Invalid): Promise<Parsed> {
   const offsetsOf: Parsed["offsetsOf"] = async (paths) => {
     const offsets = new Map(
@@ -86,7 +86,7 @@ async function parseJson(text: string, invalid: Invalid): Promise<Parsed> {
     try {
       value = parse(text, errors, { allowTrailingComma: true });
     } catch {
-      throw invalid(0, `it nests more than ${DEEPEST} levels deep`);
+      throw invalid(0, `it nests more than ${MAX_DEPTH} levels deep`);
     }
     if (errors[0])
       throw invalid(
@@ -132,7 +132,7 @@ function lineAt(text: string, offset: number): number {
   return linesAt(text, [offset])[0] ?? 1;
 }
 
-/** One pass over the text, however many offsets there are. */
+/** Converts offsets to line numbers, in one pass over the text. */
 function linesAt(text: string, offsets: readonly number[]): number[] {
   const lines = new Map<number, number>();
   let line = 1;

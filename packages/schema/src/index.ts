@@ -3,5 +3,5 @@ export { describeType } from "./describe-type.js";
 export { parseSchema, type SchemaDocument } from "./document.js";
 export { loadPackage, type PackageLoader } from "./load.js";
 export type * from "./model.js";
-export { openPackage, type Package } from "./package.js";
-export type { PackageSpec } from "./spec.js";
+export { openPackage } from "./package.js";
+export type { PackageSpec, Scalar } from "./spec.js";

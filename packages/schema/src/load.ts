@@ -1,7 +1,8 @@
 import { parseSchema, type SchemaDocument } from "./document.js";
-import { type Externals, openPackage, type Package } from "./package.js";
+import type { Externals, Package } from "./model.js";
+import { openPackage } from "./package.js";
 
-/** Gives the text of another package's schema, or undefined if it is not to be had. */
+/** Returns the text of another package's schema, or undefined if it is not available. */
 export type PackageLoader = (name: string, version: string) => Promise<string | undefined>;
 
 const EXTERNAL = /\/([\w-]+)\/v([^/#"\s]+)\/schema\.json#/g;

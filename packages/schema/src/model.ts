@@ -1,11 +1,10 @@
 // A schema with its references resolved.
 import type { JsonObject } from "@purlin/model";
-import type { Package } from "./package.js";
+import type { PackageSpec, Scalar } from "./spec.js";
 
 export type Primitive = "string" | "integer" | "number" | "boolean";
-export type Scalar = string | number | boolean;
 
-/** A `plain` value has to be known when the program runs, so it cannot be an output. */
+/** A `plain` value must be known when the program runs, so it cannot be an output. */
 export type Type = { readonly plain: boolean } & (
   | { readonly kind: Primitive | "any" | "asset" | "archive" }
   | { readonly kind: "array" | "map"; readonly element: Type }
@@ -20,29 +19,29 @@ export interface Documented {
   readonly deprecation: string | undefined;
 }
 
-/** Something that has a token. */
+/** A type, resource or function of a package, identified by its token. */
 export interface Member extends Documented {
   readonly package: Package;
   readonly token: string;
-  /** Empty for the root. */
+  /** The module's path. Empty for the root module. */
   readonly module: string;
   readonly name: string;
-  /** Options, by language. */
+  /** Options for emitters, by language. */
   readonly language: JsonObject;
 }
 
 export interface Property extends Documented {
-  /** As it is on the wire. */
+  /** The name on the wire. */
   readonly name: string;
   readonly type: Type;
   readonly required: boolean;
   readonly secret: boolean;
   readonly constant: Scalar | undefined;
-  /** The first of the variables that is set wins over the value. */
+  /** The default. The first environment variable that is set takes precedence over `value`. */
   readonly default: { readonly value: Scalar | undefined; readonly environment: readonly string[] } | undefined;
-  /** The SDK asks for a replacement when it changes. */
+  /** Whether the SDK asks for a replacement when the property changes. */
   readonly replaceOnChanges: boolean;
-  /** The provider does that by itself. */
+  /** Whether the provider replaces the resource when the property changes. This is only documentation. */
   readonly willReplaceOnChanges: boolean;
 }
 
@@ -66,32 +65,64 @@ export interface Resource extends Member {
   readonly kind: "custom" | "component" | "provider";
   readonly inputs: readonly Property[];
   readonly outputs: readonly Property[];
-  /** What a lookup by ID may be given. */
+  /** The properties that a lookup by ID accepts. */
   readonly state: readonly Property[] | undefined;
-  /** The tokens that it has had before. */
+  /** The resource's former tokens. */
   readonly aliases: readonly string[];
   readonly methods: readonly { readonly name: string; readonly function: PackageFunction }[];
 }
 
 export interface PackageFunction extends Member {
   readonly kind: "function";
-  /** Without a method's `__self__`. */
+  /** The inputs, without a method's `__self__`. */
   readonly inputs: readonly Property[];
-  /** The inputs are separate arguments, in their order. */
+  /** Whether the inputs are separate arguments, in the order of `inputs`. */
   readonly isPositional: boolean;
-  /** At most one of these two is set: the properties of its own result, or a type. */
+  /** The result is an inline object with `outputs`, or the type `returns`. At most one of the two is set. */
   readonly outputs: readonly Property[] | undefined;
   readonly returns: Type | undefined;
-  /** A method that gives its result, and not an output of it. */
+  /** Whether a method returns its result directly, and not as an output. */
   readonly isPlain: boolean;
-  /** A function that can be called only in the form that gives an output. */
+  /** Whether a function has only the form that returns an output. */
   readonly isOutputOnly: boolean;
 }
 
 export interface Problem {
-  /** A `dangling` reference is an error to a check, and opaque to an SDK. */
+  /**
+   * `dangling` is a reference to an undefined type. It fails `schema check`, but an SDK just leaves the value untyped.
+   */
   readonly severity: "error" | "dangling" | "warning";
   /** A JSON pointer, with `#` in front. */
   readonly pointer: string;
   readonly message: string;
+}
+
+/** Finds a package that a schema refers to. Returns undefined if it is not available. */
+export type Externals = (name: string, version: string) => Package | undefined;
+
+/** A bound schema. Its lists are sorted by token, and overlays are left out everywhere. */
+export interface Package {
+  readonly spec: PackageSpec;
+  readonly name: string;
+  /** Without a leading `v`. */
+  readonly version: string | undefined;
+  /** The problems of the parts that have been bound so far. */
+  readonly problems: readonly Problem[];
+  readonly external: Externals;
+  type(token: string): ObjectType | EnumType | undefined;
+  resource(token: string): Resource | undefined;
+  function(token: string): PackageFunction | undefined;
+  provider(): Resource;
+  config(): readonly Property[];
+  types(): readonly (ObjectType | EnumType)[];
+  /** The provider comes first, unless the package is an extension, which has none. */
+  resources(): readonly Resource[];
+  /** The functions that are not methods of a resource. */
+  functions(): readonly PackageFunction[];
+  /** Returns the schema's options for one language. */
+  options(language: string): JsonObject;
+  /** Returns the module that the middle part of a token names, by `meta.moduleFormat`. */
+  moduleOf(part: string): string;
+  /** Records a problem. It returns undefined, so that a binder can write `report(…) ?? fallback`. */
+  report(severity: Problem["severity"], pointer: string, message: string): undefined;
 }

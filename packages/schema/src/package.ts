@@ -1,21 +1,27 @@
 import { getOwn, isJsonObject, type JsonObject } from "@purlin/model";
 import { bindFunction, bindNamedType, bindResource, once } from "./bind-members.js";
-import { below, bindProperties } from "./bind-types.js";
-import type { EnumType, ObjectType, PackageFunction, Problem, Property, Resource } from "./model.js";
+import { pointerTo, bindProperties } from "./bind-types.js";
+import type {
+  EnumType,
+  Externals,
+  ObjectType,
+  Package,
+  PackageFunction,
+  Problem,
+  Property,
+  Resource,
+} from "./model.js";
 import type { Described, PackageSpec } from "./spec.js";
 
-export type Externals = (name: string, version: string) => Package | undefined;
-
-/** Binds nothing yet. The spec has to have the right shape, which `checkPackage` sees to. */
+/** Opens a schema for lazy binding. The spec must have a valid shape, which `checkPackage` verifies. */
 export function openPackage(spec: PackageSpec, externals: Externals = () => undefined): Package {
-  return new Package(spec, externals);
+  return new LazyPackage(spec, externals);
 }
 
-/** Lists are in the order of their tokens, and leave overlays out. */
-export class Package {
+/** Binds each member when it is first asked for. */
+class LazyPackage implements Package {
   readonly name: string;
   readonly version: string | undefined;
-  /** Of what has been bound so far. */
   readonly problems: Problem[] = [];
   readonly #bound = new Map<Described, Map<string, unknown>>();
   readonly #moduleFormat: RegExp;
@@ -36,7 +42,7 @@ export class Package {
   resource(token: string): Resource | undefined {
     if (token === `pulumi:providers:${this.name}`) return this.provider();
     return this.#member(this.spec.resources, token, (spec) =>
-      bindResource(this, token, spec, below("#/resources", token)),
+      bindResource(this, token, spec, pointerTo("#/resources", token)),
     );
   }
 
@@ -63,7 +69,6 @@ export class Package {
     tokensOf(this.spec.types).flatMap((token) => this.type(token) ?? []),
   );
 
-  /** The provider comes first. An extension has none. */
   readonly resources = once((): readonly Resource[] => [
     ...new Set([
       ...(this.spec.extensionParameterization ? [] : [this.provider()]),
@@ -71,7 +76,6 @@ export class Package {
     ]),
   ]);
 
-  /** Without those that are methods. */
   readonly functions = once((): readonly PackageFunction[] => {
     const methods = new Set(
       [this.spec.provider ?? {}, ...Object.values(this.spec.resources ?? {})].flatMap((spec) =>
@@ -86,7 +90,6 @@ export class Package {
     return isJsonObject(options) ? options : {};
   }
 
-  /** From the middle part of a token. */
   moduleOf(part: string): string {
     return (this.#moduleFormat.exec(part)?.[1] ?? "").replace(/^index$/, "");
   }

@@ -1,4 +1,4 @@
-// The JSON Schema of a package schema. What needs more than one place to judge is the binder's.
+// The JSON Schema of a package schema. Rules that involve several parts, such as references, are checked by the binder.
 
 const text = { type: "string" };
 const flag = { type: "boolean" };
@@ -21,12 +21,12 @@ const type = {
   oneOf: listOf(ref("type")),
   discriminator: object({ propertyName: text, mapping: mapOf(text) }, "propertyName"),
 };
-const holder = { ...described, type: text, properties: mapOf(ref("property")), required: listOf(text) };
+const withProperties = { ...described, type: text, properties: mapOf(ref("property")), required: listOf(text) };
 const parameterization = object(
   { baseProvider: object({ name: packageName, version }, "name", "version"), parameter: text },
   "baseProvider",
 );
-const result = object({ ...type, ...holder });
+const result = object({ ...type, ...withProperties });
 
 export const SHAPE: object = {
   ...object(
@@ -49,11 +49,13 @@ export const SHAPE: object = {
       config: object({ variables: mapOf(ref("property")), defaults: listOf(text) }),
       provider: ref("resource"),
       resources: mapOf(ref("resource")),
-      types: mapOf(object({ ...holder, enum: listOf(object({ ...described, name: text, value: scalar }, "value")) })),
+      types: mapOf(
+        object({ ...withProperties, enum: listOf(object({ ...described, name: text, value: scalar }, "value")) }),
+      ),
       functions: mapOf(
         object({
           ...described,
-          inputs: object(holder),
+          inputs: object(withProperties),
           multiArgumentInputs: listOf(text),
           plain: flag,
           outputs: result,
@@ -76,10 +78,10 @@ export const SHAPE: object = {
       willReplaceOnChanges: flag,
     }),
     resource: object({
-      ...holder,
+      ...withProperties,
       inputProperties: mapOf(ref("property")),
       requiredInputs: listOf(text),
-      stateInputs: object(holder),
+      stateInputs: object(withProperties),
       aliases: listOf({ type: ["string", "object"], properties: { type: text } }),
       isComponent: flag,
       methods: mapOf(text),

@@ -1,6 +1,7 @@
-// A schema as it is written.
+// The types of a schema as it is written in its file.
 import type { JsonObject } from "@purlin/model";
-import type { Scalar } from "./model.js";
+
+export type Scalar = string | number | boolean;
 
 type ByName<T> = Readonly<Record<string, T>>;
 
@@ -18,7 +19,7 @@ export interface Described {
   readonly description?: string;
   readonly deprecationMessage?: string;
   readonly language?: JsonObject;
-  /** It is written by hand, so nothing is generated for it. */
+  /** An overlay is written by hand, so nothing is generated for it. */
   readonly isOverlay?: boolean;
 }
 
@@ -57,7 +58,7 @@ export interface FunctionSpec extends Described {
 
 export interface ParameterizationSpec {
   readonly baseProvider: { readonly name: string; readonly version: string };
-  /** In base64. */
+  /** The plugin's parameter, in base64. */
   readonly parameter?: string;
 }
 
@@ -75,7 +76,7 @@ export interface PackageSpec {
   readonly allowedPackageNames?: readonly string[];
   readonly meta?: { readonly moduleFormat?: string; readonly supportPack?: boolean };
   readonly parameterization?: ParameterizationSpec;
-  /** The package adds to its base provider, and has no provider of its own. */
+  /** Set if the package extends its base provider, and has no provider of its own. */
   readonly extensionParameterization?: ParameterizationSpec;
   readonly config?: { readonly variables?: ByName<PropertySpec>; readonly defaults?: readonly string[] };
   readonly provider?: ResourceSpec;

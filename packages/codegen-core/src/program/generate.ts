@@ -1,4 +1,4 @@
-// The way from PCL source to an emitter of programs, and back.
+// Binds PCL source, passes it to a language's program emitter, and returns the files and diagnostics.
 import { posix } from "node:path";
 import { type Diagnostic, formatDiagnostics, hasErrors, type Range } from "@purlin/hcl";
 import { type JsonObject, PurlinError } from "@purlin/model";
@@ -7,25 +7,25 @@ import type { Network } from "@purlin/protocol";
 import { DiagnosticSeverity, type Diagnostic as WireDiagnostic } from "@purlin/protocol/pulumi/codegen/hcl";
 import type { GeneratedProgram, GenerateProgramRequest } from "@purlin/protocol/purlin/v1/codegen";
 import { stringify } from "yaml";
-import type { GeneratedFile } from "../component.js";
+import type { GeneratedFile } from "../generated-file.js";
 import { schemaLoader } from "../loader.js";
 
 export interface ProgramRequest {
-  /** When this is false only the program's own files are wanted, and none that make a project of them. */
+  /** If false, only source files are generated, and no project files such as package.json. */
   readonly isProject: boolean;
-  /** Of the project, or "program". */
+  /** The project's name, or "program" if there is no project. */
   readonly name: string;
   readonly source: ProgramSource;
-  /** Paths of SDKs, packed or in folders, from the program's folder and by package. The core SDK is "pulumi". */
+  /** Paths of local SDKs (archives or folders) by package, relative to the program. The core SDK is "pulumi". */
   readonly localDependencies: Readonly<Record<string, string>>;
-  /** Says that the language cannot express something. No file is written then. */
+  /** Reports something that the language cannot express. After that, the caller gets the error and no files. */
   readonly refuse: (range: Range, message: string) => void;
 }
 
 export interface ProgramEmitter {
-  /** For the project file. */
+  /** The value of `runtime` in Pulumi.yaml. */
   readonly runtime: string | JsonObject;
-  /** Paths are from the program's folder. The project file is not among them. */
+  /** Returns the files, with paths relative to the program's folder. The caller adds Pulumi.yaml. */
   generate(project: Project, request: ProgramRequest): GeneratedFile[] | Promise<GeneratedFile[]>;
 }
 
@@ -46,7 +46,7 @@ export async function generateProgram(
     strict,
   });
   const folder = posix.join(request.targetDirectory, main);
-  // What lies inside the project moves with it.
+  // An SDK inside the project gets a relative path, so that the project can be moved.
   const localDependencies = Object.entries(request.localDependencies).map(([name, path]): [string, string] => [
     name,
     path.startsWith(posix.join(request.targetDirectory, "/"))
@@ -61,21 +61,21 @@ export async function generateProgram(
       localDependencies: Object.fromEntries(localDependencies),
       name: typeof settings?.name === "string" ? settings.name : "program",
       refuse(range, message) {
-        const isSaid = diagnostics.some((each) => each.range === range && each.message === message);
-        if (!isSaid) diagnostics.push({ severity: "error", message, range });
+        const isReported = diagnostics.some((each) => each.range === range && each.message === message);
+        if (!isReported) diagnostics.push({ severity: "error", message, range });
       },
     }));
   const files = (generated ?? []).map(([path, text]) => ({ path: posix.join(main, path), text }));
-  // The runtime keeps its place, after the name.
+  // `head` is spread twice: first to put `name` and `runtime` at the top, and then to override the old runtime.
   const head = { name: settings?.name, runtime: emitter.runtime };
   if (settings) files.push({ path: "Pulumi.yaml", text: stringify({ ...head, ...settings, ...head }) });
   return { files: hasErrors(diagnostics) ? [] : files, diagnostics: diagnostics.map(toWireDiagnostic) };
 }
 
-/** The excerpt travels in the detail, since the receiver may not have the file. */
+/** Converts a diagnostic for gRPC. The source excerpt goes in `detail`, since the receiver may not have the file. */
 export function toWireDiagnostic(diagnostic: Diagnostic): WireDiagnostic {
   const { severity, message, range } = diagnostic;
-  function place(offset: number): Record<"line" | "column" | "byte", bigint> {
+  function positionAt(offset: number): Record<"line" | "column" | "byte", bigint> {
     const { line, column } = range.file.position(offset);
     return { line: BigInt(line), column: BigInt(column), byte: BigInt(offset) };
   }
@@ -84,7 +84,7 @@ export function toWireDiagnostic(diagnostic: Diagnostic): WireDiagnostic {
     summary: message,
     detail: formatDiagnostics([{ ...diagnostic, message: "" }]).replace(/^.*\n?/, ""),
     subject: range.file.name
-      ? { filename: range.file.name, start: place(range.start), end: place(range.end) }
+      ? { filename: range.file.name, start: positionAt(range.start), end: positionAt(range.end) }
       : undefined,
   };
 }

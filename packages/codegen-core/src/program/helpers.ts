@@ -1,4 +1,4 @@
-/** Functions that a program gets only if it uses them. The source of one may use others. */
+/** Collects the helper functions that a generated program uses. A helper's source may use other helpers. */
 export class Helpers<Name extends string> {
   readonly #used = new Map<Name, string>();
 

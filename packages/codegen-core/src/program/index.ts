@@ -1,18 +1,18 @@
-// What emitters of programs share. It is an entry point of its own, so that generating an SDK loads no PCL.
+// What program emitters share. This is a separate entry point, so that generating an SDK does not load the PCL binder.
 export { schemaLoader } from "../loader.js";
 export { generateProgram, type ProgramEmitter, type ProgramRequest, toWireDiagnostic } from "./generate.js";
 export { Helpers } from "./helpers.js";
 export {
   type Code,
-  commented,
-  enclose,
-  type Piece,
-  pieceOf,
-  remarks,
-  shift,
-  spaced,
+  withComments,
+  printList,
+  type Fragment,
+  toFragment,
+  printComments,
+  indentCode,
+  joinStatements,
   type Style,
-  tight,
+  parenthesize,
 } from "./layout.js";
-export { componentNames, configKey, interpolationOf, memberChainOf, usedVariables } from "./shapes.js";
+export { componentNames, configKey, interpolationOf, memberChainOf, usedVariables } from "./patterns.js";
 export { claimHelperVariables, VariableNames } from "./variables.js";

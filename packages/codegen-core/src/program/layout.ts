@@ -1,35 +1,39 @@
-// Lays code out. A piece of code is a string, whose later lines are indented as if its first began a line.
+// Formats generated code. Code is passed around as unindented multi-line strings, and whoever nests it indents it.
 import type { Comment, Commented } from "@purlin/hcl";
 
-export interface Piece extends Commented {
+/** Code, with the comments of the PCL that it came from. */
+export interface Fragment extends Commented {
   readonly code: string;
 }
 
-export function pieceOf(item: Piece | string): Piece {
+export function toFragment(item: Fragment | string): Fragment {
   return typeof item === "string" ? { code: item } : item;
 }
 
 export interface Style {
-  /** What begins a comment. */
+  /** The characters that begin a line comment. */
   readonly marker: string;
   readonly unit: string;
 }
 
-/** An expression, and how tightly it binds. */
+/** The code of an expression, and the precedence of its outermost operator. */
 export type Code = readonly [text: string, level: number];
 
-export function tight([text, level]: Code, least: number): string {
-  return level < least ? `(${text})` : text;
+/** Adds parentheses if the code binds less tightly than `minLevel`. */
+export function parenthesize([text, level]: Code, minLevel: number): string {
+  return level < minLevel ? `(${text})` : text;
 }
 
-const LONGEST_INLINE = 60;
+const MAX_INLINE_WIDTH = 60;
 
-export function shift(code: string, unit: string): string {
+export function indentCode(code: string, unit: string): string {
   return code.replace(/(^|\n)(?=[^\n])/g, `$1${unit}`);
 }
 
-/** Each is a whole line. Nothing in it can end the comment, or be read by a compiler as a directive. */
-export function remarks(comments: readonly Comment[] | undefined, { marker }: Style): string[] {
+/**
+ * Prints PCL comments as line comments. Text that could end the comment, or act as a compiler directive, is defused.
+ */
+export function printComments(comments: readonly Comment[] | undefined, { marker }: Style): string[] {
   return (comments ?? []).flatMap((comment) => {
     const lines = (comment.marker === "/*" ? comment.text.replace(/^\*/, "").trim() : comment.text).split(
       /\r\n|[\n\r\u2028\u2029]/,
@@ -39,44 +43,46 @@ export function remarks(comments: readonly Comment[] | undefined, { marker }: St
         /[\p{Cc}\p{Cs}\ufeff\u202a-\u202e\u2066-\u2069]/gu,
         " ",
       );
-      const harmless = text.replace(/^(\s*)(?=@ts-|\+build|type:)/, "$1- ").replace(/coding(?=[:=])/g, "coding ");
-      return `${marker} ${harmless.replace(/^ /, "")}`.trimEnd();
+      const defused = text.replace(/^(\s*)(?=@ts-|\+build|type:)/, "$1- ").replace(/coding(?=[:=])/g, "coding ");
+      return `${marker} ${defused.replace(/^ /, "")}`.trimEnd();
     });
   });
 }
 
-export function commented({ code, leading, trailing }: Piece, style: Style): string {
-  const [last, ...more] = remarks(trailing, style);
+export function withComments({ code, leading, trailing }: Fragment, style: Style): string {
+  const [last, ...more] = printComments(trailing, style);
   const gap = style.marker === "#" ? "  " : " ";
-  return [...remarks(leading, style), last ? code + gap + last : code, ...more].join("\n");
+  return [...printComments(leading, style), last ? code + gap + last : code, ...more].join("\n");
 }
 
-/** Items with commas: on one line if they are short and `isTall` is not set, and else each on its own. */
-export function enclose(
+/**
+ * Prints a comma-separated list: on one line if it is short and `isMultiline` is not set, or else one item per line.
+ */
+export function printList(
   [open, close]: readonly [string, string],
-  given: readonly (Piece | string)[],
+  given: readonly (Fragment | string)[],
   style: Style,
   {
     dangling,
-    isTall = false,
+    isMultiline = false,
     padding = "",
-  }: { dangling?: readonly Comment[] | undefined; isTall?: boolean; padding?: string } = {},
+  }: { dangling?: readonly Comment[] | undefined; isMultiline?: boolean; padding?: string } = {},
 ): string {
-  const items = given.map(pieceOf);
+  const items = given.map(toFragment);
   const inline = items.map(({ code }) => code).join(", ");
   const hasComments = Boolean(dangling?.length) || items.some((item) => item.leading?.length || item.trailing?.length);
   if (!hasComments && items.length === 0) return open + close;
-  if (!hasComments && !isTall && inline.length <= LONGEST_INLINE && !inline.includes("\n"))
+  if (!hasComments && !isMultiline && inline.length <= MAX_INLINE_WIDTH && !inline.includes("\n"))
     return open + padding + inline + padding + close;
   const lines = [
-    ...items.map((item) => commented({ ...item, code: `${item.code},` }, style)),
-    ...remarks(dangling, style),
+    ...items.map((item) => withComments({ ...item, code: `${item.code},` }, style)),
+    ...printComments(dangling, style),
   ];
-  return `${open}\n${shift(lines.join("\n"), style.unit)}\n${close}`;
+  return `${open}\n${indentCode(lines.join("\n"), style.unit)}\n${close}`;
 }
 
-/** Statements, with an empty line around each that has several lines. */
-export function spaced(statements: readonly string[]): string {
+/** Joins statements, with a blank line before and after each one that spans several lines. */
+export function joinStatements(statements: readonly string[]): string {
   const all = statements.filter(Boolean);
   const gapBefore = (at: number): string => (all[at]?.includes("\n") || all[at - 1]?.includes("\n") ? "\n\n" : "\n");
   return all.map((statement, at) => (at > 0 ? gapBefore(at) : "") + statement).join("");

@@ -1,8 +1,8 @@
 import type { Program, Variable } from "@purlin/pcl";
 import { Names } from "../names.js";
-import { configKey } from "./shapes.js";
+import { configKey } from "./patterns.js";
 
-/** What the variables of one file are called. No parameter hides another name. */
+/** Assigns names to the variables of one generated file. A parameter never shadows another name. */
 export class VariableNames {
   readonly #file: Names;
   readonly #parameters = new Set<string>();
@@ -10,15 +10,17 @@ export class VariableNames {
 
   constructor(
     reserved: Iterable<string>,
-    readonly spell: (name: string) => string,
+    readonly toIdentifier: (name: string) => string,
   ) {
     this.#file = new Names(reserved);
   }
 
-  /** A name for the whole file. In a clash it gets the suffix. */
+  /** Reserves a name for the whole file. If it is taken, `suffix` is appended. */
   claim(name: string, suffix = "Value"): string {
-    const plain = this.spell(name);
-    return this.#file.claim([plain, this.spell(`${name}${suffix}`)].filter((each) => !this.#parameters.has(each)));
+    const plain = this.toIdentifier(name);
+    return this.#file.claim(
+      [plain, this.toIdentifier(`${name}${suffix}`)].filter((each) => !this.#parameters.has(each)),
+    );
   }
 
   declare(variable: Variable): string {
@@ -26,7 +28,7 @@ export class VariableNames {
     return this.alias(variable, this.claim(variable.name, suffix));
   }
 
-  /** From here on, `code` stands for it. */
+  /** Makes later references to `variable` print as `code`. */
   alias(variable: Variable, code: string): string {
     this.#code.set(variable, code);
     return code;
@@ -36,15 +38,15 @@ export class VariableNames {
     return this.#code.get(variable) ?? "";
   }
 
-  /** Gives `work` a name for each, which holds only while it runs. It may `alias` them. */
-  within<T>(parameters: readonly (Variable | string)[], work: (...names: string[]) => T): T {
+  /** Calls `work` with a unique name for each parameter, and frees the names afterwards. `work` may `alias` them. */
+  withParameters<T>(parameters: readonly (Variable | string)[], work: (...names: string[]) => T): T {
     const variables = parameters.filter((each) => typeof each !== "string");
     const before = variables.map((variable) => [variable, this.of(variable)] as const);
     const names = parameters.map((each) => {
       const base = typeof each === "string" ? each : each.name;
-      let name = this.spell(base);
+      let name = this.toIdentifier(base);
       for (let n = 1; this.#file.has(name) || this.#parameters.has(name); n++)
-        name = this.spell(`${base}Value${n > 1 ? n : ""}`);
+        name = this.toIdentifier(`${base}Value${n > 1 ? n : ""}`);
       this.#parameters.add(name);
       return typeof each === "string" ? name : this.alias(each, name);
     });
@@ -55,7 +57,7 @@ export class VariableNames {
   }
 }
 
-/** Names the reader of each namespace of config, and the function that resolves each deferred output. */
+/** Reserves a variable for each config namespace's reader, and one for each deferred output's resolver function. */
 export function claimHelperVariables(
   { names, program, isComponent }: { names: VariableNames; program: Program; isComponent: boolean },
   resolverPrefix: string,

@@ -1,4 +1,4 @@
-// A generated program gets those of these functions that it calls.
+// Helpers for generated programs. A program gets only those that it calls.
 package main
 
 import (
@@ -47,7 +47,7 @@ func as[T any](value any) T {
 	return result
 }
 
-// assign never quotes the value, which may be a secret.
+// assign converts value and stores it in to. Its error never includes the value, which may be a secret.
 func assign(to reflect.Value, value any) {
 	if value != nil && reflect.TypeOf(value).AssignableTo(to.Type()) {
 		to.Set(reflect.ValueOf(value))
@@ -108,7 +108,7 @@ func scalarText(value any) (string, bool) {
 	return "", false
 }
 
-// shallow gives the outermost layer of a value one of the types that JSON has.
+// shallow converts the outermost layer of a value to one of the types that JSON decodes to.
 func shallow(value any) any {
 	switch value.(type) {
 	case []any, map[string]any, pulumi.Output, pulumi.Resource, pulumi.AssetOrArchive:
@@ -239,7 +239,7 @@ func lookup(collection, key, fallback any) any {
 	return fallback
 }
 
-// element counts on from the start past the end.
+// element returns an item of a list. An index past the end wraps around.
 func element[T any](items []T, index int) T {
 	return items[(index%len(items)+len(items))%len(items)]
 }
@@ -260,7 +260,7 @@ func merge(all ...any) map[string]any {
 	return result
 }
 
-// required fails for a nil map or slice, from which Go would read without complaint.
+// required panics for a nil map or slice, which Go would otherwise treat as empty.
 func required[T any](value T) T {
 	if shallow(value) == nil {
 		panic(errors.New("this is null, and a value is needed"))
@@ -312,7 +312,7 @@ func count(collection any) int {
 	return reflect.ValueOf(shallow(collection)).Len()
 }
 
-// length counts the characters of a string as a reader sees them.
+// length counts the items of a collection, or the grapheme clusters of a string.
 func length(value any) int {
 	if text, ok := shallow(value).(string); ok {
 		return uniseg.GraphemeClusterCount(text)
@@ -373,7 +373,7 @@ func can(work func() any) (succeeds bool) {
 	return true
 }
 
-// attempt gives the result of the first that does not fail.
+// attempt returns the result of the first alternative that does not panic.
 func attempt(alternatives ...func() any) (result any) {
 	for _, alternative := range alternatives[:len(alternatives)-1] {
 		if can(func() any { result = alternative(); return nil }) {

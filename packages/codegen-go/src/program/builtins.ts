@@ -1,7 +1,7 @@
 import { title } from "@purlin/codegen-core";
 import type { Expression, ExpressionOf } from "@purlin/pcl";
-import { atom, bound, convert } from "./convert.js";
-import type { Printer } from "./expressions.js";
+import { atom, parenthesized, convert } from "./convert.js";
+import type { Printer } from "./printer.js";
 import { block } from "./syntax.js";
 import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, type Value } from "./types.js";
 
@@ -96,15 +96,15 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
       return atom(`${file.helper("must")}(${file.standard("os", "Getwd")}())`, STRING);
     case "secret":
     case "unsecret":
-      return marked(name === "secret" ? "ToSecret" : "Unsecret", printer.value(first), printer);
+      return withSecrecy(name === "secret" ? "ToSecret" : "Unsecret", printer.value(first), printer);
     case "getOutput":
       return atom(
-        `${bound(printer.to(first, types.natural(first.type)))}.GetOutput(${printer.inputs.of(second, { type: { kind: "string", plain: false }, required: true })})`,
+        `${parenthesized(printer.to(first, types.defaultType(first.type)))}.GetOutput(${printer.inputs.of(second, { type: { kind: "string", plain: false }, required: true })})`,
         types.outputOf(ANY),
       );
     case "pulumiResourceName":
     case "pulumiResourceType":
-      return atom(`${bound(printer.to(first, types.anyResource))}.${title(name)}()`, STRING);
+      return atom(`${parenthesized(printer.to(first, types.anyResource))}.${title(name)}()`, STRING);
     case "try":
       return atom(`${file.helper("attempt")}(${lazily()})`, ANY);
     case "can":
@@ -114,11 +114,11 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
   }
 }
 
-export function marked(how: "ToSecret" | "Unsecret", value: Value, { file, types }: Printer): Value {
+export function withSecrecy(how: "ToSecret" | "Unsecret", value: Value, { file, types }: Printer): Value {
   const type =
     value.type.kind === "output" ? value.type : types.outputOf(value.type.kind === "primitive" ? value.type : ANY);
   const isDirect = how === "ToSecret" && value.type.kind === "primitive" && type.element.kind === "primitive";
   const code = `${file.core(how)}(${isDirect ? value.code : convert(file, value, type).code})`;
-  // Of an untyped output the SDK may make one of the type that it holds.
+  // For an untyped output the SDK may return a typed one, so a type assertion could fail. `pulumi.Any` accepts both.
   return atom(type.element.kind === "any" ? `${file.core("Any")}(${code})` : `${code}.(${type.name})`, type);
 }

@@ -1,14 +1,14 @@
-// Functions and methods of packages.
+// Prints calls of a package's functions and methods.
+import { quote } from "@purlin/codegen-core";
 import type { ExpressionOf } from "@purlin/pcl";
 import { fieldsOf } from "../fields.js";
 import { Call } from "../function.js";
 import { methodNames } from "../resource.js";
-import { resultOf } from "../shapes.js";
-import { applier, atom, bound } from "./convert.js";
-import type { Printer } from "./expressions.js";
-import { homeOf } from "./file.js";
+import { resultOf } from "../type-mapping.js";
+import { funcLiteral, atom, parenthesized } from "./convert.js";
+import type { Printer } from "./printer.js";
+import { declaringFile } from "./file.js";
 import { printOptions } from "./options.js";
-import { quote } from "@purlin/codegen-core";
 import { ANY, type GoType, mapOf, type Value } from "./types.js";
 
 export function printInvoke(
@@ -16,7 +16,7 @@ export function printInvoke(
   printer: Printer,
 ): Value {
   const { file, types, inputs } = printer;
-  const call = new Call(homeOf(called), called);
+  const call = new Call(declaringFile(called), called);
   if (!call.forms.includes("inputs"))
     file.shared.request.refuse(range, `Go's SDK has no form of ${called.token} that takes outputs`);
   const given = called.isPositional
@@ -43,28 +43,28 @@ export function printCall({ self, function: called, args, range }: ExpressionOf<
   const method = resource?.methods[at];
   const { properties, value } = resultOf(called, true);
   if (!resource || !method || (!properties && !value)) {
-    file.shared.request.refuse(range, `${called.token} gives Go no value`);
+    file.shared.request.refuse(range, `${called.token} returns no value in Go`);
     return atom("nil", ANY);
   }
-  const home = homeOf(resource);
-  const name = home.layout.nameOf(method);
-  const fields = fieldsOf(home, called.inputs, name);
-  const given = fields.length > 0 ? `, &${inputs.struct(file.beside(resource, `${name}Args`), fields, args)}` : "";
-  const receiver = bound(printer.to(self, types.natural(self.type)));
-  const code = `${file.helper("must")}(${receiver}.${methodNames(home, resource)[at]}(ctx${given}))`;
+  const declaredIn = declaringFile(resource);
+  const name = declaredIn.layout.nameOf(method);
+  const fields = fieldsOf(declaredIn, called.inputs, name);
+  const given = fields.length > 0 ? `, &${inputs.struct(file.qualify(resource, `${name}Args`), fields, args)}` : "";
+  const receiver = parenthesized(printer.to(self, types.defaultType(self.type)));
+  const code = `${file.helper("must")}(${receiver}.${methodNames(declaredIn, resource)[at]}(ctx${given}))`;
   const struct: GoType = {
     kind: "struct",
-    name: file.beside(resource, `${name}Result`),
-    fields: () => fieldsOf(home, properties ?? [], `${name}Result`),
+    name: file.qualify(resource, `${name}Result`),
+    fields: () => fieldsOf(declaredIn, properties ?? [], `${name}Result`),
   };
   const output = value
-    ? types.output(home.layout.fit(value, home.module))
+    ? types.output(declaredIn.layout.adaptType(value, declaredIn.module))
     : ({ kind: "output", name: `${struct.name}Output`, element: struct } as const);
   if (!value || !("name" in value)) return atom(code, called.isPlain ? output.element : output);
-  // The SDK gives the only property, where PCL has the object around it.
+  // The SDK returns the single property itself, while PCL expects the object that contains it.
   const object = mapOf(ANY);
   const wrapped = (inner: string): string => `map[string]any{${quote(String(value.name))}: ${inner}}`;
   if (called.isPlain) return atom(wrapped(code), object);
   const type = types.outputOf(object);
-  return atom(`${code}.ApplyT(${applier("v", output.element, object.name, wrapped("v"))}).(${type.name})`, type);
+  return atom(`${code}.ApplyT(${funcLiteral("v", output.element, object.name, wrapped("v"))}).(${type.name})`, type);
 }

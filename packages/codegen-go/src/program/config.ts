@@ -1,40 +1,40 @@
-// Config, which in a component is its arguments.
+// Prints `config` blocks. In a component they are its arguments.
 import { quote } from "@purlin/codegen-core";
 import { configKey } from "@purlin/codegen-core/program";
 import type { Expression, NodeOf } from "@purlin/pcl";
-import { marked } from "./builtins.js";
+import { withSecrecy } from "./builtins.js";
 import { atom, convert } from "./convert.js";
-import type { Printer } from "./expressions.js";
-import { fieldNames } from "./file.js";
+import type { Printer } from "./printer.js";
+import { argumentFieldNames } from "./file.js";
 import { block } from "./syntax.js";
 import { ANY, coreName, type GoType, pointerTo, type Value } from "./types.js";
 
 type Config = NodeOf<"config">;
 
-/** Of its field among a component's arguments. */
+/** Returns the type of a config's field in the component's argument struct. */
 export function argumentType(node: Config, { types }: Printer): GoType {
   if (node.variable.type.kind === "output") return types.opaque("Input");
-  return node.isOptional ? pointerTo(types.natural(node.type)) : types.natural(node.type);
+  return node.isOptional ? pointerTo(types.defaultType(node.type)) : types.defaultType(node.type);
 }
 
 export function passedArgument(value: Expression, type: GoType, printer: Printer): string {
   return type.kind === "opaque" ? printer.inputs.untyped(value) : printer.to(value, type).code;
 }
 
-/** `reader` is the variable that holds the config of its namespace. */
+/** Prints the declaration of a config variable. `reader` is the Go variable that reads its namespace. */
 export function printConfig(node: Config, printer: Printer, name: string, reader: string): string {
   const { file, types } = printer;
-  const type = types.natural(node.variable.type);
+  const type = types.defaultType(node.variable.type);
   const key = quote(configKey(node).key);
-  const read = types.natural(node.type);
-  const field = `args.${fieldNames(file.program, "config")(node.logicalName)}`;
+  const read = types.defaultType(node.type);
+  const field = `args.${argumentFieldNames(file.program)(node.logicalName)}`;
   const given: Value = file.isComponent
     ? atom(field, type.kind === "output" ? ANY : argumentType(node, printer))
     : read.kind === "primitive"
       ? atom(`${reader}.Require${read.base === "string" ? "" : coreName(read)}(${key})`, read)
       : atom(`${file.helper("configObject")}[${read.name}](${reader}, ${key})`, read);
   const final = (value: Value): string =>
-    convert(file, node.isSecret ? marked("ToSecret", value, printer) : value, type).code;
+    convert(file, node.isSecret ? withSecrecy("ToSecret", value, printer) : value, type).code;
   printer.declare(node.variable, type);
   if (!node.isOptional || (file.isComponent && !node.default)) return `${name} := ${final(given)}`;
   const fallback = final(node.default ? printer.value(node.default, read) : atom("nil", ANY));

@@ -1,21 +1,22 @@
-// From one Go type to another.
+// Prints conversions between Go types.
 import { lambda } from "../syntax.js";
 import type { ProgramFile } from "./file.js";
 import { ATOM, UNARY } from "./syntax.js";
 import { ANY, coreName, type GoType, type Value } from "./types.js";
 
 export const atom = (code: string, type: GoType): Value => ({ code, level: ATOM, type });
-export const bound = ({ code, level }: Value, least = ATOM): string => (level < least ? `(${code})` : code);
+export const parenthesized = ({ code, level }: Value, minLevel = ATOM): string =>
+  level < minLevel ? `(${code})` : code;
 
-/** A function of one argument, whose body is one expression. */
-export function applier(parameter: string, from: GoType, to: string, result: string): string {
+/** Prints a function literal with one parameter, which returns the expression `result`. */
+export function funcLiteral(parameter: string, from: GoType, to: string, result: string): string {
   return result.includes("\n")
     ? `func(${parameter} ${from.name}) ${to} {\n\treturn ${result.replace(/\n(?=.)/g, "\n\t")}\n}`
     : lambda(`${parameter} ${from.name}`, to, result);
 }
 
-export function holdsOutputs(type: GoType): boolean {
-  return type.kind === "output" || ("element" in type && holdsOutputs(type.element));
+export function containsOutputs(type: GoType): boolean {
+  return type.kind === "output" || ("element" in type && containsOutputs(type.element));
 }
 
 export function convert(file: ProgramFile, value: Value, to: GoType): Value {
@@ -26,20 +27,20 @@ export function convert(file: ProgramFile, value: Value, to: GoType): Value {
   if (from.kind === "resource" && to.kind === "resource" && to.name === file.core("Resource")) return atom(code, to);
   if (from.kind === "opaque" && to.name === file.core("AssetOrArchive")) return atom(code, to);
   if (from.kind === "primitive" && to.kind === "primitive") {
-    // A fraction is no integer, which only `as` checks.
+    // A float64 is not cast to int here: `as` does that, and checks that it has no fraction.
     if (from.base === to.base || (from.base === "int" && to.base === "float64")) return atom(`${to.name}(${code})`, to);
   }
   if (from.kind === "pointer" && (to.kind === "primitive" || to.kind === "struct"))
-    return convert(file, { code: `*${bound(value)}`, level: UNARY, type: from.element }, to);
+    return convert(file, { code: `*${parenthesized(value)}`, level: UNARY, type: from.element }, to);
   if (to.kind === "pointer" && (from.kind === "primitive" || from.kind === "struct"))
     return atom(`${file.helper("ptr")}(${convert(file, value, to.element).code})`, to);
-  if ((to.kind === "list" || to.kind === "map") && holdsOutputs(to))
-    return eachOf(file, value, to.kind, to.element.name, (item) => convert(file, item, to.element).code, to);
+  if ((to.kind === "list" || to.kind === "map") && containsOutputs(to))
+    return mapElements(file, value, to.kind, to.element.name, (item) => convert(file, item, to.element).code, to);
   return atom(`${file.helper("as")}[${to.name}](${code})`, to);
 }
 
-/** A list or a map of `element`, made item by item. */
-export function eachOf(
+/** Prints code that builds a list or a map of `element` by converting each item with `make`. */
+export function mapElements(
   file: ProgramFile,
   value: Value,
   kind: "list" | "map",
@@ -51,13 +52,16 @@ export function eachOf(
   const source = value.type.kind === kind ? value : convert(file, value, loose);
   const item = "element" in source.type ? source.type.element : ANY;
   const called = file.helper(kind === "list" ? "mapItems" : "mapValues");
-  return atom(`${called}(${source.code}, ${applier("item", item, element, make(atom("item", item)))})`, type);
+  return atom(`${called}(${source.code}, ${funcLiteral("item", item, element, make(atom("item", item)))})`, type);
 }
 
-/** The SDK waits for the outputs in a container only if its elements are `any`. */
+/**
+ * Wraps a value in `pulumi.Any`. The SDK awaits outputs only in containers of `any`, so others are copied by `deep`.
+ */
 export function anyOutput(file: ProgramFile, { code, type }: Value): string {
-  const hides = (part: GoType): boolean => part.kind === "any" || ("element" in part && hides(part.element));
-  const isTyped = (type.kind === "list" || type.kind === "map") && (holdsOutputs(type) || hides(type));
+  const containsAny = (part: GoType): boolean =>
+    part.kind === "any" || ("element" in part && containsAny(part.element));
+  const isTyped = (type.kind === "list" || type.kind === "map") && (containsOutputs(type) || containsAny(type));
   return `${file.core("Any")}(${isTyped ? `${file.helper("deep")}(${code})` : code})`;
 }
 
@@ -67,7 +71,7 @@ function toOutput(file: ProgramFile, value: Value, to: GoType & { kind: "output"
   const core = coreName(to.element);
   if (from.kind === "primitive" && core && to.element.kind === "primitive")
     return atom(`${file.core(core)}(${convert(file, value, to.element).code}).To${core}Output()`, to);
-  // Whatever has `any` in it may have an output there.
+  // A value with `any` in its type may contain outputs, so it is awaited before it is converted.
   const source =
     from.kind === "output" ? value : atom(anyOutput(file, value), { kind: "output", name: "", element: ANY });
   const element = from.kind === "output" ? from.element : ANY;
@@ -75,6 +79,6 @@ function toOutput(file: ProgramFile, value: Value, to: GoType & { kind: "output"
   const work =
     made === `as[${to.element.name}](v)` && element.kind === "any"
       ? `as[${to.element.name}]`
-      : applier("v", element, to.element.name, made);
-  return atom(`${bound(source)}.ApplyT(${work}).(${to.name})`, to);
+      : funcLiteral("v", element, to.element.name, made);
+  return atom(`${parenthesized(source)}.ApplyT(${work}).(${to.name})`, to);
 }

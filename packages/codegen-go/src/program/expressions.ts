@@ -6,11 +6,12 @@ import { layoutOf } from "../layout.js";
 import { printIndex, printMember } from "./access.js";
 import { printBuiltin } from "./builtins.js";
 import { printCall, printInvoke } from "./calls.js";
-import { applier, atom, bound, convert } from "./convert.js";
+import { funcLiteral, atom, parenthesized, convert } from "./convert.js";
 import type { ProgramFile } from "./file.js";
 import { Inputs } from "./inputs.js";
 import { printFor } from "./loops.js";
-import { ATOM, block, composite, immediate, UNARY } from "./syntax.js";
+import type { Printer } from "./printer.js";
+import { ATOM, block, composite, immediateFunc, UNARY } from "./syntax.js";
 import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, Types, type Value } from "./types.js";
 
 const LEVELS = {
@@ -29,9 +30,9 @@ const LEVELS = {
   "%": 5,
 };
 
-export class Printer {
+export class ExpressionPrinter implements Printer {
   readonly types: Types;
-  readonly inputs = new Inputs(this);
+  readonly inputs: Inputs = new Inputs(this);
   readonly #types = new Map<Variable, GoType>();
 
   constructor(readonly file: ProgramFile) {
@@ -46,7 +47,6 @@ export class Printer {
     return this.to(node, STRING).code;
   }
 
-  /** What is written out is made with the type that is wanted, and anything else is converted. */
   to(node: Expression, type: GoType): Value {
     const wanted = type.kind === "pointer" ? type.element : type;
     return convert(this.file, this.value(node, wanted.kind === "any" ? undefined : wanted), type);
@@ -54,7 +54,7 @@ export class Printer {
 
   value(node: Expression, wanted?: GoType): Value {
     const { file, types } = this;
-    const natural = (): GoType => types.natural(node.type);
+    const defaultType = (): GoType => types.defaultType(node.type);
     switch (node.kind) {
       case "literal":
         return this.#literal(node, wanted);
@@ -64,34 +64,34 @@ export class Printer {
           STRING,
         );
       case "tuple": {
-        const own = wanted?.kind === "list" ? wanted : natural();
+        const own = wanted?.kind === "list" ? wanted : defaultType();
         const element = own.kind === "list" ? own.element : ANY;
         const items = node.items.map((item) => ({ ...item, code: this.to(item.value, element).code }));
         return atom(composite(listOf(element).name, items, node.dangling), listOf(element));
       }
       case "object":
-        return this.#object(node, wanted?.kind === "map" ? wanted : natural());
+        return this.#object(node, wanted?.kind === "map" ? wanted : defaultType());
       case "reference":
         return atom(file.names.of(node.variable), this.#types.get(node.variable) ?? ANY);
       case "member":
         return printMember(node, this);
       case "index":
         return printIndex(node, this);
-      case "present": {
+      case "nonNull": {
         const value = this.value(node.value);
         if (value.type.kind === "map") return atom(`${file.helper("required")}(${value.code})`, value.type);
         return value.type.kind === "pointer" ? convert(file, value, value.type.element) : value;
       }
       case "unary": {
-        const operand = this.to(node.operand, natural().kind === "primitive" ? natural() : FLOAT);
-        return { code: node.operator + bound(operand), level: UNARY, type: operand.type };
+        const operand = this.to(node.operand, defaultType().kind === "primitive" ? defaultType() : FLOAT);
+        return { code: node.operator + parenthesized(operand), level: UNARY, type: operand.type };
       }
       case "binary":
         return this.#binary(node);
       case "conditional": {
-        const type = natural();
+        const type = defaultType();
         const [yes, no] = [node.whenTrue, node.whenFalse].map((it) => `return ${this.to(it, type).code}`);
-        return atom(immediate(type.name, block(`if ${this.condition(node.condition)}`, yes ?? ""), no ?? ""), type);
+        return atom(immediateFunc(type.name, block(`if ${this.condition(node.condition)}`, yes ?? ""), no ?? ""), type);
       }
       case "for":
         return printFor(node, this);
@@ -102,9 +102,9 @@ export class Printer {
       case "call":
         return printCall(node, this);
       case "convert":
-        return this.to(node.value, natural());
+        return this.to(node.value, defaultType());
       case "output":
-        return this.to(node.value, natural());
+        return this.to(node.value, defaultType());
       case "recover":
         file.shared.request.refuse(node.range, "Go's SDK cannot recover from an output that has failed");
         return this.value(node.value);
@@ -119,10 +119,10 @@ export class Printer {
 
   #literal({ value, type }: ExpressionOf<"literal">, wanted: GoType | undefined): Value {
     if (value === null) return atom("nil", ANY);
-    const choices = wanted?.kind === "primitive" ? wanted.choices : undefined;
-    const named = choices?.values.find((each) => each.value === value);
-    if (wanted && choices && named)
-      return atom(this.file.beside(choices, layoutOf(choices.package).nameOf(named)), wanted);
+    const enumType = wanted?.kind === "primitive" ? wanted.enumType : undefined;
+    const named = enumType?.values.find((each) => each.value === value);
+    if (wanted && enumType && named)
+      return atom(this.file.qualify(enumType, layoutOf(enumType.package).nameOf(named)), wanted);
     if (typeof value !== "number") return atom(literal(value), typeof value === "string" ? STRING : BOOL);
     const base = wanted?.kind === "primitive" ? wanted.base : type.kind === "int" ? "int" : "float64";
     const isInteger = base !== "float64" && Number.isSafeInteger(value);
@@ -137,7 +137,7 @@ export class Printer {
       key: this.string(entry.key),
       code: this.to(entry.value, element).code,
     }));
-    // Go refuses a key that is there twice, of which PCL takes the last.
+    // Go rejects duplicate keys in a literal. PCL uses the last one.
     const kept = [...new Map(all.map((entry) => [entry.key, entry])).values()];
     return atom(composite(mapOf(element).name, kept, dangling), mapOf(element));
   }
@@ -156,25 +156,28 @@ export class Printer {
     if ((operator === "==" || operator === "!=") && !isNumeric && (!a || a !== b)) {
       const value = this.value(left);
       if (right.type.kind === "null" && value.type.kind === "pointer")
-        return { code: `${bound(value, level)} ${operator} nil`, level, type: BOOL };
+        return { code: `${parenthesized(value, level)} ${operator} nil`, level, type: BOOL };
       const code = `${operator === "!=" ? "!" : ""}${this.file.helper("equal")}(${value.code}, ${this.value(right).code})`;
       return { code, level: UNARY, type: BOOL };
     }
     const number = a === "int" && b === "int" && operator !== "/" && node.type.kind !== "number" ? INT : FLOAT;
     const operands =
-      level < 3 ? BOOL : !isNumeric && operator.endsWith("=") && a && a === b ? this.types.natural(left.type) : number;
+      level < 3
+        ? BOOL
+        : !isNumeric && operator.endsWith("=") && a && a === b
+          ? this.types.defaultType(left.type)
+          : number;
     const first = this.to(left, operands);
     const second = this.to(right, operands);
     if (operator === "%" && operands === FLOAT)
       return atom(`${this.file.standard("math", "Mod")}(${first.code}, ${second.code})`, FLOAT);
     return {
-      code: `${bound(first, level)} ${operator} ${bound(second, level + 1)}`,
+      code: `${parenthesized(first, level)} ${operator} ${parenthesized(second, level + 1)}`,
       level,
       type: level > 3 ? operands : BOOL,
     };
   }
 
-  /** An output, whatever its element. */
   output(node: Expression): Value & { type: { kind: "output" } } {
     const value = this.value(node);
     return (value.type.kind === "output" ? value : convert(this.file, value, this.types.outputOf(ANY))) as Value & {
@@ -198,7 +201,7 @@ export class Printer {
     const lifted = only && this.#lifted(only, memberChainOf(node));
     if (lifted) return lifted;
     const variables = node.inputs.map(({ variable }) => variable);
-    return file.names.within(values.length === 1 ? variables : ["values", ...variables], (name) => {
+    return file.names.withParameters(values.length === 1 ? variables : ["values", ...variables], (name) => {
       for (const [at, variable] of variables.entries()) {
         this.declare(variable, values.length === 1 && only ? only.type.element : ANY);
         if (values.length > 1) file.names.alias(variable, `${name}[${at}]`);
@@ -208,16 +211,18 @@ export class Printer {
       const type =
         isOutput && body.type.kind === "output"
           ? body.type
-          : types.outputOf(types.natural(isOutput ? bare(node.type) : node.body.type));
+          : types.outputOf(types.defaultType(isOutput ? bare(node.type) : node.body.type));
       const result = convert(file, body, isOutput ? type : type.element);
       const source =
-        values.length === 1 && only ? bound(only) : `${file.core("All")}(${values.map(({ code }) => code).join(", ")})`;
+        values.length === 1 && only
+          ? parenthesized(only)
+          : `${file.core("All")}(${values.map(({ code }) => code).join(", ")})`;
       const from = values.length === 1 && only ? only.type.element : listOf(ANY);
-      return atom(`${source}.ApplyT(${applier(name, from, result.type.name, result.code)}).(${type.name})`, type);
+      return atom(`${source}.ApplyT(${funcLiteral(name, from, result.type.name, result.code)}).(${type.name})`, type);
     });
   }
 
-  /** The SDK has a method for each field of an output of a struct. */
+  /** Prints a chain of property accesses on an output with the SDK's accessor methods, if they exist. */
   #lifted(source: Value, chain: readonly ExpressionOf<"member">[] | undefined): Value | undefined {
     if (!chain) return undefined;
     let value = source;
@@ -233,7 +238,7 @@ export class Printer {
         false,
       );
       if (!field) return undefined;
-      value = atom(`${bound(value)}.${methods[at]}()`, this.types.output(field));
+      value = atom(`${parenthesized(value)}.${methods[at]}()`, this.types.output(field));
     }
     return value;
   }

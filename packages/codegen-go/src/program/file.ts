@@ -1,9 +1,9 @@
 // One file of a program: its names, its imports and its helpers.
 import { camel, Names, title } from "@purlin/codegen-core";
 import { componentNames, type ProgramRequest, VariableNames } from "@purlin/codegen-core/program";
-import type { Program, Project } from "@purlin/pcl";
+import type { ComponentInterface, Program, Project } from "@purlin/pcl";
 import type { Member } from "@purlin/schema";
-import { GoFile, preferredAlias, Spelling } from "../file.js";
+import { GoFile, preferredAlias, TypeNamer } from "../file.js";
 import { layoutOf } from "../layout.js";
 import { importBlock, KEYWORDS, PREDECLARED } from "../syntax.js";
 import { codeOnly, type HelperLibrary } from "./helpers.js";
@@ -11,31 +11,31 @@ import { codeOnly, type HelperLibrary } from "./helpers.js";
 const LOCALS = "ctx err name args opts component result item v raw init".split(" ");
 const INHERITED = "URN ResourceState GetProvider PulumiResourceName PulumiResourceType".split(" ");
 
-export const spell = (name: string): string => (/^[a-z][A-Za-z0-9]*$/.test(name) ? name : camel(name));
+export const toIdentifier = (name: string): string => (/^[a-z][A-Za-z0-9]*$/.test(name) ? name : camel(name));
 
-/** What the files of one program have in common. */
-export interface Shared {
+/** The state that all files of one program share. */
+export interface ProgramContext {
   readonly project: Project;
   readonly request: ProgramRequest;
   readonly library: HelperLibrary;
   readonly usedHelpers: Set<string>;
 }
 
-export class ProgramFile extends Spelling {
+export class ProgramFile extends TypeNamer {
   readonly names: VariableNames;
-  readonly className: (program: Program) => string;
+  readonly className: (component: ComponentInterface) => string;
   readonly #aliases = new Map<string, string>();
 
   constructor(
-    readonly shared: Shared,
+    readonly shared: ProgramContext,
     readonly program: Program,
   ) {
     super(false);
     const { project, library } = shared;
-    this.className = componentNames(project, ["main", "helpers"]);
+    this.className = componentNames(project, ["main", "helpers"], (name) => [`New${name}`]);
     this.names = new VariableNames(
       [...KEYWORDS, ...PREDECLARED, ...LOCALS, ...library.helpers.keys(), ...library.imports.values()],
-      spell,
+      toIdentifier,
     );
   }
 
@@ -52,15 +52,15 @@ export class ProgramFile extends Spelling {
 
   named(member: Member, suffix = ""): string {
     if (member.package.name === "pulumi") return this.core(member.name + suffix);
-    return this.beside(member, layoutOf(member.package).nameOf(member) + suffix);
+    return this.qualify(member, layoutOf(member.package).nameOf(member) + suffix);
   }
 
-  /** Another name of the Go package that has `member`. */
-  beside(member: Member, name: string): string {
+  /** Qualifies `name` with the Go package that declares `member`. */
+  qualify(member: Member, name: string): string {
     if (member.package.name === "pulumi") return this.core(name);
     const layout = layoutOf(member.package);
-    const home = layout.modules.of(member);
-    return `${this.use(layout.importPath(home), preferredAlias(member.package, home, member.package))}.${name}`;
+    const declaredIn = layout.modules.of(member);
+    return `${this.use(layout.importPath(declaredIn), preferredAlias(member.package, declaredIn, member.package))}.${name}`;
   }
 
   helper(name: string): string {
@@ -77,7 +77,10 @@ export class ProgramFile extends Spelling {
   }
 }
 
-/** Go refuses an import that is not used, and a type may have been spelled only to be compared. */
+/**
+ * Renders a file with only the imports that its code uses. Go rejects unused ones, which arise when a type's name was
+ * computed only for a comparison.
+ */
 export function renderFile(imports: readonly (readonly [path: string, alias: string])[], body: string): string {
   const used = new Set(codeOnly(body).match(/(?<![\w.])\w+(?=\.)|(?<=\.\.\.)\w+(?=\.)/g));
   const kept = imports.filter(([, alias]) => used.has(alias)).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -85,17 +88,27 @@ export function renderFile(imports: readonly (readonly [path: string, alias: str
   return `${["package main", lines.join("\n").trim(), body].filter(Boolean).join("\n\n")}\n`;
 }
 
-/** The file of its SDK that declares it, which knows the names of its fields. */
-export function homeOf(member: Member): GoFile {
+/** Returns a stand-in for the SDK file that declares `member`, from which the names of its fields are computed. */
+export function declaringFile(member: Member): GoFile {
   const sdk = { bound: member.package, isGeneric: false, dependencies: new Set<Member["package"]>() };
   return new GoFile(sdk, layoutOf(member.package).modules.of(member));
 }
 
-/** The fields of a component's struct, or of its arguments. */
-export function fieldNames({ nodes }: Program, kind: "output" | "config"): (logicalName: string) => string {
-  const scope = new Names(kind === "output" ? INHERITED : []);
-  const names = new Map(
-    nodes.flatMap((it) => (it.kind === kind ? [[it.logicalName, scope.claim(title(it.logicalName))]] : [])),
+/** Maps the names of a component's outputs to the fields of its struct. */
+export function outputFieldNames({ outputs }: ComponentInterface): (logicalName: string) => string {
+  return fieldNames([...outputs.keys()], INHERITED);
+}
+
+/** Maps the names of a component's arguments to the fields of its argument struct. */
+export function argumentFieldNames({ nodes }: Program): (logicalName: string) => string {
+  return fieldNames(
+    nodes.flatMap((node) => (node.kind === "config" ? node.logicalName : [])),
+    [],
   );
+}
+
+function fieldNames(logicalNames: readonly string[], reserved: readonly string[]): (logicalName: string) => string {
+  const scope = new Names(reserved);
+  const names = new Map(logicalNames.map((name) => [name, scope.claim(title(name))]));
   return (name) => names.get(name) ?? name;
 }

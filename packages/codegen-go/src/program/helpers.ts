@@ -1,18 +1,18 @@
-// The functions that are written into a program where it needs them. They are kept as Go, in runtime/program.
+// Parses the helper functions that generated programs may need. Their source is runtime/program/helpers.go.
 
 export interface Helper {
   readonly source: string;
-  /** The others that it calls. */
+  /** The other helpers that it calls. */
   readonly needs: readonly string[];
 }
 
 export interface HelperLibrary {
-  /** The name of each package, by its path. */
+  /** The name of each imported package, by its path. */
   readonly imports: ReadonlyMap<string, string>;
   readonly helpers: ReadonlyMap<string, Helper>;
 }
 
-/** Without comments and strings, so that a name that is found in it is one that is used. */
+/** Removes comments and strings, so that searching the rest finds only names that the code uses. */
 export function codeOnly(source: string): string {
   return source.replace(/\/\/.*|"(?:\\.|[^"\\])*"|`[^`]*`/g, " ");
 }

@@ -1,19 +1,22 @@
-// Values as the arguments of resources, functions and methods.
+// Prints values as the `pulumi.Input` arguments of resources, functions and methods.
 import { quote } from "@purlin/codegen-core";
-import { type Expression, holdsOutput, type Input, type NodeOf } from "@purlin/pcl";
+import { type Expression, containsOutput, type Input, type NodeOf } from "@purlin/pcl";
 import type { Field } from "../fields.js";
 import { hasConcrete, hasInputs } from "../file.js";
 import { objectFields } from "../objects.js";
-import type { Slot } from "../shapes.js";
-import { anyOutput, atom, bound, convert, eachOf } from "./convert.js";
-import type { Printer } from "./expressions.js";
-import { homeOf } from "./file.js";
+import type { FieldType } from "../type-mapping.js";
+import { anyOutput, atom, parenthesized, convert, mapElements } from "./convert.js";
+import type { InputPrinter, Printer } from "./printer.js";
+import { declaringFile } from "./file.js";
 import { composite } from "./syntax.js";
 import { ANY, coreName, type Value } from "./types.js";
 
-const UNTYPED: Slot = { type: { kind: "any", plain: false }, required: true };
+const UNTYPED: FieldType = { type: { kind: "any", plain: false }, required: true };
 
-/** Undefined if some key is computed. */
+/**
+ * Returns the entries of an object literal as named inputs. Undefined for any other expression, or if a key is
+ * computed.
+ */
 function inputsOf(node: Expression): Input[] | undefined {
   if (node.kind !== "object") return undefined;
   const inputs = node.entries.flatMap((entry) =>
@@ -22,7 +25,7 @@ function inputsOf(node: Expression): Input[] | undefined {
   return new Set(inputs.map(({ name }) => name)).size === node.entries.length ? inputs : undefined;
 }
 
-export class Inputs {
+export class Inputs implements InputPrinter {
   constructor(readonly printer: Printer) {}
 
   struct(
@@ -40,7 +43,6 @@ export class Inputs {
     return composite(name, elements, dangling);
   }
 
-  /** Something that is a `pulumi.Input`. */
   untyped(node: Expression): string {
     return this.of(node, UNTYPED);
   }
@@ -50,11 +52,11 @@ export class Inputs {
     return composite(this.printer.file.core("Map"), elements, dangling);
   }
 
-  of(node: Expression, slot: Slot): string {
+  of(node: Expression, fieldType: FieldType): string {
     const { printer } = this;
     const { file } = printer;
-    const { type } = slot;
-    const isTyped = type.plain ? type.kind !== "any" : hasConcrete(slot, "Input");
+    const { type } = fieldType;
+    const isTyped = type.plain ? type.kind !== "any" : hasConcrete(fieldType, "Input");
     const inputs = inputsOf(node);
     const schema =
       type.kind === "object" ? type.definition : node.target?.kind === "object" ? node.target.schema : undefined;
@@ -65,13 +67,18 @@ export class Inputs {
       hasInputs({ kind: "object", definition: schema, plain: false }) &&
       (type.kind === "object" || !type.plain)
     ) {
-      const made = this.struct(file.named(schema, "Args"), objectFields(homeOf(schema), schema), inputs, node.dangling);
-      return type.plain && !slot.required ? `&${made}` : made;
+      const made = this.struct(
+        file.named(schema, "Args"),
+        objectFields(declaringFile(schema), schema),
+        inputs,
+        node.dangling,
+      );
+      return type.plain && !fieldType.required ? `&${made}` : made;
     }
     const element = "element" in type ? { type: type.element, required: true } : UNTYPED;
     if (!type.plain || "element" in type) {
       const container = (untyped: string): string =>
-        type.plain ? file.input(slot) : isTyped ? file.input(slot).replace(/Input$/, "") : file.core(untyped);
+        type.plain ? file.input(fieldType) : isTyped ? file.input(fieldType).replace(/Input$/, "") : file.core(untyped);
       if (node.kind === "tuple")
         return composite(
           container("Array"),
@@ -95,54 +102,66 @@ export class Inputs {
     const isLiteral = node.kind === "literal" && node.value !== null && wanted.kind === "primitive";
     return this.fromValue(
       isLiteral ? printer.to(node, wanted) : printer.value(node),
-      slot,
-      holdsOutput(node.type),
+      fieldType,
+      containsOutput(node.type),
       node,
     );
   }
 
-  /** With `mayHoldOutputs` a list or a map goes item by item, so that a secret in it stays the only one. */
-  fromValue(value: Value, slot: Slot = UNTYPED, mayHoldOutputs = false, node?: Expression): string {
+  /**
+   * Converts a Go value to an input. With `mayHoldOutputs`, a list or a map is converted item by item, so that one
+   * secret item does not make all of it secret.
+   */
+  fromValue(value: Value, fieldType: FieldType = UNTYPED, mayHoldOutputs = false, node?: Expression): string {
     const { file, types } = this.printer;
-    const { type } = slot;
+    const { type } = fieldType;
     const from = value.type;
     const element = "element" in type ? { type: type.element, required: true } : UNTYPED;
     const each = (kind: "list" | "map"): string =>
-      eachOf(file, value, kind, file.input(element), (item) => this.fromValue(item, element, mayHoldOutputs, node), ANY)
-        .code;
+      mapElements(
+        file,
+        value,
+        kind,
+        file.input(element),
+        (item) => this.fromValue(item, element, mayHoldOutputs, node),
+        ANY,
+      ).code;
     if (type.plain) {
-      if (file.input(slot) === file.value(slot)) return convert(file, value, types.value(slot)).code;
+      if (file.input(fieldType) === file.value(fieldType)) return convert(file, value, types.value(fieldType)).code;
       if ("element" in type) return each(type.kind === "array" ? "list" : "map");
       if (node) file.shared.request.refuse(node.range, "Go needs this plain object to be written out in its place");
       return "nil";
     }
     const isContainer = from.kind === "list" || from.kind === "map";
-    if (!hasConcrete(slot, "Input")) {
+    if (!hasConcrete(fieldType, "Input")) {
       if (from.kind === "output") return value.code;
       if (mayHoldOutputs && isContainer)
-        return `${file.core(from.kind === "list" ? "Array" : "Map")}(${eachOf(file, value, from.kind, file.core("Input"), (item) => this.fromValue(item, UNTYPED, true), ANY).code})`;
+        return `${file.core(from.kind === "list" ? "Array" : "Map")}(${mapElements(file, value, from.kind, file.core("Input"), (item) => this.fromValue(item, UNTYPED, true), ANY).code})`;
       if (from.kind === "primitive") return `${file.core(coreName({ ...from, name: from.base }) ?? "")}(${value.code})`;
       return anyOutput(file, value);
     }
-    const wanted = types.output(slot);
+    const wanted = types.output(fieldType);
     const required = types.output({ type, required: true });
     if (from.name === wanted.name || from.name === required.name) return value.code;
     if (from.kind !== "output") {
       if (value.code === "nil") return value.code;
       if (mayHoldOutputs && isContainer && "element" in type)
-        return `${file.input(slot).replace(/Input$/, "")}(${each(from.kind)})`;
+        return `${file.input(fieldType).replace(/Input$/, "")}(${each(from.kind)})`;
       const plain = required.element;
       if (plain.kind === "opaque" && from.kind === "opaque") return value.code;
       if (plain.kind === "resource") return convert(file, value, plain).code;
-      if (plain.kind === "primitive" && (from.kind === "primitive" || (slot.required && !mayHoldOutputs))) {
+      if (plain.kind === "primitive" && (from.kind === "primitive" || (fieldType.required && !mayHoldOutputs))) {
         const { code } =
-          from.kind === "primitive" && from.base === plain.base && !plain.choices ? value : convert(file, value, plain);
-        return plain.choices ? code : `${file.core(coreName(plain) ?? "")}(${code})`;
+          from.kind === "primitive" && from.base === plain.base && !plain.enumType
+            ? value
+            : convert(file, value, plain);
+        return plain.enumType ? code : `${file.core(coreName(plain) ?? "")}(${code})`;
       }
       const core = coreName(wanted.element);
       if (core && !mayHoldOutputs)
         return `${file.core(core.endsWith("Ptr") ? `${core}FromPtr` : `To${core}`)}(${convert(file, value, wanted.element).code})`;
-    } else if (from.name === file.core("IDOutput") && type.kind === "string") return `${bound(value)}.ToStringOutput()`;
-    return convert(file, atom(bound(value), from), wanted).code;
+    } else if (from.name === file.core("IDOutput") && type.kind === "string")
+      return `${parenthesized(value)}.ToStringOutput()`;
+    return convert(file, atom(parenthesized(value), from), wanted).code;
   }
 }

@@ -1,10 +1,10 @@
 import { type ExpressionOf, type Variable, variablesIn } from "@purlin/pcl";
 import { atom, convert } from "./convert.js";
-import type { Printer } from "./expressions.js";
-import { block, immediate } from "./syntax.js";
+import type { Printer } from "./printer.js";
+import { block, immediateFunc } from "./syntax.js";
 import { ANY, INT, listOf, mapOf, STRING, type Value } from "./types.js";
 
-/** Go refuses a variable that is not read, so those are left undefined. */
+/** Prints a `for … range` loop. Pass undefined for a variable that is not read, since Go rejects unused variables. */
 export function loop(
   printer: Printer,
   over: "list" | "map",
@@ -17,7 +17,7 @@ export function loop(
     collection.type.kind === over ? collection : convert(file, collection, (over === "list" ? listOf : mapOf)(ANY));
   if (key) printer.declare(key, over === "list" ? INT : STRING);
   if (value) printer.declare(value, "element" in source.type ? source.type.element : ANY);
-  return file.names.within(
+  return file.names.withParameters(
     [key, value].filter((it) => it !== undefined),
     () => {
       const names = [key ? file.names.of(key) : "_", ...(value ? [file.names.of(value)] : [])].join(", ");
@@ -29,15 +29,15 @@ export function loop(
 
 export function printFor(node: ExpressionOf<"for">, printer: Printer): Value {
   const { key, condition, groups } = node;
-  const element = printer.types.natural(node.value.type);
+  const element = printer.types.defaultType(node.value.type);
   const type = key ? mapOf(groups ? listOf(element) : element) : listOf(element);
   const used = variablesIn(key, node.value, condition);
   const variables = [node.keyVariable, node.valueVariable].map((it) => (it && used.has(it) ? it : undefined));
   const statement = loop(printer, node.over, printer.value(node.collection), variables, () => {
-    const place = key ? `result[${printer.string(key)}]` : "result";
+    const destination = key ? `result[${printer.string(key)}]` : "result";
     const { code } = printer.to(node.value, element);
-    const step = `${place} = ${key && !groups ? code : `append(${place}, ${code})`}`;
+    const step = `${destination} = ${key && !groups ? code : `append(${destination}, ${code})`}`;
     return condition ? block(`if ${printer.condition(condition)}`, step) : step;
   });
-  return atom(immediate(type.name, `result := ${type.name}{}`, statement, "return result"), type);
+  return atom(immediateFunc(type.name, `result := ${type.name}{}`, statement, "return result"), type);
 }

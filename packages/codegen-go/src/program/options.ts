@@ -1,7 +1,7 @@
 // The options of resources and of invokes.
 import { quote, title } from "@purlin/codegen-core";
 import type { Alias, Expression, ResourceOptions } from "@purlin/pcl";
-import type { Printer } from "./expressions.js";
+import type { Printer } from "./printer.js";
 import { composite } from "./syntax.js";
 import { BOOL, type GoType, listOf, mapOf, STRING } from "./types.js";
 

@@ -4,17 +4,17 @@ import { expressionsOf, type Project } from "@purlin/pcl";
 import { layoutOf } from "../layout.js";
 import { manifestOf } from "../manifest.js";
 import { readRuntime } from "../runtime.js";
-import { ProgramFile, renderFile, type Shared } from "./file.js";
+import { ProgramFile, renderFile, type ProgramContext } from "./file.js";
 import { parseHelpers } from "./helpers.js";
 import { printComponent, printRoot } from "./statements.js";
 
-const GRAPHEMES = { "github.com/rivo/uniseg": "v0.4.7" };
+const GRAPHEME_DEPENDENCY = { "github.com/rivo/uniseg": "v0.4.7" };
 
 export const emitter: ProgramEmitter = {
   runtime: "go",
   generate(project, request) {
     refuseGenerics(project, request.refuse);
-    const shared: Shared = {
+    const shared: ProgramContext = {
       project,
       request,
       library: parseHelpers(readRuntime("program/helpers.go")),
@@ -31,7 +31,7 @@ export const emitter: ProgramEmitter = {
           "main.go",
           file.render([printRoot(file), isOneFile && helpers()].filter(Boolean).join("\n\n"), isOneFile),
         ];
-      // After an underscore Go would read `test`, or the name of a platform.
+      // No underscores: Go treats files that end in `_test` or in a platform's name specially.
       return [`${file.className(program).toLowerCase().replaceAll("_", "-")}.go`, file.render(printComponent(file))];
     });
     if (usedHelpers.size > 0 && !isOneFile) files.push(["helpers.go", renderFile([...library.imports], helpers())]);
@@ -40,12 +40,15 @@ export const emitter: ProgramEmitter = {
     const sdks = project.packages.map(({ schema }) => schema);
     return [
       ...files,
-      ["go.mod", manifestOf(module, sdks, request.localDependencies, usedHelpers.has("length") ? GRAPHEMES : {})],
+      [
+        "go.mod",
+        manifestOf(module, sdks, request.localDependencies, usedHelpers.has("length") ? GRAPHEME_DEPENDENCY : {}),
+      ],
     ];
   },
 };
 
-function refuseGenerics({ root, components, packages }: Project, refuse: Shared["request"]["refuse"]): void {
+function refuseGenerics({ root, components, packages }: Project, refuse: ProgramContext["request"]["refuse"]): void {
   const generic = packages.find(({ schema }) => layoutOf(schema).generics === "only-generics");
   const nodes = [root, ...components].flatMap((program) => program.nodes);
   const node =

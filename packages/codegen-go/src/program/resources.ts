@@ -3,11 +3,11 @@ import { quote } from "@purlin/codegen-core";
 import { expressionsOf, type NodeOf, type Repeat, variablesIn } from "@purlin/pcl";
 import { fieldsOf } from "../fields.js";
 import { layoutOf } from "../layout.js";
-import { stateOf } from "../shapes.js";
+import { stateOf } from "../type-mapping.js";
 import { argumentType, passedArgument } from "./config.js";
-import { atom, bound, convert } from "./convert.js";
-import type { Printer } from "./expressions.js";
-import { fieldNames, homeOf } from "./file.js";
+import { atom, parenthesized, convert } from "./convert.js";
+import type { Printer } from "./printer.js";
+import { argumentFieldNames, declaringFile } from "./file.js";
 import { loop } from "./loops.js";
 import { printOptions } from "./options.js";
 import { block, composite } from "./syntax.js";
@@ -15,8 +15,10 @@ import { ANY, BOOL, type GoType, INT, listOf, mapOf, type Value } from "./types.
 
 type Declared = NodeOf<"resource" | "component">;
 
-/** `call` gives a value and an error. Without a name the value is dropped. */
-export function checked(name: string | undefined, call: string, failure: string): string {
+/**
+ * Prints a call that returns a value and an error, with the check of the error. Without `name` the value is discarded.
+ */
+export function withErrorCheck(name: string | undefined, call: string, failure: string): string {
   return name
     ? `${name}, err := ${call}\n${block("if err != nil", failure)}`
     : block(`if _, err := ${call}; err != nil`, failure);
@@ -27,26 +29,27 @@ export function printResource(node: Declared, printer: Printer, name: string | u
   const { repeat, variable } = node;
   const one: GoType =
     node.kind === "resource"
-      ? types.natural({ kind: "resource", schema: node.schema })
+      ? types.defaultType({ kind: "resource", schema: node.schema })
       : node.program
-        ? types.natural({ kind: "component", program: node.program })
+        ? types.defaultType({ kind: "component", program: node.program })
         : types.anyResource;
   if (!repeat) {
     printer.declare(variable, one);
-    return checked(name, construct(node, printer), failure);
+    return withErrorCheck(name, construct(node, printer), failure);
   }
   const all = repeat.over === "bool" ? one : repeat.over === "map" ? mapOf(one) : listOf(one);
   const isKnown = repeat.collection.type.kind !== "output";
   printer.declare(variable, isKnown ? all : types.outputOf(ANY));
   if (isKnown) return repeated({ node, repeat, all, name, failure }, printer.value(repeat.collection), printer);
   const source = printer.output(repeat.collection);
-  const applied = file.names.within(["known", "made"], (known, made) => {
+  const applied = file.names.withParameters(["known", "made"], (known, made) => {
+    // The SDK ignores the error of an output that nothing awaits, and the resources not yet declared would be deleted.
     const body = repeated(
-      { node, repeat, all, name: made, failure: "return nil, err" },
+      { node, repeat, all, name: made, failure: "panic(err)" },
       atom(known, source.type.element),
       printer,
     );
-    return `${bound(source)}.ApplyT(${block(`func(${known} ${source.type.element.name}) (any, error)`, body, `return ${made}, nil`)})`;
+    return `${parenthesized(source)}.ApplyT(${block(`func(${known} ${source.type.element.name}) (any, error)`, body, `return ${made}, nil`)})`;
   });
   return name ? `${name} := ${applied}.(${types.outputOf(ANY).name})` : applied;
 }
@@ -64,7 +67,7 @@ function repeated({ node, repeat, all, name, failure }: Repetition, collection: 
   const { over, key, value } = repeat;
   function body(): string {
     const position = over === "bool" ? undefined : file.names.of(key);
-    const made = checked(name && "item", construct(node, printer, position), failure);
+    const made = withErrorCheck(name && "item", construct(node, printer, position), failure);
     if (!name) return made;
     return `${made}\n${over === "bool" ? `${name} = item` : over === "map" ? `${name}[${position}] = item` : `${name} = append(${name}, item)`}`;
   }
@@ -74,7 +77,9 @@ function repeated({ node, repeat, all, name, failure }: Repetition, collection: 
     printer.declare(key, INT);
     return (
       (declaration ?? "") +
-      file.names.within([key], (index) => block(`for ${index} := range ${convert(file, collection, INT).code}`, body()))
+      file.names.withParameters([key], (index) =>
+        block(`for ${index} := range ${convert(file, collection, INT).code}`, body()),
+      )
     );
   }
   return (
@@ -97,7 +102,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
     const { program } = node;
     if (!program)
       return call(file.helper("newComponent"), quote(node.token), inputs.untypedMap(node.inputs, node.dangling));
-    const field = fieldNames(program, "config");
+    const field = argumentFieldNames(program);
     const elements = node.inputs.flatMap((input) => {
       const config = program.nodes.find((it) => it.kind === "config" && it.logicalName === input.name);
       return config?.kind === "config"
@@ -115,14 +120,14 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   }
   const { schema, id } = node;
   const name = schema.package.name === "pulumi" ? schema.name : layoutOf(schema.package).nameOf(schema);
-  const fields = fieldsOf(homeOf(schema), id ? stateOf(schema) : schema.inputs, name);
+  const fields = fieldsOf(declaringFile(schema), id ? stateOf(schema) : schema.inputs, name);
   const args =
     node.inputs.length + node.dangling.length > 0
       ? `&${inputs.struct(file.named(schema, id ? "State" : "Args"), fields, node.inputs, node.dangling)}`
       : "nil";
-  if (!id) return call(file.beside(schema, `New${name}`), args);
+  if (!id) return call(file.qualify(schema, `New${name}`), args);
   return call(
-    file.beside(schema, `Get${name}`),
+    file.qualify(schema, `Get${name}`),
     id.type.kind === "output"
       ? printer.to(id, printer.types.identity("ID")).code
       : `${file.core("ID")}(${printer.string(id)})`,

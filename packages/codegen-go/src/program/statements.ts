@@ -1,15 +1,16 @@
-// The nodes of a program, as `main` or as a component.
+// Prints the nodes of a program, as `main` or as a component's constructor.
 import { quote } from "@purlin/codegen-core";
-import { commented, configKey, remarks, spaced, usedVariables } from "@purlin/codegen-core/program";
+import { withComments, configKey, printComments, joinStatements, usedVariables } from "@purlin/codegen-core/program";
 import type { Node, NodeOf, Variable } from "@purlin/pcl";
 import { aligned } from "../syntax.js";
 import { CORE_MODULE } from "../versions.js";
 import { argumentType, printConfig } from "./config.js";
 import { atom, convert } from "./convert.js";
-import { Printer } from "./expressions.js";
-import { fieldNames, type ProgramFile } from "./file.js";
+import { ExpressionPrinter } from "./expressions.js";
+import { argumentFieldNames, outputFieldNames, type ProgramFile } from "./file.js";
 import { hookType } from "./options.js";
-import { checked, nameOf, printResource } from "./resources.js";
+import type { Printer } from "./printer.js";
+import { withErrorCheck, nameOf, printResource } from "./resources.js";
 import { block, composite, STYLE } from "./syntax.js";
 import { ANY, listOf, mapOf, STRING } from "./types.js";
 
@@ -21,10 +22,10 @@ class Statements {
   readonly #failure: string;
 
   constructor(readonly file: ProgramFile) {
-    this.printer = new Printer(file);
+    this.printer = new ExpressionPrinter(file);
     this.#used = usedVariables(file.program);
     this.#failure = file.isComponent ? "return nil, err" : "return err";
-    // Packages choose their names first.
+    // Imports are named first, so that in a clash the variable is renamed.
     for (const node of file.program.nodes) if (node.kind === "resource") file.named(node.schema);
     for (const node of file.program.nodes) if ("variable" in node) file.names.declare(node.variable);
   }
@@ -32,13 +33,13 @@ class Statements {
   all(output: (node: NodeOf<"output">) => string): string {
     const { file } = this;
     const statements = file.program.nodes.map((node) =>
-      commented({ ...node, code: node.kind === "output" ? output(node) : this.#statement(node) }, STYLE),
+      withComments({ ...node, code: node.kind === "output" ? output(node) : this.#statement(node) }, STYLE),
     );
     const create = (): string => `${file.use(`${CORE_MODULE}/go/pulumi/config`, "config")}.New`;
     const readers = [...this.#readers].map(
       ([namespace = "", name]) => `${name} := ${create()}(ctx, ${quote(namespace)})`,
     );
-    return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
+    return joinStatements([...readers, ...statements, printComments(file.program.dangling, STYLE).join("\n")]);
   }
 
   #statement(node: Exclude<Node, { kind: "output" }>): string {
@@ -70,7 +71,7 @@ class Statements {
         return `${name}, ${resolver} := ${file.core("DeferredOutput")}[any](ctx.Context())`;
       }
       case "hook":
-        return checked(isUsed ? name : undefined, this.#hook(node), this.#failure);
+        return withErrorCheck(isUsed ? name : undefined, this.#hook(node), this.#failure);
       default:
         return printResource(node, printer, isUsed ? name : undefined, this.#failure);
     }
@@ -104,7 +105,7 @@ class Statements {
 }
 
 function describe({ description }: NodeOf<"config">): string[] {
-  return remarks(description ? [{ marker: "//", text: description }] : [], STYLE);
+  return printComments(description ? [{ marker: "//", text: description }] : [], STYLE);
 }
 
 export function printRoot(file: ProgramFile): string {
@@ -124,8 +125,8 @@ export function printComponent(file: ProgramFile): string {
   const { program } = file;
   const { types, inputs } = printer;
   const name = file.className(program);
-  const argument = fieldNames(program, "config");
-  const field = fieldNames(program, "output");
+  const argument = argumentFieldNames(program);
+  const field = outputFieldNames(program);
   const configs = program.nodes.filter((node) => node.kind === "config");
   const outputs = program.nodes.filter((node) => node.kind === "output");
   const registered = configs
@@ -168,7 +169,7 @@ export function printComponent(file: ProgramFile): string {
     ),
     block(
       `func New${name}(ctx *${file.core("Context")}, name string, args *${name}Args, opts ...${file.core("ResourceOption")}) (*${name}, error)`,
-      spaced([
+      joinStatements([
         `component := &${name}{}`,
         checkedCall(
           `ctx.RegisterComponentResourceV2(${quote(`components:index:${program.name}`)}, name, ${composite(file.core("Map"), registered)}, component, opts...)`,

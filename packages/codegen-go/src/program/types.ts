@@ -1,16 +1,16 @@
-// The Go type that a value really has, which for one type of PCL depends on where it came from.
-import { elementOf, holdsOutput, primitiveOf, resolved, type Type } from "@purlin/pcl";
+// The Go types of a program's values. One PCL type can have several, depending on where the value came from.
+import { elementOf, containsOutput, primitiveOf, resolved, type Type } from "@purlin/pcl";
 import type { EnumType, ObjectType, PackageFunction } from "@purlin/schema";
 import type { Field } from "../fields.js";
 import { CORE_NAMES, hasConcrete, isPointerWhenOptional, PRIMITIVES } from "../file.js";
 import { Call } from "../function.js";
 import { objectFields } from "../objects.js";
-import type { Slot } from "../shapes.js";
-import { homeOf, type ProgramFile } from "./file.js";
+import type { FieldType } from "../type-mapping.js";
+import { declaringFile, type ProgramFile } from "./file.js";
 
 export type GoType = { readonly name: string } & (
   | { readonly kind: "any" | "resource" | "opaque" }
-  | { readonly kind: "primitive"; readonly base: "string" | "int" | "float64" | "bool"; readonly choices?: EnumType }
+  | { readonly kind: "primitive"; readonly base: "string" | "int" | "float64" | "bool"; readonly enumType?: EnumType }
   | { readonly kind: "pointer" | "list" | "map"; readonly element: GoType }
   | { readonly kind: "output"; readonly element: GoType }
   | { readonly kind: "struct"; fields(): readonly Field[] }
@@ -18,7 +18,7 @@ export type GoType = { readonly name: string } & (
 
 export interface Value {
   readonly code: string;
-  /** How tightly the code binds. */
+  /** The precedence of the code's outermost operator. */
   readonly level: number;
   readonly type: GoType;
 }
@@ -36,9 +36,9 @@ export const pointerTo = (element: GoType): GoType =>
     ? { kind: "pointer", name: `*${element.name}`, element }
     : element;
 
-const DEEPEST_CORE_FORM = 2;
+const MAX_CORE_NESTING = 2;
 
-/** Such as `StringArray`, if the core SDK has inputs and outputs for the type. */
+/** Returns the core SDK's name for a type, such as `StringArray`, if it has input and output types for it. */
 export function coreName(type: GoType, depth = 0): string | undefined {
   if (type.kind === "primitive")
     return type.name === type.base ? type.base.charAt(0).toUpperCase() + type.base.slice(1) : undefined;
@@ -46,7 +46,7 @@ export function coreName(type: GoType, depth = 0): string | undefined {
   if (
     !("element" in type) ||
     type.kind === "output" ||
-    depth === DEEPEST_CORE_FORM ||
+    depth === MAX_CORE_NESTING ||
     (type.kind === "pointer" && depth > 0)
   )
     return undefined;
@@ -65,14 +65,14 @@ export class Types {
     return { kind: "resource", name: this.file.core("Resource") };
   }
 
-  /** Of a resource's ID or URN. */
+  /** The output type of a resource's ID or URN. */
   identity(role: "ID" | "URN"): GoType {
     const element: GoType = { kind: "primitive", name: this.file.core(role), base: "string" };
     return { kind: "output", name: this.file.core(`${role}Output`), element };
   }
 
-  /** For a value that the program makes. */
-  natural(type: Type): GoType {
+  /** The Go type of a value that the program computes itself, as opposed to one that comes from an SDK. */
+  defaultType(type: Type): GoType {
     const { file } = this;
     switch (type.kind) {
       case "string":
@@ -83,13 +83,13 @@ export class Types {
       case "enum":
         return { string: STRING, bool: BOOL, int: INT, number: FLOAT }[primitiveOf(type) ?? "string"];
       case "optional":
-        return pointerTo(this.natural(type.element));
+        return pointerTo(this.defaultType(type.element));
       case "output":
-        return this.outputOf(this.natural(type.element));
+        return this.outputOf(this.defaultType(type.element));
       case "list":
-        return listOf(this.natural(type.element));
+        return listOf(this.defaultType(type.element));
       case "map":
-        return mapOf(this.natural(type.element));
+        return mapOf(this.defaultType(type.element));
       case "tuple":
         return listOf(this.#shared(type, type.items));
       case "object":
@@ -104,17 +104,17 @@ export class Types {
   }
 
   #shared(whole: Type, parts: readonly Type[]): GoType {
-    const types = parts.map((part) => this.natural(part));
+    const types = parts.map((part) => this.defaultType(part));
     const [first = ANY] = types;
     if (types.every(({ name }) => name === first.name)) return first;
-    return !holdsOutput(whole) && parts.every(({ kind }) => kind === "int" || kind === "number")
-      ? this.natural(elementOf(whole))
+    return !containsOutput(whole) && parts.every(({ kind }) => kind === "int" || kind === "number")
+      ? this.defaultType(elementOf(whole))
       : ANY;
   }
 
-  /** Of an output of a component. */
+  /** The Go type of a component's output. */
   exported(type: Type): GoType {
-    return this.outputOf(this.natural(resolved(type)));
+    return this.outputOf(this.defaultType(resolved(type)));
   }
 
   outputOf(element: GoType): GoType & { kind: "output" } {
@@ -124,16 +124,16 @@ export class Types {
 
   struct(schema: ObjectType | PackageFunction): GoType {
     return schema.kind === "object"
-      ? { kind: "struct", name: this.file.named(schema), fields: () => objectFields(homeOf(schema), schema) }
+      ? { kind: "struct", name: this.file.named(schema), fields: () => objectFields(declaringFile(schema), schema) }
       : {
           kind: "struct",
           name: this.file.named(schema, "Result"),
-          fields: () => new Call(homeOf(schema), schema).outputs ?? [],
+          fields: () => new Call(declaringFile(schema), schema).outputs ?? [],
         };
   }
 
-  /** The next three follow `value`, `field` and `output` of `Spelling`. */
-  value({ type, required }: Slot): GoType {
+  /** `value`, `field` and `output` return the types that the methods of `TypeNamer` with the same names print. */
+  value({ type, required }: FieldType): GoType {
     if (!required && isPointerWhenOptional(type)) return pointerTo(this.value({ type, required: true }));
     switch (type.kind) {
       case "array":
@@ -146,7 +146,7 @@ export class Types {
           kind: "primitive",
           name: this.file.named(type.definition),
           base: PRIMITIVES[type.definition.primitive],
-          choices: type.definition,
+          enumType: type.definition,
         };
       case "resource":
         return { kind: "resource", name: `*${this.file.named(type.definition)}` };
@@ -161,15 +161,15 @@ export class Types {
     }
   }
 
-  field(slot: Slot): GoType {
-    return slot.type.plain ? this.value(slot) : this.output(slot).element;
+  field(fieldType: FieldType): GoType {
+    return fieldType.type.plain ? this.value(fieldType) : this.output(fieldType).element;
   }
 
-  output(slot: Slot): GoType & { kind: "output" } {
+  output(fieldType: FieldType): GoType & { kind: "output" } {
     return {
       kind: "output",
-      name: this.file.output(slot),
-      element: hasConcrete(slot, "Output") ? this.value(slot) : ANY,
+      name: this.file.output(fieldType),
+      element: hasConcrete(fieldType, "Output") ? this.value(fieldType) : ANY,
     };
   }
 }

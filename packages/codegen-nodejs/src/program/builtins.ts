@@ -1,9 +1,17 @@
 import type { Code } from "@purlin/codegen-core/program";
 import type { Expression, ExpressionOf } from "@purlin/pcl";
-import type { Printer } from "./expressions.js";
+import type { ProgramFile } from "./file.js";
 import type { HelperName } from "./helpers.js";
 import { ATOM } from "./precedence.js";
 import { mayHoldUndefined } from "./types.js";
+
+/** What a built-in function needs in order to print its arguments. */
+interface Printer {
+  readonly file: ProgramFile;
+  text(node: Expression): string;
+  receiver(node: Expression): string;
+  arrow(parameters: string, body: () => string): string;
+}
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): Code {
   return [call(node, printer), ATOM];

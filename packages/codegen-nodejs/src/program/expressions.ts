@@ -1,5 +1,12 @@
 import { literal, quote } from "@purlin/codegen-core";
-import { type Code, enclose, interpolationOf, memberChainOf, type Piece, tight } from "@purlin/codegen-core/program";
+import {
+  type Code,
+  printList,
+  interpolationOf,
+  memberChainOf,
+  type Fragment,
+  parenthesize,
+} from "@purlin/codegen-core/program";
 import { elementOf, type Expression, type ExpressionOf, type Input, primitiveOf, type Variable } from "@purlin/pcl";
 import { access, key } from "../file.js";
 import { enumMembers } from "../layout.js";
@@ -7,26 +14,28 @@ import { methodsOf } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, CAST, LEVELS, LOOSEST, UNARY } from "./precedence.js";
-import { isMixed, needsCast, typeOf } from "./types.js";
+import { hasMixedElements, needsCast, typeOf } from "./types.js";
 
-/** What every `Output` has, and so does not lift. */
-const OF_OUTPUTS =
+/** The members of `Output` itself. A property with one of these names has to be read with `apply`. */
+const OUTPUT_MEMBERS =
   /^(apply|get|isKnown|isSecret|promise|resources|allResources|then|toString|toJSON|length|constructor|__.*)$/;
-const MOST_IN_ALL = 8;
+const MAX_TYPED_ALL_ARGS = 8;
 
 export class Printer {
   constructor(readonly file: ProgramFile) {}
 
-  text(node: Expression, least = LOOSEST): string {
+  text(node: Expression, minLevel = LOOSEST): string {
     const isWritten = ["literal", "tuple", "object", "conditional", "for", "output"].includes(node.kind);
     const code = this.#code(node);
-    return tight(
-      node.target && !isWritten && needsCast(node.type, node.target) ? [`${tight(code, CAST + 1)} as any`, 1] : code,
-      least,
+    return parenthesize(
+      node.target && !isWritten && needsCast(node.type, node.target)
+        ? [`${parenthesize(code, CAST + 1)} as any`, 1]
+        : code,
+      minLevel,
     );
   }
 
-  /** One that a method is called on. */
+  /** Prints an expression that a method is called on. */
   receiver(node: Expression): string {
     const { type } = node;
     if (type.kind === "union" || (node.kind === "literal" && typeof node.value === "number"))
@@ -39,42 +48,45 @@ export class Printer {
     return `(${parameters}) => ${text.startsWith("{") ? `(${text})` : text}`;
   }
 
-  record(fields: readonly Piece[], options: Parameters<typeof enclose>[3] = {}): string {
-    return enclose(["{", "}"], fields, STYLE, { padding: " ", ...options });
+  record(fields: readonly Fragment[], options: Parameters<typeof printList>[3] = {}): string {
+    return printList(["{", "}"], fields, STYLE, { padding: " ", ...options });
   }
 
   field(name: string, code: string): string {
     return key(name) === code && !/^(true|false|null|undefined|this|".*)$/.test(code) ? code : `${key(name)}: ${code}`;
   }
 
-  inputs(inputs: readonly Input[]): Piece[] {
+  inputs(inputs: readonly Input[]): Fragment[] {
     return inputs.map((input) => ({ ...input, code: this.field(input.name, this.text(input.value)) }));
   }
 
-  /** Only a list or a map. */
+  /** Calls `work` with the array to iterate over and the parameter list of the callback. */
   loop(
     over: "list" | "map",
     collection: string,
     [key, value]: readonly [Variable | undefined, Variable],
     work: (source: string, parameters: string) => string,
   ): string {
-    return this.file.names.within(key ? [value, key] : [value], (item, position) =>
+    return this.file.names.withParameters(key ? [value, key] : [value], (item, position) =>
       over === "list"
         ? work(collection, position ? `${item}, ${position}` : item)
         : work(`${this.file.helpers.use("sortedEntries")}(${collection})`, `[${position ?? ""}, ${item}]`),
     );
   }
 
-  /** Of elements that differ TypeScript would make a union, which is good for nothing that PCL allows. */
-  iterated(node: Expression): string {
+  /**
+   * Prints a collection to loop over. Mixed elements are cast to `any`, as the union that TypeScript infers is
+   * unusable.
+   */
+  iterable(node: Expression): string {
     const { type } = node;
     const isList = type.kind === "list" || type.kind === "tuple";
-    if ((type.kind !== "tuple" && type.kind !== "object") || !isMixed(type))
+    if ((type.kind !== "tuple" && type.kind !== "object") || !hasMixedElements(type))
       return isList ? this.receiver(node) : this.text(node);
     return `(${this.text(node, CAST + 1)} as ${isList ? "any[]" : "Record<string, any>"})`;
   }
 
-  /** A map of the type that PCL has for its values. */
+  /** Prints a value that is indexed by a computed key. An object is cast to a `Record`. */
   asMap(node: Expression): string {
     if (node.type.kind !== "object") return this.text(node, ATOM);
     return `(${this.text(node, CAST + 1)} as Record<string, ${typeOf(elementOf(node.type), this.file)}>)`;
@@ -101,7 +113,7 @@ export class Printer {
         return [this.template(node.parts), ATOM];
       case "tuple":
         return [
-          enclose(
+          printList(
             ["[", "]"],
             node.items.map((item) => ({ ...item, code: this.text(item.value) })),
             STYLE,
@@ -129,7 +141,7 @@ export class Printer {
       }
       case "index":
         return [this.#index(node), ATOM];
-      case "present":
+      case "nonNull":
         return [`${this.text(node.value, ATOM)}!`, ATOM];
       case "unary":
         return [node.operator + this.text(node.operand, node.operator === "-" ? ATOM : UNARY), UNARY];
@@ -159,7 +171,7 @@ export class Printer {
         return [`${file.pulumi}.output(${this.text(node.value)})`, ATOM];
       case "recover": {
         const value = this.text(node.value);
-        const recovery = file.names.within([node.error], (error) => {
+        const recovery = file.names.withParameters([node.error], (error) => {
           file.names.alias(node.error, `String(${error})`);
           return this.arrow(error, () => this.text(node.recovery));
         });
@@ -201,7 +213,7 @@ export class Printer {
         `${operator === "!=" ? "!" : ""}${this.file.standard("util")}.isDeepStrictEqual(${this.text(left)}, ${this.text(right)})`,
         UNARY,
       ];
-    // The compiler refuses to compare two values that it knows to differ.
+    // TypeScript rejects a comparison of literal types that cannot be equal, so one side is cast to `unknown`.
     const isNarrow = (node: Expression): boolean =>
       ["literal", "conditional"].includes(node.kind) ||
       node.type.kind === "enum" ||
@@ -216,11 +228,11 @@ export class Printer {
     const { key: name, condition, keyVariable, over } = node;
     const items = this.loop(
       over,
-      this.iterated(node.collection),
+      this.iterable(node.collection),
       [keyVariable, node.valueVariable],
       (source, parameters) => {
         const value = (): string => (name ? `[${this.text(name)}, ${this.text(node.value)}]` : this.text(node.value));
-        // A filter would shift the indexes.
+        // `filter` followed by `map` would renumber the items.
         if (condition && keyVariable && over === "list")
           return `${source}.flatMap(${this.arrow(parameters, () => `${this.text(condition, 2)} ? [${value()}] : []`)})`;
         const kept = condition ? `${source}.filter(${this.arrow(parameters, () => this.text(condition))})` : source;
@@ -267,15 +279,15 @@ export class Printer {
     const chain = memberChainOf(node);
     if (parts) return `${file.pulumi}.interpolate${this.template(parts)}`;
     const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
-    if (chain?.every(({ name }) => !OF_OUTPUTS.test(name)))
+    if (chain?.every(({ name }) => !OUTPUT_MEMBERS.test(name)))
       return chain.reduce((code, { name }) => access(code, name), values[0] ?? "");
-    return file.names.within(
+    return file.names.withParameters(
       inputs.map(({ variable }) => variable),
       (...names) => {
         const then = (parameters: string): string => `.apply(${this.arrow(parameters, () => this.text(body))})`;
         if (names.length === 1) return values.join("") + then(names.join(""));
-        if (names.length <= MOST_IN_ALL)
-          return `${file.pulumi}.all(${enclose(["[", "]"], values, STYLE)})${then(`[${names.join(", ")}]`)}`;
+        if (names.length <= MAX_TYPED_ALL_ARGS)
+          return `${file.pulumi}.all(${printList(["[", "]"], values, STYLE)})${then(`[${names.join(", ")}]`)}`;
         return `${file.pulumi}.output(${this.record(names.map((name, at) => ({ code: this.field(name, values[at] ?? "") })))})${then(`{ ${names.join(", ")} }`)}`;
       },
     );

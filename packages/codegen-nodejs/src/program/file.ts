@@ -1,7 +1,7 @@
 // One file of a program: its names, its imports and its helpers.
 import { camel, Names, quote } from "@purlin/codegen-core";
 import { componentNames, Helpers, type ProgramRequest, type Style, VariableNames } from "@purlin/codegen-core/program";
-import type { Program, Project } from "@purlin/pcl";
+import type { ComponentInterface, Program, Project } from "@purlin/pcl";
 import type { Member, Package } from "@purlin/schema";
 import { KEYWORDS, layoutOf } from "../layout.js";
 import { type HelperName, HELPERS } from "./helpers.js";
@@ -14,7 +14,7 @@ const INHERITED = "urn constructor getProvider getData initialize registerOutput
   " ",
 );
 
-export function spell(name: string): string {
+export function toIdentifier(name: string): string {
   return /^[A-Za-z_]\w*$/.test(name) ? name : camel(name);
 }
 
@@ -22,7 +22,7 @@ export class ProgramFile {
   readonly names: VariableNames;
   readonly helpers = new Helpers<HelperName>((name) => HELPERS[name]((module) => this.standard(module)));
   readonly className: (program: Program) => string;
-  /** Only the top of the root program can wait for a promise. */
+  /** Whether `await` is allowed here. It is only at the top level of the root program. */
   mayAwait: boolean;
   hasAwaited = false;
   readonly #aliases = new Map<string, string>();
@@ -39,7 +39,7 @@ export class ProgramFile {
     const classes = project.components.flatMap((each) => [this.className(each), `${this.className(each)}Args`]);
     this.names = new VariableNames(
       [...reserved, ...classes, ...(this.isComponent ? ["name", "args", "opts"] : [])],
-      spell,
+      toIdentifier,
     );
     for (const { schema } of project.packages) this.#aliases.set(schema.name, this.names.claim(schema.name, "Sdk"));
   }
@@ -56,14 +56,14 @@ export class ProgramFile {
     return this.#import(MODULES[alias], alias);
   }
 
-  /** A resource, a function or an enum, from the root of its SDK. */
+  /** Returns the qualified name of a resource, a function or an enum, and imports its SDK. */
   member(member: Member): string {
     if (member.package.name === "pulumi") return `${this.pulumi}.${member.name}`;
     const layout = layoutOf(member.package);
     return [this.#sdk(member.package), ...layout.modules.of(member).path, layout.nameOf(member)].join(".");
   }
 
-  /** Another package's types may be there without its SDK. */
+  /** Whether the program depends on a package's SDK. A package may refer to the types of another that it does not. */
   hasSdk({ name }: Package): boolean {
     return this.#aliases.has(name);
   }
@@ -78,7 +78,7 @@ export class ProgramFile {
     return program === this.project.root ? "index" : camel(this.className(program));
   }
 
-  /** For the body of a function. */
+  /** Runs `work`, which prints the body of a function, with `await` disallowed. */
   inFunction<T>(work: () => T): T {
     const before = this.mayAwait;
     this.mayAwait = false;
@@ -106,11 +106,9 @@ export class ProgramFile {
   }
 }
 
-/** The properties of a component's class, by the names of its outputs. */
-export function outputNames({ nodes }: Program): (name: string) => string {
+/** Maps the names of a component's outputs to the properties of its class. */
+export function outputNames({ outputs }: ComponentInterface): (name: string) => string {
   const scope = new Names(INHERITED);
-  const names = new Map(
-    nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, scope.claim(spell(it.logicalName))]] : [])),
-  );
+  const names = new Map([...outputs.keys()].map((name) => [name, scope.claim(toIdentifier(name))]));
   return (name) => names.get(name) ?? name;
 }

@@ -1,4 +1,4 @@
-// The functions that are written into a program where it needs them.
+// The helper functions that are added to a generated program if it uses them.
 type Use = (module: "childProcess") => string;
 
 export const HELPERS = {
@@ -8,7 +8,7 @@ export const HELPERS = {
     }
     return collection[key];
 }`,
-  attempt: (): string => `/** Gives the result of the first that does not fail. */
+  attempt: (): string => `/** Returns the result of the first alternative that does not fail. */
 function attempt(...alternatives: (() => any)[]): any {
     for (const alternative of alternatives.slice(0, -1)) {
         try {
@@ -33,7 +33,7 @@ function attempt(...alternatives: (() => any)[]): any {
     }
     return lists.flat();
 }`,
-  element: (): string => `/** Past the end it counts on from the start. */
+  element: (): string => `/** An index past the end wraps around. */
 function element<T = any>(list: T[], index: number): T {
     if (list.length === 0) {
         throw new Error("the list is empty");
@@ -62,7 +62,7 @@ function element<T = any>(list: T[], index: number): T {
     }
     return Object.fromEntries(groups);
 }`,
-  lengthOf: (): string => `/** A string counts its characters as a reader sees them. */
+  lengthOf: (): string => `/** The length of a string is its number of grapheme clusters. */
 function lengthOf(value: any): number {
     return (typeof value === "string" ? [...new Intl.Segmenter().segment(value)] : Object.keys(value)).length;
 }`,

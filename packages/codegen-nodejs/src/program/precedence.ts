@@ -1,4 +1,4 @@
-// How tightly TypeScript's operators bind.
+// The precedence of TypeScript's operators. A higher level binds more tightly.
 export const LOOSEST = 0;
 export const CAST = 5;
 export const UNARY = 8;

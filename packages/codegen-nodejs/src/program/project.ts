@@ -8,7 +8,7 @@ import { printComponent, printRoot } from "./statements.js";
 
 const COMPILER_OPTIONS = {
   strict: true,
-  // What PCL knows only when it runs is `any`, and so is the variable of a loop over it.
+  // PCL's dynamic values are `any`, so the parameters of loops over them are implicitly `any` too.
   noImplicitAny: false,
   target: "es2022",
   module: "nodenext",

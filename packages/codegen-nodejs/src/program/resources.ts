@@ -1,6 +1,6 @@
 // Resources and components, with their options and their ranges.
 import { quote } from "@purlin/codegen-core";
-import { enclose, type Piece } from "@purlin/codegen-core/program";
+import { printList, type Fragment } from "@purlin/codegen-core/program";
 import type { Expression, NodeOf, Repeat, ResourceOptions } from "@purlin/pcl";
 import type { Printer } from "./expressions.js";
 import { STYLE } from "./file.js";
@@ -13,11 +13,11 @@ export function printResource(node: Declared, printer: Printer): string {
   if (!repeat) return construct(node, printer);
   const { collection } = repeat;
   if (collection.type.kind !== "output") {
-    const source = repeat.over === "bool" ? printer.text(collection, 2) : printer.iterated(collection);
+    const source = repeat.over === "bool" ? printer.text(collection, 2) : printer.iterable(collection);
     return repeated(node, repeat, source, printer);
   }
   const source = printer.text(collection, ATOM);
-  return printer.file.names.within(
+  return printer.file.names.withParameters(
     [{ bool: "isWanted", count: "count", list: "items", map: "items" }[repeat.over]],
     (known) => `${source}.apply(${printer.arrow(known, () => repeated(node, repeat, known, printer))})`,
   );
@@ -28,7 +28,10 @@ function repeated(node: Declared, { over, key, value }: Repeat, source: string, 
   if (over === "bool") return `${source} ? ${construct(node, printer)} : undefined`;
   const made = (): string => construct(node, printer, names.of(key));
   if (over === "count")
-    return names.within([key], (index) => `Array.from({ length: ${source} }, ${printer.arrow(`_, ${index}`, made)})`);
+    return names.withParameters(
+      [key],
+      (index) => `Array.from({ length: ${source} }, ${printer.arrow(`_, ${index}`, made)})`,
+    );
   return printer.loop(over, source, [key, value], (items, parameters) =>
     over === "list"
       ? `${items}.map(${printer.arrow(parameters, made)})`
@@ -36,7 +39,7 @@ function repeated(node: Declared, { over, key, value }: Repeat, source: string, 
   );
 }
 
-/** `key` is the code for its place in a range. */
+/** Prints a resource's name. `key` is the code for its index or key, if it has a `range`. */
 export function nameOf(logicalName: string, printer: Printer, range: Expression["range"], key?: string): string {
   const { isComponent } = printer.file;
   if (!isComponent && !key) return quote(logicalName);
@@ -49,7 +52,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   const name = nameOf(node.logicalName, printer, node.range, key);
   const inputs = printer.record(printer.inputs(node.inputs), {
     dangling: node.dangling,
-    isTall: node.inputs.length > 1,
+    isMultiline: node.inputs.length > 1,
   });
   const settings = optionsOf(node.options, printer);
   const options = settings.length > 0 ? [printer.record(settings)] : [];
@@ -62,8 +65,8 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   return call(`${file.member(node.schema)}.get`, name, printer.text(node.id), ...(node.schema.state ? [inputs] : []));
 }
 
-function optionsOf(options: ResourceOptions, printer: Printer): Piece[] {
-  const list = (items: readonly string[]): string => enclose(["[", "]"], items, STYLE);
+function optionsOf(options: ResourceOptions, printer: Printer): Fragment[] {
+  const list = (items: readonly string[]): string => printList(["[", "]"], items, STYLE);
   const record = (fields: object): string =>
     printer.record(
       Object.entries(fields).map(([name, value]) => ({ code: printer.field(name, printer.text(value as Expression)) })),
@@ -76,11 +79,13 @@ function optionsOf(options: ResourceOptions, printer: Printer): Piece[] {
       if (urn) return printer.text(urn);
       const fields = Object.entries(parts).map(([part, it]) => ({ code: printer.field(part, printer.text(it)) }));
       if (!noParent || (noParent.kind === "literal" && !noParent.value)) return printer.record(fields);
-      // It is the presence of the key that says so.
-      const orphan = `parent: ${printer.file.pulumi}.rootStackResource`;
+      // The SDK checks whether the key `parent` is present, so it is spread in only when the condition holds.
+      const rootParent = `parent: ${printer.file.pulumi}.rootStackResource`;
       return printer.record([
         ...fields,
-        { code: noParent.kind === "literal" ? orphan : `...(${printer.text(noParent, 2)} ? { ${orphan} } : {})` },
+        {
+          code: noParent.kind === "literal" ? rootParent : `...(${printer.text(noParent, 2)} ? { ${rootParent} } : {})`,
+        },
       ]);
     });
     return list(aliases);

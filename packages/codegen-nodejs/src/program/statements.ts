@@ -1,15 +1,22 @@
-// The nodes of a program, as a module or as a class.
+// Prints the nodes of a program, as a module or as a component class.
 import { quote } from "@purlin/codegen-core";
-import { claimHelperVariables, commented, configKey, remarks, shift, spaced } from "@purlin/codegen-core/program";
+import {
+  claimHelperVariables,
+  withComments,
+  configKey,
+  printComments,
+  indentCode,
+  joinStatements,
+} from "@purlin/codegen-core/program";
 import { type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
 import { access, key } from "../file.js";
 import { KEYWORDS } from "../layout.js";
 import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { nameOf, printResource } from "./resources.js";
-import { isLoose, typeOf } from "./types.js";
+import { needsAnnotation, typeOf } from "./types.js";
 
-const indented = (code: string): string => shift(code, STYLE.unit);
+const indented = (code: string): string => indentCode(code, STYLE.unit);
 const braces = (opening: string, body: string): string =>
   body ? `${opening} {\n${indented(body)}\n}` : `${opening} {}`;
 
@@ -32,9 +39,9 @@ class Statements {
     );
     const statements = file.program.nodes.map((node) => {
       const code = node.kind === "output" ? output(node) : this.#statement(node);
-      return code && commented({ ...node, code }, STYLE);
+      return code && withComments({ ...node, code }, STYLE);
     });
-    return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
+    return joinStatements([...readers, ...statements, printComments(file.program.dangling, STYLE).join("\n")]);
   }
 
   #statement(node: Exclude<Node, { kind: "output" }>): string {
@@ -47,7 +54,7 @@ class Statements {
       case "config":
         return [...(file.isComponent ? [] : describe(node)), `const ${name} = ${this.#config(node)};`].join("\n");
       case "local":
-        return `const ${name}${isLoose(node.value.type) ? `: ${typeOf(node.value.type, file)}` : ""} = ${printer.text(node.value)};`;
+        return `const ${name}${needsAnnotation(node.value.type) ? `: ${typeOf(node.value.type, file)}` : ""} = ${printer.text(node.value)};`;
       case "deferred":
         return `const [${name}, ${this.#resolvers.get(node.variable)}] = ${file.pulumi}.deferredOutput<${typeOf(resolved(node.variable.type), file)}>();`;
       case "hook":
@@ -75,7 +82,7 @@ class Statements {
 
   #hook(node: NodeOf<"hook">): string {
     const { file, printer } = this;
-    const callback = file.names.within([node.args], (args) =>
+    const callback = file.names.withParameters([node.args], (args) =>
       printer.arrow(
         `${args}: any`,
         () => `${file.helpers.use(node.on === "error" ? "succeeds" : "run")}(${printer.text(node.command)})`,
@@ -94,10 +101,10 @@ class Statements {
 }
 
 function describe({ description }: NodeOf<"config">): string[] {
-  return remarks(description ? [{ marker: "//", text: description }] : [], STYLE);
+  return printComments(description ? [{ marker: "//", text: description }] : [], STYLE);
 }
 
-/** `isAsync` puts all of it into a function, which gives the outputs. */
+/** Prints the root program. With `isAsync` it is wrapped in an async function that returns the outputs. */
 export function printRoot(file: ProgramFile, isAsync: boolean): string {
   const statements = new Statements(file);
   const { printer } = statements;
@@ -113,11 +120,11 @@ export function printRoot(file: ProgramFile, isAsync: boolean): string {
   const body = statements.all(() => "");
   const result = printer.record(
     outputs.map((node) => ({ ...node, code: printer.field(node.logicalName, printer.text(node.value)) })),
-    { isTall: true },
+    { isMultiline: true },
   );
   return isAsync
-    ? `${braces("export = async () =>", spaced([body, `return ${result};`]))};`
-    : spaced([body, `export = ${result};`]);
+    ? `${braces("export = async () =>", joinStatements([body, `return ${result};`]))};`
+    : joinStatements([body, `export = ${result};`]);
 }
 
 export function printComponent(file: ProgramFile): string {

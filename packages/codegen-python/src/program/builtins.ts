@@ -1,10 +1,19 @@
 import { snake } from "@purlin/codegen-core";
 import type { Expression, ExpressionOf, Type } from "@purlin/pcl";
-import type { Printer } from "./expressions.js";
+import type { ProgramFile } from "./file.js";
 import type { HelperName } from "./helpers.js";
 import { ATOM } from "./precedence.js";
 
-export function holdsSdkObject(type: Type, depth = 8): boolean {
+/** What a built-in function needs in order to print its arguments. */
+interface Printer {
+  readonly file: ProgramFile;
+  text(node: Expression, minLevel?: number): string;
+  integer(node: Expression): string;
+  call(callee: string, args: readonly string[]): string;
+  lambda(parameters: readonly string[], reads: readonly Expression[], body: () => string): string;
+}
+
+export function containsSdkObject(type: Type, depth = 8): boolean {
   if (type.kind === "object" && type.schema) return true;
   const parts =
     "element" in type
@@ -16,7 +25,7 @@ export function holdsSdkObject(type: Type, depth = 8): boolean {
           : type.kind === "object"
             ? [...type.properties.values()]
             : [];
-  return depth > 0 && [...new Set(parts)].some((part) => holdsSdkObject(part, depth - 1));
+  return depth > 0 && [...new Set(parts)].some((part) => containsSdkObject(part, depth - 1));
 }
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): string {
@@ -62,7 +71,7 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
         ? `list(${printer.text(second)})`
         : `${printer.text(second, ATOM)}.split(${printer.text(first)})`;
     case "toJSON":
-      return helper("to_json", holdsSdkObject(first.type) ? [helper("by_wire_names")] : all());
+      return helper("to_json", containsSdkObject(first.type) ? [helper("by_wire_names")] : all());
     case "fromJSON":
       return printer.call(`${file.module("json")}.loads`, all());
     case "toBase64":

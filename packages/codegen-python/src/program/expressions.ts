@@ -1,12 +1,12 @@
 import { quote, snake } from "@purlin/codegen-core";
 import {
   type Code,
-  enclose,
+  printList,
   interpolationOf,
   memberChainOf,
-  type Piece,
-  pieceOf,
-  tight,
+  type Fragment,
+  toFragment,
+  parenthesize,
 } from "@purlin/codegen-core/program";
 import {
   bare,
@@ -22,52 +22,56 @@ import type { Property } from "@purlin/schema";
 import { literal } from "../file.js";
 import { argumentsOf } from "../function.js";
 import { attributeNames, enumMembers, layoutOf } from "../layout.js";
-import { membersOf } from "../resource.js";
+import { memberNames } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, COMPARISON, LEVELS, LOOSEST, NOT, OR, SUM, UNARY } from "./precedence.js";
 
-/** What every `Output` has, and so does not lift. */
-const OF_OUTPUTS =
+/** The members of `Output` itself. A property with one of these names has to be read with `apply`. */
+const OUTPUT_MEMBERS =
   /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
 
 function attributeOf(type: Type, name: string): string {
   if (type.kind === "component") return outputNames(type.program)(name);
-  if (type.kind === "resource") return type.schema ? membersOf(type.schema)(name) : name;
+  if (type.kind === "resource") return type.schema ? memberNames(type.schema)(name) : name;
   const schema = type.kind === "object" ? type.schema : undefined;
   const properties: readonly Property[] = (schema?.kind === "object" ? schema.properties : schema?.outputs) ?? [];
   return attributeNames(properties)(name);
 }
 
 export class Printer {
-  /** A function that runs later has to take their present values with it. */
-  #looping: readonly Variable[] = [];
+  /**
+   * The variables of the enclosing loops. A lambda captures them as default arguments, since Python binds names late.
+   */
+  #loopVariables: readonly Variable[] = [];
 
   constructor(readonly file: ProgramFile) {}
 
-  text(node: Expression, least = LOOSEST): string {
-    return tight(this.#code(node), least);
+  text(node: Expression, minLevel = LOOSEST): string {
+    return parenthesize(this.#code(node), minLevel);
   }
 
-  call(callee: string, args: readonly (Piece | string)[], options: Parameters<typeof enclose>[3] = {}): string {
-    const pieces = args.map(pieceOf);
-    const [only, second] = pieces;
+  call(callee: string, args: readonly (Fragment | string)[], options: Parameters<typeof printList>[3] = {}): string {
+    const fragments = args.map(toFragment);
+    const [only, second] = fragments;
     if (only && !second && /^[[{]/.test(only.code) && !only.leading && !only.trailing) return `${callee}(${only.code})`;
-    return callee + enclose(["(", ")"], pieces, STYLE, options);
+    return callee + printList(["(", ")"], fragments, STYLE, options);
   }
 
-  keywords(inputs: readonly Input[], keyword: (name: string) => string | undefined): Piece[] {
+  keywords(inputs: readonly Input[], keyword: (name: string) => string | undefined): Fragment[] {
     return inputs.map((input) => ({ ...input, code: `${keyword(input.name)}=${this.text(input.value)}` }));
   }
 
   lambda(parameters: readonly string[], reads: readonly Expression[], body: () => string): string {
     const read = variablesIn(...reads);
-    const kept = this.#looping.filter((variable) => read.has(variable)).map((variable) => this.file.names.of(variable));
+    const kept = this.#loopVariables
+      .filter((variable) => read.has(variable))
+      .map((variable) => this.file.names.of(variable));
     const all = [...parameters, ...[...new Set(kept)].map((name) => `${name}=${name}`)];
     return `lambda${all.length > 0 ? " " : ""}${all.join(", ")}: ${body()}`;
   }
 
-  /** Gives `work` the `for` clause of a comprehension. */
+  /** Calls `work` with the `for` clause of a comprehension. */
   loop(
     over: "list" | "map" | "count",
     source: string,
@@ -76,14 +80,14 @@ export class Printer {
     work: (clause: string) => string,
   ): string {
     const variables = key && key !== value ? [value, key] : [value];
-    const before = this.#looping;
-    this.#looping = [...before, ...variables];
-    const code = this.file.names.within(variables, (item, position) => {
+    const before = this.#loopVariables;
+    this.#loopVariables = [...before, ...variables];
+    const code = this.file.names.withParameters(variables, (item, position) => {
       if (over === "map") return work(`for ${position ?? "_"}, ${item} in sorted(${source}.items())`);
       if (over === "count") return work(`for ${item} in range(${source})`);
       return work(position ? `for ${position}, ${item} in enumerate(${source})` : `for ${item} in ${source}`);
     });
-    this.#looping = before;
+    this.#loopVariables = before;
     return code;
   }
 
@@ -94,12 +98,15 @@ export class Printer {
       : `${open}\n${clauses.join("\n").replace(/^(?=.)/gm, STYLE.unit)}\n${close}`;
   }
 
-  /** Python takes only a real `int` as an index or a count. */
+  /** Prints a number as an `int`, which Python requires for an index or a count. */
   integer(node: Expression): string {
     return primitiveOf(node.type) === "int" ? this.text(node) : `int(${this.text(node)})`;
   }
 
-  /** Strings are text, and code is in a list. */
+  /**
+   * Prints an f-string, or a concatenation if the code cannot go in one. A string is text, and `[code]` is an
+   * expression.
+   */
   formatted(parts: readonly (string | readonly [string])[]): Code {
     const codes = parts.flatMap((part) => (typeof part === "string" ? [] : part));
     if (codes.some((code) => /['\\\n#{}]|lambda/.test(code)))
@@ -129,7 +136,7 @@ export class Printer {
         );
       case "tuple":
         return [
-          enclose(
+          printList(
             ["[", "]"],
             node.items.map((item) => ({ ...item, code: this.text(item.value) })),
             STYLE,
@@ -151,7 +158,7 @@ export class Printer {
           return [`${file.helpers.use("at")}(${this.text(source)}, ${this.text(key)})`, ATOM];
         return [`${this.text(source, ATOM)}[${isList ? this.integer(key) : this.text(key)}]`, ATOM];
       }
-      case "present":
+      case "nonNull":
         return this.#code(node.value);
       case "unary":
         return node.operator === "!"
@@ -184,7 +191,7 @@ export class Printer {
         return [`${file.pulumi}.Output.from_input(${this.text(node.value)})`, ATOM];
       case "recover": {
         const value = this.text(node.value, ATOM);
-        const recovery = file.names.within([node.error], (error) => {
+        const recovery = file.names.withParameters([node.error], (error) => {
           file.names.alias(node.error, `str(${error})`);
           return this.lambda([error], [node.recovery], () => this.text(node.recovery));
         });
@@ -225,7 +232,7 @@ export class Printer {
     });
     return schema && isClass
       ? this.call(this.file.member(schema, layout.objectName(schema, "args")), fields, node)
-      : enclose(["{", "}"], fields, STYLE, node);
+      : printList(["{", "}"], fields, STYLE, node);
   }
 
   #member({ source, name }: ExpressionOf<"member">): string {
@@ -251,7 +258,7 @@ export class Printer {
   #binary({ operator, left, right, type }: ExpressionOf<"binary">): Code {
     const level = LEVELS[operator];
     if (operator === "%") {
-      // Python's own operator takes the sign of its right side.
+      // Python's `%` takes the sign of the right operand, and PCL's that of the left.
       const remainder = `${this.file.module("math")}.fmod(${this.text(left)}, ${this.text(right)})`;
       return [type.kind === "int" ? `int(${remainder})` : remainder, ATOM];
     }
@@ -301,7 +308,7 @@ export class Printer {
     );
     const [only, second] = called.outputs ?? [];
     if (!only || second || called.package.options("python").liftSingleValueMethodReturns !== true) return code;
-    // The SDK gives the only property in place of its object.
+    // The SDK returns the single property itself, while PCL expects the object that contains it.
     const whole = (value: string): string =>
       `${this.file.module("types")}.SimpleNamespace(${attributeNames([only])(only.name)}=${value})`;
     return called.isPlain ? whole(code) : `${code}.apply(lambda value: ${whole("value")})`;
@@ -318,13 +325,13 @@ export class Printer {
       );
     const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
     const chain = memberChainOf(node)?.map(({ source, name }) => attributeOf(source.type, name));
-    if (chain?.every((name) => !OF_OUTPUTS.test(name))) return [values[0], ...chain].join(".");
+    if (chain?.every((name) => !OUTPUT_MEMBERS.test(name))) return [values[0], ...chain].join(".");
     const variables = inputs.map(({ variable }) => variable);
-    return file.names.within(variables, (...names) => {
+    return file.names.withParameters(variables, (...names) => {
       const then = (parameter: string): string => this.lambda([parameter], [body], () => this.text(body));
-      if (body.kind === "present" && body.value.kind === "reference" && names.length === 1) return values.join("");
+      if (body.kind === "nonNull" && body.value.kind === "reference" && names.length === 1) return values.join("");
       if (names.length === 1) return `${values.join("")}.apply(${then(names.join(""))})`;
-      return file.names.within(["values"], (all) => {
+      return file.names.withParameters(["values"], (all) => {
         variables.forEach((variable, at) => file.names.alias(variable, `${all}[${quote(names[at] ?? "")}]`));
         return `${this.call(
           `${file.pulumi}.Output.all`,

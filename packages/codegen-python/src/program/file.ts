@@ -1,7 +1,7 @@
 // One file of a program: its names, its imports and its helpers.
 import { snake } from "@purlin/codegen-core";
 import { componentNames, Helpers, type ProgramRequest, type Style, VariableNames } from "@purlin/codegen-core/program";
-import type { Program, Project, Variable } from "@purlin/pcl";
+import type { ComponentInterface, Program, Project, Variable } from "@purlin/pcl";
 import type { Member, Package } from "@purlin/schema";
 import { attributeNames, KEYWORDS, layoutOf } from "../layout.js";
 import { type HelperName, HELPERS } from "./helpers.js";
@@ -23,7 +23,7 @@ const MODULES = [
   "regex",
 ] as const;
 export type ModuleName = (typeof MODULES)[number];
-/** Those that the generated code calls. */
+/** The built-in names that generated code uses, which no variable may shadow. */
 const BUILTINS = "bool dict enumerate float getattr int isinstance len list max min range sorted str super type".split(
   " ",
 );
@@ -32,11 +32,16 @@ const INHERITED =
     " ",
   );
 
+/** The suffix keeps a component's module from shadowing one of the standard library. */
+function moduleName(className: string): string {
+  return snake(className).replace(/(_component)?$/, "_component");
+}
+
 export class ProgramFile {
   readonly names: VariableNames;
   readonly helpers = new Helpers<HelperName>((name) => HELPERS[name]((module) => this.module(module)));
   readonly className: (program: Program) => string;
-  /** PCL has them as objects, and the SDK as instances of a class. */
+  /** The `args` variables of hooks. PCL treats them as objects, while the SDK passes class instances. */
   readonly hookArguments = new Set<Variable>();
   readonly #aliases = new Map<string, string>();
   readonly #imports = new Map<string, number>();
@@ -47,13 +52,16 @@ export class ProgramFile {
     readonly request: ProgramRequest,
   ) {
     const reserved = [...KEYWORDS, ...BUILTINS, ...MODULES, ...Object.keys(HELPERS), "_", "__debug__"];
-    this.className = componentNames(project, ["None", "True", "False", "Exception"]);
+    this.className = componentNames(project, ["None", "True", "False", "Exception"], (name) => [
+      `${moduleName(name)}.py`,
+    ]);
     this.names = new VariableNames(
       [...reserved, ...(this.isComponent ? ["self", "resource_name", "opts"] : [])],
       (name) => snake(name).replace(/^_+/, "_"),
     );
     for (const { schema } of project.packages) this.#aliases.set(schema.name, this.names.claim(schema.name, "Sdk"));
-    // The arguments of a component come first, so that its callers can tell their names.
+    // Arguments are named before other variables, so that a caller can compute their names without printing the
+    // component.
     for (const node of program.nodes) if (node.kind === "config") this.names.declare(node.variable);
   }
 
@@ -74,7 +82,7 @@ export class ProgramFile {
     return this.#imports.has(`import ${name}`);
   }
 
-  /** `name` is in the same module as `member`. */
+  /** Returns the qualified form of `name`, which is in the same module as `member`, and imports the SDK. */
   member(member: Member, name = layoutOf(member.package).nameOf(member)): string {
     if (member.package.name === "pulumi") return `${this.pulumi}.${member.name}`;
     const layout = layoutOf(member.package);
@@ -83,7 +91,7 @@ export class ProgramFile {
     return [alias, ...layout.modules.of(member).path, name].join(".");
   }
 
-  /** Another package's types may be there without its SDK. */
+  /** Whether the program depends on a package's SDK. A package may refer to the types of another that it does not. */
   hasSdk({ name }: Package): boolean {
     return this.#aliases.has(name);
   }
@@ -93,11 +101,8 @@ export class ProgramFile {
     return this.className(program);
   }
 
-  /** The ending keeps it from hiding a module of Python's. */
   fileOf(program: Program): string {
-    return program === this.project.root
-      ? "__main__"
-      : snake(this.className(program)).replace(/(_component)?$/, "_component");
+    return program === this.project.root ? "__main__" : moduleName(this.className(program));
   }
 
   render(body: string): string {
@@ -114,10 +119,10 @@ export class ProgramFile {
   }
 }
 
-/** The attributes of a component's class, by the names of its outputs. */
-export function outputNames({ nodes }: Program): (name: string) => string {
+/** Maps the names of a component's outputs to the attributes of its class. */
+export function outputNames({ outputs }: ComponentInterface): (name: string) => string {
   return attributeNames(
-    nodes.flatMap((node) => (node.kind === "output" ? { name: node.logicalName } : [])),
+    [...outputs.keys()].map((name) => ({ name })),
     INHERITED,
   );
 }

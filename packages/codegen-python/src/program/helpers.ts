@@ -1,4 +1,4 @@
-// The functions that are written into a program where it needs them.
+// The helper functions that are added to a generated program if it uses them.
 type Use = (module: "enum" | "json" | "pulumi" | "regex" | "typing") => string;
 
 export const HELPERS = {
@@ -9,7 +9,7 @@ export const HELPERS = {
         raise LookupError("the collection has no such element")
     return collection[int(key)]`,
   attempt: (use: Use): string => `def attempt(*alternatives: ${use("typing")}.Callable[[], typing.Any]) -> typing.Any:
-    """Gives the result of the first that does not fail."""
+    """Returns the result of the first alternative that does not fail."""
     for alternative in alternatives[:-1]:
         try:
             return alternative()
@@ -17,7 +17,7 @@ export const HELPERS = {
             continue
     return alternatives[-1]()`,
   by_wire_names: (use: Use): string => `def by_wire_names(value: ${use("typing")}.Any) -> typing.Any:
-    """An SDK's objects have Python's names for their keys."""
+    """Converts an SDK's objects to dicts with the schema's property names."""
     if ${use("pulumi")}._types.is_output_type(type(value)):
         value = {k: v for k, v in pulumi._types.output_type_to_dict(value).items() if v is not None}
     if isinstance(value, dict):
@@ -34,7 +34,7 @@ export const HELPERS = {
         raise TypeError("a list is needed")
     return [item for items in lists for item in items]`,
   element: (use: Use): string => `def element(items: list[${use("typing")}.Any], index: int) -> typing.Any:
-    """Past the end it counts on from the start."""
+    """An index past the end wraps around."""
     return items[index % len(items)]`,
   entries: (use: Use): string => `def entries(collection: ${use("typing")}.Any) -> list[dict[str, typing.Any]]:
     pairs = enumerate(collection) if isinstance(collection, list) else sorted(collection.items())
@@ -54,7 +54,7 @@ export const HELPERS = {
         groups.setdefault(key, []).append(value)
     return groups`,
   length: (use: Use): string => `def length(value: ${use("typing")}.Any) -> int:
-    """A string counts its characters as a reader sees them."""
+    """The length of a string is its number of grapheme clusters."""
     return len(${use("regex")}.findall(r"\\X", value) if isinstance(value, str) else value)`,
   merge: (use: Use): string => `def merge(*maps: ${use("typing")}.Any) -> dict[str, typing.Any]:
     return {key: value for each in maps if each is not None for key, value in each.items()}`,
@@ -69,7 +69,7 @@ export const HELPERS = {
         raise ValueError("true or false is needed")
     return value in (True, "true")`,
   to_json: (use: Use): string => `def to_json(value: ${use("typing")}.Any) -> str:
-    """It has no spaces, and a whole number has no point."""
+    """Writes compact JSON, in which a whole number has no decimal point."""
 
     def tidy(part: typing.Any) -> typing.Any:
         if isinstance(part, dict):

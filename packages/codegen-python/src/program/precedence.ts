@@ -1,4 +1,4 @@
-// How tightly Python's operators bind.
+// The precedence of Python's operators. A higher level binds more tightly.
 export const LOOSEST = 0;
 export const OR = 2;
 export const NOT = 4;

@@ -1,8 +1,8 @@
 // Resources and components, with their options and their ranges.
 import { quote, snake } from "@purlin/codegen-core";
-import { enclose } from "@purlin/codegen-core/program";
+import { printList } from "@purlin/codegen-core/program";
 import { type Expression, expressionsOf, type NodeOf, type Repeat, type ResourceOptions } from "@purlin/pcl";
-import { keywordsFor, membersOf } from "../resource.js";
+import { keywordNames, memberNames } from "../resource.js";
 import type { Printer } from "./expressions.js";
 import { ProgramFile, STYLE } from "./file.js";
 import { ATOM, OR } from "./precedence.js";
@@ -21,7 +21,7 @@ export function printResource(node: Declared, printer: Printer): string {
       printer,
     );
   const source = printer.text(collection, ATOM);
-  return printer.file.names.within(
+  return printer.file.names.withParameters(
     [{ bool: "is_wanted", count: "count", list: "items", map: "items" }[over]],
     (known) => {
       const made = printer.lambda([known], expressionsOf(node), () =>
@@ -43,7 +43,7 @@ function repeated(node: Declared, { over, key, value }: Repeat, source: string, 
   });
 }
 
-/** `key` is the code for its place in a range. */
+/** Prints a resource's name. `key` is the code for its index or key, if it has a `range`. */
 export function nameOf(logicalName: string, printer: Printer, key?: string): string {
   const { isComponent } = printer.file;
   if (!isComponent && !key) return quote(logicalName);
@@ -59,10 +59,10 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   const name = nameOf(node.logicalName, printer, key);
   const settings = optionsOf(node.options, printer);
   const opts = settings.length > 0 ? [`opts=${printer.call(`${file.pulumi}.ResourceOptions`, settings)}`] : [];
-  const layout = { dangling: node.dangling, isTall: node.inputs.length > 1 };
+  const layout = { dangling: node.dangling, isMultiline: node.inputs.length > 1 };
   if (node.kind === "resource") {
     const { schema, id } = node;
-    const keywords = keywordsFor(id ? (schema.state ?? []) : schema.inputs, membersOf(schema), [
+    const keywords = keywordNames(id ? (schema.state ?? []) : schema.inputs, memberNames(schema), [
       "resource_name",
       ...(id ? ["id"] : []),
       "opts",
@@ -83,7 +83,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
     }));
     return printer.call(
       `${file.pulumi}.ComponentResource`,
-      [quote(node.token), name, enclose(["{", "}"], inputs, STYLE), ...opts],
+      [quote(node.token), name, printList(["{", "}"], inputs, STYLE), ...opts],
       layout,
     );
   }
@@ -100,7 +100,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
 
 function optionsOf(options: ResourceOptions, printer: Printer): string[] {
   const { file } = printer;
-  const list = (items: readonly string[]): string => enclose(["[", "]"], items, STYLE);
+  const list = (items: readonly string[]): string => printList(["[", "]"], items, STYLE);
   const keywords = (fields: object): string[] =>
     Object.entries(fields).map(
       ([name, value]) => `${name === "type" ? "type_" : snake(name)}=${printer.text(value as Expression)}`,
@@ -113,14 +113,14 @@ function optionsOf(options: ResourceOptions, printer: Printer): string[] {
     const aliases = (options.aliases ?? []).map(({ urn, noParent, ...parts }) => {
       if (urn) return printer.text(urn);
       const root = `${file.pulumi}.ROOT_STACK_RESOURCE`;
-      const orphan = !noParent
+      const rootParent = !noParent
         ? []
         : noParent.kind !== "literal"
           ? [`parent=${root} if ${printer.text(noParent, OR)} else ...`]
           : noParent.value
             ? [`parent=${root}`]
             : [];
-      return printer.call(`${file.pulumi}.Alias`, [...keywords(parts), ...orphan]);
+      return printer.call(`${file.pulumi}.Alias`, [...keywords(parts), ...rootParent]);
     });
     return list(aliases);
   }

@@ -1,19 +1,19 @@
-// The nodes of a program, as a module or as a class.
+// Prints the nodes of a program, as a module or as a component class.
 import { quote, snake } from "@purlin/codegen-core";
 import {
   claimHelperVariables,
-  commented,
+  withComments,
   configKey,
-  enclose,
-  remarks,
-  shift,
-  spaced,
+  printList,
+  printComments,
+  indentCode,
+  joinStatements,
 } from "@purlin/codegen-core/program";
 import { type Node, type NodeOf, primitiveOf, type Type, type Variable } from "@purlin/pcl";
-import { holdsSdkObject } from "./builtins.js";
+import { containsSdkObject } from "./builtins.js";
 import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
-import { OR } from "./precedence.js";
+import { ATOM, OR } from "./precedence.js";
 import { nameOf, printResource } from "./resources.js";
 
 const PRIMITIVES = { string: "str", bool: "bool", int: "int", number: "float" } as const;
@@ -38,10 +38,10 @@ class Statements {
     const statements = file.program.nodes.map((node) => {
       const code = node.kind === "output" ? output(node) : this.#statement(node);
       return code
-        ? commented({ ...node, code }, STYLE)
-        : remarks([...(node.leading ?? []), ...(node.trailing ?? [])], STYLE).join("\n");
+        ? withComments({ ...node, code }, STYLE)
+        : printComments([...(node.leading ?? []), ...(node.trailing ?? [])], STYLE).join("\n");
     });
-    return spaced([...readers, ...statements, remarks(file.program.dangling, STYLE).join("\n")]);
+    return joinStatements([...readers, ...statements, printComments(file.program.dangling, STYLE).join("\n")]);
   }
 
   #statement(node: Exclude<Node, { kind: "output" }>): string {
@@ -73,7 +73,9 @@ class Statements {
     const isWrapped = node.variable.type.kind === "output" && (file.isComponent || node.isOptional);
     return [
       ...(file.isComponent ? [] : [...describe(node), `${name} = ${read}`]),
-      ...(node.default ? [`if ${name} is None:`, shift(`${name} = ${printer.text(node.default)}`, STYLE.unit)] : []),
+      ...(node.default
+        ? [`if ${name} is None:`, indentCode(`${name} = ${printer.text(node.default)}`, STYLE.unit)]
+        : []),
       ...(isWrapped ? [`${name} = ${file.pulumi}.Output.${node.isSecret ? "secret" : "from_input"}(${name})`] : []),
     ];
   }
@@ -82,7 +84,7 @@ class Statements {
     const { file, printer } = this;
     file.hookArguments.add(node.args);
     const run = `${file.module("subprocess")}.run`;
-    const callback = file.names.within([node.args], (args) =>
+    const callback = file.names.withParameters([node.args], (args) =>
       printer.lambda(
         [args],
         [],
@@ -103,7 +105,7 @@ class Statements {
 }
 
 function describe({ description }: NodeOf<"config">): string[] {
-  return remarks(description ? [{ marker: "#", text: description }] : [], STYLE);
+  return printComments(description ? [{ marker: "#", text: description }] : [], STYLE);
 }
 
 export function printRoot(file: ProgramFile): string {
@@ -111,8 +113,9 @@ export function printRoot(file: ProgramFile): string {
   const { printer } = statements;
   return statements.all(({ logicalName, value }) => {
     const code = printer.text(value);
-    const whole = value.type.kind === "output" ? printer.text(value, 9) : `${file.pulumi}.Output.from_input(${code})`;
-    const exported = holdsSdkObject(value.type) ? `${whole}.apply(${file.helpers.use("by_wire_names")})` : code;
+    const whole =
+      value.type.kind === "output" ? printer.text(value, ATOM) : `${file.pulumi}.Output.from_input(${code})`;
+    const exported = containsSdkObject(value.type) ? `${whole}.apply(${file.helpers.use("by_wire_names")})` : code;
     return `${file.pulumi}.export(${quote(logicalName)}, ${exported})`;
   });
 }
@@ -142,7 +145,7 @@ export function printComponent(file: ProgramFile): string {
     };
   });
   const record = (fields: readonly (readonly [string, string])[]): string =>
-    enclose(
+    printList(
       ["{", "}"],
       fields.map(([name, code]) => `${quote(name)}: ${code}`),
       STYLE,
@@ -173,5 +176,5 @@ export function printComponent(file: ProgramFile): string {
     "opts",
   ]);
   const inside = [start, body, `self.register_outputs(${results})`].filter(Boolean).join("\n\n");
-  return `class ${file.className(program)}(${pulumi}.ComponentResource):\n${shift(`${head} -> None:\n${shift(inside, STYLE.unit)}`, STYLE.unit)}`;
+  return `class ${file.className(program)}(${pulumi}.ComponentResource):\n${indentCode(`${head} -> None:\n${indentCode(inside, STYLE.unit)}`, STYLE.unit)}`;
 }

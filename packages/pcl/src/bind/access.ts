@@ -1,4 +1,4 @@
-// Members, indexes and iteration.
+// Binds property accesses, indexes and loops.
 import type { Range } from "@purlin/hcl";
 import {
   builtin,
@@ -7,9 +7,9 @@ import {
   keyOf,
   lift,
   literal,
-  opened,
+  liftNonNull,
   parameter,
-  present,
+  assertNonNull,
   record,
   reference,
 } from "../build.js";
@@ -21,7 +21,7 @@ import {
   describeType,
   DYNAMIC,
   elementOf,
-  holdsOutput,
+  containsOutput,
   INT,
   listOf,
   mapOf,
@@ -31,15 +31,15 @@ import {
   STRING,
 } from "../types.js";
 import { variablesIn } from "../walk.js";
-import { coerceOperand, takenApart } from "./coerce.js";
-import { choose } from "./operators.js";
+import { coerceOperand, expandElements } from "./coerce.js";
+import { conditional } from "./operators.js";
 import type { Scope } from "./scope.js";
 
 export function member(from: Expression, name: string, range: Range, scope: Scope): Expression {
   if (isInvalid(from)) return from;
   if (from.type.kind === "output") return lift([from], (value) => member(value, name, range, scope));
   const keepsNull = from.type.kind === "optional" && from.type.element.kind === "object" && !scope.isChecked;
-  const source = keepsNull ? from : present(from);
+  const source = keepsNull ? from : assertNonNull(from);
   const type = source.type.kind === "optional" ? source.type.element : source.type;
   const found = (own: Type | undefined, names: () => Iterable<string>): Expression =>
     own
@@ -49,7 +49,7 @@ export function member(from: Expression, name: string, range: Range, scope: Scop
     case "object": {
       const written = source.kind === "object" && source.entries.findLast((entry) => keyOf(entry) === name);
       if (written) return written.value;
-      if (scope.isChecked && !type.properties.has(name)) return absent(name, range);
+      if (scope.isChecked && !type.properties.has(name)) return missingKeyFailure(name, range);
       return found(type.properties.get(name), () => type.properties.keys());
     }
     case "resource": {
@@ -57,8 +57,8 @@ export function member(from: Expression, name: string, range: Range, scope: Scop
       return found(own && outputOf(own), () => ["id", "urn", ...(type.schema?.outputs.map((it) => it.name) ?? [])]);
     }
     case "component": {
-      const outputs = new Map(type.program.nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, it]] : [])));
-      const own = outputs.get(name)?.value.type ?? resourceMember(undefined, name);
+      const { outputs } = type.program;
+      const own = outputs.get(name) ?? resourceMember(undefined, name);
       return found(own && outputOf(own), () => outputs.keys());
     }
     case "map":
@@ -70,8 +70,8 @@ export function member(from: Expression, name: string, range: Range, scope: Scop
   }
 }
 
-/** What `try` is there to catch. */
-function absent(name: string, range: Range): Expression {
+/** Returns an expression that fails at run time, so that the enclosing `try` moves on to its next alternative. */
+function missingKeyFailure(name: string, range: Range): Expression {
   return builtin("notImplemented", [literal(`there is no "${name}"`, range)], DYNAMIC, range);
 }
 
@@ -89,9 +89,9 @@ export function index(from: Expression, given: Expression, range: Range, scope: 
     type,
     range,
   });
-  return opened(from, (source) => {
+  return liftNonNull(from, (source) => {
     const { type } = source;
-    if (type.kind === "dynamic" || type.kind === "union") return made(source, present(given), DYNAMIC);
+    if (type.kind === "dynamic" || type.kind === "union") return made(source, assertNonNull(given), DYNAMIC);
     const isList = type.kind === "list" || type.kind === "tuple";
     const key = coerceOperand(given, isList ? INT : STRING, reporter);
     if (key.kind === "literal" && ["object", "resource", "component"].includes(type.kind))
@@ -99,7 +99,7 @@ export function index(from: Expression, given: Expression, range: Range, scope: 
     if (key.kind === "literal" && type.kind === "tuple") {
       const item = type.items[Number(key.value)];
       if (item) return made(source, key, item);
-      if (isChecked) return absent(String(key.value), range);
+      if (isChecked) return missingKeyFailure(String(key.value), range);
       return reporter.error(key.range, `a list of ${type.items.length} has no item ${key.value}`);
     }
     if (key.kind === "literal" && isList && Number(key.value) < 0 && !isChecked)
@@ -108,13 +108,13 @@ export function index(from: Expression, given: Expression, range: Range, scope: 
   });
 }
 
-/** Gives `make` a list, a map or a dynamic value, whose elements have one type. */
+/** Calls `make` with `node` as a collection whose elements have one type, inside an `apply` if it contains outputs. */
 export function withCollection(
   node: Expression,
   scope: Scope,
   make: (collection: Expression) => Expression,
 ): Expression {
-  return opened(node, (value) => {
+  return liftNonNull(node, (value) => {
     const { type } = value;
     if (isInvalid(value) || ["list", "map", "dynamic", "union"].includes(type.kind)) return make(value);
     if (type.kind !== "tuple" && type.kind !== "object")
@@ -122,8 +122,8 @@ export function withCollection(
         node.range,
         `this is of the type ${describeType(type)}, and a list or a map is needed`,
       );
-    if (type.kind === "object" && type.schema) return make(takenApart(value));
-    return holdsOutput(type) ? lift([value], make) : make(value);
+    if (type.kind === "object" && type.schema) return make(expandElements(value));
+    return containsOutput(type) ? lift([value], make) : make(value);
   });
 }
 
@@ -153,7 +153,7 @@ export interface Loop {
 
 export function iterate(node: Expression, loop: Loop, scope: Scope): Expression {
   const { keyName = "key", valueName, groups = false, range } = loop;
-  const field = (source: Expression, name: string): Expression => member(present(source), name, range, scope);
+  const field = (source: Expression, name: string): Expression => member(assertNonNull(source), name, range, scope);
   return withCollection(node, scope, (collection) => {
     const over = iteratedAs(collection.type);
     if (!over) {
@@ -173,9 +173,9 @@ export function iterate(node: Expression, loop: Loop, scope: Scope): Expression 
       const made = key ? mapOf(groups ? listOf(type) : type) : listOf(type);
       return { ...shared, key, value: bound.value, condition, groups, type: made };
     }
-    // The shape of the result waits for outputs, so every element is worked out first.
+    // The keys or the filter depend on outputs. So compute every entry first, and build the result inside an `apply`.
     const entry = record({ ...(key && { key }), value: bound.value }, range);
-    const value = condition ? choose(condition, entry, literal(null, range), range, scope) : entry;
+    const value = condition ? conditional(condition, entry, literal(null, range), range, scope) : entry;
     const plain = { key: undefined, condition: undefined, groups: false };
     const body: Loop["body"] = (_, item) => ({
       key: key && field(item, "key"),

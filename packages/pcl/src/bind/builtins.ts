@@ -1,7 +1,7 @@
 // The built-in functions.
 import type { ExpressionOf as SyntaxOf } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
-import { asOutput, builtin, isInvalid, lift, literal, opened, parameter, reference } from "../build.js";
+import { asOutput, builtin, isInvalid, lift, literal, liftNonNull, parameter, reference } from "../build.js";
 import type { BuiltinName, Expression } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import {
@@ -23,7 +23,7 @@ import {
   STRING,
 } from "../types.js";
 import { entriesOf, iteratedAs, withCollection } from "./access.js";
-import { bindCan, bindTry } from "./attempts.js";
+import { bindCan, bindTry } from "./try-can.js";
 import { coerce, coerceOperand } from "./coerce.js";
 import { bindInvoke, bindMethodCall } from "./invokes.js";
 import { areIntegers } from "./operators.js";
@@ -32,38 +32,38 @@ import type { Scope } from "./scope.js";
 type Call = SyntaxOf<"call">;
 
 interface Definition {
-  readonly least: number;
-  readonly most: number;
+  readonly minArgs: number;
+  readonly maxArgs: number;
   bind(call: Call, scope: Scope): Expression;
 }
 
 type Arguments = readonly [Expression, Expression, ...(Expression | undefined)[]];
 
-/** `make` may count on as many arguments as `least` says. */
-function taking(
-  least: number,
-  most: number,
+/** Defines a function whose arguments are bound normally. `make` receives at least `minArgs` of them. */
+function defineBuiltin(
+  minArgs: number,
+  maxArgs: number,
   make: (args: Arguments, call: Call, scope: Scope) => Expression,
 ): Definition {
   return {
-    least,
-    most,
+    minArgs,
+    maxArgs,
     bind: (call, scope) => make(call.args.map((it) => scope.bind(it)) as unknown as Arguments, call, scope),
   };
 }
 
-function made({ name, range }: Call, args: readonly Expression[], type: Type): Expression {
+function builtinCall({ name, range }: Call, args: readonly Expression[], type: Type): Expression {
   return builtin(name as BuiltinName, args, type, range);
 }
 
-/** One that needs all of its arguments to be known. */
+/** Defines a function with fixed parameter types, which runs inside an `apply` if an argument contains outputs. */
 function simple(parameters: readonly Type[], result: Type): Definition {
-  return taking(parameters.length, parameters.length, (args, call, { reporter }) => {
+  return defineBuiltin(parameters.length, parameters.length, (args, call, { reporter }) => {
     const given = parameters.map((type, at) => {
       const argument = args[at] as Expression;
       return type === DYNAMIC ? argument : coerceOperand(argument, type, reporter);
     });
-    return lift(given, (...values) => made(call, values, result));
+    return lift(given, (...values) => builtinCall(call, values, result));
   });
 }
 
@@ -80,25 +80,25 @@ function ofCollection(
   );
 }
 
-const extreme = taking(1, Infinity, (args, call, { reporter }) => {
+const minOrMax = defineBuiltin(1, Infinity, (args, call, { reporter }) => {
   const { expandsFinal } = call;
   const given = (args as readonly Expression[]).map((argument, at) =>
     coerceOperand(argument, expandsFinal && at === args.length - 1 ? listOf(NUMBER) : NUMBER, reporter),
   );
   return lift(given, (...values) => {
     const numbers = values.map((value) => (iteratedAs(value.type) ? { ...value, type: elementOf(value.type) } : value));
-    return { ...made(call, values, areIntegers(...numbers) ? INT : NUMBER), expandsFinal };
+    return { ...builtinCall(call, values, areIntegers(...numbers) ? INT : NUMBER), expandsFinal };
   });
 });
 
-/** The elements of the result are dynamic, since those of the arguments need have nothing in common. */
-function combining(result: Type): Definition {
-  return taking(1, Infinity, (args, call) =>
-    lift(args as readonly Expression[], (...values) => made(call, values, result)),
+/** Defines a function that combines any number of collections, whose elements may have different types. */
+function variadic(result: Type): Definition {
+  return defineBuiltin(1, Infinity, (args, call) =>
+    lift(args as readonly Expression[], (...values) => builtinCall(call, values, result)),
   );
 }
 
-const marking = taking(1, 1, ([value], call) => made(call, [value], outputOf(value.type)));
+const secretOrUnsecret = defineBuiltin(1, 1, ([value], call) => builtinCall(call, [value], outputOf(value.type)));
 
 const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" | "call" | "recover", Definition>> = {
   stack: simple([], STRING),
@@ -122,59 +122,59 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
   fileArchive: simple([STRING], ARCHIVE),
   remoteArchive: simple([STRING], ARCHIVE),
   fromJSON: simple([STRING], DYNAMIC),
-  concat: combining(listOf(DYNAMIC)),
-  merge: combining(mapOf(DYNAMIC)),
+  concat: variadic(listOf(DYNAMIC)),
+  merge: variadic(mapOf(DYNAMIC)),
   assetArchive: simple([mapOf(ASSET)], ARCHIVE),
   pulumiResourceName: simple([ANY_RESOURCE], STRING),
   pulumiResourceType: simple([ANY_RESOURCE], STRING),
-  min: extreme,
-  max: extreme,
-  secret: marking,
-  unsecret: marking,
-  range: taking(1, 2, (args, call, { reporter }) => {
+  min: minOrMax,
+  max: minOrMax,
+  secret: secretOrUnsecret,
+  unsecret: secretOrUnsecret,
+  range: defineBuiltin(1, 2, (args, call, { reporter }) => {
     const [from, to] = args.length === 2 ? args : [literal(0, call.range), args[0]];
     return lift([coerceOperand(from, INT, reporter), coerceOperand(to, INT, reporter)], (...ends) =>
-      made(call, ends, listOf(INT)),
+      builtinCall(call, ends, listOf(INT)),
     );
   }),
-  length: taking(1, 1, ([value], call, scope) =>
-    opened(value, (known) =>
+  length: defineBuiltin(1, 1, ([value], call, scope) =>
+    liftNonNull(value, (known) =>
       primitiveOf(known.type) === "string"
-        ? made(call, [known], INT)
-        : withCollection(known, scope, (it) => made(call, [it], INT)),
+        ? builtinCall(call, [known], INT)
+        : withCollection(known, scope, (it) => builtinCall(call, [it], INT)),
     ),
   ),
-  entries: taking(1, 1, ([value], _, scope) => withCollection(value, scope, entriesOf)),
-  element: taking(2, 2, ([list, position], call, scope) =>
+  entries: defineBuiltin(1, 1, ([value], _, scope) => withCollection(value, scope, entriesOf)),
+  element: defineBuiltin(2, 2, ([list, position], call, scope) =>
     lift([coerceOperand(position, INT, scope.reporter)], (at) =>
-      ofCollection("list", list, scope, (it) => made(call, [it, at], elementOf(it.type))),
+      ofCollection("list", list, scope, (it) => builtinCall(call, [it, at], elementOf(it.type))),
     ),
   ),
-  singleOrNone: taking(1, 1, ([list], call, scope) =>
+  singleOrNone: defineBuiltin(1, 1, ([list], call, scope) =>
     lift([list], (known) =>
-      ofCollection("list", known, scope, (it) => made(call, [it], optionalOf(elementOf(it.type)))),
+      ofCollection("list", known, scope, (it) => builtinCall(call, [it], optionalOf(elementOf(it.type)))),
     ),
   ),
-  lookup: taking(2, 3, ([map, name, fallback], call, scope) =>
+  lookup: defineBuiltin(2, 3, ([map, name, fallback], call, scope) =>
     lift(
       [map, coerceOperand(name, STRING, scope.reporter), fallback ?? literal(null, call.range)],
       (known, key, other) =>
         ofCollection("map", known, scope, (it) =>
-          made(call, [it, key, other], commonType([elementOf(it.type), other.type])),
+          builtinCall(call, [it, key, other], commonType([elementOf(it.type), other.type])),
         ),
     ),
   ),
-  getOutput: taking(2, 2, ([stack, name], call, { reporter }) =>
-    opened(stack, (known) =>
+  getOutput: defineBuiltin(2, 2, ([stack, name], call, { reporter }) =>
+    liftNonNull(stack, (known) =>
       isInvalid(known) ||
       (known.type.kind === "resource" && known.type.schema?.token === "pulumi:pulumi:StackReference")
-        ? made(call, [known, coerceOperand(name, STRING, reporter)], outputOf(DYNAMIC))
+        ? builtinCall(call, [known, coerceOperand(name, STRING, reporter)], outputOf(DYNAMIC))
         : reporter.error(stack.range, "a stack reference is needed"),
     ),
   ),
   recover: {
-    least: 2,
-    most: 2,
+    minArgs: 2,
+    maxArgs: 2,
     bind({ args: [first, second], range }, scope) {
       const error = parameter("error", STRING);
       const value = first ? asOutput(scope.bind(first)) : literal(null, range);
@@ -190,11 +190,11 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
       };
     },
   },
-  // Each alternative may be written twice into the one before it.
-  try: { least: 1, most: 10, bind: bindTry },
-  can: { least: 1, most: 1, bind: bindCan },
-  invoke: { least: 1, most: Infinity, bind: bindInvoke },
-  call: { least: 2, most: 3, bind: bindMethodCall },
+  // Limited, because each alternative can be duplicated in the bound form, which doubles its size.
+  try: { minArgs: 1, maxArgs: 10, bind: bindTry },
+  can: { minArgs: 1, maxArgs: 1, bind: bindCan },
+  invoke: { minArgs: 1, maxArgs: Infinity, bind: bindInvoke },
+  call: { minArgs: 2, maxArgs: 3, bind: bindMethodCall },
 };
 
 export function bindCall(call: Call, scope: Scope): Expression {
@@ -202,13 +202,14 @@ export function bindCall(call: Call, scope: Scope): Expression {
   const definition = getOwn(DEFINITIONS, name);
   if (!definition)
     return scope.reporter.unknown(nameRange, `there is no function "${name}"`, name, Object.keys(DEFINITIONS));
-  const { least, most } = definition;
-  if (call.expandsFinal && definition !== extreme)
+  const { minArgs, maxArgs } = definition;
+  if (call.expandsFinal && definition !== minOrMax)
     return scope.reporter.error(call.range, 'only "min" and "max" take their arguments from a list');
-  if (args.length >= least && args.length <= most) return definition.bind(call, scope);
-  const count = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+  if (args.length >= minArgs && args.length <= maxArgs) return definition.bind(call, scope);
+  const count =
+    minArgs === maxArgs ? minArgs : maxArgs === Infinity ? `at least ${minArgs}` : `${minArgs} to ${maxArgs}`;
   return scope.reporter.error(
     call.range,
-    `"${name}" takes ${count} argument${most === 1 ? "" : "s"}, and is given ${args.length}`,
+    `"${name}" takes ${count} argument${maxArgs === 1 ? "" : "s"}, and is given ${args.length}`,
   );
 }

@@ -1,4 +1,4 @@
-// Checks a value against the type of the place that it is put in, and converts it where HCL does.
+// Checks a value against the type that is expected of it, and converts it where HCL would.
 import type { Range } from "@purlin/hcl";
 import type { Property } from "@purlin/schema";
 import {
@@ -10,7 +10,7 @@ import {
   literal,
   object,
   parameter,
-  present,
+  assertNonNull,
   reference,
   tuple,
 } from "../build.js";
@@ -32,22 +32,22 @@ import {
   resolved,
   STRING,
 } from "../types.js";
-import { fitOf } from "./fit.js";
+import { assignability } from "./assignability.js";
 import { Reporter } from "./reporter.js";
 
 export function coerce(node: Expression, wanted: Type, reporter: Reporter): Expression {
   const target = bare(wanted);
   if (isInvalid(node)) return node;
   if (node.type.kind === "output" && target.isPlain)
-    return reporter.error(node.range, "this is an output, and a value is needed that is known at once");
+    return reporter.error(node.range, "this is an output, and a plain value is needed");
   if (target.kind === "dynamic") return { ...node, target };
   if (target.kind === "union") return toUnion(node, wanted, target.members, reporter);
-  const made = restate(node, wanted, reporter) ?? convert(node, wanted, reporter);
+  const made = coerceParts(node, wanted, reporter) ?? convert(node, wanted, reporter);
   return { ...made, target };
 }
 
-/** For what is written out, whose parts can each be checked where they stand. */
-function restate(node: Expression, wanted: Type, reporter: Reporter): Expression | undefined {
+/** Coerces an expression part by part, so that errors point at the part. Undefined if it has no parts to coerce. */
+function coerceParts(node: Expression, wanted: Type, reporter: Reporter): Expression | undefined {
   const target = bare(wanted);
   const inner = (part: Expression, type = wanted): Expression => coerce(part, type, reporter);
   switch (node.kind) {
@@ -94,7 +94,7 @@ function toLiteral(node: ExpressionOf<"literal">, target: Type, reporter: Report
   if (value === undefined) return mismatch(node, target, reporter);
   const allowed = target.kind === "enum" ? target.schema.values.map((each) => each.value) : [value];
   if (allowed.includes(value)) return literal(value, node.range);
-  const message = `this is no value of ${describeType(target)}`;
+  const message = `this is not a value of ${describeType(target)}`;
   return reporter.error(node.range, message, `It has ${allowed.slice(0, 20).map(quoted).join(", ")}.`);
 }
 
@@ -128,7 +128,7 @@ export interface GivenInput extends Input {
   readonly nameRange: Range;
 }
 
-/** Null counts as left out. */
+/** Checks inputs against their declarations, and coerces them. A null input counts as not set. */
 export function checkInputs(
   given: readonly GivenInput[],
   declared: readonly Property[] | ReadonlyMap<string, Type>,
@@ -145,7 +145,7 @@ export function checkInputs(
     if (!property) return !names.has(name) && type.kind !== "optional";
     return !names.has(name) && property.required && property.constant === undefined && !property.default;
   });
-  // A name that is misspelled is most likely the one that is missing.
+  // If there is an unknown input, it is probably a misspelling of the missing one, so only that is reported.
   if (missing.length > 0 && kept.every(({ name }) => types.has(name))) {
     const message = `${owner} needs ${missing.map(([name]) => quoted(name)).join(", ")}`;
     reporter.add({ severity: reporter.isStrict ? "error" : "warning", message, range });
@@ -161,14 +161,15 @@ export function checkInputs(
   });
 }
 
-/** A member that takes the value as it is comes before one that it can be converted to. */
+/** Coerces to the best member of a union. Members that need no conversion are tried first. */
 function toUnion(node: Expression, wanted: Type, members: readonly Type[], reporter: Reporter): Expression {
   const own = bare(resolved(node.type));
   if (own.kind === "dynamic" || own.kind === "union" || own.kind === "null") return { ...node, target: bare(wanted) };
-  const rank = (member: Type): number => (fitOf(own, member) === "same" ? 0 : 2) + (member.kind === "enum" ? 0 : 1);
+  const rank = (member: Type): number =>
+    (assignability(own, member) === "same" ? 0 : 2) + (member.kind === "enum" ? 0 : 1);
   const attempts = [...members]
     .sort((a, b) => rank(a) - rank(b))
-    .filter((member) => fitOf(own, member, 0) !== "none" && hasConstantsOf(node, member));
+    .filter((member) => assignability(own, member, 0) !== "none" && hasConstantsOf(node, member));
   let nearest: Reporter | undefined;
   for (const member of attempts) {
     const trial = new Reporter(true);
@@ -180,7 +181,7 @@ function toUnion(node: Expression, wanted: Type, members: readonly Type[], repor
   return nearest ? node : mismatch(node, wanted, reporter);
 }
 
-/** Tells the members of a discriminated union apart without looking deeper. */
+/** Whether an object literal agrees with a member's constant properties, which rules out most members cheaply. */
 function hasConstantsOf(node: Expression, member: Type): boolean {
   if (node.kind !== "object" || member.kind !== "object" || member.schema?.kind !== "object") return true;
   return member.schema.properties.every(({ name, constant }) => {
@@ -189,30 +190,30 @@ function hasConstantsOf(node: Expression, member: Type): boolean {
   });
 }
 
-/** For a value that is known only by its type. */
+/** Coerces a value of which only the type is known. */
 function convert(node: Expression, wanted: Type, reporter: Reporter): Expression {
   const own = resolved(node.type);
   const target = bare(wanted);
-  const fit = fitOf(own, target);
+  const fit = assignability(own, target);
   if (fit === "none") return mismatch(node, target, reporter);
   const losesNull = own.kind === "optional" && wanted.kind !== "optional";
   if (fit === "same" && !losesNull) return node;
   if (node.type.kind === "output") return lift([node], (value) => convert(value, wanted, reporter));
-  if (losesNull) return convert(present(node), wanted, reporter);
+  if (losesNull) return convert(assertNonNull(node), wanted, reporter);
   const { range } = node;
   if (own.kind === "optional") {
     const nothing = literal(null, range);
     const condition: Expression = { kind: "binary", operator: "==", left: node, right: nothing, type: BOOL, range };
-    const whenFalse = convert(present(node), target, reporter);
+    const whenFalse = convert(assertNonNull(node), target, reporter);
     return { kind: "conditional", condition, whenTrue: nothing, whenFalse, type: optionalOf(whenFalse.type), range };
   }
   const primitive = primitiveOf(target);
   if (primitive) return { kind: "convert", value: node, type: { kind: primitive }, range };
-  return coerce(takenApart(node), wanted, reporter);
+  return coerce(expandElements(node), wanted, reporter);
 }
 
-/** The same collection, written so that its elements can be converted. */
-export function takenApart(node: Expression): Expression {
+/** Rewrites a collection as a literal or a loop over its elements, so that each element can be coerced. */
+export function expandElements(node: Expression): Expression {
   const { type, range } = node;
   if (type.kind === "tuple") {
     const item = (element: Type, at: number): { value: Expression } => ({
@@ -250,7 +251,7 @@ function mismatch(node: Expression, target: Type, reporter: Reporter): Expressio
   return reporter.error(node.range, `this is ${found}, and ${describeType(target)} is needed`);
 }
 
-/** For an operand: it is never null, and even a dynamic value is converted. */
+/** Coerces an operand. Unlike `coerce`, it rejects null, and converts a dynamic value at run time. */
 export function coerceOperand(node: Expression, target: Type, reporter: Reporter): Expression {
   if (node.type.kind === "null") return mismatch(node, target, reporter);
   const { kind } = bare(node.type);

@@ -1,4 +1,4 @@
-// What a folder declares, as far as that shows without binding anything.
+// Lists the declarations of a folder from its syntax alone, before anything is bound.
 import {
   type Attribute,
   attributesOf,
@@ -15,13 +15,13 @@ import { getOwn } from "@purlin/model";
 import type { Reporter } from "./reporter.js";
 
 export interface Declaration {
-  /** Undefined for one that nothing can refer to. */
+  /** Undefined for a declaration that cannot be referred to, such as an output. */
   readonly name: string | undefined;
   readonly item: Attribute | Block;
   readonly range: Range;
 }
 
-const USAGES: Readonly<Record<string, { labels: readonly number[]; example: string; nameAt?: number }>> = {
+const BLOCK_SYNTAX: Readonly<Record<string, { labels: readonly number[]; example: string; nameAt?: number }>> = {
   config: { labels: [1, 2], example: 'config "name" "string"', nameAt: 0 },
   resource: { labels: [2], example: 'resource "name" "package:module:Type"', nameAt: 0 },
   read: { labels: [2], example: 'read "name" "package:module:Type"', nameAt: 0 },
@@ -36,8 +36,9 @@ export function declarationsOf(bodies: readonly Body[], reporter: Reporter): Dec
   const taken = new Map<string, Range>();
   function declare(item: Attribute | Block): Declaration | undefined {
     if (item.kind === "attribute") return { name: item.name, item, range: item.nameRange };
-    const usage = getOwn(USAGES, item.type);
-    if (!usage) reporter.unknown(item.typeRange, `there is no block "${item.type}"`, item.type, Object.keys(USAGES));
+    const usage = getOwn(BLOCK_SYNTAX, item.type);
+    if (!usage)
+      reporter.unknown(item.typeRange, `there is no block "${item.type}"`, item.type, Object.keys(BLOCK_SYNTAX));
     else if (!usage.labels.includes(item.labels.length))
       reporter.error(
         item.typeRange,
@@ -62,8 +63,8 @@ export function declarationsOf(bodies: readonly Body[], reporter: Reporter): Dec
       const earlier = key && taken.get(key);
       if (key && !earlier) taken.set(key, range);
       if (!earlier) return true;
-      const place = `${earlier.file.name}:${earlier.file.position(earlier.start).line}`;
-      reporter.error(range, `"${name ?? output}" is declared already, at ${place}`);
+      const location = `${earlier.file.name}:${earlier.file.position(earlier.start).line}`;
+      reporter.error(range, `"${name ?? output}" is declared already, at ${location}`);
       return false;
     });
 }
@@ -86,7 +87,7 @@ export function commentsOf({ leading, trailing }: Commented): Commented {
   return { ...(leading && { leading }), ...(trailing && { trailing }) };
 }
 
-/** For a block whose items have no place of their own in a generated program. */
+/** Returns the comments inside a block, for blocks whose attributes do not get their own lines in generated code. */
 export function commentsIn({ body }: Block): Comment[] {
   return [
     ...body.items.flatMap(({ leading = [], trailing = [] }) => [...leading, ...trailing]),
@@ -94,7 +95,7 @@ export function commentsIn({ body }: Block): Comment[] {
   ];
 }
 
-/** Visits all that is in an expression, with the names that are bound around each part. */
+/** Calls `each` for an expression and its descendants, with the names of the loop variables that are in scope there. */
 export function visit(
   node: Syntax,
   each: (node: Syntax, bound: readonly string[]) => void,
@@ -110,7 +111,7 @@ export function visit(
   }
 }
 
-/** The attributes of a declaration, each with the block that it stands in. */
+/** Returns all attributes of a declaration, including nested ones, each with the block that contains it. */
 export function attributesIn(
   item: Attribute | Block,
   owner?: Block,

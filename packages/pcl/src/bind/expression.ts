@@ -1,14 +1,14 @@
 import type { Expression as Syntax, ExpressionOf as SyntaxOf, Iteration, Range } from "@purlin/hcl";
-import { builtin, invalid, lift, literal, object, opened, tuple } from "../build.js";
+import { builtin, invalid, lift, literal, object, liftNonNull, tuple } from "../build.js";
 import type { Expression } from "../model/expression.js";
 import { BOOL, STRING } from "../types.js";
 import { index, iterate, type Loop, member } from "./access.js";
 import { bindCall } from "./builtins.js";
 import { coerceOperand } from "./coerce.js";
-import { binary, choose, unary } from "./operators.js";
+import { binary, conditional, unary } from "./operators.js";
 import type { Scope } from "./scope.js";
 
-/** The element of a splat. No identifier is spelled like this. */
+/** The name under which a splat's current element is bound. It cannot clash with an identifier. */
 const ELEMENT = "*";
 
 export function bindExpression(node: Syntax, scope: Scope): Expression {
@@ -31,7 +31,7 @@ export function bindExpression(node: Syntax, scope: Scope): Expression {
     case "ifDirective": {
       const whenTrue = template(node.whenTrue, range, scope);
       const whenFalse = template(node.whenFalse, range, scope);
-      return choose(scope.bind(node.condition), whenTrue, whenFalse, range, scope);
+      return conditional(scope.bind(node.condition), whenTrue, whenFalse, range, scope);
     }
     case "forDirective": {
       const parts = loop(node, scope, (inner) => ({ value: template(node.parts, range, inner) }));
@@ -60,7 +60,13 @@ export function bindExpression(node: Syntax, scope: Scope): Expression {
     case "binary":
       return binary(node.operator, scope.bind(node.left), scope.bind(node.right), range, scope);
     case "conditional":
-      return choose(scope.bind(node.condition), scope.bind(node.whenTrue), scope.bind(node.whenFalse), range, scope);
+      return conditional(
+        scope.bind(node.condition),
+        scope.bind(node.whenTrue),
+        scope.bind(node.whenFalse),
+        range,
+        scope,
+      );
     case "for":
       return loop(node, scope, (inner) => ({
         key: node.key && inner.bind(node.key),
@@ -114,16 +120,16 @@ function loop(
   );
 }
 
-/** What is no list counts as a list of itself, and null as an empty one. */
+/** Binds `source[*]`. As in HCL, null counts as an empty list, and any other non-list as a list of one element. */
 function splat({ source, each, range }: SyntaxOf<"splat">, scope: Scope): Expression {
   const read = (element: Expression): Expression => scope.with([[ELEMENT, element]]).bind(each);
-  const ofPresent = (value: Expression): Expression =>
+  const ofNonNull = (value: Expression): Expression =>
     ["list", "tuple", "dynamic", "union"].includes(value.type.kind)
       ? iterate(value, { valueName: "item", range, body: (_, item) => ({ value: read(item) }) }, scope)
       : tuple([{ value: read(value) }], range);
   function of(value: Expression): Expression {
     if (value.type.kind === "null") return tuple([], range);
-    if (value.type.kind !== "optional") return ofPresent(value);
+    if (value.type.kind !== "optional") return ofNonNull(value);
     const isNull: Expression = {
       kind: "binary",
       operator: "==",
@@ -132,7 +138,7 @@ function splat({ source, each, range }: SyntaxOf<"splat">, scope: Scope): Expres
       type: BOOL,
       range,
     };
-    return choose(isNull, tuple([], range), opened(value, ofPresent), range, scope);
+    return conditional(isNull, tuple([], range), liftNonNull(value, ofNonNull), range, scope);
   }
   const bound = scope.bind(source);
   return bound.type.kind === "output" ? lift([bound], of) : of(bound);

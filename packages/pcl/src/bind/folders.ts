@@ -10,23 +10,23 @@ export interface Folder {
   readonly files: ReadonlyMap<string, string>;
   readonly declarations: readonly Declaration[];
   readonly dangling: readonly Comment[];
-  /** The folder that each of its `component` blocks names. */
+  /** The folder that each `component` block refers to. */
   readonly callees: ReadonlyMap<Block, Folder>;
 }
 
-const DEEPEST_COMPONENT = 32;
+const MAX_COMPONENT_DEPTH = 32;
 
 export function className(path: string): string {
   const words = posix.basename(path).split(/[-._ ]/);
   return words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
 }
 
-/** The type of the component in a folder. It is part of every URN below it. */
+/** Returns the type token of the component in a folder. It is part of the URN of every resource in the component. */
 export function componentToken(path: string): string {
   return `components:index:${className(path)}`;
 }
 
-/** Each comes before those that use it, so the root is last. */
+/** Reads the root folder and those of its components. A component comes before its users, so the root is last. */
 export async function readFolders(source: ProgramSource, reporter: Reporter): Promise<Folder[]> {
   const folders = new Map<string, Folder>();
   async function read(path: string, callers: readonly string[]): Promise<Folder> {
@@ -45,8 +45,8 @@ export async function readFolders(source: ProgramSource, reporter: Reporter): Pr
       else if (chain.includes(target)) {
         const cycle = [...chain.slice(chain.indexOf(target)), target].map((each) => each || ".");
         reporter.error(label.range, `there is a cycle of components: ${cycle.join(" -> ")}`);
-      } else if (chain.length > DEEPEST_COMPONENT)
-        reporter.error(label.range, `components are nested more than ${DEEPEST_COMPONENT} levels deep`);
+      } else if (chain.length > MAX_COMPONENT_DEPTH)
+        reporter.error(label.range, `components are nested more than ${MAX_COMPONENT_DEPTH} levels deep`);
       else {
         const callee = folders.get(target) ?? (await read(target, chain));
         if (callee.files.size > 0) callees.set(item, callee);

@@ -1,12 +1,12 @@
 // Calls of a provider's functions and methods.
 import type { Expression as Syntax, ExpressionOf as SyntaxOf } from "@purlin/hcl";
 import type { PackageFunction } from "@purlin/schema";
-import { invalid, isInvalid, keyOf, lift, opened, record } from "../build.js";
+import { invalid, isInvalid, keyOf, lift, liftNonNull, record } from "../build.js";
 import type { Expression, Input, InvokeOptions } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import { resultType } from "../schema-types.js";
 import { ANY_RESOURCE, listOf, outputOf, STRING } from "../types.js";
-import { checkInputs, type GivenInput, takenApart } from "./coerce.js";
+import { checkInputs, type GivenInput, expandElements } from "./coerce.js";
 import { bindDependencies, bindPlain } from "./options.js";
 import type { Scope } from "./scope.js";
 
@@ -25,7 +25,7 @@ export function bindInvoke({ args: [token, ...rest], range }: SyntaxOf<"call">, 
   const called = scope.packages.function(token.value, token.range, reporter);
   if (!called) return invalid(range);
   const result = resultType(called);
-  if (!result) return reporter.error(token.range, `${called.token} gives no value`);
+  if (!result) return reporter.error(token.range, `${called.token} returns no value`);
   const count = called.isPositional ? called.inputs.length : 1;
   const [written, extra] = rest.slice(count);
   if (extra) return reporter.error(extra.range, "this argument is one too many");
@@ -61,7 +61,7 @@ export function bindMethodCall({ args: [target, name, written], range }: SyntaxO
   const { reporter } = scope;
   if (!target || name?.kind !== "string")
     return reporter.error(name?.range ?? range, "the method's name has to be a string in quotes");
-  return opened(scope.bind(target), (self) => {
+  return liftNonNull(scope.bind(target), (self) => {
     if (isInvalid(self)) return self;
     const schema = self.type.kind === "resource" ? self.type.schema : undefined;
     if (!schema) return reporter.error(target.range, "a resource of a package is needed");
@@ -71,7 +71,7 @@ export function bindMethodCall({ args: [target, name, written], range }: SyntaxO
     if (!called)
       return reporter.unknown(name.range, `${schema.token} has no method "${method}"`, method, methods.keys());
     const result = resultType(called);
-    if (!result) return reporter.error(name.range, `${called.token} gives no value`);
+    if (!result) return reporter.error(name.range, `${called.token} returns no value`);
     const type = called.isPlain ? result : outputOf(result);
     return withArguments(written, called, name, scope, (args) => ({
       kind: "call",
@@ -95,7 +95,7 @@ function withArguments(
   function from(value: Expression): Expression {
     if (isInvalid(value)) return value;
     if (value.type.kind === "output") return lift([value], from);
-    const whole = value.kind === "object" || value.type.kind !== "object" ? value : takenApart(value);
+    const whole = value.kind === "object" || value.type.kind !== "object" ? value : expandElements(value);
     if (whole.kind !== "object" || whole.type.kind !== "object")
       return scope.reporter.error(value.range, "the arguments have to be an object whose names are known");
     const given = whole.entries.map((entry): GivenInput => ({

@@ -5,7 +5,7 @@ import {
   bare,
   BOOL,
   commonType,
-  holdsOutput,
+  containsOutput,
   INT,
   isOptional,
   NUMBER,
@@ -49,7 +49,9 @@ export function binary(operator: BinaryOperator, a: Expression, b: Expression, r
   );
 }
 
-/** Nothing is converted, so values of different types differ. Null is put on the right. */
+/**
+ * Binds `==` or `!=`. Operands are not converted, so values of different types are unequal. A null goes on the right.
+ */
 function equality(operator: "==" | "!=", left: Expression, right: Expression, range: Range): Expression {
   if (left.kind === "literal" && right.kind === "literal")
     return literal((left.value === right.value) === (operator === "=="), range);
@@ -59,8 +61,8 @@ function equality(operator: "==" | "!=", left: Expression, right: Expression, ra
   return { kind: "binary", operator, left, right, type: BOOL, range };
 }
 
-/** Gives them one type. If there is an output in any, all become outputs. */
-export function alike(
+/** Converts expressions to a common type. If any of them contains an output, all become outputs. */
+export function unifyTypes(
   nodes: readonly Expression[],
   { reporter }: Scope,
 ): { nodes: Expression[]; type: Expression["type"] } {
@@ -70,13 +72,13 @@ export function alike(
     isText ? coerce(node, isOptional(node.type) ? optionalOf(STRING) : STRING, reporter) : node,
   );
   const type = commonType(converted.map((node) => resolved(node.type)));
-  const isEventual = converted.some((node) => holdsOutput(node.type));
-  return isEventual ? { nodes: converted.map(asOutput), type: outputOf(type) } : { nodes: converted, type };
+  const isOutput = converted.some((node) => containsOutput(node.type));
+  return isOutput ? { nodes: converted.map(asOutput), type: outputOf(type) } : { nodes: converted, type };
 }
 
-/** Only the branch that is chosen is worked out. */
-export function choose(test: Expression, a: Expression, b: Expression, range: Range, scope: Scope): Expression {
-  const { nodes, type } = alike([a, b], scope);
+/** Binds a conditional expression. At run time only the chosen branch is evaluated. */
+export function conditional(test: Expression, a: Expression, b: Expression, range: Range, scope: Scope): Expression {
+  const { nodes, type } = unifyTypes([a, b], scope);
   const [whenTrue = a, whenFalse = b] = nodes;
   return lift([coerceOperand(test, BOOL, scope.reporter)], (condition) => ({
     kind: "conditional",

@@ -5,7 +5,7 @@ import { isInvalid, keyOf, lift, tuple } from "../build.js";
 import type { Expression } from "../model/expression.js";
 import type { Alias, HookName, ResourceOptions } from "../model/program.js";
 import type { Type } from "../model/type.js";
-import { ANY_RESOURCE, BOOL, holdsOutput, HOOK, listOf, mapOf, STRING } from "../types.js";
+import { ANY_RESOURCE, BOOL, containsOutput, HOOK, listOf, mapOf, STRING } from "../types.js";
 import { iterate } from "./access.js";
 import { coerce, coerceOperand } from "./coerce.js";
 import type { Scope } from "./scope.js";
@@ -23,17 +23,16 @@ const VALUES: Readonly<Record<string, Type>> = {
   envVarMappings: mapOf(STRING),
 };
 const RESOURCE_LISTS = ["providers", "dependsOn", "replaceWith"];
-const PATHS = ["ignoreChanges", "replaceOnChanges", "hideDiffs", "additionalSecretOutputs"];
+/** The options whose items are property paths, and not expressions. */
+export const PATH_OPTIONS = ["ignoreChanges", "replaceOnChanges", "hideDiffs", "additionalSecretOutputs"];
 const HOOKS: readonly HookName[] = [
-  ...([
-    "beforeCreate",
-    "afterCreate",
-    "beforeUpdate",
-    "afterUpdate",
-    "beforeDelete",
-    "afterDelete",
-    "onError",
-  ] as const),
+  "beforeCreate",
+  "afterCreate",
+  "beforeUpdate",
+  "afterUpdate",
+  "beforeDelete",
+  "afterDelete",
+  "onError",
 ];
 const RECORDS: Readonly<Record<string, Readonly<Record<string, Type>>>> = {
   customTimeouts: { create: STRING, update: STRING, delete: STRING, read: STRING },
@@ -44,21 +43,21 @@ const ALIAS = { name: STRING, type: STRING, parent: ANY_RESOURCE, noParent: BOOL
 export const OPTION_NAMES: readonly string[] = [
   ...Object.keys(VALUES),
   ...RESOURCE_LISTS,
-  ...PATHS,
+  ...PATH_OPTIONS,
   ...Object.keys(RECORDS),
   ...["aliases", "replacementTrigger", "range"],
 ];
 
 export function requirePlain(node: Expression, { reporter }: Scope): Expression {
-  if (!holdsOutput(node.type)) return node;
-  return reporter.error(node.range, "this is an output or a secret, and a value is needed that is known at once");
+  if (!containsOutput(node.type)) return node;
+  return reporter.error(node.range, "this is an output or a secret, and a plain value is needed");
 }
 
 export function bindPlain(node: Syntax, type: Type, scope: Scope): Expression {
   return coerceOperand(requirePlain(scope.bind(node), scope), type, scope.reporter);
 }
 
-/** `properties` are those that a path may begin with, if they are known. */
+/** Binds resource options. `properties` returns the names that a property path may begin with, if they are known. */
 export function bindOptions(
   attributes: readonly Attribute[],
   properties: () => readonly string[] | undefined,
@@ -74,7 +73,7 @@ export function bindOptions(
     if (name === "replacementTrigger") return scope.bind(value);
     if (value.kind !== "tuple")
       return void scope.reporter.error(value.range, `"${name}" has to be written out, as a list`);
-    if (PATHS.includes(name)) return value.items.map((item) => bindPath(item.value, properties(), scope));
+    if (PATH_OPTIONS.includes(name)) return value.items.map((item) => bindPath(item.value, properties(), scope));
     return value.items.map(({ value: alias }): Alias =>
       alias.kind === "object" ? bindRecord(alias, "an alias", ALIAS, scope) : { urn: bindPlain(alias, STRING, scope) },
     );
@@ -101,12 +100,14 @@ function bindRecord(
   return Object.fromEntries(entries);
 }
 
-/** A resource whose `range` is an output is one too, so the list may be. */
+/** Binds `dependsOn`. It may be an output, because a resource whose `range` is an output is one itself. */
 export function bindDependencies(node: Syntax, scope: Scope): Expression {
   return lift([scope.bind(node)], (known) => listOfResources(known, scope));
 }
 
-/** A list, or the values of a map. Among them may be resources with a `range`, each of which is a collection itself. */
+/**
+ * Binds a list or a map of resources as a flat list. An item may be a resource with a `range`, which is a collection.
+ */
 function listOfResources(bound: Expression, scope: Scope): Expression {
   const { range } = bound;
   if (isInvalid(bound)) return bound;

@@ -1,23 +1,23 @@
-// Puts each declaration after those that it refers to.
+// Sorts declarations so that each comes after those that it refers to.
 import type { Attribute, Range } from "@purlin/hcl";
 import { attributeOf, attributesIn, type Declaration, optionsBlockOf, visit } from "./declarations.js";
+import { PATH_OPTIONS } from "./options.js";
 import type { Reporter } from "./reporter.js";
 
 export interface Order {
   readonly declarations: readonly Declaration[];
-  /** The inputs of components that close a cycle, which get their values after all else is declared. */
+  /** The component inputs that close a cycle. They are passed as deferred outputs, which are resolved at the end. */
   readonly deferred: ReadonlySet<Attribute>;
 }
 
 interface Edge {
   readonly to: Declaration;
   readonly range: Range;
-  /** Set if it is an input of a component. */
+  /** The attribute that has the reference, if that is an input of a component. */
   readonly input: Attribute | undefined;
 }
 
-const PATH_OPTIONS = ["ignoreChanges", "replaceOnChanges", "hideDiffs", "additionalSecretOutputs"];
-const LONGEST_SHOWN_CYCLE = 30;
+const MAX_SHOWN_CYCLE_LENGTH = 30;
 
 function edgesOf({ item }: Declaration, byName: ReadonlyMap<string | undefined, Declaration>): Edge[] {
   const block = item.kind === "block" ? item : undefined;
@@ -40,7 +40,7 @@ function edgesOf({ item }: Declaration, byName: ReadonlyMap<string | undefined, 
   return edges;
 }
 
-/** It keeps its own stack, since a chain of references may be as long as the program. */
+/** A depth-first topological sort. It does not recurse, since a chain of references may be as long as the program. */
 export function orderOf(all: readonly Declaration[], reporter: Reporter): Order {
   const byName = new Map(all.map((declaration) => [declaration.name, declaration]));
   const placed = new Set<Declaration>();
@@ -60,7 +60,7 @@ export function orderOf(all: readonly Declaration[], reporter: Reporter): Order 
       for (const { declaration } of stack.splice(start + at + 1)) depths.delete(declaration);
       return;
     }
-    const names = cycle.slice(0, LONGEST_SHOWN_CYCLE).map(({ declaration }) => declaration.name);
+    const names = cycle.slice(0, MAX_SHOWN_CYCLE_LENGTH).map(({ declaration }) => declaration.name);
     const path = [...names, ...(cycle.length > names.length ? ["…"] : []), closing.to.name].join(" -> ");
     reporter.error(closing.range, `there is a cycle: ${path}`, "Take one of these references out.");
   }

@@ -1,4 +1,4 @@
-// The schemas that a program uses, and the members that its tokens name.
+// Loads the schemas that a program uses, and resolves tokens to their resources and functions.
 import type { Range } from "@purlin/hcl";
 import { messageOf } from "@purlin/model";
 import {
@@ -14,16 +14,16 @@ import type { Reporter } from "./reporter.js";
 
 export type SchemaLoader = (descriptor: PackageDescriptor) => Promise<string>;
 
-export interface WantedPackage {
+export interface PackageReference {
   readonly descriptor: PackageDescriptor;
-  /** Where it is first named. */
+  /** Where the program first refers to it. */
   readonly range: Range;
 }
 
 const ANY = { $ref: "pulumi.json#/Any" };
 const TEXT = { type: "string" };
 
-/** What the engine serves by itself. */
+/** The resources that are built into the engine. */
 const CORE = openPackage({
   name: "pulumi",
   resources: {
@@ -47,9 +47,9 @@ export function packageNameOf(token: string): string {
 
 export class Packages {
   readonly #loaded = new Map<string, Project["packages"][number]>();
-  readonly #spellings = new Map<object, Map<string, string>>();
+  readonly #shortTokens = new Map<object, Map<string, string>>();
 
-  async load(wanted: ReadonlyMap<string, WantedPackage>, load: SchemaLoader, reporter: Reporter): Promise<void> {
+  async load(wanted: ReadonlyMap<string, PackageReference>, load: SchemaLoader, reporter: Reporter): Promise<void> {
     const other = (name: string, version: string): Promise<string | undefined> =>
       load({ name, version }).catch(() => undefined);
     for (const [name, { descriptor, range }] of wanted) {
@@ -70,21 +70,27 @@ export class Packages {
   resource(token: string, range: Range, reporter: Reporter): Resource | undefined {
     const bound = this.#packageOf(token);
     if (token.startsWith("pulumi:providers:")) return bound?.provider();
-    return bound?.resource(this.#spell(bound, "resources", token, range, reporter));
+    return bound?.resource(this.#resolveToken(bound, "resources", token, range, reporter));
   }
 
   function(token: string, range: Range, reporter: Reporter): PackageFunction | undefined {
     const bound = this.#packageOf(token);
-    return bound?.function(this.#spell(bound, "functions", token, range, reporter));
+    return bound?.function(this.#resolveToken(bound, "functions", token, range, reporter));
   }
 
-  /** One that is missing has been reported. */
+  /** Undefined if the package could not be loaded, which has been reported already. */
   #packageOf(token: string): Package | undefined {
     return packageNameOf(token) === "pulumi" ? CORE : this.#loaded.get(packageNameOf(token))?.schema;
   }
 
-  /** A token may name its module as the SDKs do, and leave `index` out. */
-  #spell(bound: Package, kind: "resources" | "functions", token: string, range: Range, reporter: Reporter): string {
+  /** Returns the schema's token for `token`, which may use the module's name in the SDKs, and may omit `index`. */
+  #resolveToken(
+    bound: Package,
+    kind: "resources" | "functions",
+    token: string,
+    range: Range,
+    reporter: Reporter,
+  ): string {
     const section = bound.spec[kind] ?? {};
     const isUsable = (each: string): boolean => Object.hasOwn(section, each) && !section[each]?.isOverlay;
     if (isUsable(token)) return token;
@@ -93,12 +99,12 @@ export class Packages {
       return [parts[0], (parts.length > 2 && moduleOf(parts[1] ?? "")) || "index", parts.at(-1)].join(":");
     };
     const usable = (): string[] => Object.keys(section).filter(isUsable);
-    const spellings =
-      this.#spellings.get(section) ?? new Map(usable().map((it) => [short(it, (part) => bound.moduleOf(part)), it]));
-    this.#spellings.set(section, spellings);
-    const found = spellings.get(short(token, (part) => part));
+    const shortTokens =
+      this.#shortTokens.get(section) ?? new Map(usable().map((it) => [short(it, (part) => bound.moduleOf(part)), it]));
+    this.#shortTokens.set(section, shortTokens);
+    const found = shortTokens.get(short(token, (part) => part));
     const message = `the package "${bound.name}" has no ${kind.slice(0, -1)} "${token}"`;
-    if (!found) reporter.unknown(range, message, token, spellings.keys());
+    if (!found) reporter.unknown(range, message, token, shortTokens.keys());
     return found ?? token;
   }
 }

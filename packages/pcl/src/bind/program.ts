@@ -9,7 +9,7 @@ import {
   BOOL,
   depthOf,
   DYNAMIC,
-  holdsOutput,
+  containsOutput,
   HOOK,
   isOptional,
   listOf,
@@ -27,6 +27,7 @@ import { bindPlain } from "./options.js";
 import type { Order } from "./order.js";
 import { type Arguments, bindComponent, bindResource, type Callee } from "./registration.js";
 import type { Scope } from "./scope.js";
+import { isKnownSecret } from "./secrets.js";
 import { typeOfLabel } from "./type-labels.js";
 
 const HOOK_ARGUMENTS = objectOf([
@@ -34,14 +35,14 @@ const HOOK_ARGUMENTS = objectOf([
   ...["newInputs", "oldInputs", "newOutputs", "oldOutputs"].map((name) => [name, mapOf(DYNAMIC)] as const),
 ]);
 
-export interface Surroundings {
-  /** Undefined for the root program. */
+export interface ProgramContext {
+  /** How callers pass the component's arguments. Undefined for the root program. */
   readonly given: Arguments | undefined;
   isSecret(key: string): boolean;
   calleeOf(block: Block): Callee | undefined;
 }
 
-export function bindNodes({ declarations, deferred }: Order, scope: Scope, around: Surroundings): Node[] {
+export function bindNodes({ declarations, deferred }: Order, scope: Scope, context: ProgramContext): Node[] {
   const nodes: Node[] = [];
   const waiting: { attribute: Attribute; variable: Variable; type: Type }[] = [];
   function defer(attribute: Attribute, type: Type): Expression | undefined {
@@ -54,15 +55,15 @@ export function bindNodes({ declarations, deferred }: Order, scope: Scope, aroun
   function bindBlock(block: Block): Node | undefined {
     if (block.type === "resource" || block.type === "read") return bindResource(block, scope);
     if (block.type === "component") {
-      const callee = around.calleeOf(block);
+      const callee = context.calleeOf(block);
       return callee || block.labels.length === 1 ? bindComponent(block, callee, defer, scope) : undefined;
     }
     const own = { ...commentsOf(block), leading: [...(block.leading ?? []), ...commentsIn(block)] satisfies Comment[] };
     const binder = { config: bindConfig, output: bindOutput, hook: bindHook, pulumi: bindSettings }[block.type];
-    const node = binder?.(block, scope, around);
+    const node = binder?.(block, scope, context);
     return node && { ...node, ...own };
   }
-  // What is in a cycle, or could not be bound, has been reported.
+  // Names start out as invalid, so that one in a cycle, or one that fails to bind, causes no further errors.
   for (const { name, range } of declarations) if (name !== undefined) scope.names.set(name, invalid(range));
   for (const { name, item, range } of declarations) {
     const node = item.kind === "attribute" ? bindLocal(item, scope) : bindBlock(item);
@@ -82,7 +83,7 @@ function bindLocal(attribute: Attribute, scope: Scope): Node | undefined {
   if (depthOf(value.type) <= MAX_DEPTH)
     return {
       kind: "local",
-      variable: { kind: "local", name, type: value.type },
+      variable: { kind: "local", name, type: value.type, isSecret: isKnownSecret(value) },
       value,
       ...commentsOf(attribute),
       range,
@@ -96,9 +97,9 @@ function flagOf(block: Block, name: string, { reporter }: Scope): boolean {
   return value?.kind === "bool" && value.value;
 }
 
-function bindConfig(block: Block, scope: Scope, around: Surroundings): NodeOf<"config"> {
+function bindConfig(block: Block, scope: Scope, context: ProgramContext): NodeOf<"config"> {
   const { reporter } = scope;
-  const { given } = around;
+  const { given } = context;
   reporter.checkItems(block, ["default", "description", "secret", "nullable", "__logicalName"]);
   const [name = "", label] = [block.labels[0]?.value, block.labels[1]];
   const written = attributeOf(block, "default");
@@ -115,12 +116,12 @@ function bindConfig(block: Block, scope: Scope, around: Surroundings): NodeOf<"c
   const fallback = bound && coerce(bound, isOptional(bound.type) ? optionalOf(type) : type, reporter);
   const mayBeLeftOut = flagOf(block, "nullable", scope) || written !== undefined || declared.kind === "optional";
   const logicalName = (!given && textOf(block, "__logicalName", reporter)) || name;
-  const isSecret = flagOf(block, "secret", scope) || around.isSecret(logicalName);
+  const isSecret = flagOf(block, "secret", scope) || context.isSecret(logicalName);
   const read = (fallback ? isOptional(fallback.type) : mayBeLeftOut) ? optionalOf(type) : type;
-  const isEventual = isSecret || given?.has(name) || (fallback && holdsOutput(fallback.type));
+  const isOutput = isSecret || given?.has(name) || (fallback && containsOutput(fallback.type));
   return {
     kind: "config",
-    variable: { kind: "config", name, type: isEventual ? outputOf(read) : read },
+    variable: { kind: "config", name, type: isOutput ? outputOf(read) : read, isSecret },
     type,
     isSecret,
     logicalName,
@@ -132,7 +133,7 @@ function bindConfig(block: Block, scope: Scope, around: Surroundings): NodeOf<"c
   };
 }
 
-function bindOutput(block: Block, scope: Scope, { given }: Surroundings): Node | undefined {
+function bindOutput(block: Block, scope: Scope, { given }: ProgramContext): Node | undefined {
   const { reporter } = scope;
   reporter.checkItems(block, ["value", "__logicalName"]);
   const [name, label] = block.labels;

@@ -9,25 +9,25 @@ import { bindNodes } from "./program.js";
 import type { Arguments } from "./registration.js";
 import { Reporter } from "./reporter.js";
 import { Scope } from "./scope.js";
-import { wantedPackages } from "./wanted.js";
+import { referencedPackages } from "./package-references.js";
 
 export interface BindRequest {
   readonly source: ProgramSource;
-  /** Gives the text of a package's schema. */
+  /** Returns the text of a package's schema. */
   readonly load: SchemaLoader;
-  /** With false, a required input that is missing is only a warning. */
+  /** If false, a missing required input is only a warning. */
   readonly strict?: boolean;
-  /** Tells the config keys that are secret, whether the program says so or not. */
+  /** Tells which config keys are stored as secrets. Those are secret even if the program does not declare them so. */
   readonly isSecret?: (key: string) => boolean;
 }
 
-/** There is no project if there is an error among the diagnostics, which come in the order of the source. */
+/** Binds a program and its components. The diagnostics are in source order. If one is an error, there is no project. */
 export async function bindProject(request: BindRequest): Promise<{ project?: Project; diagnostics: Diagnostic[] }> {
   const { source, load, strict = true } = request;
   const reading = new Reporter(strict);
   const folders = await readFolders(source, reading);
   const packages = new Packages();
-  await packages.load(wantedPackages(folders, reading), load, reading);
+  await packages.load(referencedPackages(folders, reading), load, reading);
   const ordered = folders.map((folder) => ({
     folder,
     order: orderOf(folder.declarations, reading),
@@ -36,7 +36,8 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
   const argumentsOf = new Map(ordered.map(({ folder, given }) => [folder, given]));
   const snapshot = (): string => JSON.stringify(ordered.map(({ given }) => [...given]));
 
-  // An argument of a component is an output only if some caller gives one, which shows once the callers are bound.
+  // A component's argument is an output only if some caller passes one, which is known only after the callers are
+  // bound. So bind everything again until that no longer changes.
   for (;;) {
     const before = snapshot();
     const reporter = new Reporter(strict);
@@ -51,7 +52,9 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
           return program && passed && { program, given: passed };
         },
       });
-      programs.set(folder, { path: folder.path, name: className(folder.path), nodes, dangling: folder.dangling });
+      const outputs = new Map(nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, it.value.type]] : [])));
+      const { path, dangling } = folder;
+      programs.set(folder, { path, name: className(path), nodes, outputs, dangling });
     }
     if (snapshot() !== before) continue;
     const diagnostics = [...reading.diagnostics, ...reporter.diagnostics].sort(
@@ -65,10 +68,10 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
   }
 }
 
-/** What a program's files say, with no schema loaded. Its mistakes are left for `bindProject` to report. */
+/** Lists the packages that a program uses, without loading schemas. Errors are ignored: `bindProject` reports them. */
 export async function requiredPackages(source: ProgramSource): Promise<PackageDescriptor[]> {
   const reporter = new Reporter(false);
-  return [...wantedPackages(await readFolders(source, reporter), reporter).values()].map(
+  return [...referencedPackages(await readFolders(source, reporter), reporter).values()].map(
     ({ descriptor }) => descriptor,
   );
 }

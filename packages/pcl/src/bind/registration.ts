@@ -1,16 +1,16 @@
-// The blocks `resource`, `read` and `component`.
-import { type Attribute, attributesOf, type Block } from "@purlin/hcl";
+// Binds the blocks `resource`, `read` and `component`.
+import { type Attribute, attributesOf, type Block, type Range } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import type { Resource } from "@purlin/schema";
-import { invalid, parameter, record, reference } from "../build.js";
+import { builtin, invalid, parameter, record, reference } from "../build.js";
 import type { Expression, Input, Variable } from "../model/expression.js";
-import type { Node, Program, Registration, Repeat } from "../model/program.js";
+import type { Node, Program, Registration, Repeat, ResourceOptions } from "../model/program.js";
 import type { Type } from "../model/type.js";
 import {
   ANY_RESOURCE,
   bare,
   elementOf,
-  holdsOutput,
+  containsOutput,
   INT,
   listOf,
   mapOf,
@@ -26,8 +26,9 @@ import { attributeOf, commentsIn, commentsOf, optionsBlockOf, textOf } from "./d
 import { componentToken } from "./folders.js";
 import { bindOptions, OPTION_NAMES } from "./options.js";
 import type { Scope } from "./scope.js";
+import { isKnownSecret } from "./secrets.js";
 
-/** How the callers of a component give each of its arguments, by name. */
+/** The arguments of a component that some caller passes as an output or as a deferred output, by name. */
 export type Arguments = Map<string, "output" | "deferred">;
 
 export interface Callee {
@@ -35,18 +36,18 @@ export interface Callee {
   readonly given: Arguments;
 }
 
-interface Shape {
+interface BlockRules {
   readonly kind: "resource" | "component";
   readonly type: Type;
-  /** The attributes that are no inputs. */
+  /** The attributes that are not inputs. */
   readonly own: readonly string[];
   properties(): readonly string[] | undefined;
   inputs(given: readonly GivenInput[], scope: Scope): Input[];
   deferredFor?(attribute: Attribute): Expression | undefined;
 }
 
-/** Options that mean nothing to one kind of block. */
-const NOT_FOR: Readonly<Record<string, readonly string[]>> = {
+/** The options that do not apply to each kind of resource. */
+const UNSUPPORTED_OPTIONS: Readonly<Record<string, readonly string[]>> = {
   component: ["import", "deleteBeforeReplace", "additionalSecretOutputs", "envVarMappings"],
   custom: ["providers", "envVarMappings"],
   provider: ["providers", "provider"],
@@ -56,7 +57,7 @@ export function bindResource(block: Block, scope: Scope): Node | undefined {
   const [name, token] = block.labels;
   const schema = token && scope.packages.resource(token.value, token.range, scope.reporter);
   if (!schema || !name) {
-    // Its inputs may have mistakes of their own.
+    // Bind the inputs anyway, to report their errors in the same run.
     for (const { value } of attributesOf(block.body)) scope.with([["range", invalid(value.range)]]).bind(value);
     return undefined;
   }
@@ -108,14 +109,14 @@ export function bindComponent(
     deferredFor: (attribute) => deferred(attribute, types.get(attribute.name) ?? STRING),
     inputs(given) {
       if (!callee) return [...given];
-      // An argument of the type `any` may be left out only if it has a default.
+      // `any` has no optional form, so an omitted optional argument of that type is dropped from the declarations.
       const declared = new Map(
         [...types].filter(([name]) => given.some((it) => it.name === name) || !isOptionalAny(name)),
       );
       const inputs = checkInputs(given, declared, `the component ${callee.program.name}`, range, reporter);
       for (const { name, value } of inputs) {
         if (value.kind === "reference" && value.variable.kind === "deferred") callee.given.set(name, "deferred");
-        else if (holdsOutput(value.type) && !callee.given.has(name)) callee.given.set(name, "output");
+        else if (containsOutput(value.type) && !callee.given.has(name)) callee.given.set(name, "output");
       }
       return inputs.filter(({ value }) => value.type.kind !== "null");
     },
@@ -133,41 +134,57 @@ export function bindComponent(
   };
 }
 
-function bindRegistration(block: Block, kind: string, outer: Scope, shape: Shape): Registration {
+function bindRegistration(block: Block, kind: string, outer: Scope, rules: BlockRules): Registration {
   const { reporter } = outer;
   const options = optionsBlockOf(block);
   reporter.checkItems(block, undefined, ["options"]);
   if (options)
     reporter.checkItems(
       options,
-      OPTION_NAMES.filter((name) => !getOwn(NOT_FOR, kind)?.includes(name)),
+      OPTION_NAMES.filter((name) => !getOwn(UNSUPPORTED_OPTIONS, kind)?.includes(name)),
     );
   const written = attributeOf(options, "range");
   const repeat = written && bindRepeat(outer.bind(written.value), outer);
-  const counter = (from: Repeat): Expression =>
-    record({ key: reference(from.key, block.range), value: reference(from.value, block.range) }, block.range);
-  const scope = repeat && repeat.over !== "bool" ? outer.with([["range", counter(repeat)]]) : outer;
+  const scope = rangeScope(outer, repeat, block.range, repeat?.isSecret);
+  // Options have to be plain. Only `replacementTrigger` can hold a secret.
+  const bindOption = (option: Attribute): ResourceOptions =>
+    bindOptions(
+      [option],
+      () => rules.properties(),
+      option.name === "replacementTrigger" ? scope : rangeScope(outer, repeat, block.range),
+    );
   const given = attributesOf(block.body)
-    .filter(({ name }) => name !== "__logicalName" && !shape.own.includes(name))
+    .filter(({ name }) => name !== "__logicalName" && !rules.own.includes(name))
     .map((it) => ({
       ...commentsOf(it),
       name: it.name,
       nameRange: it.nameRange,
-      value: shape.deferredFor?.(it) ?? scope.bind(it.value),
+      value: rules.deferredFor?.(it) ?? scope.bind(it.value),
     }));
   const name = block.labels[0]?.value ?? "";
-  const variable: Variable = { kind: shape.kind, name, type: repeatedType(shape.type, repeat) };
+  const variable: Variable = { kind: rules.kind, name, type: repeatedType(rules.type, repeat) };
   return {
     variable,
     repeat,
     logicalName: textOf(block, "__logicalName", reporter) ?? name,
-    inputs: shape.inputs(given, scope),
-    options: bindOptions(options ? attributesOf(options.body) : [], () => shape.properties(), scope),
+    inputs: rules.inputs(given, scope),
+    options: (options ? attributesOf(options.body) : []).reduce((all, it) => ({ ...all, ...bindOption(it) }), {}),
     dangling: [
       ...(options ? [...(options.leading ?? []), ...commentsIn(options)] : []),
       ...(block.body.dangling ?? []),
     ],
   };
+}
+
+/**
+ * Adds the variable `range`. The resources of a secret collection are created inside an `apply`, where its elements are
+ * plain values, so `isSecret` marks `range.value` as secret again.
+ */
+function rangeScope(outer: Scope, repeat: Repeat | undefined, range: Range, isSecret = false): Scope {
+  if (!repeat || repeat.over === "bool") return outer;
+  const element = reference(repeat.value, range);
+  const value = isSecret ? builtin("secret", [element], outputOf(element.type), range) : element;
+  return outer.with([["range", record({ key: reference(repeat.key, range), value }, range)]]);
 }
 
 function bindRepeat(given: Expression, scope: Scope): Repeat {
@@ -176,7 +193,7 @@ function bindRepeat(given: Expression, scope: Scope): Repeat {
   if (primitive) {
     const index = parameter("i", INT);
     const collection = coerceOperand(given, primitive === "bool" ? { kind: "bool" } : INT, scope.reporter);
-    return { over: primitive === "bool" ? "bool" : "count", collection, key: index, value: index };
+    return { over: primitive === "bool" ? "bool" : "count", collection, isSecret: false, key: index, value: index };
   }
   const collection = withCollection(given, scope, (value) =>
     iteratedAs(value.type)
@@ -188,6 +205,7 @@ function bindRepeat(given: Expression, scope: Scope): Repeat {
   return {
     over,
     collection,
+    isSecret: isKnownSecret(collection),
     key: over === "list" ? parameter("i", INT) : parameter("key", STRING),
     value: parameter("value", elementOf(type)),
   };

@@ -5,7 +5,7 @@ import type { Reporter } from "./reporter.js";
 
 export type Bind = (node: Syntax, scope: Scope) => Expression;
 
-/** What an expression is bound in. */
+/** The names that an expression can refer to, and the services that binding it needs. */
 export class Scope {
   constructor(
     readonly reporter: Reporter,
@@ -13,7 +13,7 @@ export class Scope {
     readonly bindExpression: Bind,
     readonly names = new Map<string, Expression>(),
     readonly outer?: Scope,
-    /** Inside `try` or `can`. */
+    /** Whether this is inside `try` or `can`, where a missing key has to fail at run time. */
     readonly isChecked = false,
   ) {}
 

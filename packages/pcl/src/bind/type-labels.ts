@@ -1,4 +1,4 @@
-// The type that the second label of a `config` or an `output` gives, such as `map(list(string))`.
+// Parses the type in the second label of a `config` or an `output`, such as `map(list(string))`.
 import { type Expression as Syntax, type Label, parseExpression, SourceFile } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import type { Type } from "../model/type.js";
@@ -27,7 +27,7 @@ export function typeOfLabel({ value, range }: Label, reporter: Reporter): Type {
       return objectOf(only.items.map((it) => [it.key.kind === "string" ? it.key.value : "", read(it.value)]));
     if (name && !named && !wrapper)
       reporter.unknown(range, `there is no type "${name}"`, name, Object.keys({ ...NAMES, ...WRAPPERS }));
-    else reporter.error(range, "this is no type", "Write it like string, list(int) or object({name = string}).");
+    else reporter.error(range, "this is not a type", "Write it like string, list(int) or object({name = string}).");
     return DYNAMIC;
   }
   const { expression, diagnostics } = parseExpression(new SourceFile("", value));

@@ -2,12 +2,14 @@ import type { BinaryOperator, Comment, Commented, Range, UnaryOperator } from "@
 import type { PackageFunction } from "@purlin/schema";
 import type { Type } from "./type.js";
 
-/** Known by its identity: names repeat, and need not be valid in any language. */
+/** Compare variables by identity: names can repeat, and need not be valid in any target language. */
 export interface Variable {
   /** A `parameter` belongs to a `for`, an `apply`, a range, a hook or a `recover`. */
   readonly kind: "config" | "local" | "resource" | "component" | "hook" | "deferred" | "parameter";
   readonly name: string;
   readonly type: Type;
+  /** Whether its value is known to be secret before the program runs. */
+  readonly isSecret?: boolean;
 }
 
 export interface Item extends Commented {
@@ -19,7 +21,7 @@ export interface Entry extends Item {
   readonly key: Expression;
 }
 
-/** The README has their signatures. */
+/** The README lists their signatures. */
 export type BuiltinName =
   | ("element" | "entries" | "length" | "lookup" | "range" | "singleOrNone" | "min" | "max")
   | ("concat" | "merge" | "join" | "split" | "toJSON" | "fromJSON" | "toBase64" | "fromBase64" | "sha1")
@@ -37,12 +39,12 @@ export interface InvokeOptions {
   readonly pluginDownloadURL?: Expression;
 }
 
-/** The keys of a list are its indexes. A map or an object goes in the order of its keys. */
+/** What a loop runs over. A list's keys are its indexes. A map or an object is visited in the order of its keys. */
 export type Iterated = "list" | "map";
 
 export type Expression = {
   readonly type: Type;
-  /** The type of the place that it is put in, without `optional`. Of a union it is the member that fits, if one does. */
+  /** The type that its context expects, without `optional`. For a union it is the matching member, if there is one. */
   readonly target?: Type;
   readonly range: Range;
 } & (
@@ -52,12 +54,12 @@ export type Expression = {
   | { readonly kind: "tuple"; readonly items: readonly Item[]; readonly dangling?: readonly Comment[] }
   | { readonly kind: "object"; readonly entries: readonly Entry[]; readonly dangling?: readonly Comment[] }
   | { readonly kind: "reference"; readonly variable: Variable }
-  /** Of an object, a resource or a component. An optional source gives null for null. */
+  /** A property of an object, a resource or a component. If an optional source is null, the result is null. */
   | { readonly kind: "member"; readonly source: Expression; readonly name: string }
-  /** Of a list, a tuple, a map, an object or a dynamic value. One that `isChecked` has to fail if nothing is there. */
+  /** An element of a collection or a dynamic value. If `isChecked`, a missing element has to fail at run time. */
   | { readonly kind: "index"; readonly source: Expression; readonly key: Expression; readonly isChecked: boolean }
-  /** An optional value, where null is a mistake. */
-  | { readonly kind: "present"; readonly value: Expression }
+  /** Asserts that an optional value is not null. */
+  | { readonly kind: "nonNull"; readonly value: Expression }
   | { readonly kind: "unary"; readonly operator: UnaryOperator; readonly operand: Expression }
   /** `/` does not round, `%` has the sign of its left side, and `==` compares deeply. */
   | {
@@ -72,18 +74,20 @@ export type Expression = {
       readonly whenTrue: Expression;
       readonly whenFalse: Expression;
     }
-  /** With a `key` it makes a map, and without one a list. Splats and template directives become these too. */
+  /**
+   * A loop that builds a map if it has a `key`, and otherwise a list. Splats and template loops are bound to this too.
+   */
   | {
       readonly kind: "for";
       readonly over: Iterated;
       readonly collection: Expression;
-      /** Undefined if nothing reads it. */
+      /** Undefined if the loop does not use it. */
       readonly keyVariable: Variable | undefined;
       readonly valueVariable: Variable;
       readonly key: Expression | undefined;
       readonly value: Expression;
       readonly condition: Expression | undefined;
-      /** The values of one key are gathered in a list. */
+      /** Whether the values with the same key are collected in a list. */
       readonly groups: boolean;
     }
   /** With `expandsFinal`, which only `min` and `max` have, the last argument is a list of arguments. */
@@ -93,14 +97,14 @@ export type Expression = {
       readonly args: readonly Expression[];
       readonly expandsFinal: boolean;
     }
-  /** Always the form that takes and gives outputs. */
+  /** A call of a provider's function, always in the form that takes and returns outputs. */
   | {
       readonly kind: "invoke";
       readonly function: PackageFunction;
       readonly args: readonly Input[];
       readonly options: InvokeOptions;
     }
-  /** A method. It gives an output unless `function.isPlain`. */
+  /** A call of a resource's method. It returns an output unless `function.isPlain`. */
   | {
       readonly kind: "call";
       readonly self: Expression;
@@ -108,13 +112,13 @@ export type Expression = {
       readonly function: PackageFunction;
       readonly args: readonly Input[];
     }
-  /** To a string, a number or a bool: from `value.type`, which is one of those or dynamic, to `type`. */
+  /** Converts a primitive or dynamic `value` to `type`, which is a string, a number or a bool. */
   | { readonly kind: "convert"; readonly value: Expression }
-  /** Makes an output of a value that is none, and waits for the outputs inside it. */
+  /** Wraps a plain value in an output, which waits for any outputs nested in the value. */
   | { readonly kind: "output"; readonly value: Expression }
-  /** If the output `value` fails, it gives `recovery`, in which `error` is the message. */
+  /** The output `value`, or `recovery` if that fails. In `recovery`, the variable `error` is the error's message. */
   | { readonly kind: "recover"; readonly value: Expression; readonly error: Variable; readonly recovery: Expression }
-  /** Each input is an output, and the body is an output or holds none. */
+  /** Evaluates `body` once the inputs, which are outputs, are known. The body is an output, or contains none. */
   | { readonly kind: "apply"; readonly inputs: readonly ApplyInput[]; readonly body: Expression }
 );
 

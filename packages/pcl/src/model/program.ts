@@ -1,15 +1,15 @@
 import type { Comment, Commented, Range } from "@purlin/hcl";
 import type { Package, Resource } from "@purlin/schema";
 import type { Expression, Input, Iterated, Variable } from "./expression.js";
-import type { Type } from "./type.js";
+import type { ComponentInterface, Type } from "./type.js";
 
 /** The `.pp` files of one folder. */
-export interface Program {
-  /** From the root program's folder, with forward slashes. It is empty for the root. */
+export interface Program extends ComponentInterface {
+  /** The folder, relative to the root program's and with forward slashes. It is empty for the root. */
   readonly path: string;
-  /** Of its class, as a component. */
+  /** The class name that it has as a component. */
   readonly name: string;
-  /** Each comes after all that it refers to, and otherwise in the order of the source. */
+  /** The declarations, each after those that it refers to, and otherwise in source order. */
   readonly nodes: readonly Node[];
   /** The comments at the ends of the files. */
   readonly dangling: readonly Comment[];
@@ -17,56 +17,60 @@ export interface Program {
 
 export interface Project {
   readonly root: Program;
-  /** Every folder that is used as a component, once, and each before those that use it. */
+  /** Every folder that is used as a component. Each appears once, before the components that use it. */
   readonly components: readonly Program[];
-  /** All that any of them uses or declares, in the order of their names, and without `pulumi` itself. */
+  /** The packages that the project uses or declares, sorted by name. The built-in `pulumi` package is not listed. */
   readonly packages: readonly { readonly descriptor: PackageDescriptor; readonly schema: Package }[];
 }
 
-/** What a schema is asked for by. */
+/** Identifies the schema to load. */
 export interface PackageDescriptor {
-  /** Of the plugin. */
+  /** The plugin's name. */
   readonly name: string;
   readonly version?: string;
   readonly downloadUrl?: string;
-  /** The package that the plugin serves when it is given `value`, which is in base64. */
+  /** For a parameterized package: its name and version, and the plugin's parameter `value` in base64. */
   readonly parameterization?: { readonly name: string; readonly version: string; readonly value: string };
 }
 
 export type Node = Commented & { readonly range: Range } & (
     | {
-        /** In a component it is an argument, which takes an input if `variable.type` is an output. */
+        /** A config value. In a component it is an argument, which accepts outputs if `variable.type` is an output. */
         readonly kind: "config";
         readonly variable: Variable;
-        /** The key, or the argument's name. */
+        /** The config key, or the argument's name. */
         readonly logicalName: string;
-        /** What is read, without `output` and `optional`. */
+        /** The declared type, without `output` and `optional`. */
         readonly type: Type;
-        /** Never the literal null. With a default that is an output, the variable is one too. */
+        /** Never the literal null. If the default is an output, the variable is one too. */
         readonly default: Expression | undefined;
-        /** It may be left out, and then is the default or null. */
+        /** Whether it may be unset. Its value is then the default, or null. */
         readonly isOptional: boolean;
         readonly isSecret: boolean;
-        /** Some caller gives it a deferred output, so the component has to be registered without it. */
+        /**
+         * Whether some caller passes a deferred output. The component must then be registered without this argument.
+         */
         readonly isDeferred: boolean;
         readonly description: string | undefined;
       }
     | { readonly kind: "local"; readonly variable: Variable; readonly value: Expression }
     | ({
-        /** With an `id` it is read and not managed, and the inputs are its state. */
+        /** A resource. With an `id` it is only read, not managed, and the inputs are its known state. */
         readonly kind: "resource";
         readonly schema: Resource;
         readonly id: Expression | undefined;
       } & Registration)
     | ({
-        /** Without a `program` it is a bare component resource, which has only a type and inputs. */
+        /** A component. Without a `program` it is an empty component resource, with only a type and inputs. */
         readonly kind: "component";
         readonly program: Program | undefined;
         readonly token: string;
       } & Registration)
     | { readonly kind: "output"; readonly logicalName: string; readonly value: Expression }
     | {
-        /** It runs `command`, a list of strings. An error hook asks for another try if that succeeds. */
+        /**
+         * A hook that runs `command`, a list of strings. If an error hook's command succeeds, the operation is retried.
+         */
         readonly kind: "hook";
         readonly on: "resource" | "error";
         readonly variable: Variable;
@@ -78,7 +82,7 @@ export type Node = Commented & { readonly range: Range } & (
         readonly ignoreErrors: Expression | undefined;
       }
     | { readonly kind: "requireVersion"; readonly value: Expression }
-    /** An output that a later `resolve` gives its value, so that components can depend on each other. */
+    /** An output that a later `resolve` node gives its value, so that components can depend on each other. */
     | { readonly kind: "deferred"; readonly variable: Variable }
     | { readonly kind: "resolve"; readonly deferred: Variable; readonly value: Expression }
   );
@@ -87,37 +91,39 @@ export type NodeOf<Kind extends Node["kind"]> = Extract<Node, { readonly kind: K
 
 export interface Registration {
   readonly variable: Variable;
-  /** Inside a component, the component's name and `-` go in front. In a range, `-` and the key follow. */
+  /** The resource's name. In a component it gets the prefix `<component>-`, and with a range the suffix `-<key>`. */
   readonly logicalName: string;
   readonly inputs: readonly Input[];
   readonly options: ResourceOptions;
   readonly repeat: Repeat | undefined;
-  /** The comments that stand before no input. */
+  /** The comments in the block that are not attached to an input. */
   readonly dangling: readonly Comment[];
 }
 
 /**
- * The option `range`. The variable is optional for `bool` (whose name gets no key), a list for `count` and `list`, and
- * otherwise a map. If `collection` is an output, the resources are made in its `apply` and the variable is an output.
+ * The option `range`. The resource's variable is optional for `bool`, a list for `count` and `list`, and a map for `map`.
+ * If `collection` is an output, the resources are created inside its `apply`, and the variable is an output too.
  */
 export interface Repeat {
   readonly over: Iterated | "bool" | "count";
   readonly collection: Expression;
-  /** For `count` they are one variable. */
+  /** Whether `collection` is known to be secret. The inputs then wrap each use of `value` in `secret`. */
+  readonly isSecret: boolean;
+  /** `range.key`. For `count`, `key` and `value` are the same variable. */
   readonly key: Variable;
   readonly value: Variable;
 }
 
 export type HookName = `${"before" | "after"}${"Create" | "Update" | "Delete"}` | "onError";
 
-/** A URN, or the parts of one that differ. */
+/** A resource's former URN, or the parts of it that differ from the current one. */
 export type Alias = Readonly<Partial<Record<"urn" | "name" | "type" | "parent" | "noParent", Expression>>>;
 
-/** Only `replacementTrigger` may hold outputs, and `dependsOn` be one. */
+/** Options are plain values, except that `replacementTrigger` may contain outputs and `dependsOn` may be one. */
 export interface ResourceOptions {
   readonly parent?: Expression;
   readonly provider?: Expression;
-  /** A list. */
+  /** A list of provider resources. */
   readonly providers?: Expression;
   readonly dependsOn?: Expression;
   readonly protect?: Expression;

@@ -1,29 +1,34 @@
 import type { EnumType, ObjectType, PackageFunction, Resource } from "@purlin/schema";
-import type { Program } from "./program.js";
 
-/** `isPlain` marks a place, in a schema, that takes no output. */
+/** What the users of a component know about it. The object is the component's `Program`. */
+export interface ComponentInterface {
+  /** The types of its outputs, by name and in the order of its nodes. */
+  readonly outputs: ReadonlyMap<string, Type>;
+}
+
+/** The type of a PCL value. `isPlain` marks a schema's input that does not accept outputs. */
 export type Type = { readonly isPlain?: boolean } &
-  /** `dynamic` is known only when the program runs. It never hides an output. */
+  /** `dynamic` is known only at run time. A dynamic value never contains an output. */
   (
     | { readonly kind: "dynamic" | "null" | "bool" | "int" | "number" | "asset" | "archive" | "hook" }
     /** `role` marks a resource's `id` and `urn`, for which some languages have types. */
     | { readonly kind: "string"; readonly role?: "id" | "urn" }
     | { readonly kind: "list" | "map"; readonly element: Type }
-    /** It may be null. The element is neither optional nor an output. */
+    /** A value that may be null. The element is neither optional nor an output. */
     | { readonly kind: "optional"; readonly element: Type }
-    /** A value of this type really is an `Output`. The element holds no output. */
+    /** A value of this type is always an `Output` at run time. The element contains no outputs. */
     | { readonly kind: "output"; readonly element: Type }
     | { readonly kind: "tuple"; readonly items: readonly Type[] }
     | {
         readonly kind: "object";
-        /** By the names on the wire. Those of a schema are bound on demand, and may lead back to this type. */
+        /** The properties by wire name. Those from a schema are bound on demand, and may refer back to this type. */
         readonly properties: ReadonlyMap<string, Type>;
-        /** The SDK has a type for it: one that is named, or the arguments or the result of a function. */
+        /** Set if the SDK has a type for it: a named object type, or the result of a function. */
         readonly schema?: ObjectType | PackageFunction;
       }
     | { readonly kind: "enum"; readonly schema: EnumType }
     | { readonly kind: "union"; readonly members: readonly Type[] }
-    /** Without a schema it is any resource. */
+    /** Without a schema, it stands for any resource. */
     | { readonly kind: "resource"; readonly schema: Resource | undefined }
-    | { readonly kind: "component"; readonly program: Program }
+    | { readonly kind: "component"; readonly program: ComponentInterface }
   );

@@ -1,16 +1,19 @@
-// The packages that a program names, which shows without their schemas.
+// Finds the packages that a program refers to, from its syntax alone.
 import type { Expression as Syntax, Range } from "@purlin/hcl";
 import { present } from "@purlin/model";
 import { readPackageBlock } from "../package-blocks.js";
 import { attributeOf, attributesIn, optionsBlockOf, visit } from "./declarations.js";
 import type { Folder } from "./folders.js";
-import { packageNameOf, type WantedPackage } from "./packages.js";
+import { packageNameOf, type PackageReference } from "./packages.js";
 import type { Reporter } from "./reporter.js";
 
-/** A `package` block decides. Without one a version counts only if every use names it, and else the newest is taken. */
-export function wantedPackages(folders: readonly Folder[], reporter: Reporter): Map<string, WantedPackage> {
-  const declared = new Map<string, WantedPackage>();
-  const used = new Map<string, WantedPackage>();
+/**
+ * Returns the packages by name. A `package` block decides the version. Without one, a version is pinned only if every
+ * use of the package names it, and otherwise the newest is used.
+ */
+export function referencedPackages(folders: readonly Folder[], reporter: Reporter): Map<string, PackageReference> {
+  const declared = new Map<string, PackageReference>();
+  const used = new Map<string, PackageReference>();
   function use(token: string, range: Range, written?: Syntax): void {
     const name = packageNameOf(token);
     const earlier = used.get(name);

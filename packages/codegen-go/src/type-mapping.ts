@@ -1,19 +1,19 @@
-// A schema's types as Go can have them: no unions, no packages that import each other, no struct inside itself.
+// Adapts a schema's types to Go, which has no unions, no import cycles, and no struct that contains itself.
 import { type Module, type Modules, optionsOf } from "@purlin/codegen-core";
 import type { EnumType, ObjectType, Package, PackageFunction, Property, Resource, Type } from "@purlin/schema";
-import { closingEdges } from "./cycles.js";
+import { backEdges } from "./cycles.js";
 
 export type Definition = ObjectType | EnumType | Resource;
 
-export interface Slot {
+export interface FieldType {
   readonly type: Type;
   readonly required: boolean;
 }
 
-/** The properties of a struct of its own, or one value, or neither. */
+/** What a function returns: a struct with `properties`, a single `value`, or nothing. */
 export interface Result {
   readonly properties?: readonly Property[];
-  readonly value?: Slot;
+  readonly value?: FieldType;
 }
 
 export function resultOf({ outputs, returns, package: bound }: PackageFunction, isMethod: boolean): Result {
@@ -24,9 +24,9 @@ export function resultOf({ outputs, returns, package: bound }: PackageFunction, 
   return only && isLifted ? { value: only } : { properties };
 }
 
-/** What a module's code has to spell, and whether as an input. */
-export function* slotsOf(module: Module): Generator<readonly [slot: Slot, isInput: boolean]> {
-  function* ofCall(called: PackageFunction, isMethod: boolean): Generator<readonly [Slot, boolean]> {
+/** Yields the type of every input and output of a module's resources and functions. */
+export function* fieldTypesOf(module: Module): Generator<readonly [fieldType: FieldType, isInput: boolean]> {
+  function* ofCall(called: PackageFunction, isMethod: boolean): Generator<readonly [FieldType, boolean]> {
     const { properties = [], value } = resultOf(called, isMethod);
     for (const input of called.inputs) yield [input, true];
     for (const output of value ? [value] : properties) yield [output, false];
@@ -44,7 +44,7 @@ export function stateOf({ state = [] }: Resource): Property[] {
   return state.map((property) => ({ ...property, required: false }));
 }
 
-/** The innermost type, and what is around it as Go's names have it: a map of arrays is `ArrayMap`. */
+/** Returns the innermost type, and the suffix that Go's names use for its containers: a map of arrays is `ArrayMap`. */
 export function unwrap(type: Type): { leaf: Type; form: string } {
   if (!("element" in type)) return { leaf: type, form: "" };
   const { leaf, form } = unwrap(type.element);
@@ -54,25 +54,28 @@ export function unwrap(type: Type): { leaf: Type; form: string } {
 function withoutUnions(type: Type): Type {
   if ("element" in type) return { ...type, element: withoutUnions(type.element) };
   if (type.kind !== "union") return type;
-  const choices = type.members.find((member) => member.kind === "enum");
-  return { kind: choices?.definition.primitive ?? "any", plain: type.plain };
+  const enumType = type.members.find((member) => member.kind === "enum");
+  return { kind: enumType?.definition.primitive ?? "any", plain: type.plain };
 }
 
-/** Gives a slot as the code of `module` has it. */
-export type Fit = (slot: Slot, module: Module) => Slot;
+/** Returns a type as the code of `module` can refer to it. */
+export type AdaptType = (fieldType: FieldType, module: Module) => FieldType;
 
-export function fitting(bound: Package, modules: Modules): Fit {
-  const homeOf = (type: Type): Module | undefined =>
+export function typeAdapter(bound: Package, modules: Modules): AdaptType {
+  const moduleOf = (type: Type): Module | undefined =>
     "definition" in type && type.definition.package === bound ? modules.of(type.definition) : undefined;
   const edge = (from: Module, to: Module): string => `${from.path.join("/")} ${to.path.join("/")}`;
-  // From the leaves up, so that a cycle is cut where the root refers to a module, which is the rarer way.
-  const forbidden = closingEdges([...modules.all].reverse(), (module) => {
-    const slots = [...[...slotsOf(module)].map(([slot]) => slot), ...module.objects.flatMap((it) => it.properties)];
-    const homes = new Set(slots.flatMap(({ type }) => homeOf(unwrap(withoutUnions(type)).leaf) ?? []));
-    homes.delete(module);
-    return [...homes].map((home) => [edge(module, home), home] as const);
+  // Start from the submodules, so that a cycle is broken at the root's reference to a submodule, the rarer direction.
+  const forbidden = backEdges([...modules.all].reverse(), (module) => {
+    const fieldTypes = [
+      ...[...fieldTypesOf(module)].map(([fieldType]) => fieldType),
+      ...module.objects.flatMap((it) => it.properties),
+    ];
+    const imported = new Set(fieldTypes.flatMap(({ type }) => moduleOf(unwrap(withoutUnions(type)).leaf) ?? []));
+    imported.delete(module);
+    return [...imported].map((declaredIn) => [edge(module, declaredIn), declaredIn] as const);
   });
-  const indirect = closingEdges<ObjectType, Slot>(
+  const indirect = backEdges<ObjectType, FieldType>(
     modules.all.flatMap(({ objects }) => objects),
     ({ properties }) =>
       properties.flatMap((property) =>
@@ -81,12 +84,12 @@ export function fitting(bound: Package, modules: Modules): Fit {
   );
   function visible(type: Type, module: Module): Type {
     if ("element" in type) return { ...type, element: visible(type.element, module) };
-    const home = homeOf(type);
-    if (!home || !forbidden.has(edge(module, home))) return type;
+    const declaredIn = moduleOf(type);
+    if (!declaredIn || !forbidden.has(edge(module, declaredIn))) return type;
     return { kind: type.kind === "enum" ? type.definition.primitive : "any", plain: type.plain };
   }
-  return (slot, module) => ({
-    type: forbidden.size > 0 ? visible(withoutUnions(slot.type), module) : withoutUnions(slot.type),
-    required: slot.required && !indirect.has(slot),
+  return (fieldType, module) => ({
+    type: forbidden.size > 0 ? visible(withoutUnions(fieldType.type), module) : withoutUnions(fieldType.type),
+    required: fieldType.required && !indirect.has(fieldType),
   });
 }

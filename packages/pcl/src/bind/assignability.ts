@@ -1,26 +1,28 @@
 import type { Type } from "../model/type.js";
 import { bare, partsOf, primitiveOf } from "../types.js";
 
-/** Whether a value of one type can stand for another as it is, after a conversion, or not at all. */
-export type Fit = "same" | "converted" | "none";
+/** Whether a value of one type can be used as another: unchanged, after a conversion, or not at all. */
+export type Assignability = "same" | "converted" | "none";
 
-/** Schemas have types without an end. What lies deeper is left to the provider. */
-const DEEPEST_CHECK = 6;
+/** A schema's types can be recursive, so the comparison stops at this depth. The provider checks the rest. */
+const MAX_COMPARED_DEPTH = 6;
 
-function worst(fits: readonly Fit[]): Fit {
+function worst(fits: readonly Assignability[]): Assignability {
   return fits.includes("none") ? "none" : fits.includes("converted") ? "converted" : "same";
 }
 
-export function fitOf(given: Type, wanted: Type, depth = DEEPEST_CHECK): Fit {
+export function assignability(given: Type, wanted: Type, depth = MAX_COMPARED_DEPTH): Assignability {
   const own = bare(given);
   const target = bare(wanted);
   if (own === target || ["dynamic", "null", "union"].includes(own.kind) || target.kind === "dynamic") return "same";
-  const inner = (part: Type, place: Type): Fit => (depth > 0 ? fitOf(part, place, depth - 1) : "same");
-  const each = (parts: readonly Type[], place: Type): Fit => worst([...new Set(parts)].map((it) => inner(it, place)));
+  const inner = (part: Type, expected: Type): Assignability =>
+    depth > 0 ? assignability(part, expected, depth - 1) : "same";
+  const each = (parts: readonly Type[], expected: Type): Assignability =>
+    worst([...new Set(parts)].map((it) => inner(it, expected)));
   switch (target.kind) {
     case "union": {
-      const fits = target.members.map((member) => fitOf(own, member, depth));
-      // Which member is meant is known only from the value, so nothing is converted.
+      const fits = target.members.map((member) => assignability(own, member, depth));
+      // The member is known only at run time, so no conversion can be chosen here.
       return fits.every((fit) => fit === "none") ? "none" : "same";
     }
     case "list":
@@ -37,10 +39,10 @@ export function fitOf(given: Type, wanted: Type, depth = DEEPEST_CHECK): Fit {
       if (own.kind !== "object") return own.kind === "map" ? "same" : "none";
       if (depth === 0 || (own.schema && own.schema === target.schema)) return "same";
       const fits = [...own.properties].map(([name, property]) => {
-        const place = target.properties.get(name);
-        return place ? inner(property, place) : own.schema ? "same" : "converted";
+        const expected = target.properties.get(name);
+        return expected ? inner(property, expected) : own.schema ? "same" : "converted";
       });
-      // Taking it apart shows which property is wrong, and gives an SDK's object the names that PCL has for it.
+      // A conversion coerces each property. That locates a wrong one, and turns an SDK object into a plain one.
       return worst(fits) !== "same" || (own.schema && !target.schema) ? "converted" : "same";
     }
     case "resource":
@@ -50,11 +52,11 @@ export function fitOf(given: Type, wanted: Type, depth = DEEPEST_CHECK): Fit {
     case "asset":
       return own.kind === "asset" || own.kind === "archive" ? "same" : "none";
     default:
-      return primitiveOf(target) ? primitiveFit(own, target) : own.kind === target.kind ? "same" : "none";
+      return primitiveOf(target) ? primitiveAssignability(own, target) : own.kind === target.kind ? "same" : "none";
   }
 }
 
-function primitiveFit(own: Type, target: Type): Fit {
+function primitiveAssignability(own: Type, target: Type): Assignability {
   const [from, to] = [own, target].map((type) => primitiveOf(type)?.replace("int", "number"));
   if (from === to) return "same";
   return from && (from === "string" || to === "string") ? "converted" : "none";

@@ -1,9 +1,9 @@
-// `try` and `can`. What fails inside an `apply` fails later, so the attempt is moved into it.
+// Binds `try` and `can`. The body of an `apply` runs later, so the attempt is moved inside it to catch its errors.
 import type { ExpressionOf as SyntaxOf, Range } from "@purlin/hcl";
 import { apply, builtin, literal } from "../build.js";
 import type { Expression } from "../model/expression.js";
 import { BOOL } from "../types.js";
-import { alike } from "./operators.js";
+import { unifyTypes } from "./operators.js";
 import type { Scope } from "./scope.js";
 
 export function bindTry({ args, range }: SyntaxOf<"call">, scope: Scope): Expression {
@@ -18,19 +18,19 @@ export function bindCan({ args: [argument], range }: SyntaxOf<"call">, scope: Sc
     const inside = apply(node.inputs, can(node.body));
     return node.inputs.every(({ value }) => cannotFail(value))
       ? inside
-      : either(inside, literal(false, range), range, scope);
+      : tryCall(inside, literal(false, range), range, scope);
   }
   return can(argument ? scope.with([], true).bind(argument) : literal(null, range));
 }
 
 function attempt(first: Expression, fallback: Expression, range: Range, scope: Scope): Expression {
-  if (first.kind !== "apply") return either(first, fallback, range, scope);
+  if (first.kind !== "apply") return tryCall(first, fallback, range, scope);
   const inside = apply(first.inputs, attempt(first.body, fallback, range, scope));
-  return first.inputs.every(({ value }) => cannotFail(value)) ? inside : either(inside, fallback, range, scope);
+  return first.inputs.every(({ value }) => cannotFail(value)) ? inside : tryCall(inside, fallback, range, scope);
 }
 
-function either(first: Expression, fallback: Expression, range: Range, scope: Scope): Expression {
-  const { nodes, type } = alike([first, fallback], scope);
+function tryCall(first: Expression, fallback: Expression, range: Range, scope: Scope): Expression {
+  const { nodes, type } = unifyTypes([first, fallback], scope);
   const flat = nodes.flatMap((node) => (node.kind === "builtin" && node.name === "try" ? node.args : [node]));
   return builtin("try", flat, type, range);
 }

@@ -1,5 +1,6 @@
-// What several languages have a better way to write.
+// Recognizes patterns in a bound program that several languages can write more concisely.
 import {
+  type ComponentInterface,
   type Expression,
   type ExpressionOf,
   expressionsOf,
@@ -11,7 +12,10 @@ import {
 } from "@purlin/pcl";
 import { Names, title } from "../names.js";
 
-/** The parts of a template that only puts outputs in their places, with those outputs among them. */
+/**
+ * If an `apply` only inserts its inputs into a template, returns the template's parts with the outputs in place of the
+ * parameters, for `pulumi.interpolate` and the like.
+ */
 export function interpolationOf({ inputs, body }: ExpressionOf<"apply">): Expression[] | undefined {
   if (body.kind !== "template") return undefined;
   const given = new Map(inputs.map(({ variable, value }) => [variable, value]));
@@ -22,7 +26,7 @@ export function interpolationOf({ inputs, body }: ExpressionOf<"apply">): Expres
   return parts.every((part) => part !== undefined) ? parts : undefined;
 }
 
-/** The members that are read from an output, if that is all that happens and each is of an SDK's object. */
+/** If an `apply` only reads nested properties of SDK objects, returns those accesses, outermost object first. */
 export function memberChainOf({ inputs, body }: ExpressionOf<"apply">): ExpressionOf<"member">[] | undefined {
   const chain: ExpressionOf<"member">[] = [];
   let part = body;
@@ -38,18 +42,25 @@ export function usedVariables({ nodes }: Program): Set<Variable> {
   return used;
 }
 
-/** The namespace is undefined for the project's own. */
+/** Splits the key of a `config` block. The namespace is undefined if it is the project's. */
 export function configKey({ logicalName }: NodeOf<"config">): { namespace: string | undefined; key: string } {
   const colon = logicalName.indexOf(":");
   return { namespace: colon < 0 ? undefined : logicalName.slice(0, colon), key: logicalName.slice(colon + 1) };
 }
 
-/** A class for each component. They differ in more than case, so files can be named after them. */
-export function componentNames({ components }: Project, reserved: readonly string[]): (program: Program) => string {
+/**
+ * Assigns each component a class name. `derivedNames` lists what a language derives from it, such as the name of its
+ * file. Those are unique too, and all of them differ by more than case.
+ */
+export function componentNames(
+  { components }: Project,
+  reserved: readonly string[],
+  derivedNames: (className: string) => readonly string[] = () => [],
+): (component: ComponentInterface) => string {
   const scope = new Names(reserved, { ignoresCase: true });
-  const family = (name: string): string[] => [name, `${name}Args`];
-  const names = new Map(
-    components.map((it) => [it, scope.claim([title(it.name), `${title(it.name)}Component`], family)]),
+  const all = (name: string): string[] => [name, `${name}Args`, ...derivedNames(name)];
+  const names = new Map<ComponentInterface, string>(
+    components.map((it) => [it, scope.claim([title(it.name), `${title(it.name)}Component`], all)]),
   );
-  return (program) => names.get(program) ?? "";
+  return (component) => names.get(component) ?? "";
 }

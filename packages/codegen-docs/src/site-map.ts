@@ -1,10 +1,10 @@
-// Where each page lies.
+// Assigns a path to each page of the reference, and computes the links between them.
 import { arrangeModules, identifier, type Module, Names, relativePath, type Request } from "@purlin/codegen-core";
 import type { EnumType, Member, ObjectType, Package, PackageFunction, Resource } from "@purlin/schema";
 
 export type Documented = Resource | PackageFunction | ObjectType | EnumType;
 
-const LONGEST_NAME = 100;
+const MAX_FILE_NAME_LENGTH = 100;
 const KINDS = {
   custom: "resource",
   component: "component",
@@ -14,7 +14,7 @@ const KINDS = {
   enum: "enum",
 };
 
-export class Site {
+export class SiteMap {
   readonly modules: ReturnType<typeof arrangeModules>;
   readonly #paths = new Map<Member, readonly string[]>();
 
@@ -30,7 +30,10 @@ export class Site {
     for (const { path, resources, functions, objects, enums } of this.modules.all) {
       const names = new Names(["index"], { ignoresCase: true });
       for (const member of [...resources, ...functions, ...objects, ...enums])
-        this.#paths.set(member, [...path, `${names.claim(identifier(member.name).slice(0, LONGEST_NAME))}.html`]);
+        this.#paths.set(member, [
+          ...path,
+          `${names.claim(identifier(member.name).slice(0, MAX_FILE_NAME_LENGTH))}.html`,
+        ]);
     }
   }
 
