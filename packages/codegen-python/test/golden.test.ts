@@ -1,0 +1,23 @@
+// `_utilities.py` is left out of the golden files: it is `runtime/utilities.py` with a few constants filled in.
+import { startEmitter, without } from "../../codegen-core/test/support/emitter.js";
+import { emitterSuite, programEmitterSuite } from "../../codegen-core/test/support/emitter-suite.js";
+import { AWKWARD, PROGRAMS, SHOP } from "../../codegen-core/test/support/fixtures.js";
+import { expectGolden } from "../../codegen-core/test/support/golden.js";
+import { component } from "../src/component.js";
+
+const emitter = await startEmitter(component);
+
+emitterSuite(component);
+programEmitterSuite(component);
+
+test("the SDK of an ordinary package", async () => {
+  expectGolden(import.meta.url, "sdk-shop", without(await emitter.sdk(SHOP), /_utilities\.py/));
+});
+
+test("the SDK of a package with awkward names and text", async () => {
+  expectGolden(import.meta.url, "sdk-awkward", without(await emitter.sdk(AWKWARD), /_utilities\.py|provider\.py/));
+});
+
+test.each(PROGRAMS)("the program %s", async (name) => {
+  expectGolden(import.meta.url, `program-${name}`, await emitter.project(name));
+});
