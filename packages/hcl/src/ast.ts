@@ -2,13 +2,13 @@ import type { Range } from "./source.js";
 
 export interface Comment {
   readonly marker: "#" | "//" | "/*";
-  /** All that stands after the marker, or between the two markers. */
+  /** The text after the marker, or between the two markers. */
   readonly text: string;
 }
 
 export interface Commented {
   readonly leading?: readonly Comment[];
-  /** After it, on the line where it ends. */
+  /** The comments after the node, on the line where it ends. */
   readonly trailing?: readonly Comment[];
 }
 
@@ -64,12 +64,12 @@ export interface Iteration {
 export type Expression = { readonly range: Range } & (
   | { readonly kind: "null" }
   | { readonly kind: "bool"; readonly value: boolean }
-  /** As it was written, so nothing is rounded. It has no sign. */
+  /** The text as it was written, so nothing is rounded. It has no sign. */
   | { readonly kind: "number"; readonly text: string }
   | { readonly kind: "string"; readonly value: string; readonly isHeredoc?: boolean }
-  /** One that is a single interpolation gives that value as it is, and not as a string. */
+  /** A template that is a single interpolation gives that value unconverted, and not as a string. */
   | { readonly kind: "template"; readonly parts: readonly Expression[]; readonly isHeredoc?: boolean }
-  /** This and the next stand only among the parts of a template. */
+  /** Directives occur only among the parts of a template. */
   | {
       readonly kind: "ifDirective";
       readonly condition: Expression;
@@ -87,7 +87,7 @@ export type Expression = { readonly range: Range } & (
   | { readonly kind: "element" }
   | {
       readonly kind: "call";
-      /** With its namespace, as in `provider::aws::arn_parse`. */
+      /** The name with its namespace, as in `provider::aws::arn_parse`. */
       readonly name: string;
       readonly args: readonly Expression[];
       /** The last argument is followed by `...`. */
@@ -116,7 +116,7 @@ export type Expression = { readonly range: Range } & (
       /** The value is followed by `...`. */
       readonly groups: boolean;
     } & Iteration)
-  /** What could not be parsed. There is a diagnostic for it. */
+  /** Text that could not be parsed. There is a diagnostic for it. */
   | { readonly kind: "invalid" }
 );
 

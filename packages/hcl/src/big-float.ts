@@ -70,7 +70,7 @@ export class BigFloat {
     return BigFloat.#rounded(this.numerator * denominator, this.denominator * numerator);
   }
 
-  /** It has the sign of this number. */
+  /** The result has the sign of this number. */
   remainder(divisor: BigFloat): BigFloat {
     const { numerator, denominator } = this.dividedBy(divisor);
     return this.minus(divisor.times(BigFloat.of(numerator / denominator)));
@@ -84,7 +84,7 @@ export class BigFloat {
     return Number(this.toString());
   }
 
-  /** The fewest decimal places that give this number again. */
+  /** Prints the fewest decimal places that parse to this number again. */
   toString(): string {
     if (this.isInteger) return String(this.numerator / this.denominator);
     if (this.numerator < 0n) return `-${this.negated().toString()}`;

@@ -35,7 +35,7 @@ export function variable(name: string): Expression {
   return { kind: "variable", name, range };
 }
 
-/** An index, if the name cannot follow a dot. */
+/** Builds `source.name`, or `source["name"]` if the name is not an identifier. */
 export function member(source: Expression, name: string): Expression {
   return isIdentifier(name) ? { kind: "member", source, name, range, nameRange: range } : index(source, literal(name));
 }

@@ -14,7 +14,7 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === "error");
 }
 
-/** Each has its file, line and column, the line itself with the place underlined, and the hint. */
+/** Prints each diagnostic with its file, line and column, the source line with the range underlined, and the hint. */
 export function formatDiagnostics(diagnostics: readonly Diagnostic[]): string {
   return diagnostics.map(formatDiagnostic).join("\n\n");
 }
@@ -24,7 +24,7 @@ function formatDiagnostic({ severity, message, hint, range }: Diagnostic): strin
   if (range.file.name === "") return [`${severity}: ${message}`, ...advice].join("\n");
   const { line, column } = range.file.position(range.start);
   const end = range.file.position(range.end);
-  // Control characters would move the marks, or drive the terminal.
+  // Control characters would misalign the underline, or send commands to the terminal.
   const characters = [...range.file.line(line).replace(/\p{Cc}/gu, " ")];
   const from = column > EXCERPT_WIDTH - 20 ? column - EXCERPT_WIDTH / 2 : 0;
   const shown = characters.slice(from, from + EXCERPT_WIDTH);
@@ -38,7 +38,7 @@ function formatDiagnostic({ severity, message, hint, range }: Diagnostic): strin
   ].join("\n");
 }
 
-/** A hint with the nearest of the names, if one is near. */
+/** Returns a hint with the most similar of the names, if one is similar enough. */
 export function didYouMean(name: string, names: Iterable<string>): string | undefined {
   if (name.length > 200) return undefined;
   let best: string | undefined;

@@ -7,9 +7,9 @@ export type Value = null | boolean | string | BigFloat | Value[] | Map<string, V
 export interface Scope {
   readonly variables?: ReadonlyMap<string, Value>;
   readonly functions?: ReadonlyMap<string, (...args: Value[]) => Value>;
-  /** For a language on top of HCL. It is asked first about each node, and gives undefined to leave it to HCL. */
+  /** A hook for a language built on HCL. It is called first for each node, and returns undefined to leave it to HCL. */
   readonly special?: (node: Expression, scope: Scope) => Value | undefined;
-  /** The keys and the values that a loop goes through, where they are not HCL's. */
+  /** Overrides the keys and values that a loop iterates over. */
   readonly entriesOf?: (collection: Value[] | Map<string, Value>) => [Value, Value][];
 }
 
@@ -22,10 +22,10 @@ export class EvaluationError extends Error {
   }
 }
 
-/** No identifier can be spelled like this. */
+/** The variable for a splat's current element. It is not an identifier, so it cannot clash with one. */
 const ELEMENT = "*";
 
-/** Values have no declared types here, so a conditional gives the chosen result as it is. */
+/** Evaluates an expression. Values have no declared types here, so a conditional does not convert its result. */
 export function evaluate(node: Expression, scope: Scope = {}): Value {
   const special = scope.special?.(node, scope);
   if (special !== undefined) return special;
@@ -119,7 +119,7 @@ function select(source: Value, key: string, node: Expression): Value {
   if (!Array.isArray(source) && !(source instanceof Map))
     throw new EvaluationError(node, "only a collection has elements");
   const found = source instanceof Map ? source.get(key) : /^\d+$/.test(key) ? source[Number(key)] : undefined;
-  // A key that was computed may be a secret.
+  // The message leaves out the key, because a computed key may be a secret.
   if (found === undefined) throw new EvaluationError(node, "the collection has no such element");
   return found;
 }
@@ -173,7 +173,7 @@ function entriesOf(source: Value[] | Map<string, Value>): [Value, Value][] {
   return [...source].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** A scope for each element. */
+/** Returns a scope for each element of the collection. */
 function iterate({ keyName, valueName, collection }: Iteration, scope: Scope): Scope[] {
   const source = evaluate(collection, scope);
   if (!Array.isArray(source) && !(source instanceof Map))

@@ -1,7 +1,7 @@
 // What the parser and the printer have to agree on.
 import type { BinaryOperator } from "./ast.js";
 
-/** Whatever walks a tree may recurse this deep. */
+/** The deepest nesting that the parser accepts, so that code which walks a tree can recurse safely. */
 export const MAX_DEPTH = 200;
 
 export const IDENTIFIER = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;

@@ -3,7 +3,7 @@ import type { Diagnostic } from "./diagnostics.js";
 import { IDENTIFIER, MAX_DEPTH } from "./grammar.js";
 import { expression, GRAMMAR } from "./parse-expression.js";
 import { wholeTemplate } from "./parse-template.js";
-import { comments, Scanner, SyntaxFault } from "./scanner.js";
+import { comments, Scanner, ParseError } from "./scanner.js";
 import type { Range, SourceFile } from "./source.js";
 import { childrenOf } from "./walk.js";
 
@@ -26,7 +26,7 @@ export function parseExpression(file: SourceFile): Parsed {
   return parseWhole(file, expression);
 }
 
-/** A file that is text with `${ }` and `%{ }` in it, and no quotes around it. */
+/** Parses a template file: text with `${ }` and `%{ }` in it, and no quotes around it. */
 export function parseTemplate(file: SourceFile): Parsed {
   return parseWhole(file, (scanner) => wholeTemplate(scanner, GRAMMAR));
 }
@@ -38,12 +38,14 @@ export function parseWhole(file: SourceFile, rule: (scanner: Scanner) => Express
     if (scanner.peek(true) !== "") throw scanner.unexpected("the end of the expression");
     return { expression: parsed, diagnostics: [] };
   } catch (error) {
-    if (!(error instanceof SyntaxFault)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     return { expression: { kind: "invalid", range: error.diagnostic.range }, diagnostics: [error.diagnostic] };
   }
 }
 
-/** A chain such as `a + b + c` is parsed in a loop, and still makes a deep tree. */
+/**
+ * Parses an expression and checks its depth. A chain such as `a + b + c` is parsed in a loop, but makes a deep tree.
+ */
 function boundedExpression(scanner: Scanner, rule = expression): Expression {
   const parsed = rule(scanner);
   let level: readonly Expression[] = [parsed];
@@ -59,7 +61,7 @@ class BodyParser {
 
   constructor(readonly scanner: Scanner) {}
 
-  /** Stops in front of the closing brace, if there is an opening one. */
+  /** Parses items up to the end of the file or, if `brace` is given, up to the closing brace. */
   body(brace: Range | undefined): Body {
     const { scanner } = this;
     const items: (Attribute | Block)[] = [];
@@ -72,7 +74,7 @@ class BodyParser {
         start = scanner.offset;
         const item = this.#item(() => this.#recover(start, brace));
         if (item.kind === "attribute" && names.has(item.name))
-          this.#report(scanner.fault(`"${item.name}" is set twice`, item.nameRange, "Remove one of the two."));
+          this.#report(scanner.error(`"${item.name}" is set twice`, item.nameRange, "Remove one of the two."));
         else items.push(item);
         if (item.kind === "attribute") names.add(item.name);
       } catch (error) {
@@ -103,7 +105,7 @@ class BodyParser {
         ...comments("trailing", scanner.takeComments()),
       };
     } catch (error) {
-      // The name stays, so that those who refer to it get no errors of their own.
+      // Keep the attribute, so that references to it cause no further errors.
       this.#report(error);
       recover();
       return { kind: "attribute", name, nameRange, range: nameRange, value: { kind: "invalid", range: nameRange } };
@@ -123,7 +125,7 @@ class BodyParser {
     const leading = [...before, ...scanner.takeComments()];
     const isInline = !["\n", "}", ""].includes(scanner.peek());
     const body = scanner.nested(() => (isInline ? this.#inlineBody() : this.body(brace)), false);
-    if (!scanner.eat("}")) this.#report(scanner.fault("this block is never closed", brace, 'End it with "}".'));
+    if (!scanner.eat("}")) this.#report(scanner.error("this block is never closed", brace, 'End it with "}".'));
     const range = scanner.range(typeRange.start);
     return { kind: "block", type, labels, body, range, typeRange, ...comments("leading", leading) };
   }
@@ -135,7 +137,7 @@ class BodyParser {
     if (name !== undefined) return { value: name, isQuoted: false, range: scanner.range(start) };
     if (scanner.peek() !== '"') throw scanner.unexpected(isFirst ? '"=", a label or "{"' : 'a label or "{"');
     const label = expression(scanner);
-    if (label.kind !== "string") throw scanner.fault("a label has to be plain text", label.range);
+    if (label.kind !== "string") throw scanner.error("a label has to be plain text", label.range);
     return { value: label.value, isQuoted: true, range: label.range };
   }
 
@@ -146,7 +148,7 @@ class BodyParser {
     const name = scanner.name("an attribute");
     const nameRange = scanner.range(start);
     if (!scanner.eat("="))
-      throw scanner.fault("only an attribute can stand here", scanner.range(start, scanner.offset + 1), hint);
+      throw scanner.error("only an attribute can stand here", scanner.range(start, scanner.offset + 1), hint);
     const attribute = this.#attribute(name, nameRange);
     if (!scanner.at("}")) throw scanner.unexpected('"}"', hint);
     return { items: [{ ...attribute, ...comments("leading", scanner.takeComments()) }] };
@@ -159,11 +161,11 @@ class BodyParser {
   }
 
   #report(error: unknown): void {
-    if (!(error instanceof SyntaxFault)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     if (this.diagnostics.length < MAX_ERRORS) this.diagnostics.push(error.diagnostic);
   }
 
-  /** Goes by indentation, which is still to be trusted when brackets and quotes are not. */
+  /** Skips to the next item after an error. It goes by indentation, since brackets and quotes may be unbalanced. */
   #recover(itemStart: number, brace: Range | undefined): void {
     const { scanner } = this;
     const { text } = scanner;

@@ -99,7 +99,7 @@ function term(scanner: Scanner): Expression {
   const text = scanner.match(NUMBER);
   if (text === undefined) return named(scanner, start);
   if (Math.abs(Number(text.split(/e/i)[1] ?? 0)) > MAX_EXPONENT)
-    throw scanner.fault(`the exponent of a number can be at most ${MAX_EXPONENT}`, scanner.range(start));
+    throw scanner.error(`the exponent of a number can be at most ${MAX_EXPONENT}`, scanner.range(start));
   return { kind: "number", text, range: scanner.range(start) };
 }
 
@@ -186,7 +186,7 @@ function commented<T extends object>(scanner: Scanner, parse: () => T): T & Comm
   return { ...item, ...comments("leading", [...before, ...inner]), ...comments("trailing", trailing) };
 }
 
-/** What follows `for`, up to the end of the collection. */
+/** Parses what follows `for`, up to the end of the collection. */
 function iteration(scanner: Scanner): Iteration {
   const first = scanner.name('a name after "for"');
   const second = scanner.eat(",") ? scanner.name("a name for the value") : undefined;

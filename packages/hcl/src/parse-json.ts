@@ -1,4 +1,4 @@
-// JSON as an expression, with ranges and with every digit of its numbers.
+// Parses JSON to an expression, keeping ranges and every digit of its numbers.
 import type { Expression } from "./ast.js";
 import { type Parsed, parseWhole } from "./parse-body.js";
 import type { Scanner } from "./scanner.js";
@@ -9,7 +9,7 @@ const NUMBER = /(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const WORD = /true|false|null/y;
 const TEXT = /[^"\\]*/y;
 
-/** A string stays text, whatever is in it, and an object keeps a key that it has twice. */
+/** Strings are not parsed as templates, and an object keeps duplicate keys. */
 export function parseJson(file: SourceFile): Parsed {
   return parseWhole(file, (scanner) => {
     const parsed = value(scanner);
@@ -18,7 +18,7 @@ export function parseJson(file: SourceFile): Parsed {
   });
 }
 
-/** Comments are no part of JSON, so this does not use the scanner's own way of skipping. */
+/** Skips white space and returns the next character. `Scanner.peek` would also skip comments, which JSON lacks. */
 function next(scanner: Scanner): string {
   scanner.offset += scanner.look(SPACE)?.length ?? 0;
   return scanner.text.charAt(scanner.offset);
@@ -31,7 +31,7 @@ function eat(scanner: Scanner, sign: string): boolean {
 }
 
 function expected(scanner: Scanner, wanted: string): Error {
-  return scanner.fault(`this is not valid JSON: expected ${wanted}`, scanner.range(scanner.offset, scanner.offset + 1));
+  return scanner.error(`this is not valid JSON: expected ${wanted}`, scanner.range(scanner.offset, scanner.offset + 1));
 }
 
 function value(scanner: Scanner): Expression {
@@ -82,6 +82,6 @@ function string(scanner: Scanner): Expression {
   try {
     return { kind: "string", value: JSON.parse(scanner.text.slice(start, range.end)) as string, range };
   } catch {
-    throw scanner.fault("this is not valid JSON: the string is not closed on its line, or has a bad escape", range);
+    throw scanner.error("this is not valid JSON: the string is not closed on its line, or has a bad escape", range);
   }
 }

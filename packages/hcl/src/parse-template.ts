@@ -3,7 +3,7 @@ import { IDENTIFIER } from "./grammar.js";
 import type { Scanner } from "./scanner.js";
 import { assemble, type Piece, removeIndentation, type Sequence, stripSpace } from "./template-pieces.js";
 
-/** The rules that a template leads back into. */
+/** The expression rules that a template calls back into. */
 export interface TemplateGrammar {
   expression(scanner: Scanner): Expression;
   iteration(scanner: Scanner): Iteration;
@@ -28,7 +28,7 @@ export function quoted(scanner: Scanner, grammar: TemplateGrammar): Expression {
     const next = scanner.text[scanner.offset];
     if (next === '"') break;
     if (next === "\n" || next === undefined)
-      throw scanner.fault(
+      throw scanner.error(
         "this string is not closed on its line",
         scanner.range(start, scanner.offset),
         "Close it with a quote. For several lines, write \\n or a heredoc.",
@@ -48,7 +48,7 @@ export function heredoc(scanner: Scanner, grammar: TemplateGrammar): Expression 
   scanner.advance(marker?.length ?? 0);
   const opening = scanner.range(start);
   if (!marker || scanner.text[scanner.offset] !== "\n")
-    throw scanner.fault("a heredoc starts with a name and a new line, as in <<EOT", opening);
+    throw scanner.error("a heredoc starts with a name and a new line, as in <<EOT", opening);
   scanner.advance(1);
   const pieces: Piece[] = [];
   for (;;) {
@@ -58,14 +58,14 @@ export function heredoc(scanner: Scanner, grammar: TemplateGrammar): Expression 
       break;
     }
     if (!heredocLine(scanner, grammar, pieces))
-      throw scanner.fault("this heredoc is never closed", opening, `End it with ${marker} on a line of its own.`);
+      throw scanner.error("this heredoc is never closed", opening, `End it with ${marker} on a line of its own.`);
   }
   stripSpace(pieces);
   if (isFlush) removeIndentation(pieces);
   return { ...assemble(scanner, pieces, scanner.range(start)), isHeredoc: true };
 }
 
-/** All that is left of the file. */
+/** Parses the rest of the file as a template. */
 export function wholeTemplate(scanner: Scanner, grammar: TemplateGrammar): Expression {
   const start = scanner.offset;
   const pieces: Piece[] = [];
@@ -74,7 +74,7 @@ export function wholeTemplate(scanner: Scanner, grammar: TemplateGrammar): Expre
   return assemble(scanner, pieces, scanner.range(start));
 }
 
-/** False if the file ends first. */
+/** Reads one line into `pieces`. Returns false if the file ends before the line does. */
 function heredocLine(scanner: Scanner, grammar: TemplateGrammar, pieces: Piece[]): boolean {
   for (;;) {
     const start = scanner.offset;
@@ -107,7 +107,7 @@ function readEscape(scanner: Scanner): string {
   const simple = ESCAPES[scanner.text.charAt(start + 1)];
   const written = simple ? scanner.text.slice(start, start + 2) : scanner.look(UNICODE_ESCAPE);
   if (written === undefined)
-    throw scanner.fault(
+    throw scanner.error(
       "this is not an escape",
       scanner.range(start, Math.min(start + 2, scanner.text.length)),
       'There are \\n, \\r, \\t, \\", \\uXXXX and \\UXXXXXXXX. Write \\\\ for a backslash.',
@@ -116,11 +116,11 @@ function readEscape(scanner: Scanner): string {
   if (simple) return simple;
   const code = parseInt(written.slice(2), 16);
   if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-    throw scanner.fault("there is no such character", scanner.range(start));
+    throw scanner.error("there is no such character", scanner.range(start));
   return String.fromCodePoint(code);
 }
 
-/** `${ ... }` or `%{ ... }`. */
+/** Parses `${ ... }` or `%{ ... }`. */
 function sequence(scanner: Scanner, grammar: TemplateGrammar): Piece {
   const start = scanner.offset;
   const stripsBefore = scanner.text[start + 2] === "~";

@@ -12,7 +12,7 @@ export function printQuoted(parts: readonly Expression[], print: Print): string 
   return `"${printParts(parts, escapeQuoted, print, true)}"`;
 }
 
-/** Undefined if a heredoc cannot hold exactly this text. */
+/** Prints a heredoc, or returns undefined if a heredoc cannot hold exactly this text. */
 export function printHeredoc(
   node: ExpressionOf<"string" | "template">,
   indent: string,
@@ -52,7 +52,7 @@ function printParts(
     if (typeof part === "string") {
       if (part === "") return isWhole && joined.length === 2 ? '${""}' : "";
       const text = escape(escapeSequences(part));
-      // In front of a sequence, a last $ or % would escape it.
+      // A trailing $ or % would escape the `${` or `%{` that follows it.
       const isLast = isWhole && index === joined.length - 1;
       return isLast || !/[$%]/.test(text.slice(-1)) ? text : quoteFinalSigils(text);
     }

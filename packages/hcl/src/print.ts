@@ -8,7 +8,7 @@ const CONDITIONAL = 0;
 const UNARY = 7;
 const TERM = 8;
 
-/** Two spaces a level, and a blank line around each block. */
+/** Prints a body with two spaces a level, and a blank line around each block. */
 export function printBody({ items, dangling = [] }: Body, indent = ""): string {
   const printed = items.map((item, index) => {
     const before = items[index - 1];
@@ -40,7 +40,7 @@ function withComments({ leading = [], trailing = [] }: Commented, text: string, 
   return `${printComments(leading, indent)}${indent}${line}\n`;
 }
 
-/** A heredoc needs the end of the line to itself. */
+/** Prints a value. It is a heredoc only without a trailing comment, since the end marker needs its own line. */
 function printValue({ value, trailing }: Attribute | ObjectItem, indent: string): string {
   const isHeredoc = (value.kind === "string" || value.kind === "template") && value.isHeredoc && !trailing?.length;
   const heredoc = isHeredoc ? printHeredoc(value, indent, (part) => printExpression(part, indent)) : undefined;
@@ -108,7 +108,7 @@ function precedenceOf(node: Expression): number {
   return node.kind === "unary" ? UNARY : TERM;
 }
 
-/** A splat would take the next step for one of its own. */
+/** Prints the left side of a traversal, in parentheses if a splat would otherwise absorb the next step. */
 function printSource(source: Expression, next: "." | "[", indent: string): string {
   const absorbs =
     source.kind === "splat" && (next === "." || !source.isLegacy || printDotted(source.each) === undefined);
@@ -116,7 +116,7 @@ function printSource(source: Expression, next: "." | "[", indent: string): strin
   return absorbs || source.kind === "number" || precedenceOf(source) < TERM ? `(${text})` : text;
 }
 
-/** Undefined if the legacy splat cannot express these steps. */
+/** Prints the steps after a legacy splat, or returns undefined if that syntax cannot express them. */
 function printDotted(each: Expression): string | undefined {
   if (each.kind === "element") return "";
   if (each.kind !== "member" && each.kind !== "index") return undefined;
@@ -129,7 +129,7 @@ function printDotted(each: Expression): string | undefined {
 function printTuple({ items, dangling = [] }: ExpressionOf<"tuple">, indent: string): string {
   const texts = items.map(({ value }) => {
     const text = printExpression(value, indent + STEP);
-    // Right after the bracket, that word would start a loop.
+    // Right after the bracket, the word `for` would start a loop.
     return /^for(?![\p{ID_Continue}-])/u.test(text) ? `(${text})` : text;
   });
   const line = texts.join(", ");

@@ -3,14 +3,14 @@ import type { Diagnostic } from "./diagnostics.js";
 import { IDENTIFIER, MAX_DEPTH } from "./grammar.js";
 import type { Range, SourceFile } from "./source.js";
 
-/** Unwinds to the item that is being parsed. */
-export class SyntaxFault extends Error {
+/** A syntax error. It is caught by the parser of the enclosing attribute or block. */
+export class ParseError extends Error {
   constructor(readonly diagnostic: Diagnostic) {
     super(diagnostic.message);
   }
 }
 
-/** A cursor in the text. There is no list of tokens, since what a character means depends on where it stands. */
+/** A cursor in the text. There is no separate lexer, since the meaning of a character depends on its context. */
 export class Scanner {
   readonly text: string;
   offset = 0;
@@ -25,7 +25,7 @@ export class Scanner {
     this.text = file.text;
   }
 
-  /** Moves past space and comments. Gives the next character, or "" at the end. */
+  /** Skips white space and comments. Returns the next character, or "" at the end. */
   peek(skipsNewlines = this.#skipsNewlines): string {
     for (;;) {
       const next = this.text.charAt(this.offset);
@@ -62,7 +62,7 @@ export class Scanner {
     this.end = this.offset += length;
   }
 
-  /** What a sticky pattern matches right at the cursor. */
+  /** Returns what a sticky pattern matches at the cursor, without moving it. */
   look(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.offset;
     return pattern.exec(this.text)?.[0];
@@ -85,7 +85,7 @@ export class Scanner {
     return this.at(keyword) && this.look(IDENTIFIER) === keyword && this.eat(keyword);
   }
 
-  /** Goes one level deeper. Newlines end an item in a body and in an object, and mean nothing in other brackets. */
+  /** Parses one level deeper. Newlines end an item in a body and in an object, and are ignored in other brackets. */
   nested<T>(parse: () => T, skipsNewlines = this.#skipsNewlines): T {
     if (this.#depth >= MAX_DEPTH) throw this.tooDeep(this.range(this.offset, this.offset));
     const outer = this.#skipsNewlines;
@@ -103,14 +103,14 @@ export class Scanner {
     return this.#depth;
   }
 
-  /** Those that have been passed, and that no node has yet. With `before`, only those that start before it. */
+  /** Removes and returns the comments skipped so far. With `before`, only those that start before that offset. */
   takeComments(before = Infinity): Comment[] {
     const count = this.#commentStarts.findLastIndex((start) => start < before) + 1;
     this.#commentStarts.splice(0, count);
     return this.#comments.splice(0, count);
   }
 
-  /** Where the line of the last token ends, if that is behind the cursor. */
+  /** Returns the end of the last token's line, or the cursor if that comes first. */
   lineEnd(): number {
     const found = this.text.slice(this.end, this.offset).indexOf("\n");
     return found < 0 ? this.offset : this.end + found;
@@ -120,20 +120,20 @@ export class Scanner {
     return { file: this.file, start, end };
   }
 
-  fault(message: string, range: Range, hint?: string): SyntaxFault {
-    return new SyntaxFault({ severity: "error", message, range, hint });
+  error(message: string, range: Range, hint?: string): ParseError {
+    return new ParseError({ severity: "error", message, range, hint });
   }
 
-  tooDeep(range: Range): SyntaxFault {
-    return this.fault(`this is nested more than ${MAX_DEPTH} levels deep`, range, "Give its parts names of their own.");
+  tooDeep(range: Range): ParseError {
+    return this.error(`this is nested more than ${MAX_DEPTH} levels deep`, range, "Give its parts names of their own.");
   }
 
-  unexpected(wanted: string, hint?: string): SyntaxFault {
+  unexpected(wanted: string, hint?: string): ParseError {
     const start = this.start();
     const token = this.look(IDENTIFIER) ?? this.look(/./suy) ?? "";
     const found = token === "" ? "the end of the file" : token === "\n" ? "the end of the line" : JSON.stringify(token);
     const advice = /['`“”‘’]/.test(token) ? 'Strings stand in plain double quotes: "text".' : hint;
-    return this.fault(`expected ${wanted}, and found ${found}`, this.range(start, start + token.length), advice);
+    return this.error(`expected ${wanted}, and found ${found}`, this.range(start, start + token.length), advice);
   }
 
   #comment(marker: Comment["marker"], closer: string): void {
@@ -143,22 +143,22 @@ export class Scanner {
     this.offset = end;
     if (marker === "/*") {
       if (found < 0)
-        throw this.fault("this comment is never closed", this.range(start, start + 2), 'End it with "*/".');
+        throw this.error("this comment is never closed", this.range(start, start + 2), 'End it with "*/".');
       this.offset += closer.length;
     }
     const text = this.text.slice(start + marker.length, end);
     // An editor shows what follows a CR as a line of its own, which the comment would swallow.
     if (marker !== "/*" && text.trimEnd().includes("\r")) {
       const range = this.range(start, start + marker.length + text.indexOf("\r"));
-      throw this.fault("this line ends with a CR alone", range, "Save the file with LF or CRLF line ends.");
+      throw this.error("this line ends with a CR alone", range, "Save the file with LF or CRLF line ends.");
     }
-    // A stray CR in front of a line break would be lost the next time that the text is read.
+    // Drop a stray CR: in front of a line break, it would be lost when the printed text is parsed again.
     this.#comments.push({ marker, text: text.replaceAll("\r", "") });
     this.#commentStarts.push(start);
   }
 }
 
-/** For spreading into a node, which then has no field for an empty list. */
+/** Returns `{ [key]: list }` to spread into a node, or `{}` for an empty list. */
 export function comments<Key extends string>(key: Key, list: readonly Comment[]): { [_ in Key]?: readonly Comment[] } {
   return list.length > 0 ? ({ [key]: list } as Record<Key, readonly Comment[]>) : {};
 }

@@ -12,7 +12,7 @@ export interface Range {
 }
 
 export class SourceFile {
-  /** Without a byte order mark, and with LF for CRLF, unless it is `verbatim`. */
+  /** The text without a byte order mark and with LF for CRLF, unless it is `verbatim`. */
   readonly text: string;
   #lineStarts: readonly number[] | undefined;
 

@@ -1,4 +1,4 @@
-// A template is read as a flat list, since strip markers and indentation reach across its directives.
+// A template is first read as a flat list of pieces, since strip markers and indentation reach across directives.
 import type { Expression, ExpressionOf, Iteration } from "./ast.js";
 import type { Scanner } from "./scanner.js";
 import type { Range } from "./source.js";
@@ -25,7 +25,7 @@ export function stripSpace(pieces: readonly Piece[]): void {
   });
 }
 
-/** Blank lines neither count nor change. */
+/** Removes the common indentation of a `<<-` heredoc. Blank lines are neither counted nor changed. */
 export function removeIndentation(pieces: readonly Piece[]): void {
   const lineStarts = pieces.filter((piece, index) => {
     const before = pieces[index - 1];
@@ -67,14 +67,14 @@ export function assemble(
       current.outer.push(close(current, parts, scanner.range(current.opener.range.start, piece.range.end)));
       parts = current.outer;
       open.pop();
-    } else throw scanner.fault(`this "${piece.kind}" belongs to no open directive`, piece.range);
+    } else throw scanner.error(`this "${piece.kind}" belongs to no open directive`, piece.range);
   }
   const unclosed = open.at(-1)?.opener;
-  if (unclosed) throw scanner.fault(`this has no %{ end${unclosed.kind} }`, unclosed.range);
+  if (unclosed) throw scanner.error(`this has no %{ end${unclosed.kind} }`, unclosed.range);
   const [only] = parts;
   if (!only || (parts.length === 1 && only.kind === "string"))
     return { kind: "string", value: only?.value ?? "", range };
-  // With space that was stripped around it, a single value is still turned into a string.
+  // A single interpolation is still converted to a string if white space was stripped around it.
   const isValue = only.kind !== "ifDirective" && only.kind !== "forDirective";
   if (parts.length === 1 && pieces.length > 1 && isValue) parts.push({ kind: "string", value: "", range });
   return { kind: "template", parts, range };

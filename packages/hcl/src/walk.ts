@@ -16,7 +16,7 @@ export function childrenOf(node: Expression): Expression[] {
   return children;
 }
 
-/** A copy with each direct child replaced. They are visited in the order of the source. */
+/** Returns a copy with each direct child replaced. Children are visited in source order. */
 export function mapChildren(node: Expression, change: (child: Expression) => Expression): Expression {
   const each = (children: readonly Expression[]): Expression[] => children.map((child) => change(child));
   switch (node.kind) {

@@ -1,5 +1,5 @@
 // HCL's own suite. Each case has an input, a spec in the language of `hcldec` that decodes it, and the expected result.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "@jest/globals";
 import {
@@ -16,7 +16,7 @@ import {
 } from "../src/index.js";
 import { expectRoundTrip, parse } from "./support.js";
 
-const SUITE = resolve("../shared/corpus/hcl-spec");
+const SUITE = resolve(process.env.PURLIN_CORPUS ?? "../shared/corpus", "hcl-spec");
 const read = (name: string) => readFileSync(join(SUITE, name), "utf8");
 const find = (body: Body, name: string) => attributesOf(body).find((item) => item.name === name)?.value;
 const values = (body?: Body) =>
@@ -75,9 +75,12 @@ function comparable(value: Value): unknown {
   return Array.isArray(value) ? value.map(comparable) : value;
 }
 
-const cases = readdirSync(SUITE, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".t"));
+const hasSuite = existsSync(SUITE);
+const cases = hasSuite
+  ? readdirSync(SUITE, { recursive: true, encoding: "utf8" }).flatMap((name) => /(.+)\.t$/.exec(name)?.[1] ?? [])
+  : ["HCL's spec suite, which needs hcl-spec in PURLIN_CORPUS"];
 
-test.each(cases.map((name) => name.slice(0, -2)))("%s", (name) => {
+(hasSuite ? test : test.skip).each(cases)("%s", (name) => {
   const [input, spec, expected] = [".hcl", ".hcldec", ".t"].map((suffix) => parse(read(name + suffix)));
   for (const suffix of [".hcldec", ".t"]) expectRoundTrip(read(name + suffix));
   const errors = input!.diagnostics.map(({ range }) => range);
