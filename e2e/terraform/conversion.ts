@@ -9,6 +9,7 @@ import { toolchainSandbox } from "../support/toolchains.js";
 const MIRROR = join(TOOLS, "terraform/plugins");
 const TOFU = join(TOOLS, "terraform/bin/tofu");
 const FOLDER = join(FIXTURES, "terraform");
+const CALLS = join(FIXTURES, "../../packages/terraform-functions/test/fixtures");
 
 /** Their names do not clash, so they can also be one root module. */
 export const CONFIGURATIONS: string[] = readdirSync(join(FOLDER, "configurations"));
@@ -43,14 +44,14 @@ export function addConfigurations(box: Sandbox, names: readonly string[]): void 
 
 /** Makes an output of each call in the table, and gives the calls by the names of the outputs. */
 export function addCalls(box: Sandbox): Map<string, string> {
-  cpSync(join(FOLDER, "calls/files"), join(sourceOf(box), "files"), { recursive: true });
+  cpSync(join(CALLS, "files"), join(sourceOf(box), "files"), { recursive: true });
   const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   box.write("../source/key.pem", privateKey.export({ type: "pkcs1", format: "pem" }));
   const encrypted = publicEncrypt({ key: publicKey, padding: constants.RSA_PKCS1_PADDING }, Buffer.from("héllo"));
   const calls = [
-    ...readFileSync(join(FOLDER, "calls/calls.txt"), "utf8").split("\n"),
+    ...readFileSync(join(CALLS, "calls.txt"), "utf8").split("\n"),
     `rsadecrypt("${encrypted.toString("base64")}", file("key.pem"))`,
-  ].filter((line) => line !== "" && !line.startsWith("#"));
+  ].filter((line) => /^[^# ]/.test(line));
   const named = new Map(calls.map((call, at) => [`call_${at}`, call]));
   box.write(
     "../source/calls.tf",

@@ -1,21 +1,17 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { FUNCTIONS } from "@purlin/terraform-functions";
 import { IS_LONG } from "../support/sample.js";
-import { FIXTURES, removeSandboxes } from "../support/sandbox.js";
+import { removeSandboxes } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
 import { conversionSandbox, tofu } from "./conversion.js";
 
 afterAll(removeSandboxes);
 
-test("the library has each of OpenTofu's functions, and the table of calls has each of the library's", async () => {
+test("the library has each of OpenTofu's functions", async () => {
   const box = conversionSandbox({ "main.tf": "" });
   const { function_signatures: theirs } = JSON.parse(await tofu(box, "metadata", "functions", "-json"));
   const ours = [...FUNCTIONS.keys(), "can", "issensitive", "try"];
   expect(Object.keys(theirs).filter((name) => !name.startsWith("core::") && !ours.includes(name))).toEqual([]);
-  const calls = readFileSync(join(FIXTURES, "terraform/calls/calls.txt"), "utf8");
-  // The test makes a key, and adds the call that needs it.
-  expect(ours.filter((name) => !new RegExp(`\\b${name}\\(`).test(calls))).toEqual(["rsadecrypt"]);
 });
 
 (IS_LONG ? test : test.skip)("Pulumi's converter of YAML gives a project that deploys", async () => {

@@ -1,9 +1,10 @@
 // `terraform_data`, which lives only in state.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { containsUnknowns, type JsonObject, revealSecrets } from "@purlin/model";
+import { containsUnknowns, type JsonObject, present, revealSecrets } from "@purlin/model";
 import { fromWireProperties, type Handlers } from "@purlin/protocol";
 import { DiffResponse_DiffChanges, type ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import { TAINTED_KEY } from "@purlin/terraform-functions";
 
 function stateOf(inputs: JsonObject = {}): JsonObject {
   return inputs.input === undefined ? inputs : { ...inputs, output: inputs.input };
@@ -19,11 +20,16 @@ export const DATA_HANDLERS: Handlers<typeof ResourceProviderDefinition> = {
       return containsUnknowns(value) || !isDeepStrictEqual(revealSecrets(olds[name] ?? null), revealSecrets(value));
     });
     const { DIFF_SOME, DIFF_NONE } = DiffResponse_DiffChanges;
-    const replaces = diffs.filter((name) => name === "triggersReplace");
+    if (olds[TAINTED_KEY]) diffs.push("id");
+    const replaces = diffs.filter((name) => name !== "input");
     return { changes: diffs.length > 0 ? DIFF_SOME : DIFF_NONE, diffs, replaces, deleteBeforeReplace: true };
   },
   create: ({ properties, preview }) => ({ id: preview ? "" : randomUUID(), properties: stateOf(properties) }),
   update: ({ news }) => ({ properties: stateOf(news) }),
-  read: ({ id, inputs = {} }) => ({ id, inputs, properties: stateOf(inputs) }),
+  read: ({ id, inputs = {}, properties }) => ({
+    id,
+    inputs,
+    properties: { ...stateOf(inputs), ...present({ [TAINTED_KEY]: properties?.[TAINTED_KEY] === true }) },
+  }),
   delete: () => ({}),
 };

@@ -25,14 +25,15 @@ import {
 
 const BY_TOKEN = new Map([...FUNCTIONS.values()].map((called) => [tokenOf(called.name), called]));
 
-/** What is computed from a secret is one, and what is computed from an unknown is unknown. */
+/** Calls a function. The result is secret if an argument is, and unknown if an argument is. */
 export function callFunction(token: string, wire: JsonObject | undefined, { cwd, env }: ComponentContext): JsonObject {
   const given = fromWireProperties(wire);
   if (containsUnknowns(given)) return toWireProperties({ result: new Unknown() });
   const args = revealSecrets(given) as JsonObject;
   const context = contextIn(cwd, env.HOME);
   const result = token === EVALUATE_TOKEN ? evaluate(args, context) : call(token, args, context);
-  return toWireProperties({ result: containsSecrets(given) ? asSecret(result) : result });
+  const isSecret = containsSecrets(given) || token === tokenOf("sensitive");
+  return toWireProperties({ result: isSecret ? asSecret(result) : result });
 }
 
 function call(token: string, args: JsonObject, context: Context): Json {
@@ -49,7 +50,7 @@ function call(token: string, args: JsonObject, context: Context): Json {
 
 function parse(text: Json | undefined): Expression {
   const { expression, diagnostics } = parseExpression(new SourceFile("", typeof text === "string" ? text : "null"));
-  if (diagnostics[0]) throw new Error(`this is no expression of Terraform: ${diagnostics[0].message}`);
+  if (diagnostics[0]) throw new Error(`this is not a Terraform expression: ${diagnostics[0].message}`);
   return expression;
 }
 

@@ -28,7 +28,7 @@ function functionSchema(
   return { description, ...taken, outputs: result };
 }
 
-/** In the format of Pulumi's package schemas. */
+/** Returns the package's schema, in Pulumi's format. */
 export function packageSchema(): object {
   const functions = [...FUNCTIONS.values()].map(({ name, parameters, result }): [string, object] => {
     // Terraform converts every argument, so each takes any value.

@@ -3,7 +3,7 @@ import { BigFloat, type Value } from "@purlin/hcl";
 import { ANY, holdsAny, type Type, unify } from "./types.js";
 import { fail, listOf, mapOf, setOf, typeOf } from "./values.js";
 
-/** Null stays null, and an optional attribute that is missing or null gets its default. */
+/** Converts a value to a type. Null stays null, and an optional attribute that is missing or null gets its default. */
 export function convert(value: Value, type: Type): Value {
   if (value === null) return null;
   switch (type.kind) {
@@ -21,12 +21,12 @@ export function convert(value: Value, type: Type): Value {
     case "list":
     case "set": {
       if (!Array.isArray(value)) return fail(`a ${type.kind} is needed`);
-      const { items, element } = alike(value, type.element, typeOf(value));
+      const { items, element } = convertElements(value, type.element, typeOf(value));
       return (type.kind === "list" ? listOf : setOf)(items, element);
     }
     case "map": {
       if (!(value instanceof Map)) return fail("a map is needed");
-      const { items, element } = alike([...value.values()], type.element, typeOf(value));
+      const { items, element } = convertElements([...value.values()], type.element, typeOf(value));
       return mapOf(
         [...value.keys()].map((key, at) => [key, items[at] ?? null]),
         element,
@@ -47,8 +47,8 @@ export function convert(value: Value, type: Type): Value {
   }
 }
 
-/** The elements of a collection have one type, also where the constraint leaves it open. */
-function alike(values: readonly Value[], wanted: Type, whole: Type): { items: Value[]; element: Type } {
+/** Converts a collection's elements. They all get one type, even where the constraint says `any`. */
+function convertElements(values: readonly Value[], wanted: Type, whole: Type): { items: Value[]; element: Type } {
   const items = values.map((item) => convert(item, wanted));
   if (!holdsAny(wanted)) return { items, element: wanted };
   if (items.length === 0)

@@ -15,23 +15,23 @@ import { FUNCTIONS } from "./functions/index.js";
 import { BOOL } from "./types.js";
 import { areEqual, entriesOf, fail, listOf, typeOf, ValueError } from "./values.js";
 
-const DEEPEST_TEMPLATE = 32;
+const MAX_TEMPLATE_DEPTH = 32;
 const STARTED = new Date();
 
-/** Relative paths start at `directory`. */
+/** Returns a context in which relative paths start at `directory`. */
 export function contextIn(directory: string, home = homedir(), depth = 0): Context {
   return {
     directory,
     home,
     started: STARTED,
     render(template, variables) {
-      if (depth === DEEPEST_TEMPLATE) fail(`templates are nested more than ${DEEPEST_TEMPLATE} levels deep`);
+      if (depth === MAX_TEMPLATE_DEPTH) fail(`templates are nested more than ${MAX_TEMPLATE_DEPTH} levels deep`);
       return evaluateExpression(template, variables, contextIn(directory, home, depth + 1));
     },
   };
 }
 
-/** Throws an `EvaluationError`. */
+/** Evaluates an expression with Terraform's functions and conversions. Throws an `EvaluationError`. */
 export function evaluateExpression(
   expression: Expression,
   variables: ReadonlyMap<string, Value>,
@@ -76,7 +76,7 @@ function call(node: ExpressionOf<"call">, scope: Scope, context: Context): Value
   return Array.isArray(rest) ? invoke(called, [...args, ...rest], context) : fail('a list is needed before "..."');
 }
 
-/** The result that is not chosen has a say in the type, unless it fails. */
+/** Evaluates a conditional. The other branch also affects the result's type, unless evaluating it fails. */
 function choose({ condition, whenTrue, whenFalse }: ExpressionOf<"conditional">, scope: Scope): Value {
   const isTrue = convert(evaluate(condition, scope), BOOL) ?? fail("the condition is null");
   const chosen = evaluate(isTrue ? whenTrue : whenFalse, scope);
@@ -84,7 +84,7 @@ function choose({ condition, whenTrue, whenFalse }: ExpressionOf<"conditional">,
   return other === null ? chosen : convert(chosen, commonType([chosen, other]));
 }
 
-/** That of a list or a set is a list. */
+/** Evaluates a splat. The result is a list if the source is a list or a set, and otherwise a tuple. */
 function splat(node: ExpressionOf<"splat">, scope: Scope): Value {
   const source = evaluate(node.source, scope);
   const known: Scope = {

@@ -5,4 +5,4 @@ export { FUNCTIONS } from "./functions/index.js";
 export { restoreTypes } from "./restore.js";
 export { ANY, parseType, type Type, typeOfConstraint } from "./types.js";
 export { fromJson, sortedEntries, survivesRounding, toJson, typeOf, ValueError } from "./values.js";
-export { DATA_TOKEN, EVALUATE_TOKEN, PACKAGE, tokenOf } from "./tokens.js";
+export { DATA_TOKEN, EVALUATE_TOKEN, PACKAGE, TAINTED_KEY, tokenOf } from "./tokens.js";

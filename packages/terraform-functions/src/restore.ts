@@ -1,4 +1,4 @@
-// JSON has no sets, lists or maps, so what a value was travels beside it.
+// JSON does not distinguish sets, lists and tuples, or maps and objects, so a layout that does is sent beside it.
 import type { Expression, Value } from "@purlin/hcl";
 import { ANY, unify } from "./types.js";
 import { listOf, mapOf, setOf, typeOf } from "./values.js";

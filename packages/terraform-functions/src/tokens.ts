@@ -7,3 +7,5 @@ export function tokenOf(name: string): string {
 
 export const EVALUATE_TOKEN: string = tokenOf("evaluate");
 export const DATA_TOKEN: string = tokenOf("Data");
+/** The output of a `Data` that was imported while Terraform had it marked as tainted. */
+export const TAINTED_KEY = "__tainted";

@@ -8,7 +8,7 @@ export type Type =
   | {
       readonly kind: "object";
       readonly attributes: ReadonlyMap<string, Type>;
-      /** Of the attributes that may be left out. It is null for one that has none. */
+      /** The defaults of the optional attributes. Null for one that has no default. */
       readonly defaults?: ReadonlyMap<string, Value>;
     };
 
@@ -30,7 +30,11 @@ export function typeOfConstraint(node: Expression): Type {
   if (name === "tuple" && only?.kind === "tuple")
     return { kind: name, items: only.items.map(({ value }) => typeOfConstraint(value)) };
   if (name !== "object" || only?.kind !== "object")
-    throw new EvaluationError(node, "this is no type", "Write it like string, list(number) or object({ a = bool }).");
+    throw new EvaluationError(
+      node,
+      "this is not a type",
+      "Write it like string, list(number) or object({ a = bool }).",
+    );
   const attributes = new Map<string, Type>();
   const defaults = new Map<string, Value>();
   for (const { key, value } of only.items) {
@@ -55,7 +59,7 @@ export function holdsAny(type: Type): boolean {
   return type.kind === "any" || partsOf(type).some(holdsAny);
 }
 
-/** `any` is the type of a null, and so is the same as every other. */
+/** Compares two types. `any` is the type of a null, and so equals every type. */
 export function areSameType(a: Type, b: Type): boolean {
   if (a === b || a.kind === "any" || b.kind === "any") return true;
   if (a.kind !== b.kind || partsOf(a).length !== partsOf(b).length) return false;

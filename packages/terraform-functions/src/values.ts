@@ -1,9 +1,10 @@
-// HCL's values with Terraform's types. An array is a tuple and a Map is an object, unless it was made here.
+// HCL's values with Terraform's types. An array is a tuple and a Map an object, unless `listOf`, `setOf` or `mapOf`
+// made it.
 import { BigFloat, type Value } from "@purlin/hcl";
 import type { Json } from "@purlin/model";
 import { ANY, areSameType, BOOL, NUMBER, STRING, type Type } from "./types.js";
 
-/** Its message never has a value in it, since that may be a secret. */
+/** An error whose message never includes a value, since that may be a secret. */
 export class ValueError extends Error {}
 
 export function fail(message: string): never {
@@ -25,7 +26,7 @@ export function mapOf(entries: Iterable<readonly [string, Value]>, element: Type
   return typed(new Map(entries), { kind: "map", element });
 }
 
-/** In the order in which Terraform goes through a set. */
+/** Makes a set: an array without duplicates, in the order in which Terraform iterates over it. */
 export function setOf(items: readonly Value[], element: Type): Value[] {
   const unique = [...new Map(items.map((item) => [fingerprint(item), item]))];
   unique.sort(([aPrint, a], [bPrint, b]) => {
@@ -39,7 +40,7 @@ export function setOf(items: readonly Value[], element: Type): Value[] {
   );
 }
 
-/** The same for equal values of one type. Sets of collections are ordered by it. */
+/** Returns a string that is the same for equal values of one type. Sets of collections are ordered by it. */
 export function fingerprint(value: Value): string {
   if (value === null) return "~";
   if (typeof value === "boolean") return value ? "T" : "F";
@@ -66,13 +67,13 @@ export function typeOf(value: Value): Type {
   return type;
 }
 
-/** Undefined for what is no list, set or map. */
+/** Returns the element type of a list, a set or a map, and otherwise undefined. */
 export function elementTypeOf(value: Value): Type | undefined {
   const type = typeOf(value);
   return "element" in type ? type.element : undefined;
 }
 
-/** By their bytes in UTF-8. */
+/** Compares strings by their UTF-8 bytes. */
 export function compareText(a: string, b: string): number {
   return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
@@ -81,20 +82,20 @@ export function sortedEntries(map: ReadonlyMap<string, Value>): [string, Value][
   return [...map].sort(([a], [b]) => compareText(a, b));
 }
 
-/** The key of an element of a set is that element. */
+/** Returns the keys and values that a loop sees. The key of a set's element is the element itself. */
 export function entriesOf(collection: Value[] | Map<string, Value>): [Value, Value][] {
   if (collection instanceof Map) return sortedEntries(collection);
   const isSet = typeOf(collection).kind === "set";
   return collection.map((item, at) => [isSet ? item : BigFloat.of(at), item]);
 }
 
-/** Nothing is converted, so a list never equals a tuple. */
+/** Compares two values without conversion, so a list never equals a tuple. */
 export function areEqual(a: Value, b: Value): boolean {
   return fingerprint(a) === fingerprint(b) && areSameType(typeOf(a), typeOf(b));
 }
 
 export function numberOf(value: number): BigFloat {
-  return BigFloat.parse(String(value)) ?? fail("the result is no finite number");
+  return BigFloat.parse(String(value)) ?? fail("the result is not a finite number");
 }
 
 export function fromJson(json: Json | undefined): Value {
@@ -105,7 +106,10 @@ export function fromJson(json: Json | undefined): Value {
   return new Map(Object.entries(json).map(([key, item]) => [key.normalize(), fromJson(item)]));
 }
 
-/** A fraction may be rounded to 64 bits. A whole number is often a name or a digest, and may not. */
+/**
+ * Whether a number may become a double. A fraction may be rounded, but not an integer, which is often an ID or a
+ * digest.
+ */
 export function survivesRounding(number: BigFloat): boolean {
   return !number.isInteger || BigFloat.parse(String(number.toNumber()))?.compare(number) === 0;
 }
@@ -119,7 +123,7 @@ export function toJson(value: Value): Json {
   return Array.isArray(value) ? value.map(toJson) : value;
 }
 
-/** As `jsonencode` writes it. */
+/** Serializes a value as `jsonencode` does. */
 export function encodeJson(value: Value): string {
   if (value instanceof BigFloat) return value.toString();
   if (Array.isArray(value)) return `[${value.map(encodeJson).join(",")}]`;

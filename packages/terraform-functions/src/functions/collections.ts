@@ -5,8 +5,8 @@ import { areEqual, elementTypeOf, fail, fingerprint, listOf, mapOf, sortedEntrie
 import { define, type Definition, mappingOf, sequenceOf, withoutNulls } from "./define.js";
 import { graphemesOf } from "./strings.js";
 
-/** A list if `model` is a collection, and otherwise a tuple. */
-function like(model: Value, items: Value[], element = elementTypeOf(model)): Value[] {
+/** Returns the items as a list if `model` is a list, a set or a map, and otherwise as a tuple. */
+function sameKindAs(model: Value, items: Value[], element = elementTypeOf(model)): Value[] {
   return element && elementTypeOf(model) ? listOf(items, element) : items;
 }
 
@@ -53,10 +53,10 @@ function merge(...given: Value[]): Value {
 function matchKeys(values: Value[], keys: Value[], wanted: Value[]): Value {
   if (values.length !== keys.length) fail("there have to be as many values as keys");
   const type = commonType([...keys, ...wanted]);
-  const prints = new Set(wanted.map((key) => fingerprint(convert(key, type))));
-  return like(
+  const fingerprints = new Set(wanted.map((key) => fingerprint(convert(key, type))));
+  return sameKindAs(
     values,
-    values.filter((_, at) => prints.has(fingerprint(convert(keys[at] ?? null, type)))),
+    values.filter((_, at) => fingerprints.has(fingerprint(convert(keys[at] ?? null, type)))),
   );
 }
 
@@ -86,7 +86,7 @@ export const COLLECTIONS: readonly Definition[] = [
   define("chunklist(list: list(any), size: int): list(list(any))", (list: Value[], size: number) => {
     if (size < 0) fail("the size is negative");
     const step = size || list.length;
-    const chunk = (_: unknown, at: number): Value => like(list, list.slice(at * step, (at + 1) * step));
+    const chunk = (_: unknown, at: number): Value => sameKindAs(list, list.slice(at * step, (at + 1) * step));
     return listOf(Array.from({ length: list.length && Math.ceil(list.length / step) }, chunk), typeOf(list));
   }),
   define("coalesce(...values: any?): any", coalesce),
@@ -99,7 +99,7 @@ export const COLLECTIONS: readonly Definition[] = [
     sequenceOf(list).some((item) => areEqual(item, value)),
   ),
   define("distinct(list: list(any)): list(any)", (list: Value[]) =>
-    like(list, [...new Map(list.map((item) => [fingerprint(item), item])).values()]),
+    sameKindAs(list, [...new Map(list.map((item) => [fingerprint(item), item])).values()]),
   ),
   define("element(list: any, index: int): any", (list: Value, index: number) => {
     const items = indexed(list);
@@ -111,7 +111,7 @@ export const COLLECTIONS: readonly Definition[] = [
     return at < 0 ? fail("the list has no such item") : BigFloat.of(at);
   }),
   define("keys(map: any): list(string)", (map: Value) =>
-    like(
+    sameKindAs(
       map,
       sortedEntries(mappingOf(map)).map(([key]) => key),
       STRING,
@@ -127,15 +127,15 @@ export const COLLECTIONS: readonly Definition[] = [
   define("one(list: any): any", (list: Value) =>
     sequenceOf(list).length > 1 ? fail("the list has more than one item") : (sequenceOf(list)[0] ?? null),
   ),
-  define("reverse(list: any): any", (list: Value) => like(list, sequenceOf(list).toReversed())),
+  define("reverse(list: any): any", (list: Value) => sameKindAs(list, sequenceOf(list).toReversed())),
   define("slice(list: any, start: int, end: int): any", (list: Value, start: number, end: number) =>
     start < 0 || end < start || end > indexed(list).length
       ? fail("the indexes do not lie in the list")
-      : like(list, indexed(list).slice(start, end)),
+      : sameKindAs(list, indexed(list).slice(start, end)),
   ),
   define("transpose(map: map(list(string))): map(list(string))", transpose),
   define("values(map: any): any", (map: Value) =>
-    like(
+    sameKindAs(
       map,
       sortedEntries(mappingOf(map)).map(([, item]) => item),
     ),

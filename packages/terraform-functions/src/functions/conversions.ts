@@ -8,7 +8,7 @@ const TARGETS = {
   tolist: "list(any)",
   toset: "set(any)",
   tomap: "map(any)",
-  // Secrets are the caller's to keep track of.
+  // Values carry no marks here, so these return their argument. The caller tracks secrets.
   sensitive: "any",
   nonsensitive: "any",
   ephemeralasnull: "any",

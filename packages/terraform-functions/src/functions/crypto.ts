@@ -34,7 +34,7 @@ function privateKeyOf(pem: string): KeyObject {
   }
 }
 
-/** Node has given up the padding of PKCS #1 v1.5, so it is taken off here. */
+/** Implements `rsadecrypt`. Node no longer decrypts with PKCS #1 v1.5 padding, so the padding is removed here. */
 function decrypt(ciphertext: string, pem: string): string {
   const key = privateKeyOf(pem);
   const bytes = fromBase64(ciphertext);

@@ -3,7 +3,7 @@ import { convert } from "../convert.js";
 import { NUMBER, parseType, type Type } from "../types.js";
 import { fail, ValueError } from "../values.js";
 
-/** What a function may know besides its arguments. It is `this` for each. */
+/** What a function may use besides its arguments. Each implementation gets it as `this`. */
 export interface Context {
   readonly directory: string;
   readonly home: string;
@@ -17,7 +17,7 @@ export interface Parameter {
   /** A whole number, which the implementation gets as a `number`. */
   readonly isInteger: boolean;
   readonly isNullable: boolean;
-  /** It stands for all further arguments. */
+  /** The parameter takes all remaining arguments. */
   readonly isRest: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface Definition {
   readonly name: string;
   readonly parameters: readonly Parameter[];
   readonly result: Type;
-  /** Its result depends on its arguments alone. */
+  /** The result depends on the arguments alone. */
   readonly isPure: boolean;
   readonly implementation: (this: Context, ...args: never[]) => Value;
 }
@@ -47,7 +47,7 @@ export function impure(definition: Definition): Definition {
   return { ...definition, isPure: false };
 }
 
-/** Throws a `ValueError`. */
+/** Converts the arguments and calls a function. Throws a `ValueError`. */
 export function invoke(
   { name, parameters, implementation }: Definition,
   args: readonly Value[],
@@ -59,13 +59,13 @@ export function invoke(
     fail(`${name} takes ${rest ? "at least " : ""}${least} argument${least === 1 ? "" : "s"}`);
   const converted = args.map((value, at) => {
     const parameter = (parameters[at] ?? rest) as Parameter;
-    return explained(`the argument "${parameter.name}" of ${name}`, () => argumentOf(value, parameter));
+    return withErrorPrefix(`the argument "${parameter.name}" of ${name}`, () => argumentOf(value, parameter));
   });
-  const result = explained(name, () => implementation.apply(context, converted as never[]));
+  const result = withErrorPrefix(name, () => implementation.apply(context, converted as never[]));
   return typeof result === "string" ? result.normalize() : result;
 }
 
-function explained<T>(subject: string, work: () => T): T {
+function withErrorPrefix<T>(subject: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
@@ -97,7 +97,7 @@ export function withoutNulls<T>(items: readonly (T | null)[]): T[] {
   return items.map((item) => item ?? fail("an element is null"));
 }
 
-/** Keeps a leading byte order mark, as Terraform does. */
+/** Decodes UTF-8. A leading byte order mark is kept, as in Terraform. */
 export function textOf(bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);

@@ -6,7 +6,7 @@ import { encodeJson, fail, listOf } from "../values.js";
 import { define, type Definition, textOf } from "./define.js";
 import { iconv } from "./libraries.js";
 
-const LARGEST_UNZIPPED = 256 * 2 ** 20;
+const MAX_UNZIPPED_BYTES = 256 * 2 ** 20;
 const CSV_FIELD = /(?:"([^"]*(?:""[^"]*)*)"|([^",\n]*))(,|\n|$)/y;
 
 export function fromBase64(text: string): Buffer {
@@ -17,7 +17,7 @@ export function fromBase64(text: string): Buffer {
 
 function unzipped(bytes: Buffer): Buffer {
   try {
-    return gunzipSync(bytes, { maxOutputLength: LARGEST_UNZIPPED });
+    return gunzipSync(bytes, { maxOutputLength: MAX_UNZIPPED_BYTES });
   } catch {
     return fail("this is not gzip, or holds more than 256 MB");
   }
@@ -39,7 +39,7 @@ function decodeCsv(source: string): Value {
   let row: string[] = [];
   for (let at = 0; at < text.length || row.length > 0; at = CSV_FIELD.lastIndex) {
     CSV_FIELD.lastIndex = at;
-    const [whole, quoted, bare = "", ending] = CSV_FIELD.exec(text) ?? fail("a quote stands in the wrong place");
+    const [whole, quoted, bare = "", ending] = CSV_FIELD.exec(text) ?? fail("a quote is in the wrong place");
     if (whole === "\n" && row.length === 0) continue;
     row.push(quoted?.replaceAll('""', '"') ?? bare);
     if (ending === ",") continue;
@@ -55,7 +55,7 @@ function decodeCsv(source: string): Value {
   );
 }
 
-/** Without a byte order in its name, UTF-16 is big-endian and has a mark. */
+/** Resolves an encoding's name. Plain `UTF-16` means big-endian with a byte order mark. */
 function encodingOf(name: string): { encoding: string; addBOM: boolean } {
   if (!iconv().encodingExists(name)) fail("there is no such encoding");
   const addBOM = /^utf-16$/i.test(name);

@@ -8,7 +8,7 @@ import { fail, setOf } from "../values.js";
 import { type Context, define, type Definition, impure, mappingOf, textOf } from "./define.js";
 
 const GLOB = /\*\*\/|\/\*\*$|\*+|\?|\[[!^]?[^\]]+\]|\\.|[^]/g;
-const DEEPEST_FOLDER = 64;
+const MAX_FOLDER_DEPTH = 64;
 
 function clean(path: string): string {
   return posix.normalize(path).replace(/(?<=.)\/$/, "");
@@ -65,7 +65,7 @@ function fileSet(this: Context, path: string, given: string): Value {
   }
   // Only the folders that the pattern can match are read.
   const fixed = /^[^*?[{\\]*\//.exec(glob)?.[0] ?? "";
-  const depth = glob.includes("**") ? DEEPEST_FOLDER : glob.slice(fixed.length).split("/").length;
+  const depth = glob.includes("**") ? MAX_FOLDER_DEPTH : glob.slice(fixed.length).split("/").length;
   onDisk(this, path, (root) => visit(resolve(root, `./${fixed}`), fixed, depth));
   return setOf(found, STRING);
 }
@@ -101,7 +101,7 @@ export const FILES: readonly Definition[] = [
     }),
     define("fileexists(path: string): bool", function (this: Context, path: string) {
       const facts = onDisk(this, path, (whole) => statSync(whole, { throwIfNoEntry: false }));
-      return facts !== undefined && (facts.isFile() || fail("the path is no regular file"));
+      return facts !== undefined && (facts.isFile() || fail("the path is not a regular file"));
     }),
     define("fileset(path: string, pattern: string): set(string)", fileSet),
     define("templatefile(path: string, variables: any): any", function (this: Context, path: string, variables: Value) {

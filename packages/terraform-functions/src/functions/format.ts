@@ -7,7 +7,7 @@ import { define, type Definition, integerOf } from "./define.js";
 import { graphemesOf } from "./strings.js";
 
 const VERB = /%([-+ 0#]*)(\d*)(?:\.(\d*))?(?:\[(\d+)\])?(.?)/gs;
-const WIDEST = 1_000_000;
+const MAX_WIDTH = 1_000_000;
 const BASES: Readonly<Record<string, number>> = { b: 2, o: 8, d: 10, x: 16, X: 16 };
 const PREFIXES: Readonly<Record<string, string>> = { b: "0b", o: "0", x: "0x", X: "0X" };
 
@@ -29,7 +29,7 @@ function format(template: string, ...args: Value[]): string {
       const value = args[next++];
       used = Math.max(used, next);
       if (value === undefined) return fail("there are too few arguments");
-      if (Number(width) > WIDEST || Number(precision) > WIDEST) fail("a width or a precision is too large");
+      if (Number(width) > MAX_WIDTH || Number(precision) > MAX_WIDTH) fail("a width or a precision is too large");
       const verb = { letter, flags, width: Number(width), precision: precision === undefined ? undefined : +precision };
       return formatOne(value, verb);
     },
@@ -89,7 +89,7 @@ function real(size: BigFloat, { letter, precision }: Verb): string {
   return places === 0 ? digits : `${digits.slice(0, -places)}.${digits.slice(-places)}`;
 }
 
-/** Times a power of ten, and rounded to the nearest whole number, or to the even one. */
+/** Multiplies by `10 ** places` and rounds to an integer. A tie goes to the even one. */
 function scaled({ numerator, denominator }: BigFloat, places: number): bigint {
   const power = 10n ** BigInt(Math.abs(places));
   const top = places > 0 ? numerator * power : numerator;
@@ -101,11 +101,11 @@ function scaled({ numerator, denominator }: BigFloat, places: number): bigint {
 
 interface Digits {
   readonly digits: string;
-  /** Of the first digit. */
+  /** The power of ten of the first digit. */
   readonly exponent: number;
 }
 
-/** Without `count`, as few as tell the number from all others. */
+/** Returns `count` significant digits or, without `count`, the fewest that identify the number. */
 function significant(size: BigFloat, count: number | undefined): Digits {
   const [whole = "", fraction = ""] = size.toString().split(".");
   const first = (whole + fraction).search(/[1-9]/);

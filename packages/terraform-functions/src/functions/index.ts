@@ -29,5 +29,7 @@ const ALL = [
   YAML,
 ].flat();
 
-/** All but `try` and `can`, which take expressions, and `issensitive`, since no value here is marked. */
+/**
+ * Every function except `try` and `can`, which take expressions, and `issensitive`, since values carry no marks here.
+ */
 export const FUNCTIONS: ReadonlyMap<string, Definition> = new Map(ALL.map((each) => [each.name, each]));

@@ -1,4 +1,4 @@
-// Few programs need these, and a function cannot wait for an import.
+// Libraries that are loaded on first use. Functions are synchronous, so this uses `require`.
 import { createRequire } from "node:module";
 
 const require = createRequire(import.meta.url);

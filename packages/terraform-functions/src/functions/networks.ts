@@ -6,7 +6,7 @@ import { fail, listOf } from "../values.js";
 import { define, type Definition, integerOf } from "./define.js";
 
 interface Network {
-  /** Its first address. */
+  /** The network's first address. */
   readonly base: bigint;
   readonly length: number;
   readonly bits: 32 | 128;
@@ -16,12 +16,12 @@ function joined(parts: readonly number[], width: bigint): bigint {
   return parts.reduce((sum, part) => (sum << width) | BigInt(part), 0n);
 }
 
-/** A network of one. */
+/** Returns the address as a /32 or /128 network. */
 function parseAddress(text: string): Network {
-  // Leading zeros are allowed, and mean nothing.
+  // Leading zeros are allowed, and do not mean octal.
   const bytes = /^\d+(\.\d+){3}$/.test(text) ? text.split(".").map(Number) : undefined;
   if (bytes?.every((byte) => byte < 256)) return { base: joined(bytes, 8n), length: 32, bits: 32 };
-  if (!isIPv6(text) || text.includes("%")) fail("this is no IP address");
+  if (!isIPv6(text) || text.includes("%")) fail("this is not an IP address");
   const hex = new URL(`http://[${text}]`).hostname.slice(1, -1);
   const [head = [], tail = []] = hex.split("::").map((half) => half.split(":").filter(Boolean));
   const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail];

@@ -4,7 +4,7 @@ import { NUMBER } from "../types.js";
 import { fail, listOf, numberOf } from "../values.js";
 import { define, type Definition, sequenceOf, withoutNulls } from "./define.js";
 
-const LONGEST_RANGE = 1024;
+const MAX_RANGE_LENGTH = 1024;
 const DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 const ZERO = BigFloat.of(0);
 
@@ -21,7 +21,8 @@ function parseInteger(text: Value, base: number): BigFloat {
   if (typeof text !== "string") return fail("a string is needed");
   if (base < 2 || base > DIGITS.length) fail(`the base has to be between 2 and ${DIGITS.length}`);
   const digits = [...(base <= 36 ? text.toLowerCase() : text).replace(/^[+-]/, "")].map((it) => DIGITS.indexOf(it));
-  if (digits.length === 0 || digits.some((digit) => digit < 0 || digit >= base)) fail("this is no number of that base");
+  if (digits.length === 0 || digits.some((digit) => digit < 0 || digit >= base))
+    fail("this is not a number in that base");
   const size = digits.reduce((sum, digit) => sum * BigInt(base) + BigInt(digit), 0n);
   return BigFloat.of(text.startsWith("-") ? -size : size);
 }
@@ -34,7 +35,7 @@ function range(...given: BigFloat[]): Value {
   if (direction === 0 || limit.compare(start) === -direction) fail("the step does not lead to the limit");
   const numbers: BigFloat[] = [];
   for (let next = start; limit.compare(next) === direction; next = next.plus(step))
-    if (numbers.push(next) > LONGEST_RANGE) fail(`a range has at most ${LONGEST_RANGE} numbers`);
+    if (numbers.push(next) > MAX_RANGE_LENGTH) fail(`a range has at most ${MAX_RANGE_LENGTH} numbers`);
   return listOf(numbers, NUMBER);
 }
 

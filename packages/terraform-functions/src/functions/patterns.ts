@@ -1,4 +1,4 @@
-// Regular expressions, which are RE2's.
+// Regular expressions, in RE2's syntax.
 import type { Value } from "@purlin/hcl";
 import type { RE2JS } from "re2js";
 import { commonType } from "../convert.js";
@@ -26,7 +26,7 @@ function* matchesOf(pattern: RE2JS, text: string): Generator<Match, undefined> {
   let lastEnd = -1;
   while (matcher.find()) {
     const end = matcher.end();
-    // An empty match right after another does not count.
+    // As in Go, an empty match right after another match is skipped.
     if (end === lastEnd) continue;
     lastEnd = end;
     const groups = Array.from({ length: pattern.groupCount() + 1 }, (_, at) => matcher.group(at));
@@ -34,7 +34,7 @@ function* matchesOf(pattern: RE2JS, text: string): Generator<Match, undefined> {
   }
 }
 
-/** The text, a list of the groups, or an object of the groups that have names. */
+/** Returns the matched text, a list of the groups, or an object of the named groups. */
 function resultOf(pattern: RE2JS, { groups }: Match): Value {
   const named = Object.entries(pattern.namedGroups());
   if (named.length === 0) return groups.length === 1 ? (groups[0] ?? "") : groups.slice(1);

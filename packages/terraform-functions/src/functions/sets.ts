@@ -4,16 +4,18 @@ import { ANY, type Type } from "../types.js";
 import { elementTypeOf, fail, fingerprint, listOf, setOf, typeOf } from "../values.js";
 import { define, type Definition } from "./define.js";
 
-const LARGEST_PRODUCT = 1_000_000;
+const MAX_PRODUCT_SIZE = 1_000_000;
 
-/** The sets get one type. An element of any of them stays if `keeps` says so, given which of them have it. */
+/**
+ * Makes a set operation. The sets are converted to one type, and `keeps` decides on an element by which sets have it.
+ */
 function combined(keeps: (has: readonly boolean[]) => boolean): (...sets: Value[][]) => Value {
   return (...given) => {
     const element = commonType(given.flat());
     const sets = given.map((set) => set.map((item) => convert(item, element)));
-    const prints = sets.map((set) => new Set(set.map(fingerprint)));
+    const fingerprints = sets.map((set) => new Set(set.map(fingerprint)));
     return setOf(
-      sets.flat().filter((item) => keeps(prints.map((set) => set.has(fingerprint(item))))),
+      sets.flat().filter((item) => keeps(fingerprints.map((set) => set.has(fingerprint(item))))),
       element,
     );
   };
@@ -22,8 +24,8 @@ function combined(keeps: (has: readonly boolean[]) => boolean): (...sets: Value[
 function product(...given: Value[]): Value {
   if (given.length < 2) fail("two sets or lists are needed");
   const lists = given.map((value) => convert(value, { kind: "list", element: ANY }) as Value[]);
-  if (lists.reduce((size, list) => size * list.length, 1) > LARGEST_PRODUCT)
-    fail(`a product has at most ${LARGEST_PRODUCT} elements`);
+  if (lists.reduce((size, list) => size * list.length, 1) > MAX_PRODUCT_SIZE)
+    fail(`a product has at most ${MAX_PRODUCT_SIZE} elements`);
   const rows = lists.reduce<Value[][]>((heads, list) => heads.flatMap((head) => list.map((it) => [...head, it])), [[]]);
   const element: Type = { kind: "tuple", items: lists.map((list) => elementTypeOf(list) ?? ANY) };
   return (given.some((value) => typeOf(value).kind === "set") ? setOf : listOf)(rows, element);

@@ -4,13 +4,13 @@ import { define, type Definition, withoutNulls } from "./define.js";
 
 type Texts = (string | null)[];
 
-/** Its characters as a reader sees them. */
+/** Splits text into grapheme clusters, which is what Terraform counts as characters. */
 export function graphemesOf(text: string): string[] {
   if (/^[ -~\n\t]*$/.test(text)) return [...text];
   return Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
 }
 
-/** One character never becomes two, and none depends on its neighbours. */
+/** Changes case one code point at a time, as Go does: none expands to two, and none depends on its neighbours. */
 function recased(text: string, how: "toUpperCase" | "toLowerCase"): string {
   const change = (character: string): string => {
     const [first = character, second] = character[how]();
@@ -49,7 +49,7 @@ export const STRINGS: readonly Definition[] = [
     const rest = graphemesOf(text).slice(offset);
     return (length < 0 || (length === 0 && offset < 0) ? rest : rest.slice(0, length)).join("");
   }),
-  // A word begins after space, and after any sign of ASCII but the underscore.
+  // A word begins after white space, or after any ASCII punctuation except the underscore.
   define("title(text: string): string", (text: string) =>
     text.replace(/(?<=^|\p{White_Space}|[^\w\P{ASCII}])./gsu, (first) => recased(first, "toUpperCase")),
   ),

@@ -14,7 +14,7 @@ const UNITS: Readonly<Record<string, bigint>> = {
 };
 
 interface Time {
-  /** What a clock in its zone shows, as if that were UTC, without the fraction. */
+  /** The local date and time, stored as if it were UTC, without the fraction of a second. */
   readonly clock: Date;
   readonly nanoseconds: bigint;
   /** `Z`, or like `+01:00`. */
@@ -67,7 +67,7 @@ function formatDate(format: string, text: string): string {
   const half = clock.getUTCHours() < 12 ? "am" : "pm";
   const offset = zone === "Z" ? "+00:00" : zone;
   const compact = offset.replace(":", "");
-  // By letter, and then by how often it is repeated.
+  // The text of each field, by its letter and then by how often the letter is repeated.
   const fields: Readonly<Record<string, readonly (string | undefined)[]>> = {
     Y: [undefined, year.slice(2), undefined, year],
     M: [...numbered(clock.getUTCMonth() + 1), ...named({ month: "long" })],

@@ -8,7 +8,7 @@ import { define, type Definition } from "./define.js";
 import { yaml } from "./libraries.js";
 
 const WIDTH = 80;
-const LONGEST_SIMPLE_KEY = 128;
+const MAX_SIMPLE_KEY_BYTES = 128;
 const UNPRINTABLE = /[^\n -~\u00A0-\uD7FF\uE000-\uFEFE\uFF00-\uFFFD]/u;
 const ESCAPES = new Map(
   Array.from('\0\x07\b\t\n\v\f\r\x1b"\\\u0085\u2028\u2029', (character, at) => [character, '0abtnvfre"\\NLP'[at]]),
@@ -23,12 +23,12 @@ function decode(text: string): Value {
   return document ? valueOf(document.contents, document, new Map()) : fail("there is no document");
 }
 
-/** `known` has the value of each anchor, or undefined while it is being read. */
+/** Converts a YAML node. `known` has the values of finished nodes, so an alias inside its own anchor is not found. */
 function valueOf(node: unknown, document: Document, known: Map<unknown, Value | undefined>): Value {
   const { isAlias, isMap, isScalar, isSeq } = yaml();
   if (isAlias(node)) {
     const value = known.get(node.resolve(document));
-    return value === undefined ? fail("an alias has no anchor, or stands inside it") : value;
+    return value === undefined ? fail("an alias has no anchor, or is inside it") : value;
   }
   const of = (part: unknown): Value => valueOf(part, document, known);
   let value: Value = isScalar(node) ? scalarOf(node) : isSeq(node) ? node.items.map(of) : null;
@@ -64,14 +64,14 @@ function scalarOf({ value, type, tag }: Scalar): Value {
   return BigFloat.parse(text) ?? text;
 }
 
-/** Appends to the line that has been begun. `indent` is that of the lines that follow. */
+/** Writes a value after `line`, the start of the current line. `indent` is the indentation of the lines that follow. */
 function write(value: Value, line: string, indent: number, isAfterKey = false): string {
   const margin = " ".repeat(indent);
   if (typeof value === "string")
     return isBlock(value) ? line + block(value, indent || 2) : quoted(value, line, indent || 2);
   if (Array.isArray(value)) {
     if (value.length === 0) return `${line}[]\n`;
-    // The dashes of a list stand right under its key.
+    // A list under a key is not indented further than the key.
     const own = isAfterKey ? indent - 2 : indent;
     const items = value.map((item, at) =>
       write(item, `${at === 0 && !isAfterKey ? line : " ".repeat(own)}- `, own + 2),
@@ -82,7 +82,7 @@ function write(value: Value, line: string, indent: number, isAfterKey = false): 
   if (value.size === 0) return `${line}{}\n`;
   const entries = sortedEntries(value).map(([key, item], at) => {
     const start = at === 0 && !isAfterKey ? line : margin;
-    if (key.includes("\n") || Buffer.byteLength(key) > LONGEST_SIMPLE_KEY)
+    if (key.includes("\n") || Buffer.byteLength(key) > MAX_SIMPLE_KEY_BYTES)
       return write(key, `${start}? `, indent + 2) + write(item, `${margin}: `, indent + 2);
     return write(item, `${start}"${escaped(key)}": `, indent + 2, true);
   });
@@ -116,7 +116,7 @@ function escaped(text: string): string {
   return Array.from(text, escape).join("");
 }
 
-/** A line is broken at the first space past its width. */
+/** Writes a double-quoted string. A line is broken at the first space past the width. */
 function quoted(text: string, start: string, indent: number): string {
   const characters = [...escaped(text)];
   let result = `${start}"`;

@@ -1,13 +1,13 @@
 // The Huffman codes of RFC 1951.
 
-/** The bits of each symbol, in the best code that has none longer than `limit`. It is 0 for one that never occurs. */
+/** Returns each symbol's length in the optimal code with no length over `limit`. An unused symbol has 0. */
 export function lengthsFor(symbols: readonly number[], limit: number): number[] {
   const counts = new Map<number, number>();
   for (const symbol of symbols) counts.set(symbol, (counts.get(symbol) ?? 0) + 1);
   const leaves = [...counts]
     .sort(([a, aCount], [b, bCount]) => aCount - bCount || a - b)
     .map(([symbol, weight]) => ({ weight, members: [symbol] }));
-  // Package-merge. Of two that weigh the same, the package comes first.
+  // The package-merge algorithm. On equal weights, a package comes before a leaf.
   let row = leaves;
   for (let level = 1; level < limit; level++) {
     const packages = row.flatMap((second, at) => {
@@ -22,7 +22,7 @@ export function lengthsFor(symbols: readonly number[], limit: number): number[] 
   return lengths;
 }
 
-/** The code of each symbol, as a text of 0 and 1 in the order in which they are written. */
+/** Returns each symbol's code, as a string of 0 and 1 in the order in which the bits are written. */
 export function codesOf(lengths: readonly number[]): string[] {
   const codes: string[] = [];
   let next = 0;
@@ -32,24 +32,24 @@ export function codesOf(lengths: readonly number[]): string[] {
   return codes;
 }
 
-/** A number is written with its lowest bit first. */
+/** Returns a number's bits, lowest first. */
 export function bitsOf(value: number, width: number): string {
   return Array.from({ length: width }, (_, at) => (value >> at) & 1).join("");
 }
 
 export interface Coded {
   readonly symbol: number;
-  /** The bits that follow its code. */
+  /** The extra bits that follow the symbol's code. */
   readonly extra: string;
 }
 
-/** Lengths and distances fall into ranges that double in size after every `2 ** step` symbols. */
+/** Encodes a length or a distance as a symbol and extra bits. The ranges double in size every `2 ** step` symbols. */
 export function ranged(offset: number, step: number): Coded {
   const width = Math.max(0, 31 - Math.clz32(offset) - step);
   return { symbol: (width << step) + (offset >> width), extra: bitsOf(offset, width) };
 }
 
-/** The lengths of a code, with each run shortened. */
+/** Run-length encodes the code lengths, for the header of a dynamic block. */
 export function runsOf(lengths: readonly number[]): Coded[] {
   const coded: Coded[] = [];
   for (let at = 0; at < lengths.length;) {

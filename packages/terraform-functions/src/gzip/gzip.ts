@@ -1,11 +1,13 @@
-// Gzip with the very bytes that Terraform gives. Those of zlib differ, and a changed `user_data` replaces a machine.
+// Gzip that matches the output of Go's `compress/flate` (by the Go Authors) at its default level, which Terraform uses.
+// zlib writes other bytes, and a changed `user_data` replaces a machine. The block size and the choice of block type
+// are Go's.
 import { crc32 } from "node:zlib";
 import { bitsOf, type Coded, codesOf, lengthsFor, ranged, runsOf } from "./codes.js";
 import { type Token, tokensOf } from "./matches.js";
 
 const HEADER = Buffer.from("1f8b08000000000000ff", "hex");
 const BLOCK_TOKENS = 16_384;
-const LARGEST_STORED = 65_535;
+const MAX_STORED_BYTES = 65_535;
 const END_OF_BLOCK: Coded = { symbol: 256, extra: "" };
 const LENGTH_ORDER = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 const FIXED = Array.from({ length: 288 }, (_, symbol) => (symbol < 144 || symbol > 279 ? 8 : symbol < 256 ? 9 : 7));
@@ -31,17 +33,17 @@ export function gzip(bytes: Buffer): Buffer {
     const block = tokens.slice(first, first + BLOCK_TOKENS);
     const content = bytes.subarray(block[0]?.at, tokens[first + BLOCK_TOKENS]?.at);
     const { bits, cost } = compress(block, bytes);
-    if (content.length <= LARGEST_STORED && (content.length + 5) * 8 < cost) store(content);
+    if (content.length <= MAX_STORED_BYTES && (content.length + 5) * 8 < cost) store(content);
     else write(bits);
   }
-  // One empty block flushes the stream, and another ends it.
+  // Terraform flushes the stream and then closes it. Go writes an empty stored block for each.
   store(Buffer.alloc(0));
   store(Buffer.alloc(0), true);
   write(bitsOf(crc32(bytes), 32) + bitsOf(bytes.length, 32));
   return Buffer.concat(parts);
 }
 
-/** With the fixed code or with one of its own, whichever costs fewer bits. */
+/** Encodes a block with the fixed Huffman code or a dynamic one, whichever takes fewer bits. */
 function compress(block: readonly Token[], bytes: Buffer): { bits: string; cost: number } {
   const items = block.map(({ at, length, distance }): { head: Coded; distance?: Coded } => {
     if (distance === 0) return { head: { symbol: bytes.readUInt8(at), extra: "" } };
@@ -75,7 +77,7 @@ function compress(block: readonly Token[], bytes: Buffer): { bits: string; cost:
     body(heads, distances),
   ].join("");
   const fixed = `010${body(FIXED, Array<number>(30).fill(5))}`;
-  // A block with no distance is charged for one all the same.
+  // Go counts one distance symbol even in a block that has none.
   const ownCost = own.length + (used.length > 0 ? 0 : 1);
   const fixedCost = fixed.length + (used.length > 0 ? 0 : 5);
   return ownCost < fixedCost ? { bits: own, cost: ownCost } : { bits: fixed, cost: fixedCost };
