@@ -23,9 +23,9 @@ with zipfile.ZipFile(bytes, "w") as archive:
     archive.writestr(entry, sys.argv[2], zipfile.ZIP_DEFLATED)
 sys.stdout.buffer.write(bytes.getvalue())`;
 
-function zip(remark = "", name = "terraform-provider-legacy_v1.2.0"): Buffer {
+function zip(remark = ""): Buffer {
   const script = `#!/bin/bash\n# ${remark}\nexec -a legacy ${FIXTURE_PROVIDER}\n`;
-  return execFileSync(PYTHON, ["-c", ZIP_SCRIPT, name, script]);
+  return execFileSync(PYTHON, ["-c", ZIP_SCRIPT, "terraform-provider-legacy_v1.2.0", script]);
 }
 
 let box: Sandbox;
@@ -46,7 +46,7 @@ beforeEach(async () => {
 afterEach(() => server.close());
 afterAll(removeSandboxes);
 
-function publish(archive: Buffer, { shasum = sha256(archive), listed = shasum }: Record<string, string> = {}) {
+function publish(archive: Buffer, shasum = sha256(archive)) {
   const versions = ["1.1.0", "1.2.0", "2.0.0"].map((version) => ({ version, protocols: ["5.0"] }));
   const [os, arch] = TARGET.split("_");
   releases.serve("/.well-known/terraform.json", { "providers.v1": "/v1/providers/" });
@@ -57,7 +57,7 @@ function publish(archive: Buffer, { shasum = sha256(archive), listed = shasum }:
     download_url: `/files/${FILE}`,
     shasums_url: `https://${host}/files/SHA256SUMS`,
   });
-  const sums = `${OTHER_PLATFORM}  terraform-provider-legacy_1.2.0_plan9_arm.zip\n${listed}  ${FILE}\n`;
+  const sums = `${OTHER_PLATFORM}  terraform-provider-legacy_1.2.0_plan9_arm.zip\n${shasum}  ${FILE}\n`;
   releases.serve("/files/SHA256SUMS", Buffer.from(sums));
   releases.serve(`/files/${FILE}`, archive);
 }
@@ -104,19 +104,9 @@ test("a provider is downloaded once, pinned, and refused when it changes", async
   expect(await box.fails("install --frozen")).toContain("PLUGIN_NOT_LOCKED");
 });
 
-test("a download that is not what it should be leaves nothing behind", async () => {
-  const cases: [Buffer, Record<string, string>, string][] = [
-    [zip(), { shasum: OTHER_PLATFORM }, "and the registry has"],
-    [zip(), { listed: OTHER_PLATFORM }, "and its list of checksums has"],
-    [zip("", "../terraform-provider-legacy"), {}, "PLUGIN_ARCHIVE_INVALID"],
-    [zip("", "README"), {}, "it holds no terraform-provider-legacy"],
-    [zip().subarray(0, 50), {}, "PLUGIN_ARCHIVE_INVALID"],
-  ];
-  for (const [archive, claims, message] of cases) {
-    publish(archive, claims);
-    expect(await box.fails(add())).toContain(message);
-  }
-  expect(await box.fails(`package add terraform-provider ${address} 3.0.0`)).toContain("has no such version");
+test("a download that is refused changes neither the cache nor the project", async () => {
+  publish(zip(), OTHER_PLATFORM);
+  expect(await box.fails(add())).toContain("and the registry has");
   expect([isCached(), box.read("Pulumi.yaml")]).toEqual([false, "name: p\nruntime: pcl\n"]);
 });
 

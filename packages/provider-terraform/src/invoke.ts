@@ -38,11 +38,11 @@ async function readDataSource(
   const request = { typeName, config: encodeValue(type, config) };
   const diagnostics = session.diagnostics(type);
   const refused = await diagnostics.errorsIn(
-    await session.client.ask((calls) => calls.validateDataResourceConfig(request)),
+    await session.client.query((calls) => calls.validateDataResourceConfig(request)),
   );
   if (refused.length > 0) return { failures: refused };
   if (containsUnknowns(args)) return {};
-  const { state } = await diagnostics.accept(await session.client.ask((calls) => calls.readDataSource(request)));
+  const { state } = await diagnostics.accept(await session.client.query((calls) => calls.readDataSource(request)));
   return { return: toWireProperties(keepSecrets(toProperties(type, decodeValue(type, state)), args)) };
 }
 
@@ -59,7 +59,7 @@ async function callFunction(
   const rest = variadic && childOf(config, variadic.name);
   if (variadic && isList(rest))
     encoded.push(...rest.map((item) => encodeValue(typeAt(variadic.type, 0) ?? variadic.type, item)));
-  const { result, error } = await session.client.ask((calls) =>
+  const { result, error } = await session.client.query((calls) =>
     calls.callFunction({ name: called.name, arguments: encoded }),
   );
   if (error) throw new PurlinError("PROVIDER_ERROR", error.text);

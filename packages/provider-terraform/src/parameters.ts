@@ -1,8 +1,9 @@
-// What turns this plugin into one package: the arguments of `package add`, or the value that SDKs and state keep.
+// The parameters that turn this plugin into one package: the arguments of `package add`, or the value in SDKs and
+// state.
 import { isJsonObject, type Json, type JsonObject, mapValues, present, PurlinError } from "@purlin/model";
 import type { ParameterizeRequest } from "@purlin/protocol/pulumi/provider";
 
-/** Pulumi has a plugin of this name too. The version's ending tells them apart, and it changes with no release. */
+/** Pulumi has a plugin of this name too. The version's suffix tells them apart, and stays the same across releases. */
 export const BASE_PROVIDER = { name: "terraform-provider", version: "1.0.0-purlin" } as const;
 export const USAGE =
   "Write `terraform-provider NAME [VERSION]`, with a name such as hashicorp/random or ./path/to/binary.";
@@ -11,14 +12,14 @@ const FORMAT_VERSION = 1;
 /** Hex SHA-256. The key `linux-amd64` is for that platform's executable, and `linux-amd64.zip` for its archive. */
 export type Checksums = Readonly<Record<string, string>>;
 
-export interface Wanted {
+export interface ProviderRequest {
   /** An address, or a path from the project's folder. */
   readonly source: string;
   /** A version or a constraint. Empty for the newest. */
   readonly version: string;
   readonly checksums: Checksums;
-  /** The user has named it just now, so a download is no surprise. */
-  readonly isAsked: boolean;
+  /** The user named it on the command line, so it is downloaded even if automatic downloads are off. */
+  readonly isExplicit: boolean;
 }
 
 export interface FoundProvider {
@@ -32,16 +33,16 @@ export interface FoundProvider {
 export interface PackageIdentity {
   readonly name: string;
   readonly version: string;
-  /** The value, in base64. */
+  /** The parameter value, in base64. */
   readonly parameter: string;
-  /** The arguments that give the same package again. */
+  /** The arguments for `package add` that give the same package again. */
   readonly parameters: readonly string[];
 }
 
-export function readParameters({ parameters }: ParameterizeRequest): Wanted {
+export function readParameters({ parameters }: ParameterizeRequest): ProviderRequest {
   if (parameters?.$case === "value") return readValue(Buffer.from(parameters.value.value).toString());
   const [source, version = "", ...rest] = parameters?.value.args ?? [];
-  if (source && rest.length === 0) return { source, version, checksums: {}, isAsked: true };
+  if (source && rest.length === 0) return { source, version, checksums: {}, isExplicit: true };
   throw new PurlinError("USAGE", "terraform-provider takes a name and at most a version", { hint: USAGE });
 }
 
@@ -51,20 +52,20 @@ export function identityOf({ name, source, version, checksums }: FoundProvider):
   return { name, version, parameter: Buffer.from(value).toString("base64"), parameters: [source, version] };
 }
 
-function readValue(text: string): Wanted {
+function readValue(text: string): ProviderRequest {
   const value = parseObject(text);
   if (typeof value.format === "number" && value.format > FORMAT_VERSION)
     throw new PurlinError("STATE_TOO_NEW", "a newer @purlin/provider-terraform has made this package", {
       hint: "Upgrade it.",
     });
-  // Converters that were written for Pulumi's plugin ask in its form.
+  // Converters that were written for Pulumi's plugin use its format, with `remote`.
   const remote = isJsonObject(value.remote) ? { source: value.remote.url, version: value.remote.version } : undefined;
   const { source, version } = remote ?? value;
   if (typeof source !== "string" || source === "")
     throw new PurlinError("PACKAGE_UNKNOWN", "the parameter of terraform-provider names no provider");
   const given = isJsonObject(value.checksums) ? value.checksums : {};
   const checksums = mapValues(given, (digest) => (typeof digest === "string" ? digest : undefined));
-  return { source, version: typeof version === "string" ? version : "", checksums, isAsked: false };
+  return { source, version: typeof version === "string" ? version : "", checksums, isExplicit: false };
 }
 
 function parseObject(text: string): JsonObject {

@@ -55,7 +55,7 @@ export function component(context: ComponentContext): ComponentInstance {
     },
     invoke: (request) => invoke(session(), request),
     async cancel() {
-      await current?.client.ask((calls) => calls.stopProvider({}));
+      await current?.client.query((calls) => calls.stopProvider({}));
       return {};
     },
   };
@@ -66,7 +66,7 @@ export function component(context: ComponentContext): ComponentInstance {
   };
 }
 
-/** One change is planned more than once, with the same warnings each time. */
+/** Logs each warning once. A change is planned several times, with the same warnings each time. */
 function warnOnce({ args, network, output }: ComponentContext): Warn {
   const address = args.at(-1);
   const engine = address ? createClient(EngineDefinition, network.connect(address)) : undefined;

@@ -16,7 +16,7 @@ import { requireConfiguration, toConfiguration } from "./values/configuration.js
 import { markSensitive } from "./values/properties.js";
 import { encodeValue } from "./values/wire.js";
 
-/** Providers ask for it to choose features and for their user agent. This one brought write-only attributes. */
+/** Providers use this to choose features and in their user agent. Terraform 1.11 added write-only attributes. */
 const TERRAFORM_VERSION = "1.11.0";
 
 export async function checkSettings(session: Session, { urn, news }: CheckRequest): Promise<CheckResponse> {
@@ -24,11 +24,11 @@ export async function checkSettings(session: Session, { urn, news }: CheckReques
   const settings = readSettings(type, news);
   const { config, failures } = toConfiguration(type, settings);
   if (failures.length > 0) return { inputs: news, failures };
-  const response = await session.client.ask((calls) =>
+  const response = await session.client.query((calls) =>
     calls.validateProviderConfig({ config: encodeValue(type, config) }),
   );
   const marked = markSensitive(type, settings) as PropertyMap;
-  // They stay as they were written, so a structure that came as text is secret as a whole.
+  // The inputs keep their form, so a structure that came as JSON text is marked secret as a whole.
   const inputs = mapValues(fromWireProperties(news), (value, key) =>
     containsSecrets(marked[key] ?? null) ? asSecret(value) : value,
   );
@@ -38,13 +38,13 @@ export async function checkSettings(session: Session, { urn, news }: CheckReques
 export async function configure(session: Session, { urn, args }: ConfigureRequest): Promise<void> {
   const type = session.catalog.config;
   const config = encodeValue(type, requireConfiguration(type, readSettings(type, args)));
-  const response = await session.client.ask((calls) =>
+  const response = await session.client.query((calls) =>
     calls.configureProvider({ config, terraformVersion: TERRAFORM_VERSION }),
   );
   await session.diagnostics(type, urn).accept(response);
 }
 
-/** SDKs and stack files give whatever is not a string as JSON. */
+/** Decodes the settings. SDKs and stack files send every value that is not a string as JSON text. */
 function readSettings({ fields }: ObjectType, wire: JsonObject | undefined): PropertyMap {
   const { version, pluginDownloadURL, ...settings } = fromWireProperties(wire);
   return mapValues(settings, (marked, key) => {

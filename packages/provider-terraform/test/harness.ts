@@ -1,4 +1,4 @@
-// The plugin in this process, with a real Terraform provider behind it.
+// Runs the plugin in this process.
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -46,7 +46,7 @@ export async function start(context: ReturnType<typeof contextIn>, args: string[
 export type Provider = Awaited<ReturnType<typeof start>>;
 
 /** One resource, which remembers its outputs as the engine would. */
-export class Subject {
+export class TestResource {
   readonly urn: string;
   id = "";
   wire: JsonObject | undefined;
@@ -90,7 +90,7 @@ export class Subject {
     this.wire = (await this.provider.update(request)).properties;
   }
 
-  /** Gives the inputs. */
+  /** Returns the inputs. */
   async read(inputs?: PropertyMap) {
     const request = { urn: this.urn, id: this.id, properties: this.wire, inputs: inputs && toWireProperties(inputs) };
     const reply = await this.provider.read(request);

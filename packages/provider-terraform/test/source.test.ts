@@ -17,7 +17,7 @@ function release(mirror: string, address: string, version: string, content = ver
 }
 
 const find = (cwd: string, env: Record<string, string>, source: string, version = "", checksums = {}) =>
-  findProvider({ source, version, checksums, isAsked: false }, contextIn(cwd, { ...NO_DOWNLOADS, ...env }));
+  findProvider({ source, version, checksums, isExplicit: false }, contextIn(cwd, { ...NO_DOWNLOADS, ...env }));
 const NO_DOWNLOADS = { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true" };
 
 test.each([
@@ -53,7 +53,7 @@ test("an executable is recorded from the project's folder", async () => {
   const folder = newFolder();
   write(join(folder, "Pulumi.yaml"), "name: p\nruntime: pcl\n");
   write(join(folder, "bin/terraform-provider-own_v1.2.3_x5"), "");
-  const wanted = { source: "./terraform-provider-own_v1.2.3_x5", version: "", checksums: {}, isAsked: true };
+  const wanted = { source: "./terraform-provider-own_v1.2.3_x5", version: "", checksums: {}, isExplicit: true };
   expect(await findProvider(wanted, contextIn(join(folder, "bin")))).toMatchObject({
     name: "own",
     version: "1.2.3",
@@ -104,10 +104,13 @@ test.each([
   expect((await find(folder, {}, "example.com/team/b")).command).toContain("/second/");
 });
 
-test("a mistake in those settings is given with its line, and without its text", async () => {
-  const folder = newFolder();
-  write(join(folder, ".tofurc"), 'credentials "example.com" {\n  token = "sesame\n}\n');
-  const error = await find(folder, {}, "a").catch((thrown) => thrown);
-  expect(error.message).toContain(".tofurc:2: ");
-  expect(error.message).not.toContain("sesame");
-});
+test.each(['"sesame', "0sesame", "sesame"])(
+  "the mistake %s is given with its line, and without its text",
+  async (token) => {
+    const folder = newFolder();
+    write(join(folder, ".tofurc"), `credentials "example.com" {\n  token = ${token}\n}\n`);
+    const error = await find(folder, {}, "a").catch((thrown) => thrown);
+    expect(error.message).toContain(".tofurc:2: ");
+    expect(error.message).not.toContain("sesame");
+  },
+);

@@ -1,4 +1,4 @@
-// The calls of either protocol, under the names of the newer one.
+// A client for protocols 5 and 6, with the method names of protocol 6.
 import { messageOf, PurlinError } from "@purlin/model";
 import { type Client, createClient, isRpcError, RpcError, StatusCode } from "@purlin/protocol";
 import { type ProviderSchema, ProviderDefinition as Protocol5 } from "@purlin/protocol/terraform/tfplugin5";
@@ -31,35 +31,38 @@ export class TerraformClient {
     };
   }
 
-  /** For a call that changes nothing. */
-  async ask<T>(send: (calls: Calls) => Promise<T>): Promise<T> {
+  /** Makes a call that changes nothing. */
+  async query<T>(send: (calls: Calls) => Promise<T>): Promise<T> {
     try {
       return await send(this.#calls);
     } catch (error) {
-      const obituary = await this.#obituary(error);
-      if (obituary) throw died(obituary);
+      const exitReport = await this.#exitReport(error);
+      if (exitReport) throw diedError(exitReport);
       throw isRpcError(error) ? new PurlinError("PROVIDER_ERROR", error.message) : error;
     }
   }
 
-  /** For a call that changes an object. Without its answer nobody knows what it did, and the status tells the engine so. */
-  async change<T>(send: (calls: Calls) => Promise<T>): Promise<T> {
-    if (this.#process.hasEnded) throw died((await this.#process.obituary()) ?? "");
+  /**
+   * Makes a call that changes an object. If no answer comes, the status `unavailable` tells the engine that it is in
+   * doubt.
+   */
+  async mutate<T>(send: (calls: Calls) => Promise<T>): Promise<T> {
+    if (this.#process.hasEnded) throw diedError((await this.#process.exitReport()) ?? "");
     try {
       return await send(this.#calls);
     } catch (error) {
-      throw new RpcError(StatusCode.unavailable, (await this.#obituary(error)) ?? messageOf(error));
+      throw new RpcError(StatusCode.unavailable, (await this.#exitReport(error)) ?? messageOf(error));
     }
   }
 
-  #obituary(error: unknown): Promise<string | undefined> {
+  #exitReport(error: unknown): Promise<string | undefined> {
     const mayHaveDied = [StatusCode.unavailable, StatusCode.internal, StatusCode.cancelled].some((status) =>
       isRpcError(error, status),
     );
-    return mayHaveDied ? this.#process.obituary() : Promise.resolve(undefined);
+    return mayHaveDied ? this.#process.exitReport() : Promise.resolve(undefined);
   }
 }
 
-function died(obituary: string): PurlinError {
-  return new PurlinError("PROVIDER_DIED", obituary, { hint: "Try another version of it, or tell its authors." });
+function diedError(exitReport: string): PurlinError {
+  return new PurlinError("PROVIDER_DIED", exitReport, { hint: "Try another version of it, or tell its authors." });
 }

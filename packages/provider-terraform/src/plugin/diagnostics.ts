@@ -1,4 +1,4 @@
-// A provider's diagnostics, in its own words and with our paths.
+// Converts a provider's diagnostics. Their text is kept, and their paths become property paths.
 import { formatPropertyPath, type PropertyPath, PurlinError } from "@purlin/model";
 import type { CheckFailure } from "@purlin/protocol/pulumi/provider";
 import { type AttributePath, type Diagnostic, Diagnostic_Severity } from "@purlin/protocol/terraform/messages";
@@ -18,7 +18,7 @@ export function describeFailure({ property, reason }: CheckFailure): string {
   return property ? `${property}: ${reason}` : reason;
 }
 
-/** Takes the diagnostics about one resource, data source or configuration. */
+/** Handles the diagnostics about one resource, data source or provider configuration. */
 export class Diagnostics {
   readonly #type: Type;
   readonly #urn: string;
@@ -34,7 +34,7 @@ export class Diagnostics {
     return new Diagnostics(this.#type, this.#urn, () => Promise.resolve());
   }
 
-  /** Passes the warnings on, and gives the errors. */
+  /** Logs the warnings, and returns the errors. */
   async errorsIn({ diagnostics }: { readonly diagnostics: readonly Diagnostic[] }): Promise<CheckFailure[]> {
     const errors: CheckFailure[] = [];
     for (const { severity, summary, detail, attribute } of diagnostics) {
@@ -46,7 +46,7 @@ export class Diagnostics {
     return errors;
   }
 
-  /** Gives the response, unless it has errors. */
+  /** Returns the response, or throws if it has errors. */
   async accept<T extends { readonly diagnostics: readonly Diagnostic[] }>(response: T): Promise<T> {
     const errors = await this.errorsIn(response);
     if (errors.length > 0) throw providerError(errors);

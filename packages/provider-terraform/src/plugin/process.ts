@@ -1,4 +1,4 @@
-// The process of a Terraform provider.
+// Starts and stops the process of a Terraform provider.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,8 +12,8 @@ import { GRPCControllerDefinition, GRPCStdioDefinition } from "@purlin/protocol/
 export interface ProviderProcess {
   readonly protocol: 5 | 6;
   readonly channel: Channel;
-  /** How it ended, with its last words. Undefined while it runs, after a short wait for that news. */
-  obituary(): Promise<string | undefined>;
+  /** Waits briefly for the exit, and describes it with the last output. Returns undefined if the process still runs. */
+  exitReport(): Promise<string | undefined>;
   readonly hasEnded: boolean;
   stop(): Promise<void>;
 }
@@ -22,16 +22,16 @@ const HANDSHAKE = {
   TF_PLUGIN_MAGIC_COOKIE: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
   PLUGIN_PROTOCOL_VERSIONS: "5,6",
 };
-/** Without these a provider formats a trace of everything, secrets included, that nobody reads. */
+/** Without these, a provider spends time on a trace log that includes secrets and that nobody reads. */
 const QUIET = { TF_LOG_SDK: "off", TF_LOG_SDK_PROTO: "off", TF_LOG_SDK_FRAMEWORK: "off" };
-/** Such as `1|5|unix|/tmp/plugin1|grpc|`. */
-const ANNOUNCEMENT = /^1\|([56])\|(?:unix\|(\/[^|]+)|tcp\|(127\.0\.0\.1:\d+))\|grpc(?:\|.*)?$/;
+/** The handshake line, such as `1|5|unix|/tmp/plugin1|grpc|`. */
+const HANDSHAKE_LINE = /^1\|([56])\|(?:unix\|(\/[^|]+)|tcp\|(127\.0\.0\.1:\d+))\|grpc(?:\|.*)?$/;
 const LOG_LINE = /^(\{"@|(\d{4}[/-]\S+ (\S+ )?)?\[(TRACE|DEBUG|INFO|WARN)\])/;
 const CRASH_LINE = /^(panic|fatal error):/;
-const LAST_WORDS_LINES = 20;
-const EXIT_NOTICE_MS = 2000;
-/** The path of a socket has about 100 bytes. */
-const LONGEST_TEMPORARY_PATH = 60;
+const TAIL_LINES = 20;
+const EXIT_WAIT_MS = 2000;
+/** The path of a Unix socket is limited to about 100 bytes. */
+const MAX_TEMPORARY_PATH_BYTES = 60;
 
 export async function startProvider(
   command: string,
@@ -40,10 +40,10 @@ export async function startProvider(
 ): Promise<ProviderProcess> {
   // The socket carries secrets, and only its owner can enter this folder.
   const sockets = await mkdtemp(
-    join(Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_PATH ? "/tmp" : tmpdir(), "purlin-"),
+    join(Buffer.byteLength(tmpdir()) > MAX_TEMPORARY_PATH_BYTES ? "/tmp" : tmpdir(), "purlin-"),
   );
   const removeSockets = (): Promise<void> => rm(sockets, { recursive: true, force: true });
-  const lastWords = new LastWords();
+  const outputTail = new OutputTail();
   const spec = {
     label,
     command,
@@ -52,10 +52,10 @@ export async function startProvider(
     env: { ...QUIET, ...env, ...HANDSHAKE, PLUGIN_UNIX_SOCKET_DIR: sockets },
   };
   const { plugin, announced } = await awaitAnnouncement(
-    { ...spec, output: (_, line) => lastWords.add(line) },
+    { ...spec, output: (_, line) => outputTail.add(line) },
     (output) =>
       startProcess({ ...spec, output: (stream, line) => (LOG_LINE.test(line) ? undefined : output(stream, line)) }),
-    ANNOUNCEMENT,
+    HANDSHAKE_LINE,
   ).catch(async (error: unknown) => {
     await removeSockets();
     if (!(error instanceof PurlinError) || error.code !== "PLUGIN_NO_PORT") throw error;
@@ -70,21 +70,21 @@ export async function startProvider(
   let hasEnded = false;
   const ended = plugin.exited.then((exit) => {
     hasEnded = true;
-    return `${label} ${describeExit(exit)}${lastWords.text}`;
+    return `${label} ${describeExit(exit)}${outputTail.text}`;
   });
-  const patience = (): Promise<undefined> => sleep(EXIT_NOTICE_MS, undefined, { ref: false });
+  const exitTimeout = (): Promise<undefined> => sleep(EXIT_WAIT_MS, undefined, { ref: false });
   return {
     protocol: protocol === "6" ? 6 : 5,
     channel,
-    obituary: () => Promise.race([ended, patience()]),
+    exitReport: () => Promise.race([ended, exitTimeout()]),
     get hasEnded() {
       return hasEnded;
     },
     async stop() {
-      // It ignores an interrupt, and goes before it has answered this.
+      // A provider ignores SIGINT, so call Shutdown. It exits before it answers, so that call's error is expected.
       const shutdown = createClient(GRPCControllerDefinition, channel).shutdown({});
       shutdown.catch(() => undefined);
-      await Promise.race([ended, patience()]);
+      await Promise.race([ended, exitTimeout()]);
       channel.close();
       await plugin.stop(0);
       await removeSockets();
@@ -100,8 +100,8 @@ async function discardPrinted(channel: Channel): Promise<void> {
   }
 }
 
-/** The start of a crash report, or else the last lines. */
-class LastWords {
+/** Keeps the start of a crash report, or else the last lines of output. */
+class OutputTail {
   #lines: string[] = [];
   #hasCrashed = false;
 
@@ -110,7 +110,7 @@ class LastWords {
       this.#hasCrashed = true;
       this.#lines = [];
     }
-    if (this.#lines.push(line) <= LAST_WORDS_LINES) return;
+    if (this.#lines.push(line) <= TAIL_LINES) return;
     if (this.#hasCrashed) this.#lines.pop();
     else this.#lines.shift();
   }

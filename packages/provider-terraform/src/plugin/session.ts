@@ -6,12 +6,12 @@ import { TerraformClient } from "./client.js";
 import { Diagnostics, type Warn } from "./diagnostics.js";
 import { startProvider } from "./process.js";
 
-/** A running Terraform provider, and what it has said about itself. */
+/** A running Terraform provider, with its schema. */
 export interface Session {
   readonly identity: PackageIdentity;
   readonly catalog: Catalog;
   readonly client: TerraformClient;
-  /** It wants a plan before a delete too. */
+  /** The provider asks for a plan before each delete too. */
   readonly plansDeletes: boolean;
   diagnostics(type: Type, urn?: string): Diagnostics;
   close(): Promise<void>;
@@ -27,7 +27,7 @@ export async function openSession(
   try {
     const client = new TerraformClient(running);
     const diagnostics = (type: Type, urn = ""): Diagnostics => new Diagnostics(type, urn, warn);
-    const schema = await diagnostics(DYNAMIC).accept(await client.ask((calls) => calls.getProviderSchema({})));
+    const schema = await diagnostics(DYNAMIC).accept(await client.query((calls) => calls.getProviderSchema({})));
     return {
       identity,
       client,

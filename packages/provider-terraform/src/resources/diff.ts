@@ -1,4 +1,4 @@
-// From a plan to the engine's diff.
+// Converts a Terraform plan to the engine's diff.
 import {
   formatPropertyPath,
   isList,
@@ -22,15 +22,15 @@ export interface PlannedChange {
   readonly prior: Value;
   readonly config: Value;
   readonly planned: Value;
-  /** Terraform's paths. A change at one of them takes a new object. */
+  /** The Terraform paths at which a change requires a replacement. */
   readonly replacing: readonly PropertyPath[];
 }
 
 interface Difference {
-  /** Terraform's. */
+  /** The path, with Terraform's names. */
   readonly path: PropertyPath;
   readonly kind: "add" | "delete" | "update";
-  /** The provider computes it anew, which follows from some other change. */
+  /** The provider recomputes this value as a result of some other change. */
   readonly isConsequence: boolean;
 }
 
@@ -40,12 +40,12 @@ const KINDS = {
   update: [Kind.UPDATE, Kind.UPDATE_REPLACE],
 } as const;
 
-/** A provider may name a path that has not changed, and that is no reason to replace anything. */
+/** Returns the paths that force a replacement. A provider may also list unchanged paths, which do not. */
 export function replacingPaths(type: ObjectType, { prior, planned, replacing }: PlannedChange): PropertyPath[] {
   return replacing.filter((path) => differsAt(type, prior, planned, path));
 }
 
-/** `marked` are the old outputs and the new inputs, which show where the secrets are. */
+/** Builds the diff. `marked` are the old outputs and the new inputs, which show where the secrets are. */
 export function toDiff(type: ObjectType, change: PlannedChange, marked: readonly PropertyMap[]): Partial<DiffResponse> {
   const all = [...differences(type, change.prior, change.planned, change.config, [])];
   const replacing = replacingPaths(type, change);
@@ -57,7 +57,7 @@ export function toDiff(type: ObjectType, change: PlannedChange, marked: readonly
   const detailedDiff: Record<string, PropertyDiff> = {};
   const changedKeys = new Set<string>();
   const replaceKeys = new Set<string>();
-  // Several may come to the same path, and then one that replaces has to win.
+  // Several differences can map to one property path. Those that replace are sorted last, so that they win.
   for (const difference of (needsConsequences ? all : causes).sort(
     (a, b) => Number(replaces(a)) - Number(replaces(b)),
   )) {
@@ -108,11 +108,11 @@ function* differences(
       yield isComputedOnly ? { ...difference, isConsequence: true } : difference;
     }
   }
-  // An item that is null has come or gone.
+  // No part differs, so a null item was added or removed.
   if (!isExplained) yield { path, kind: "update", isConsequence: false };
 }
 
-/** Empty where the two are compared as wholes. */
+/** Returns the keys to compare one by one, or none if the two values are compared as a whole. */
 function keysOfBoth(type: Type, prior: Value, planned: Value): (string | number)[] {
   if (type.kind === "set" || type.kind === "dynamic") return [];
   if (isRecord(prior) && isRecord(planned)) return [...new Set([...Object.keys(prior), ...Object.keys(planned)])];

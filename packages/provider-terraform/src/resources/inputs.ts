@@ -1,4 +1,4 @@
-// The inputs that would give a state.
+// Derives a program's inputs from a Terraform state.
 import {
   applyIgnoreChanges,
   getOwn,
@@ -23,7 +23,7 @@ export function settableProperties(type: ObjectType, state: Value): PropertyMap 
   });
 }
 
-/** The engine has put back the old inputs. Terraform keeps what the object has, even if no input ever said so. */
+/** Takes the values at ignored paths from the state, as Terraform does. The engine only restores the old inputs. */
 export function ignoreChanges(
   type: ObjectType,
   news: PropertyMap,
@@ -37,7 +37,7 @@ export function ignoreChanges(
   return applyIgnoreChanges(news, { ...settableProperties(type, state), ...neverStored }, paths);
 }
 
-/** The old inputs, with what has changed in the object. What they leave to the provider stays left to it. */
+/** Returns the old inputs, updated with the object's drift. A computed attribute that was not set stays unset. */
 export function refreshedInputs(type: ObjectType, inputs: PropertyMap, before: Value, after: Value): PropertyMap {
   const was = settableProperties(type, before);
   const now = settableProperties(type, after);
@@ -52,7 +52,10 @@ export function refreshedInputs(type: ObjectType, inputs: PropertyMap, before: V
   return refreshed;
 }
 
-/** A state has values for settings that exclude each other, so those that the provider refuses go, one by one. */
+/**
+ * Derives inputs for an import. A state may set attributes that conflict, so those that fail validation are dropped in
+ * turn.
+ */
 export async function importedInputs(object: RemoteObject, state: Value): Promise<PropertyMap> {
   const { type } = object.member;
   let inputs = toProperties(type, state, {
@@ -63,16 +66,16 @@ export async function importedInputs(object: RemoteObject, state: Value): Promis
   for (;;) {
     const failures = await object.validate(toConfiguration(type, inputs).config, { warns: false });
     const refused = new Set(failures.map(({ property }) => tryParsePropertyPath(property)?.[0]));
-    const suspects = type.fields.filter(
+    const candidates = type.fields.filter(
       ({ property, optional }) => optional && refused.has(property) && property in inputs,
     );
-    const culprit =
-      suspects.find(({ property }) => isBlank(inputs[property])) ??
-      suspects.find(({ deprecated }) => deprecated) ??
-      suspects.findLast(({ computed }) => computed) ??
-      suspects.at(-1);
-    if (!culprit) return inputs;
-    inputs = mapValues(inputs, (value, key) => (key === culprit.property ? undefined : value));
+    const dropped =
+      candidates.find(({ property }) => isBlank(inputs[property])) ??
+      candidates.find(({ deprecated }) => deprecated) ??
+      candidates.findLast(({ computed }) => computed) ??
+      candidates.at(-1);
+    if (!dropped) return inputs;
+    inputs = mapValues(inputs, (value, key) => (key === dropped.property ? undefined : value));
   }
 }
 
@@ -80,7 +83,7 @@ function isEmpty(value: PropertyValue): boolean {
   return value === "" || ((isList(value) || isPropertyMap(value)) && Object.keys(value).length === 0);
 }
 
-/** What the older of Terraform's two SDKs stores for a setting that is not set. */
+/** Whether this is a zero value, which terraform-plugin-sdk stores for an attribute that is not set. */
 function isBlank(value: PropertyValue | undefined): boolean {
   return !value || isEmpty(value);
 }

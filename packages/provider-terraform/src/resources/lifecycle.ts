@@ -1,4 +1,4 @@
-// The engine's questions about one resource, answered by Terraform's calls.
+// Implements the engine's calls for one resource with Terraform's calls.
 import { formatPropertyPath, type JsonObject, parseUrn, type PropertyMap, PurlinError } from "@purlin/model";
 import { fromWireProperties, RpcError, StatusCode, toWireProperties } from "@purlin/protocol";
 import {
@@ -30,7 +30,7 @@ import { ABSENT, type Instance, RemoteObject } from "./remote-object.js";
 import { findStored, requireStored, STORED_KEY, storedProperty } from "./stored.js";
 import { Timeout } from "./timeouts.js";
 
-/** The engine needs an ID, and Terraform does not. */
+/** The ID of a resource that has none in Terraform. The engine needs one. */
 const NO_ID = "none";
 
 export class Lifecycle {
@@ -55,18 +55,18 @@ export class Lifecycle {
     const olds = fromWireProperties(request.olds);
     const news = fromWireProperties(request.news);
     const stored = requireStored(olds);
-    // A replacement has the same name as the object that it replaces, so the two cannot exist side by side.
+    // Delete first, as Terraform does: a replacement usually has the old object's name, so the two cannot coexist.
     const order = { deleteBeforeReplace: true };
     if (stored.tainted) return { ...order, changes: DiffResponse_DiffChanges.DIFF_SOME, replaces: ["id"] };
     const prior = await this.#object.upgrade(stored);
-    // After a refresh these are old inputs, which the provider may no longer take. Diff is not the place to refuse them.
+    // After a refresh these are the old inputs, which a newer provider may reject. Reporting that is left to Check.
     const { config, failures } = toConfiguration(
       this.#type,
       ignoreChanges(this.#type, news, prior.state, request.ignoreChanges),
     );
     if (failures.length > 0) return order;
     const diff = toDiff(this.#type, await this.#object.plan(prior, config), [olds, news]);
-    // An update with nothing to apply gives the program the outputs of the new schema.
+    // Force an update after a schema upgrade, so that the program gets the new schema's outputs. It applies nothing.
     if (diff.changes === DiffResponse_DiffChanges.DIFF_NONE && stored.schemaVersion < this.#object.member.schemaVersion)
       return { ...order, changes: DiffResponse_DiffChanges.DIFF_SOME, diffs: [`${STORED_KEY}.schemaVersion`] };
     return { ...order, ...diff };
@@ -76,7 +76,7 @@ export class Lifecycle {
     const inputs = fromWireProperties(request.properties);
     const config = requireConfiguration(this.#type, inputs);
     if (request.preview)
-      return { properties: this.#foreseen((await this.#object.plan(ABSENT, config)).planned, [inputs]) };
+      return { properties: this.#previewOutputs((await this.#object.plan(ABSENT, config)).planned, [inputs]) };
 
     const timeout = new Timeout(this.#type, "create", request.timeout);
     const applied = await this.#object.apply(await this.#object.plan(ABSENT, timeout.into(config)), timeout);
@@ -109,7 +109,7 @@ export class Lifecycle {
         },
       );
     const sources = [olds, news];
-    if (request.preview) return { properties: this.#foreseen(plan.planned, sources) };
+    if (request.preview) return { properties: this.#previewOutputs(plan.planned, sources) };
     if (isEqual(this.#type, prior.state, plan.planned)) return { properties: this.#outputs(prior, sources) };
 
     const timeout = new Timeout(this.#type, "update", request.timeout);
@@ -131,7 +131,7 @@ export class Lifecycle {
     if (state !== null) throw new PurlinError("PROVIDER_BAD_REPLY", "the provider says that the object still exists");
   }
 
-  /** A refresh, an import by ID, or the adoption of an instance from one of Terraform's state files. */
+  /** Refreshes an object, imports one by ID, or adopts an instance from a Terraform state file. */
   async read(request: ReadRequest): Promise<Partial<ReadResponse>> {
     const olds = fromWireProperties(request.properties);
     const { [STORED_KEY]: given = null, ...oldInputs } = fromWireProperties(request.inputs);
@@ -163,11 +163,14 @@ export class Lifecycle {
   }
 
   #visible(state: Value, sources: readonly PropertyMap[]): PropertyMap {
-    const properties = toProperties(this.#type, state, { keeps: ({ writeOnly }) => !writeOnly });
+    const properties = toProperties(this.#type, state, {
+      keepsIntegerDigits: true,
+      keeps: ({ writeOnly }) => !writeOnly,
+    });
     return keepSecrets(properties, ...sources);
   }
 
-  #foreseen(planned: Value, sources: readonly PropertyMap[]): JsonObject {
+  #previewOutputs(planned: Value, sources: readonly PropertyMap[]): JsonObject {
     return toWireProperties(this.#visible(planned, sources));
   }
 
@@ -175,21 +178,21 @@ export class Lifecycle {
     const { schemaVersion } = this.#object.member;
     const attributes = toJsonText(this.#type, instance.state);
     const stored = storedProperty({ schemaVersion, attributes, private: instance.private, tainted });
-    // After a failure, what the provider did not get to may still be unknown.
+    // After a failed apply, attributes that the provider did not reach may still be unknown.
     return { ...toWireProperties(this.#visible(instance.state, sources), KNOWN_ONLY), ...toWireProperties(stored) };
   }
 }
 
 const KNOWN_ONLY = { secrets: true, references: false, outputs: false, byteStrings: false, unknowns: false };
 
-/** The object exists, and the engine has to record it. */
+/** Returns the error for a failed apply that left an object, which the engine has to record. */
 function partialFailure(object: { id: string; properties: JsonObject }, errors: readonly CheckFailure[]): RpcError {
   const reasons = errors.map(describeFailure);
   const detail = ErrorResourceInitFailed.encode(ErrorResourceInitFailed.fromPartial({ ...object, reasons })).finish();
   return RpcError.withDetail(StatusCode.unknown, reasons.join("\n"), "pulumirpc.ErrorResourceInitFailed", detail);
 }
 
-/** The status leaves the change on record as pending. */
+/** Returns the error for an apply with no result. Its status keeps the operation on record as pending. */
 function noState(): RpcError {
   return new RpcError(StatusCode.unavailable, "the Terraform provider gave neither a state nor an error");
 }

@@ -1,4 +1,5 @@
-// What a provider starts a plan from: the configuration, with the prior values of what it leaves to the provider.
+// Builds the proposed new state for a plan: the configuration, with prior values for the computed attributes that it
+// omits.
 import { isList, mapValues, Unknown } from "@purlin/model";
 import { type Field, isSettable, type Type } from "../schema/types.js";
 import { childOf, isRecord, keyOf, mapParts, recordOf, typeAt, type Value } from "../values/value.js";
@@ -13,11 +14,11 @@ export function proposeState(type: Type, prior: Value, config: Value): Value {
   const { element } = type;
   if (isRecord(config)) return mapValues(config, (item, key) => proposeState(element, childOf(prior, key), item));
   if (!isList(config)) return config;
-  const partners = type.kind === "set" && isList(prior) ? pairUp(element, prior, config) : prior;
-  return config.map((item, index) => proposeState(element, childOf(partners, index), item));
+  const matchingPriors = type.kind === "set" && isList(prior) ? matchSetItems(element, prior, config) : prior;
+  return config.map((item, index) => proposeState(element, childOf(matchingPriors, index), item));
 }
 
-/** An SDK drops the entries of a map that are null, and that is no change to an object that has them. */
+/** Restores the null entries of maps from the prior state. The SDKs drop them, which must not count as a change. */
 export function withPriorNulls(type: Type, prior: Value, config: Value): Value {
   if (type.kind === "set" || type.kind === "dynamic") return config;
   const restore = (item: Value, key: string | number): Value =>
@@ -31,7 +32,7 @@ export function withPriorNulls(type: Type, prior: Value, config: Value): Value {
 function proposeField(field: Field, prior: Value, config: Value): Value {
   if (field.writeOnly) return null;
   if (config !== null || !field.computed) return proposeState(field.type, prior, config);
-  // What only a configuration can have set shows that the user has now removed the whole.
+  // If the prior value has parts that only a configuration can set, the user has removed the attribute.
   return field.optional && holdsConfigured(field.type, prior) ? null : prior;
 }
 
@@ -51,8 +52,10 @@ function holdsConfigured(type: Type, value: Value): boolean {
   );
 }
 
-/** The items of a set have no place. One goes with a prior item that it would leave as it is, if there is one. */
-function pairUp(type: Type, priors: readonly Value[], configs: readonly Value[]): Value[] {
+/**
+ * Matches set items, which have no index, to prior items. An item matches a prior item that it would leave unchanged.
+ */
+function matchSetItems(type: Type, priors: readonly Value[], configs: readonly Value[]): Value[] {
   const candidates = new Map<string, Value[]>();
   for (const prior of priors) {
     const key = keyOf(type, withoutComputed(type, prior));

@@ -1,4 +1,4 @@
-// The calls that Terraform makes about one object, in Terraform's values.
+// Terraform's calls for one object, with Terraform's values.
 import { type PropertyPath, PurlinError } from "@purlin/model";
 import type { CheckFailure } from "@purlin/protocol/pulumi/provider";
 import type { DynamicValue } from "@purlin/protocol/terraform/messages";
@@ -12,14 +12,14 @@ import { proposeState, withPriorNulls } from "./propose.js";
 import type { Stored } from "./stored.js";
 import type { Timeout } from "./timeouts.js";
 
-/** A null state is an object that does not exist. */
+/** An object's state. It is null if the object does not exist. */
 export interface Instance {
   readonly state: Value;
   readonly private: Uint8Array;
 }
 
 export interface Plan extends PlannedChange {
-  /** As the provider sent it, with what it knows about its unknowns. */
+  /** The planned state as the provider encoded it, which keeps the refinements of unknown values. */
   readonly plannedState: DynamicValue | undefined;
   readonly plannedPrivate: Uint8Array;
 }
@@ -45,7 +45,7 @@ export class RemoteObject {
       config: this.#encode(config),
       clientCapabilities: { writeOnlyAttributesAllowed: true },
     };
-    const response = await this.#session.client.ask((calls) => calls.validateResourceConfig(request));
+    const response = await this.#session.client.query((calls) => calls.validateResourceConfig(request));
     return (warns ? this.#diagnostics : this.#diagnostics.silent()).errorsIn(response);
   }
 
@@ -62,10 +62,10 @@ export class RemoteObject {
       version: BigInt(stored.schemaVersion),
       rawState: { json: Buffer.from(stored.attributes) },
     };
-    const response = await this.#session.client.ask((calls) => calls.upgradeResourceState(request));
+    const response = await this.#session.client.query((calls) => calls.upgradeResourceState(request));
     const state = decodeValue(type, (await this.#diagnostics.accept(response)).upgradedState);
     if (state === null)
-      throw new PurlinError("PROVIDER_BAD_REPLY", "the provider has made nothing of the stored state");
+      throw new PurlinError("PROVIDER_BAD_REPLY", "the provider returned null when it upgraded the stored state");
     return { state, private: stored.private };
   }
 
@@ -79,10 +79,10 @@ export class RemoteObject {
       config: this.#encode(config),
       priorPrivate: prior.private,
     };
-    const response = await this.#session.client.ask((calls) => calls.planResourceChange(request));
+    const response = await this.#session.client.query((calls) => calls.planResourceChange(request));
     const { plannedState, plannedPrivate, requiresReplace } = await this.#diagnostics.accept(response);
     const planned = decodeValue(type, plannedState);
-    // To apply that would delete the object.
+    // Applying a null plan would delete the object.
     if (planned === null && config !== null)
       throw new PurlinError("PROVIDER_BAD_REPLY", "the provider has planned no object for this configuration");
     const replacing: PropertyPath[] = requiresReplace.map(stepsOf);
@@ -101,7 +101,7 @@ export class RemoteObject {
     };
   }
 
-  /** With errors there may be a state all the same, of an object that is not as planned. */
+  /** Applies a plan. A state may come back along with errors, if the object exists but is not as planned. */
   apply(plan: Plan, timeout: Timeout): Promise<Instance & { errors: CheckFailure[] }> {
     const request = {
       typeName: this.member.name,
@@ -110,7 +110,7 @@ export class RemoteObject {
       config: this.#encode(plan.config),
       plannedPrivate: plan.plannedPrivate,
     };
-    return this.#session.client.change(async (calls) => {
+    return this.#session.client.mutate(async (calls) => {
       const response = await timeout.limit((options) => calls.applyResourceChange(request, options));
       const state = decodeValue(this.member.type, response.newState);
       return { state, private: response.private, errors: await this.#diagnostics.errorsIn(response) };
@@ -123,17 +123,17 @@ export class RemoteObject {
       currentState: this.#encode(timeout.into(known.state)),
       private: timeout.intoPrivate(known.private),
     };
-    const response = await this.#session.client.ask((calls) =>
+    const response = await this.#session.client.query((calls) =>
       timeout.limit((options) => calls.readResource(request, options)),
     );
     const state = decodeValue(this.member.type, (await this.#diagnostics.accept(response)).newState);
     return { state: timeout.outOf(state, known.state), private: response.private };
   }
 
-  /** Gives only enough of a state for a refresh. */
+  /** Imports an object by ID. The state is partial, and needs a refresh. */
   async import(id: string): Promise<Instance> {
     const { name, type } = this.member;
-    const response = await this.#session.client.ask((calls) => calls.importResourceState({ typeName: name, id }));
+    const response = await this.#session.client.query((calls) => calls.importResourceState({ typeName: name, id }));
     const { importedResources } = await this.#diagnostics.accept(response);
     const found = importedResources.find(({ typeName }) => typeName === name);
     return found ? { state: decodeValue(type, found.state), private: found.private } : ABSENT;

@@ -1,5 +1,6 @@
-// Terraform's own state of an object, which travels among its outputs. Only the provider can read an older schema's
-// state, and outputs lose digits, types and the difference between null and empty, so this is what is read back.
+// Terraform's own state of an object, kept in the output `__terraform`. This is what the provider reads back: only it
+// can
+// upgrade an older schema's state, and ordinary outputs lose types and the difference between null and empty.
 import {
   asSecret,
   isJsonObject,
@@ -17,16 +18,19 @@ const FORMAT_VERSION = 1;
 
 export interface Stored {
   readonly schemaVersion: number;
-  /** JSON. */
+  /** The attributes, as the JSON of a state file. */
   readonly attributes: string;
   readonly private: Uint8Array;
-  /** Its create failed half-way, so it has to be replaced. */
+  /** The create failed half-way, so the object has to be replaced. */
   readonly tainted: boolean;
-  /** Only in what comes from a state file: where Terraform had marked values as sensitive. */
+  /** The paths that Terraform marked as sensitive. Only an import from a state file has them. */
   readonly sensitivePaths?: readonly PropertyPath[];
 }
 
-/** It is always secret, because a program can declare any output secret without the provider's knowledge. */
+/**
+ * Encodes the output. Its values are always secret, because a program can mark any output secret without telling the
+ * provider.
+ */
 export function storedProperty(stored: Stored): PropertyMap {
   const value = {
     version: FORMAT_VERSION,

@@ -1,4 +1,4 @@
-// The option `customTimeouts`. A resource with a `timeouts` block keeps the time itself, and any other call is cut off.
+// The option `customTimeouts`. It goes into a resource's `timeouts` block. Without such a block, the call is cancelled.
 import { isJsonObject, type Json } from "@purlin/model";
 import type { ObjectType } from "../schema/types.js";
 import { childOf, isRecord, recordOf, typeAt, type Value } from "../values/value.js";
@@ -6,18 +6,18 @@ import { childOf, isRecord, recordOf, typeAt, type Value } from "../values/value
 export type Operation = "create" | "read" | "update" | "delete";
 
 const BLOCK = "timeouts";
-/** The older of Terraform's two SDKs reads the times of a delete and a read from this key of the private state. */
+/** terraform-plugin-sdk reads the time-outs of a delete and a read from this key of the private state. */
 const PRIVATE_KEY = "e2bfb730-ecaa-11e6-8f88-34363bc7c4c0";
-/** Node's timers reach no further. */
-const LONGEST_WAIT_MS = 2 ** 31 - 1;
+/** The longest delay that Node's timers support. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class Timeout {
   readonly #operation: Operation;
   readonly #seconds: number;
-  /** Undefined unless the provider is to keep the time. */
+  /** The type of the `timeouts` block, if the provider is to enforce the time-out. */
   readonly #block: ObjectType | undefined;
 
-  /** 0 seconds leave everything as it is. */
+  /** With 0 seconds there is no time-out, and no value is changed. */
   constructor(type: ObjectType, operation: Operation, seconds: number) {
     const block = typeAt(type, BLOCK);
     const hasSetting = block?.kind === "object" && typeAt(block, operation)?.kind === "string";
@@ -26,7 +26,7 @@ export class Timeout {
     this.#block = seconds > 0 && hasSetting ? block : undefined;
   }
 
-  /** Puts the time into a configuration or a state. */
+  /** Writes the time-out into a configuration or a state. */
   into(value: Value): Value {
     if (!this.#block || !isRecord(value)) return value;
     const times = recordOf(this.#block.fields, ({ name }) =>
@@ -35,7 +35,7 @@ export class Timeout {
     return { ...value, [BLOCK]: times };
   }
 
-  /** Takes it out of the new state again, where the next plan would see it as a change. */
+  /** Restores the original `timeouts` block in a new state, so that the next plan sees no change. */
   outOf(state: Value, original: Value): Value {
     return this.#block && isRecord(state) ? { ...state, [BLOCK]: childOf(original, BLOCK) } : state;
   }
@@ -52,7 +52,7 @@ export class Timeout {
 
   async limit<T>(send: (options: { signal?: AbortSignal }) => Promise<T>): Promise<T> {
     if (this.#block || this.#seconds <= 0) return send({});
-    const signal = AbortSignal.timeout(Math.min(Math.ceil(this.#seconds * 1000), LONGEST_WAIT_MS));
+    const signal = AbortSignal.timeout(Math.min(Math.ceil(this.#seconds * 1000), MAX_TIMER_MS));
     return send({ signal }).catch((error: unknown) => {
       throw signal.aborted
         ? new Error(`the ${this.#operation} took longer than its time-out of ${this.#seconds} s`)

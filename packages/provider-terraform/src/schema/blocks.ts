@@ -1,11 +1,11 @@
-// From a block as a provider describes it to its type.
+// Converts a block of a provider's schema to a type.
 import type { Json } from "@purlin/model";
 import { Nesting } from "@purlin/protocol/terraform/messages";
 import type { Attribute as Attribute6, NestedBlock as NestedBlock6 } from "@purlin/protocol/terraform/tfplugin6";
 import { camelCase, Names, pascalCase } from "./names.js";
 import { checkTypeDepth, type Field, type ObjectType, parseType, type Type } from "./types.js";
 
-/** Either protocol's. */
+/** A block of either protocol version. */
 export interface WireBlock {
   readonly attributes: readonly WireAttribute[];
   readonly blockTypes?: readonly (Omit<NestedBlock6, "block"> & { readonly block: WireBlock | undefined })[];
@@ -41,7 +41,7 @@ export function readType(notation: Uint8Array, depth = 0): Type {
   return parseType(JSON.parse(Buffer.from(notation).toString()) as Json, false, depth);
 }
 
-/** The older of Terraform's two SDKs adds an `id` to each resource that is optional and has no description. */
+/** Whether a field is just the resource's ID. terraform-plugin-sdk declares that as optional, with no description. */
 function isPlainId({ name, type, computed, optional, sensitive, description }: UnnamedField): boolean {
   return name === "id" && type.kind === "string" && computed === true && !sensitive && !(optional && description);
 }

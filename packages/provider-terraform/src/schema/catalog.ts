@@ -1,4 +1,5 @@
-// What a provider offers, under our tokens. A large one has thousands of members, so each is read when first used.
+// A provider's resources, data sources and functions, by token. There can be thousands, so types are parsed on first
+// use.
 import { PurlinError } from "@purlin/model";
 import type { FunctionMessage } from "@purlin/protocol/terraform/messages";
 import { readType, typeOfBlock, type WireBlock } from "./blocks.js";
@@ -21,7 +22,7 @@ interface Named {
   readonly token: string;
   /** The last part of the token. */
   readonly title: string;
-  /** Terraform's. */
+  /** The name in Terraform. */
   readonly name: string;
   readonly description: string;
 }
@@ -72,7 +73,10 @@ export class Catalog {
     throw new PurlinError("UNKNOWN_TYPE", `the Terraform provider "${this.packageName}" has no resource ${token}`);
   }
 
-  /** Without the provider's prefix, which is not always its name: google-beta has `google_`. */
+  /**
+   * Strips the provider's prefix from a type name. The prefix is not always the provider's name: google-beta has
+   * `google_`.
+   */
   #shortTitle(name: string): string {
     const own = `${this.packageName.replaceAll("-", "_")}_`;
     const short = pascalCase(name.startsWith(own) ? name.slice(own.length) : name.replace(/^[^_]*_/, ""));

@@ -1,4 +1,4 @@
-// Terraform's names and ours, for converters. The shape is that of Pulumi's bridged providers, so one reader serves both.
+// The mapping from Terraform's names to ours, for converters. It has the format of Pulumi's bridged providers.
 import { type JsonObject, present } from "@purlin/model";
 import { BASE_PROVIDER, type PackageIdentity } from "../parameters.js";
 import { argumentsOf, type Catalog, type Member, type ProviderFunction, resultOf } from "./catalog.js";
@@ -73,7 +73,10 @@ function namesIn(type: Type): JsonObject {
   return "element" in type ? present({ element: namesIn(type.element) }) : {};
 }
 
-/** A map of objects takes one more step, to tell it from an object. */
+/**
+ * Returns the object type of a block or of a list's items. A map of objects is left out, so that it differs from an
+ * object.
+ */
 function objectIn(type: Type): ObjectType | undefined {
   const inner = type.kind === "list" || type.kind === "set" ? type.element : type;
   return inner.kind === "object" ? inner : undefined;

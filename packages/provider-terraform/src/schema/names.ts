@@ -6,7 +6,7 @@ export function pascalCase(name: string): string {
   return camelCase(name).replace(/^./, (first) => first.toUpperCase());
 }
 
-/** Hands out each name once. Case makes no difference, because names also become the names of files. */
+/** Hands out unique names. Case is ignored, because names also become file names. */
 export class Names {
   readonly #taken: Set<string>;
 
@@ -14,7 +14,7 @@ export class Names {
     this.#taken = new Set(reserved.map((name) => name.toLowerCase()));
   }
 
-  /** The first that is free, or else the last with a number. */
+  /** Returns `preferred` if it is free, and otherwise `fallback`, with a number if needed. */
   claim(preferred: string, fallback: string = preferred): string {
     let name = preferred && !this.#taken.has(preferred.toLowerCase()) ? preferred : fallback;
     for (let number = 2; this.#taken.has(name.toLowerCase()); number++) name = `${fallback}${number}`;

@@ -13,8 +13,8 @@ type TypeSpec = NonNullable<PropertySpec["items"]>;
 
 const DEPRECATED = "The Terraform provider has deprecated it.";
 const ANY: TypeSpec = { $ref: "pulumi.json#/Any" };
-/** A longer name of a type loses its middle, since it becomes part of other names and of files' names. */
-const LONGEST_TITLE = 100;
+/** A longer type name is shortened in the middle, since it becomes part of other names and of file names. */
+const MAX_TITLE_LENGTH = 100;
 
 export function packageSchema(catalog: Catalog, identity: PackageIdentity): PackageSpec {
   const { resources, dataSources, functions, config } = catalog;
@@ -40,7 +40,7 @@ export function packageSchema(catalog: Catalog, identity: PackageIdentity): Pack
     description: `The Terraform provider ${identity.parameters[0]}.`,
     meta: { moduleFormat: "(.*)(?:/[^/]*)" },
     parameterization: { baseProvider: BASE_PROVIDER, parameter: identity.parameter },
-    // Nothing is required here: a provider may call a setting that only while its environment variable is unset.
+    // No setting is required, because a provider may mark one as required only while its environment variable is unset.
     config: { variables },
     provider: { inputProperties: variables, properties: variables },
     resources: Object.fromEntries(resourceSpecs),
@@ -72,7 +72,7 @@ interface TypeTable {
   readonly types: Record<string, ObjectSpec>;
 }
 
-/** The types of one member. Equal ones are merged: a block that nests in itself is sent spelled out, level by level. */
+/** Collects the types of one member, and merges equal ones. A recursive block arrives as a copy for each level. */
 class MemberTypes {
   readonly #table: TypeTable;
   readonly #title: string;
@@ -142,8 +142,8 @@ class MemberTypes {
     const key = JSON.stringify(spec);
     const known = this.#tokens.get(key);
     if (known) return known;
-    const half = LONGEST_TITLE / 2;
-    const short = title.length > LONGEST_TITLE ? title.slice(0, half) + title.slice(-half) : title;
+    const half = MAX_TITLE_LENGTH / 2;
+    const short = title.length > MAX_TITLE_LENGTH ? title.slice(0, half) + title.slice(-half) : title;
     const token = tokenOf(this.#table.packageName, this.#table.names.claim(short, `${short}Block`));
     this.#tokens.set(key, token);
     this.#table.types[token] = spec;

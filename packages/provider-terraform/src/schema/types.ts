@@ -17,14 +17,14 @@ export interface CollectionType {
 export interface ObjectType {
   readonly kind: "object";
   readonly fields: readonly Field[];
-  /** Its fields say for themselves whether they are required or computed. Those of a plain type do not. */
+  /** True for a block or a nested attribute, whose fields have their own flags. False for a plain object type. */
   readonly hasSchema: boolean;
 }
 
 export interface Field {
-  /** Terraform's. */
+  /** The name in Terraform. */
   readonly name: string;
-  /** Ours. */
+  /** The name in programs. */
   readonly property: string;
   readonly type: Type;
   readonly required?: boolean;
@@ -40,9 +40,9 @@ export interface Field {
 
 export interface BlockRules {
   readonly minItems: number;
-  /** 0 is no limit. */
+  /** 0 means no limit. */
   readonly maxItems: number;
-  /** A single block that is never null: left out, it is there with nothing set. */
+  /** A single block that is never null. If it is left out, it is an object with nothing set. */
   readonly isGroup: boolean;
 }
 
@@ -59,12 +59,12 @@ export function isSettable({ required, optional }: Field): boolean {
   return required === true || optional === true;
 }
 
-/** The type of the one item of a block that cannot repeat, which programs see without its list. */
+/** Returns the item type of a block that cannot repeat. Programs see such a block as one object, and not as a list. */
 export function singleItemOf({ block, type }: Field): Type | undefined {
   return block?.maxItems === 1 && (type.kind === "list" || type.kind === "set") ? type.element : undefined;
 }
 
-/** Reads Terraform's JSON notation. The type of a dynamic value keeps its names, since they are the user's keys. */
+/** Parses a type in Terraform's JSON notation. `keepsNames` is for dynamic values, whose keys are the user's. */
 export function parseType(notation: Json, keepsNames: boolean, depth = 0): Type {
   checkTypeDepth(depth);
   if (notation === "string" || notation === "number" || notation === "bool") return { kind: notation };

@@ -8,14 +8,14 @@ export interface Address {
   readonly type: string;
 }
 
-/** An address with no host may be under either in a mirror. It is downloaded from the first. */
+/** An address with no host is looked up under both of these in a mirror, and downloaded from the first. */
 export const PUBLIC_HOSTS: readonly string[] = ["registry.opentofu.org", "registry.terraform.io"];
-/** As Terraform spells it. */
+/** This platform in Terraform's spelling, such as `linux_amd64`. */
 export const TARGET: string = THIS_PLATFORM.replace("-", "_");
 
 const ADDRESS = /^(?:(?:([a-z\d][a-z\d.-]*(?::\d+)?)\/)?([a-z\d][\w-]*)\/)?([a-z][a-z\d-]*)$/;
 
-/** Gives the addresses that it may stand for. */
+/** Returns the full addresses that a source may stand for. */
 export function parseAddress(source: string): Address[] {
   const [, host, namespace = "hashicorp", type] = ADDRESS.exec(source.toLowerCase()) ?? [];
   if (!type)

@@ -1,4 +1,5 @@
-// Our folder of providers, which has the layout of a mirror. A provider is in it whole and verified, or not at all.
+// Purlin's cache of providers, in the layout of a mirror. A provider appears in it only once it is complete and
+// verified.
 import { cp, mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
@@ -10,8 +11,8 @@ import { assertChecksum, assertPinned } from "./checksums.js";
 import { executableIn, type LocalRelease, type Release, releaseFolder } from "./mirror.js";
 import type { Archive } from "./remote.js";
 
-/** The checksums of the archives, which are gone by the time that they are asked for again. */
-const RECEIPT = ".purlin-checksums.json";
+/** The file that keeps the archives' checksums, since the archive is deleted after it is unpacked. */
+const CHECKSUMS_FILE = ".purlin-checksums.json";
 
 export function cacheFolder(env: Environment): string {
   return join(pulumiHome(env), "purlin/terraform");
@@ -19,13 +20,13 @@ export function cacheFolder(env: Environment): string {
 
 export async function archiveChecksums(folder: string): Promise<Checksums> {
   try {
-    return JSON.parse(await readFile(join(folder, RECEIPT), "utf8")) as Checksums;
+    return JSON.parse(await readFile(join(folder, CHECKSUMS_FILE), "utf8")) as Checksums;
   } catch {
     return {};
   }
 }
 
-/** Gives the release's folder. */
+/** Fetches, verifies and unpacks an archive. Returns the release's folder. */
 export function installArchive(
   cache: string,
   release: Release,
@@ -38,7 +39,7 @@ export function installArchive(
     const contents = await (await import("./unzip.js")).unzip(path, staged);
     if (contentHashes.length > 0 && !contentHashes.includes(contents))
       assertChecksum("what its archive holds", contents, contentHashes.join(" or "), "the mirror");
-    await writeFile(join(staged, RECEIPT), JSON.stringify(checksums));
+    await writeFile(join(staged, CHECKSUMS_FILE), JSON.stringify(checksums));
   });
 }
 

@@ -6,15 +6,15 @@ import { checksumOf, THIS_PLATFORM } from "@purlin/plugin-host";
 import { writeAtomically } from "@purlin/workspace";
 import type { Checksums } from "../parameters.js";
 
-export function assertChecksum(what: string, actual: string, expected: string, witness: string): void {
+export function assertChecksum(what: string, actual: string, expected: string, source: string): void {
   if (actual !== expected)
     throw new PurlinError(
       "PLUGIN_CHECKSUM_MISMATCH",
-      `${what} has the checksum ${actual}, and ${witness} has ${expected}`,
+      `${what} has the checksum ${actual}, and ${source} has ${expected}`,
     );
 }
 
-/** Compares what both have for this platform. */
+/** Throws if a checksum for this platform differs from the pinned one. */
 export function assertPinned(what: string, actual: Checksums, pinned: Checksums): void {
   for (const key of [`${THIS_PLATFORM}.zip`, THIS_PLATFORM]) {
     const digest = actual[key];
@@ -22,15 +22,15 @@ export function assertPinned(what: string, actual: Checksums, pinned: Checksums)
   }
 }
 
-/** A provider can have a gigabyte, so the answer is kept for as long as the file has not been touched. */
+/** Returns an executable's checksum. A provider can be a gigabyte, so it is cached until the file changes. */
 export async function checksumOfExecutable(command: string, cache: string): Promise<string> {
   const path = await realpath(command);
   const { size, ino, ctimeMs } = await stat(path);
   const stamp = `${size} ${ino} ${ctimeMs} `;
-  const note = join(cache, ".checksums", createHash("sha256").update(path).digest("hex"));
-  const kept = await readFile(note, "utf8").catch(() => "");
-  if (kept.startsWith(stamp)) return kept.slice(stamp.length);
+  const cacheFile = join(cache, ".checksums", createHash("sha256").update(path).digest("hex"));
+  const cached = await readFile(cacheFile, "utf8").catch(() => "");
+  if (cached.startsWith(stamp)) return cached.slice(stamp.length);
   const digest = await checksumOf(path);
-  await writeAtomically(note, stamp + digest).catch(() => undefined);
+  await writeAtomically(cacheFile, stamp + digest).catch(() => undefined);
   return digest;
 }

@@ -1,11 +1,11 @@
-// From what a user or an SDK names to an executable.
+// Finds or installs the executable of a provider.
 import { stat } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
 import { THIS_PLATFORM } from "@purlin/plugin-host";
 import { type ComponentContext, isEnabled } from "@purlin/plugin-kit";
 import { findProject, isLocalSource, readLockFile, TERRAFORM_LOCK_KIND } from "@purlin/workspace";
-import type { Checksums, FoundProvider, Wanted } from "../parameters.js";
+import type { Checksums, FoundProvider, ProviderRequest } from "../parameters.js";
 import { type Address, formatAddress, parseAddress, TARGET } from "./address.js";
 import { archiveChecksums, cacheFolder, installArchive, installLocal } from "./cache.js";
 import { assertPinned, checksumOfExecutable } from "./checksums.js";
@@ -17,7 +17,7 @@ const EXECUTABLE_NAME = /^terraform-provider-([a-z][a-z\d-]*)(?:_v?(\d+\.\d+\.\d
 const UNAVAILABLE_HINT =
   "Check its name and version. A private registry needs TF_TOKEN_<host>, and a machine with no internet PURLIN_TERRAFORM_MIRROR.";
 
-export async function findProvider(wanted: Wanted, context: ComponentContext): Promise<FoundProvider> {
+export async function findProvider(wanted: ProviderRequest, context: ComponentContext): Promise<FoundProvider> {
   const directory = (await findProject(context.cwd))?.directory ?? context.cwd;
   if (isLocalSource(wanted.source)) return providerAt(wanted, context.cwd, directory);
   const search = new Search(wanted, context, directory, await readInstallation(context.env, directory));
@@ -29,15 +29,15 @@ export async function findProvider(wanted: Wanted, context: ComponentContext): P
   });
 }
 
-/** It has no checksum, because it is there to be built again. */
+/** Resolves a provider that is named by its path. It has no checksum, because its author keeps rebuilding it. */
 async function providerAt(
-  { source, version, isAsked }: Wanted,
+  { source, version, isExplicit }: ProviderRequest,
   cwd: string,
   directory: string,
 ): Promise<FoundProvider> {
   const isFile = async (path: string): Promise<boolean> => (await stat(path).catch(() => undefined))?.isFile() === true;
-  // A path on the command line starts where the user is, and a recorded one at the project.
-  const command = resolve(isAsked && (await isFile(resolve(cwd, source))) ? cwd : directory, source);
+  // A path on the command line is relative to the working directory, and a recorded one to the project.
+  const command = resolve(isExplicit && (await isFile(resolve(cwd, source))) ? cwd : directory, source);
   if (!(await isFile(command)))
     throw new PurlinError("PLUGIN_NOT_FOUND", `${command} is not a file`, { hint: "Name the provider's executable." });
   const [, name, own = "0.0.0"] = EXECUTABLE_NAME.exec(basename(command)) ?? [];
@@ -57,7 +57,7 @@ class Search {
   readonly #cache: string;
 
   constructor(
-    readonly wanted: Wanted,
+    readonly wanted: ProviderRequest,
     readonly context: ComponentContext,
     readonly directory: string,
     readonly installation: Installation,
@@ -67,7 +67,7 @@ class Search {
     this.#cache = cacheFolder(context.env);
   }
 
-  /** What is on this machine comes first. Only "the newest" is not taken from the cache without asking. */
+  /** Searches this machine first. For a version that is not exact, a server is asked before the cache is used. */
   async run(): Promise<FoundProvider> {
     const mirrors = this.installation.methods.filter(({ kind }) => kind === "filesystem_mirror");
     const listed = await Promise.all(
@@ -75,7 +75,7 @@ class Search {
     );
     const mirrored = newest(listed.flat(), this.#constraint);
     if (mirrored && !mirrored.isPacked) return this.#verified(mirrored, mirrored.path);
-    // What `terraform init` has fetched is copied, so that a project which is made from this folder finds it too.
+    // Copy what `terraform init` has fetched into the cache, so that a project converted from this folder finds it too.
     const local =
       mirrored ?? newest(await this.#releasesIn(join(this.directory, ".terraform/providers")), this.#constraint);
     if (local)
@@ -95,7 +95,7 @@ class Search {
     });
   }
 
-  /** Undefined when there is no server to ask. */
+  /** Downloads the provider. Returns undefined if no server is configured for it. */
   async #download(): Promise<FoundProvider | undefined> {
     const { env, output } = this.context;
     let failure: unknown;
@@ -103,7 +103,7 @@ class Search {
       if (method.kind === "filesystem_mirror") continue;
       const addresses = method.kind === "direct" ? this.#addresses.slice(0, 1) : this.#addresses;
       for (const address of addresses.filter((each) => serves(method, each))) {
-        if (!this.wanted.isAsked && isEnabled(env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
+        if (!this.wanted.isExplicit && isEnabled(env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
           throw new PurlinError("PLUGIN_NOT_FOUND", "it is not installed");
         try {
           const remote = await (await import("./remote.js")).openRemote(method, address, this.installation, env);
@@ -137,7 +137,10 @@ class Search {
     return (await executableIn(folder, release.address)) && folder;
   }
 
-  /** The lock file has the last word, so that a build which the user has accepted also serves an older state. */
+  /**
+   * Returns the pinned checksums. The lock file wins, so that a build which the user has accepted also serves an older
+   * state.
+   */
   async #pinned({ address, version }: Release): Promise<Checksums> {
     const entry = (await readLockFile(this.directory))?.find(
       (each) => each.kind === TERRAFORM_LOCK_KIND && each.name === formatAddress(address) && each.version === version,

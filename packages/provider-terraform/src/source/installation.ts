@@ -1,4 +1,4 @@
-// Where providers come from, as Terraform's and OpenTofu's own settings say.
+// Reads the sources of providers, and their tokens, from Terraform's and OpenTofu's CLI configuration.
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type * as Hcl from "@purlin/hcl";
@@ -59,11 +59,11 @@ async function readCliConfig(env: Environment, home: string, directory: string):
 
 function parseCliConfig(hcl: typeof Hcl, path: string, text: string, directory: string): CliConfig {
   const { body, diagnostics } = hcl.parseFile(new hcl.SourceFile(path, text));
-  // Only the place is given, because the line may hold a token.
+  // The message has no excerpt, because the line may hold a token.
   const invalid = (range: Hcl.Range, problem: string): PurlinError =>
     new PurlinError("FILE_INVALID", `${path}:${range.file.position(range.start).line}: ${problem}`);
   const [syntaxError] = diagnostics.filter(({ severity }) => severity === "error");
-  if (syntaxError) throw invalid(syntaxError.range, syntaxError.message);
+  if (syntaxError) throw invalid(syntaxError.range, syntaxError.message.replace(/, and found ".*"$/s, ""));
 
   const texts = (block: Hcl.Block, name: string): string[] => {
     const attribute = hcl.attributesOf(block.body).find((each) => each.name === name);
@@ -95,7 +95,7 @@ function parseCliConfig(hcl: typeof Hcl, path: string, text: string, directory: 
   return { methods: installation && hcl.blocksOf(installation.body).flatMap(methodsOf), tokens: new Map(tokens) };
 }
 
-/** What `terraform login` has stored. */
+/** Returns the token that `terraform login` has stored. */
 async function loginToken(home: string, host: string): Promise<string | undefined> {
   const path = join(home, ".terraform.d/credentials.tfrc.json");
   const file = await readText(path);

@@ -18,7 +18,7 @@ export function releaseFolder(root: string, { address, version }: Release): stri
   return join(root, address.host, address.namespace, address.type, version, TARGET);
 }
 
-/** Only those for this platform. */
+/** Lists a provider's releases for this platform. */
 export async function releasesIn(root: string, address: Address): Promise<LocalRelease[]> {
   const folder = join(root, address.host, address.namespace, address.type);
   const prefix = `terraform-provider-${address.type}_`;

@@ -12,7 +12,7 @@ import type { Installation, Method } from "./installation.js";
 
 export interface Archive {
   readonly path: string;
-  /** Of the archives of each platform that the source tells of. */
+  /** The checksums of the archives, for each platform that the source lists. */
   readonly checksums: Checksums;
   /** Terraform's `h1:` digests. If there are any, the contents have to have one of them. */
   readonly contentHashes: readonly string[];
@@ -39,7 +39,7 @@ export function openRemote(
 async function openRegistry(server: Server, address: Address): Promise<Remote> {
   const discovery = secureUrl(`https://${address.host}/.well-known/terraform.json`);
   const service = at(await server.json(discovery, address.host), "providers.v1");
-  if (typeof service !== "string") throw badReply(discovery, "it is no registry of providers");
+  if (typeof service !== "string") throw badReply(discovery, "it is not a provider registry");
   const base = secureUrl(`${address.namespace}/${address.type}/`, asFolder(secureUrl(service, discovery)));
   const listed = at(await server.json(new URL("versions", base), address.host), "versions");
   return {
@@ -105,7 +105,7 @@ async function openNetworkMirror(server: Server, location: string, address: Addr
   };
 }
 
-/** A request carries the token of the host that it is made for, and none if none is named. */
+/** Makes requests. Each carries the token of the `host` that is passed, and none without one. */
 class Server {
   constructor(
     readonly installation: Installation,

@@ -4,7 +4,7 @@ import compare from "semver/functions/compare.js";
 import validVersion from "semver/functions/valid.js";
 
 export interface Constraint {
-  /** The only version that it allows, if it is that strict. */
+  /** Set if the constraint allows exactly one version. */
   readonly exact: string | undefined;
   allows(version: string): boolean;
 }
@@ -36,7 +36,7 @@ export function parseConstraint(text: string): Constraint {
   return { exact, allows };
 }
 
-/** Of equal versions, the first. */
+/** Returns the newest item that the constraint allows. Of equal versions, the first wins. */
 export function newest<T extends { readonly version: string }>(
   items: readonly T[],
   constraint: Constraint,

@@ -1,4 +1,4 @@
-// From a program's inputs to a configuration, with the checks and conversions that Terraform itself makes.
+// Converts a program's inputs to a Terraform configuration, with the checks and conversions that Terraform makes.
 import {
   containsUnknowns,
   formatPropertyPath,
@@ -23,7 +23,7 @@ const NUMBER = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
 export interface Configuration {
   readonly config: Value;
-  /** They never quote a value, which may be a secret. */
+  /** A failure never quotes a value, which may be a secret. */
   readonly failures: CheckFailure[];
 }
 
@@ -33,7 +33,7 @@ export function toConfiguration(type: ObjectType, inputs: PropertyMap): Configur
   return { config: reader.read(type, own, []), failures: reader.failures };
 }
 
-/** For inputs that have been checked, though maybe by another version of the provider. */
+/** Converts inputs that have passed Check. It can still throw, if another version of the provider checked them. */
 export function requireConfiguration(type: ObjectType, inputs: PropertyMap): Value {
   const { config, failures } = toConfiguration(type, inputs);
   if (failures.length === 0) return config;
@@ -110,7 +110,7 @@ class Reader {
     return value;
   }
 
-  /** As in Terraform's own syntax, a list is a tuple and a map is an object. */
+  /** Reads a dynamic value. As in Terraform's syntax, a list becomes a tuple and a map an object. */
   #literal(marked: PropertyValue, path: PropertyPath): { type: Json; value: Value } {
     const value = unwrapSecret(marked);
     if (isList(value)) {
@@ -137,14 +137,14 @@ class Reader {
   }
 }
 
-/** Blocks that are left out are empty, and not null. */
+/** Returns the value of a field that is not set. Omitted blocks are empty collections, and not null. */
 export function unset({ block, type }: Field): Value {
   if (!block) return null;
   if (type.kind === "object") return block.isGroup ? recordOf(type.fields, unset) : null;
   return type.kind === "map" ? {} : [];
 }
 
-/** Two unknowns may turn out to differ, so both stay. */
+/** Removes duplicates from a set. Items with unknowns are all kept, since they may turn out to differ. */
 function distinct(type: Type, items: readonly Value[]): Value[] {
   return [...new Map(items.map((item, index) => [containsUnknowns(item) ? index : keyOf(type, item), item])).values()];
 }

@@ -1,4 +1,4 @@
-// From a state or a plan to what programs see.
+// Converts a Terraform state or plan to the properties that programs see.
 import {
   asSecret,
   isList,
@@ -12,37 +12,42 @@ import {
 import { type Field, type ObjectType, singleItemOf, type Type } from "../schema/types.js";
 import { childOf, isRecord, openDynamic, typeAt, type Value } from "./value.js";
 
-export interface View {
+export interface ConversionOptions {
   readonly keeps?: (field: Field, value: Value) => boolean;
-  /** For inputs, which may give a number as text. In outputs, one that a double cannot hold is rounded. */
+  /** Keeps every number that a double cannot hold as a string of its digits. This is for inputs. */
   readonly keepsDigits?: boolean;
-  /** In a dynamic value the keys are the user's, for whom a null is a value. */
+  /** Does so only for integers, which are often IDs, and rounds fractions. This is for a resource's outputs. */
+  readonly keepsIntegerDigits?: boolean;
+  /** Keeps null attributes. This is for dynamic values, whose keys are the user's. */
   readonly keepsNulls?: boolean;
 }
 
-/** Null fields are left out, and sensitive ones are secrets. */
-export function toProperties(type: ObjectType, value: Value, view: View = {}): PropertyMap {
+/** Converts an object. Null fields are left out, and sensitive ones become secrets. */
+export function toProperties(type: ObjectType, value: Value, options: ConversionOptions = {}): PropertyMap {
   const entries = type.fields.flatMap((field): [string, PropertyValue][] => {
     const part = childOf(value, field.name);
-    if (view.keeps && !view.keeps(field, part)) return [];
+    if (options.keeps && !options.keeps(field, part)) return [];
     const single = singleItemOf(field);
-    const property = single ? toProperty(single, childOf(part, 0), view) : toProperty(field.type, part, view);
-    if (property === null && !view.keepsNulls) return [];
+    const property = single ? toProperty(single, childOf(part, 0), options) : toProperty(field.type, part, options);
+    if (property === null && !options.keepsNulls) return [];
     return [[field.property, field.sensitive || field.writeOnly ? asSecret(property) : property]];
   });
   return Object.fromEntries(entries);
 }
 
-function toProperty(type: Type, value: Value, view: View): PropertyValue {
+function toProperty(type: Type, value: Value, options: ConversionOptions): PropertyValue {
   if (value === null || value instanceof Unknown) return value;
-  if (type.kind === "number") return view.keepsDigits ? value : Number(value);
-  if (type.kind === "object") return toProperties(type, value, view);
+  if (type.kind === "number") {
+    const isLongInteger = typeof value === "string" && /^-?\d+$/.test(value);
+    return options.keepsDigits || (options.keepsIntegerDigits && isLongInteger) ? value : Number(value);
+  }
+  if (type.kind === "object") return toProperties(type, value, options);
   if (type.kind === "dynamic") {
     const inner = openDynamic(value);
-    return toProperty(inner.type, inner.value, { keepsNulls: true });
+    return toProperty(inner.type, inner.value, { keepsNulls: true, keepsIntegerDigits: options.keepsIntegerDigits });
   }
   const convert = (item: Value, key: string | number): PropertyValue =>
-    toProperty(typeAt(type, key) ?? type, item, view);
+    toProperty(typeAt(type, key) ?? type, item, options);
   if (isRecord(value)) return mapValues(value, convert);
   if (!isList(value)) return value;
   return type.kind === "set" ? value.map(convert).sort(bySetOrder) : value.map(convert);
@@ -54,7 +59,7 @@ function bySetOrder(a: PropertyValue, b: PropertyValue): number {
   return typeof a === "object" || typeof b === "object" ? 0 : Number(a) - Number(b);
 }
 
-/** Our path for one of Terraform's. It ends early at a set, whose items have no place. */
+/** Converts a Terraform path to a property path. It stops at a set, whose items have no index. */
 export function toPropertyPath(root: Type, steps: PropertyPath): PropertyPath {
   const path: (string | number)[] = [];
   let type: Type | undefined = root;

@@ -1,8 +1,10 @@
-// Values as Terraform has them. They mean something only together with their type.
+// Terraform's values. A value can be interpreted only together with its type.
 import { getOwn, isList, isPropertyMap, type Json, mapValues, Unknown } from "@purlin/model";
 import { type Field, parseType, type Type } from "../schema/types.js";
 
-/** A number that a double cannot hold is its digits. A dynamic value is a record of its `type` and its `value`. */
+/**
+ * A number that a double cannot hold is a string of digits. A dynamic value is a record of its `type` and its `value`.
+ */
 export type Value = null | boolean | number | string | Unknown | readonly Value[] | ValueRecord;
 
 export interface ValueRecord {
@@ -15,7 +17,7 @@ export function isRecord(value: Value | undefined): value is ValueRecord {
   return isPropertyMap(value);
 }
 
-/** Null where there is no such thing. */
+/** Returns an item or an attribute, or null if there is none. */
 export function childOf(value: Value, key: string | number): Value {
   if (value instanceof Unknown) return value;
   if (typeof key === "number") return (isList(value) ? value[key] : null) ?? null;
@@ -58,7 +60,7 @@ export function numberFrom(text: string): number | string {
   return text.replace(/^\+/, "").replace(/^(-?)0*(?=\d)/, "$1");
 }
 
-/** The text in a state file. Keys and the items of sets are sorted, so equal values have the same text. */
+/** Serializes a value as in a state file. Keys and set items are sorted, so equal values have the same text. */
 export function toJsonText(type: Type, value: Value, unknown = "null"): string {
   if (value instanceof Unknown) return unknown;
   if (value === null) return "null";

@@ -1,4 +1,4 @@
-// Values in the protocol's MessagePack.
+// Encodes and decodes values in the protocol's MessagePack.
 import { decode, encode, ExtData } from "@msgpack/msgpack";
 import { checkValueDepth, getOwn, type Json, MAX_VALUE_DEPTH, PurlinError, Unknown } from "@purlin/model";
 import type { DynamicValue } from "@purlin/protocol/terraform/messages";
@@ -6,7 +6,9 @@ import { parseType, type Type } from "../schema/types.js";
 import { mapParts, numberFrom, openDynamic, recordOf, typeAt, UNKNOWN, type Value } from "./value.js";
 
 const UNKNOWN_EXTENSION = new ExtData(0, Uint8Array.of(0));
-/** The decoder refuses the key `__proto__`, which a user may choose, so each key gets this in front. */
+/**
+ * The decoder refuses the key `__proto__`, which a user may choose, so each key gets this prefix while it is decoded.
+ */
 const KEY_PREFIX = ".";
 const keyDecoder = {
   canBeCached: (): boolean => true,
@@ -27,7 +29,7 @@ export function decodeValue(type: Type, wire: DynamicValue | undefined): Value {
 function pack(type: Type, value: Value): unknown {
   if (value instanceof Unknown) return UNKNOWN_EXTENSION;
   if (value === null) return null;
-  // Terraform reads 0.1 to 512 bits, which is another number than the double.
+  // Send a fraction as text. Terraform parses 0.1 to 512 bits, which differs from the double 0.1.
   if (typeof value === "number") return Number.isSafeInteger(value) ? value : String(value);
   if (type.kind !== "dynamic") return mapParts(type, value, pack);
   const inner = openDynamic(value);
@@ -37,7 +39,7 @@ function pack(type: Type, value: Value): unknown {
 function unpack(type: Type, raw: unknown, prefix: string, depth: number): Value {
   checkValueDepth(depth);
   if (raw === null || raw === undefined) return null;
-  // An extension of another number is an unknown with something known about it.
+  // Every extension is an unknown value. Any type other than 0 adds refinements, which are ignored.
   if (raw instanceof ExtData) return UNKNOWN;
   const part = (partType: Type | undefined, item: unknown): Value =>
     partType ? unpack(partType, item, prefix, depth + 1) : mismatch(type);

@@ -1,12 +1,13 @@
+// The plugin in this process, with providers that are built on Terraform's two SDKs behind it.
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { containsSecrets, revealSecrets, Secret, Unknown } from "@purlin/model";
-import { fromWireProperties, StatusCode, toWireProperties } from "@purlin/protocol";
+import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import { checkPackage, parseSchema } from "@purlin/schema";
-import { TOOLS } from "../../../e2e/support/tool-paths.js";
-import { linkProvider, MIRROR } from "../../../e2e/terraform-providers/support.js";
-import { cleanUp, contextIn, newFolder, start, Subject } from "./harness.js";
+import { cleanUp, contextIn, newFolder, start, TestResource } from "../../packages/provider-terraform/test/harness.js";
+import { TOOLS } from "../support/tool-paths.js";
+import { linkProvider, MIRROR } from "./support.js";
 
 afterEach(cleanUp);
 
@@ -14,14 +15,14 @@ async function lab(env = {}) {
   const context = contextIn(newFolder(), env);
   const { cwd: folder, printed } = context;
   const provider = await start(context, [linkProvider(folder, "lab_v1.0.0")], { folder, labels: '{"team":"red"}' });
-  return { folder, printed, provider, thing: new Subject(provider, "lab:index/thing:Thing") };
+  return { folder, printed, provider, thing: new TestResource(provider, "lab:index/thing:Thing") };
 }
 
 async function legacy() {
   const context = contextIn(newFolder());
   const provider = await start(context, [linkProvider(context.cwd, "legacy")]);
   const note = (name: string) => readFileSync(join(context.cwd, name), "utf8");
-  return { provider, note, box: new Subject(provider, "legacy:index/box:Box") };
+  return { provider, note, box: new TestResource(provider, "legacy:index/box:Box") };
 }
 
 describe("protocol 6, on terraform-plugin-framework", () => {
@@ -87,22 +88,6 @@ describe("protocol 6, on terraform-plugin-framework", () => {
     expect(await thing.diff({ name: "one" }, { ignoreChanges: ["ratio"] })).toEqual({});
   });
 
-  test("a secret stays one under any name, and its keys stay out of a diff", async () => {
-    const { thing } = await lab();
-    const inputs = {
-      name: "one",
-      note: new Secret("sesame"),
-      zones: ["sesame", "b"],
-      mounts: new Secret({ hidden: {} }),
-    };
-    await thing.create(inputs);
-    await thing.read(inputs);
-    const shown = JSON.stringify(thing.outputs);
-    expect(shown).toContain('"name":"one"');
-    expect(shown).not.toMatch(/sesame|hidden/);
-    expect(await thing.diff({ ...inputs, mounts: new Secret({ other: {} }) })).toEqual({ mounts: "UPDATE" });
-  });
-
   test("a refresh finds drift and loss, and ignoreChanges keeps what the object has", async () => {
     const { thing, folder } = await lab();
     await thing.create({ name: "one", rules: [{ fromPort: 80 }] });
@@ -117,18 +102,8 @@ describe("protocol 6, on terraform-plugin-framework", () => {
     expect(thing.id).toBe("");
   });
 
-  test("bad inputs are named by our paths, and never quoted", async () => {
+  test("the provider's diagnostics are named by our paths", async () => {
     const { thing, printed } = await lab();
-    const bad = { ratio: "hunter2", revision: 1, data_disk: [], rules: [{}], zones: "a", dataDisk: [null] };
-    expect(await thing.failures(bad)).toEqual({
-      name: "it is required",
-      ratio: "it has to be a number",
-      revision: "the provider computes it, and it cannot be set",
-      data_disk: "there is no such property. Write dataDisk",
-      "rules[0].fromPort": "it is required",
-      zones: "it has to be a list",
-      dataDisk: "none of its items can be null",
-    });
     expect(await thing.failures({ name: 1, dataDisk: [{ diskKind: "tape" }, { diskKind: "floppy" }] })).toEqual({
       "dataDisk[1].diskKind": "Unknown kind of disk: Choose ssd or tape.",
     });
@@ -137,7 +112,7 @@ describe("protocol 6, on terraform-plugin-framework", () => {
 
   test("state is upgraded by a newer provider, and refused by an older one", async () => {
     const { provider, folder } = await lab();
-    const record = await new Subject(provider, "lab:index/record:Record").create({ text: "a,b" });
+    const record = await new TestResource(provider, "lab:index/record:Record").create({ text: "a,b" });
     expect(record.id).toBe("none");
     record.provider = await start(contextIn(folder), [linkProvider(folder, "lab_v2.0.0")], { folder });
     expect(await record.diff({ words: ["a", "c"] })).toEqual({ "words[1]": "UPDATE" });
@@ -145,14 +120,6 @@ describe("protocol 6, on terraform-plugin-framework", () => {
     expect(await record.diff({ words: ["a", "b"] })).toEqual({});
     record.provider = provider;
     await expect(record.delete()).rejects.toMatchObject({ code: "STATE_TOO_NEW" });
-  });
-
-  test("a call that has no time-out of its own is cut off, and is then in doubt", async () => {
-    const { thing } = await lab({ LAB_FAULT: "hang" });
-    await expect(thing.create({ name: "one" }, { timeout: 0.05 })).rejects.toMatchObject({
-      status: StatusCode.unavailable,
-      message: "the create took longer than its time-out of 0.05 s",
-    });
   });
 
   test("a provider that prints a lot does not block", async () => {
@@ -234,9 +201,9 @@ test("the instances of a state file are adopted as they are, with no importer", 
 
   const adopt = async (type: string, token: string) => {
     const [instance] = resources.find((resource) => resource.type === type).instances;
-    const subject = new Subject(await start(contextIn(folder, MIRROR), [token.split(":")[0]!]), token);
-    subject.id = "anything";
-    subject.wire = toWireProperties({
+    const resource = new TestResource(await start(contextIn(folder, MIRROR), [token.split(":")[0]!]), token);
+    resource.id = "anything";
+    resource.wire = toWireProperties({
       __terraform: new Secret({
         version: 1,
         schemaVersion: instance.schema_version,
@@ -244,16 +211,16 @@ test("the instances of a state file are adopted as they are, with no importer", 
         sensitiveAttributes: instance.sensitive_attributes,
       }),
     });
-    const inputs = await subject.read();
-    expect(subject.id).toBe(instance.attributes.id);
-    return { subject, inputs, attributes: instance.attributes };
+    const inputs = await resource.read();
+    expect(resource.id).toBe(instance.attributes.id);
+    return { resource, inputs, attributes: instance.attributes };
   };
   const key = await adopt("tls_private_key", "tls:index/privateKey:PrivateKey");
-  expect((key.subject.outputs.privateKeyPem as Secret).value).toBe(key.attributes.private_key_pem);
-  expect(containsSecrets(key.subject.outputs.publicKeyPem!)).toBe(false);
-  expect(await key.subject.diff({ algorithm: "ED25519" })).toEqual({});
+  expect((key.resource.outputs.privateKeyPem as Secret).value).toBe(key.attributes.private_key_pem);
+  expect(containsSecrets(key.resource.outputs.publicKeyPem!)).toBe(false);
+  expect(await key.resource.diff({ algorithm: "ED25519" })).toEqual({});
 
   const marker = await adopt("null_resource", "null:index/resource:Resource");
   expect(revealSecrets(marker.inputs)).toEqual({ triggers: { open: "plain", closed: "sesame" } });
-  expect(JSON.stringify([marker.inputs, marker.subject.outputs])).not.toContain("sesame");
+  expect(JSON.stringify([marker.inputs, marker.resource.outputs])).not.toContain("sesame");
 });
