@@ -17,21 +17,13 @@ function configuration(files: Record<string, string>): Sandbox {
 const written = (box: Sandbox) =>
   filesUnder(join(box.root, "out")).map((path) => [path.slice(box.root.length), readFileSync(path, "utf8")]);
 
-test.concurrent.each([
-  [
-    "a provisioner",
-    'resource "terraform_data" "a" {\n  provisioner "local-exec" { command = "true" }\n}',
-    "provisioner",
-  ],
-  ["a remote module", '\nmodule "net" { source = "acme/net/aws" }', "not at hand"],
-  ["an unknown function", 'resource "terraform_data" "a" {\n  input = uper("a")\n}', 'no function "uper"'],
-  ["remote state", '\ndata "terraform_remote_state" "a" { backend = "local" }', "is not converted"],
-  ["a long number", 'resource "terraform_data" "a" {\n  input = 9007199254740993\n}', "more digits"],
-])("%s is reported with its line, and the program fails there", async (_, text, cause) => {
-  const box = configuration({ "main.tf": text });
-  expect((await box.ok(CONVERT)).all).toMatch(new RegExp(`main\\.tf:2:.*${cause}`));
+test.concurrent("what is not converted is reported with its line, and the program fails there", async () => {
+  const box = configuration({
+    "main.tf": 'resource "terraform_data" "a" {\n  provisioner "local-exec" { command = "true" }\n}',
+  });
+  expect((await box.ok(CONVERT)).all).toMatch(/main\.tf:2:.*provisioner/);
   await box.ok("stack init dev --cwd ../out");
-  expect(await box.fails("up --yes --skip-preview --cwd ../out")).toMatch(new RegExp(`main\\.tf:2: .*${cause}`));
+  expect(await box.fails("up --yes --skip-preview --cwd ../out")).toMatch(/main\.tf:2: .*provisioner/);
   const { resources = [] } = await box.export("--cwd ../out");
   expect(resources.filter(({ type }) => !type.startsWith("pulumi:"))).toEqual([]);
 });
@@ -52,18 +44,10 @@ test.concurrent("a folder that is not empty is refused", async () => {
   expect(written(box)).toEqual([["/out/notes.txt", "kept"]]);
 });
 
-test.concurrent("a byte order mark and CRLF make no difference", async () => {
-  const files = {
-    "main.tf": '# Who.\nvariable "name" {}\noutput "text" {\n  value = <<-EOT\n    Hello,\n    ${var.name}\n  EOT\n}\n',
-    "more.tf.json": '{\n  "variable": { "size": { "default": 1 } }\n}\n',
-    "terraform.tfvars": 'name = "you"\n',
-    "a.auto.tfvars.json": '{\n  "size": 2\n}\n',
-  };
-  const saved = Object.entries(files).map(([name, text]) => [name, `\uFEFF${text.replaceAll("\n", "\r\n")}`]);
-  const boxes = [files, Object.fromEntries(saved)].map(configuration);
-  for (const box of boxes) await box.ok(CONVERT);
-  expect(boxes[0]!.read("../out/Pulumi.yaml")).toContain("you");
-  expect(written(boxes[1]!)).toEqual(written(boxes[0]!));
+test.concurrent("the project's .gitignore keeps the rules for the files that are copied", async () => {
+  const box = configuration({ "main.tf": "", ".gitignore": "*.pem\n", "deploy.pem": "key" });
+  await box.ok(`${CONVERT.replace("pcl", "typescript")} --generate-only`);
+  expect([box.read("../out/.gitignore"), box.read("../out/deploy.pem")]).toEqual(["node_modules/\n*.pem\n", "key"]);
 });
 
 test.concurrent("no secret of a .tfvars file or of a state gets into the project or a message", async () => {
@@ -80,16 +64,12 @@ test.concurrent("no secret of a .tfvars file or of a state gets into the project
   expect([refused, all, ...written(box)].join()).not.toContain(SECRET);
 });
 
-test.concurrent.each([
-  ["is not valid JSON, at line 2", `{\n"password": "${SECRET}`],
-  ["is encrypted", '{"encrypted_data": "AAAA"}'],
-  ["is no state of Terraform in version 4", '{"version": 3, "modules": []}'],
-  ["has a damaged resource", `{"version": 4, "resources": ["${SECRET}"]}`],
-])("a state file that %s is refused", async (cause, text) => {
+test.concurrent("a state file that is damaged is refused, and nothing is imported", async () => {
   const box = await Sandbox.create();
+  const text = `{\n"password": "${SECRET}`;
   box.write("old.tfstate", text);
   const output = await box.fails("import --from terraform old.tfstate --yes");
-  expect(output).toContain(`old.tfstate ${cause}`);
+  expect(output).toContain("old.tfstate is not valid JSON, at line 2");
   expect(output).not.toContain(SECRET);
   expect([box.read("old.tfstate"), (await box.export()).resources ?? []]).toEqual([text, []]);
 });

@@ -1,4 +1,4 @@
-// How Terraform points at things, and what they are called in a stack.
+// Terraform's addresses and references, and the resource names that they become in a stack.
 import {
   build,
   childrenOf,
@@ -15,13 +15,13 @@ export interface Step {
   readonly key?: Expression | undefined;
 }
 
-/** Of a module call, or of a resource in one, or of an instance of either. */
+/** The address of a module call or a resource, or of one instance of either. */
 export interface Address {
   readonly modules: readonly Step[];
   readonly resource?: Step & { readonly type: string };
 }
 
-/** Parses what stands in a string. Every part of it gets the string's place. */
+/** Parses code that is written inside a string. Every node gets the range of that string. */
 export function parseWithin(text: string, range: Range, parse: (file: SourceFile) => Parsed): Parsed {
   const { expression, diagnostics } = parse(new SourceFile("", text, { verbatim: true }));
   const placed = (node: Expression): Expression => ({
@@ -32,13 +32,15 @@ export function parseWithin(text: string, range: Range, parse: (file: SourceFile
   return { expression: placed(expression), diagnostics: diagnostics.map((each) => ({ ...each, range })) };
 }
 
-/** JSON, and old configurations, have references and types in strings. */
+/** Returns the expression inside a string. JSON and old configurations quote references and types. */
 export function unquoted(node: Expression): Expression {
   if (node.kind === "template" && node.parts.length === 1 && node.parts[0]) return node.parts[0];
   return node.kind === "string" ? parseWithin(node.value, node.range, parseExpression).expression : node;
 }
 
-/** Undefined for anything but names, each with at most one index. */
+/**
+ * Splits a traversal such as `a.b[0].c` into steps. Returns undefined unless it is names with at most one index each.
+ */
 export function stepsOf(node: Expression): Step[] | undefined {
   if (node.kind === "variable") return [{ name: node.name }];
   const steps = node.kind === "member" || node.kind === "index" ? stepsOf(node.source) : undefined;
@@ -56,12 +58,12 @@ export function addressOf(node: Expression): Address | undefined {
   return own && !extra ? { modules, resource: { ...own, type: type.name } } : undefined;
 }
 
-/** The parts of its name in a stack, which has `-` between them. */
+/** Returns the parts of an address's name in a stack. The caller joins them with `-`. */
 export function namePartsOf(steps: readonly Step[]): Expression[] {
   return steps.flatMap(({ name, key }) => [build.literal(name), ...(key ? [key] : [])]);
 }
 
-/** Like `var.name` or `data.type.name`, if the node is exactly a reference to a declaration. */
+/** Returns a key such as `var.name` or `data.type.name`, if the node is exactly a reference to a declaration. */
 export function referenceOf(node: Expression): string | undefined {
   const steps = node.kind === "member" ? stepsOf(node) : undefined;
   const length = steps?.[0]?.name === "data" || steps?.[0]?.name === "ephemeral" ? 3 : 2;
@@ -70,7 +72,7 @@ export function referenceOf(node: Expression): string | undefined {
     : undefined;
 }
 
-/** It may have some that are really members of a loop's variable. */
+/** Returns every reference in an expression. An attribute of a loop variable looks the same, and is included. */
 export function referencesIn(node: Expression): string[] {
   const reference = referenceOf(node);
   return reference ? [reference] : childrenOf(node).flatMap(referencesIn);

@@ -1,4 +1,4 @@
-// What a Terraform provider's types and attributes are called here. provider-terraform writes this format.
+// The mapping from a Terraform provider's types and attributes to the package's names. provider-terraform writes it.
 import { isJsonObject } from "@purlin/model";
 import type { Client } from "@purlin/protocol";
 import type { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
@@ -18,7 +18,7 @@ export interface AttributeSchema {
 
 export interface Field {
   readonly name?: string;
-  /** The list is one object here, or nothing. */
+  /** The program sees the list as one object, or null. */
   readonly maxItemsOne?: boolean;
   readonly element?: Field;
   readonly fields?: ByName<Field>;
@@ -55,7 +55,7 @@ export interface Mapping {
   >;
 }
 
-/** Undefined if the provider cannot be had. `version` may be a constraint. */
+/** Returns a provider's mapping, or undefined if the provider cannot be loaded. `version` may be a constraint. */
 export type Mapper = (source: string, version?: string) => Promise<Mapping | undefined>;
 
 export const BUILT_IN_SOURCE = "terraform.io/builtin/terraform";
@@ -63,7 +63,7 @@ export const BUILT_IN_SOURCE = "terraform.io/builtin/terraform";
 export const NO_PROVIDER_HINT =
   "Run `tofu init` in the configuration's folder, or name a mirror in PURLIN_TERRAFORM_MIRROR. A file for --mappings has to come from `purlin package get-mapping terraform terraform-provider`.";
 
-/** Without the host of a public registry, and with the namespace. */
+/** Normalizes a source address: drops the host of a public registry, and adds the default namespace. */
 export function normalSource(written: string): string {
   const source = written.toLowerCase().replace(/^registry\.(terraform\.io|opentofu\.org)\//, "");
   return source === "terraform" ? BUILT_IN_SOURCE : source.includes("/") ? source : `hashicorp/${source}`;
@@ -84,7 +84,7 @@ export function mapperOf(client: Client<typeof MapperDefinition>): Mapper {
     });
     try {
       const mapping: unknown = JSON.parse(Buffer.from(data).toString());
-      // That of one of Pulumi's own providers has no package, and could not adopt state.
+      // A mapping from one of Pulumi's bridged providers has no `package`, and such a provider cannot adopt state.
       return isJsonObject(mapping) && mapping.package && mapping.provider ? (mapping as unknown as Mapping) : undefined;
     } catch {
       return undefined;

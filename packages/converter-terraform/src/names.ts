@@ -1,29 +1,29 @@
-// What a program calls the things of a module.
+// Chooses the names that a module's declarations get in the program.
 import { camel, Names } from "@purlin/codegen-core";
 import type { Module } from "./load/modules.js";
 
 const RESERVED = ["range", "true", "false", "null", "for", "if", "in", "options", "urn"];
-/** They say nothing without their type. */
-const VAGUE = ["this", "main", "default", "current"];
+/** A resource with one of these names is named after its type instead. */
+const GENERIC_NAMES = ["this", "main", "default", "current"];
 
-export function spell(...words: readonly string[]): string {
+export function camelName(...words: readonly string[]): string {
   return camel(words.join("-").replaceAll("_", "-"));
 }
 
 function choicesFor(key: string, isShared: boolean): string[] {
   const [kind = "", ...rest] = key.split(".");
   const name = rest.at(-1) ?? "";
-  if (kind === "provider") return [spell(...rest, "provider")];
-  if (kind === "var") return [spell(name)];
-  if (kind === "local" || kind === "module") return [spell(name), spell(name, kind)];
+  if (kind === "provider") return [camelName(...rest, "provider")];
+  if (kind === "var") return [camelName(name)];
+  if (kind === "local" || kind === "module") return [camelName(name), camelName(name, kind)];
   const type = kind === "data" ? (rest[0] ?? "") : kind;
-  const own = VAGUE.includes(name) ? [] : [name];
+  const own = GENERIC_NAMES.includes(name) ? [] : [name];
   const typed = [
-    spell(...own, type.replace(/^[^_]*_/, "")),
-    spell(name, type),
-    spell(name, type, kind === "data" ? kind : ""),
+    camelName(...own, type.replace(/^[^_]*_/, "")),
+    camelName(name, type),
+    camelName(name, type, kind === "data" ? kind : ""),
   ];
-  return isShared || own.length === 0 ? typed : [spell(name), ...typed];
+  return isShared || own.length === 0 ? typed : [camelName(name), ...typed];
 }
 
 export class ModuleNames {
@@ -36,20 +36,20 @@ export class ModuleNames {
     const values = keys.filter((key) => !/^(output|check)\./.test(key));
     const counts = new Map<string, number>();
     for (const key of values) counts.set(lastOf(key), (counts.get(lastOf(key)) ?? 0) + 1);
-    // Callers see the names of variables, so those choose first.
+    // Variables are named first, because callers see their names.
     const isVariable = (key: string): number => Number(key.startsWith("var."));
     for (const key of values.sort((a, b) => isVariable(b) - isVariable(a)))
       this.#names.set(key, this.scope.claim(choicesFor(key, counts.get(lastOf(key)) !== 1)));
     const outputs = new Names(RESERVED);
-    for (const key of keys) if (key.startsWith("output.")) this.#names.set(key, outputs.claim(spell(lastOf(key))));
+    for (const key of keys) if (key.startsWith("output.")) this.#names.set(key, outputs.claim(camelName(lastOf(key))));
   }
 
   of(key: string): string {
     return this.#names.get(key) ?? "";
   }
 
-  /** For something that only the program has. */
+  /** Reserves a name for something that has no counterpart in the configuration. */
   claim(...words: readonly string[]): string {
-    return this.scope.claim(spell(...words));
+    return this.scope.claim(camelName(...words));
   }
 }

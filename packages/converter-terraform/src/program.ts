@@ -1,4 +1,4 @@
-// A configuration as a project in PCL.
+// Converts a configuration to a PCL project.
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -16,11 +16,11 @@ import { blocksIn, labelOf, loadModules, type Module } from "./load/modules.js";
 import { loadMappings } from "./load/providers.js";
 import { loadValues, variableOf } from "./load/variables.js";
 import type { Mapper } from "./mapping.js";
-import { spell } from "./names.js";
+import { camelName } from "./names.js";
 import { Reporter } from "./reporter.js";
 import { describeShape } from "./shapes.js";
 
-const MOST_PASSES = 100;
+const MAX_PASSES = 100;
 
 /** Nothing is written if there is an error among the diagnostics. */
 export async function convertProgram(request: ConvertProgramRequest, mapper: Mapper): Promise<Diagnostic[]> {
@@ -36,7 +36,7 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
   if (reporter.hasErrors) return reporter.diagnostics;
 
   const taken = new Names([], { ignoresCase: true });
-  const folderFor = ({ folder }: Module): string => `modules/${taken.claim(spell(posix.basename(folder)))}`;
+  const folderFor = ({ folder }: Module): string => `modules/${taken.claim(camelName(posix.basename(folder)))}`;
   const folders = new Map(modules.map((module) => [module, module === root ? "" : folderFor(module)]));
   const configuration: Configuration = {
     root,
@@ -44,17 +44,17 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
     values,
     workspace: await workspaceOf(source),
     folderOf: (module) => folders.get(module) ?? "",
-    // What lies in the source folder is copied, and the rest stays where it is.
+    // Modules inside the source folder are copied into the project. Others are referred to where they are.
     pathOf: ({ folder }) => (folder.startsWith("..") ? relative(project, resolve(source, folder)) : folder),
   };
   const converted = convertAll(configuration, reporter);
   if (reporter.hasErrors) return reporter.diagnostics;
   const files = projectFiles(basename(source), configuration, converted, reporter);
-  await copyOtherFiles({ source, target, project, modules, generated: [...files].map(([path]) => path) }, reporter);
   for (const [path, text] of files) {
     await mkdir(dirname(join(target, path)), { recursive: true });
     await writeFile(join(target, path), text);
   }
+  await copyOtherFiles({ source, target, project, modules }, reporter);
   return reporter.diagnostics;
 }
 
@@ -76,18 +76,20 @@ async function workspaceOf(source: string): Promise<string> {
   return selected.trim() || "default";
 }
 
-/** A module depends on what its calls give it, and they on what it gives back, so this repeats until nothing is learnt. */
+/**
+ * Converts all modules. The shapes of arguments and outputs depend on each other, so passes repeat until none changes.
+ */
 function convertAll(configuration: Configuration, reporter: Reporter): Map<Module, Converted> {
   const calls = new Map<Module, Calls>();
-  const learnt = (): string =>
+  const describeCalls = (): string =>
     JSON.stringify(
       [...calls.values()].map(({ variables, providers }) => [
         [...variables.values()].map(({ shape, isEventual }) => [describeShape(shape), isEventual]),
         [...providers],
       ]),
     );
-  for (let count = 0; count < MOST_PASSES; count++) {
-    const before = learnt();
+  for (let count = 0; count < MAX_PASSES; count++) {
+    const before = describeCalls();
     const converted = new Map<Module, Converted>();
     const pass: Pass = {
       ...configuration,
@@ -109,7 +111,7 @@ function convertAll(configuration: Configuration, reporter: Reporter): Map<Modul
       if (!(error instanceof RangeError)) throw error;
       break;
     }
-    if (learnt() !== before) continue;
+    if (describeCalls() !== before) continue;
     reporter.add(...pass.reporter.diagnostics);
     return converted;
   }
@@ -127,7 +129,7 @@ function projectFiles(
   const files = new Map<string, string>();
   for (const [module, { files: own }] of converted) {
     const written = [...own].filter(([, text]) => text !== "");
-    // A folder with no file would be no program.
+    // A component's folder needs at least one file.
     for (const [name, text] of written.length > 0 ? written : [["main.pp", ""] as const])
       files.set(posix.join(configuration.folderOf(module), name), text);
   }
@@ -149,6 +151,6 @@ function projectFiles(
   });
   const settings = present({ packages: Object.fromEntries(packages), config: Object.fromEntries(config) });
   const name = folder.replace(/[^\w.-]/g, "-").slice(0, 100) || "converted";
-  // JSON is YAML too.
+  // JSON is valid YAML.
   return files.set("Pulumi.yaml", JSON.stringify({ name, runtime: "pcl", ...settings }));
 }

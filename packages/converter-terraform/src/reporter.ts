@@ -1,6 +1,8 @@
 import { build, type Diagnostic, EvaluationError, type Expression, hasErrors, type Range } from "@purlin/hcl";
 
-/** Unwinds to the nearest place where the program can be made to fail. */
+/**
+ * Thrown for valid Terraform that cannot be converted. It is caught at the nearest place that can become failing code.
+ */
 export class Unconvertible extends Error {
   constructor(
     readonly range: Range,
@@ -11,7 +13,7 @@ export class Unconvertible extends Error {
   }
 }
 
-/** What fails when it is evaluated, and names the place in the configuration. */
+/** Returns code that fails when it is evaluated, with the file and line of the configuration. */
 export function failureAt({ file, start }: Range, message: string): Expression {
   return build.call("notImplemented", build.literal(`${file.name}:${file.position(start).line}: ${message}`));
 }
@@ -33,7 +35,7 @@ export class Reporter {
     for (const each of diagnostics) this.#all.set(`${each.range.file.name}:${each.range.start}:${each.message}`, each);
   }
 
-  /** For what Terraform refuses too. No project is written. */
+  /** Reports something that Terraform refuses too. No project is written. */
   error(range: Range, message: string, hint?: string): undefined {
     return void this.add({ severity: "error", range, message, hint });
   }
@@ -42,13 +44,13 @@ export class Reporter {
     this.add({ severity: "warning", range, message, hint });
   }
 
-  /** Gives the code that stands in its place. */
+  /** Warns about something that cannot be converted, and returns failing code to put in its place. */
   unconvertible(range: Range, message: string, hint?: string): Expression {
     this.warn(range, message, `The program fails here until this is written by hand.${hint ? ` ${hint}` : ""}`);
     return failureAt(range, message);
   }
 
-  /** `otherwise` gets the code that fails. */
+  /** Runs `work`. If it throws `Unconvertible`, warns and passes the failing code to `otherwise`. */
   attempt<T>(work: () => T, otherwise: (failure: Expression) => T): T {
     try {
       return work();
@@ -58,7 +60,7 @@ export class Reporter {
     }
   }
 
-  /** Undefined if the evaluation has failed, which is an error. */
+  /** Runs `work`. If it throws an `EvaluationError`, reports that as an error and returns undefined. */
   evaluating<T>(work: () => T): T | undefined {
     try {
       return work();

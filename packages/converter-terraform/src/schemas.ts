@@ -1,4 +1,4 @@
-// A provider's schemas as shapes.
+// Converts a provider's schemas to shapes.
 import { getOwn, mapValues } from "@purlin/model";
 import { DATA_TOKEN } from "@purlin/terraform-functions";
 import type { AttributeSchema, ByName, Field, Mapping } from "./mapping.js";
@@ -10,7 +10,7 @@ const SET = 7;
 const DYNAMIC = 8;
 const PRIMITIVES: Readonly<Record<number, Shape>> = { 1: BOOL, 2: NUMBER, 3: NUMBER, 4: STRING };
 
-/** Of a resource, a data source, a provider or a function. */
+/** The schema of a resource, a data source, a provider or a function. */
 export interface Schema {
   readonly token: string;
   readonly attributes: ByName<AttributeSchema>;
@@ -25,7 +25,7 @@ export function schemaOf(token: string, attributes: ByName<AttributeSchema> = {}
 
 const known = new WeakMap<object, Schema>();
 
-/** Undefined if the provider has no such type. Without a mapping it is Terraform's own. */
+/** Returns a type's schema, or undefined if there is no such type. No mapping means Terraform's built-in provider. */
 export function schemaOfType(mapping: Mapping | undefined, mode: string, type: string): Schema | undefined {
   if (!mapping) return mode === "resource" && type === "terraform_data" ? TERRAFORM_DATA : undefined;
   const section = mode === "data" ? "dataSources" : "resources";

@@ -4,40 +4,40 @@ import { type Type, typeOf } from "@purlin/terraform-functions";
 
 export type Shape = { readonly isNullable?: boolean | undefined } & (
   | /** Null, or no value at all. */ { readonly kind: "none" }
-    /** A program holds a set as a sorted list, so the two cannot be told apart once the shape is lost. */
-  | { readonly kind: "any"; readonly hidesSets?: boolean }
+    /** A value of unknown type. A program holds a set as a sorted list, so `mayHoldSets` records that it may be one. */
+  | { readonly kind: "any"; readonly mayHoldSets?: boolean }
   | { readonly kind: "string" | "bool" }
   | { readonly kind: "number"; readonly isFractional?: boolean }
   | {
       readonly kind: "list" | "set" | "map";
       readonly element: Shape;
-      /** To Terraform it is a tuple or an object, whose extent is not known. */
+      /** To Terraform it is a tuple or an object, whose length or attribute names are not known. */
       readonly isOpen?: boolean | undefined;
-      /** The program holds its only element, or null. */
+      /** The program holds its only element, or null, in place of the list. */
       readonly isSingle?: boolean | undefined;
-      /** Nulls are left out of it. */
+      /** Null elements are left out of it. */
       readonly isSparse?: boolean | undefined;
     }
   | { readonly kind: "tuple"; readonly items: readonly Shape[] }
   | {
       readonly kind: "object";
       readonly attributes: ReadonlyMap<string, Shape>;
-      /** What the program calls the attributes of a provider's object, a resource or a component. */
+      /** The program's names for the attributes of a provider's object, a resource or a component. */
       readonly names?: ReadonlyMap<string, string> | undefined;
       /** Attributes that have no value are left out of it. */
       readonly isSparse?: boolean | undefined;
-      /** For attributes that a value lacks when it is given this shape. */
+      /** The defaults for attributes that a value lacks when it is converted to this shape. */
       readonly defaults?: ReadonlyMap<string, Value> | undefined;
     }
 );
 
 export type ShapeOf<Kind extends Shape["kind"]> = Shape & { readonly kind: Kind };
 
-/** Code in PCL. */
+/** A PCL expression, with the shape of its value. */
 export interface Typed {
   readonly code: Expression;
   readonly shape: Shape;
-  /** Terraform has more digits for this number than a program, which shows in what is computed from it. */
+  /** Terraform keeps more digits of this number than a double does, which can change what is computed from it. */
   readonly isInexact?: boolean;
 }
 
@@ -69,7 +69,9 @@ export function partsOf(shape: Shape): readonly Shape[] {
   return shape.kind === "tuple" ? shape.items : shape.kind === "object" ? [...shape.attributes.values()] : [];
 }
 
-/** Shapes share their parts, so a walk that remembered nothing could take exponential time. */
+/**
+ * Makes a test for a shape or any of its parts. It is memoized: shapes share parts, so a plain walk can be exponential.
+ */
 export function anywhere(test: (shape: Shape) => unknown): (shape: Shape) => boolean {
   const known = new WeakMap<Shape, boolean>();
   return function holds(shape): boolean {
@@ -79,18 +81,18 @@ export function anywhere(test: (shape: Shape) => unknown): (shape: Shape) => boo
   };
 }
 
-export const holdsSet = anywhere((shape) => shape.kind === "set" || (shape.kind === "any" && shape.hidesSets));
+export const holdsSet = anywhere((shape) => shape.kind === "set" || (shape.kind === "any" && shape.mayHoldSets));
 export const holdsAny = anywhere(({ kind }) => kind === "any");
 export const holdsNull = anywhere(({ isNullable }) => isNullable);
 
-/** Somewhere in it the program holds a value in another form than Terraform. */
-export const isForeign = anywhere(
+/** Whether some part is in the provider's layout: renamed attributes, or one object in place of a list. */
+export const hasProviderLayout = anywhere(
   (shape) => ("names" in shape && shape.names) || ("isSingle" in shape && shape.isSingle),
 );
 
-/** For what may come out of values with these shapes. */
+/** Returns the `any` shape for a value that is derived from values of these shapes. */
 export function anyFrom(shapes: readonly Shape[]): Shape {
-  return shapes.some(holdsSet) ? { kind: "any", isNullable: true, hidesSets: true } : ANY;
+  return shapes.some(holdsSet) ? { kind: "any", isNullable: true, mayHoldSets: true } : ANY;
 }
 
 export function mapParts(shape: Shape, change: (part: Shape) => Shape): Shape {
@@ -100,25 +102,25 @@ export function mapParts(shape: Shape, change: (part: Shape) => Shape): Shape {
   return { ...shape, attributes: new Map([...shape.attributes].map(([name, part]) => [name, change(part)])) };
 }
 
-/** The same type, held as Terraform has it. */
-export function plainOf(shape: Shape): Shape {
-  if (!isForeign(shape)) return shape;
-  const plain = mapParts(shape, plainOf);
-  if (plain.kind === "object") return { ...plain, names: undefined };
-  return "element" in plain ? { ...plain, isSingle: false } : plain;
+/** Returns the same type in Terraform's layout. */
+export function terraformShapeOf(shape: Shape): Shape {
+  if (!hasProviderLayout(shape)) return shape;
+  const inTerraformLayout = mapParts(shape, terraformShapeOf);
+  if (inTerraformLayout.kind === "object") return { ...inTerraformLayout, names: undefined };
+  return "element" in inTerraformLayout ? { ...inTerraformLayout, isSingle: false } : inTerraformLayout;
 }
 
-/** A shape that each of them can be given without any conversion. */
+/** Returns a shape that describes each of them without any conversion. */
 export function join(shapes: readonly Shape[]): Shape {
   return common(shapes, false);
 }
 
-/** The shape that Terraform converts them to, as for the results of a conditional. */
+/** Returns the shape that Terraform converts them all to, as for the results of a conditional. */
 export function unify(shapes: readonly Shape[]): Shape {
   return common(shapes, true);
 }
 
-/** What the elements of a collection have in common. */
+/** Returns the common shape of a collection's elements. */
 export function elementOf(shape: Shape, combine = join): Shape {
   return shape.kind === "any" ? nullable(shape) : combine(partsOf(shape));
 }
@@ -175,15 +177,15 @@ export function shapeOfValue(value: Value): Shape {
   return { kind: "object", attributes: new Map([...value.keys()].map((name, at) => [name, parts[at] ?? NONE])) };
 }
 
-/** The shape that a value gets when it is converted to a type. `given` settles what the type leaves open. */
+/** Returns the shape of a value after conversion to a type. `given` fills in the parts of the type that are `any`. */
 export function shapeOfType(type: Type, given: Shape = ANY): Shape {
   switch (type.kind) {
     case "any":
-      return plainOf(given);
+      return terraformShapeOf(given);
     case "list":
     case "set":
     case "map":
-      return { kind: type.kind, element: shapeOfType(type.element, elementOf(plainOf(given), unify)) };
+      return { kind: type.kind, element: shapeOfType(type.element, elementOf(terraformShapeOf(given), unify)) };
     case "tuple": {
       const part = (at: number): Shape => (given.kind === "tuple" && given.items[at]) || elementOf(given);
       return { kind: "tuple", items: type.items.map((item, at) => shapeOfType(item, part(at))) };
@@ -201,7 +203,7 @@ export function shapeOfType(type: Type, given: Shape = ANY): Shape {
   }
 }
 
-/** The same text for shapes that say the same. */
+/** Serializes a shape, so that two can be compared. */
 export function describeShape(shape: Shape): string {
   return JSON.stringify(shape, (key, part: unknown) => {
     if (part instanceof Map) return key === "attributes" ? [...(part as Map<string, Shape>)] : undefined;

@@ -1,17 +1,17 @@
-// A state file as a list of imports, under the names that a converted program gives its resources.
+// Converts a state file to a list of imports, under the names that a converted program gives its resources.
 import { resolve } from "node:path";
 import { evaluate, type Expression, NOWHERE, parseExpression, parseJson, type Range, SourceFile } from "@purlin/hcl";
 import { asSecret, getOwn, isJsonObject, type Json, type JsonObject, present, type PropertyMap } from "@purlin/model";
 import { toWireProperties } from "@purlin/protocol";
 import type { ResourceImport } from "@purlin/protocol/pulumi/converter";
-import { DATA_TOKEN } from "@purlin/terraform-functions";
+import { DATA_TOKEN, TAINTED_KEY } from "@purlin/terraform-functions";
 import { addressOf, namePartsOf } from "./addresses.js";
 import { joined } from "./expressions/code.js";
 import { readSource } from "./load/files.js";
 import { BUILT_IN_SOURCE, type Mapper, type Mapping, NO_PROVIDER_HINT, normalSource } from "./mapping.js";
 import type { Reporter } from "./reporter.js";
 
-const LARGEST_STATE = 256 * 2 ** 20;
+const MAX_STATE_BYTES = 256 * 2 ** 20;
 const PULL_HINT = "`tofu state pull > FILE` writes the state of any backend in the right form.";
 
 interface Instance {
@@ -34,7 +34,7 @@ interface StoredResource {
   readonly instances: readonly Instance[];
 }
 
-/** No message has an excerpt, since state holds secrets. */
+/** Returns an import for each managed object. No message quotes the file, since state holds secrets. */
 export async function convertState(
   args: readonly string[],
   directory: string,
@@ -50,7 +50,7 @@ export async function convertState(
         "Write it like: purlin import --from terraform terraform.tfstate",
       ) ?? []
     );
-  const file = await readSource(resolve(directory, name), name, reporter, LARGEST_STATE);
+  const file = await readSource(resolve(directory, name), name, reporter, MAX_STATE_BYTES);
   if (!file && !reporter.hasErrors) reporter.error(NOWHERE, `${name} does not exist`, PULL_HINT);
   const { resources = [], tree } = (file && parseState(file, reporter)) ?? {};
   const mappings = new Map<string, Mapping | undefined>();
@@ -61,15 +61,10 @@ export async function convertState(
       const { index_key: key, deposed } = instance;
       const address =
         [resource.module ?? [], resource.type, resource.name].flat().join(".") +
-        (key === undefined ? "" : `[${JSON.stringify(key)}]`);
-      if (deposed) {
-        reporter.warn(
-          NOWHERE,
-          `${address} has a deposed object, which is not imported`,
-          "Apply with Terraform to delete it.",
-        );
-        continue;
-      }
+        (key === undefined ? "" : `[${JSON.stringify(key)}]`) +
+        (deposed ? ` (deposed ${deposed})` : "");
+      // A deposed object still exists. Under a name that the program does not declare, the stack can delete it later.
+      const logicalName = nameOf(resource, key) + (deposed ? `-deposed-${deposed}` : "");
       const source = normalSource(
         /provider\["([^"]+)"\]|provider\.([\w-]+)/
           .exec(resource.provider ?? instance.provider ?? "")
@@ -81,9 +76,8 @@ export async function convertState(
       const made =
         source === BUILT_IN_SOURCE
           ? terraformData(instance)
-          : adoption(resource.type, instance, text, mappings.get(source));
-      const logicalName = nameOf(resource, key);
-      const rival = addresses.get(`${made?.type} ${logicalName}`);
+          : importOf(resource.type, instance, text, mappings.get(source));
+      const conflicting = addresses.get(`${made?.type} ${logicalName}`);
       addresses.set(`${made?.type} ${logicalName}`, address);
       if (source !== BUILT_IN_SOURCE && !mappings.get(source))
         reporter.error(NOWHERE, `the provider ${source} cannot be loaded`, NO_PROVIDER_HINT);
@@ -94,10 +88,10 @@ export async function convertState(
           `${address} is stored in the format of Terraform 0.11`,
           "Apply with a newer Terraform first.",
         );
-      else if (rival)
+      else if (conflicting)
         reporter.error(
           NOWHERE,
-          `${rival} and ${address} would both be called ${logicalName}`,
+          `${conflicting} and ${address} would both be called ${logicalName}`,
           "Rename one of them with Terraform first.",
         );
       else imports.push({ ...made, name: address, logicalName, id: idOf(instance) ?? address });
@@ -116,18 +110,18 @@ function parseState(
   const state: unknown = JSON.parse(file.text);
   if (isJsonObject(state) && state.encrypted_data !== undefined) return invalid("is encrypted");
   if (!isJsonObject(state) || state.version !== 4 || !Array.isArray(state.resources))
-    return invalid("is no state of Terraform in version 4");
-  const isSound = (resource: unknown): boolean =>
+    return invalid("is not a Terraform state of version 4");
+  const isWellFormed = (resource: unknown): boolean =>
     isJsonObject(resource) &&
     [resource.mode, resource.type, resource.name].every((field) => typeof field === "string") &&
     Array.isArray(resource.instances) &&
     resource.instances.every(isJsonObject);
-  return state.resources.every(isSound)
+  return state.resources.every(isWellFormed)
     ? { resources: state.resources as StoredResource[], tree }
     : invalid("has a damaged resource");
 }
 
-/** As it stands in the file, so that no number is rounded. */
+/** Returns the JSON at a path as its source text, so that no number is rounded. */
 function textAt(tree: Expression | undefined, path: readonly (string | number)[]): string {
   const found = path.reduce((node, step) => {
     if (node?.kind === "tuple") return node.items[Number(step)]?.value;
@@ -148,14 +142,16 @@ function isSensitive({ sensitive_attributes: paths = [] }: Instance, name: strin
   return paths.some((path) => Array.isArray(path) && isJsonObject(path[0]) && path[0].value === name);
 }
 
-/** An ID is shown, so it must be no secret. */
+/** Returns the instance's ID unless it is sensitive, since IDs are displayed. */
 function idOf(instance: Instance): string | undefined {
   const id = instance.attributes?.id;
   return typeof id === "string" && id !== "" && !isSensitive(instance, "id") ? id : undefined;
 }
 
-/** provider-terraform takes the instance as it is, upgrades it and refreshes it. */
-function adoption(
+/**
+ * Builds the import of a provider's object. provider-terraform takes the stored instance, upgrades it and refreshes it.
+ */
+function importOf(
   type: string,
   instance: Instance,
   attributes: string,
@@ -186,7 +182,7 @@ function adoption(
   };
 }
 
-/** There is no object behind it, so it is recorded as it is. */
+/** Builds the import of a `terraform_data`. It has no remote object, so its stored values are recorded as they are. */
 function terraformData(instance: Instance): Partial<ResourceImport> {
   function valueOf(name: string, spelled = name): PropertyMap {
     const stored = instance.attributes?.[name];
@@ -199,6 +195,10 @@ function terraformData(instance: Instance): Partial<ResourceImport> {
   return {
     type: DATA_TOKEN,
     inputs: toWireProperties(inputs),
-    outputs: toWireProperties({ ...inputs, ...valueOf("output") }),
+    outputs: toWireProperties({
+      ...inputs,
+      ...valueOf("output"),
+      ...present({ [TAINTED_KEY]: instance.status === "tainted" }),
+    }),
   };
 }

@@ -1,4 +1,4 @@
-// The attributes and the nested blocks of a resource, a data source or a provider, as inputs.
+// Converts the attributes and nested blocks of a resource, a data source or a provider to inputs.
 import {
   type Attribute,
   type Block,
@@ -11,7 +11,7 @@ import {
   type Range,
 } from "@purlin/hcl";
 import { unquoted } from "../addresses.js";
-import { NOTHING, record } from "../expressions/code.js";
+import { NULL_LITERAL, record } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";
 import { iterate } from "../expressions/loops.js";
 import { type Scope, withBound } from "../expressions/scope.js";
@@ -29,11 +29,11 @@ export function nameOf(item: Item): string {
   return item.kind === "attribute" ? item.name : item.type === "dynamic" ? labelOf(item) : item.type;
 }
 
-export function placeOf(item: Item): Range {
+export function rangeOf(item: Item): Range {
   return item.kind === "attribute" ? item.nameRange : item.typeRange;
 }
 
-/** `failures` has code for what the schema has no place for. */
+/** Converts a body to inputs. `failures` has failing code for each argument that the schema does not know. */
 export function inputsOf(
   items: readonly Item[],
   target: Target,
@@ -73,7 +73,7 @@ function valueOf(name: string, group: readonly [Item, ...Item[]], owner: Target,
   const target = owner.attributes.get(name);
   if (!target)
     throw new Unconvertible(
-      placeOf(first),
+      rangeOf(first),
       `the provider has no argument "${name}" here`,
       didYouMean(name, owner.attributes.keys()),
     );
@@ -81,7 +81,7 @@ function valueOf(name: string, group: readonly [Item, ...Item[]], owner: Target,
   const blocks = group.flatMap((item) => (item.kind === "block" ? [item] : blocksIn(item, target, scope)));
   if (first.kind === "attribute" && blocks.length === 0)
     return conform(scope.translate(first.value, scope), target).code;
-  if (element.kind !== "object") throw new Unconvertible(placeOf(first), `"${name}" is an attribute, and no block`);
+  if (element.kind !== "object") throw new Unconvertible(rangeOf(first), `"${name}" is an attribute, and not a block`);
   if (target.kind === "map") {
     const maps = blocks.map((block) => expand(block, element, scope, true));
     return maps.length === 1 && maps[0] ? maps[0] : build.call("merge", ...maps);
@@ -89,11 +89,11 @@ function valueOf(name: string, group: readonly [Item, ...Item[]], owner: Target,
   const list = joinLists(blocks.map((block) => expand(block, element, scope, false)));
   if ("element" in target && !target.isSingle) return list;
   return list.kind === "tuple" && list.items.length === 1
-    ? (list.items[0]?.value ?? NOTHING)
+    ? (list.items[0]?.value ?? NULL_LITERAL)
     : build.call("singleOrNone", list);
 }
 
-/** JSON has no blocks, so only the schema tells them from values. */
+/** Reads a JSON attribute as nested blocks if the schema says so. JSON has no syntax for blocks. */
 function blocksIn(attribute: Attribute, target: Shape, scope: Scope): Block[] {
   const { name, value } = attribute;
   const element = target.kind === "list" ? target.element : target;
@@ -120,7 +120,7 @@ function contentOf({ body }: Block, target: Target, scope: Scope): Expression {
   return objectOf(inputs, body.dangling);
 }
 
-/** A list of the objects that a block stands for, or a map of them by their labels. */
+/** Converts a static or dynamic block to a list of objects, or to a map of them by label. */
 function expand(block: Block, target: Target, scope: Scope, isLabelled: boolean): Expression {
   if (block.type !== "dynamic") {
     const content = contentOf(block, target, scope);

@@ -21,7 +21,7 @@ import { hasOwnDefault } from "./variables.js";
 
 const META = ["source", "version", "count", "for_each", "providers", "depends_on"];
 
-/** What a call gives, as far as that is known without its own arguments. */
+/** Returns the value of `module.NAME`, without converting the call's arguments. */
 export function valueOfCall(block: Block, callee: Module, { names, pass }: Context): Declared["value"] {
   return named(names.of(`module.${labelOf(block)}`), repeatedShape(block, pass.convert(callee).outputs));
 }
@@ -30,7 +30,7 @@ export function moduleCall(block: Block, context: Context): Declared {
   const { module, names, pass } = context;
   const callee = module.callees.get(labelOf(block));
   if (!callee)
-    return placeholder(block, context, "this module is not at hand", "Or run `tofu init`, and convert again.");
+    return placeholder(block, context, "this module is not installed", "Or run `tofu init`, and convert again.");
   const name = names.of(`module.${labelOf(block)}`);
   const repetition = repetitionOf(block, context);
   const given = argumentsOf(block, callee, repetition, context);
@@ -59,7 +59,7 @@ export function moduleCall(block: Block, context: Context): Declared {
   return { value: valueOfCall(block, callee, context), isEventual: true, items };
 }
 
-/** By variable. It also tells the callee what they are like. */
+/** Converts a call's arguments, by variable name, and records their shapes for the next pass over the callee. */
 function argumentsOf(
   block: Block,
   callee: Module,
@@ -99,7 +99,7 @@ function argumentsOf(
   });
 }
 
-/** A component is given its providers as arguments, since it may have several of one package. */
+/** Passes providers to a component as arguments, since it may need several providers of one package. */
 function providersOf(block: Block, callee: Module, converted: Converted, context: Context): Item[] {
   const written = attributeOf(block, "providers")?.value;
   const namesOf = (node: Expression): string[] => stepsOf(unquoted(node))?.map(({ name }) => name) ?? [];

@@ -1,4 +1,4 @@
-// What the parts of the conversion of a module share.
+// The types that the converters of blocks share.
 import type { Attribute, Block, Expression, Value } from "@purlin/hcl";
 import type { Scope } from "../expressions/scope.js";
 import type { Module } from "../load/modules.js";
@@ -9,15 +9,15 @@ import type { Shape, Typed } from "../shapes.js";
 
 export type Item = Attribute | Block;
 
-/** What the calls of a module give one of its variables. */
-export interface Given {
+/** What is known about the arguments that callers pass for one variable of a module. */
+export interface ArgumentFacts {
   readonly shape: Shape;
   readonly isEventual: boolean;
 }
 
-/** All that is known about the calls of a module. It only ever grows. */
+/** What is known about all calls of a module. Each pass can only add to it. */
 export interface Calls {
-  readonly variables: Map<string, Given>;
+  readonly variables: Map<string, ArgumentFacts>;
   /** The keys of the providers for which some call has a configuration. */
   readonly providers: Set<string>;
 }
@@ -27,12 +27,12 @@ export type Inherited = "instanceName" | "workspace" | "importIds";
 
 export interface Configuration {
   readonly root: Module;
-  /** By source. */
+  /** The providers' name mappings, by source address. */
   readonly mappings: ReadonlyMap<string, Mapping>;
-  /** From `.tfvars` files. */
+  /** The values from `.tfvars` files. */
   readonly values: ReadonlyMap<string, Value>;
   readonly workspace: string;
-  /** Of a module's component, from the root program's. */
+  /** The folder of a module's component, relative to the root program. */
   folderOf(module: Module): string;
   /** The program's `path.module`. */
   pathOf(module: Module): string;
@@ -40,13 +40,13 @@ export interface Configuration {
 
 /** A module, as its callers see it once it is converted. */
 export interface Converted {
-  /** By the names of the files. */
+  /** The PCL text of each file, by file name. */
   readonly files: ReadonlyMap<string, string>;
   readonly names: ModuleNames;
   readonly outputs: Shape;
-  /** The names of the arguments that stand for them. */
+  /** The name of the component's argument for each inherited value. */
   readonly inherited: ReadonlyMap<Inherited, string>;
-  /** By the key of each provider that it uses and does not configure: the name of its argument, if it has one. */
+  /** The providers that it uses and does not configure, by key, with the argument that passes each in, if any. */
   readonly providers: ReadonlyMap<string, string | undefined>;
 }
 
@@ -65,17 +65,17 @@ export interface Context {
   readonly reporter: Reporter;
   readonly isRoot: boolean;
   inherit(name: Inherited): Expression;
-  /** A key is a provider's source, and its alias after a space. Undefined for the default provider. */
+  /** Returns the provider for a key (its source, a space and its alias), or undefined for the default provider. */
   providerFor(key: string): Expression | undefined;
-  /** Gives a value a name of its own. */
+  /** Moves a value into a new local variable, and returns a reference to it. */
   hoist(value: Typed, ...words: readonly string[]): Typed;
 }
 
 /** What one declaration becomes. */
 export interface Declared {
-  /** What stands for it in expressions. */
+  /** The code that a reference to the declaration becomes. */
   readonly value?: Typed;
   readonly isEventual?: boolean;
-  /** It is asked for once all values are known, so it may refer to the declaration itself. */
+  /** Returns its PCL items. This is called after `value` is known, so they may refer to the declaration itself. */
   items(): Item[];
 }

@@ -1,4 +1,4 @@
-// What depends on what, as far as the text of a module says.
+// The dependencies between a module's declarations, read from their references.
 import { build, type Expression } from "@purlin/hcl";
 import { referencesIn, unquoted } from "../addresses.js";
 import { attributeOf, flagOf } from "../load/files.js";
@@ -23,7 +23,7 @@ function referencesOf(item: Item | undefined): string[] {
   ];
 }
 
-/** The keys, and all that they lead to where `follows` says so. */
+/** Returns the keys and their transitive references. Only declarations that `follows` accepts are followed. */
 function reached(
   { declarations }: Module,
   keys: readonly string[],
@@ -35,7 +35,9 @@ function reached(
   return all;
 }
 
-/** A program can wait only for resources, so anything else stands for those that it needs itself. */
+/**
+ * Converts `depends_on`. A program can depend only on resources, so any other entry becomes the resources that it uses.
+ */
 export function dependenciesOf(item: Item, { module, names, reporter }: Context): Expression[] {
   const keys = listedIn(item, "depends_on").flatMap((written) => {
     const [key = ""] = referencesIn(unquoted(written));
@@ -48,7 +50,9 @@ export function dependenciesOf(item: Item, { module, names, reporter }: Context)
 
 const createdFirst = new WeakMap<Module, ReadonlySet<string>>();
 
-/** Terraform passes `create_before_destroy` on to all that such a resource needs. */
+/**
+ * Whether a resource has `create_before_destroy`. Terraform passes it on to everything that such a resource depends on.
+ */
 export function isCreatedFirst(module: Module, key: string): boolean {
   const asksFor = ([, item]: [string, Item]): boolean =>
     item.kind === "block" && flagOf(lifecycleOf(item), "create_before_destroy") === true;

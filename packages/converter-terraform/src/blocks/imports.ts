@@ -31,7 +31,7 @@ export function checkImport(block: Block, { module, isRoot, reporter }: Context)
     reporter.error(block.typeRange, '"to" has to be a resource that is declared');
 }
 
-/** An option has to be known at once. */
+/** Converts a part of an import. A resource option cannot be an output, so one that may be is refused. */
 function known(node: Expression | undefined, block: Block, scope: Scope): Expression {
   if (!node) throw new Unconvertible(block.typeRange, 'only an import by "id" is converted');
   const { code } = scope.translate(node, scope);
@@ -39,7 +39,7 @@ function known(node: Expression | undefined, block: Block, scope: Scope): Expres
   throw new Unconvertible(node.range, "an import cannot wait for a resource, a secret or a call of this function");
 }
 
-/** A map from the type and the name of each instance to its ID. */
+/** Returns a map from each instance's type and name to the ID to import. */
 function idsOf(block: Block, scope: Scope): Expression {
   const { modules = [], resource } = targetOf(block) ?? {};
   function entry(inner: Scope): { key: Expression; id: Expression } {
@@ -65,7 +65,9 @@ function isSimple(block: Block): boolean {
   return modules.length === 0 && !resource?.key && !attributeOf(block, "for_each");
 }
 
-/** For the root module: the IDs of all imports but those that stand right at their resource. */
+/**
+ * Returns the root module's map of import IDs. A simple import is left out, since its ID is written at its resource.
+ */
 export function importIds({ module, scope, reporter }: Context): Expression {
   const blocks = blocksIn(module, "import").filter((block) => !isSimple(block));
   const maps = blocks.map((block) =>

@@ -1,9 +1,9 @@
 // Converts one module. A declaration is converted when its value is first needed.
 import { type Block, build, didYouMean, type Expression, printBody, type Range } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
-import { constant, named, NOTHING } from "../expressions/code.js";
-import { plain } from "../expressions/conform.js";
-import { isEventual, type Scope, type Surroundings } from "../expressions/scope.js";
+import { constant, named, NULL_LITERAL } from "../expressions/code.js";
+import { inTerraformLayout } from "../expressions/conform.js";
+import { isEventual, type Scope, type EnclosingModule } from "../expressions/scope.js";
 import { scopeIn, translateWhole } from "../expressions/translate.js";
 import { attributeOf, flagOf } from "../load/files.js";
 import { blocksIn, keyOf, labelOf, type Module, sourceOf } from "../load/modules.js";
@@ -22,24 +22,24 @@ import { isConfigured, placeholder, provider, providerKey, resourceOrData } from
 import { attributes, logicalName, withComments, withoutLongNumbers } from "./syntax.js";
 import { moduleVariable, rootVariable } from "./variables.js";
 
-const UNKNOWN: Typed = { code: NOTHING, shape: NONE };
+const UNKNOWN: Typed = { code: NULL_LITERAL, shape: NONE };
 
 export function convertModule(module: Module, pass: Pass): Converted {
   return new ModuleConverter(module, pass).convert();
 }
 
-class ModuleConverter implements Context, Surroundings {
+class ModuleConverter implements Context, EnclosingModule {
   readonly names: ModuleNames;
   readonly scope: Scope = scopeIn(this);
   readonly reporter: Reporter;
   readonly isRoot: boolean;
   readonly eventual = new Set<string>();
-  /** Undefined while it is being converted. */
+  /** The converted declarations by key. An entry is undefined while its conversion is in progress. */
   readonly #declared = new Map<string, Declared | undefined>();
   readonly #inherited = new Map<Inherited, string>();
   readonly #providers = new Map<string, string | undefined>();
   readonly #outputs = new Map<string, Shape>();
-  /** What only the program has. */
+  /** Items that have no counterpart in the configuration, such as hoisted values. */
   readonly #added: Item[] = [];
 
   constructor(
@@ -87,7 +87,7 @@ class ModuleConverter implements Context, Surroundings {
     return [];
   }
 
-  /** Undefined in a cycle. */
+  /** Converts a declaration once. Returns undefined if it is missing or is part of a reference cycle. */
   #declare(key: string): Declared | undefined {
     const item = this.module.declarations.get(key);
     if (!item || this.#declared.has(key)) return this.#declared.get(key);
@@ -123,7 +123,7 @@ class ModuleConverter implements Context, Surroundings {
         "an output cannot wait for more than its value",
         "Let those that use it depend on the module.",
       );
-    const { code, shape } = translateWhole(written, this.scope, plain);
+    const { code, shape } = translateWhole(written, this.scope, inTerraformLayout);
     const guarded = checked(conditionsIn(block, "precondition"), this.scope, code);
     const value = flagOf(block, "sensitive") || flagOf(block, "ephemeral") ? build.call("secret", guarded) : guarded;
     this.#outputs.set(label, shape);
@@ -145,7 +145,7 @@ class ModuleConverter implements Context, Surroundings {
       );
     const value = this.#declare(key)?.value;
     if (value) return value;
-    // Two modules may each use an output of the other.
+    // A cycle through module calls is valid: two modules may each use an output of the other.
     const callee = item.kind === "block" && item.type === "module" ? this.module.callees.get(labelOf(item)) : undefined;
     if (callee) this.eventual.add(this.names.of(key));
     return (

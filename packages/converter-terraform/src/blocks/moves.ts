@@ -20,7 +20,7 @@ function lastOf(address: Address): Step {
   return stepsOf(address).at(-1) as Step;
 }
 
-/** The calls that lead to the module in which it is declared. */
+/** Returns the module calls that lead to the module in which an address is declared. */
 function pathOf(address: Address): Step[] {
   return stepsOf(address).slice(0, -1);
 }
@@ -40,15 +40,15 @@ function moveOf(block: Block): Move | undefined {
   return from && to && { from, to };
 }
 
-/** Aliases keep the type, and only the root module knows the whole name of what is in another. */
-function isCarriedOver({ from, to }: Move, isRoot: boolean): boolean {
+/** Whether a move can be an alias. It must keep the type, and only the root module can move things between modules. */
+function canBeAlias({ from, to }: Move, isRoot: boolean): boolean {
   return from.resource?.type === to.resource?.type && (isRoot || pathOf(from).length + pathOf(to).length === 0);
 }
 
 export function checkMove(block: Block, { reporter, isRoot }: Context): void {
   const move = moveOf(block);
   if (!move) reporter.error(block.typeRange, 'this needs the addresses "from" and "to"');
-  else if (!isCarriedOver(move, isRoot))
+  else if (!canBeAlias(move, isRoot))
     reporter.warn(
       block.typeRange,
       "this move is not carried over",
@@ -64,7 +64,7 @@ function withKey(address: Address, key: Expression | undefined): Address {
     : { modules: [...pathOf(address), { ...lastOf(address), key }] };
 }
 
-/** The move that the two make together, if the second goes on from where the first ends. */
+/** Combines two moves into one, if the second starts where the first ends. */
 function chained(first: Move, second: Move): Move | undefined {
   const end = first.to;
   const start = second.from;
@@ -83,7 +83,7 @@ function movesIn(module: Module, isRoot: boolean): readonly Move[] {
   if (found) return found;
   const written = blocksIn(module, "moved")
     .flatMap((block) => moveOf(block) ?? [])
-    .filter((it) => isCarriedOver(it, isRoot));
+    .filter((it) => canBeAlias(it, isRoot));
   const identity = ({ from, to }: Move): string =>
     [from.resource?.type, ...[from, to].map(stepsOf).map(describe)].join(" ");
   const all = new Map(written.map((move) => [identity(move), move]));
@@ -99,7 +99,7 @@ export function instanceName(block: Block, key: Expression | undefined, context:
   return joined(context.isRoot ? own : [context.inherit("instanceName"), ...own], "-");
 }
 
-/** Of a resource or a module call. `token` is its type, and `key` that of its instance. */
+/** Returns the aliases of a resource or a module call. `token` is its type, and `key` its instance key. */
 export function aliasesOf(block: Block, token: string, key: Expression | undefined, context: Context): Expression[] {
   const { module, isRoot, pass } = context;
   const type = block.type === "module" ? undefined : labelOf(block, 0);
@@ -116,7 +116,7 @@ export function aliasesOf(block: Block, token: string, key: Expression | undefin
       joined([...prefix, ...namePartsOf(stepsOf(keepsKey ? withKey(address, key) : address))], "-");
     const current = instanceName(block, key, context);
     const isForAll = !inbound.includes(move) && !lastOf(move.to).key;
-    // The other instances get their own name, which is no alias of anything.
+    // An instance that the move does not apply to gets its current name as the alias, which has no effect.
     const name = isForAll
       ? nameAt(move.from)
       : build.conditional(build.binary(current, "==", nameAt(move.to)), nameAt(move.from), current);
@@ -127,7 +127,9 @@ export function aliasesOf(block: Block, token: string, key: Expression | undefin
   });
 }
 
-/** As a URN has them. A call that is gone has left no type, but an import goes by the name alone. */
+/**
+ * Returns the parent types for a URN. The type of a removed module call is a guess, but imports match by name alone.
+ */
 function parentTypes(path: readonly Step[], { pass }: Context): string {
   const types = path.map(({ name }, at) => {
     const module = moduleAt(pass.root, path.slice(0, at + 1));

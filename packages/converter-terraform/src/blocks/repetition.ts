@@ -1,6 +1,6 @@
 // `count`, `for_each` and `enabled`.
 import { type Block, blocksOf, build, type Expression } from "@purlin/hcl";
-import { constant, isCallOf, loop, NOTHING, record } from "../expressions/code.js";
+import { constant, isCallOf, loop, NULL_LITERAL, record } from "../expressions/code.js";
 import { collectionOf, conform, keyedByItems } from "../expressions/conform.js";
 import { freshName, isEventual, type Scope, withBound } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
@@ -11,13 +11,13 @@ import { BOOL, elementOf, isSequence, nullable, NUMBER, type Shape, STRING, type
 import type { Context } from "./context.js";
 
 export interface Repetition {
-  /** For the option `range`. */
+  /** The value of the resource option `range`. */
   readonly range: Expression | undefined;
-  /** Of a resource or a component, in which `range` is defined. */
+  /** The scope for the body of a resource or a component, where PCL defines `range`. */
   readonly scope: Scope;
-  /** Of the instance, in that scope. */
+  /** The instance's key, in that scope. */
   readonly key: Expression | undefined;
-  /** Code with a value for each instance, laid out as the instances are. */
+  /** Returns code with a value for each instance: a list for `count`, a map for `for_each`, and otherwise one value. */
   each(make: (scope: Scope, key: Expression | undefined) => Expression): Expression;
 }
 
@@ -27,7 +27,7 @@ export function lifecycleOf(block: Block): Block | undefined {
   return blocksOf(block.body, "lifecycle")[0];
 }
 
-/** The shape of all the instances. */
+/** Returns the shape of a reference to the block, given the shape of one instance. */
 export function repeatedShape(block: Block, one: Shape): Shape {
   if (attributeOf(block, "count")) return { kind: "list", element: one, isOpen: true };
   if (attributeOf(block, "for_each")) return { kind: "map", element: one, isOpen: true };
@@ -50,35 +50,43 @@ export function repetitionOf(block: Block, context: Context): Repetition {
   if (forEach) {
     const { collection, bind } = reporter.attempt(
       () => instancesOf(forEach.value, labelOf(block), context),
-      (failure) => ({ collection: failure, bind: eachOf(() => ({ code: NOTHING, shape: { kind: "none" } })) }),
+      (failure) => ({ collection: failure, bind: eachOf(() => ({ code: NULL_LITERAL, shape: { kind: "none" } })) }),
     );
     return repeated(collection, bind, scope, true);
   }
   if (!enabled) return { range: undefined, scope, key: undefined, each: (make) => make(scope, undefined) };
-  // To PCL a value of no known type would be a collection.
+  // Force a boolean, because PCL takes a `range` of unknown type for a collection.
   const range = conform({ code: translateWhole(enabled.value, scope).code, shape: STRING }, BOOL).code;
-  return { range, scope, key: undefined, each: (make) => build.conditional(range, make(scope, undefined), NOTHING) };
+  return {
+    range,
+    scope,
+    key: undefined,
+    each: (make) => build.conditional(range, make(scope, undefined), NULL_LITERAL),
+  };
 }
 
-/** PCL can see that it is a number. */
+/** Whether PCL can infer that this code is a number. */
 function isNumeric(code: Expression): boolean {
   if (code.kind === "conditional") return isNumeric(code.whenTrue) && isNumeric(code.whenFalse);
   return code.kind === "number" || code.kind === "binary" || isCallOf(code, "length", "min", "max");
 }
 
 function repeated(collection: Expression, bind: Binder, scope: Scope, isKeyed: boolean): Repetition {
-  const isLate = isEventual(collection, scope);
+  const mayBeOutput = isEventual(collection, scope);
   const range = build.variable("range");
   const key = build.member(range, "key");
   return {
     range: collection,
     key,
-    scope: withBound(scope, [bind(key, build.member(range, "value"))], ["range"], isLate),
+    scope: withBound(scope, [bind(key, build.member(range, "value"))], ["range"], mayBeOutput),
     each(make) {
       const keyName = freshName(isKeyed ? "key" : "index", scope);
       const valueName = isKeyed ? freshName("value", scope) : keyName;
       const own = build.variable(keyName);
-      const value = make(withBound(scope, [bind(own, build.variable(valueName))], [keyName, valueName], isLate), own);
+      const value = make(
+        withBound(scope, [bind(own, build.variable(valueName))], [keyName, valueName], mayBeOutput),
+        own,
+      );
       return loop(isKeyed ? { keyName, valueName, collection, key: own, value } : { valueName, collection, value });
     },
   };
@@ -107,20 +115,20 @@ function instancesOf(node: Expression, name: string, context: Context): { collec
   const map = collectionOf(given);
   const element = elementOf(map.shape);
   if (shape.kind === "object" && isEventual(code, scope)) {
-    // The instances are known, and so are in a preview, even where their values are not.
+    // Iterate over the known keys, so that a preview shows the instances even when their values are unknown.
     const values = map.code.kind === "variable" ? map : context.hoist(map, name, "values");
     const bind = eachOf((key) => ({ code: build.index(values.code, key), shape: element }));
     return { collection: ownKeys(shape.attributes.keys()), bind };
   }
   const item = build.variable("item");
-  // `merge` fails for what is no map, which then has to be a set.
+  // The value may be a map or a set. `merge` fails unless it is a map.
   const ofEither = build.call(
     "try",
     build.call("merge", code),
     loop({ valueName: "item", collection: code, key: item, value: item }),
   );
   return {
-    collection: shape.kind === "any" && shape.hidesSets ? ofEither : map.code,
+    collection: shape.kind === "any" && shape.mayHoldSets ? ofEither : map.code,
     bind: eachOf((_, value) => ({ code: value, shape: element })),
   };
 }

@@ -3,7 +3,7 @@ import { type Block, blocksOf, build, didYouMean, type Expression } from "@purli
 import { providerType } from "@purlin/model";
 import { unquoted } from "../addresses.js";
 import { named } from "../expressions/code.js";
-import { plain } from "../expressions/conform.js";
+import { inTerraformLayout } from "../expressions/conform.js";
 import { withBound } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
 import { attributeOf, flagOf } from "../load/files.js";
@@ -30,7 +30,7 @@ export function providerKey({ module }: Pick<Context, "module">, [name = "", ...
   return [sourceOf(module, name), ...alias].join(" ");
 }
 
-/** Stands for a declaration of which nothing can be converted. */
+/** Replaces a declaration that cannot be converted with code that fails. */
 export function placeholder(block: Block, context: Context, message: string, hint?: string): Declared {
   const name = context.names.of(keyOf(block) ?? "");
   const failure = context.reporter.unconvertible(block.labels[0]?.range ?? block.typeRange, message, hint);
@@ -49,7 +49,7 @@ export function resourceOrData(block: Block, context: Context): Declared {
     return placeholder(block, context, message, didYouMean(type, known));
   }
   const name = context.names.of(keyOf(block) ?? "");
-  // That of `terraform_data` is its input's, so the body has to be looked at now.
+  // The shape of `terraform_data` depends on its input, so its body has to be converted now.
   const early = schema === TERRAFORM_DATA ? repetitionOf(block, context) : undefined;
   const one = early ? dataShape(block, early) : schema.output;
   return {
@@ -65,7 +65,7 @@ export function resourceOrData(block: Block, context: Context): Declared {
 
 function dataShape(block: Block, { scope }: Repetition): Shape {
   const input = attributeOf(block, "input")?.value;
-  const shape = input ? translateWhole(input, scope, plain).shape : NONE;
+  const shape = input ? translateWhole(input, scope, inTerraformLayout).shape : NONE;
   const kept = shape.kind === "none" ? [] : (["input", "output"] as const).map((name) => [name, shape] as const);
   return { ...TERRAFORM_DATA.output, attributes: new Map([...TERRAFORM_DATA.output.attributes, ...kept]) };
 }
@@ -86,8 +86,8 @@ function providerOption(block: Block, schema: Schema, context: Context): Express
   return provider;
 }
 
-/** Each keeps the resource from being declared. */
-function refusals(block: Block, { reporter }: Context): Expression[] {
+/** Returns failing code for each unsupported feature. The resource depends on that code, so it is never declared. */
+function unsupportedFeatures(block: Block, { reporter }: Context): Expression[] {
   const lifecycle = lifecycleOf(block)?.body.items ?? [];
   const isComputed = (item: Item): boolean =>
     item.kind === "attribute" && /_destroy$/.test(item.name) && !["bool", "string"].includes(item.value.kind);
@@ -111,7 +111,7 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
   const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
   const preconditions = conditionsIn(lifecycle, "precondition");
   const triggers = listedIn(lifecycle, "replace_triggered_by").map(
-    (it) => translateWhole(unquoted(it), scope, plain).code,
+    (it) => translateWhole(unquoted(it), scope, inTerraformLayout).code,
   );
   const options = optionsBlock({
     range: repetition.range,
@@ -119,7 +119,7 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
     dependsOn: listOrNothing([
       ...dependenciesOf(block, context),
       ...failures,
-      ...refusals(block, context),
+      ...unsupportedFeatures(block, context),
       ...(preconditions.length > 0 ? [checked(preconditions, scope)] : []),
     ]),
     protect: flagOf(lifecycle, "prevent_destroy") && build.literal(true),
@@ -142,7 +142,7 @@ function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): 
   const listed = listedIn(lifecycle, "ignore_changes");
   const isAll = (whole && whole.kind !== "tuple") || listed.some((it) => it.kind === "string" && it.value === "*");
   if (isAll) return [...(inputs.names?.values() ?? [])].map(build.variable);
-  // What is only computed is no input, and there is nothing to ignore.
+  // Converts one path. A path to a computed-only attribute is dropped, since that is no input.
   function follow(node: Expression): { code: Expression | undefined; shape: Shape } | undefined {
     const from = "source" in node ? follow(node.source) : { code: undefined, shape: inputs };
     const step = node.kind === "index" ? node.key : "name" in node ? build.literal(node.name) : undefined;
@@ -184,7 +184,9 @@ function postconditions(block: Block, name: string, one: Shape, repetition: Repe
   return [build.attribute(names.claim(name, "check"), code)];
 }
 
-/** One with nothing in it is the default provider, or in a module whatever the caller gives. */
+/**
+ * Whether a provider block configures anything. An empty one means the default provider, or in a module the caller's.
+ */
 export function isConfigured(block: Block, isRoot: boolean): boolean {
   return ownItems(block, ["alias", "version"]).length > 0 || (isRoot && attributeOf(block, "alias") !== undefined);
 }

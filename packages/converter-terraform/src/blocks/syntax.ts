@@ -1,4 +1,4 @@
-// The blocks of a program.
+// Helpers that build PCL blocks and attributes.
 import { BigFloat, build, type Commented, type Expression, mapChildren } from "@purlin/hcl";
 import { survivesRounding } from "@purlin/terraform-functions";
 import type { Reporter } from "../reporter.js";
@@ -27,7 +27,10 @@ export function listOrNothing(items: readonly Expression[]): Expression | undefi
   return items.length > 0 ? build.tuple(items) : undefined;
 }
 
-/** Only now is it known which numbers are left to the program, and not to the provider of functions. */
+/**
+ * Refuses numbers that a double would round. It runs last, since numbers that the functions provider evaluates are
+ * exact.
+ */
 export function withoutLongNumbers(item: Item, reporter: Reporter): Item {
   function checked(node: Expression): Expression {
     const number = node.kind === "number" ? BigFloat.parse(node.text) : undefined;

@@ -21,10 +21,10 @@ import {
   STRING,
 } from "../shapes.js";
 import { checked, conditionsIn } from "./checks.js";
-import type { Context, Declared, Given, Item } from "./context.js";
+import type { Context, Declared, ArgumentFacts, Item } from "./context.js";
 import { attributes, type Fields, logicalName, withComments } from "./syntax.js";
 
-/** PCL's name for the type. What Terraform leaves open stays open. */
+/** Returns the PCL type for a Terraform type. `any` stays `any`. */
 function labelFor(type: Type, shape: Shape): string {
   function part(inner: Type, own: Shape = ANY): string {
     const label = labelFor(inner, own);
@@ -60,7 +60,7 @@ function validations(block: Block, { names, scope }: Context): Item[] {
   return checks.length > 0 ? [build.attribute(names.claim(labelOf(block), "check"), checked(checks, scope))] : [];
 }
 
-/** Of config as somebody may set it: a set is a list, and an optional attribute may be missing. */
+/** Returns the shape of config as a user may set it: a set is a list, and an optional attribute may be missing. */
 function rawShape(declared: Shape, sample: Shape): Shape {
   const isNullable = declared.kind === "any" || Boolean(sample.isNullable);
   if (declared.kind === "number" && sample.kind === "number") return sample;
@@ -75,14 +75,14 @@ function rawShape(declared: Shape, sample: Shape): Shape {
   return { kind: "object", attributes: new Map(attributes), isSparse: Boolean(declared.defaults?.size), isNullable };
 }
 
-/** What a root variable is when the stack does not set it, and whether the project file sets it. */
+/** Returns a root variable's default in the program, and whether the project file gets a value for it. */
 export function settingOf(
   variable: Variable,
   given: Value | undefined,
 ): { fallback: Value | undefined; isSet: boolean } {
   if (given === null && variable.takesNull) return { fallback: null, isSet: false };
   if (given === undefined || given === null) return { fallback: variable.fallback, isSet: false };
-  // The value of a secret is written nowhere, and its default must not stand in for it.
+  // A secret's value is not copied. Drop its default too, so that it cannot be deployed in place of that value.
   return variable.isSecret ? { fallback: undefined, isSet: false } : { fallback: variable.fallback, isSet: true };
 }
 
@@ -106,8 +106,8 @@ export function rootVariable(block: Block, context: Context): Declared {
   const isText = type.kind === "any" && sample.kind === "none";
   const declared = shapeOfType(type);
   const raw = isText ? nullable(STRING, fallback === null) : rawShape(declared, sample);
-  const isAsItIs = !isText && conform(named(name, raw), declared).code.kind === "variable";
-  const config = named(isAsItIs ? name : names.claim(key, "given"), raw);
+  const needsNoConversion = !isText && conform(named(name, raw), declared).code.kind === "variable";
+  const config = named(needsNoConversion ? name : names.claim(key, "given"), raw);
   const made = isText ? { code: parsedIfStructured(config.code), shape: ANY } : conform(config, declared);
   const configName = config.code.kind === "variable" ? config.code.name : name;
   const fields = { default: fallback !== undefined && constant(fallback).code };
@@ -123,20 +123,25 @@ export function rootVariable(block: Block, context: Context): Declared {
         fields,
         logicalName(configName, key),
       ),
-      ...(isAsItIs ? [] : [build.attribute(name, made.code)]),
+      ...(needsNoConversion ? [] : [build.attribute(name, made.code)]),
       ...validations(block, context),
     ],
   };
 }
 
-/** With no type and no value to go by, it is text unless it is a JSON object or list. */
+/**
+ * Reads config that has no type and no sample value: a JSON object or list is parsed, and anything else is a string.
+ */
 function parsedIfStructured(text: Expression): Expression {
   const parsed = build.call("fromJSON", text);
   return build.call("try", build.call("merge", parsed), build.call("concat", parsed), text);
 }
 
-/** In PCL a null stands for the default. Where Terraform keeps the null, the callers give the default instead. */
-export function hasOwnDefault({ fallback, takesNull }: Variable, given: Given | undefined): boolean {
+/**
+ * Whether the component declares the default. PCL replaces null with it, so where Terraform keeps null, callers pass
+ * it.
+ */
+export function hasOwnDefault({ fallback, takesNull }: Variable, given: ArgumentFacts | undefined): boolean {
   return fallback !== undefined && fallback !== null && !(takesNull && given?.shape.isNullable);
 }
 
@@ -146,13 +151,13 @@ export function moduleVariable(block: Block, context: Context): Declared {
   const variable = variableOf(block, reporter);
   const given = pass.callsOf(module).variables.get(labelOf(block));
   const { fallback } = variable;
-  const standIn = hasOwnDefault(variable, given) ? constant(fallback ?? null) : undefined;
+  const byDefault = hasOwnDefault(variable, given) ? constant(fallback ?? null) : undefined;
   const seen = join([given?.shape ?? NONE, fallback === undefined ? NONE : shapeOfValue(fallback)]);
-  // The declared type says more than an empty collection or a null.
+  // Convert to the declared type, which says more than an empty collection or a null does.
   const typed = conform(named(name, seen), shapeOfType(variable.type, seen)).shape;
   const whole = seen.kind === "none" && variable.type.kind !== "any" ? shapeOfType(variable.type) : typed;
-  const shape = nullable(whole, whole.kind === "any" || (!standIn && Boolean(seen.isNullable)));
-  const fields = { default: standIn?.code, nullable: !standIn && Boolean(seen.isNullable) && build.literal(true) };
+  const shape = nullable(whole, whole.kind === "any" || (!byDefault && Boolean(seen.isNullable)));
+  const fields = { default: byDefault?.code, nullable: !byDefault && Boolean(seen.isNullable) && build.literal(true) };
   return {
     value: named(name, shape),
     isEventual: variable.isSecret || given?.isEventual === true,

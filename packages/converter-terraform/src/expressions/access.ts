@@ -1,9 +1,9 @@
-// The parts of a value, whichever way the program holds it.
+// Access to the attributes and items of a value, in either layout.
 import { build, type Expression } from "@purlin/hcl";
 import { elementOf, type Typed } from "../shapes.js";
 import { isNull } from "./code.js";
 
-/** Undefined if it is known to have no such attribute. */
+/** Returns an attribute of a value, or undefined if the value is known not to have it. */
 export function memberOf({ code, shape }: Typed, name: string): Typed | undefined {
   if (shape.kind === "none") return { code: build.member(code, name), shape };
   if (shape.kind === "any") return { code: build.member(code, name), shape: elementOf(shape) };
@@ -16,19 +16,19 @@ export function memberOf({ code, shape }: Typed, name: string): Typed | undefine
   return { code: written?.value ?? build.member(code, spelled), shape: own };
 }
 
-/** For a tuple that has it. */
+/** Returns an item of a tuple, or undefined if there is no such item. */
 export function itemOf({ code, shape }: Typed, at: number): Typed | undefined {
   const own = shape.kind === "tuple" ? shape.items[at] : undefined;
   const written = code.kind === "tuple" ? code.items[at]?.value : undefined;
   return own && { code: written ?? build.index(code, build.literal(at)), shape: own };
 }
 
-/** A list of one, or of none if the code gives null. */
+/** Returns code for `[item]`, or for `[]` if `code` is null. */
 export function listUnlessNull(code: Expression, item = code): Expression {
   return build.conditional(isNull(code), build.tuple([]), build.tuple([item]));
 }
 
-/** Makes a list again of one that the program holds as its only element. */
+/** Turns a block that the program holds as one object back into a list. */
 export function asList(value: Typed): Typed {
   const { code, shape } = value;
   return "isSingle" in shape && shape.isSingle

@@ -8,21 +8,21 @@ import { schemaOf } from "../schemas.js";
 import { BOOL, elementOf, isPrimitive, join, type Shape, type Typed } from "../shapes.js";
 import { memberOf } from "./access.js";
 import { constant, isCallOf, record, sequence } from "./code.js";
-import { conform, plain } from "./conform.js";
+import { conform, inTerraformLayout } from "./conform.js";
 import { evaluated } from "./evaluated.js";
 import { libraryCall } from "./library.js";
 import { nativeCall } from "./natives.js";
-import { exactly } from "./operators.js";
+import { withFullPrecision } from "./operators.js";
 import { resultOf } from "./results.js";
 import { isEventual, type Scope, usesInvoke } from "./scope.js";
 
 type Call = ExpressionOf<"call">;
 
-const MOST_ALTERNATIVES = 10;
-/** No quotient of whole numbers that a program has is near enough to another to change their results. */
+const MAX_ALTERNATIVES = 10;
+/** Rounding a quotient of safe integers to a double never changes the result of these functions. */
 const ROUNDING = ["ceil", "floor"];
-/** They make more digits of few. */
-const GROWING = ["parseint", "pow"];
+/** These functions can return more digits than a double keeps. */
+const MAY_LOSE_DIGITS = ["parseint", "pow"];
 
 export function translateCall(node: Call, scope: Scope): Typed {
   const name = node.name.replace(/^core::/, "");
@@ -43,10 +43,11 @@ export function translateCall(node: Call, scope: Scope): Typed {
   if (name === "ephemeralasnull" && args.some(({ code }) => isEventual(code, scope)))
     throw new Unconvertible(node.nameRange, "which parts of this value are ephemeral is not known");
   const made =
-    (node.expandsFinal ? undefined : nativeCall(name, args)) ?? generalCall(called, args.map(plain), node.expandsFinal);
+    (node.expandsFinal ? undefined : nativeCall(name, args)) ??
+    generalCall(called, args.map(inTerraformLayout), node.expandsFinal);
   const isRounded = ROUNDING.includes(name) && args.every(({ code }) => !usesInvoke(code));
-  const exact = isRounded ? made : exactly(node, args, made, scope);
-  return GROWING.includes(name) ? { ...exact, isInexact: true } : exact;
+  const exact = isRounded ? made : withFullPrecision(node, args, made, scope);
+  return MAY_LOSE_DIGITS.includes(name) ? { ...exact, isInexact: true } : exact;
 }
 
 function generalCall(called: Definition, args: readonly Typed[], expandsFinal: boolean): Typed {
@@ -56,7 +57,7 @@ function generalCall(called: Definition, args: readonly Typed[], expandsFinal: b
   return { code: libraryCall(called, args, shape, expandsFinal), shape };
 }
 
-/** It only reads from a value, which fails in every language where it fails in Terraform. */
+/** Whether an expression only reads from a value. That fails in every language exactly when it fails in Terraform. */
 function isTraversal(node: Expression): boolean {
   const kinds = ["variable", "member", "index", "string", "number", "bool", "null"];
   return kinds.includes(node.kind) && childrenOf(node).every(isTraversal);
@@ -69,9 +70,9 @@ function attempt(node: Call, isCan: boolean, scope: Scope): Typed {
   const possible = given.filter((value, at) => at === given.length - 1 || !isCallOf(value.code, "notImplemented"));
   const shape: Shape = isCan ? BOOL : join(possible.map((value) => value.shape));
   const alternatives = isCan ? given : possible.map((value) => conform(value, shape));
-  // PCL would give strings and other primitives one type.
+  // PCL's `try` would convert alternatives of different primitive types to one type.
   const kinds = new Set(alternatives.filter((value) => isPrimitive(value.shape)).map((value) => value.shape.kind));
-  if (tried.every(isTraversal) && kinds.size <= 1 && alternatives.length <= MOST_ALTERNATIVES) {
+  if (tried.every(isTraversal) && kinds.size <= 1 && alternatives.length <= MAX_ALTERNATIVES) {
     const codes = alternatives.map(({ code }) => code);
     const [only, second] = codes;
     return { code: only && !second && !isCan ? only : build.call(isCan ? "can" : "try", ...codes), shape };
@@ -90,7 +91,7 @@ function isSensitive(node: Expression, scope: Scope): boolean {
     const answer = scope.module.sensitivityOf(key, own === undefined && part.kind === "member" ? part.name : undefined);
     return typeof answer === "boolean" ? answer : isMarked(answer, { ...inner, bound: new Map() });
   }
-  // A secret is always an output.
+  // A secret is always an output, so a plain value is not sensitive.
   if (isCallOf(node, "nonsensitive") || !isEventual(scope.translate(node, scope).code, scope)) return false;
   if (isMarked(node, scope)) return true;
   throw new Unconvertible(node.range, "whether this is sensitive is not known before it runs");

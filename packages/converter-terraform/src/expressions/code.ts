@@ -1,17 +1,17 @@
-// Pieces of PCL that the builders of `hcl` lack.
+// Builders of PCL expressions, beyond those of `@purlin/hcl`.
 import { BigFloat, build, childrenOf, type Expression, type ExpressionOf, NOWHERE, type Value } from "@purlin/hcl";
 import { sortedEntries } from "@purlin/terraform-functions";
 import { type Shape, shapeOfValue, type Typed } from "../shapes.js";
 
-export const NOTHING: Expression = build.literal(null);
+export const NULL_LITERAL: Expression = build.literal(null);
 
 export function isNull(code: Expression): Expression {
-  return build.binary(code, "==", NOTHING);
+  return build.binary(code, "==", NULL_LITERAL);
 }
 
 type Loop = Pick<ExpressionOf<"for">, "valueName" | "collection" | "value"> & Partial<ExpressionOf<"for">>;
 
-/** The key's variable is left out if nothing reads it. */
+/** Builds a `for` expression. The key variable is left out if nothing reads it. */
 export function loop({ keyName, ...parts }: Loop): Expression {
   const isRead = [parts.key, parts.value, parts.condition].some((part) => part && keyName && mentions(part, keyName));
   const defaults = { key: undefined, condition: undefined, groups: false, range: NOWHERE };
@@ -30,7 +30,7 @@ export function isCallOf(node: Expression, ...names: readonly string[]): node is
   return node.kind === "call" && names.includes(node.name);
 }
 
-/** Always a string, and a plain one if all of its parts are constant. */
+/** Concatenates the parts as a string. The result is a literal if all of them are constant. */
 export function text(parts: readonly Expression[]): Expression {
   const flat = parts.flatMap((part) => (part.kind === "template" ? part.parts : [part]));
   const constants = flat.flatMap((part) => {
@@ -59,7 +59,7 @@ export function named(name: string, shape: Shape): Typed {
   return { code: build.variable(name), shape };
 }
 
-/** An object that is written out. */
+/** Builds an object literal. */
 export function record(fields: Iterable<readonly [string, Typed]>): Typed {
   const all = [...fields];
   return {

@@ -1,9 +1,9 @@
-// Gives a value another shape: Terraform's conversions, and the way to and from the names of a provider.
+// Converts a value to another shape: Terraform's type conversions, and the change between the two layouts.
 import { build, type Expression, type ExpressionOf, NOWHERE } from "@purlin/hcl";
 import { convert, type Definition, FUNCTIONS, parseType } from "@purlin/terraform-functions";
 import {
   elementOf,
-  isForeign,
+  hasProviderLayout,
   isMapping,
   isPrimitive,
   isSequence,
@@ -12,40 +12,40 @@ import {
   nullable,
   NUMBER,
   partsOf,
-  plainOf,
+  terraformShapeOf,
   type Shape,
   type ShapeOf,
   STRING,
   type Typed,
 } from "../shapes.js";
 import { asList, itemOf, listUnlessNull, memberOf } from "./access.js";
-import { constant, isNull, loop, named, NOTHING, sequence, text } from "./code.js";
+import { constant, isNull, loop, named, NULL_LITERAL, sequence, text } from "./code.js";
 import { libraryCall } from "./library.js";
 
 type Collection = ShapeOf<"list" | "set" | "map">;
 
-/** As Terraform has it. */
-export function plain(value: Typed): Typed {
-  return isForeign(value.shape) ? conform(value, plainOf(value.shape)) : value;
+/** Converts a value from the provider's layout to Terraform's. */
+export function inTerraformLayout(value: Typed): Typed {
+  return hasProviderLayout(value.shape) ? conform(value, terraformShapeOf(value.shape)) : value;
 }
 
-/** The code stays the very same if nothing has to change. Null stays null. */
+/** Converts a value to a shape. Null stays null, and the same `code` object is returned if nothing has to change. */
 export function conform(value: Typed, target: Shape): Typed {
   const { code, shape } = value;
   if (shape === target || shape.kind === "none") return value;
-  if (target.kind === "any" || target.kind === "none") return plain(value);
+  if (target.kind === "any" || target.kind === "none") return inTerraformLayout(value);
   const made = reshape({ code, shape: nullable(shape, false) }, target);
   if (!shape.isNullable) return made;
-  const guarded = made.code === code ? code : build.conditional(isNull(code), NOTHING, made.code);
+  const guarded = made.code === code ? code : build.conditional(isNull(code), NULL_LITERAL, made.code);
   return { code: guarded, shape: nullable(made.shape) };
 }
 
-/** A value that cannot be converted is left for the program's own checks. */
+/** Converts a value that is not null. One that cannot be converted is left as it is, for the program to reject. */
 function reshape(value: Typed, target: Shape): Typed {
   const { shape } = value;
   const fits = (test: (shape: Shape) => boolean): boolean => shape.kind === "any" || test(shape);
-  if (isPrimitive(target)) return fits(isPrimitive) ? toPrimitive(value, target) : plain(value);
-  if (!fits(isMapping(target) ? isMapping : isSequence)) return plain(value);
+  if (isPrimitive(target)) return fits(isPrimitive) ? toPrimitive(value, target) : inTerraformLayout(value);
+  if (!fits(isMapping(target) ? isMapping : isSequence)) return inTerraformLayout(value);
   if (target.kind === "object") return toObject(value, target);
   if (target.kind === "tuple") return toTuple(value, target);
   const collection = target as Collection;
@@ -102,13 +102,13 @@ function attributeFor(value: Typed, name: string, target: ShapeOf<"object">): Ty
 }
 
 function withDefault(given: Typed | undefined, wanted: Shape, fallback: Parameters<typeof constant>[0]): Typed {
-  if (fallback === null) return given ? conform(given, wanted) : { code: NOTHING, shape: NULL };
-  const standIn = conform(constant(fallback), wanted);
-  if (!given || given.shape === NULL) return standIn;
+  if (fallback === null) return given ? conform(given, wanted) : { code: NULL_LITERAL, shape: NULL };
+  const byDefault = conform(constant(fallback), wanted);
+  if (!given || given.shape === NULL) return byDefault;
   const present = conform({ code: given.code, shape: nullable(given.shape, false) }, wanted);
   if (!given.shape.isNullable) return present;
-  const shape = join([standIn.shape, present.shape]);
-  return { code: build.conditional(isNull(given.code), standIn.code, present.code), shape };
+  const shape = join([byDefault.shape, present.shape]);
+  return { code: build.conditional(isNull(given.code), byDefault.code, present.code), shape };
 }
 
 function toSingle(value: Typed, target: Collection): Typed {
@@ -117,7 +117,7 @@ function toSingle(value: Typed, target: Collection): Typed {
     return { code: conform({ code, shape: nullable(shape.element) }, target.element).code, shape: target };
   const list = toCollection(value, { ...target, isSingle: false }).code;
   const isShort = list.kind === "tuple" && list.items.length <= 1;
-  return { code: isShort ? (list.items[0]?.value ?? NOTHING) : build.call("singleOrNone", list), shape: target };
+  return { code: isShort ? (list.items[0]?.value ?? NULL_LITERAL) : build.call("singleOrNone", list), shape: target };
 }
 
 function toCollection(value: Typed, target: Collection): Typed {
@@ -143,7 +143,7 @@ function toCollection(value: Typed, target: Collection): Typed {
     const parts = given.map((part) => conform(part, target.element));
     const isRenamed = shape.kind === "object" && shape.names !== undefined;
     if (!isRenamed && parts.every((part, at) => part.code === given[at]?.code)) return result(code, parts);
-    if (code.kind === "tuple" || code.kind === "object" || isForeign(shape)) {
+    if (code.kind === "tuple" || code.kind === "object" || hasProviderLayout(shape)) {
       const made = names ? build.object(parts.map((part, at) => [names[at] ?? "", part.code])) : sequence(parts).code;
       return result(made, parts);
     }
@@ -155,18 +155,18 @@ function toCollection(value: Typed, target: Collection): Typed {
   return result(loop({ keyName: "key", valueName: "item", collection: code, key, value: made.code }), [made]);
 }
 
-/** An empty collection still has the type that it was given. */
+/** Picks the element shape. An empty collection gets the wanted one, since it has no elements to go by. */
 function narrowed(wanted: Shape, found: Shape): Shape {
   return found.kind === "none" && wanted.kind !== "any" ? nullable(wanted, Boolean(found.isNullable)) : found;
 }
 
-/** A map with a key for each of the strings in a list. */
+/** Builds a map whose keys are the strings of a list. */
 export function keyedByItems(list: Expression): Expression {
   const item = build.variable("item");
   return loop({ valueName: "item", collection: list, key: item, value: item, groups: true });
 }
 
-/** The elements are converted already. */
+/** Sorts a list and removes its duplicates. The elements must already be converted. */
 function toSet({ code, shape }: Typed): Typed {
   const element = elementOf(shape);
   const list: Shape = { kind: "list", element };
@@ -187,7 +187,7 @@ function toSet({ code, shape }: Typed): Typed {
   return { code: sorted, shape };
 }
 
-/** PCL refuses such a null in a map of a provider, and lets any other through. */
+/** Whether PCL sees an optional type. It refuses those in a provider's map, but accepts a null of type `any`. */
 function isOptional({ isNullable, kind }: Shape): boolean {
   return Boolean(isNullable) && kind !== "any";
 }
@@ -195,7 +195,7 @@ function isOptional({ isNullable, kind }: Shape): boolean {
 function withoutNulls({ code, shape }: Typed): Typed {
   const element = elementOf(shape);
   const item = build.variable("item");
-  const condition = build.binary(item, "!=", NOTHING);
+  const condition = build.binary(item, "!=", NULL_LITERAL);
   return {
     code: loop({
       keyName: "key",
@@ -209,7 +209,7 @@ function withoutNulls({ code, shape }: Typed): Typed {
   };
 }
 
-/** A list, a set or a map whose elements the program holds alike, or a value of which nothing is known. */
+/** Converts a tuple to a list and an object to a map, so that all elements have one shape. */
 export function collectionOf(value: Typed): Typed {
   const present = { code: value.code, shape: nullable(value.shape, false) };
   const { shape } = present;

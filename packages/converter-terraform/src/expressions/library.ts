@@ -1,14 +1,14 @@
-// Calls of the provider that has Terraform's functions.
+// Builds calls of the provider `terraform-functions`.
 import { build, type Expression, printExpression } from "@purlin/hcl";
 import { type Definition, EVALUATE_TOKEN, type Parameter, tokenOf } from "@purlin/terraform-functions";
 import { holdsNull, holdsSet, isPrimitive, partsOf, type Shape, type Typed } from "../shapes.js";
 import { record, sequence } from "./code.js";
 
-/** Their results depend on whether an argument is a tuple, a list or a set. */
+/** The results of these functions depend on whether an argument is a tuple, a list or a set. */
 const TYPE_SENSITIVE = ["concat", "contains", "index", "lookup"];
 const SET_SENSITIVE = ["setproduct", "templatefile", "templatestring"];
 
-/** Has the provider evaluate an expression of Terraform. None of the variables may be foreign. */
+/** Has the provider evaluate a Terraform expression. The variables must be in Terraform's layout. */
 export function evaluation(expression: Expression, variables: Typed, keepsTypes = true): Expression {
   const layout = keepsTypes ? layoutOf(variables.shape) : undefined;
   const args = [
@@ -20,7 +20,7 @@ export function evaluation(expression: Expression, variables: Typed, keepsTypes 
   return build.call("fromJSON", build.call("invoke", ...args));
 }
 
-/** As `restoreTypes` reads it. Undefined if JSON loses nothing. */
+/** Describes a value's collection types for `restoreTypes`. Returns undefined if JSON loses none. */
 function layoutOf(shape: Shape): string | undefined {
   const parts = partsOf(shape).map(layoutOf);
   if ("element" in shape && !shape.isOpen) return `${shape.kind}(${parts[0] ?? "any"})`;
@@ -32,13 +32,15 @@ function layoutOf(shape: Shape): string | undefined {
   return `{ ${[...shape.attributes.keys()].flatMap((name, at) => (parts[at] ? `${key(name)} = ${parts[at]}` : [])).join(", ")} }`;
 }
 
-/** The SDKs drop a null that is inside a value, so whatever may have one travels as JSON. */
+/**
+ * Whether an argument can be passed as it is. The SDKs drop nested nulls, so a value that may have one is sent as JSON.
+ */
 function survivesWire(shape: Shape, { type }: Parameter): boolean {
   if (type.kind === "string" || type.kind === "number") return true;
   return shape.kind !== "any" && !partsOf(shape).some(holdsNull);
 }
 
-/** None of the arguments may be foreign. */
+/** Builds a call of one function. The arguments must be in Terraform's layout. */
 export function libraryCall(
   called: Definition,
   args: readonly Typed[],

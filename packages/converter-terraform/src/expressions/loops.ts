@@ -1,8 +1,8 @@
-// `for`, and whatever else goes through a collection.
+// `for` expressions, splats, and the loop that other constructs share.
 import { build, type Expression, type ExpressionOf, type Range } from "@purlin/hcl";
-import { spell } from "../names.js";
+import { camelName } from "../names.js";
 import { Unconvertible } from "../reporter.js";
-import { ANY, elementOf, isForeign, isSequence, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
+import { ANY, elementOf, hasProviderLayout, isSequence, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
 import { listUnlessNull } from "./access.js";
 import { loop, mentions, named, sequence } from "./code.js";
 import { collectionOf } from "./conform.js";
@@ -23,20 +23,27 @@ export interface Step {
   readonly groups?: boolean;
 }
 
-/** The scope that `body` gets knows the program's names for the key and the value, and not yet Terraform's. */
+/**
+ * Builds a loop. The scope that `body` gets reserves the PCL names of the key and the value, and `body` binds
+ * Terraform's.
+ */
 export function iterate(
   iteration: Iteration,
   scope: Scope,
   body: (key: Typed, value: Typed, inner: Scope) => Step,
 ): Typed {
   const { code: collection, shape } = collectionOf(iteration.collection);
-  const valueName = freshName(spell(iteration.valueName), scope);
-  const keyName = freshName(spell(iteration.keyName), scope, valueName);
+  const valueName = freshName(camelName(iteration.valueName), scope);
+  const keyName = freshName(camelName(iteration.keyName), scope, valueName);
   const item = named(valueName, elementOf(shape));
   const position = named(keyName, shape.kind === "list" ? NUMBER : shape.kind === "map" ? STRING : ANY);
   const inner = withBound(scope, [], [keyName, valueName], isEventual(collection, scope));
   const { key, value, condition, groups = false } = body(shape.kind === "set" ? item : position, item, inner);
-  if (shape.kind === "any" && shape.hidesSets && [key, value.code, condition].some((it) => it && mentions(it, keyName)))
+  if (
+    shape.kind === "any" &&
+    shape.mayHoldSets &&
+    [key, value.code, condition].some((it) => it && mentions(it, keyName))
+  )
     throw new Unconvertible(
       iteration.range,
       "the keys depend on whether this is a set or a list, which is not known before it runs",
@@ -64,9 +71,10 @@ export function translateFor(node: ExpressionOf<"for">, scope: Scope): Typed {
     };
   });
   const { key, condition } = made.code as ExpressionOf<"for">;
-  // One call reads better than a loop that has to wait for one for each element before it knows its own extent.
+  // If a key or the condition needs a provider call, evaluate the whole loop in one call instead of one for each
+  // element.
   const waits = [key, condition].some((part) => part && usesInvoke(part));
-  const isData = ![collection, made].some(({ shape }) => isForeign(shape));
+  const isData = ![collection, made].some(({ shape }) => hasProviderLayout(shape));
   return (waits && isData && evaluated(node, made.shape, scope)) || made;
 }
 
@@ -88,7 +96,7 @@ export function translateSplat(node: ExpressionOf<"splat">, scope: Scope): Typed
   const list: Shape = { kind: "list", element: only.shape, isOpen: true };
   if (shape.kind !== "any")
     return shape.isNullable ? { code: listUnlessNull(source.code, only.code), shape: list } : sequence([only]);
-  // `concat` fails for what is no list.
+  // The value may or may not be a list. `concat` fails unless it is one.
   const items = build.call("try", build.call("concat", source.code), listUnlessNull(source.code));
   const collection: Typed = { code: items, shape: { kind: "list", element: shape } };
   const iteration = { collection, keyName: "key", valueName: "item", range: node.range };

@@ -1,4 +1,5 @@
-// The calls that PCL can make by itself, with exactly Terraform's result. They need no provider and give no output.
+// The functions that PCL has built in with exactly Terraform's result. They need no provider, and their result is
+// plain.
 import { build, type Expression } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import { parseType } from "@purlin/terraform-functions";
@@ -18,12 +19,12 @@ import {
   type Typed,
 } from "../shapes.js";
 import { memberOf } from "./access.js";
-import { isCallOf, loop, NOTHING } from "./code.js";
-import { collectionOf, conform, plain } from "./conform.js";
-import { concatenated, like, merged } from "./results.js";
+import { isCallOf, loop, NULL_LITERAL } from "./code.js";
+import { collectionOf, conform, inTerraformLayout } from "./conform.js";
+import { concatenated, collectionLike, merged } from "./results.js";
 import { usesInvoke } from "./scope.js";
 
-/** It gets at least as many arguments as the function needs. Undefined leaves the call to the provider. */
+/** Gets at least as many arguments as the function needs. Returns undefined to leave the call to the provider. */
 type Native = (first: Typed, second: Typed, ...rest: Typed[]) => Typed | undefined;
 
 const TEXTS: Shape = { kind: "list", element: STRING };
@@ -49,7 +50,7 @@ function conversion(type: string): Native {
   };
 }
 
-/** Terraform reads `~` as the home folder. */
+/** A file function is native only if the path cannot start with `~`, which Terraform expands to the home folder. */
 function ofFile(name: string): Native {
   return (path) => {
     const start = path.code.kind === "template" ? path.code.parts[0] : path.code;
@@ -70,7 +71,7 @@ function ofEntries(part: "key" | "item"): Native {
     const { code, shape } = collectionOf(map);
     return {
       code: loop({ keyName: "key", valueName: "item", collection: code, value: build.variable(part) }),
-      shape: like([shape], "list", part === "key" ? STRING : elementOf(shape)),
+      shape: collectionLike([shape], "list", part === "key" ? STRING : elementOf(shape)),
     };
   };
 }
@@ -79,13 +80,13 @@ function lookUp(map: Typed, key: Typed, ...rest: Typed[]): Typed | undefined {
   const [given] = rest;
   if (!isMapLike(map) || rest.length !== 1 || !given) return undefined;
   if (map.shape.kind === "object" && key.code.kind === "string") return memberOf(map, key.code.value) ?? given;
-  const collection = collectionOf(plain(map));
+  const collection = collectionOf(inTerraformLayout(map));
   const element = elementOf(collection.shape);
   const isConverted = collection.shape.kind === "map" && !collection.shape.isOpen;
-  const fallback = isConverted ? conform(given, element) : plain(given);
+  const fallback = isConverted ? conform(given, element) : inTerraformLayout(given);
   const shape = join([element, fallback.shape]);
-  // PCL's own gives the default for a null too.
-  if (!element.isNullable || fallback.code === NOTHING) return call("lookup", shape, collection, key, fallback);
+  // PCL's `lookup` also returns the default for a null element, and Terraform's does not.
+  if (!element.isNullable || fallback.code === NULL_LITERAL) return call("lookup", shape, collection, key, fallback);
   const isAlike = !isPrimitive(element) || shape.kind !== "any";
   if (!isAlike || usesInvoke(collection.code) || usesInvoke(key.code)) return undefined;
   return { code: build.call("try", build.index(collection.code, key.code), fallback.code), shape };
@@ -99,7 +100,7 @@ const NATIVES: Readonly<Record<string, Native>> = {
   base64encode: (value) => call("toBase64", STRING, value),
   concat(...args) {
     if (!args.every(isListLike)) return undefined;
-    const lists = args.map((list) => collectionOf(plain(list)));
+    const lists = args.map((list) => collectionOf(inTerraformLayout(list)));
     const shape = concatenated(lists.map((list) => list.shape));
     return call("concat", shape, ...lists.map((list) => conform(list, shape)));
   },
@@ -126,19 +127,19 @@ const NATIVES: Readonly<Record<string, Native>> = {
   lookup: lookUp,
   max: extreme("max"),
   merge(...args) {
-    const maps = args.map(plain);
+    const maps = args.map(inTerraformLayout);
     const fits = maps.every((map) => isMapLike(map) || map.shape.kind === "none");
     return fits ? call("merge", merged(maps.map(({ shape }) => shape)), ...maps) : undefined;
   },
   min: extreme("min"),
-  nonsensitive: (value) => call("unsecret", plain(value).shape, plain(value)),
+  nonsensitive: (value) => call("unsecret", inTerraformLayout(value).shape, inTerraformLayout(value)),
   one(list) {
     const collection = collectionOf(list);
     return isListLike(list) ? call("singleOrNone", nullable(elementOf(collection.shape)), collection) : undefined;
   },
   range: (...args) =>
     args.length < 2 && isCount(args[0].code) ? call("range", { kind: "list", element: NUMBER }, args[0]) : undefined,
-  sensitive: (value) => call("secret", plain(value).shape, plain(value)),
+  sensitive: (value) => call("secret", inTerraformLayout(value).shape, inTerraformLayout(value)),
   sha1: (value) => call("sha1", STRING, value),
   split: (separator, value) =>
     separator.code.kind === "string" && separator.code.value !== ""

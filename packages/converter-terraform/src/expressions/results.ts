@@ -1,4 +1,4 @@
-// The shapes of what functions give.
+// The shapes of the functions' results.
 import type { Definition } from "@purlin/terraform-functions";
 import {
   ANY,
@@ -18,8 +18,10 @@ import {
 const CONVERSIONS = ["tostring", "tonumber", "tobool", "tolist", "toset", "tomap"];
 const WITH_FRACTIONS = ["abs", "log", "max", "min", "pow", "sum", "tonumber"];
 
-/** A list or a map, or a tuple or an object of unknown extent. */
-export function like(models: readonly Shape[], kind: "list" | "map", element: Shape): Shape {
+/**
+ * Returns a list or map shape. It is open (a tuple or an object to Terraform) unless all models are true collections.
+ */
+export function collectionLike(models: readonly Shape[], kind: "list" | "map", element: Shape): Shape {
   return { kind, element, isOpen: !models.every((model) => "element" in model && !model.isOpen) };
 }
 
@@ -29,7 +31,7 @@ export function elementsOf(shapes: readonly Shape[], combine = join): Shape {
 
 export function concatenated(shapes: readonly Shape[]): Shape {
   const isList = shapes.every((shape) => shape.kind === "list" && !shape.isOpen);
-  return like(shapes, "list", elementsOf(shapes, isList ? unify : join));
+  return collectionLike(shapes, "list", elementsOf(shapes, isList ? unify : join));
 }
 
 export function merged(given: readonly Shape[]): Shape {
@@ -40,14 +42,14 @@ export function merged(given: readonly Shape[]): Shape {
       attributes: new Map(shapes.flatMap((it) => (it.kind === "object" ? [...it.attributes] : []))),
     };
   const element = elementsOf(shapes);
-  return like(element.kind === "any" ? [ANY] : shapes, "map", element);
+  return collectionLike(element.kind === "any" ? [ANY] : shapes, "map", element);
 }
 
 function leavesOf(shape: Shape): Shape[] {
   return isSequence(shape) ? partsOf(shape).flatMap(leavesOf) : [shape];
 }
 
-/** With `isExpanded` the last shape stands for any number of arguments. */
+/** Returns the shape of a call's result. With `isExpanded`, the last shape stands for any number of arguments. */
 export function resultOf({ name, result }: Definition, args: readonly Shape[], isExpanded: boolean): Shape {
   const [first = ANY, second = ANY, third = NONE] = args;
   if (CONVERSIONS.includes(name)) return nullable(shapeOfType(result, first), Boolean(first.isNullable));
@@ -67,7 +69,7 @@ export function resultOf({ name, result }: Definition, args: readonly Shape[], i
     case "coalesce":
       return nullable(unify(args), unify(args).kind === "any");
     case "coalescelist":
-      return like(args, "list", elementsOf(args));
+      return collectionLike(args, "list", elementsOf(args));
     case "concat":
       return concatenated(args);
     case "distinct":
@@ -78,33 +80,33 @@ export function resultOf({ name, result }: Definition, args: readonly Shape[], i
     case "flatten":
       return { kind: "list", element: join(leavesOf(first)), isOpen: true };
     case "keys":
-      return like([first], "list", STRING);
+      return collectionLike([first], "list", STRING);
     case "lookup":
       return join([
         elementOf(first),
         first.kind === "map" && !first.isOpen ? nullable(NONE, Boolean(third.isNullable)) : third,
       ]);
     case "merge":
-      return isExpanded ? like([ANY], "map", elementsOf(args)) : merged(args);
+      return isExpanded ? collectionLike([ANY], "map", elementsOf(args)) : merged(args);
     case "one":
       return nullable(elementOf(first));
     case "reverse":
     case "slice":
     case "values":
-      return like([first], "list", elementOf(first));
+      return collectionLike([first], "list", elementOf(first));
     case "setintersection":
     case "setsubtract":
     case "setunion":
       return { kind: "set", element: elementsOf(args, unify) };
     case "setproduct": {
-      if (args.some((shape) => shape.kind === "any" && shape.hidesSets)) return anyFrom(args);
+      if (args.some((shape) => shape.kind === "any" && shape.mayHoldSets)) return anyFrom(args);
       const row: Shape = isExpanded
         ? anyFrom(args.flatMap(partsOf))
         : { kind: "tuple", items: args.map((it) => elementOf(it, unify)) };
       return { kind: args.some(({ kind }) => kind === "set") ? "set" : "list", element: row };
     }
     case "zipmap":
-      return like([second], "map", elementOf(second));
+      return collectionLike([second], "map", elementOf(second));
     default:
       return shapeOfType(result);
   }

@@ -4,30 +4,30 @@ import type { Reporter } from "../reporter.js";
 import type { Typed } from "../shapes.js";
 import { contains, isCallOf } from "./code.js";
 
-/** What an expression needs of the module that it stands in. */
-export interface Surroundings {
+/** What an expression needs from the module that contains it. */
+export interface EnclosingModule {
   readonly reporter: Reporter;
   /** The names in the program whose values are outputs, or may hold some. */
   readonly eventual: ReadonlySet<string>;
-  /** For a key such as `var.name`. */
+  /** Returns the value of a reference such as `var.name`. */
   resolve(key: string, range: Range): Typed;
-  /** Whether the declaration, or that attribute of it, is sensitive. A local gives its expression. */
+  /** Whether a declaration, or one attribute of it, is sensitive. For a local value, returns its expression. */
   sensitivityOf(key: string, attribute?: string): boolean | Expression;
   isTaken(name: string): boolean;
-  /** By the provider's local name. */
+  /** Returns a provider's mapping, by its local name. */
   mappingOf(name: string): Mapping | undefined;
-  /** The provider that a default one stands for, if it has a configuration. */
+  /** Returns the explicit provider for a local name and alias, or undefined for the default provider. */
   providerOf(names: readonly string[]): Expression | undefined;
 }
 
 export interface Scope {
-  readonly module: Surroundings;
+  readonly module: EnclosingModule;
   readonly translate: (node: Expression, scope: Scope) => Typed;
   /** `each`, `count`, `self` and the variables of loops. */
   readonly bound: ReadonlyMap<string, Typed>;
-  /** The program's names for them, and whether each may be an output. */
+  /** The PCL names that enclosing loops use, and whether each may be an output. */
   readonly taken: ReadonlyMap<string, boolean>;
-  /** It is evaluated only under a condition, or with `try` around it. */
+  /** Set if the expression is evaluated only under a condition, or inside `try`. */
   readonly guard?: "condition" | "try" | undefined;
 }
 
@@ -41,14 +41,14 @@ export function withBound(
   return { ...scope, bound: new Map([...scope.bound, ...bound]), taken };
 }
 
-/** For the variable of a loop, which must not hide anything. */
+/** Returns a name for a loop variable that shadows nothing. */
 export function freshName(wanted: string, { module, taken }: Scope, other?: string): string {
   let name = wanted;
   for (let n = 2; module.isTaken(name) || taken.has(name) || name === other; n++) name = `${wanted}${n}`;
   return name;
 }
 
-/** It may be an output, or hold one. */
+/** Whether the code's value may be an output, or contain one. */
 export function isEventual(code: Expression, { module, taken }: Scope): boolean {
   return contains(code, (part) =>
     part.kind === "variable"

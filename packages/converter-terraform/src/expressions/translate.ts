@@ -1,21 +1,23 @@
-// An expression of Terraform as one of PCL that has the same value.
+// Translates a Terraform expression to a PCL expression with the same value.
 import { BigFloat, build, didYouMean, type Expression, type ExpressionOf, type Range } from "@purlin/hcl";
 import { referenceOf } from "../addresses.js";
 import { failureAt } from "../reporter.js";
 import { BOOL, elementOf, isSequence, join, NONE, NULL, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
 import { asList, itemOf, memberOf } from "./access.js";
 import { translateCall } from "./calls.js";
-import { constant, NOTHING, text } from "./code.js";
+import { constant, NULL_LITERAL, text } from "./code.js";
 import { collectionOf, conform } from "./conform.js";
 import { ELEMENT, translateFor, translateSplat } from "./loops.js";
-import { exactly, translateBinary, translateConditional } from "./operators.js";
-import type { Scope, Surroundings } from "./scope.js";
+import { withFullPrecision, translateBinary, translateConditional } from "./operators.js";
+import type { Scope, EnclosingModule } from "./scope.js";
 
-export function scopeIn(module: Surroundings): Scope {
+export function scopeIn(module: EnclosingModule): Scope {
   return { module, translate, bound: new Map(), taken: new Map() };
 }
 
-/** What cannot be converted makes the whole of it fail, so that no `try` can hide it. */
+/**
+ * Translates an expression. If any part is unconvertible the whole becomes failing code, so that no `try` can hide it.
+ */
 export function translateWhole(node: Expression, scope: Scope, finish = (value: Typed): Typed => value): Typed {
   return scope.module.reporter.attempt(
     () => finish(translate(node, scope)),
@@ -28,7 +30,7 @@ function translate(node: Expression, scope: Scope): Typed {
   switch (node.kind) {
     case "null":
     case "invalid":
-      return { code: NOTHING, shape: NULL };
+      return { code: NULL_LITERAL, shape: NULL };
     case "bool":
       return { code: node, shape: BOOL };
     case "number": {
@@ -110,7 +112,7 @@ function translateTemplate(node: ExpressionOf<"template">, scope: Scope): Typed 
   const code = only?.shape.kind === "string" && !second ? only.code : text(parts.map((part) => part.code));
   const laidOut =
     node.isHeredoc && (code.kind === "template" || code.kind === "string") ? { ...code, isHeredoc: true } : code;
-  return exactly(node, parts, { code: laidOut, shape: STRING }, scope);
+  return withFullPrecision(node, parts, { code: laidOut, shape: STRING }, scope);
 }
 
 function translateObject(node: ExpressionOf<"object">, scope: Scope): Typed {
@@ -122,7 +124,7 @@ function translateObject(node: ExpressionOf<"object">, scope: Scope): Typed {
       made: translate(item.value, scope),
     };
   });
-  // Of two with the same key, the last counts.
+  // If two items have the same key, the last one wins.
   const entries = [...new Map(all.map((entry) => [entry.key.kind === "string" ? entry.key.value : entry, entry]))];
   const attributes = new Map(
     entries.flatMap(([name, { made }]) => (typeof name === "string" ? [[name, made.shape]] : [])),
@@ -137,7 +139,9 @@ function translateObject(node: ExpressionOf<"object">, scope: Scope): Typed {
   return { code: { ...node, items }, shape };
 }
 
-/** Terraform fails too, but only if it gets here. */
+/**
+ * Returns failing code for a missing attribute or item. Under a guard that is valid Terraform, so there is no warning.
+ */
 function missing(range: Range, message: string, hint: string | undefined, scope: Scope): Typed {
   const code = scope.guard ? failureAt(range, message) : scope.module.reporter.unconvertible(range, message, hint);
   return { code, shape: NONE };

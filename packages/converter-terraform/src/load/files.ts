@@ -1,4 +1,4 @@
-// The files of a module, with its override files worked in.
+// Reads the files of a module, and merges its override files into them.
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { type Attribute, type Block, type Body, NOWHERE, parseFile, parseJson, SourceFile } from "@purlin/hcl";
@@ -8,10 +8,10 @@ import type { Reporter } from "../reporter.js";
 import { bodyOfJson, TOP_BLOCKS } from "./json.js";
 
 const EXTENSION = /\.(tf|tofu)(\.json)?$/;
-const LARGEST_FILE = 64 * 2 ** 20;
+const MAX_FILE_BYTES = 64 * 2 ** 20;
 
 export interface File {
-  /** Without its folder and its extension. */
+  /** The file's name, without its folder and its extension. */
   readonly stem: string;
   readonly source: SourceFile;
   readonly blocks: Block[];
@@ -22,15 +22,16 @@ export function isConfigurationFile(name: string): boolean {
   return EXTENSION.test(name);
 }
 
-/** Undefined if it is not there, or has been reported. `name` is for messages. */
+/** Reads a file. Returns undefined if it is missing, or after reporting an error. `name` is for messages. */
 export async function readSource(
   path: string,
   name: string,
   reporter: Reporter,
-  largest = LARGEST_FILE,
+  maxBytes = MAX_FILE_BYTES,
 ): Promise<SourceFile | undefined> {
   try {
-    if ((await stat(path)).size > largest) return reporter.error(NOWHERE, `${name} is larger than ${largest >> 20} MB`);
+    if ((await stat(path)).size > maxBytes)
+      return reporter.error(NOWHERE, `${name} is larger than ${maxBytes >> 20} MB`);
     return new SourceFile(name, decodeSource(await readFile(path), name));
   } catch (error) {
     if (errnoOf(error) === "ENOENT") return undefined;
@@ -41,7 +42,7 @@ export async function readSource(
   }
 }
 
-/** In the order in which Terraform reads them, and without what editors leave behind. */
+/** Lists a folder's files in the order in which Terraform reads them, without hidden ones. */
 export async function listFiles(directory: string): Promise<string[]> {
   const entries = await readdir(directory, { withFileTypes: true }).catch(() => []);
   return entries.flatMap((entry) => (entry.isDirectory() || entry.name.startsWith(".") ? [] : entry.name)).sort();
@@ -60,7 +61,7 @@ function parse(source: SourceFile, reporter: Reporter): Body {
   return diagnostics.length > 0 ? { items: [] } : bodyOfJson(expression, reporter);
 }
 
-/** `folder` leads from `root` to the module. */
+/** Reads and parses a module's files. `folder` is the module's path relative to `root`. */
 export async function readFiles(root: string, folder: string, reporter: Reporter): Promise<File[]> {
   const names = (await listFiles(join(root, folder))).filter(isConfigurationFile);
   const files: File[] = [];
@@ -84,7 +85,7 @@ export async function readFiles(root: string, folder: string, reporter: Reporter
 
 function isKnownBlock(item: Attribute | Block, reporter: Reporter): boolean {
   const labels = item.kind === "block" ? TOP_BLOCKS.get(item.type) : undefined;
-  if (item.kind === "attribute") reporter.error(item.nameRange, "only blocks can stand here");
+  if (item.kind === "attribute") reporter.error(item.nameRange, "only blocks are allowed here");
   else if (labels === undefined) reporter.error(item.typeRange, `there is no block "${item.type}"`);
   else if (labels === item.labels.length) return true;
   else reporter.error(item.typeRange, `"${item.type}" takes ${labels} label${labels === 1 ? "" : "s"}`);
@@ -100,13 +101,15 @@ export function textOf(block: Block | undefined, name: string): string | undefin
   return value?.kind === "string" ? value.value : undefined;
 }
 
-/** Undefined if it is not set. */
+/** Returns a boolean attribute, or undefined if it is not set. */
 export function flagOf(block: Block | undefined, name: string): boolean | undefined {
   const value = attributeOf(block, name)?.value;
   return value && (value.kind === "bool" ? value.value : textOf(block, name) === "true");
 }
 
-/** False for a block that stands on its own. */
+/**
+ * Merges an override block into the block that it overrides. Returns false if it has to be kept as a block of its own.
+ */
 function applyOverride(override: Block, files: readonly File[], reporter: Reporter): boolean {
   const identity = (block: Block): string =>
     [block.type, ...block.labels.map(({ value }) => value), block.type === "provider" && textOf(block, "alias")].join();
@@ -122,7 +125,7 @@ function applyOverride(override: Block, files: readonly File[], reporter: Report
   return true;
 }
 
-/** An attribute takes the place of its namesake, and blocks take that of all of their type. */
+/** Merges two blocks. An attribute replaces the one of the same name, and nested blocks replace all of their type. */
 function merged(base: Block, override: Block, addsNew = true): Block {
   const keyOf = (item: Attribute | Block): string | undefined =>
     item.kind === "attribute" ? item.name : item.type === "dynamic" ? item.labels[0]?.value : item.type;

@@ -1,4 +1,4 @@
-// Terraform's JSON syntax, as the blocks and attributes that it stands for.
+// Converts Terraform's JSON syntax to blocks and attributes.
 import {
   type Attribute,
   type Block,
@@ -21,7 +21,9 @@ export const TOP_BLOCKS: ReadonlyMap<string, number> = new Map([
 const CONDITIONS = { precondition: 0, postcondition: 0 };
 const OF_RESOURCES = { lifecycle: 0, connection: 0, provisioner: 1, dynamic: 1 };
 
-/** The blocks that Terraform itself defines in each kind. All others are a provider's, and depend on its schema. */
+/**
+ * The nested blocks that Terraform itself defines, with their label counts. All others depend on a provider's schema.
+ */
 const INNER_BLOCKS: Readonly<Record<string, Readonly<Record<string, number>>>> = {
   terraform: { required_providers: 0, backend: 1, cloud: 0 },
   variable: { validation: 0 },
@@ -44,7 +46,7 @@ export function bodyOfJson(root: Expression, reporter: Reporter): Body {
     const labels = TOP_BLOCKS.get(name);
     if (labels === undefined) return reporter.error(nameRange, `there is no block "${name}"`) ?? [];
     if (name !== "variable") return blocksOfJson(name, templated(value, reporter), labels, reporter);
-    // A default is plain data, and the strings of a validation are not.
+    // A variable's default is literal data, but the strings in its validations are templates.
     return blocksOfJson(name, value, labels, reporter).map((block) => withTemplatedBlocks(block, reporter));
   });
   return { items };

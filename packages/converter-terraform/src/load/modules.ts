@@ -1,11 +1,11 @@
-// A configuration: its root module, and all that it calls.
+// Loads a configuration: its root module, and every module that it calls.
 import { join, posix } from "node:path";
 import { type Attribute, attributesOf, type Block, blocksOf, NOWHERE, type Range } from "@purlin/hcl";
 import { normalSource } from "../mapping.js";
 import type { Reporter } from "../reporter.js";
 import { attributeOf, type File, readFiles, readSource, textOf } from "./files.js";
 
-const DEEPEST_MODULE = 32;
+const MAX_MODULE_DEPTH = 32;
 
 export interface Requirement {
   readonly source: string;
@@ -13,14 +13,14 @@ export interface Requirement {
 }
 
 export interface Module {
-  /** From the root module's folder, as `path.module` gives it. */
+  /** Relative to the root module's folder, like `path.module`. */
   readonly folder: string;
   readonly files: readonly File[];
-  /** By the way in which they are referred to, such as `var.name`. Outputs and providers have their kind in front. */
+  /** Keyed by reference, such as `var.name`. Outputs and providers are keyed as `output.name` and `provider.name`. */
   readonly declarations: ReadonlyMap<string, Attribute | Block>;
-  /** By the name of the call. A remote module that is not at hand is missing. */
+  /** The called modules, by the name of the call. A remote module that is not installed is missing. */
   readonly callees: ReadonlyMap<string, Module>;
-  /** By their local names. */
+  /** The required providers, by local name. */
   readonly requirements: ReadonlyMap<string, Requirement>;
 }
 
@@ -32,7 +32,7 @@ export function blocksIn({ files }: Pick<Module, "files">, type: string): Block[
   return files.flatMap(({ blocks }) => blocks.filter((block) => block.type === type));
 }
 
-/** Undefined for a block that declares nothing. */
+/** Returns a block's key in `declarations`, or undefined for a block that declares nothing. */
 export function keyOf(block: Block): string | undefined {
   if (block.labels.length === 0) return undefined;
   const kind = block.type === "resource" ? [] : [block.type === "variable" ? "var" : block.type];
@@ -44,7 +44,7 @@ export function sourceOf(module: Module, localName: string): string {
   return module.requirements.get(localName)?.source ?? normalSource(localName);
 }
 
-/** Each comes after those that it calls, so the root is last. */
+/** Loads all modules. Each comes after the modules that it calls, so the root is last. */
 export async function loadModules(root: string, reporter: Reporter): Promise<Module[]> {
   const installed = await installedModules(root, reporter);
   const modules = new Map<string, Module>();
@@ -61,8 +61,8 @@ export async function loadModules(root: string, reporter: Reporter): Promise<Mod
       const target = written?.replace(/\/$/, "");
       if (!attributeOf(call, "source")) reporter.error(range, 'a module needs a "source"');
       if (target === undefined) continue;
-      if (chain.includes(target) || chain.length > DEEPEST_MODULE) {
-        reporter.error(range, `this module calls itself, or lies more than ${DEEPEST_MODULE} levels deep`);
+      if (chain.includes(target) || chain.length > MAX_MODULE_DEPTH) {
+        reporter.error(range, `this module calls itself, or is nested more than ${MAX_MODULE_DEPTH} levels deep`);
         continue;
       }
       const callee = modules.get(target) ?? (await load(target, calleeKey, chain));
@@ -85,7 +85,7 @@ export async function loadModules(root: string, reporter: Reporter): Promise<Mod
   return [...modules.values()];
 }
 
-/** The folders into which `init` has put remote modules, by the names of the calls that lead to each. */
+/** Returns the folders into which `init` has put remote modules, keyed by the path of calls, such as `net.subnets`. */
 async function installedModules(root: string, reporter: Reporter): Promise<Map<string, string>> {
   const name = ".terraform/modules/modules.json";
   const source = await readSource(join(root, name), name, reporter);

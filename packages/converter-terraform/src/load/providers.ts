@@ -9,14 +9,14 @@ import { blocksIn, labelOf, type Module, sourceOf } from "./modules.js";
 
 const LOCK_FILE = ".terraform.lock.hcl";
 
-/** The local name of its provider, and the alias if there is one. */
+/** Returns the local name of a block's provider, followed by the alias if there is one. */
 export function providerNamesOf(block: Block): string[] {
   if (block.type === "provider") return [labelOf(block), textOf(block, "alias") ?? []].flat();
   const written = attributeOf(block, "provider")?.value;
   return (written && stepsOf(unquoted(written))?.map(({ name }) => name)) ?? labelOf(block, 0).split("_", 1);
 }
 
-/** By source. The lock file's version counts before the constraints. */
+/** Loads each provider's mapping, by source. The lock file's version takes precedence over the constraints. */
 export async function loadMappings(
   root: string,
   modules: readonly Module[],
@@ -33,15 +33,16 @@ export async function loadMappings(
     return { source, range, mapping: await mapper(source, version) };
   });
   for (const { source, range, mapping } of await Promise.all(loading)) {
-    const rival = [...mappings].find(([, other]) => other.package.name === mapping?.package.name)?.[0];
+    const conflicting = [...mappings].find(([, other]) => other.package.name === mapping?.package.name)?.[0];
     if (!mapping) reporter.error(range, `the provider ${source} cannot be loaded`, NO_PROVIDER_HINT);
-    else if (rival) reporter.error(range, `${source} and ${rival} would both be the package "${mapping.package.name}"`);
+    else if (conflicting)
+      reporter.error(range, `${source} and ${conflicting} would both be the package "${mapping.package.name}"`);
     else mappings.set(source, mapping);
   }
   return mappings;
 }
 
-/** Each with the first place that needs it. */
+/** Returns the source of each provider that is used, with the range of its first use. */
 function usedSources(modules: readonly Module[]): Map<string, Range> {
   const used = new Map<string, Range>();
   for (const module of modules.toReversed()) {

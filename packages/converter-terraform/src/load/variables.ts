@@ -21,10 +21,10 @@ import type { Module } from "./modules.js";
 
 export interface Variable {
   readonly type: Type;
-  /** Undefined if it has to be given. */
+  /** The default. Undefined if the variable is required. */
   readonly fallback: Value | undefined;
   readonly isSecret: boolean;
-  /** Otherwise null stands for the default. */
+  /** If false, a null argument is replaced by the default. */
   readonly takesNull: boolean;
 }
 
@@ -40,7 +40,7 @@ export function variableOf(block: Block, reporter: Reporter): Variable {
   };
 }
 
-/** It has to fit the type, and to survive as JSON. */
+/** Evaluates a constant, which must convert to the type and be representable as JSON. */
 function constantOf(node: Expression, type: Type): Value {
   try {
     const value = convert(evaluate(node), type);
@@ -52,7 +52,7 @@ function constantOf(node: Expression, type: Type): Value {
   }
 }
 
-/** By name. `extra` are the files that `--var-file` names. */
+/** Reads the variables' values from `.tfvars` files. `extra` are the files that `--var-file` names. */
 export async function loadValues(
   root: string,
   module: Module,
@@ -87,7 +87,10 @@ export async function loadValues(
       range: NOWHERE,
       message:
         place +
-        message.replace(/, and found ".*"$|(?<=there is no variable) ".*"$/s, rest.severity === "error" ? "" : "$&"),
+        message.replace(
+          /, and found ".*"$|(?<=there is no (?:variable|function)) ".*"$/s,
+          rest.severity === "error" ? "" : "$&",
+        ),
     });
   }
   return values;
@@ -97,7 +100,7 @@ function assignmentsIn(source: SourceFile, reporter: Reporter): Attribute[] {
   if (!source.name.endsWith(".json")) {
     const body = parseNative(source, reporter);
     for (const item of body.items)
-      if (item.kind === "block") reporter.error(item.typeRange, "only values can stand here");
+      if (item.kind === "block") reporter.error(item.typeRange, "only assignments are allowed here");
     return attributesOf(body);
   }
   const { expression, diagnostics } = parseJson(source);

@@ -1,5 +1,5 @@
 // Makes a project in one language of a program in PCL, or of what a converter turns into PCL.
-import { cp, mkdtemp, readdir, rm } from "node:fs/promises";
+import { appendFile, cp, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
@@ -149,7 +149,9 @@ async function copyOtherFiles(workspace: ToolWorkspace, from: string, { director
       existsSync(join(directory, path)) ||
       (path === "sdks" && entry.isSymbolicLink()) ||
       (runtime === "go" && /^[^/]+\.go$/.test(path));
-    if (isInTheWay) workspace.notify(`${path} was not copied, since it would be taken for a part of the program`);
+    // Without the source's rules, a copied key that git had ignored would be committed.
+    if (isInTheWay && path === ".gitignore") await appendFile(join(directory, path), await readFile(join(from, path)));
+    else if (isInTheWay) workspace.notify(`${path} was not copied, since it would be taken for a part of the program`);
     else await cp(join(from, path), join(directory, path));
   }
 }
