@@ -4,9 +4,9 @@ import { runTool } from "@purlin/plugin-kit";
 import { go, moduleRoot } from "./go.js";
 
 export async function buildTo(job: Job, target: string, flags: readonly string[] = []): Promise<void> {
-  // Only the user's own module: to build the SDK again as well would take minutes.
-  const root = moduleRoot(job);
-  const unoptimized = job.announceDebugger ? [`-gcflags=./${relative(job.programDirectory, root)}/...=-N -l`] : [];
+  // For a debugger, only the user's module is built without optimization: rebuilding the SDK would take minutes.
+  const root = relative(job.programDirectory, moduleRoot(job)) || ".";
+  const unoptimized = job.announceDebugger ? [`-gcflags=${root}/...=-N -l`] : [];
   // The revision would make each commit a new binary, and it fails where git does not trust the folder.
   await runTool(await go(job, "build", "-buildvcs=false", ...unoptimized, ...flags, "-o", target, "."), {
     code: "COMPILE_FAILED",

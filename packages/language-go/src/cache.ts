@@ -12,8 +12,8 @@ import { buildTo } from "./build.js";
 const KEPT_FOR_MS = 7 * 24 * 3600 * 1000;
 
 /**
- * Go does not link again when its target is up to date, so it is given a link to the last binary. The result takes
- * that one's place in one step, and a run at the same time never starts half a file.
+ * Builds the program and returns its binary. Go skips linking when its target is up to date, so the target starts as a
+ * hard link to the last binary. The result is renamed into place, so a concurrent run never starts half a file.
  */
 export async function buildCached(job: Job): Promise<string> {
   const cache = await writableCache(job);
@@ -35,7 +35,7 @@ export async function buildCached(job: Job): Promise<string> {
   return binary;
 }
 
-/** What only a debugger reads is a third of the time to link. Ours would replace the user's own flags. */
+/** Leaves out debugging information, which saves a third of the link time, unless that would replace the user's flags. */
 function linkerFlags({ announceDebugger, env }: Job): string[] {
   return announceDebugger || env.GOFLAGS?.includes("ldflags") ? [] : ["-ldflags=-s -w"];
 }

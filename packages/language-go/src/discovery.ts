@@ -8,7 +8,7 @@ import { go, moduleRoot, SDK_MODULE } from "./go.js";
 interface Module extends DependencyInfo {
   readonly isMain: boolean;
   readonly isIndirect: boolean;
-  /** Those of its imported packages, and the ones above them in the module. */
+  /** The folders of its imported packages, and their parents within the module. */
   readonly folders: Set<string>;
 }
 

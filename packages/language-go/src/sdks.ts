@@ -6,7 +6,7 @@ import { PurlinError } from "@purlin/model";
 import { runTool } from "@purlin/plugin-kit";
 import { go, moduleRoot } from "./go.js";
 
-export const sdks: Sdks = { emitter: "go", fitIn, pack, link };
+export const sdks: Sdks = { emitter: "go", adaptToRepository, pack, link };
 
 async function moduleOf(folder: string): Promise<string | undefined> {
   const manifest = await readFile(join(folder, "go.mod"), "utf8").catch(() => "");
@@ -20,7 +20,7 @@ async function requireModule(folder: string): Promise<string> {
 }
 
 /** A provider's repository may have the module above the SDK, and one of the SDK's own would hide its packages. */
-async function fitIn(directory: string): Promise<void> {
+async function adaptToRepository(directory: string): Promise<void> {
   const above = findUpwards(dirname(directory), ["go.mod"]);
   const outer = above && (await moduleOf(dirname(above)));
   if (outer && `${await moduleOf(directory)}/`.startsWith(`${outer}/`)) await rm(join(directory, "go.mod"));

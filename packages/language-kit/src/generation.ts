@@ -38,7 +38,7 @@ export function generationMethods(
         directory,
         Object.entries(extraFiles).map(([path, text]) => ({ path, text })),
       );
-      if (!request.local) await sdks.fitIn?.(directory);
+      if (!request.local) await sdks.adaptToRepository?.(directory);
       if (request.local && sdks.compiledFolder) await compile(directory, join(directory, sdks.compiledFolder), call);
       return {};
     },

@@ -107,7 +107,7 @@ export function languageHost(createLanguage: (context: ComponentContext) => Lang
   };
 }
 
-/** Sends what `work` prints, and then what it gives. */
+/** Streams what `work` prints, and then its result. */
 function streamed<T>(
   wrap: (stream: OutputStream, bytes: Buffer) => T,
   work: (output: OutputSink) => Promise<T | void>,

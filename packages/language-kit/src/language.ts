@@ -13,7 +13,7 @@ import type {
 } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 
-/** One call, about one program. Both directories are absolute. */
+/** What one call to the host knows about its program. Both directories are absolute. */
 export interface Job {
   readonly rootDirectory: string;
   readonly programDirectory: string;
@@ -32,27 +32,27 @@ export type Command = Omit<ProcessSpec, "output">;
 
 /** How a language's generated SDKs are packed and used. */
 export interface Sdks {
-  /** Adapts an SDK for publishing to the folders around it. */
-  fitIn?(directory: string): Promise<void>;
+  /** Adjusts an SDK that is generated for publishing to the repository that it is in. */
+  adaptToRepository?(directory: string): Promise<void>;
   /** `@purlin/codegen-<emitter>` generates its SDKs and its programs. */
   readonly emitter: string;
   /** The folder of a local SDK that takes what the emitter compiles from its sources. */
   readonly compiledFolder?: string;
-  /** The job's folders are the SDK's. Gives the path of what it has put into `destination`. */
+  /** Packs the SDK in the job's folder into `destination`, and returns the path of the result. */
   pack(job: Job, destination: string, compile: (into: string) => Promise<void>): Promise<string>;
-  /** Makes the program depend on them, and installs nothing. Gives the lines that import them. */
+  /** Adds the SDKs to the program's dependencies without installing them. Returns the lines that import them. */
   link(job: Job, sdks: readonly LinkedSdk[]): Promise<string[]>;
 }
 
 export interface LinkedSdk {
-  /** Of the package. The core SDK is "pulumi". */
+  /** The name of the Pulumi package. The core SDK is "pulumi". */
   readonly name: string;
   readonly version: string;
   /** Absolute. It is a folder, or what `pack` has made. */
   readonly path: string;
 }
 
-/** What a language has to say for itself. A host makes one for each time that it is started. */
+/** What a host implements for its language. One is made each time that the host starts. */
 export interface Language {
   readonly capabilities?: readonly string[];
   readonly sdks?: Sdks;

@@ -36,7 +36,7 @@ export function readJsonFile(path: string): Promise<JsonObject | undefined> {
   return Promise.resolve(path).then(readManifest);
 }
 
-/** A program's start waits for hundreds of these, most of them absent, and the thread pool would take far longer. */
+/** Synchronous, because a program's start looks for hundreds of manifests and the thread pool is far slower. */
 function readManifest(path: string): JsonObject | undefined {
   try {
     if (!statSync(path, { throwIfNoEntry: false })) return undefined;

@@ -24,15 +24,15 @@ export function configEnvironment({ config, configSecretKeys }: RunRequest): { f
   return { fits, env: fits ? env : { PULUMI_CONFIG: "{}", PULUMI_CONFIG_SECRET_KEYS: "[]" } };
 }
 
-/** Whether the engine has said that nobody would see them. */
+/** Whether the engine has said that it would discard the program's debug messages. */
 export function dropsDebugMessages({ env }: Job): boolean {
   return isEnabled(env, "PURLIN_DROP_DEBUG_MESSAGES");
 }
 
 /**
  * Runs a program under our own launcher, which reads `plan` from descriptor 3 and answers there with its verdict.
- * Success needs that word as well as the exit code, since what a program has not declared gets deleted.
- * A function makes the plan while the launcher starts. If it fails, the launcher is stopped.
+ * Success needs that verdict as well as the exit code, since what a program has not declared gets deleted.
+ * If `plan` is a function, it runs while the launcher starts, and its failure stops the launcher.
  */
 export async function runWithVerdict(
   job: Job,
@@ -60,6 +60,7 @@ export async function runWithVerdict(
   );
 }
 
+/** Turns a program's exit status into the answer to `Run`. */
 export function conclude(exit: ExitStatus): Partial<RunResponse> {
   if (exit.code === 0) return {};
   return exit.code === ALREADY_REPORTED ? { bail: true } : { error: `the program ${describeExit(exit)}` };

@@ -25,10 +25,10 @@ export async function findDependencies(programDirectory: string, transitive: boo
   return (await followDependencies(programDirectory, () => transitive)).map(nameAndVersion);
 }
 
-/** It follows the graph, and does not walk the disk. A member of a workspace can load the root's packages too. */
+/** Lists the packages that package.json leads to. A member of a workspace also gets those of the workspace's root. */
 async function followDependencies(
   programDirectory: string,
-  goesOn: (dependency: Package) => boolean,
+  isFollowed: (dependency: Package) => boolean,
 ): Promise<Package[]> {
   const seen = new Map<string, Package>();
   async function visit({ directory, manifest }: Package, fields: readonly string[]): Promise<void> {
@@ -38,7 +38,7 @@ async function followDependencies(
     for (const dependency of await Promise.all([...names].map((name) => installedPackage(name, directory)))) {
       if (!dependency || seen.has(dependency.directory)) continue;
       seen.set(dependency.directory, dependency);
-      if (goesOn(dependency)) await visit(dependency, RUNTIME_FIELDS);
+      if (isFollowed(dependency)) await visit(dependency, RUNTIME_FIELDS);
     }
   }
   const own = await nearestPackage(programDirectory);

@@ -47,7 +47,7 @@ export async function install(job: Job, { useLanguageVersionTools }: InstallDepe
   await runTool({ ...tool(job, command, ...args), cwd: own.directory, output: job.output }, { code: "INSTALL_FAILED" });
 }
 
-/** Gives the words that run a command on the version of Node that the project names, if it names one. */
+/** Installs the version of Node that the project names, if any. Returns the prefix that runs a command on it. */
 async function installNodeVersion(job: Job): Promise<string[]> {
   const file = findUpwards(job.programDirectory, [".nvmrc", ".node-version"]);
   if (!file) return [];

@@ -23,7 +23,7 @@ export function toSemver(version: string): string | undefined {
   return `${major}.${minor}.${patch}${phase ? `-${PHASES[phase]}.${number}` : ""}${post || dev ? `+${post}${dev}` : ""}`;
 }
 
-/** Those that nothing else needs, and the SDK, which every provider's package needs. */
+/** Guesses the direct dependencies: the SDK, and the distributions that no other one requires. */
 export function directDependencies(distributions: readonly Distribution[]): Distribution[] {
   const needed = new Set(distributions.flatMap(({ requires }) => requires));
   return distributions.filter(({ name }) => name === "pulumi" || !needed.has(name));

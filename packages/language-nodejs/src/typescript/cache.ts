@@ -3,12 +3,12 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSy
 import { dirname, join } from "node:path";
 import { type Compilation, type CompileSettings, isOwnSource } from "./settings.js";
 
-/** How the compiler has looked at a path. */
-export type Look = "read" | "exists" | "list";
+/** What the compiler has asked about a path. */
+export type Access = "read" | "exists" | "list";
 
-/** Within installed packages, the times of a folder answer for every name that was tried in it. */
-export function inputKey(look: Look, path: string): string {
-  return look === "exists" && !isOwnSource(dirname(path)) ? `read:${dirname(path)}` : `${look}:${path}`;
+/** Names an input of the cache. In installed packages, one entry for a folder covers every name that was tried in it. */
+export function inputKey(access: Access, path: string): string {
+  return access === "exists" && !isOwnSource(dirname(path)) ? `read:${dirname(path)}` : `${access}:${path}`;
 }
 
 /** Installed packages are many and large, so their size and times stand in for their content. */
@@ -36,7 +36,6 @@ export function readCached(settings: CompileSettings, root: string): Compilation
   }
 }
 
-/** A cache that cannot be written only costs time. */
 export function writeCached(settings: CompileSettings, root: string, compilation: Compilation): void {
   try {
     mkdirSync(settings.cacheDirectory, { recursive: true, mode: 0o700 });
@@ -45,7 +44,7 @@ export function writeCached(settings: CompileSettings, root: string, compilation
     writeFileSync(temporary, `${digest(json)}\n${json}`, { mode: 0o600 });
     renameSync(temporary, cachePath(settings, root));
   } catch {
-    // See above.
+    // A cache that cannot be written only costs time.
   }
 }
 

@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import type TypeScript from "typescript";
-import { fingerprint, inputKey, type Look } from "./cache.js";
+import { fingerprint, inputKey, type Access } from "./cache.js";
 import { type Compiler, readCompilerOptions } from "./compiler-options.js";
 import { readAliases } from "./paths.js";
 import { type Compilation, type CompileSettings, isOwnSource } from "./settings.js";
 
-/** Complaints about the list of files in a config file, which plays no part here. */
+/** Errors about the list of files in a config file. That list is not used: the entry point decides what is compiled. */
 const IGNORED_CODES = [6059, 18002, 18003];
 
 interface Emitted {
@@ -18,11 +18,11 @@ interface Emitted {
 export function compile(settings: CompileSettings, root: string): Compilation {
   const ts = createRequire(settings.compileScript)(settings.compiler) as Compiler;
   const inputs: Record<string, string> = {};
-  const note = (look: Look, path: string): string =>
-    (inputs[inputKey(look, resolve(path))] ??= fingerprint(inputKey(look, resolve(path))));
+  const note = (access: Access, path: string): string =>
+    (inputs[inputKey(access, resolve(path))] ??= fingerprint(inputKey(access, resolve(path))));
   note("read", settings.compiler);
   note("read", settings.compileScript);
-  observeLooks(ts.sys, note);
+  recordAccesses(ts.sys, note);
 
   const { options, errors: configErrors } = readCompilerOptions(ts, ts.sys, settings);
   const relevant = (all: readonly TypeScript.Diagnostic[]): TypeScript.Diagnostic[] =>
@@ -39,8 +39,8 @@ export function compile(settings: CompileSettings, root: string): Compilation {
   return { inputs, code, errors, allowJs: options.allowJs === true, aliases: readAliases(options) };
 }
 
-/** The fingerprint is taken first, so that a file that changes meanwhile makes the result stale and not wrong. */
-function observeLooks(system: TypeScript.System, note: (look: Look, path: string) => unknown): void {
+/** Notes each path before the compiler reads it. A file that changes in between then makes the cache miss. */
+function recordAccesses(system: TypeScript.System, note: (access: Access, path: string) => unknown): void {
   const original = { ...system };
   system.readFile = (path, encoding) => (note("read", path), original.readFile(path, encoding));
   system.fileExists = (path) => (note("exists", path), original.fileExists(path));
@@ -66,7 +66,7 @@ function checkAndEmit(ts: Compiler, options: TypeScript.CompilerOptions, root: s
   return { code, diagnostics };
 }
 
-/** An import of types alone leaves no trace in the output, and its file is never loaded. */
+/** Lists the program's own TypeScript files that this one loads. An import of types alone is absent from the output. */
 function ownImports(
   ts: Compiler,
   options: TypeScript.CompilerOptions,
@@ -85,9 +85,9 @@ function ownImports(
 }
 
 function transpile(ts: Compiler, options: TypeScript.CompilerOptions, root: string, { esm }: CompileSettings): Emitted {
-  // By itself a file does not say which kind of module it is.
-  const compilerOptions =
-    esm && !root.endsWith(".cts") ? { ...options, module: ts.ModuleKind.ESNext, moduleResolution: undefined } : options;
+  // Without the whole program, the compiler cannot tell that a file is an ES module.
+  const { moduleResolution, ...others } = options;
+  const compilerOptions = esm && !root.endsWith(".cts") ? { ...others, module: ts.ModuleKind.ESNext } : options;
   const code: Record<string, string> = {};
   const diagnostics: TypeScript.Diagnostic[] = [];
   const loaded = new Set([root]);

@@ -47,12 +47,12 @@ export async function prepareTypeScript(
   };
   if (!entry) return settings;
   const { errors, allowJs, aliases, code } =
-    readCached(settings, entry) ?? (await compileApart(settings, entry, node, job));
+    readCached(settings, entry) ?? (await runCompiler(settings, entry, node, job));
   if (errors) throw new PurlinError("COMPILE_FAILED", compileFailure(errors));
   return { ...settings, allowJs, aliases, code };
 }
 
-/** As the SDK looks for it: the project's own, and else the one that the SDK brings along. */
+/** Finds the compiler that the SDK would use: the project's own, or else the SDK's bundled one. */
 function findCompiler(sdk: string): string {
   try {
     return createRequire(join(sdk, "index.js")).resolve("typescript");
@@ -76,11 +76,11 @@ function findEntry({ programDirectory, entryPoint }: Job, project: Package | und
   return entry && /\.([cm]?ts|tsx)$/.test(entry) ? realpathSync(entry) : undefined;
 }
 
-async function compileApart(settings: CompileSettings, entry: string, node: string, job: Job): Promise<Compilation> {
+async function runCompiler(settings: CompileSettings, entry: string, node: string, job: Job): Promise<Compilation> {
   // Nearly all that the compiler makes stays alive, and a larger young generation copies it less often.
   const compiler = tool(job, node, "--max-semi-space-size=64", settings.compileScript, JSON.stringify(settings), entry);
   const exit = await tryTool({ ...compiler, label: "the TypeScript compiler" });
-  // JSON has no line breaks of its own, so these are only where a long line was cut.
+  // The output reader splits very long lines. The JSON itself has no line breaks.
   if (exit.code === 0) return JSON.parse(exit.stdout.replaceAll("\n", "")) as Compilation;
   throw new PurlinError(
     "COMPILE_FAILED",

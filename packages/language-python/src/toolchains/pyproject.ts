@@ -26,7 +26,7 @@ export async function declareInPyproject(job: Job, projectName?: string): Promis
   if (projectName) await rm(source);
 }
 
-/** Both tools look for packages that suit every Python in the range, so it starts at the one that is here. */
+/** The lowest Python 3 for `requires-python`. It is the installed one, since packages have to suit the whole range. */
 async function minorVersion(job: Job): Promise<number> {
   const printed = await systemPython(job)
     .then((python) => runTool(tool(job, python, "--version")))
