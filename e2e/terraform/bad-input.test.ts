@@ -73,3 +73,26 @@ test.concurrent("a state file that is damaged is refused, and nothing is importe
   expect(output).not.toContain(SECRET);
   expect([box.read("old.tfstate"), (await box.export()).resources ?? []]).toEqual([text, []]);
 });
+
+test.concurrent("a deposed object is kept until it is unprotected, and a tainted one is replaced", async () => {
+  const box = configuration({ "main.tf": 'resource "terraform_data" "a" { input = "x" }' });
+  const attributes = (id: string) => ({ id, input: { value: "x", type: "string" } });
+  const instances = [
+    { status: "tainted", attributes: attributes("tainted") },
+    { deposed: "4f2a9c01", attributes: attributes("deposed") },
+  ];
+  const provider = 'provider["terraform.io/builtin/terraform"]';
+  const resources = [{ mode: "managed", type: "terraform_data", name: "a", provider, instances }];
+  box.write("../old.tfstate", JSON.stringify({ version: 4, resources }));
+  const ids = async () =>
+    (await box.export("--cwd ../out")).resources!.filter(({ type }) => type.endsWith(":Data")).map(({ id }) => id);
+  await box.ok(CONVERT);
+  await box.ok("stack init dev --cwd ../out");
+  const { all } = await box.ok("import --from terraform ../old.tfstate --yes --skip-preview --cwd ../out");
+  expect(all).toMatch(/does not declare .*"a-deposed-4f2a9c01"/);
+  expect(await box.fails("up --yes --skip-preview --cwd ../out")).toMatch(/protected/);
+  expect(await ids()).toContain("deposed");
+  await box.ok("state unprotect a-deposed-4f2a9c01 --yes --cwd ../out");
+  await box.ok("up --yes --skip-preview --cwd ../out");
+  expect(await ids()).toEqual([expect.stringMatching(/^[\da-f-]{36}$/)]);
+});
