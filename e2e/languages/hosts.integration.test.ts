@@ -35,6 +35,58 @@ test.concurrent.each<[Language, string, string]>([
   expect(await box.up(undefined, "-c fail=no -c key=two")).toEqual(["Create a", "Update b-1", "Delete a-1"]);
 });
 
+test.concurrent.each(["oldest-sdk", "newest-sdk"])(
+  "the patches for speed change no serialized function on the %s",
+  async (sdk) => {
+    const box = await projectIn("typescript", { sdk });
+    rmSync(join(box.project, "index.ts"));
+    box.write(
+      "index.js",
+      `const { runtime } = require("@pulumi/pulumi");
+    const isPatched = /stackTraceLimit/.test(require("@pulumi/pulumi/runtime/debuggable").debuggablePromise);
+    const sizes = { small: 1, large: 2 }, print = console.error;
+    runtime.serializeFunction(() => print(sizes.large)).then(({ text }) =>
+      require("node:fs").writeFileSync(isPatched ? "patched" : "plain", text));`,
+    );
+    await box.ok("preview");
+    await box.ok("preview", { env: { PURLIN_DISABLE_SDK_SPEEDUPS: "1" } });
+    expect(box.read("patched")).toContain("large: 2");
+    expect(box.read("patched")).toBe(box.read("plain"));
+  },
+);
+
+test.concurrent.each(["python-oldest", "python"])(
+  "%s waits for a task that declares, and not for a heartbeat",
+  async (sdk) => {
+    const box = await projectIn("python", { sdk });
+    const program = (body: string) =>
+      box.write(
+        "__main__.py",
+        `import asyncio, pulumi
+def thing(name): return pulumi.CustomResource("test:index:Thing", name, {})
+# A transform starts the SDK's server for callbacks, whose tasks and thread never end.
+pulumi.runtime.register_resource_transform(lambda args: None)
+a = thing("a")
+async def heartbeat():
+    while True:
+        pulumi.log.debug(f"alive with {a.urn is not None}")
+        await asyncio.sleep(0.5)
+async def main():
+    await a.id.future()
+    await asyncio.sleep(1)
+    ${body}
+asyncio.ensure_future(heartbeat())
+asyncio.ensure_future(main())`,
+      );
+    program(`thing("b").id.apply(lambda _: thing("c"))`);
+    expect(await box.up()).toEqual(["Create a", "Create b", "Create c"]);
+    program(`thing(str(int("b")))`);
+    expect(await box.fails("up --skip-preview")).toContain("ValueError");
+    program(`thing("b")`);
+    expect(await box.up()).toEqual(["Delete c-1"]);
+  },
+);
+
 test.concurrent.each<Language>(["typescript", "python", "go"])(
   "%s uses components from the source of the other two",
   async (language) => {

@@ -2,7 +2,8 @@
 
 It searches all that the work can reach for a resource class: its variables, the globals that its code names, the
 functions and methods that those lead to, and the tasks that wait for it. Where the program's own code looks a name up
-at run time, the answer is yes.
+at run time, the answer is yes. In a library that does not import the SDK, only variables are followed: they may hold
+a callback of the program's.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import dis
+import functools
 import gc
 import os
 import sys
@@ -21,8 +23,7 @@ import pulumi
 
 SDK_FOLDER = os.path.dirname(pulumi.__file__) + os.sep
 LAUNCHER_FOLDER = os.path.dirname(__file__) + os.sep
-PACKAGE_FOLDERS = tuple(sysconfig.get_path(kind) + os.sep for kind in ("purelib", "platlib"))
-STANDARD_FOLDER = sysconfig.get_path("stdlib") + os.sep
+LIBRARY_FOLDERS = tuple(sysconfig.get_path(kind) + os.sep for kind in ("stdlib", "purelib", "platlib"))
 DYNAMIC_LOOKUPS = {"getattr", "globals", "eval", "exec", "import_module", "__import__"}
 CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
 FRAME_ATTRIBUTES = {CoroutineType: "cr_frame", GeneratorType: "gi_frame", AsyncGeneratorType: "ag_frame"}
@@ -33,17 +34,37 @@ def is_runtime_file(path: str) -> bool:
     return path.startswith((SDK_FOLDER, LAUNCHER_FOLDER))
 
 
-def is_standard_file(path: str) -> bool:
-    return path.startswith(("<frozen", STANDARD_FOLDER)) and "site-packages" not in path
-
-
-def is_standard_module(members: Mapping[str, Any]) -> bool:
-    """A module without a file is either built in, or a namespace package."""
-    return is_standard_file(members["__file__"]) if members.get("__file__") else "__path__" not in members
-
-
 def is_program_file(path: str) -> bool:
-    return not (is_runtime_file(path) or path.startswith(("<", STANDARD_FOLDER, *PACKAGE_FOLDERS)))
+    is_library = path.startswith(("<", *LIBRARY_FOLDERS)) or "/site-packages/" in path or "/dist-packages/" in path
+    return not (is_library or is_runtime_file(path))
+
+
+def is_unrelated(module_name: object) -> bool:
+    """Whether the module is part of Python, or of a library that does not import the SDK."""
+    return is_unrelated_package(str(module_name).partition(".")[0])
+
+
+@functools.lru_cache(maxsize=None)
+def is_unrelated_package(package: str) -> bool:
+    if package == "__main__" or package.startswith("pulumi") or package not in sys.modules:
+        return False
+    modules = [members_of(module) for name, module in list(sys.modules.items()) if name.partition(".")[0] == package]
+    return not any(is_program_file(members.get("__file__") or "<") or imports_sdk(members) for members in modules)
+
+
+def members_of(module: object) -> Mapping[str, Any]:
+    """Unlike `vars`, this does not make a lazy module load."""
+    members: Mapping[str, Any] = object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
+    return members
+
+
+def imports_sdk(members: Mapping[str, Any]) -> bool:
+    return any(
+        str(members_of(value).get("__name__")).startswith("pulumi")
+        if issubclass(type(value), ModuleType)
+        else issubclass(type(value), type) and pulumi.Resource in value.__mro__
+        for value in list(members.values())
+    )
 
 
 def may_declare(*roots: object) -> bool:
@@ -74,7 +95,8 @@ class Search:
         if issubclass(kind, type):
             self.found = pulumi.Resource in value.__mro__
             self.add_methods(value)
-            self.queue += [vars(base).get(name) for base in value.__mro__ for name in CONSTRUCTORS]
+            if not is_unrelated(value.__module__):
+                self.queue += [vars(base).get(name) for base in value.__mro__ for name in CONSTRUCTORS]
         elif kind is FrameType:
             if self.add_code(value.f_code, value.f_globals):
                 self.queue += value.f_locals.values()
@@ -86,12 +108,12 @@ class Search:
             if frame and not is_runtime_file(frame.f_code.co_filename):
                 self.queue += [frame, *gc.get_referents(value)]
         elif issubclass(kind, ModuleType):
-            if not is_standard_module(vars(value)):
+            if not is_unrelated(members_of(value).get("__name__")):
                 self.add_namespace(vars(value))
         elif issubclass(kind, pulumi.Resource):
             self.add_methods(kind)
             self.add_namespace(vars(value))
-        elif not is_opaque(kind):
+        elif not is_opaque(value):
             self.add_methods(kind)
             self.queue += [part for part in gc.get_referents(value) if part is not kind and gc.is_tracked(part)]
 
@@ -99,7 +121,7 @@ class Search:
         """Follows the names that the code uses. Returns whether its variables have to be followed too."""
         if is_runtime_file(code.co_filename):
             return False
-        if is_standard_file(code.co_filename):
+        if is_unrelated(scope.get("__name__")):
             return True
         names = {name for part in nested_code(code) for name in part.co_names}
         self.queue += [scope[name] for name in names if name in scope]
@@ -118,7 +140,7 @@ class Search:
 
     def add_methods(self, kind: type) -> None:
         for base in kind.__mro__:
-            if base in self.seen_classes:
+            if base in self.seen_classes or is_unrelated(base.__module__):
                 continue
             self.seen_classes.add(base)
             self.add_namespace({name: value for name, value in vars(base).items() if name not in CONSTRUCTORS})
@@ -130,10 +152,13 @@ class Search:
             ]
 
 
-def is_opaque(kind: type) -> bool:
-    """The loop, the context and the SDK's own objects lead to everything, and never declare by themselves."""
-    is_sdks = str(kind.__module__).partition(".")[0] == "pulumi"
-    return is_sdks or issubclass(kind, (asyncio.AbstractEventLoop, contextvars.Context))
+def is_opaque(value: Any) -> bool:
+    """These lead to everything, and never declare by themselves."""
+    kind = type(value)
+    is_module_scope = kind is dict and "__spec__" in value
+    is_sdk_object_or_annotation = str(kind.__module__).partition(".")[0] in ("pulumi", "typing")
+    is_loop_or_context = issubclass(kind, (asyncio.AbstractEventLoop, contextvars.Context))
+    return is_module_scope or is_sdk_object_or_annotation or is_loop_or_context
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

@@ -70,7 +70,7 @@ def describe_failure(error: BaseException, whole: bool) -> str:
 
 
 async def run_to_end(entry: str, background: BackgroundWork) -> None:
-    """Runs the program, and has the SDK wait for its background work before it tells the engine that all is declared."""
+    """Runs the program, and has the SDK wait for its background work before announcing its end to the engine."""
     has_returned = has_waited = False
 
     def program() -> None:

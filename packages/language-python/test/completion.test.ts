@@ -46,6 +46,8 @@ test.concurrent.each([
     "a module that a task has yet to import",
     `async def go():\n    await asyncio.sleep(0.2)\n    import more\nloop.create_task(go())`,
   ],
+  ["a library that imports the SDK", `import builder\nloop.create_task(builder.build())`],
+  ["a callback that another library holds", `import clock\nloop.create_task(clock.after(0.2, lambda: Thing("b")))`],
   [
     "a class that a task looks up by its name",
     `async def go():\n    await asyncio.sleep(0.2)\n    globals()["Thing"]("b")\nloop.create_task(go())`,
@@ -55,18 +57,24 @@ test.concurrent.each([
     `queue = asyncio.Queue()\nasync def work():\n    while True: Thing(await queue.get())\nasync def fill():\n    await asyncio.sleep(0.2)\n    queue.put_nowait("b")\nloop.create_task(work())\nloop.create_task(fill())`,
   ],
 ])("a resource is waited for in %s", async (_, source) => {
-  const files = { "more.py": `import pulumi\npulumi.Resource("b")` };
+  const files = {
+    "more.py": `import pulumi\npulumi.Resource("b")`,
+    "site-packages/builder.py": `import asyncio, pulumi\nasync def build():\n    await asyncio.sleep(0.2)\n    pulumi.Resource("b")`,
+    "site-packages/clock.py": `import asyncio\nasync def after(delay, work):\n    await asyncio.sleep(delay)\n    work()`,
+  };
   expect(await run(source, {}, files)).toBe("declared b\nannounced its end\nsucceeded");
 });
 
 test.concurrent("background work that declares nothing is not waited for", async () => {
   const source = `
-import logging
+import logging, typing
 a = Thing("a")
+Optional = typing.Optional
+MaybeThing = Optional[Thing]
 stop = threading.Event()
 async def heartbeat():
     while not stop.is_set():
-        logging.getLogger("beat").debug(repr(a))
+        logging.getLogger("beat").debug(repr([a, Optional, MaybeThing]))
         await asyncio.sleep(0.01)
 async def forever():
     await asyncio.Event().wait()

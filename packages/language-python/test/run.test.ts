@@ -4,7 +4,7 @@ import { toSemver } from "../src/discovery.js";
 import { pythonProject } from "./support.js";
 
 const distribution = (name: string, version: string, more = "") => ({
-  [`site/${name}-${version}.dist-info/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${more}`,
+  [`site-packages/${name}-${version}.dist-info/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${more}`,
 });
 
 test.concurrent("a program gets its settings and config, and none of the launcher's folder", async () => {
@@ -43,7 +43,7 @@ test.concurrent.each([
   ["no type checker", { "__main__.py": "" }, { typechecker: "mypy" }, "needs mypy, which is not installed"],
   [
     "a type error",
-    { "__main__.py": "", "site/mypy.py": `raise SystemExit("wrong type")`, ...distribution("mypy", "1.0") },
+    { "__main__.py": "", "site-packages/mypy.py": `raise SystemExit("wrong type")`, ...distribution("mypy", "1.0") },
     { typechecker: "mypy" },
     "mypy exited with code 1\nwrong type",
   ],
@@ -60,8 +60,8 @@ test.concurrent("providers and dependencies are found among the installed distri
     ...distribution("helper_lib", "1.0"),
     ...distribution("pulumi_policy", "1.21.0"),
     ...distribution("acme", "2.0.0"),
-    "site/acme/__init__.py": "",
-    "site/acme/pulumi-plugin.json": `{ "resource": true, "name": "cloud", "version": "2.1.0" }`,
+    "site-packages/acme/__init__.py": "",
+    "site-packages/acme/pulumi-plugin.json": `{ "resource": true, "name": "cloud", "version": "2.1.0" }`,
   });
   const host = await project.host(component);
   const { packages } = await host.getRequiredPackages({ info: project.info });

@@ -8,6 +8,6 @@ const PYTHON = execFileSync("python3", ["-c", "import sys; print(sys.executable)
 /** A project on the real interpreter, with the stand-in SDK as its only package. */
 export function pythonProject(files: Record<string, string> = {}): Project {
   const project = new Project(files).tool("python3", `exec '${PYTHON}' -S "$@"`);
-  project.env.PYTHONPATH = `${project.path("site")}:${fileURLToPath(new URL("fixtures/sdk", import.meta.url))}`;
+  project.env.PYTHONPATH = `${project.path("site-packages")}:${fileURLToPath(new URL("fixtures/sdk", import.meta.url))}`;
   return project;
 }
