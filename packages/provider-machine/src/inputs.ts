@@ -22,14 +22,14 @@ export function checkInputs(
   news: PropertyMap,
 ): { inputs: PropertyMap; failures: CheckFailure[] } {
   const inputs = mapValues(properties, (property, name) => getOwn(news, name) ?? property.default);
-  const strays = Object.keys(news).filter((name) => !Object.hasOwn(properties, name) && news[name] !== null);
+  const unknownNames = Object.keys(news).filter((name) => !Object.hasOwn(properties, name) && news[name] !== null);
   const problems = Object.entries(properties).flatMap(([name, property]) => {
     const reason = problemWith(revealSecrets(inputs[name] ?? null), property);
     return reason ? [{ property: name, reason }] : [];
   });
   return {
     inputs,
-    failures: [...problems, ...strays.map((property) => ({ property, reason: "there is no such input" }))],
+    failures: [...problems, ...unknownNames.map((property) => ({ property, reason: "there is no such input" }))],
   };
 }
 

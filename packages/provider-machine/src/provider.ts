@@ -32,15 +32,19 @@ export function createHandlers({ cwd, env }: ComponentContext): Handlers<typeof 
     diff: ({ urn, olds, news }) => diffInputs(typeOf(urn), fromWireProperties(olds), fromWireProperties(news)),
     async create({ urn, properties, preview }) {
       const type = typeOf(urn);
-      if (preview) return { properties: foresee(type, properties) };
+      if (preview) return { properties: previewState(type, properties) };
       const { id, state } = await type.create(plain(properties), machine);
-      return { id, properties: marked(type, state, properties) };
+      return { id, properties: withSecretMarks(type, state, properties) };
     },
     async update({ urn, id, olds, news, preview }) {
       const type = typeOf(urn);
-      if (preview) return { properties: foresee(type, news) };
+      if (preview) return { properties: previewState(type, news) };
       return {
-        properties: marked(type, (await type.update?.(id, plain(olds), plain(news), machine)) ?? plain(olds), news),
+        properties: withSecretMarks(
+          type,
+          (await type.update?.(id, plain(olds), plain(news), machine)) ?? plain(olds),
+          news,
+        ),
       };
     },
     async read({ urn, id, properties }) {
@@ -48,8 +52,8 @@ export function createHandlers({ cwd, env }: ComponentContext): Handlers<typeof 
       const isImport = Object.keys(properties ?? {}).length === 0;
       const state = await type.read(id, isImport ? undefined : plain(properties), machine);
       if (!state) return {};
-      const outputs = marked(type, state, properties);
-      // An ID is never secret, so a secret that came in as one is given another.
+      const outputs = withSecretMarks(type, state, properties);
+      // IDs are stored in plain. When the imported ID is the secret itself, the resource gets a random ID instead.
       const isSecretId = Object.entries(type.outputs).some(([name, { secret }]) => secret && state[name] === id);
       return {
         id: isSecretId ? randomUUID() : id,
@@ -72,12 +76,12 @@ function plain(wire: JsonObject | undefined): JsonObject {
   return revealSecrets(fromWireProperties(wire)) as JsonObject;
 }
 
-function foresee({ outputs }: ResourceType, inputs: JsonObject | undefined): JsonObject {
+function previewState({ outputs }: ResourceType, inputs: JsonObject | undefined): JsonObject {
   return { ...inputs, ...toWireProperties(mapValues(outputs, () => new Unknown())) };
 }
 
-/** Whatever is computed from a secret is secret too: a digest gives a short one away. */
-function marked(type: ResourceType, state: JsonObject, wireSource: JsonObject | undefined): JsonObject {
+/** Marks secret inputs again, and every output if any input is secret: even a digest reveals a short secret. */
+function withSecretMarks(type: ResourceType, state: JsonObject, wireSource: JsonObject | undefined): JsonObject {
   const source: PropertyMap = fromWireProperties(wireSource);
   const isSecret = (name: string): boolean => {
     const output = type.outputs[name];

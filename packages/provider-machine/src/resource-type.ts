@@ -9,7 +9,7 @@ export interface Property {
   /** A change needs a new object. */
   readonly replaces?: boolean;
   readonly secret?: boolean;
-  /** Gives what is wrong with a value of the right type. */
+  /** Returns the problem with a value that has the right type, if there is one. */
   readonly validate?: (value: never) => string | undefined;
 }
 
@@ -24,7 +24,7 @@ export interface ResourceType<State = JsonObject> {
   readonly inputs: Readonly<Record<string, Property>>;
   readonly outputs: Readonly<Record<string, Property>>;
   create(inputs: State, machine: Machine): Promise<{ id: string; state: State }>;
-  /** Gives nothing when the object is gone. An import has no old state. */
+  /** Returns undefined when the object is gone. An import has no old state. */
   read(id: string, old: State | undefined, machine: Machine): Promise<State | undefined>;
   update?(id: string, old: State, inputs: State, machine: Machine): Promise<State>;
   delete(id: string, old: State, machine: Machine): Promise<void>;

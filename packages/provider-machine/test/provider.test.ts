@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Secret } from "@purlin/model";
+import { Secret, Unknown } from "@purlin/model";
 import { createClient, createNetwork, fromWireProperties, implement, toWireProperties } from "@purlin/protocol";
 import { PropertyDiff_Kind, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
 import { createHandlers } from "../src/provider.js";
@@ -56,4 +56,18 @@ test("a command takes values as text, and its output is as secret as they are", 
 test("an imported random text does not stay in the ID", async () => {
   const { id, properties } = await provider.read({ urn: urn("Random"), id: "hunter22" });
   expect([id === "hunter22", (fromWireProperties(properties).result as Secret).value]).toEqual([false, "hunter22"]);
+});
+
+test("a preview runs nothing, and leaves the outputs unknown", async () => {
+  const news = { create: "touch previewed" };
+  const created = await provider.create({ urn: urn("Command"), properties: news, preview: true });
+  const updated = await provider.update({ urn: urn("Command"), news, preview: true });
+  for (const { properties } of [created, updated])
+    expect(fromWireProperties(properties).stdout).toBeInstanceOf(Unknown);
+  expect(existsSync(join(cwd, "previewed"))).toBe(false);
+});
+
+test("a random text is secret, and has the length and alphabet that were asked for", async () => {
+  const { properties } = await provider.create({ urn: urn("Random"), properties: { length: 40, alphabet: "a😀" } });
+  expect((fromWireProperties(properties).result as Secret).value).toMatch(/^[a😀]{40}$/u);
 });

@@ -12,7 +12,7 @@ interface CommandState {
   readonly stdout?: string;
 }
 
-/** The output goes into the state, which is no place for more. */
+/** The output is stored in the state, so only its end is kept. */
 const MAX_OUTPUT_CHARACTERS = 1 << 20;
 const ERROR_CHARACTERS = 2000;
 

@@ -49,13 +49,21 @@ export const file: ResourceType<FileState> = {
       : withDigest({ path, mode, content: await readFile(resolve(cwd, path), "utf8") });
   },
   async update(path, _, inputs, { cwd }) {
-    // Closed to others first, in case the new content is more secret than the old.
+    // Restrict the mode first, so that the new content is never readable under the old mode.
     await chmod(resolve(cwd, path), 0o600).catch(unlessMissing);
     await writeFile(resolve(cwd, path), inputs.content, { mode: 0o600 });
     await chmod(resolve(cwd, path), inputs.mode);
     return withDigest(inputs);
   },
-  delete: (path, _, { cwd }) => rm(resolve(cwd, path), { force: true }),
+  async delete(path, old, { cwd }) {
+    if (await hasOtherContent(resolve(cwd, path), old.content)) {
+      throw new Error(
+        `${path} no longer has the content that this stack recorded, so it was not deleted. ` +
+          "To delete it anyway, run `purlin refresh` first. To keep it, run `purlin state delete` on the resource",
+      );
+    }
+    await rm(resolve(cwd, path), { force: true });
+  },
 };
 
 export const directory: ResourceType<DirectoryState> = {
@@ -81,12 +89,23 @@ function withDigest(state: FileState): FileState {
   return { ...state, sha256: createHash("sha256").update(state.content).digest("hex") };
 }
 
+/** The path may now hold someone else's file: the user may have replaced it, or this may be another machine. */
+async function hasOtherContent(path: string, content: string): Promise<boolean> {
+  try {
+    return (await readFile(path, "utf8")) !== content;
+  } catch (error) {
+    // Its mode may forbid even its owner to read it.
+    if (errnoOf(error) === "EACCES") return (await stat(path)).size !== Buffer.byteLength(content);
+    return unlessMissing(error) ?? false;
+  }
+}
+
 async function modeOf(path: string): Promise<string | undefined> {
   const stats = await stat(path).catch(unlessMissing);
   return stats && (stats.mode & 0o7777).toString(8).padStart(4, "0");
 }
 
-/** Taking over what is there would end in deleting something that the stack never made. */
+/** A create must not take over an existing path, because a later delete would remove what the stack never made. */
 function refuseExisting(path: string): (error: unknown) => never {
   return (error) => {
     throw errnoOf(error) === "EEXIST"
