@@ -9,7 +9,7 @@ export type PackedFormat = "tar" | "tgz" | "zip";
 
 const BOOKKEEPING_FOLDER = ".pulumi";
 
-/** Goes by the name alone, as Pulumi does. */
+/** Tells the format from the file's name alone, as Pulumi does. */
 export function packedFormat(location: string | URL): PackedFormat | undefined {
   const name = typeof location === "string" ? location : location.pathname;
   if (name.endsWith(".tar")) return "tar";

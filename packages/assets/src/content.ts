@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { type Asset, type AssetSource, errnoOf, messageOf, PurlinError } from "@purlin/model";
 
@@ -12,7 +11,7 @@ export interface Content {
   readonly chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
-const DOWNLOAD_RETRY_DELAYS_MS = [100, 400, 1600];
+const DOWNLOAD_RETRIES = { retries: 3, minTimeout: 100, factor: 4 };
 
 /** A relative path starts from `baseDirectory`. */
 export async function openAsset({ source }: Asset, baseDirectory: string): Promise<Content> {
@@ -37,7 +36,7 @@ export function openLocation(location: string | URL): Promise<Content> {
   return typeof location === "string" ? openFile(location) : download(location);
 }
 
-/** Leaves out what may hold credentials. */
+/** Describes a location for messages, without a URL's credentials and query. */
 export function describeLocation(location: string | URL): string {
   return typeof location === "string" ? location : `${location.origin}${location.pathname}`;
 }
@@ -64,18 +63,19 @@ export function unreadable(problem: string): PurlinError {
   });
 }
 
+/** Tries again after a network error or a status of 500 and above. */
 async function download(url: URL): Promise<Content> {
-  for (let attempt = 0; ; attempt++) {
-    const outcome = await request(url).catch((error: Error) => messageOf(error.cause ?? error));
-    if (typeof outcome !== "string" && outcome.ok) return { size: undefined, chunks: outcome.body ?? [] };
-    if (typeof outcome !== "string") await outcome.body?.cancel();
-    const delay = typeof outcome === "string" || outcome.status >= 500 ? DOWNLOAD_RETRY_DELAYS_MS[attempt] : undefined;
-    if (delay === undefined) {
-      const cause = typeof outcome === "string" ? outcome : `the server answered ${outcome.status}`;
-      throw unreadable(`${describeLocation(url)} could not be downloaded: ${cause}`);
-    }
-    await setTimeout(delay);
-  }
+  const { default: pRetry, AbortError } = await import("p-retry");
+  const failure = (cause: string): Error => unreadable(`${describeLocation(url)} could not be downloaded: ${cause}`);
+  return pRetry(async () => {
+    const response = await request(url).catch((error: Error) => {
+      throw failure(messageOf(error.cause ?? error));
+    });
+    if (response.ok) return { size: undefined, chunks: response.body ?? [] };
+    await response.body?.cancel();
+    const error = failure(`the server answered ${response.status}`);
+    throw response.status >= 500 ? error : new AbortError(error);
+  }, DOWNLOAD_RETRIES);
 }
 
 /** `fetch` refuses credentials in an address, so they move to a header. */

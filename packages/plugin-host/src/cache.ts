@@ -19,7 +19,7 @@ export interface CachedPlugin {
   readonly folder: string;
 }
 
-/** What we noted when we installed a plugin. One that Pulumi installed has none. */
+/** Records which download a plugin came from. A plugin that Pulumi installed has no receipt. */
 export interface Receipt {
   readonly checksum: string;
 }
@@ -94,7 +94,7 @@ export async function writeReceipt(folder: string, receipt: Receipt): Promise<vo
   await writeFile(join(folder, RECEIPT), JSON.stringify(receipt));
 }
 
-/** The first call of `localeCompare` takes 10 ms, and every deployment comes here. */
+/** Avoids `localeCompare`, whose first call would add 10 ms to every deployment. */
 function compareTexts(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }

@@ -46,7 +46,7 @@ export async function findPlugin(wanted: PluginRequest, search: PluginSearch): P
   );
 }
 
-/** The package of ours that serves a plugin for which that of a Pulumi beside us must never stand in. */
+/** Returns our own package for a plugin that must never be replaced by Pulumi's of the same name on `PATH`. */
 export function reservedFor(request: PluginRequest): { package: string; entry: string } | undefined {
   const { kind, name, server } = request;
   if (kind === "language" && OUR_LANGUAGES.includes(name)) return { package: `language-${name}`, entry: "main" };
@@ -92,8 +92,8 @@ async function findInProject(request: PluginRequest, search: PluginSearch): Prom
 }
 
 /**
- * Pulumi has plugins of the same names, which map names in another way. Ours has versions that end in `-purlin`, so a
- * program or a state that was made with Pulumi's goes on getting that one.
+ * Returns our package for the Terraform provider or converter. Pulumi has plugins of the same names that map names
+ * differently. Only our versions end in `-purlin`, so a program or state that was made with Pulumi's keeps using that.
  */
 export function ourTerraformPackage({ kind, name, version, server }: PluginRequest): string | undefined {
   if (server || (version && !version.endsWith("-purlin"))) return undefined;

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Environment } from "@purlin/plugin-kit";
+import globalDirectory from "global-directory";
 
 /** These come with the CLI, and a command such as `stack ls` should run no code from the folder that it is in. */
 const CORE = /^(engine|backend-[^/]+)\//;
@@ -26,22 +27,6 @@ function* searchedFolders(specifier: string, env: Environment, projectDirectory:
   if (!CORE.test(specifier)) yield projectDirectory;
   yield* (env.PURLIN_PACKAGE_PATH ?? "").split(delimiter).filter(Boolean);
   yield dirname(fileURLToPath(import.meta.url));
-  yield join(globalPrefix(env), "lib");
-}
-
-/** As `npm prefix --global` gives it, which takes too long to ask. */
-function globalPrefix(env: Environment): string {
-  const home = env.HOME ?? "";
-  const configured = env.npm_config_prefix ?? env.NPM_CONFIG_PREFIX ?? prefixIn(join(home, ".npmrc"));
-  if (configured) return configured.replace(/^(~|\$\{HOME\})(?=\/)/, () => home);
-  // Homebrew keeps each version of Node in a cellar, and global packages above that.
-  return /^(.*)\/Cellar\/node/.exec(process.execPath)?.[1] ?? dirname(dirname(process.execPath));
-}
-
-function prefixIn(npmrc: string): string | undefined {
-  try {
-    return /^\s*prefix\s*=\s*"?(.*?)"?\s*$/m.exec(readFileSync(npmrc, "utf8"))?.[1];
-  } catch {
-    return undefined;
-  }
+  // npm expands `${HOME}` in a prefix, and the library does not.
+  yield dirname(globalDirectory.npm.packages).replace(/^.*\$\{HOME\}/, () => homedir());
 }

@@ -96,7 +96,7 @@ function splitters(output: OutputSink): Record<"stdout" | "stderr", ReturnType<t
   return { stdout, stderr, end: () => (stdout.end(), stderr.end()) };
 }
 
-/** Our own hosts send coded errors, and other people's send a status. */
+/** Turns a failed call into a coded error. Our own hosts send one already, and others send only a gRPC status. */
 export function hostFailure(error: unknown): PurlinError {
   if (isPurlinError(error)) return error;
   const problem = isRpcError(error, StatusCode.unavailable) ? "cannot be reached" : "failed";

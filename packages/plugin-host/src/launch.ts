@@ -9,7 +9,7 @@ export interface RunningPlugin {
 }
 
 export interface LaunchSpec extends ProcessSpec {
-  /** Gives up the wait for the port. */
+  /** Cancels the wait for the port. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -18,24 +18,24 @@ const STDERR_LINES_KEPT = 10;
 /** A port, or the token and address that our own components print. */
 const ANNOUNCEMENT = /^(?:(\d{1,5})|\w+@127\.0\.0\.1:\d{1,5})$/;
 
-type Starting = Pick<LaunchSpec, "label" | "command" | "env" | "output" | "signal">;
+type StartOptions = Pick<LaunchSpec, "label" | "command" | "env" | "output" | "signal">;
 type Start = (output: OutputSink) => Promise<Omit<RunningPlugin, "address">>;
 
 export function launchPlugin(spec: LaunchSpec): Promise<RunningPlugin> {
   return awaitPort(spec, (output) => startProcess({ ...spec, output }));
 }
 
-export async function awaitPort(spec: Starting, start: Start): Promise<RunningPlugin> {
+export async function awaitPort(spec: StartOptions, start: Start): Promise<RunningPlugin> {
   const { plugin, announced } = await awaitAnnouncement(spec, start, ANNOUNCEMENT);
   const [address, port] = announced;
-  // Once it has started, a host that breaks off is a plugin that has died.
+  // For a plugin that runs from source, losing the connection to its language host counts as an exit.
   const exited = plugin.exited.catch(() => ({ code: 1, signal: null }));
   return { address: port ? `127.0.0.1:${port}` : address, exited, stop: (ms) => plugin.stop(ms) };
 }
 
 /** Starts a plugin and waits for its first line of output, which says where it listens. */
 export async function awaitAnnouncement(
-  spec: Starting,
+  spec: StartOptions,
   start: Start,
   pattern: RegExp,
 ): Promise<{ plugin: Omit<RunningPlugin, "address">; announced: RegExpExecArray }> {
@@ -53,9 +53,9 @@ export async function awaitAnnouncement(
   });
 
   const seconds = Number(spec.env.PURLIN_PLUGIN_START_TIMEOUT) || DEFAULT_START_TIMEOUT_SECONDS;
-  const patience = runOutOfPatience(seconds, spec.signal);
+  const deadline = startDeadline(seconds, spec.signal);
   try {
-    const outcome = await Promise.race([firstLine, plugin.exited, patience.expired]);
+    const outcome = await Promise.race([firstLine, plugin.exited, deadline.expired]);
     if (outcome === undefined) throw noPort(spec, `printed no port within ${seconds} s`, stderr);
     if (typeof outcome !== "string") throw noPort(spec, `${describeExit(outcome)} before it printed a port`, stderr);
     const announced = pattern.exec(outcome);
@@ -65,11 +65,11 @@ export async function awaitAnnouncement(
     await plugin.stop(0);
     throw error;
   } finally {
-    patience.cancel();
+    deadline.cancel();
   }
 }
 
-function runOutOfPatience(
+function startDeadline(
   seconds: number,
   signal: AbortSignal | undefined,
 ): { expired: Promise<undefined>; cancel(): void } {
@@ -84,9 +84,9 @@ function runOutOfPatience(
   return { expired, cancel };
 }
 
-function noPort({ label, command }: Starting, problem: string, stderr: readonly string[]): PurlinError {
-  const lastWords = stderr.length > 0 ? `\n${stderr.join("").trimEnd()}` : "";
-  return new PurlinError("PLUGIN_NO_PORT", `${label} (${command}) ${problem}${lastWords}`, {
+function noPort({ label, command }: StartOptions, problem: string, stderr: readonly string[]): PurlinError {
+  const printed = stderr.length > 0 ? `\n${stderr.join("").trimEnd()}` : "";
+  return new PurlinError("PLUGIN_NO_PORT", `${label} (${command}) ${problem}${printed}`, {
     hint: "A plugin's first line on stdout must be its port. Reinstall it, or give a slow one more seconds with PURLIN_PLUGIN_START_TIMEOUT.",
   });
 }

@@ -32,7 +32,7 @@ export function assertFrozen(request: PluginRequest, entry: LockedPlugin | undef
   });
 }
 
-/** For messages and the lock file. A token may be a URL's user, its password or in its query. */
+/** Removes a URL's user, password and query, any of which may hold a token, for messages and the lock file. */
 export function withoutCredentials(url: string): string {
   return url.replace(/^([a-z+]+:\/\/)[^/]*@/i, "$1").replace(/\?.*/s, "");
 }

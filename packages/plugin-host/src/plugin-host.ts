@@ -26,7 +26,7 @@ export interface PluginHostOptions extends PluginSearch {
 export interface PluginCall {
   readonly engineAddress: string;
   readonly output: OutputSink;
-  /** Gives up a download, or the wait for a plugin to start. */
+  /** Cancels a download, or the wait for a plugin to start. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -46,7 +46,7 @@ export class PluginHost {
   readonly #acquired = new Map<string, Promise<FoundPlugin>>();
 
   constructor(options: PluginHostOptions) {
-    // One on PATH could be any version.
+    // A plugin on PATH could have any version, so a frozen run ignores it.
     const env = options.frozen ? { ...options.env, PULUMI_IGNORE_AMBIENT_PLUGINS: "true" } : options.env;
     this.#options = { ...options, env };
   }
@@ -65,13 +65,13 @@ export class PluginHost {
     return pinned(request, lockedEntry(request, this.#options.locked ?? []));
   }
 
-  /** Without `ambient`, one on PATH does not count. */
+  /** Finds an installed plugin. With `ambient: false`, PATH is not searched. */
   find(request: PluginRequest, { ambient = true } = {}): Promise<FoundPlugin | undefined> {
     const { env } = this.#options;
     return findPlugin(this.pin(request), { ...this.#options, env: ambient ? env : { ...env, PATH: "" } });
   }
 
-  /** Installs the plugin if it is missing. `asked` says that the user wants that, whatever the environment says. */
+  /** Installs the plugin if it is missing. With `asked`, it does so even when automatic downloads are off. */
   acquire(request: PluginRequest, call: PluginCall, asked = false): Promise<FoundPlugin> {
     const key = JSON.stringify([request.kind, request.name, request.version || "", request.server || ""]);
     const found = this.#acquired.get(key) ?? this.#acquire(request, call, asked || this.mayDownload);
@@ -79,7 +79,7 @@ export class PluginHost {
     return found;
   }
 
-  /** Gives the version, which the request may leave open. */
+  /** Installs a plugin and returns its version, which is the newest if the request names none. */
   async install(
     request: PluginRequest,
     call: PluginCall,
@@ -116,7 +116,7 @@ export class PluginHost {
     const { command, directory = "" } = found;
     const args = [...found.args, start.engineAddress];
     if (command) {
-      // Without the first, a plugin would write its log to a file of its own, where no secret is masked.
+      // Without `--logtostderr`, a plugin would write its log to a file of its own, where no secret is masked.
       const { PURLIN_LOG_FLOW: flows, PURLIN_LOG_LEVEL: level = "0" } = this.#options.env;
       const logging = flows && found.source !== "purlin" ? ["--logtostderr", `-v=${level}`] : [];
       return launchPlugin({ ...start, command, args: [...logging, ...args], cwd: this.#options.cwd });

@@ -22,7 +22,7 @@ export const THIS_PLATFORM: string = `${process.platform}-${process.arch === "x6
 
 const PLUGIN_NAME = /^[A-Za-z0-9][\w.-]*$/;
 
-/** Names and versions become parts of paths and URLs. This also drops the `v` of a version, and reads a commit as one. */
+/** Checks that the name and version are safe in paths and URLs. Drops a leading `v`, and turns a commit into a version. */
 export function checkRequest<R extends PluginRequest>(request: R): R {
   if (!PLUGIN_NAME.test(request.name)) {
     throw new PurlinError("PLUGIN_NAME_INVALID", `"${request.name}" cannot be the name of a plugin`, {
@@ -64,7 +64,7 @@ export function splitRepository(address: string): { repository: string; subfolde
   return { repository: parts.slice(0, end).join("/"), subfolder: parts.slice(end).join("/") };
 }
 
-/** From the form in which hosts and programs name a provider. */
+/** Converts a provider's description, as language hosts and programs send it, into a request. */
 export function providerRequest({
   name = "",
   version,

@@ -1,14 +1,15 @@
-import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { mkdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Environment, pulumiHome } from "@purlin/plugin-kit";
+import writeFileAtomic from "write-file-atomic";
 import type { FoundPlugin } from "./find.js";
 
 const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
 
 /**
- * Only an installed executable has its schema kept, since any other plugin can change under the same version. A file
- * starts with the digest of the rest, and one that is damaged or cannot be written is passed by.
+ * Returns a provider's schema from disk, or from `read`. Only the schemas of installed executables are cached, since any
+ * other plugin can change under the same version. A file starts with the digest of the rest, and a damaged one is ignored.
  */
 export async function throughSchemaCache(
   found: FoundPlugin | undefined,
@@ -25,13 +26,11 @@ export async function throughSchemaCache(
   if (kept.startsWith(`${sha256(old)}\n`)) return old;
 
   const schema = await read();
-  const temporary = `${path}.${randomUUID()}`;
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writeFile(temporary, `${sha256(schema)}\n${schema}`, { mode: 0o600 });
-    await rename(temporary, path);
+    await writeFileAtomic(path, `${sha256(schema)}\n${schema}`, { mode: 0o600, fsync: false });
   } catch {
-    await rm(temporary, { force: true }).catch(() => undefined);
+    // The next run asks the provider again.
   }
   return schema;
 }

@@ -21,7 +21,7 @@ export interface RunningComponent extends RunningPlugin {
 export async function startComponent(name: string, context: ComponentContext): Promise<RunningComponent> {
   const running = await (isIsolated(context) ? startAsProcess(name, context) : startInMemory(name, context));
   try {
-    return { ...running, capabilities: await shakeHands(name, running.address, context) };
+    return { ...running, capabilities: await handshake(name, running.address, context) };
   } catch (error) {
     await running.stop();
     throw error;
@@ -68,8 +68,8 @@ function locate(name: string, entry: string, { env, cwd }: ComponentContext): st
   throw missingPackage(name);
 }
 
-/** Gives the component's capabilities. */
-async function shakeHands(name: string, address: string, context: ComponentContext): Promise<readonly string[]> {
+/** Checks that the component speaks our version of the protocol, and returns its capabilities. */
+async function handshake(name: string, address: string, context: ComponentContext): Promise<readonly string[]> {
   const channel = context.network.connect(address);
   const { minProtocolVersion, maxProtocolVersion, capabilities } = await createClient(ComponentDefinition, channel)
     .handshake({ protocolVersion: PROTOCOL_VERSION })

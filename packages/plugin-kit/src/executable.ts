@@ -1,21 +1,14 @@
-import { constants } from "node:fs";
-import { access, stat } from "node:fs/promises";
-import { delimiter, isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute, resolve } from "node:path";
+import which from "which";
 import type { Environment } from "./environment.js";
 
-/** The first executable file of that name in a folder of `PATH`. */
+/** Looks in the absolute folders of `PATH`. A file in the working directory is never taken for a command. */
 export async function findExecutable(name: string, env: Environment): Promise<string | undefined> {
-  for (const directory of (env.PATH ?? "").split(delimiter).filter(isAbsolute)) {
-    if (await isExecutable(join(directory, name))) return join(directory, name);
-  }
-  return undefined;
+  const path = (env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  const found = await which(name, { path, nothrow: true });
+  return found !== null && isAbsolute(found) ? found : undefined;
 }
 
 export async function isExecutable(path: string): Promise<boolean> {
-  try {
-    await access(path, constants.X_OK);
-    return (await stat(path)).isFile();
-  } catch {
-    return false;
-  }
+  return (await which(resolve(path), { nothrow: true })) !== null;
 }

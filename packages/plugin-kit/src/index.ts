@@ -13,11 +13,11 @@ export { serveComponent } from "./serve.js";
 export type { Telemetry, TelemetryOpener } from "./telemetry.js";
 export { exitOf, runTool, type ToolResult, type ToolSpec, tryTool } from "./tool.js";
 
-/** The three SDKs share their version numbers. */
+/** The oldest Pulumi SDK that is supported. Those for Node, Python and Go share their version numbers. */
 export const OLDEST_SDK = "3.125.0";
 
-/** A host with this cannot see whether a program got to its end, and leaves that to the engine. */
+/** The capability of a language host that cannot tell whether a program finished, and leaves that to the engine. */
 export const ENGINE_CHECKS_COMPLETION = "engine-checks-completion";
 
-/** A provider with this gives a replacement the name of the object that it replaces, so that one has to go first. */
+/** The capability of a provider whose replacements reuse the old object's name, so the old one is deleted first. */
 export const DELETES_BEFORE_REPLACING = "deletes-before-replacing";

@@ -11,7 +11,7 @@ interface Manifest {
   readonly peerDependencies?: Readonly<Record<string, string>>;
 }
 
-/** Of the package that a file belongs to. */
+/** Reads the package.json of the package that a file belongs to. */
 export function manifestOf(file: string): Manifest | undefined {
   for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
     const path = join(folder, "package.json");
@@ -32,14 +32,14 @@ export function installHint(packages: readonly string[], file: string = fileURLT
   return `Run \`${command} ${names}\` in ${root}.`;
 }
 
-/** `name` is without the scope. Nobody holds that on npm yet, so nothing is installed unasked. */
+/** The error for a missing `@purlin/<name>`. Nobody holds that scope on npm yet, so it is never installed automatically. */
 export function missingPackage(name: string): PurlinError {
   return new PurlinError("COMPONENT_NOT_INSTALLED", `@purlin/${name} is not installed`, {
     hint: installHint([`@purlin/${name}`]),
   });
 }
 
-/** For optional peer dependencies of the module at the URL `importer`, such as a cloud's SDK. */
+/** Fails, with the install command, unless these are installed: optional peers of the module at the URL `importer`, such as a cloud's SDK. */
 export function assertPeersInstalled(importer: string, peers: readonly string[], purpose: string): void {
   const missing = peers.filter((name) => !canResolve(importer, name));
   if (missing.length === 0) return;

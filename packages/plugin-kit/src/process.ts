@@ -32,7 +32,7 @@ export interface SupervisedProcess {
 const STOP_GRACE_MS = 5000;
 /** A grandchild can hold the pipes open for ever, so they get this long after the exit. */
 const OUTPUT_GRACE_MS = 500;
-/** Learns a process group, and kills it if its input closes before a second line releases it. */
+/** Reads a process group's ID, and kills the group if its input closes before a second line arrives. */
 const WATCHDOG_SCRIPT = 'read group || exit 0; read released || kill -s KILL -- "-$group"';
 
 /** Starts a process in a group of its own, which dies with this process even if this one gets SIGKILL. */
@@ -90,7 +90,7 @@ async function stopGroup(child: ChildProcess, exited: Promise<ExitStatus>, grace
 }
 
 function signalGroup({ pid, exitCode, signalCode }: ChildProcess, signal: NodeJS.Signals): void {
-  // After the exit, the number may belong to someone else.
+  // After the exit, the ID may have been given to another process.
   if (pid === undefined || exitCode !== null || signalCode !== null) return;
   try {
     process.kill(-pid, signal);

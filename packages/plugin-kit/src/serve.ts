@@ -44,7 +44,7 @@ export async function serveComponent(
     process.stderr.write(`error: ${messageOf(error)}\n`);
     process.exitCode = 1;
   }
-  // A collector that is out of reach is the parent's to report.
+  // The parent reports an unreachable collector, so it is not reported again here.
   await telemetry?.close().catch(() => undefined);
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write("", resolve))),

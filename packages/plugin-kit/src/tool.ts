@@ -25,6 +25,7 @@ export async function exitOf(running: SupervisedProcess, signal: AbortSignal | u
   return running.exited.finally(() => signal?.removeEventListener("abort", stop));
 }
 
+/** Runs a command and returns its exit status and output, whatever the status is. */
 export async function tryTool(spec: ToolSpec): Promise<ToolResult> {
   const printed = { stdout: "", stderr: "" };
   const output: OutputSink = (stream, text) => {
@@ -36,7 +37,7 @@ export async function tryTool(spec: ToolSpec): Promise<ToolResult> {
   return { ...exit, ...printed };
 }
 
-/** Gives the output of a command that has to succeed. */
+/** Runs a command and returns its standard output. Any exit code but 0 is an error. */
 export async function runTool(spec: ToolSpec, failure: { code?: ErrorCode; hint?: string } = {}): Promise<string> {
   const result = await tryTool(spec);
   if (result.code === 0) return result.stdout;

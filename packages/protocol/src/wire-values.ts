@@ -21,7 +21,7 @@ import {
   type UnknownType,
 } from "@purlin/model";
 
-/** What a peer understands. Anything else is lowered to the nearest thing that it does. */
+/** The kinds of value that a peer understands. Any other value is converted to the closest kind among them. */
 export interface WireFeatures {
   readonly secrets: boolean;
   readonly references: boolean;
@@ -46,7 +46,7 @@ export function toWireProperties(properties: PropertyMap | undefined, features =
   return mapValues(properties ?? {}, (value) => toWireValue(value, features));
 }
 
-/** Undefined for an unknown that the peer cannot take. */
+/** Returns undefined for an unknown value when the peer does not accept unknowns. */
 export function toWireValue(value: PropertyValue, features = ALL_WIRE_FEATURES): Json | undefined {
   if (typeof value !== "object" || value === null) return value;
   if (isList(value)) return value.map((item) => toWireValue(item, features) ?? null);

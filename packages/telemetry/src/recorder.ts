@@ -7,7 +7,7 @@ import { LOG_LEVELS } from "./levels.js";
 import type { SpanKind, Tracer } from "./tracer.js";
 
 interface Activity {
-  /** The W3C `traceparent` for what it causes. */
+  /** The W3C `traceparent` that its children get. */
   readonly id: string | undefined;
   end(error?: unknown): void;
 }
@@ -16,7 +16,7 @@ const HEALTH = "/grpc.health.";
 
 /**
  * The log and the trace of one process. A call is recorded with its method, its URN, its time and the code of its
- * failure. What it carries, and what its failure says, are never recorded, so neither can give a secret away.
+ * failure. Payloads and error messages may hold secrets, so they are never recorded.
  */
 export class Recorder implements Telemetry {
   readonly #env: Environment;
@@ -55,7 +55,7 @@ export class Recorder implements Telemetry {
     return {
       connect: (address) => this.#observeChannel(network.connect(address)),
       listen: (services, reach) => {
-        // The published SDKs send no trace, so their calls go under whatever started to listen for them.
+        // Pulumi's SDKs send no `traceparent`, so their calls become children of the span that opened the listener.
         const listening = this.#current.getStore();
         const observed = services.map(
           (service) =>

@@ -23,9 +23,9 @@ export interface Tracer {
   close(): Promise<void>;
 }
 
-/** The most that a collector which does not answer adds to the end of a process. */
-const PATIENCE_MS = 2000;
-const MOST_QUEUED_SPANS = 200_000;
+/** How long the end of a process waits for a collector that does not answer. */
+const SHUTDOWN_TIMEOUT_MS = 2000;
+const MAX_QUEUED_SPANS = 200_000;
 const TRACEPARENT = /^00-([\da-f]{32})-([\da-f]{16})-/;
 
 /** `target` is `file:PATH`, `zipkin+URL`, `otlp+URL` or `grpc+URL`. Nothing here is registered globally. */
@@ -39,7 +39,7 @@ export async function openTracer(target: string, service: string): Promise<Trace
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": service }),
     sampler: new AlwaysOnSampler(),
-    spanProcessors: [new BatchSpanProcessor(watched, { maxQueueSize: MOST_QUEUED_SPANS, scheduledDelayMillis: 500 })],
+    spanProcessors: [new BatchSpanProcessor(watched, { maxQueueSize: MAX_QUEUED_SPANS, scheduledDelayMillis: 500 })],
   });
   const tracer = provider.getTracer("purlin");
   // The SDK's own start times are whole milliseconds, which is longer than many calls.
@@ -63,7 +63,7 @@ export async function openTracer(target: string, service: string): Promise<Trace
       };
     },
     async close() {
-      const late = sleep(PATIENCE_MS, new Error("the collector does not answer"), { ref: false });
+      const late = sleep(SHUTDOWN_TIMEOUT_MS, new Error("the collector does not answer"), { ref: false });
       const failure = (await Promise.race([provider.shutdown(), late])) ?? loss;
       if (failure) throw failure;
     },

@@ -14,7 +14,7 @@ import { gitSource, npmSource } from "./tool-sources.js";
 export function chooseSource(request: PluginRequest, context: SourceContext): Source {
   const { PURLIN_PLUGIN_MIRROR: mirror } = context.env;
   const server = overridden(request, context.env);
-  // A repository is no archive. git's own `url.<base>.insteadOf` sends it to a mirror.
+  // Our mirrors hold only archives. A repository is mirrored with git's own `url.<base>.insteadOf`.
   if (server?.startsWith("git://")) return gitSource(server, context);
   if (mirror) return mirrorSource(mirror, request, context);
   if (!server || server.startsWith("github://")) return gitHubSource(server, request, context);

@@ -10,12 +10,12 @@ const PULUMI_RELEASES = "https://get.pulumi.com/releases/plugins";
 
 type Locate = (version: string, platform: string) => Link | Promise<Link>;
 
-/** Tries each place in turn. */
-function downloadFrom(context: SourceContext, ...places: readonly Locate[]): Source["download"] {
+/** Tries each location in turn. */
+function downloadFrom(context: SourceContext, ...locations: readonly Locate[]): Source["download"] {
   return async (version, platform, scratch) => {
     const path = join(scratch, "download");
     const failures: string[] = [];
-    for (const locate of places) {
+    for (const locate of locations) {
       try {
         const checksum = await getFile(await locate(version, platform), path, context, context.onBytes);
         return { path, checksum, layout: "archive" };
@@ -82,12 +82,12 @@ export function gitHubSource(server: string | undefined, request: PluginRequest,
     throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", `the release v${version} of ${repository} has no ${wanted}`);
   };
   // The direct link does not count against the API's rate limit.
-  const places = [
+  const locations = [
     ...(host === PUBLIC_GITHUB ? [direct] : []),
     listed,
     ...(server ? [] : [onServer(PULUMI_RELEASES, request)]),
   ];
-  return { latest: () => latestTag(api(`${releases}/latest`), context), download: downloadFrom(context, ...places) };
+  return { latest: () => latestTag(api(`${releases}/latest`), context), download: downloadFrom(context, ...locations) };
 }
 
 export function gitLabSource(server: string, request: PluginRequest, context: SourceContext): Source {

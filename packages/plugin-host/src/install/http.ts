@@ -4,6 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
+import pRetry from "p-retry";
 import { type Dispatcher, EnvHttpProxyAgent, interceptors, request } from "undici";
 import { withoutCredentials } from "../pinning.js";
 
@@ -20,12 +21,14 @@ export interface HttpContext {
 /** The largest providers are about a tenth of this. */
 export const MAX_DOWNLOAD_BYTES: number = 2 * 1024 ** 3;
 const MAX_JSON_BYTES = 16 * 1024 ** 2;
-const ATTEMPTS = 5;
-const FIRST_DELAY_MS = 100;
+const RETRIES = 4;
+const FIRST_DELAY_MS = 200;
 const MAX_RETRY_AFTER_MS = 30_000;
 const IDLE_TIMEOUT_MS = 60_000;
-/** These do not pass with time. */
-const LASTING = /^(ENOTFOUND|ENOSPC|EACCES|EROFS|ERR_INVALID_URL|ERR_TLS|UND_ERR_INVALID_ARG|UNABLE_TO|.*CERT)/;
+/** The codes of errors that another attempt would meet again. */
+const PERMANENT = /^(ENOTFOUND|ENOSPC|EACCES|EROFS|ERR_INVALID_URL|ERR_TLS|UND_ERR_INVALID_ARG|UNABLE_TO|.*CERT)/;
+
+type Consumer<T> = (response: Dispatcher.ResponseData) => Promise<T>;
 
 class StatusError extends Error {
   constructor(
@@ -48,7 +51,7 @@ export function getJson(link: Link, context: HttpContext): Promise<unknown> {
   });
 }
 
-/** Gives the file's SHA-256. `total` is 0 when the server does not say. */
+/** Downloads to `path`, and returns the file's SHA-256. `total` is 0 when the server does not say. */
 export function getFile(
   link: Link,
   path: string,
@@ -72,40 +75,42 @@ export function getFile(
   });
 }
 
-async function get<T>(
-  link: Link,
-  { env, signal }: HttpContext,
-  consume: (response: Dispatcher.ResponseData) => Promise<T>,
-): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    let agent: Dispatcher | undefined;
-    try {
-      agent = agentFor(env);
-      const url = new URL(link.url);
-      const response = await request(url, {
-        // It drops the Authorization header when a redirect leaves the host.
-        dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 10 })),
-        headers: { "user-agent": "purlin", ...basicAuthorization(url), ...link.headers },
-        signal,
-        headersTimeout: IDLE_TIMEOUT_MS,
-        bodyTimeout: IDLE_TIMEOUT_MS,
-      });
-      response.body.on("error", () => undefined);
-      if (response.statusCode === 200) return await consume(response);
-      throw new StatusError(response.statusCode, Number(response.headers["retry-after"]) * 1000 || 0);
-    } catch (error) {
-      if (signal?.aborted) throw new PurlinError("CANCELLED", "the download was cancelled");
-      if (isPurlinError(error)) throw error;
-      if (attempt === ATTEMPTS || !mayPass(error)) throw failed(link, messageOf(error) || (errnoOf(error) ?? ""));
-      const asked = error instanceof StatusError ? Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) : 0;
-      await sleep(Math.max(asked, FIRST_DELAY_MS * 2 ** attempt), undefined, { signal }).catch(() => undefined);
-    } finally {
-      await agent?.destroy();
-    }
+async function get<T>(link: Link, context: HttpContext, consume: Consumer<T>): Promise<T> {
+  const { signal } = context;
+  try {
+    return await pRetry(() => getOnce(link, context, consume), {
+      retries: RETRIES,
+      minTimeout: FIRST_DELAY_MS,
+      signal,
+      shouldRetry: ({ error }) => isTransient(error) && sleep(retryAfterMs(error), true, { signal }),
+    });
+  } catch (error) {
+    if (signal?.aborted) throw new PurlinError("CANCELLED", "the download was cancelled");
+    throw isPurlinError(error) ? error : failed(link, messageOf(error) || (errnoOf(error) ?? ""));
   }
 }
 
-/** Each value is given, even if empty, or undici would take it from this process. */
+async function getOnce<T>(link: Link, { env, signal }: HttpContext, consume: Consumer<T>): Promise<T> {
+  const url = new URL(link.url);
+  const agent = agentFor(env);
+  try {
+    const response = await request(url, {
+      // It drops the Authorization header when a redirect leaves the host.
+      dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 10 })),
+      headers: { "user-agent": "purlin", ...basicAuthorization(url), ...link.headers },
+      signal,
+      headersTimeout: IDLE_TIMEOUT_MS,
+      bodyTimeout: IDLE_TIMEOUT_MS,
+    });
+    response.body.on("error", () => undefined);
+    if (response.statusCode === 200) return await consume(response);
+    throw new StatusError(response.statusCode, Number(response.headers["retry-after"]) * 1000 || 0);
+  } finally {
+    await agent.destroy();
+  }
+}
+
+/** Every setting is passed, even when empty, because undici would otherwise read it from `process.env`. */
 function agentFor(env: Environment): Dispatcher {
   const setting = (name: string): string => env[name] || env[name.toLowerCase()] || "";
   const proxy = (name: string): string => setting(name).replace(/^(?=[^/]+\/?$)/, "http://");
@@ -121,9 +126,14 @@ function basicAuthorization({ username, password }: URL): Record<string, string>
   return username ? { authorization: `Basic ${credentials.toString("base64")}` } : {};
 }
 
-function mayPass(error: unknown): boolean {
+function retryAfterMs(error: unknown): number {
+  return error instanceof StatusError ? Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) : 0;
+}
+
+function isTransient(error: unknown): boolean {
+  if (isPurlinError(error)) return false;
   if (error instanceof StatusError) return error.status >= 500 || error.status === 429 || error.status === 408;
-  return !LASTING.test(errnoOf(error) ?? "");
+  return !PERMANENT.test(errnoOf(error) ?? "");
 }
 
 async function* limited(body: AsyncIterable<Buffer>, maxBytes: number, link: Link): AsyncIterable<Buffer> {

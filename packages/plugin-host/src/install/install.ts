@@ -1,8 +1,9 @@
-import { cp, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { cp, lstat, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { errnoOf, isPurlinError, messageOf, type ProgressEvent, PurlinError } from "@purlin/model";
-import { cacheLocation, partialMarker, pluginCacheDirectory, removeCached, writeReceipt } from "../cache.js";
+import { cacheLocation, partialMarker, pluginCacheDirectory, writeReceipt } from "../cache.js";
 import { findInCache, findInDirectory, projectFileName } from "../find.js";
 import {
   checkRequest,
@@ -14,10 +15,10 @@ import {
   type VersionedRequest,
 } from "../request.js";
 import { chooseSource, fileSource } from "./choose-source.js";
+import { withInstallLock } from "./lock.js";
 import { adoptNpmPackage } from "./npm-layout.js";
 import type { Download, Source, SourceContext } from "./source.js";
 import { assertLinksStayInside, unpack } from "./unpack.js";
-import { inWorkshop } from "./workshop.js";
 
 export type ProgressListener = (progress: ProgressEvent) => void;
 
@@ -35,21 +36,22 @@ export interface InstallOptions extends DownloadOptions {
 
 const PROGRESS_INTERVAL_MS = 200;
 
-/** Gives the version. The cache has the whole plugin afterwards, or what it had before. */
+/** Installs a plugin and returns its version. After a failure the cache has what it had before. */
 export function installPlugin(wanted: PluginRequest, options: InstallOptions): Promise<string> {
-  return explained(wanted, options, async (source, context) => {
+  return withReporting(wanted, options, async (source, context) => {
     const { env, replace, signal } = options;
     const origin = options.file ? fileSource(options.file, executableName(wanted)) : source();
     const request = checkRequest({ ...wanted, version: wanted.version || (await origin.latest()) });
     const { folder, subfolder } = cacheLocation(request, env);
     const isInstalled = async (): Promise<boolean> => !replace && (await findInCache(request, env)) !== undefined;
     if (await isInstalled()) return request.version;
-    await inWorkshop(folder, signal, async (scratch) => {
+    await withInstallLock(folder, signal, async ({ scratch, assertHeld }) => {
       if (await isInstalled()) return;
       const download = await verifiedDownload(origin, request, THIS_PLATFORM, scratch);
       const staged = join(scratch, "plugin");
       const needsDependencies = await stage(download, staged, subfolder, request, context, options.file !== undefined);
       await writeReceipt(staged, { checksum: download.checksum });
+      assertHeld();
       await publish(staged, folder, needsDependencies ? () => options.finish(join(folder, subfolder)) : undefined);
     });
     return request.version;
@@ -63,7 +65,7 @@ export function withDownload<T>(
   options: DownloadOptions,
   use: (download: Download) => Promise<T> | T,
 ): Promise<T> {
-  return explained(request, options, async (source) => {
+  return withReporting(request, options, async (source) => {
     const scratch = await mkdtemp(join(tmpdir(), "purlin-download-"));
     try {
       return await use(await verifiedDownload(source(), checkRequest(request), platform, scratch));
@@ -91,19 +93,19 @@ async function verifiedDownload(
   );
 }
 
-/** Gives whether the plugin runs from source. */
+/** Unpacks or copies a download into `staged`, and returns whether the plugin runs from source. */
 async function stage(
   { path, layout }: Download,
   staged: string,
   subfolder: string,
   request: PluginRequest,
   context: SourceContext,
-  isOwn: boolean,
+  isUsersOwn: boolean,
 ): Promise<boolean> {
   try {
     if (layout === "folder") {
       // The user's own folder may hold a virtual environment, whose links lead to its interpreter.
-      if (!isOwn) await assertLinksStayInside(path);
+      if (!isUsersOwn) await assertLinksStayInside(path);
       await cp(path, staged, { recursive: true, verbatimSymlinks: true });
     } else await unpack(path, staged, layout === "npm" ? 1 : 0);
     if (layout === "npm") await adoptNpmPackage(staged, request, context);
@@ -118,25 +120,31 @@ async function stage(
   }
 }
 
-/** Dependencies are installed in the final place, because a virtual environment cannot be moved. */
+/**
+ * Moves a staged plugin into the cache, and puts the previous folder back if that fails. `finish` installs dependencies
+ * in the final place, because a virtual environment cannot be moved.
+ */
 async function publish(staged: string, folder: string, finish: (() => Promise<void>) | undefined): Promise<void> {
   const previous = `${staged}-previous`;
-  await writeFile(partialMarker(folder), "");
-  await rename(folder, previous).catch((error: unknown) => {
-    if (errnoOf(error) !== "ENOENT") throw error;
-  });
+  const marker = partialMarker(folder);
+  const hadFolder = (await lstat(folder).catch(() => undefined)) !== undefined;
+  const wasPartial = hadFolder && existsSync(marker);
+  await writeFile(marker, "");
+  if (hadFolder) await rename(folder, previous);
   try {
     await rename(staged, folder);
     await finish?.();
   } catch (error) {
-    await removeCached(folder);
+    await rm(folder, { recursive: true, force: true });
+    if (hadFolder) await rename(previous, folder);
+    if (!wasPartial) await rm(marker, { force: true });
     throw error;
   }
-  await rm(partialMarker(folder), { force: true });
+  await rm(marker, { force: true });
 }
 
 /** Reports progress, and names the plugin in any failure. */
-async function explained<T>(
+async function withReporting<T>(
   request: PluginRequest,
   options: DownloadOptions,
   work: (source: () => Source, context: SourceContext) => Promise<T>,

@@ -17,7 +17,7 @@ export interface Download {
   readonly checksum: string;
 }
 
-/** A place that has the versions of one plugin. */
+/** Where the versions of one plugin come from. */
 export interface Source {
   latest(): Promise<string>;
   /** Leaves the download in the empty folder `scratch`. */

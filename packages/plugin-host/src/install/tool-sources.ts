@@ -1,5 +1,5 @@
 // Sources that the user's own git and npm read, with the logins, proxies and registries that those are set up with.
-import { readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PurlinError } from "@purlin/model";
 import { runTool } from "@purlin/plugin-kit";
@@ -9,23 +9,29 @@ import { splitRepository } from "../request.js";
 import { checksumOf, type Source, type SourceContext } from "./source.js";
 
 const NPM_NAME = /^(@[a-z\d~][\w.~-]*\/)?[a-z\d~][\w.~-]*$/;
+/** git sets these for its hooks. With them, our commands would change the user's repository instead of a new one. */
+const REPOSITORY_VARIABLE =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|(GRAFT|SHALLOW)_FILE)$/;
 
 function tool(
   command: string,
   args: readonly string[],
   { cwd, env, signal }: Omit<SourceContext, "onBytes">,
 ): Promise<string> {
-  const spec = { label: command, command, args, cwd, signal, env: { ...env, GIT_TERMINAL_PROMPT: "0" } };
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)));
+  const spec = { label: command, command, args, cwd, signal, env: { ...kept, GIT_TERMINAL_PROMPT: "0" } };
   return runTool(spec, { code: "PLUGIN_DOWNLOAD_FAILED" });
 }
 
-/** Leaves the files of one revision in `folder`, and gives its commit. */
+/** Writes the files of one revision into `folder`, which must be new or empty, and returns its commit. */
 export async function checkOut(
   url: string,
   revision: string,
   folder: string,
   context: Omit<SourceContext, "onBytes">,
 ): Promise<string> {
+  await mkdir(folder, { recursive: true });
+  if ((await readdir(folder)).length > 0) throw new PurlinError("FILE_UNWRITABLE", `${folder} is not empty`);
   await tool("git", ["init", "--quiet", "--", folder], context);
   const git = (...args: string[]): Promise<string> => tool("git", ["-C", folder, ...args], context);
   await git("fetch", "--quiet", "--depth=1", "--", url, revision);

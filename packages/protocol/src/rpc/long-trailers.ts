@@ -1,5 +1,5 @@
 // A provider sends the state of a half-made object in a trailer. Node's HTTP/2 cannot be set to take one past 64 KB, and
-// then never ends the call. So long values are taken out of the frames before Node sees them, and stand-ins go through.
+// then never ends the call. So long values are taken out of the frames before Node sees them, and placeholders go through.
 import { randomBytes } from "node:crypto";
 import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
@@ -12,22 +12,22 @@ const FLAG = { endStream: 0x1, endHeaders: 0x4, padded: 0x8, priority: 0x20 } as
 const PRIORITY_BYTES = 5;
 const HUFFMAN = 0x80;
 
-/** A stand-in is as long as the table of recent headers, so that it has the same effect on it as the value. */
-const STAND_IN_LENGTH = 4096;
+/** A placeholder is as long as HPACK's dynamic table, so that it empties that table just as the value would. */
+const PLACEHOLDER_LENGTH = 4096;
 /** That length, as the prefix of a string that is not coded. */
-const STAND_IN_PREFIX = Buffer.from([0x7f, 0x81, 0x1f]);
+const PLACEHOLDER_PREFIX = Buffer.from([0x7f, 0x81, 0x1f]);
 
 export class LongTrailers {
   readonly #values = new Map<string, string>();
 
-  /** The value that this stands in for, once. */
-  take(standIn: string): string | undefined {
-    const value = this.#values.get(standIn);
-    this.#values.delete(standIn);
+  /** Returns the value that a placeholder replaced, and forgets it. */
+  take(placeholder: string): string | undefined {
+    const value = this.#values.get(placeholder);
+    this.#values.delete(placeholder);
     return value;
   }
 
-  /** The client's end of a connection, with no long value in what it reads. */
+  /** Wraps the client's socket, replacing each long header value that it reads with a placeholder. */
   filter(socket: Socket): Duplex {
     const shorten = frameFilter((block) => this.#shorten(block));
     const filtered = new Duplex({
@@ -83,10 +83,10 @@ export class LongTrailers {
       const start = at;
       const value = string();
       // A coded symbol takes less than 4 bytes, so a value of this size is past the table's however it is sent.
-      if (value.length < 4 * STAND_IN_LENGTH) continue;
-      const standIn = randomBytes((STAND_IN_LENGTH / 4) * 3).toString("base64");
-      this.#values.set(standIn, block.readUInt8(start) & HUFFMAN ? decodeHuffman(value) : value.toString("latin1"));
-      parts.push(block.subarray(kept, start), STAND_IN_PREFIX, Buffer.from(standIn));
+      if (value.length < 4 * PLACEHOLDER_LENGTH) continue;
+      const placeholder = randomBytes((PLACEHOLDER_LENGTH / 4) * 3).toString("base64");
+      this.#values.set(placeholder, block.readUInt8(start) & HUFFMAN ? decodeHuffman(value) : value.toString("latin1"));
+      parts.push(block.subarray(kept, start), PLACEHOLDER_PREFIX, Buffer.from(placeholder));
       kept = at;
     }
     return Buffer.concat([...parts, block.subarray(kept)]);

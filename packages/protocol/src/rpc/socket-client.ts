@@ -61,7 +61,7 @@ export function connectSocket(address: string): Channel {
   };
 }
 
-/** grpc-js takes a stack for each call, in case it fails. Our errors do not show it. */
+/** grpc-js captures a stack trace for each call, which is slow, and our errors never show it. */
 function withoutStacks<T>(work: () => T): T {
   const limit = Error.stackTraceLimit;
   Error.stackTraceLimit = 0;
@@ -91,7 +91,7 @@ async function* exchange(
   });
   send(call, requests).catch((error: unknown) => {
     failure ??= error as Error;
-    // Node ends a stream before it resets it, and the server might take what it has for all.
+    // Node ends a stream before it resets it. Send an invalid message, so the server cannot take the stream for complete.
     if (call.writable) call.write(UNDECODABLE, cancel);
     else cancel();
   });

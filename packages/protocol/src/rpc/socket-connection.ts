@@ -2,13 +2,16 @@ import type { Socket } from "node:net";
 import { CallCredentials, ChannelCredentials, type experimental } from "@grpc/grpc-js";
 import { LongTrailers } from "./long-trailers.js";
 
-/** A plain connection that takes long trailers. Credentials are where grpc-js lets us wrap its socket. */
+/**
+ * An unencrypted connection that accepts long trailers. It extends `ChannelCredentials`, because only there does grpc-js
+ * let us wrap its socket. The methods with an underscore are private to grpc-js, so package.json pins its exact version.
+ */
 export class Connection extends ChannelCredentials {
   readonly longTrailers: LongTrailers = new LongTrailers();
   #socket: Socket | undefined;
   #calls = 0;
 
-  /** Only a call keeps the process alive. grpc-js would see to that, but cannot reach through the wrapper. */
+  /** Keeps the process alive only while a call runs. grpc-js does this for its own sockets, but not for a wrapped one. */
   countCalls(change: 1 | -1): void {
     this.#calls += change;
     if (this.#calls === 0) this.#socket?.unref();

@@ -19,7 +19,7 @@ type StreamCall = ServerDuplexStream<Uint8Array, Uint8Array>;
 const HOST = "127.0.0.1";
 /** Time for replies that are already written to leave, before connections are cut. */
 const DRAIN_MS = 100;
-/** What the trailers may add up to for the SDKs, of which Node's hangs at 64 KB. */
+/** The limit on trailers for clients other than ours. Pulumi's Node SDK hangs on trailers of 64 KB. */
 const FOREIGN_TRAILER_BYTES = 40_000;
 const FOREIGN_MESSAGE_LENGTH = 4_000;
 

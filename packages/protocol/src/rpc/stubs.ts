@@ -6,9 +6,9 @@ import { restoreCodedError, RpcError, StatusCode } from "./status.js";
 
 type AnyHandler = (request: unknown, context: CallContext) => unknown;
 
-/** A new writer has to grow its buffer several times for each message. */
+/** Reused between messages, because a new writer has to grow its buffer several times. */
 let idleWriter: BinaryWriter | undefined;
-const MOST_KEPT_BYTES = 1 << 20;
+const MAX_KEPT_BYTES = 1 << 20;
 
 export function createClient<D extends ServiceDefinition>(definition: D, channel: Channel): Client<D> {
   const methods = Object.entries(definition.methods).map(([key, method]) => [
@@ -77,10 +77,10 @@ function pathOf(service: ServiceDefinition, method: MethodDefinition): string {
 
 function encode(type: MessageType, partial: unknown): Uint8Array {
   const writer = idleWriter ?? new BinaryWriter();
-  // One that fails half way is not used again.
+  // A writer that throws holds half a message, so it is put back only after success.
   idleWriter = undefined;
   const bytes = type.encode(type.fromPartial(partial as never), writer).finish();
-  if (bytes.length <= MOST_KEPT_BYTES) idleWriter = writer;
+  if (bytes.length <= MAX_KEPT_BYTES) idleWriter = writer;
   return bytes;
 }
 

@@ -64,12 +64,12 @@ async function install(
 ): Promise<string> {
   const { address, version } = release;
   const folder = releaseFolder(cache, release);
-  const { inWorkshop } = await import("@purlin/plugin-host/download");
+  const { withInstallLock } = await import("@purlin/plugin-host/download");
   try {
-    await inWorkshop(
+    await withInstallLock(
       join(cache, `${formatAddress(address).replaceAll("/", "_")}_${version}`),
       undefined,
-      async (scratch) => {
+      async ({ scratch, assertHeld }) => {
         if (await executableIn(folder, address)) return;
         const staged = join(scratch, "provider");
         await stage(scratch, staged);
@@ -77,6 +77,7 @@ async function install(
         if (!command) throw new PurlinError("PLUGIN_ARCHIVE_INVALID", `it holds no terraform-provider-${address.type}`);
         assertPinned("its executable", { [THIS_PLATFORM]: await checksumOf(command) }, pinned);
         await mkdir(dirname(folder), { recursive: true });
+        assertHeld();
         await rename(staged, folder);
       },
     );

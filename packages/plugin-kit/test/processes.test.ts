@@ -1,0 +1,86 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative } from "node:path";
+import { findExecutable, lineSplitter, runTool, startProcess, type ToolSpec, tryTool } from "../src/index.js";
+
+const root = mkdtempSync(join(tmpdir(), "purlin-plugin-kit-"));
+afterAll(() => rmSync(root, { recursive: true }));
+
+const shell = (script: string, rest: Partial<ToolSpec> = {}): ToolSpec => ({
+  label: "the shell",
+  command: "/bin/sh",
+  args: ["-c", script],
+  cwd: root,
+  env: { PATH: process.env.PATH! },
+  ...rest,
+});
+
+test("a tool gets only the environment that it is given, and its output comes back", async () => {
+  expect(await runTool(shell('echo "$A$HOME"', { env: { A: "$(false)" } }))).toBe("$(false)\n");
+  expect(await tryTool(shell("printf out; echo err >&2; exit 3"))).toEqual({
+    code: 3,
+    signal: null,
+    stdout: "out\n",
+    stderr: "err\n",
+  });
+});
+
+test("a tool that fails is quoted, unless its output was already shown", async () => {
+  await expect(runTool(shell("echo why >&2; exit 2"), { hint: "Mend it." })).rejects.toMatchObject({
+    code: "TOOL_FAILED",
+    message: "the shell exited with code 2\nwhy",
+    hint: "Mend it.",
+  });
+  await expect(runTool(shell("echo why; kill -TERM $$", { output: () => undefined }))).rejects.toThrow(
+    /^the shell was killed by SIGTERM$/,
+  );
+});
+
+test("a tool can be cancelled", async () => {
+  const cancellation = new AbortController();
+  const spec = shell("echo started; exec sleep 600", {
+    signal: cancellation.signal,
+    output: () => cancellation.abort(),
+  });
+  await expect(tryTool(spec)).rejects.toMatchObject({ code: "CANCELLED" });
+});
+
+test("a process that ignores the interrupt is killed", async () => {
+  let onReady!: () => void;
+  const ready = new Promise<void>((resolve) => (onReady = resolve));
+  const running = await startProcess({ ...shell("trap '' INT; echo ready; sleep 600"), output: () => onReady() });
+  await ready;
+  await running.stop(10);
+  expect(await running.exited).toEqual({ code: null, signal: "SIGKILL" });
+});
+
+test.each<[Partial<ToolSpec>, RegExp]>([
+  [{ command: "/no/such/command" }, /or the interpreter that it names, does not exist$/],
+  [{ command: root }, /is not executable$/],
+  [{ env: { BIG: "x".repeat(3_000_000) } }, /variable BIG is over 128 KiB$/],
+  [{ env: { KEY: "secret\0" } }, /^could not start the shell: an argument or variable holds a NUL byte$/],
+])("a process that cannot start is explained (%#)", (change, message) =>
+  expect(tryTool(shell("true", change))).rejects.toThrow(message),
+);
+
+test("lines are whole across chunks, and an endless one is passed on in pieces", () => {
+  const lines: string[] = [];
+  const splitter = lineSplitter((line) => lines.push(line));
+  for (const byte of Buffer.from("é\n\nb")) splitter.write(Uint8Array.of(byte));
+  splitter.end();
+  expect(lines.splice(0)).toEqual(["é\n", "\n", "b\n"]);
+  splitter.write(Buffer.alloc(2 ** 20, "x"));
+  expect(lines.map(({ length }) => length)).toEqual([2 ** 20 + 1]);
+});
+
+test("an executable is found in the first absolute folder of PATH that has one", async () => {
+  for (const folder of ["plain", "folder/tool", "first", "second"]) mkdirSync(join(root, folder), { recursive: true });
+  writeFileSync(join(root, "plain/tool"), "");
+  for (const folder of ["first", "second"]) writeFileSync(join(root, folder, "tool"), "", { mode: 0o755 });
+  const fromHere = relative(".", join(root, "second"));
+  const PATH = [fromHere, ...["plain", "folder", "first", "second"].map((folder) => join(root, folder))].join(":");
+  expect(await findExecutable("tool", { PATH })).toBe(join(root, "first/tool"));
+  expect(await findExecutable("tool", { PATH: fromHere })).toBeUndefined();
+  expect(await findExecutable(join(fromHere, "tool"), {})).toBeUndefined();
+  expect(await findExecutable("sh", {})).toBeUndefined();
+});
