@@ -19,9 +19,16 @@ export default {
   testTimeout: 180_000,
   maxWorkers: "100%",
   maxConcurrency: 2,
+  testSequencer: "<rootDir>/tools/test-sequencer.js",
   projects: [
     { ...offline, displayName: "unit", testMatch: ["<rootDir>/packages/*/test/**/*.test.ts"] },
     { ...offline, displayName: "e2e", testMatch: ["<rootDir>/e2e/**/*.test.ts"] },
+    {
+      ...offline,
+      displayName: "isolated",
+      testMatch: ["<rootDir>/e2e/deploy/life-cycle.test.ts"],
+      setupFiles: ["<rootDir>/e2e/support/isolate.js"],
+    },
     { ...shared, displayName: "integration", testRegex: INTEGRATION },
   ],
 };

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import fc from "fast-check";
-import { IS_LONG } from "../support/sample.js";
+import { sampleOf } from "../support/sample.js";
 import { arbitrarySchema } from "./arbitrary-schema.js";
 import { CHECKERS, generateAll, schemasIn, sdkSandbox } from "./checkers.js";
 
 const seed = Number(process.env.PURLIN_SEED ?? 1);
-const numRuns = IS_LONG ? 150 : 3;
 
 /** Go's core SDK has types for some of these, and chance would rarely meet the others. */
 function everyNesting(): object {
@@ -26,11 +25,11 @@ function everyNesting(): object {
 
 test(`the SDKs of generated schemas pass each language's checks (seed ${seed})`, async () => {
   const box = sdkSandbox();
-  const schemas = fc.sample(arbitrarySchema, { seed, numRuns, unbiased: true });
+  const schemas = sampleOf(fc.sample(arbitrarySchema, { seed, numRuns: 150, unbiased: true }), 50);
   schemas.forEach((schema, index) => box.write(`../schemas/s${index}.json`, JSON.stringify(schema, undefined, 1)));
   box.write("../schemas/nestings.json", JSON.stringify(everyNesting()));
   const names = Object.keys(await generateAll(box, schemasIn(join(box.root, "schemas"))));
-  expect(names).toHaveLength(numRuns + 1);
+  expect(names).toHaveLength(schemas.length + 1);
   let complaints = "";
   for (const check of Object.values(CHECKERS)) complaints += await check(box, names);
   expect(complaints).toBe("");

@@ -7,7 +7,6 @@ import { REPOSITORY, type Sandbox } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 
-export const CORPUS: string = join(REPOSITORY, "../shared/corpus");
 export const NODE_TOOLS: string = join(TOOLS, "codegen/node/node_modules");
 
 export function sdkSandbox(): Sandbox {

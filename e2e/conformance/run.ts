@@ -8,6 +8,8 @@ import { withSession } from "./session.js";
 export interface RunOptions {
   /** Names of tests, in which `*` stands for anything. Without any, all are run. */
   readonly patterns: readonly string[];
+  /** Picks more tests to run, from all that the language has. */
+  readonly pickMore?: (tests: readonly string[]) => readonly string[];
   readonly jobs: number;
   /** The projects and the logs stay, as they do after a surprise. */
   readonly keep: boolean;
@@ -39,7 +41,8 @@ export async function runLanguage(language: LanguageName, options: RunOptions): 
     for (const name of [...listed, ...patterns]) {
       if (!tests.some((test) => matches(name, test))) surprises.push(`${name} names no test`);
     }
-    const waiting = tests.filter((test) => patterns.length === 0 || patterns.some((each) => matches(each, test)));
+    const wanted = [...patterns, ...(options.pickMore?.(tests) ?? [])];
+    const waiting = tests.filter((test) => wanted.length === 0 || wanted.some((each) => matches(each, test)));
     async function work(): Promise<void> {
       for (let test = waiting.shift(); test; test = waiting.shift()) {
         const start = Date.now();

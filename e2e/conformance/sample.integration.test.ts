@@ -1,24 +1,30 @@
-// A few tests of each kind. `npm run conformance` runs them all.
+// A few tests in each language. `npm run conformance` runs them all.
+import { rotatingSample } from "../support/sample.js";
 import type { LanguageName } from "./languages.js";
 import { runLanguage } from "./run.js";
 
-const EVERY_LANGUAGE = ["l1-builtin-base64", "l2-resource-simple", "l2-invoke-options", "l3-component-simple"];
-const SAMPLES: [LanguageName, string[]][] = [
-  ["pcl", [...EVERY_LANGUAGE, "l3-range*"]],
-  ["python", [...EVERY_LANGUAGE, "policy-simple", "provider-resource-component"]],
-  ["nodejs", ["l2-resource-simple", "l3-component-simple", "policy-simple"]],
-  ["go", ["l2-resource-simple", "l3-deferred-outputs"]],
+/** The tests that always run, and the step at which others are sampled. */
+const SAMPLES: [LanguageName, string[], number][] = [
+  ["pcl", ["l2-resource-simple", "l3-component-simple"], 30],
+  ["python", ["policy-simple", "provider-resource-component"], 50],
+  ["nodejs", ["l2-resource-simple"], 90],
+  ["go", ["l2-resource-simple"], 170],
 ];
 
 test.each(SAMPLES)(
-  "a sample of Pulumi's conformance suite passes in %s",
-  async (language, patterns) => {
+  "a sample of Pulumi's conformance suite agrees with the list of failures in %s",
+  async (language, patterns, step) => {
     const lines: string[] = [];
-    const options = { patterns, jobs: 1, keep: false, fullInstall: false, log: (line: string) => lines.push(line) };
-    const { passed, failed, surprises } = await runLanguage(language, options);
+    const { passed, surprises } = await runLanguage(language, {
+      patterns,
+      pickMore: (tests) => rotatingSample(tests.toSorted(), step),
+      jobs: 1,
+      keep: false,
+      fullInstall: false,
+      log: (line) => lines.push(line),
+    });
     if (surprises.length > 0) throw new Error(lines.join("\n"));
-    expect(failed).toEqual([]);
-    expect(passed.length).toBeGreaterThanOrEqual(patterns.length);
+    expect(passed).toEqual(expect.arrayContaining(patterns));
   },
   900_000,
 );

@@ -1,3 +1,4 @@
+// These run twice: jest's project "isolated" repeats them with PURLIN_ISOLATE=1.
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { eventually, faults, filesUnder, Sandbox, removeSandboxes } from "../support/sandbox.js";
@@ -19,8 +20,8 @@ function everythingStored(box: Sandbox): string {
   return [...filesUnder(box.state), ...filesUnder(box.project)].map(read).join("\n");
 }
 
-test.each(["0", "1"])("create, update, replace and destroy with PURLIN_ISOLATE=%s", async (isolate) => {
-  const box = await Sandbox.create({ PURLIN_ISOLATE: isolate });
+test("create, update, replace and destroy", async () => {
+  const box = await Sandbox.create();
   let printed = (await box.ok(`config set --secret key ${PLANTED}`)).all;
   const run = async (args: string) => {
     const { all } = await box.ok(args);
@@ -73,10 +74,8 @@ test("a secret stays out of an open journal, and of errors from a provider that 
   expect(refused + killed.all + everythingStored(box)).not.toContain(PLANTED);
 });
 
-test.each(["0", "1"])("no process outlives a CLI that gets SIGKILL, with PURLIN_ISOLATE=%s", async (isolate) => {
-  const box = (await Sandbox.create({ PURLIN_ISOLATE: isolate })).program(
-    `new Thing("a"); setInterval(() => {}, 1000);`,
-  );
+test("no process outlives a CLI that gets SIGKILL", async () => {
+  const box = (await Sandbox.create()).program(`new Thing("a"); setInterval(() => {}, 1000);`);
   const ours = () =>
     readdirSync("/proc").filter((pid) => {
       try {
@@ -87,7 +86,8 @@ test.each(["0", "1"])("no process outlives a CLI that gets SIGKILL, with PURLIN_
     });
   const { child, done } = box.start("up --skip-preview", faults({ "Create a": "hang" }));
   await eventually(() => box.objects().length > 0, "the create has begun");
-  expect(ours().length).toBeGreaterThanOrEqual(3);
+  // The CLI, the program and the provider, and in isolation the engine, the backend and the host too.
+  expect(ours().length).toBeGreaterThanOrEqual(process.env.PURLIN_ISOLATE ? 6 : 3);
   child.kill("SIGKILL");
   await done;
   await eventually(() => ours().length === 0, "all have ended");

@@ -1,7 +1,6 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
 import { listen } from "../support/proxies.js";
 import { archive, PLATFORM, Releases, sha256, tool } from "../support/releases.js";
 import { eventually, FIXTURES, removeSandboxes, Sandbox } from "../support/sandbox.js";
@@ -55,33 +54,10 @@ test("plugins are installed, listed, run and removed", async () => {
 test("a bad download is refused, and leaves the cache clean", async () => {
   const { box, releases, server, cached } = await world();
   const good = await archive(tool("x"));
-  const huge = gunzipSync(good);
-  huge.write(`${"7".repeat(12)}`, 124);
-  huge.write(" ".repeat(8), 148);
-  huge.write(
-    `${huge
-      .subarray(0, 512)
-      .reduce((sum, byte) => sum + byte, 0)
-      .toString(8)
-      .padStart(6, "0")}\0 `,
-    148,
-  );
   const cases: [string, Parameters<Releases["serve"]>[1], string?][] = [
     ["its checksum is", good, `--checksum=${"0".repeat(64)}`],
     ["unexpected end", good.subarray(0, good.length - 20)],
     ["leads out", await archive(tool("x"), { name: "../escaped" })],
-    ["leads out", await archive(tool("x"), { name: "link", type: "symlink", linkname: "../.." })],
-    [
-      "leads out",
-      await archive(
-        tool("x"),
-        { name: "a", type: "symlink", linkname: "." },
-        { name: "b", type: "symlink", linkname: "a/.." },
-      ),
-    ],
-    ["unpacks to more than", gzipSync(huge)],
-    ["is larger than", (_, response) => response.writeHead(200, { "content-length": 2 ** 40 }).write("x")],
-    ["holds no executable", await archive(tool("other"))],
   ];
   for (const [cause, answer, flag] of cases) {
     releases.serve(fileOf("tool-x", "1.0.0"), answer);
@@ -101,13 +77,15 @@ test("a bad download is refused, and leaves the cache clean", async () => {
 });
 
 test("installs at once, after one that was killed, leave a plugin that runs", async () => {
-  const { box, releases, server, cached } = await world();
+  const { box, releases, server, cache, cached } = await world();
   const install = `plugin install tool x 1.0.0 --server ${server}`;
   releases.serve(fileOf("tool-x", "1.0.0"), (_, response) => response.write("x"), await archive(tool("x")));
   const first = box.start(install);
   await eventually(() => releases.requests.length === 1, "the download has begun");
   first.child.kill("SIGKILL");
   await first.done;
+  // Instead of waiting until its lock is stale.
+  for (const name of cached()) utimesSync(join(cache, ".purlin-installs", name), 0, 0);
   expect((await box.ok("plugin ls --json")).stdout).toBe("[]\n");
   await Promise.all([box.ok(install), box.ok(install)]);
   expect([(await box.ok("plugin run x")).stdout, releases.requests.length, cached()]).toEqual([

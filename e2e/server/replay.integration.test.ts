@@ -1,12 +1,12 @@
 // Our replay against `backend.NewJournalReplayer` of Pulumi 3.260.
 import { execFileSync } from "node:child_process";
 import { EntryKind, integrityProblems, replay, type StoredDeployment, type StoredResource } from "@purlin/model";
-import { IS_LONG } from "../support/sample.js";
+import { sampleOf } from "../support/sample.js";
 import { tool } from "../conformance/tools.js";
 import { urnOf } from "../support/sandbox.js";
 import { generateJournal, type Journal } from "./support/journals.js";
 
-const JOURNALS = IS_LONG ? 20_000 : 1000;
+const SEEDS = sampleOf([...Array(20_000).keys()], 20);
 
 const ours = (journals: readonly Journal[]) => journals.map(({ base, entries }) => replay(base, entries));
 
@@ -38,14 +38,14 @@ function essence({ manifest, pending_operations: pending = [], snippets = [], ..
   });
 }
 
-test(`they agree on ${JOURNALS} journals, which have every kind of entry and of pointer`, () => {
-  const journals = Array.from({ length: JOURNALS }, (_, seed) => generateJournal(seed));
+test(`they agree on ${SEEDS.length} journals, which have every kind of entry and of pointer`, () => {
+  const journals = SEEDS.map((seed) => generateJournal(seed));
   const entries = journals.flatMap((journal) => journal.entries);
   expect(new Set(entries.map(({ kind }) => kind))).toEqual(new Set(Object.values(EntryKind)));
   expect(new Set(entries.flatMap(Object.keys).filter((key) => /(Old|New)$/.test(key))).size).toBe(6);
   const expected = theirs(journals);
-  for (const [seed, state] of ours(journals).entries())
-    expect([seed, essence(state), integrityProblems(state)]).toEqual([seed, essence(expected[seed]!), []]);
+  for (const [at, state] of ours(journals).entries())
+    expect([SEEDS[at], essence(state), integrityProblems(state)]).toEqual([SEEDS[at], essence(expected[at]!), []]);
 }, 1_800_000);
 
 describe("on purpose", () => {

@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleNumber } from "../support/sample.js";
 import { placeOn } from "../../packages/backend-diy/test/support/harness.js";
 import { readState } from "../../packages/backend-diy/src/state/inspect.js";
 import { openStore } from "../../packages/backend-diy/src/stores/open.js";
@@ -39,7 +39,7 @@ describe.each(STORES)("%s", (kind) => {
 
   test(`after each of ${KILLS_PER_STORE} SIGKILLs every live object is in the state or in doubt`, async () => {
     const triggers = fc.sample(fc.tuple(fc.boolean(), fc.nat(10_000)), {
-      seed: STORES.indexOf(kind),
+      seed: sampleNumber() + STORES.indexOf(kind),
       numRuns: KILLS_PER_STORE * 5,
       unbiased: true,
     });

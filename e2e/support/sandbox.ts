@@ -85,6 +85,7 @@ export class Sandbox {
       HOME: this.root,
       PULUMI_HOME: join(this.root, ".pulumi"),
       USER: "tester",
+      PURLIN_ISOLATE: process.env.PURLIN_ISOLATE,
       PULUMI_BACKEND_URL: `file://${this.state}`,
       PULUMI_CONFIG_PASSPHRASE: "correct horse",
       TEST_CLOUD: this.cloud,

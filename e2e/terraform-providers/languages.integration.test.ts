@@ -7,7 +7,6 @@ import { linkProvider, MIRROR, outputsOf } from "./support.js";
 
 afterAll(removeSandboxes);
 
-// The first is the one that CI runs, where converted configurations already cover TypeScript.
 const PROGRAMS = [
   ["python", "__main__.py"],
   ["typescript", "index.ts"],

@@ -1,7 +1,8 @@
 // HCL's own suite. Each case has an input, a spec in the language of `hcldec` that decodes it, and the expected result.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "@jest/globals";
+import { CORPUS, describeWithCorpus } from "../../../e2e/support/corpus.js";
 import {
   attributesOf,
   BigFloat,
@@ -16,7 +17,7 @@ import {
 } from "../src/index.js";
 import { expectRoundTrip, parse } from "./support.js";
 
-const SUITE = resolve(process.env.PURLIN_CORPUS ?? "../shared/corpus", "hcl-spec");
+const SUITE = join(CORPUS, "hcl-spec");
 const read = (name: string) => readFileSync(join(SUITE, name), "utf8");
 const find = (body: Body, name: string) => attributesOf(body).find((item) => item.name === name)?.value;
 const values = (body?: Body) =>
@@ -75,29 +76,28 @@ function comparable(value: Value): unknown {
   return Array.isArray(value) ? value.map(comparable) : value;
 }
 
-const hasSuite = existsSync(SUITE);
-const cases = hasSuite
-  ? readdirSync(SUITE, { recursive: true, encoding: "utf8" }).flatMap((name) => /(.+)\.t$/.exec(name)?.[1] ?? [])
-  : ["HCL's spec suite, which needs hcl-spec in PURLIN_CORPUS"];
+describeWithCorpus("HCL's specification suite", ["hcl-spec"], () => {
+  const cases = readdirSync(SUITE, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".t"));
 
-(hasSuite ? test : test.skip).each(cases)("%s", (name) => {
-  const [input, spec, expected] = [".hcl", ".hcldec", ".t"].map((suffix) => parse(read(name + suffix)));
-  for (const suffix of [".hcldec", ".t"]) expectRoundTrip(read(name + suffix));
-  const errors = input!.diagnostics.map(({ range }) => range);
-  let result: Value = null;
-  if (errors.length === 0) {
-    expectRoundTrip(read(`${name}.hcl`));
-    const variables = values(blocksOf(spec!.body, "variables")[0]?.body);
-    result = decodeBody(blocksOf(spec!.body).at(-1)!, input!.body, { variables }, errors);
-  }
-  const place = ({ file }: Range, byte: number) => ({ ...file.position(byte), byte });
-  const wanted = blocksOf(expected!.body, "diagnostics").flatMap((block) => blocksOf(block.body));
-  const numbers = (block: Block) =>
-    Object.fromEntries([...values(block.body)].map(([key, value]) => [key, Number(value)]));
-  expect(errors.map((range) => [place(range, range.start), place(range, range.end)])).toEqual(
-    wanted.map((error) => blocksOf(error.body).map(numbers)),
-  );
-  const [value, type] = [find(expected!.body, "result"), find(expected!.body, "result_type")];
-  if (value) expect(comparable(result)).toEqual(comparable(evaluate(value)));
-  if (type) expect(hasType(result, type)).toBe(true);
+  test.each(cases.map((name) => name.slice(0, -2)))("%s", (name) => {
+    const [input, spec, expected] = [".hcl", ".hcldec", ".t"].map((suffix) => parse(read(name + suffix)));
+    for (const suffix of [".hcldec", ".t"]) expectRoundTrip(read(name + suffix));
+    const errors = input!.diagnostics.map(({ range }) => range);
+    let result: Value = null;
+    if (errors.length === 0) {
+      expectRoundTrip(read(`${name}.hcl`));
+      const variables = values(blocksOf(spec!.body, "variables")[0]?.body);
+      result = decodeBody(blocksOf(spec!.body).at(-1)!, input!.body, { variables }, errors);
+    }
+    const place = ({ file }: Range, byte: number) => ({ ...file.position(byte), byte });
+    const wanted = blocksOf(expected!.body, "diagnostics").flatMap((block) => blocksOf(block.body));
+    const numbers = (block: Block) =>
+      Object.fromEntries([...values(block.body)].map(([key, value]) => [key, Number(value)]));
+    expect(errors.map((range) => [place(range, range.start), place(range, range.end)])).toEqual(
+      wanted.map((error) => blocksOf(error.body).map(numbers)),
+    );
+    const [value, type] = [find(expected!.body, "result"), find(expected!.body, "result_type")];
+    if (value) expect(comparable(result)).toEqual(comparable(evaluate(value)));
+    if (type) expect(hasType(result, type)).toBe(true);
+  });
 });
