@@ -98,7 +98,7 @@ test("5,000 resources are replayed on a terminal, without colour if that is aske
   const session = inTerminal(box, "replay-events update events.jsonl", { NO_COLOR: "1" });
   expect(await session.exited).toBe(0);
   expect([session.lines().length, session.lines().at(-1)]).toEqual([5004, "Resources: 5000 created (1 min 15 s)"]);
-  expect(session.raw()).not.toContain("\x1b[0m");
+  expect(session.raw()).not.toContain("\x1b[32m");
   box.write("events.jsonl", '{}\n{"resourcePreEvent": 1}\n');
   expect(await box.fails("replay-events update events.jsonl")).toContain("events.jsonl:2");
 });

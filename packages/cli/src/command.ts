@@ -5,6 +5,9 @@ import type { Terminal } from "./terminal.js";
 
 export type Globals = ValuesOf<typeof GLOBAL_OPTIONS>;
 
+/** The flags of the commands that run the engine. */
+export type DeployFlags = Omit<FlagsOf<"up">, "output"> & Pick<FlagsOf<"preview">, "output">;
+
 /** What every command has. */
 export interface Basics {
   readonly terminal: Terminal;

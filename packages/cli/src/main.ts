@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { PULUMI_VERSION } from "@purlin/model";
+import { processEnvironment } from "@purlin/plugin-kit";
 import { runCommandLine } from "./command-line.js";
 import { reportFailure } from "./failure.js";
 import { Terminal } from "./terminal.js";
@@ -12,7 +13,11 @@ const self =
     ? { name: "pulumi", version: `v${PULUMI_VERSION}` }
     : { name: "purlin", version: manifest.version };
 const terminal = new Terminal();
-void runCommandLine(process.argv.slice(2), terminal, self).then(async (code) => {
+let command = "";
+// The journal is durable at every moment, so a sudden end loses nothing.
+process.on("uncaughtException", (error) => process.exit(reportFailure(error, terminal, command, self.version)));
+const surroundings = { terminal, self, env: processEnvironment(), cwd: "." };
+void runCommandLine(process.argv.slice(2), surroundings, (found) => (command = found)).then(async (code) => {
   process.exitCode = code;
   const failure = await terminal.stdout.flush();
   const codeOfOutput = failure ? reportFailure(failure, terminal, "", self.version) : 0;

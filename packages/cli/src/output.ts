@@ -1,21 +1,15 @@
-import { fstatSync, type Stats, writeFileSync, writeSync } from "node:fs";
+import { fstatSync, type Stats, writeFileSync } from "node:fs";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 
 const DESCRIPTORS = { stdout: 1, stderr: 2 } as const;
-/** Far less than a pipe holds, so that a slow reader cannot hold a deployment up. */
-const MOST_DIRECT_BYTES = 4096;
 /** Any other failure means that the reader has gone away, as `head` does. */
 const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 
-/**
- * Standard output or error. Node takes 3 ms to open its stream, so a short answer goes straight to the descriptor.
- * A write never throws, since that must not stop a deployment.
- */
+/** Standard output or error. A write never throws, since that must not stop a deployment. */
 export class Output {
   readonly #name: keyof typeof DESCRIPTORS;
   readonly #target: Stats;
   #stream: NodeJS.WriteStream | undefined;
-  #directBytes = 0;
   #failure: unknown;
 
   constructor(name: keyof typeof DESCRIPTORS) {
@@ -32,15 +26,11 @@ export class Output {
   }
 
   write(data: string | Uint8Array): void {
-    if (this.#target.isFile()) return this.#writeToFile(data);
-    if (this.#stream) return void this.#stream.write(data);
-    const bytes = Buffer.from(data);
-    this.#directBytes += bytes.length;
-    const written = this.#directBytes > MOST_DIRECT_BYTES ? 0 : this.#writeDirectly(bytes);
-    if (written < bytes.length) this.open().write(bytes.subarray(written));
+    if (this.#target.isFile()) this.#writeToFile(data);
+    else this.open().write(data);
   }
 
-  /** Gives an error if there was no room for it all. */
+  /** Waits until all is written. Returns an error if the disk had no room for it. */
   async flush(): Promise<PurlinError | undefined> {
     const stream = this.#stream;
     if (stream) await new Promise((resolve) => stream.write("", () => setImmediate(resolve)));
@@ -50,21 +40,12 @@ export class Output {
     });
   }
 
-  /** Node's stream takes a write that was cut short for a whole one. */
+  /** Writes without Node's stream, which reports a partial write to a file as a success. */
   #writeToFile(data: string | Uint8Array): void {
     try {
       writeFileSync(DESCRIPTORS[this.#name], data);
     } catch (error) {
       this.#failure ??= error;
-    }
-  }
-
-  #writeDirectly(bytes: Buffer): number {
-    try {
-      return writeSync(DESCRIPTORS[this.#name], bytes);
-    } catch {
-      // The stream knows how to wait for a full pipe, and what to do about a closed one.
-      return 0;
     }
   }
 }

@@ -1,38 +1,56 @@
-import { createInterface } from "node:readline/promises";
-import { Writable } from "node:stream";
+import { createInterface } from "node:readline";
 import { text as readAll } from "node:stream/consumers";
 import { PurlinError } from "@purlin/model";
 import { type Environment, isEnabled } from "@purlin/plugin-kit";
-import type { Globals } from "./command.js";
+import type { GLOBAL_OPTIONS, ValuesOf } from "@purlin/spec";
 import { printable } from "./display/values.js";
 import { LiveArea } from "./live-area.js";
 import { Output } from "./output.js";
 
-const COLORS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, alarm: "1;31" };
-export type Color = keyof typeof COLORS;
+export type Color = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "alarm";
 export type Paint = (color: Color, text: string) => string;
+
+type Sink = Pick<Output, keyof Output>;
 
 /** The user's side of a command. Results go to stdout, and questions, warnings and errors to stderr. */
 export class Terminal {
-  readonly stdout: Output = new Output("stdout");
-  readonly stderr: Output = new Output("stderr");
+  /** Whether questions can be asked. */
   interactive = false;
+  /** Whether someone is watching, and lines can be redrawn. */
   isLive = false;
-  #colors = false;
+  #colors: Readonly<Record<Color, (text: string) => string>> | undefined;
   #skipsConfirmations = false;
   #live: LiveArea | undefined;
+  readonly #streams: { readonly stdin: NodeJS.ReadStream };
 
-  configure({ color = "auto", nonInteractive }: Globals, env: Environment): void {
-    const { isTerminal } = this.stdout;
-    this.interactive = !nonInteractive && isTerminal && process.stdin.isTTY && !env.CI;
-    this.isLive = !nonInteractive && isTerminal && !env.CI && env.TERM !== "dumb";
-    this.#colors =
-      color === "always" || color === "raw" || (color === "auto" && isTerminal && !env.NO_COLOR && env.TERM !== "dumb");
-    this.#skipsConfirmations = isEnabled(env, "PULUMI_SKIP_CONFIRMATIONS");
+  constructor(
+    readonly stdout: Sink = new Output("stdout"),
+    readonly stderr: Sink = new Output("stderr"),
+    streams: { readonly stdin: NodeJS.ReadStream } = process,
+  ) {
+    this.#streams = streams;
   }
 
-  readonly paint: Paint = (color, text) =>
-    this.#colors && text !== "" ? `\x1b[${COLORS[color]}m${text}\x1b[0m` : text;
+  /** Node opens it on first use. */
+  get stdin(): NodeJS.ReadStream {
+    return this.#streams.stdin;
+  }
+
+  async configure(
+    { color = "auto", nonInteractive }: ValuesOf<typeof GLOBAL_OPTIONS>,
+    env: Environment,
+  ): Promise<void> {
+    const { isTerminal } = this.stdout;
+    const isWatched = !nonInteractive && isTerminal && !(await isInCi(env));
+    this.interactive = isWatched && this.stdin.isTTY;
+    this.isLive = isWatched && env.TERM !== "dumb";
+    this.#skipsConfirmations = isEnabled(env, "PULUMI_SKIP_CONFIRMATIONS");
+    if (color === "never" || (color === "auto" && (!isTerminal || env.NO_COLOR || env.TERM === "dumb"))) return;
+    const colors = (await import("picocolors")).default.createColors(true);
+    this.#colors = { ...colors, alarm: (text) => colors.bold(colors.red(text)) };
+  }
+
+  readonly paint: Paint = (color, text) => (this.#colors && text !== "" ? this.#colors[color](text) : text);
 
   print(text = ""): void {
     this.#write(this.stdout, `${text}\n`);
@@ -75,7 +93,7 @@ export class Terminal {
       throw new PurlinError("DECLINED", "confirmation declined, so nothing was changed");
   }
 
-  /** Gives the index of the choice. */
+  /** Asks for one of the choices, and returns its index. */
   async choose(what: string, choices: readonly string[], fallback?: string): Promise<number> {
     const listed = choices.map((choice, index) => `  ${index + 1}. ${printable(choice)}`);
     for (this.note([`${what}:`, ...listed].join("\n")); ;) {
@@ -88,22 +106,20 @@ export class Terminal {
   async ask(question: string, { hidden = false }: { hidden?: boolean | undefined } = {}): Promise<string> {
     if (!this.interactive)
       throw new PurlinError("CONFIRMATION_REQUIRED", `there is no terminal to ask on: ${question}`);
-    const silence = new Writable({ write: (_chunk, _encoding, done) => done() });
-    const prompt = createInterface({
-      input: process.stdin,
-      output: hidden ? silence : this.stderr.open(),
-      terminal: true,
-    });
-    const closed = new Promise<never>((_, reject) =>
-      prompt.once("close", () => reject(new PurlinError("CANCELLED", "cancelled"))),
-    );
-    closed.catch(() => undefined);
-    prompt.on("SIGINT", () => prompt.close());
-    if (hidden) this.stderr.write(`${question} `);
+    const { read } = await import("read");
+    const { stdin: input } = this;
     try {
-      return await Promise.race([closed, prompt.question(`${question} `).catch(() => closed)]);
+      return await new Promise<string>((resolve, reject) => {
+        read({ prompt: question, silent: hidden, input, output: this.stderr.open(), terminal: true }).then(
+          resolve,
+          reject,
+        );
+        // `read` never settles after Ctrl-D. The input is paused when the prompt closes, with or without an answer.
+        input.once("pause", () => setImmediate(reject, new Error("the prompt was closed")));
+      });
+    } catch {
+      throw new PurlinError("CANCELLED", "cancelled");
     } finally {
-      prompt.close();
       if (hidden) this.stderr.write("\n");
     }
   }
@@ -119,12 +135,12 @@ export class Terminal {
 
   /** The first line that is piped in, trimmed as a passphrase file is. Scripts pipe it twice, to answer both prompts. */
   async readPassphrase(): Promise<string> {
-    if (!process.stdin.isTTY) {
+    if (!this.stdin.isTTY) {
       try {
-        for await (const line of createInterface({ input: process.stdin })) return line.trim();
+        for await (const line of createInterface({ input: this.stdin })) return line.trim();
       } finally {
         // Whatever writes to the pipe may keep it open.
-        process.stdin.destroy();
+        this.stdin.destroy();
       }
     }
     throw new PurlinError("USAGE", "the new passphrase is missing", {
@@ -132,16 +148,20 @@ export class Terminal {
     });
   }
 
-  /** What is piped in, without its last line end unless it is wanted `raw`. */
+  /** Reads what is piped in. Its last line end is dropped, unless `raw` is set. */
   async readInput(what: string, { raw }: { raw?: boolean | undefined } = {}): Promise<string> {
-    if (process.stdin.isTTY)
+    if (this.stdin.isTTY)
       throw new PurlinError("USAGE", `${what} is missing`, { hint: "Give it as an argument, or pipe it in." });
-    const text = await readAll(process.stdin);
+    const text = await readAll(this.stdin);
     return raw ? text : text.replace(/\r?\n$/, "");
   }
 
-  #write(output: Output, text: string): void {
+  #write(output: Sink, text: string): void {
     this.#live?.erase();
     output.write(text);
   }
+}
+
+async function isInCi(env: Environment): Promise<boolean> {
+  return !isEnabled(env, "PULUMI_DISABLE_CI_DETECTION") && (await import("ci-info")).default.isCI;
 }

@@ -2,7 +2,9 @@ import { commandLine, type Operation, text, toggle } from "./option.js";
 
 const SOURCE = "<source> [parameter..]";
 const SERVER = { server: text("Where the plugin is downloaded from") };
-const EXTENSION = { extension: text("The arguments for a package that extends the plugin's own, separated by spaces") };
+const EXTENSION = {
+  extension: text("The arguments for a package that extends the plugin's own, quoted as in a shell"),
+};
 
 export const PACKAGES = {
   package: { summary: "Add providers to a project, and generate their SDKs and references", group: true },

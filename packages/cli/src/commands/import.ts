@@ -5,7 +5,7 @@ import { printableOutput } from "../display/values.js";
 import { assertReplaceable, readUserFile, writeUserFile } from "../files.js";
 import { parseImportFile } from "../import-file.js";
 import { usageError } from "../syntax/usage-error.js";
-import { deploy } from "./deploying.js";
+import { withDisplay } from "./engine-run.js";
 import { withTools } from "./tools.js";
 
 type Flags = Parameters<Handlers["import"]>[1];
@@ -31,11 +31,9 @@ export const IMPORT = {
     // A program that was converted from Terraform declares them already.
     const hasProgram = /^(terraform|tf)$/i.test(from ?? "") && Boolean(session.workspace.project?.runtime);
     const runProgram = flags.runProgram ?? (hasProgram && !asksForCode(flags));
-    await deploy(session, flags, {
-      words: ["import", "Importing into"],
-      stack,
-      operate: (run) => session.automation.importResources(stack, imports, { ...flags, ...run, runProgram }),
-    });
+    await withDisplay(session, flags, stack, "import", (run) =>
+      session.automation.importResources(stack, imports, { ...flags, ...run, runProgram }),
+    );
     if (flags.previewOnly || runProgram || (wantsJson(flags) && !asksForCode(flags))) return;
     await printCode(session, stack, imports, flags);
   },

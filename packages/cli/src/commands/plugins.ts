@@ -54,7 +54,7 @@ export const PLUGINS = {
   },
 
   "plugin run"(session, flags, [plugin = "", ...args]) {
-    const onOutput = (stream: "stdout" | "stderr", text: string): void => void process[stream].write(text);
+    const onOutput = (stream: "stdout" | "stderr", text: string): void => session.terminal[stream].write(text);
     return withTools(session, (tools) =>
       session.automation.runPlugin(session.workspace, plugin, args, {
         ...flags,

@@ -5,7 +5,7 @@ import { changeLine } from "../display/changes.js";
 import { printable } from "../display/values.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
-import { configuredStack, deploy } from "./deploying.js";
+import { configuredStack, withDisplay } from "./engine-run.js";
 
 /** The code that `--expect-no-changes` has too. */
 const DRIFT_FOUND = 7;
@@ -22,11 +22,7 @@ export const REFRESH = {
     } else if (asks && !flags.skipPendingCreates) {
       await askAboutPendingCreates(session, stack);
     }
-    await deploy(session, flags, {
-      words: ["refresh", "Refreshing"],
-      stack,
-      operate: (run) => automation.refresh(stack, { ...flags, ...run }),
-    });
+    await withDisplay(session, flags, stack, "refresh", (run) => automation.refresh(stack, { ...flags, ...run }));
   },
 
   async drift(session, flags) {

@@ -7,21 +7,15 @@ import type { Basics, Handlers } from "../command.js";
 import { type Occasion, openDisplay } from "../display/open.js";
 import { parseEvent } from "../events/filter.js";
 import { usageError } from "../syntax/usage-error.js";
-
-const KINDS: Readonly<Record<string, Occasion["words"]>> = {
-  update: ["update", "Updating"],
-  refresh: ["refresh", "Refreshing"],
-  destroy: ["destroy", "Destroying"],
-  import: ["import", "Importing into"],
-};
+import { OPERATION_WORDS } from "./engine-run.js";
 
 export const replayEvents: Handlers<"replay-events", Basics>["replay-events"] = async (
   basics,
   flags,
   [kind = "", file = ""],
 ) => {
-  const words = getOwn(KINDS, kind);
-  if (!words) throw usageError(`the kind has to be one of ${Object.keys(KINDS).join(", ")}`);
+  const words = getOwn<Occasion["words"]>(OPERATION_WORDS, kind);
+  if (!words) throw usageError(`the kind has to be one of ${Object.keys(OPERATION_WORDS).join(", ")}`);
   const events = await readEvents(resolve(basics.cwd, file));
   const preview =
     flags.preview || events.some(([event]) => event.summaryEvent?.isPreview || event.resourcePreEvent?.planning);

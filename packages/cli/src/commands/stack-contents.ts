@@ -40,8 +40,9 @@ export const STACK_CONTENTS = {
       });
     if (flags.json) return terminal.printJson(value);
     if (!flags.shell) return terminal.print(name === undefined ? outputTable(outputs) : plain(value));
+    const { quote } = await import("shlex");
     for (const [key, item] of name === undefined ? Object.entries(outputs) : [[name, value] as const]) {
-      if (/^[A-Za-z_]\w*$/.test(key)) terminal.print(`${key}=${shellWord(plain(item))}`);
+      if (/^[A-Za-z_]\w*$/.test(key)) terminal.print(`${key}=${quote(plain(item))}`);
       else terminal.warn(`the output "${key}" is left out, because no variable of a shell can have that name`);
     }
   },
@@ -80,8 +81,4 @@ function plain(value: Json): string {
 
 function outputTable(outputs: JsonObject): string {
   return table([["OUTPUT", "VALUE"], ...Object.entries(outputs).map(([key, item]) => [key, plain(item)])]);
-}
-
-function shellWord(text: string): string {
-  return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -10,10 +10,10 @@ import { table } from "../display/values.js";
 import { parseEvent, withChangesOnly } from "../events/filter.js";
 import { assertReplaceable, writeUserFile } from "../files.js";
 import { completionScript } from "../syntax/completion.js";
-import { helpFor } from "../syntax/parse.js";
+import { helpFor } from "../syntax/commands.js";
 import { commandTree, markdownReference, REFERENCE_START } from "../syntax/reference.js";
 import { usageError } from "../syntax/usage-error.js";
-import { findCommand } from "../syntax/words.js";
+import { findCommand } from "../syntax/pulumi-syntax.js";
 
 /** The values of all other variables may be secrets. */
 const HARMLESS = /_(HOME|DIR|PATH|FILE|URL|STACK|MIRROR|CMD|PARALLEL|SECONDS|TIMEOUT)$/;
@@ -73,9 +73,9 @@ export const STANDALONE = {
   },
 
   async "events filter"({ terminal }, { changesOnly }) {
-    if (process.stdin.isTTY) throw usageError("the events have to be piped in");
+    if (terminal.stdin.isTTY) throw usageError("the events have to be piped in");
     let number = 0;
-    for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+    for await (const line of createInterface({ input: terminal.stdin, crlfDelay: Infinity })) {
       const event = parseEvent(line, `stdin:${++number}`);
       const kept = event && (changesOnly ? withChangesOnly(event) : event);
       if (kept) terminal.print(JSON.stringify(kept));

@@ -5,43 +5,32 @@ import { openDisplay } from "../display/open.js";
 import { readUserFile, writeUserFile } from "../files.js";
 import { draftImportFile } from "../import-file.js";
 import { withInterrupts } from "../interrupts.js";
-import { configuredStack, deploy, subjectOf } from "./deploying.js";
-
-const UPDATING = ["update", "Updating"] as const;
+import { configuredStack, OPERATION_WORDS, subjectOf, withDisplay } from "./engine-run.js";
 
 export const UP = {
   async up(session, flags) {
     const stack = await configuredStack(session, flags);
     const planJson = flags.plan === undefined ? undefined : (await readUserFile(session, flags.plan)) || " ";
-    await deploy(session, flags, {
-      words: UPDATING,
-      stack,
-      operate: (run) => session.automation.up(stack, { ...flags, ...run, planJson }),
-    });
+    await withDisplay(session, flags, stack, "update", (run) =>
+      session.automation.up(stack, { ...flags, ...run, planJson }),
+    );
   },
 
   async preview(session, flags) {
     const stack = await configuredStack(session, flags);
     const { savePlan, importFile } = flags;
     const created: StepState[] = [];
-    const { planJson } = await deploy(
-      session,
-      { ...flags, previewOnly: true },
-      {
-        words: UPDATING,
-        stack,
-        operate: (run) =>
-          session.automation.preview(stack, {
-            ...flags,
-            ...run,
-            generatePlan: savePlan !== undefined,
-            onEvent(event, phase) {
-              const step = event.resourcePreEvent?.metadata;
-              if (importFile && step?.op === "create" && step.new) created.push(step.new);
-              run.onEvent?.(event, phase);
-            },
-          }),
-      },
+    const { planJson } = await withDisplay(session, { ...flags, previewOnly: true }, stack, "update", (run) =>
+      session.automation.preview(stack, {
+        ...flags,
+        ...run,
+        generatePlan: savePlan !== undefined,
+        onEvent(event, phase) {
+          const step = event.resourcePreEvent?.metadata;
+          if (importFile && step?.op === "create" && step.new) created.push(step.new);
+          run.onEvent?.(event, phase);
+        },
+      }),
     );
     if (savePlan !== undefined) await writeUserFile(session, savePlan, planJson);
     if (importFile !== undefined)
@@ -50,18 +39,19 @@ export const UP = {
 
   async destroy(session, flags) {
     const stack = await configuredStack(session, flags);
-    await deploy(session, flags, {
-      words: ["destroy", "Destroying"],
-      stack,
-      operate: (run) => session.automation.destroy(stack, { ...flags, ...run }),
-    });
+    await withDisplay(session, flags, stack, "destroy", (run) =>
+      session.automation.destroy(stack, { ...flags, ...run }),
+    );
     if (flags.remove) session.terminal.note(`Removed the stack '${stack.name.stack}', with its history.`);
   },
 
   async watch(session, flags) {
     const { terminal, automation } = session;
     const stack = await configuredStack(session, flags);
-    const display = await openDisplay(session, flags, { words: UPDATING, subject: subjectOf(stack, flags) });
+    const display = await openDisplay(session, flags, {
+      words: OPERATION_WORDS.update,
+      subject: subjectOf(stack, flags),
+    });
     await withInterrupts(terminal, (interrupts) =>
       automation.watch(stack, {
         execKind: "cli",

@@ -1,8 +1,7 @@
 import type { Phase } from "@purlin/automation";
 import type { EngineEvent } from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
-import type { Basics } from "../command.js";
-import type { DeployFlags } from "../commands/deploying.js";
+import type { Basics, DeployFlags } from "../command.js";
 import { Digest } from "../events/digest.js";
 import { Summary } from "../events/summary.js";
 import type { Paint } from "../terminal.js";

@@ -1,6 +1,6 @@
 // What changes inside a resource.
-import { diffValues } from "@purlin/automation";
 import {
+  diffValues,
   formatPropertyPath,
   getAtPath,
   type Json,

@@ -1,6 +1,6 @@
 // The lines for steps, messages and the end of a run. Every display is made of these.
-import { diffValues } from "@purlin/automation";
 import {
+  diffValues,
   type DiagnosticEvent,
   type JsonObject,
   type PolicyEvent,
@@ -9,7 +9,7 @@ import {
   type StepOp,
   type SummaryEvent,
 } from "@purlin/model";
-import type { DeployFlags } from "../commands/deploying.js";
+import type { DeployFlags } from "../command.js";
 import type { Paint } from "../terminal.js";
 import { duration, isDestructive, lookOf, nameOf, status } from "./looks.js";
 import { changeLines, propertyLines } from "./properties.js";

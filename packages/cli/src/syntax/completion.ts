@@ -1,12 +1,12 @@
 import { getOwn } from "@purlin/model";
 import { childrenOf, findFlag, flagsOf, lastWord } from "./tree.js";
 import { usageError } from "./usage-error.js";
-import { findCommand } from "./words.js";
+import { findCommand } from "./pulumi-syntax.js";
 
 /** The scripts call this command, with the words so far. */
 export const COMPLETE = "__complete";
 
-/** The last word is the one that is being typed. */
+/** Returns the candidates for the last word, which is the one that is being typed. */
 export function completions(words: readonly string[]): string[] {
   const typed = words.at(-1) ?? "";
   const { command } = findCommand(words.slice(0, -1));

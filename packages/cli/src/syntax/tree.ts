@@ -15,7 +15,7 @@ const ROOT: Operation = {
 };
 const ALL: Readonly<Record<string, Operation>> = OPERATIONS;
 
-/** A command is named by its words, and the root by none. */
+/** Returns a command's entry in the specification. A command is named by its words, and the root by the empty string. */
 export function operationAt(command: string): Operation {
   return getOwn(ALL, command) ?? ROOT;
 }
@@ -28,12 +28,21 @@ export function lastWord(command: string): string {
   return command.slice(command.lastIndexOf(" ") + 1);
 }
 
+export function wordsOf(command: string): string[] {
+  return command.split(" ").filter(Boolean);
+}
+
+/** Returns a command's last word, and then its aliases. */
+export function namesOf(command: string): string[] {
+  return [lastWord(command), ...(operationAt(command).aliases ?? [])];
+}
+
 export function childrenOf(command: string): string[] {
   return Object.keys(ALL).filter((name) => name === below(command, lastWord(name)));
 }
 
 export function childFor(command: string, word: string): string | undefined {
-  return childrenOf(command).find((child) => lastWord(child) === word || operationAt(child).aliases?.includes(word));
+  return childrenOf(command).find((child) => namesOf(child).includes(word));
 }
 
 /** The reason of the longest refused command that these words begin with. */
@@ -46,7 +55,7 @@ export function refusalOf(words: readonly string[]): readonly [command: string, 
   return undefined;
 }
 
-/** A command's own flag hides a global one of its name. */
+/** Returns a command's own flags, and then the global ones. An own flag hides a global one of the same name. */
 export function flagsOf(command: string): Flag[] {
   const describe = (options: Operation["options"] = {}, isGlobal: boolean): Flag[] =>
     Object.entries(options).map(([name, option]) => ({ ...option, name, flag: flagOf(name, option), isGlobal }));

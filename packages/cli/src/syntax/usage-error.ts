@@ -3,12 +3,12 @@ import leven from "leven";
 
 const MOST_EDITS = 2;
 
-/** Without a hint of its own, it is shown with the command's usage. */
+/** Returns an error that is shown together with the command's usage line. */
 export function usageError(message: string): PurlinError {
   return new PurlinError("USAGE", message);
 }
 
-/** Empty when nothing is close. */
+/** Returns a "Did you mean" sentence for the closest candidate, or the empty string when none is close. */
 export function suggestion(typed: string, candidates: readonly string[]): string {
   const [closest] = candidates
     .map((candidate) => ({

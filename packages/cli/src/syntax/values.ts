@@ -7,18 +7,19 @@ export type Value = boolean | string | number | readonly string[];
 
 const SECONDS_PER_UNIT: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 
-/** A flag that takes one value and is given twice has its last one, as in Pulumi. */
-export function valueOf(flag: Flag, given: readonly string[], env: Environment): Value | undefined {
-  const variable = [`PULUMI_OPTION_${flag.flag.toUpperCase().replaceAll("-", "_")}`, flag.variable].find(
-    (name) => name && env[name],
-  );
-  if (given.length > 0) return convert(flag, `--${flag.flag}`, given);
-  if (!variable) return undefined;
+/** Returns the texts that a variable gives a flag. They are checked here, so that an error names the variable. */
+export function textsFromEnvironment(flag: Flag, env: Environment): string[] {
+  const names = [`PULUMI_OPTION_${flag.flag.toUpperCase().replaceAll("-", "_")}`, flag.variable];
+  const variable = names.find((name) => name && env[name]);
+  if (!variable) return [];
   const text = env[variable] ?? "";
-  return convert(flag, variable, flag.kind === "list" ? splitAtCommas(text) : [text]);
+  const texts = flag.kind === "list" ? splitAtCommas(text) : [text];
+  valueOf(flag, variable, texts);
+  return texts;
 }
 
-function convert({ kind, choices, least }: Flag, name: string, texts: readonly string[]): Value {
+/** Converts a flag's texts. An error calls the flag `name`. */
+export function valueOf({ kind, choices, least }: Flag, name: string, texts: readonly string[]): Value {
   const text = texts.at(-1) ?? "";
   switch (kind) {
     case "list":
@@ -28,8 +29,7 @@ function convert({ kind, choices, least }: Flag, name: string, texts: readonly s
     case "duration":
       return seconds(name, text);
     case "toggle":
-      if (/^(1|t|true|0|f|false)$/i.test(text)) return /^[1t]/i.test(text);
-      throw usageError(`${name} has to be true or false, and not "${text}"`);
+      return toggleOf(name, text);
     case "text":
       if (!choices || choices.includes(text)) return text;
       throw usageError(`${name} has to be one of ${choices.join(", ")}, and not "${text}"`);
@@ -41,6 +41,11 @@ function splitAtCommas(text: string): string[] {
   return [...text.matchAll(/"((?:[^"]|"")*)"(?=,|$)|[^,]+/g)].map(
     ([whole, quoted]) => quoted?.replaceAll('""', '"') ?? whole,
   );
+}
+
+export function toggleOf(name: string, text: string): boolean {
+  if (/^(1|t|true|0|f|false)$/i.test(text)) return /^[1t]/i.test(text);
+  throw usageError(`${name} has to be true or false, and not "${text}"`);
 }
 
 export function wholeNumber(name: string, text: string, least = 1): number {

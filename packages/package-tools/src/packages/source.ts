@@ -2,10 +2,11 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename } from "node:path";
-import { isPurlinError, PurlinError } from "@purlin/model";
+import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import type { PackageSpec, SchemaDocument } from "@purlin/schema";
 import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
+import { split } from "shlex";
 import type { Plugins } from "../plugins/host.js";
 import { findAt } from "../plugins/find-at.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
@@ -30,7 +31,15 @@ export interface ResolvedPackage {
 const MAX_SCHEMA_BYTES = 500 * 1024 * 1024;
 
 export function sourceFrom(source: string, { server, extension, parameters }: SourceOptions): PackageSource {
-  return { source, server, parameters, extensions: extension?.split(/\s+/).filter(Boolean) };
+  return { source, server, parameters, extensions: extension === undefined ? undefined : splitExtension(extension) };
+}
+
+function splitExtension(extension: string): string[] {
+  try {
+    return split(extension);
+  } catch (error) {
+    throw new PurlinError("USAGE", `--extension cannot be split into words: ${messageOf(error)}`);
+  }
 }
 
 export function refusePluginOptions({ parameters, extensions, server }: PackageSource): void {

@@ -1,22 +1,20 @@
 // What the commands that run the engine have in common.
 import type { DeployOutcome, Phase, RunOptions, Stack } from "@purlin/automation";
-import type { FlagsOf } from "@purlin/spec";
 import type { EngineEvent } from "@purlin/model";
-import { type Session, stackOf } from "../command.js";
+import { type DeployFlags, type Session, stackOf } from "../command.js";
 import { openDisplay } from "../display/open.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
 
-export type DeployFlags = Omit<FlagsOf<"up">, "output"> & Pick<FlagsOf<"preview">, "output">;
+/** How the display speaks of each operation. */
+export const OPERATION_WORDS = {
+  update: ["update", "Updating"],
+  refresh: ["refresh", "Refreshing"],
+  destroy: ["destroy", "Destroying"],
+  import: ["import", "Importing into"],
+} as const;
 
-export interface Deployment {
-  /** As in "Previewing update" and "Updating". */
-  readonly words: readonly [noun: string, gerund: string];
-  readonly stack: Stack;
-  readonly operate: (options: RunOptions & { execKind: string }) => Promise<DeployOutcome>;
-}
-
-/** Saves the values of `--config` first. */
+/** Opens the stack, and saves the values of `--config` to it. */
 export async function configuredStack(
   session: Session,
   flags: Pick<DeployFlags, "stack" | "configFile" | "config" | "configPath">,
@@ -29,13 +27,16 @@ export async function configuredStack(
   return stack;
 }
 
-/** Previews, asks and runs, and shows the events of both runs. */
-export async function deploy(
+/** Calls `start` with the options that connect an operation to the terminal: its display, its question and Ctrl-C. */
+export async function withDisplay(
   session: Session,
   flags: DeployFlags,
-  { words, stack, operate }: Deployment,
+  stack: Stack,
+  operation: keyof typeof OPERATION_WORDS,
+  start: (options: RunOptions & { execKind: string }) => Promise<DeployOutcome>,
 ): Promise<DeployOutcome> {
   const { terminal } = session;
+  const words = OPERATION_WORDS[operation];
   const [noun] = words;
   const ask = !flags.previewOnly && terminal.needsConfirmation(flags.yes || flags.skipPreview);
   if (ask && (flags.json || flags.output === "json")) throw usageError("JSON output needs --yes or --preview-only");
@@ -58,7 +59,7 @@ export async function deploy(
 
   try {
     return await withInterrupts(terminal, (interrupts) =>
-      operate({
+      start({
         ...interrupts,
         onEvent,
         confirm: flags.skipPreview ? undefined : confirm,
