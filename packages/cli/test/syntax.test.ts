@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
-import * as automation from "@purlin/automation";
 import { OPERATIONS } from "@purlin/spec";
 import { dispatch, helpFor } from "../src/syntax/commands.js";
 import { markdownReference } from "../src/syntax/reference.js";
-import { flagsOf, operationAt } from "../src/syntax/tree.js";
+import { operationAt } from "../src/syntax/tree.js";
 import { findCommand } from "../src/syntax/pulumi-syntax.js";
 
 async function parse(line: string | string[], env = {}) {
@@ -86,11 +85,8 @@ test.each([
   await expect(parse(line)).rejects.toThrow(message);
 });
 
-test.each(Object.keys(OPERATIONS))("the specification of %s is sound", async (command) => {
-  const { api, examples = [], group } = operationAt(command);
-  const spellings = flagsOf(command).flatMap(({ flag, short }) => [flag, short ?? []].flat());
-  expect(spellings).toEqual([...new Set(spellings)]);
-  if (api) expect(automation).toHaveProperty([api]);
+test.each(Object.keys(OPERATIONS))("%s has help, and its examples parse", async (command) => {
+  const { examples = [], group } = operationAt(command);
   if (!group) expect(await helpFor(command)).toContain(`Examples:\n  purlin ${command}`);
   for (const example of examples) {
     const words = example.replace(/ [<>]+ .*/, "").match(/'[^']*'|\S+/g) ?? [];

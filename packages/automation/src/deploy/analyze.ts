@@ -22,15 +22,15 @@ import { type Running, running } from "./running.js";
 
 export type AnalyzeOptions = OptionsOf<"policy analyze"> & Omit<RunOptions, "confirm" | "program">;
 
-/** Holds a stack's state against policy packs. A mandatory violation fails it. */
+/** Checks a stack's state against policy packs. A mandatory violation fails it. */
 export function analyze(stack: Stack, options: AnalyzeOptions): Running {
   return running(options, async (given) => {
     const { request, key } = await prepare(stack, given, false);
-    return run(stack.workspace, key, request, given);
+    return runAnalysis(stack.workspace, key, request, given);
   });
 }
 
-/** The same for an export. Without its key, each secret reads `[secret]`. */
+/** Checks an export against policy packs. If its key is not available, the policies see each secret as `[secret]`. */
 export function analyzeExport(workspace: Workspace, state: StoredDeployment, options: AnalyzeOptions): Running {
   return running(options, async (given) => {
     verifyIntegrity(state);
@@ -53,18 +53,18 @@ export function analyzeExport(workspace: Workspace, state: StoredDeployment, opt
       environment: workspace.context.env,
       backendAddress: backend.address,
     };
-    return run(workspace, undefined, request, given).finally(() => backend.close());
+    return runAnalysis(workspace, undefined, request, given).finally(() => backend.close());
   });
 }
 
-function run(
+function runAnalysis(
   workspace: Workspace,
   key: SecretsManager | undefined,
   request: Partial<DeployRequest>,
   options: AnalyzeOptions,
 ): Promise<DeployOutcome> {
   const whole = { ...request, operation: Operation.OPERATION_ANALYZE, dryRun: true, options: DeployOptions.create() };
-  return withEngine(workspace, key, options, async (deploy) =>
-    outcomeOf(await deploy(whole, (event) => options.onEvent?.(event, "preview")), "analysis"),
+  return withEngine(workspace, key, options, async (engine) =>
+    outcomeOf(await engine.run(whole, (event) => options.onEvent?.(event, "preview")), "analysis"),
   );
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
-import { isIsolated, type RunningComponent } from "@purlin/plugin-host";
+import { isIsolated } from "@purlin/plugin-host";
 import type { Environment } from "@purlin/plugin-kit";
-import { createClient, implement, type Listener, type Service } from "@purlin/protocol";
+import { type Channel, createClient, implement, type Listener, type Service } from "@purlin/protocol";
 import {
   DeploymentDefinition,
   type DeployRequest,
@@ -15,17 +15,21 @@ import { openKey } from "../keys.js";
 import type { Workspace } from "../workspace.js";
 import type { Interruption, RunOptions } from "./options.js";
 
-export type Deploy = (request: Partial<DeployRequest>, onEvent: (event: EngineEvent) => void) => Promise<DeployResult>;
+/** An engine that has been started for one operation. */
+export interface Engine {
+  /** Runs one preview or one update. */
+  run(request: Partial<DeployRequest>, onEvent: (event: EngineEvent) => void): Promise<DeployResult>;
+}
 
-/** The engine has stopped when this returns, so nothing more can reach the journal. */
+/** Starts the engine and the services that it calls. It has stopped when this returns, so nothing more can reach the journal. */
 export async function withEngine<T>(
   workspace: Workspace,
   key: SecretsManager | undefined,
   { program, previewOnly, ...interruption }: RunOptions & { readonly previewOnly?: boolean | undefined },
-  work: (deploy: Deploy) => Promise<T>,
+  work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
-  // Without its key, a secret that a provider returns could not be recorded, so nothing starts before that.
-  // A preview records nothing, and need not spend a third of a second on a passphrase until it meets a secret.
+  // An update unlocks the key first: without it, a secret that a provider returns could not be recorded.
+  // A preview records nothing, so it derives a passphrase's key, which is slow, only when it meets a secret.
   const canWait = previewOnly && key?.provider.type === "passphrase" && hasPassphrase(workspace.options.env);
   const [started, unlocked] = await Promise.allSettled([workspace.start("engine"), canWait || key?.unlock()]);
   if (started.status === "rejected") throw started.reason;
@@ -43,13 +47,16 @@ export async function withEngine<T>(
     };
     const clientAddress =
       program && (await serve((await import("../inline/host.js")).inlineHost(program, workspace.options.cwd)));
-    return await work(({ project, ...request }, onEvent) => {
-      const whole = {
-        ...request,
-        ...common,
-        project: project && clientAddress ? { ...project, clientAddress } : project,
-      };
-      return deploy(workspace, started.value, whole, onEvent, interruption);
+    const { address } = started.value;
+    return await work({
+      run({ project, ...request }, onEvent) {
+        const whole = {
+          ...request,
+          ...common,
+          project: project && clientAddress ? { ...project, clientAddress } : project,
+        };
+        return callEngine(workspace.context.network.connect(address), whole, onEvent, interruption);
+      },
     });
   } finally {
     await started.value.stop();
@@ -57,7 +64,7 @@ export async function withEngine<T>(
   }
 }
 
-/** Otherwise it is asked for, which has to come before the display. */
+/** Whether the environment has the passphrase. If not, the question for it has to come before the display starts. */
 function hasPassphrase({ PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE }: Environment): boolean {
   return PULUMI_CONFIG_PASSPHRASE !== undefined || Boolean(PULUMI_CONFIG_PASSPHRASE_FILE);
 }
@@ -81,9 +88,9 @@ function secretsService(workspace: Workspace, key: SecretsManager | undefined): 
   });
 }
 
-async function deploy(
-  workspace: Workspace,
-  engine: RunningComponent,
+/** Makes the gRPC call, passes its events on, and closes the channel. */
+async function callEngine(
+  channel: Channel,
   request: Partial<DeployRequest>,
   onEvent: (event: EngineEvent) => void,
   { signal, abandonSignal }: Interruption,
@@ -94,14 +101,13 @@ async function deploy(
     planJson: "",
     error: undefined,
   };
-  if (signal?.aborted) return cancelled;
   const runId = randomUUID();
-  const channel = workspace.context.network.connect(engine.address);
   const client = createClient(DeploymentDefinition, channel);
   const interrupt = (): void => void client.interrupt({ runId }).catch(() => undefined);
   let result: DeployResult | undefined;
   let isRunning = false;
   try {
+    if (signal?.aborted) return cancelled;
     for await (const { payload } of client.deploy({ ...request, runId }, { signal: abandonSignal })) {
       // The engine knows the run only from its first event on.
       if (!isRunning && signal?.aborted) interrupt();

@@ -11,7 +11,7 @@ import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
 import { setTags } from "../stacks/tags.js";
 import { type Hold, holding } from "../state/hold.js";
-import { type Deploy, withEngine } from "./engine.js";
+import { type Engine, withEngine } from "./engine.js";
 import { EventRelay } from "./event-relay.js";
 import { describeOrigin } from "./origin.js";
 import type {
@@ -27,35 +27,41 @@ import { outcomeOf } from "./outcome.js";
 import { prepare } from "./request.js";
 import { type Running, running } from "./running.js";
 
+/** Creates, updates and deletes objects until the stack matches its program. */
 export function up(stack: Stack, options: UpOptions = {}): Running {
-  return running(options, (given) => operate(stack, Operation.OPERATION_UPDATE, "update", given));
+  return running(options, (given) => runOperation(stack, Operation.OPERATION_UPDATE, "update", given));
 }
 
+/** Reports what `up` would do. It changes nothing, and takes no lock. */
 export function preview(stack: Stack, options: PreviewOptions = {}): Running {
   return up(stack, { ...options, previewOnly: true });
 }
 
+/** Deletes the stack's objects. */
 export function destroy(stack: Stack, options: DestroyOptions = {}): Running {
   return running(options, async (given) => {
-    const outcome = await operate(stack, Operation.OPERATION_DESTROY, "destroy", given);
+    const outcome = await runOperation(stack, Operation.OPERATION_DESTROY, "destroy", given);
     if (options.remove && !options.previewOnly) await removeStack(stack);
     return outcome;
   });
 }
 
+/** Reads each object again, and corrects the state. */
 export function refresh(stack: Stack, options: RefreshOptions = {}): Running {
-  return running(options, (given) => operate(stack, Operation.OPERATION_REFRESH, "refresh", given));
+  return running(options, (given) => runOperation(stack, Operation.OPERATION_REFRESH, "refresh", given));
 }
 
+/** Adopts objects that exist already. */
 export function importResources(stack: Stack, imports: readonly ImportSpec[], options: ImportOptions = {}): Running {
   return running(options, async (given) => {
     const { withDeclaredPackages } = await import("@purlin/package-tools");
     const specs = await withDeclaredPackages(stack.workspace, imports, given);
-    return operate(stack, Operation.OPERATION_IMPORT, "resource-import", given, specs);
+    return runOperation(stack, Operation.OPERATION_IMPORT, "resource-import", given, specs);
   });
 }
 
-async function operate(
+/** Runs a preview with no lock. Or takes the lock, previews if there is a `confirm` or `strict`, and updates. */
+async function runOperation(
   stack: Stack,
   operation: Operation,
   kind: string,
@@ -72,15 +78,17 @@ async function operate(
   ]);
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
-  async function run(deploy: Deploy, hold?: Hold, changes: Partial<EngineOptions> = {}): Promise<DeployOutcome> {
+  async function runPhase(engine: Engine, hold?: Hold, changes: Partial<EngineOptions> = {}): Promise<DeployOutcome> {
     const phase = hold ? "update" : "preview";
     if (hold) hold.outcome = { succeeded: false };
     const phased = { ...whole, options: { ...engineOptions, ...changes }, dryRun: !hold, updateId: hold?.updateId };
     const relay = hold && stack.backend.info.keepsEvents ? new EventRelay(hold, engineOptions.showSecrets) : undefined;
-    const result = await deploy(phased, (event) => {
-      relay?.add(event);
-      options.onEvent?.(event, phase);
-    }).finally(() => relay?.flush());
+    const result = await engine
+      .run(phased, (event) => {
+        relay?.add(event);
+        options.onEvent?.(event, phase);
+      })
+      .finally(() => relay?.flush());
     if (hold)
       hold.outcome = {
         succeeded: result.status === DeployStatus.DEPLOY_STATUS_SUCCEEDED,
@@ -89,15 +97,16 @@ async function operate(
     return outcomeOf(result, hold ? kind.replace("resource-", "") : phase, options.expectNoChanges);
   }
 
-  if (options.previewOnly) return withEngine(workspace, key, options, run);
+  if (options.previewOnly) return withEngine(workspace, key, options, runPhase);
   const { waitForLockSeconds, signal, confirm, strict } = options;
   return holding(stack, { kind, ...origin, configJson, waitForLockSeconds, signal }, (hold) =>
-    withEngine(workspace, key, options, async (deploy) => {
-      const previewed = confirm || strict ? await run(deploy, undefined, { generatePlan: strict === true }) : undefined;
+    withEngine(workspace, key, options, async (engine) => {
+      const previewed =
+        confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;
       if (previewed) await confirm?.(previewed);
       await saveKey();
       if (tags) await setTags(stack, tags);
-      return run(deploy, hold, strict ? { planJson: previewed?.planJson } : {});
+      return runPhase(engine, hold, strict ? { planJson: previewed?.planJson } : {});
     }),
   );
 }

@@ -2,7 +2,7 @@ import { errorFromDetail, PurlinError } from "@purlin/model";
 import { type DeployResult, DeployStatus } from "@purlin/protocol/purlin/v1/deployment";
 import type { DeployOutcome } from "./options.js";
 
-/** A failure's `cause` is the first thing that went wrong, with a code of its own. */
+/** Returns the outcome of a run that succeeded, or throws. The error's `cause` is the first thing that went wrong. */
 export function outcomeOf(
   { status, error, resourceChanges, planJson }: DeployResult,
   what: string,
