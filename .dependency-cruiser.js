@@ -2,18 +2,43 @@
 const COMPONENT =
   "^packages/(engine|backend-[^/]+|language-(?!kit)[^/]+|codegen-(?!core)[^/]+|provider-[^/]+|converter-[^/]+|server)/";
 
+// From the bottom up. A package imports only from layers below its own. Components, and any package that is not
+// listed, are at "*".
+const LAYERS = [
+  "model|hcl",
+  "spec|protocol|workspace|assets|schema|terraform-functions",
+  "plugin-kit|pcl",
+  "plugin-host|telemetry|secrets|codegen-core",
+  "language-kit",
+  "*",
+  "package-tools",
+  "automation",
+  "cli",
+];
+
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+const packages = (names) => `^packages/(${names})/`;
+const listed = (layers) => layers.filter((layer) => layer !== "*").join("|");
+
+const layerRules = LAYERS.map((layer, at) => {
+  const from =
+    layer === "*" ? { path: packages("[^/]+"), pathNot: packages(listed(LAYERS)) } : { path: packages(layer) };
+  const below = LAYERS.slice(0, at);
+  const to = below.includes("*")
+    ? { path: packages(listed(LAYERS.slice(at))), pathNot: "^packages/$1/" }
+    : { path: "^packages/", pathNot: packages(listed(["$1", ...below])) };
+  return forbid("imports-only-from-lower-layers", from, to);
+});
 
 export default {
   forbidden: [
     forbid("no-import-of-a-component", { path: "^packages/([^/]+)/" }, { path: COMPONENT, pathNot: "^packages/$1/" }),
-    forbid("drivers-stay-on-top", { pathNot: "^packages/(cli|automation)/" }, { path: "^packages/(cli|automation)/" }),
+    ...layerRules,
     forbid(
-      "tools-below-automation",
-      { pathNot: "^packages/(cli|automation|package-tools)/" },
-      { path: "^packages/package-tools/" },
+      "opentelemetry-only-in-telemetry",
+      { pathNot: packages("telemetry") },
+      { path: "node_modules/@opentelemetry/" },
     ),
-    forbid("automation-below-cli", { path: "^packages/automation/" }, { path: "^packages/cli/" }),
     forbid(
       "no-relative-import-across-packages",
       { path: "^packages/([^/]+)/" },

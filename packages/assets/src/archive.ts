@@ -3,9 +3,7 @@ import { lstat, readdir, stat } from "node:fs/promises";
 import { basename, posix } from "node:path";
 import { type Archive, Asset, errnoOf } from "@purlin/model";
 import { describeLocation, locate, openAsset, openFile, unreadable } from "./content.js";
-import { type ByteName, bytesOf, type Member, toByteName } from "./member.js";
-
-export type PackedFormat = "tar" | "tgz" | "zip";
+import { type ByteName, bytesOf, type Member, type PackedFormat, toByteName } from "./member.js";
 
 const BOOKKEEPING_FOLDER = ".pulumi";
 

@@ -1,5 +1,7 @@
 import type { Content } from "./content.js";
 
+export type PackedFormat = "tar" | "tgz" | "zip";
+
 /** A name with one character per byte. Names sort and are cut by bytes, and on disk they need not be UTF-8. */
 export type ByteName = string;
 

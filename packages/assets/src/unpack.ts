@@ -7,9 +7,8 @@ import { createGunzip } from "node:zlib";
 import { isPurlinError, messageOf } from "@purlin/model";
 import { extract } from "tar-stream";
 import yauzl, { type Entry, type Options, type ZipFile } from "yauzl";
-import type { PackedFormat } from "./archive.js";
 import { collect, describeLocation, openLocation, unreadable } from "./content.js";
-import { type Member, toByteName } from "./member.js";
+import { type Member, type PackedFormat, toByteName } from "./member.js";
 
 /** Go reads the oldest format too. The declarations of tar-stream lack this option. */
 const TAR_OPTIONS: object = { allowUnknownFormat: true };
