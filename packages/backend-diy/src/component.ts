@@ -5,10 +5,17 @@ import { renewOnThread } from "./lease/renewer.js";
 import { createBackendService } from "./service.js";
 import { openStore, printableUrl } from "./stores/open.js";
 
-export const component: Component = ({ env, cwd, telemetry }) => {
+export const component: Component = ({ env, cwd, telemetry, output }) => {
+  const notify = (message: string): void => output("stderr", `${message}\n`);
   const backend = createBackendService(async (url) => {
     const address = { url, env, cwd };
-    return { store: await openStore(address, telemetry), url: printableUrl(url), env, renewer: renewOnThread(address) };
+    return {
+      store: await openStore(address, telemetry),
+      url: printableUrl(url),
+      env,
+      renewer: renewOnThread(address),
+      notify,
+    };
   });
   return { services: [implement(BackendDefinition, backend.handlers)], close: () => backend.close() };
 };

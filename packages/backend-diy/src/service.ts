@@ -6,7 +6,7 @@ import {
   type StoredJournalEntry,
   verifyIntegrity,
 } from "@purlin/model";
-import { fromStateChunks, type Handlers, toStateChunks } from "@purlin/protocol";
+import { fromStateChunks, type Handlers, toMessageJson, toStateChunks } from "@purlin/protocol";
 import { type BackendDefinition, type ReplaceStateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { Catalog } from "./catalog.js";
@@ -132,7 +132,7 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
     },
     async *readJournal({ name, version }) {
       for (const entry of await readFinishedJournal(place(name), version))
-        yield { entriesJson: [JSON.stringify(entry)] };
+        yield { entriesJson: [toMessageJson(entry)] };
     },
     pruneHistory: ({ name, keep }) =>
       withUpdate(place(name), { exists: true }, async (update) => ({

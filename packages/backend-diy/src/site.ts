@@ -11,6 +11,8 @@ export interface Site {
   readonly url: string;
   readonly env: Environment;
   readonly renewer: Renewer;
+  /** Tells the user why a command is waiting. */
+  readonly notify: (message: string) => void;
 }
 
 /** One stack on it, which need not exist. */

@@ -1,4 +1,4 @@
-import { isJsonObject, PurlinError, renameStackIn, type StoredDeployment } from "@purlin/model";
+import { assertRemovable, isJsonObject, PurlinError, renameStackIn, type StoredDeployment } from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
 
 import { copyHistory } from "./history/record.js";
@@ -50,16 +50,7 @@ export function createStack(place: Place, state: StoredDeployment): Promise<void
 
 export function removeStack(place: Place, force: boolean): Promise<void> {
   return withUpdate(place, { exists: true, allowInvalid: force }, (update) => {
-    const { resources = [], pending_operations: pending = [] } = force ? {} : update.draft.deployment();
-    if (resources.length + pending.length > 0) {
-      throw new PurlinError(
-        "STACK_NOT_EMPTY",
-        `'${place.keys.name.stack}' still has ${resources.length > 0 ? "resources" : "operations in doubt"}`,
-        {
-          hint: "Run `purlin destroy` first. With --force the objects stay, and nothing tracks them any more.",
-        },
-      );
-    }
+    if (!force) assertRemovable(place.keys.name.stack, update.draft.deployment());
     update.stage(undefined);
   });
 }

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
-import { errnoOf, isJsonObject, messageOf, PurlinError } from "@purlin/model";
+import { errnoOf, isJsonObject, messageOf, parseJsonBytes, PurlinError, toJsonBytes } from "@purlin/model";
+import pRetry from "p-retry";
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { explain, type Refused } from "./failures.js";
 
@@ -18,6 +19,7 @@ export interface Connection {
 
 export interface CallOptions {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  /** A value, or the bytes of its JSON. */
   readonly body?: unknown;
   /** Is sent instead of the user's token. */
   readonly lease?: string;
@@ -25,6 +27,8 @@ export interface CallOptions {
   readonly isRepeatable?: boolean;
   /** For how long to keep trying. */
   readonly patienceMs?: number;
+  /** An update depends on the call. It is tried again after any failure that is not the API's own refusal. */
+  readonly isVital?: boolean;
   /** Gives the error for an answer that this call knows better. */
   readonly onRefusal?: (refused: Refused) => Error | undefined;
 }
@@ -33,31 +37,49 @@ const DEFAULT_PATIENCE_MS = 15_000;
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3000;
+/** After about three seconds. */
+const NOTIFY_AT_ATTEMPT = 5;
 const GZIP_ABOVE_BYTES = 16 * 1024;
-const MAX_ANSWER_BYTES = 500 * 1024 ** 2;
+const MAX_ANSWER_BYTES = 2 ** 31 - 1;
 const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const LASTING = /^(ENOTFOUND|ERR_|UND_ERR_(INVALID_ARG|RES_EXCEEDED)|UNABLE_TO|.*CERT)/;
 
 interface Reply {
   readonly status: number;
   readonly retryAfterMs: number;
-  readonly text: string;
+  readonly body: Buffer;
+}
+
+/** An attempt that may succeed when it is repeated. */
+class TransientFailure extends Error {
+  constructor(
+    readonly failure: Error,
+    readonly retryAfterMs = 0,
+  ) {
+    super(failure.message);
+  }
+}
+
+export interface ApiListeners {
+  readonly log?: ((line: string) => void) | undefined;
+  /** Tells the user why a command is waiting. */
+  readonly notify?: ((message: string) => void) | undefined;
 }
 
 export class Api {
   readonly #agent: Dispatcher;
-  readonly #log: ((line: string) => void) | undefined;
+  readonly #listeners: ApiListeners;
 
   constructor(
     readonly connection: Connection,
-    log?: (line: string) => void,
+    listeners: ApiListeners = {},
   ) {
     const { env, insecure } = connection;
     const setting = (name: string): string => env[name] || env[name.toLowerCase()] || "";
     const proxy = (name: string): string => setting(name).replace(/^(?=[^/]+\/?$)/, "http://");
     const timeout = (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
     const tls = { rejectUnauthorized: !insecure };
-    this.#log = log;
+    this.#listeners = listeners;
     this.#agent = new EnvHttpProxyAgent({
       // Each is given, even if empty, or undici would take it from this process.
       httpProxy: proxy("HTTP_PROXY"),
@@ -72,31 +94,44 @@ export class Api {
   }
 
   async call<T = unknown>(method: string, path: string, options: CallOptions = {}): Promise<T> {
-    const { isRepeatable = method === "GET", patienceMs = DEFAULT_PATIENCE_MS } = options;
-    const { url } = this.connection;
+    const { isVital, patienceMs = DEFAULT_PATIENCE_MS } = options;
     const send = await this.#prepare(method, path, options);
     const deadline = Date.now() + patienceMs;
-    for (let attempt = 0; ; attempt++) {
-      // A first try that timed out has used up the patience, and still deserves a second.
-      const mayGoOn = (): boolean => attempt === 0 || Date.now() < deadline;
-      let pause = Math.min(FIRST_DELAY_MS * 2 ** attempt, LONGEST_DELAY_MS) * (0.5 + Math.random());
-      const reply = await send().catch((error: unknown) => {
-        const code = errnoOf(error) ?? "";
-        if (mayGoOn() && !LASTING.test(code) && (isRepeatable || NEVER_SENT.test(code))) return undefined;
-        throw unreachable(url, error, !isRepeatable && !NEVER_SENT.test(code));
-      });
-      this.#log?.(`${method} ${path}: ${reply?.status ?? "no answer"}`);
-      if (reply && reply.status < 300) return parseAnswer(reply.text, url) as T;
-      if (reply) {
-        const mayPass = reply.status === 429 || (isRepeatable && (reply.status >= 500 || reply.status === 408));
-        if (!mayPass || !mayGoOn()) {
-          const refused = refusalIn(reply);
-          throw options.onRefusal?.(refused) ?? explain(refused, url, options.lease !== undefined);
-        }
-        pause = Math.max(pause, Math.min(reply.retryAfterMs, patienceMs));
-      }
-      await sleep(pause);
+    const shouldRetry = async ({ error, attemptNumber }: { error: Error; attemptNumber: number }): Promise<boolean> => {
+      // A first try that timed out has used up the time, and still deserves a second.
+      if (!(error instanceof TransientFailure) || (attemptNumber > 1 && Date.now() >= deadline)) return false;
+      if (isVital && attemptNumber === NOTIFY_AT_ATTEMPT)
+        this.#listeners.notify?.(`${error.message}. Trying again for up to ${Math.ceil(patienceMs / 1000)} s`);
+      await sleep(Math.min(error.retryAfterMs, patienceMs));
+      return true;
+    };
+    const delays = { minTimeout: FIRST_DELAY_MS, maxTimeout: LONGEST_DELAY_MS, randomize: true };
+    const attempt = (): Promise<unknown> => this.#attempt(method, path, options, send);
+    try {
+      return (await pRetry(attempt, { ...delays, retries: Infinity, shouldRetry })) as T;
+    } catch (error) {
+      throw error instanceof TransientFailure ? error.failure : error;
     }
+  }
+
+  async #attempt(method: string, path: string, options: CallOptions, send: () => Promise<Reply>): Promise<unknown> {
+    const { isRepeatable = method === "GET", isVital = false } = options;
+    const { url } = this.connection;
+    const reply = await send().catch((error: unknown) => {
+      this.#listeners.log?.(`${method} ${path}: no answer`);
+      const code = errnoOf(error) ?? "";
+      const isSafeToRepeat = isRepeatable || NEVER_SENT.test(code);
+      const failure = unreachable(url, error, !isSafeToRepeat);
+      throw isSafeToRepeat && (isVital || !LASTING.test(code)) ? new TransientFailure(failure) : failure;
+    });
+    const { status, body, retryAfterMs } = reply;
+    this.#listeners.log?.(`${method} ${path}: ${status}`);
+    if (status < 300) return parseAnswer(body, url);
+    const refused = refusalIn(reply);
+    const failure = options.onRefusal?.(refused) ?? explain(refused, url, options.lease !== undefined);
+    // A proxy that has no server behind it may answer 404.
+    const isOutage = status >= 500 || status === 408 || (isVital && status === 404 && refused.message === undefined);
+    throw status === 429 || (isRepeatable && isOutage) ? new TransientFailure(failure, retryAfterMs) : failure;
   }
 
   close(): Promise<void> {
@@ -111,9 +146,9 @@ export class Api {
     const target = new URL(this.connection.url + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) target.searchParams.set(name, String(value));
-    const plain = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+    const plain = body === undefined || Buffer.isBuffer(body) ? body : toJsonBytes(body);
     const isLarge = plain !== undefined && plain.length > GZIP_ABOVE_BYTES;
-    const bytes = isLarge ? await promisify(gzip)(plain, { level: constants.Z_BEST_SPEED }) : plain;
+    const bytes = isLarge ? await compress(plain) : plain;
     const headers = {
       accept: "application/vnd.pulumi+9",
       "accept-encoding": "gzip",
@@ -128,14 +163,18 @@ export class Api {
       const isPacked = response.headers["content-encoding"] === "gzip" && received.length > 0;
       const content = isPacked ? await promisify(gunzip)(received, { maxOutputLength: MAX_ANSWER_BYTES }) : received;
       const retryAfterMs = Number(response.headers["retry-after"]) * 1000 || 0;
-      return { status: response.statusCode, retryAfterMs, text: content.toString() };
+      return { status: response.statusCode, retryAfterMs, body: content };
     };
   }
 }
 
-function parseAnswer(text: string, url: string): unknown {
+export function compress(data: Buffer): Promise<Buffer> {
+  return promisify(gzip)(data, { level: constants.Z_BEST_SPEED });
+}
+
+function parseAnswer(body: Buffer, url: string): unknown {
   try {
-    return text === "" ? {} : (JSON.parse(text) ?? {});
+    return body.length === 0 ? {} : (parseJsonBytes(body) ?? {});
   } catch {
     throw new PurlinError("STORE_FAILED", `${url} does not answer in JSON`, {
       hint: "Check that this is the API's URL.",
@@ -143,10 +182,10 @@ function parseAnswer(text: string, url: string): unknown {
   }
 }
 
-function refusalIn({ status, text }: Reply): Refused {
+function refusalIn({ status, body }: Reply): Refused {
   let answer: unknown;
   try {
-    answer = JSON.parse(text);
+    answer = parseJsonBytes(body);
   } catch {
     // A proxy's own page.
   }

@@ -13,6 +13,10 @@ export function explain({ status, message, reason }: Refused, url: string, wasLe
   const text = `${url} answers: [${status}] ${message ?? "with no message"}`;
   if (wasLeased && (status === 401 || status === 403))
     return new PurlinError("LEASE_LOST", `this update no longer holds the stack: ${text}`);
+  if (status === 413)
+    return new PurlinError("STATE_TOO_LARGE", text, {
+      hint: "A proxy in front of Purlin's server has to pass bodies of the size in PURLIN_MAX_REQUEST_MIB, which is 32 by default.",
+    });
   if (reason) return new PurlinError(reason as ErrorCode, text);
   if (status === 401)
     return new PurlinError("LOGIN_REQUIRED", text, {

@@ -19,7 +19,13 @@ export const RENEWALS_PER_LEASE = 4;
 
 export async function renew(api: Api, { path, token, seconds }: Renewal): Promise<Beat> {
   const began = Date.now();
-  const options = { lease: token, body: { duration: Math.ceil(seconds) }, isRepeatable: true };
+  const options = {
+    lease: token,
+    body: { duration: Math.ceil(seconds) },
+    isRepeatable: true,
+    isVital: true,
+    patienceMs: seconds * 1000,
+  };
   const renewed = await api.call<{ token?: string }>("POST", `${path}/renew_lease`, options);
   return { token: renewed.token || token, began };
 }
@@ -54,11 +60,11 @@ export class Lease {
   }
 
   call<T = unknown>(method: string, rest: string, options: CallOptions): Promise<T> {
-    const leased = { lease: this.token, isRepeatable: true, patienceMs: this.patienceMs };
+    const leased = { lease: this.token, isRepeatable: true, isVital: true, patienceMs: this.patienceMs };
     return this.#api.call<T>(method, this.#renewal.path + rest, { ...leased, ...options });
   }
 
-  /** The caller starts a step on our word, and this process may have been paused since its last write. */
+  /** Checks the lease again if its renewals have stopped, as they do while this process is suspended. */
   async verifyIfStale(): Promise<void> {
     if (Date.now() - this.#renewedAt > this.patienceMs / 2) this.#note(await renew(this.#api, this.#renewal));
   }

@@ -1,14 +1,20 @@
 // The key that the server keeps for a stack. Values travel in base64, and a ciphertext is stored that way.
-import { getOwn, PurlinError } from "@purlin/model";
+import { batchesBySize, getOwn, PurlinError } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import type { CallOptions } from "./api.js";
 import type { Refused } from "./failures.js";
 import type { Server } from "./server.js";
 
 const BATCH_SIZE = 1000;
 
-export async function encrypt(server: Server, name: StackName, texts: readonly string[]): Promise<string[]> {
+export async function encrypt(
+  server: Server,
+  name: StackName,
+  texts: readonly string[],
+  options: CallOptions = {},
+): Promise<string[]> {
   const call = <T>(path: string, body: object): Promise<T> =>
-    server.onStack("POST", name, path, { body, isRepeatable: true });
+    server.onStack("POST", name, path, { ...options, body, isRepeatable: true });
   return inBatches(
     server,
     texts.map((text) => Buffer.from(text).toString("base64")),
@@ -17,7 +23,12 @@ export async function encrypt(server: Server, name: StackName, texts: readonly s
   );
 }
 
-export async function decrypt(server: Server, name: StackName, texts: readonly string[]): Promise<string[]> {
+export async function decrypt(
+  server: Server,
+  name: StackName,
+  texts: readonly string[],
+  options: CallOptions = {},
+): Promise<string[]> {
   const onRefusal = ({ status }: Refused): PurlinError | undefined =>
     status === 400
       ? new PurlinError("DECRYPT_FAILED", "a secret cannot be decrypted: it is damaged, or under another stack's key", {
@@ -25,7 +36,7 @@ export async function decrypt(server: Server, name: StackName, texts: readonly s
         })
       : undefined;
   const call = <T>(path: string, body: object): Promise<T> =>
-    server.onStack("POST", name, path, { body, isRepeatable: true, onRefusal });
+    server.onStack("POST", name, path, { ...options, body, isRepeatable: true, onRefusal });
   const encoded = await inBatches(
     server,
     texts,
@@ -51,8 +62,9 @@ async function inBatches(
 ): Promise<string[]> {
   const results: Converted[] = [];
   if (server.capabilities.has("batch-encrypt")) {
-    for (let at = 0; at < texts.length; at += BATCH_SIZE)
-      results.push(...(await many(texts.slice(at, at + BATCH_SIZE))));
+    const room = server.maxRequestBytes - '{"ciphertexts":[]}'.length;
+    for (const batch of batchesBySize(texts, ({ length }) => length + 3, room, BATCH_SIZE))
+      results.push(...(await many(batch)));
   } else {
     for (const text of texts) results.push(await one(text));
   }

@@ -2,12 +2,13 @@ import { PurlinError } from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
 import type { OpenRequest } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
-import { Api, type CallOptions, type Connection } from "./api.js";
+import { Api, type ApiListeners, type CallOptions, type Connection } from "./api.js";
 import { ifStackMissing } from "./failures.js";
 
 const NAME = /^(?!\.+$)[\w.-]{1,100}$/;
 /** A server that is not there at all is reported quickly. */
 const FIRST_PATIENCE_MS = 3000;
+const DEFAULT_MAX_REQUEST_MIB = 32;
 
 /** An open backend. */
 export class Server {
@@ -19,8 +20,8 @@ export class Server {
     readonly capabilities: ReadonlySet<string>,
   ) {}
 
-  static async open(request: OpenRequest, env: Connection["env"], log?: (line: string) => void): Promise<Server> {
-    const api = new Api(connectionFor(request, env), log);
+  static async open(request: OpenRequest, env: Connection["env"], listeners?: ApiListeners): Promise<Server> {
+    const api = new Api(connectionFor(request, env), listeners);
     const patienceMs = FIRST_PATIENCE_MS;
     try {
       const [user, offered, preferred] = await Promise.all([
@@ -60,6 +61,11 @@ export class Server {
   /** Another server's replay is not ours, so it gets whole states. */
   get takesJournals(): boolean {
     return this.isOurs && !isEnabled(this.api.connection.env, "PULUMI_DISABLE_JOURNALING");
+  }
+
+  /** What is larger is split between requests. */
+  get maxRequestBytes(): number {
+    return Math.floor((Number(this.api.connection.env.PURLIN_MAX_REQUEST_MIB) || DEFAULT_MAX_REQUEST_MIB) * 1024 ** 2);
   }
 
   onStack<T = unknown>(method: string, name: StackName, rest: string, options: CallOptions = {}): Promise<T> {

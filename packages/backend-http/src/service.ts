@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { PurlinError, type SecretsProvider, type StoredJournalEntry, verifyIntegrity } from "@purlin/model";
-import { fromStateChunks, type Handlers, toStateChunks } from "@purlin/protocol";
+import { fromStateChunks, type Handlers, toMessageJson, toStateChunks } from "@purlin/protocol";
 import {
   type BackendDefinition,
   type OpenRequest,
   type ReplaceStateRequest,
   UpdateResult,
 } from "@purlin/protocol/purlin/v1/backend";
+import type { CallOptions } from "./api.js";
 import { beginUpdate } from "./begin.js";
 import { listHistory } from "./history.js";
 import { checkPreview } from "./policies.js";
@@ -65,8 +66,7 @@ export class BackendService {
     },
     appendJournal: ({ updateId, entriesJson }) =>
       this.#update(updateId).append(parseEach<StoredJournalEntry>(entriesJson)).then(nothing),
-    recordEvents: ({ updateId, eventsJson }) =>
-      this.#update(updateId).recordEvents(parseEach(eventsJson)).then(nothing),
+    recordEvents: ({ updateId, eventsJson }) => this.#update(updateId).recordEvents(eventsJson).then(nothing),
     replaceState: async (stream) => {
       const chunks = [];
       let first: ReplaceStateRequest | undefined;
@@ -102,16 +102,20 @@ export class BackendService {
       later(async () => {
         this.#server.requireOurs("the journal of an update");
         const path = `/updates/${version}/journal`;
-        const { entries } = await this.#server.onStack<{ entries: unknown[] }>("GET", checked(name), path);
-        return entries.map((entry) => ({ entriesJson: [JSON.stringify(entry)] }));
+        const { entries } = await this.#server.onStack<{ entries: object[] }>("GET", checked(name), path);
+        return entries.map((entry) => ({ entriesJson: [toMessageJson(entry)] }));
       }),
     pruneHistory: ({ name, keep }) => {
       this.#server.requireOurs("pruning history");
       return this.#server.onStack("POST", checked(name), "/prune", { body: { keep } });
     },
 
-    encrypt: async ({ name, texts }) => ({ texts: await encrypt(this.#server, checked(name), texts) }),
-    decrypt: async ({ name, texts }) => ({ texts: await decrypt(this.#server, checked(name), texts) }),
+    encrypt: async ({ name, texts }) => ({
+      texts: await this.#forUpdates((options) => encrypt(this.#server, checked(name), texts, options)),
+    }),
+    decrypt: async ({ name, texts }) => ({
+      texts: await this.#forUpdates((options) => decrypt(this.#server, checked(name), texts, options)),
+    }),
     administer: async ({ method, path, query, bodyJson }) => {
       this.#server.requireOurs("`purlin admin`");
       if (path.some((part) => /^\.*$/.test(part)))
@@ -126,6 +130,12 @@ export class BackendService {
   async close(): Promise<void> {
     await Promise.allSettled([...this.#updates.values()].map((update) => update.end("abandoned", {})));
     await this.#opened?.api.close();
+  }
+
+  /** While an update runs, its key has to outlast an outage as its writes do. */
+  #forUpdates<T>(call: (options?: CallOptions) => Promise<T>): Promise<T> {
+    const [update] = this.#updates.values();
+    return update ? update.withVitalCall(call) : call();
   }
 
   #update(id: string): Update {

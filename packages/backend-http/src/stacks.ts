@@ -1,4 +1,5 @@
 import {
+  assertRemovable,
   createManifest,
   isJsonObject,
   type JsonObject,
@@ -100,15 +101,20 @@ export async function createStack(
 }
 
 export async function removeStack(server: Server, name: StackName, force: boolean): Promise<void> {
-  await server.onStack("DELETE", name, "", {
-    query: { force },
-    onRefusal: ({ status, message = "" }) =>
-      status === 400 && message.includes("still contains resources")
-        ? new PurlinError("STACK_NOT_EMPTY", `'${name.stack}' still has resources, or operations in doubt`, {
-            hint: "Run `purlin destroy` first. With --force the objects stay, and nothing tracks them any more.",
-          })
-        : undefined,
-  });
+  const notEmpty = new PurlinError("STACK_NOT_EMPTY", `'${name.stack}' still has resources, or operations in doubt`);
+  try {
+    // Another server would remove a stack that has only creates in doubt.
+    if (!force && !server.isOurs) assertRemovable(name.stack, (await exportState(server, name)).deployment);
+    await server.onStack("DELETE", name, "", {
+      query: { force },
+      onRefusal: ({ status, message = "" }) =>
+        status === 400 && message.includes("still contains resources") ? notEmpty : undefined,
+    });
+  } catch (error) {
+    // The state says what is left, and so what to do about it.
+    if (error === notEmpty) assertRemovable(name.stack, (await exportState(server, name)).deployment);
+    throw error;
+  }
 }
 
 export async function renameStack(server: Server, name: StackName, to: StackName): Promise<void> {

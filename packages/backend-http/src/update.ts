@@ -1,17 +1,19 @@
 import {
-  EntryKind,
   isPurlinError,
   type Json,
-  PurlinError,
   Replayer,
   type StoredDeployment,
   type StoredJournalEntry,
+  toJsonBytes,
   verifyIntegrity,
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
+import type { CallOptions } from "./api.js";
+import { eventBodies } from "./events.js";
 import type { Lease } from "./lease.js";
 import type { Server } from "./server.js";
 import { exportState, type State, toEnvelope } from "./stacks.js";
+import { uploadIfLarge } from "./upload.js";
 
 export interface UpdateParts {
   readonly server: Server;
@@ -35,8 +37,6 @@ export class Update {
   #hasByteStrings = false;
   #staged: { readonly deployment: StoredDeployment; readonly force: boolean } | undefined;
   #hasFailedToWrite = false;
-  /** The operations that create an object and have no outcome on the server yet. */
-  readonly #creates = new Set<number>();
 
   constructor(parts: UpdateParts) {
     this.#parts = parts;
@@ -49,21 +49,30 @@ export class Update {
 
   async append(entries: readonly StoredJournalEntry[]): Promise<void> {
     const { server, lease } = this.#parts;
-    for (const { operation, operationID } of entries)
-      if (operation?.type === "creating") this.#creates.add(operationID);
     try {
-      if (server.takesJournals) await lease.call("PATCH", "/journalentries", { body: { entries } });
+      if (server.takesJournals) await this.#patch("/journalentries", { entries });
       else await this.#saveReplayed(entries);
+      await lease.verifyIfStale();
     } catch (error) {
       this.#hasFailedToWrite = true;
-      throw this.#withUnrecorded(error, entries);
+      throw error;
     }
-    for (const { kind, operationID } of entries) if (kind !== EntryKind.begin) this.#creates.delete(operationID);
-    await lease.verifyIfStale();
   }
 
-  async recordEvents(events: readonly unknown[]): Promise<void> {
-    await this.#parts.lease.call("POST", "/events/batch", { body: { events }, patienceMs: SHORT_PATIENCE_MS });
+  /** Runs a call that the update cannot go on without, such as the encryption of an outcome's secrets. */
+  async withVitalCall<T>(call: (options: CallOptions) => Promise<T>): Promise<T> {
+    try {
+      return await call({ isVital: true, patienceMs: this.#parts.lease.patienceMs });
+    } catch (error) {
+      this.#hasFailedToWrite ||= isPurlinError(error, "STORE_FAILED");
+      throw error;
+    }
+  }
+
+  async recordEvents(eventsJson: readonly string[]): Promise<void> {
+    const { server, lease } = this.#parts;
+    for (const body of eventBodies(eventsJson, server.maxRequestBytes))
+      await lease.call("POST", "/events/batch", { body, isVital: false, patienceMs: SHORT_PATIENCE_MS });
   }
 
   /** Nothing is written before `commitTogether` or `end`. */
@@ -87,7 +96,9 @@ export class Update {
       const state = await update.#takeStaged();
       if (!state) continue;
       const stack = { organization: name.organization, project: name.project, name: name.stack };
-      checkpoints.push({ stack, updateID: id, lease: lease.token, state });
+      // All the checkpoints share one request.
+      const upload = await uploadIfLarge(server, lease, toJsonBytes(state), updates.length + 1);
+      checkpoints.push({ stack, updateID: id, lease: lease.token, ...(upload ? { upload } : { state }) });
     }
     await server.api.call("POST", "/api/checkpoints", { body: { checkpoints }, isRepeatable: true });
   }
@@ -98,7 +109,7 @@ export class Update {
     const complete = (status: Ending): Promise<{ purlin?: { isStateValid: boolean } }> =>
       lease.call("POST", "/complete", {
         body: server.isOurs ? { status, resourceChanges } : { status: status === "abandoned" ? "cancelled" : status },
-        ...(this.#hasFailedToWrite && { patienceMs: SHORT_PATIENCE_MS }),
+        ...(this.#hasFailedToWrite && { isVital: false, patienceMs: SHORT_PATIENCE_MS }),
       });
     try {
       const mayBeInvalid = allowInvalid || ending === "abandoned" || this.#staged?.force;
@@ -123,7 +134,7 @@ export class Update {
     for (const entry of entries) this.#replayer.apply(entry);
     this.#hasByteStrings ||= base.hasByteStrings || entries.some(({ requiresByteString }) => requiresByteString);
     const body = toEnvelope({ deployment: this.#replayer.deployment(), hasByteStrings: this.#hasByteStrings });
-    await this.#parts.lease.call("PATCH", "/checkpoint", { body });
+    await this.#patch("/checkpoint", body);
   }
 
   async #takeStaged(): Promise<object | undefined> {
@@ -133,28 +144,18 @@ export class Update {
   }
 
   async #saveStaged(): Promise<void> {
-    const { server, lease } = this.#parts;
+    const { server } = this.#parts;
     const force = this.#staged?.force;
     const state = await this.#takeStaged();
     if (!state) return;
     this.#replayer = undefined;
-    await lease.call("PATCH", "/checkpoint", { body: state, query: server.isOurs ? { force } : {} });
+    await this.#patch("/checkpoint", state, server.isOurs ? { force } : {});
   }
 
-  /** The server has only the intent to create these objects, so the user has to learn their IDs here. */
-  #withUnrecorded(error: unknown, entries: readonly StoredJournalEntry[]): unknown {
-    const created = entries.flatMap(({ kind, state, operationID }) =>
-      kind === EntryKind.success && state?.id && this.#creates.has(operationID)
-        ? `\n  ${state.urn} (ID ${state.id})`
-        : [],
-    );
-    if (created.length === 0 || !isPurlinError(error)) return error;
-    return new PurlinError(
-      error.code,
-      `${error.message}\nThese were created, and may not be on record:${created.join("")}`,
-      {
-        hint: "Adopt them with `purlin refresh --import-pending-creates URN ID`.",
-      },
-    );
+  async #patch(path: string, value: object, query: CallOptions["query"] = {}): Promise<void> {
+    const { server, lease } = this.#parts;
+    const body = toJsonBytes(value);
+    const upload = await uploadIfLarge(server, lease, body);
+    await lease.call("PATCH", path, upload ? { query: { ...query, upload } } : { query, body });
   }
 }

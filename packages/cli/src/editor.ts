@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isPurlinError, PurlinError, type StoredDeployment, verifyIntegrity, versionOf } from "@purlin/model";
 import type { Session } from "./command.js";
+import { formatStateFile } from "./state-file.js";
 
 /** Secrets stay encrypted in the file. After a mistake the file stays, so that the work is not lost. */
 export async function editInEditor(
@@ -19,7 +20,7 @@ export async function editInEditor(
     });
   const folder = await mkdtemp(join(tmpdir(), "purlin-state-"));
   const file = join(folder, "state.json");
-  await writeFile(file, JSON.stringify({ ...versionOf(deployment), deployment }, null, 4));
+  await writeFile(file, formatStateFile({ ...versionOf(deployment), deployment }));
   // The variable is a shell command by convention. The path is passed beside it, and never inside it.
   const [code] = (await once(
     spawn("/bin/sh", ["-c", `${editor} "$1"`, "sh", file], { stdio: "inherit", env }),
@@ -27,7 +28,7 @@ export async function editInEditor(
   )) as [number | null];
   try {
     if (code !== 0) throw new PurlinError("EDITOR_FAILED", `the editor exited with code ${code}`);
-    const edited = automation.parseExport(await readFile(file, "utf8"), file);
+    const edited = automation.parseExport(await readFile(file), file);
     verifyIntegrity(edited);
     await rm(folder, { recursive: true });
     return edited;

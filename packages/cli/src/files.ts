@@ -3,11 +3,11 @@ import { resolve } from "node:path";
 import { messageOf, PurlinError } from "@purlin/model";
 import type { Basics } from "./command.js";
 
-/** An export holds a whole state. */
-const MAX_BYTES = 500 * 1024 * 1024;
+/** The longest string that Node can hold is a little more. */
+export const MAX_TEXT_BYTES: number = 500 * 1024 * 1024;
 
 export async function readUserFile({ cwd }: Basics, path: string): Promise<string> {
-  const file = await (await import("@purlin/workspace")).readText(resolve(cwd, path), MAX_BYTES);
+  const file = await (await import("@purlin/workspace")).readText(resolve(cwd, path), MAX_TEXT_BYTES);
   if (file) return file.text;
   throw new PurlinError("FILE_UNREADABLE", `${path} does not exist`);
 }

@@ -4,6 +4,7 @@ import { PULUMI_VERSION } from "@purlin/model";
 import { processEnvironment } from "@purlin/plugin-kit";
 import { runCommandLine } from "./command-line.js";
 import { reportFailure } from "./failure.js";
+import { ignoreHangUpsWithoutTerminal } from "./interrupts.js";
 import { Terminal } from "./terminal.js";
 
 const manifest = createRequire(import.meta.url)("../package.json") as { version: string };
@@ -13,6 +14,7 @@ const self =
     ? { name: "pulumi", version: `v${PULUMI_VERSION}` }
     : { name: "purlin", version: manifest.version };
 const terminal = new Terminal();
+ignoreHangUpsWithoutTerminal(terminal);
 let command = "";
 // The journal is durable at every moment, so a sudden end loses nothing.
 process.on("uncaughtException", (error) => process.exit(reportFailure(error, terminal, command, self.version)));

@@ -117,6 +117,7 @@ export const NEXT_STEPS = {
   STACK_NOT_EMPTY: "Run `purlin destroy` first.",
   STACK_NOT_FOUND: "`purlin stack ls` lists them.",
   STATE_FOREIGN: "Import it under its own name, and rename the stack.",
+  STATE_TOO_LARGE: "Remove resources, or move some to another stack with `purlin state move`.",
   STATE_TOO_NEW: "Upgrade Purlin.",
   STATE_UNREADABLE: "Import a backup with `purlin stack import --force`.",
   STORE_DENIED: "Check the credentials and their permissions.",

@@ -23,6 +23,10 @@ export function notFound(what: string, reason?: string): Refusal {
   return new Refusal(404, `Not Found: there is no such ${what}`, reason);
 }
 
+export function tooLarge(maxBytes: number): Refusal {
+  return new Refusal(413, `Content Too Large: the limit here is ${maxBytes / 1024 ** 2} MiB`);
+}
+
 export function conflict(problem: string, reason?: string): Refusal {
   return new Refusal(409, `Conflict: ${problem}`, reason);
 }

@@ -11,6 +11,7 @@ import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
 import { setTags } from "../stacks/tags.js";
 import { type Hold, holding } from "../state/hold.js";
+import { warnOfSavedOutcomes } from "../state/saved-outcomes.js";
 import { type Engine, withEngine } from "./engine.js";
 import { EventRelay } from "./event-relay.js";
 import { describeOrigin } from "./origin.js";
@@ -75,13 +76,20 @@ async function runOperation(
     prepare(stack, options, runsProgram),
     options.previewOnly ? undefined : describeOrigin(workspace, options),
     options.previewOnly && stack.backend.client.checkPreview(stack.name).catch(ignoreUnimplemented),
+    options.previewOnly && warnOfSavedOutcomes(stack),
   ]);
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
   async function runPhase(engine: Engine, hold?: Hold, changes: Partial<EngineOptions> = {}): Promise<DeployOutcome> {
     const phase = hold ? "update" : "preview";
     if (hold) hold.outcome = { succeeded: false };
-    const phased = { ...whole, options: { ...engineOptions, ...changes }, dryRun: !hold, updateId: hold?.updateId };
+    const phased = {
+      ...whole,
+      options: { ...engineOptions, ...changes },
+      dryRun: !hold,
+      updateId: hold?.updateId,
+      outcomesFile: hold?.outcomesFile,
+    };
     const relay = hold && stack.backend.info.keepsEvents ? new EventRelay(hold, engineOptions.showSecrets) : undefined;
     const result = await engine
       .run(phased, (event) => {

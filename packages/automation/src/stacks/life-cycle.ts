@@ -12,6 +12,8 @@ import {
   selectedName,
   type Stack,
 } from "../stack.js";
+import { recordSavedOutcomes } from "../state/hold.js";
+import { findOutcomesFiles, removeOutcomesFiles } from "../state/saved-outcomes.js";
 import type { Workspace } from "../workspace.js";
 
 /** Checks the name too, before it becomes part of a path. */
@@ -83,7 +85,9 @@ export async function removeStack(
   stack: Stack,
   { force, removeBackups, preserveConfig }: OptionsOf<"stack rm"> = {},
 ): Promise<void> {
+  if (!force) await recordSavedOutcomes(stack);
   await stack.backend.client.removeStack({ name: stack.name, force, removeBackups });
+  await removeOutcomesFiles(await findOutcomesFiles(stack));
   if (!preserveConfig) await removeConfigFile(stack);
   if (await isSelected(stack)) await selectStack(stack.workspace, undefined);
 }
@@ -118,6 +122,7 @@ export async function renameStack(stack: Stack, newName: string): Promise<Stack>
       hint: "Remove that file, or choose another name.",
     });
   }
+  await recordSavedOutcomes(stack);
   await backend.client.renameStack({ name, newName: parsed });
   if (target) await file?.moveTo(target);
   if (await isSelected(stack)) await selectStack(workspace, renamed);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { PurlinError, renameStackIn } from "@purlin/model";
+import { parseJsonBytes, PurlinError, renameStackIn, type StoredDeployment, toJsonBytes } from "@purlin/model";
 import { copyConfig } from "../config/write.js";
 import { changeSecretsProvider } from "../secrets-provider.js";
 import type { OptionsOf } from "@purlin/spec";
@@ -48,7 +48,7 @@ export async function migrateStack(
     );
     await client.setTags({ name: copy.name, tags });
     const arrived = await readStoredState(copy, { allowInvalid });
-    if (!isDeepStrictEqual(arrived.resources ?? [], JSON.parse(JSON.stringify(state.resources ?? [])))) {
+    if (!isDeepStrictEqual(entriesOf(arrived), parseJsonBytes(toJsonBytes(entriesOf(state))))) {
       throw new PurlinError("MIGRATION_FAILED", `the copy in ${copy.backend.info.url} differs from the original`, {
         hint: "Keep using the original.",
       });
@@ -63,4 +63,8 @@ export async function migrateStack(
     await changeSecretsProvider(copy, secretsProvider ?? "default");
   }
   return copy;
+}
+
+function entriesOf({ resources = [], pending_operations: pending = [] }: StoredDeployment): object {
+  return { resources, pending };
 }

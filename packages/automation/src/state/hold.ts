@@ -1,19 +1,73 @@
-import { PurlinError, type StoredDeployment } from "@purlin/model";
+import { type ErrorCode, isPurlinError, PurlinError, type StoredDeployment } from "@purlin/model";
 import { fromStateChunks, toStateChunks } from "@purlin/protocol";
 import { type BeginUpdateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
 import type { Stack } from "../stack.js";
+import {
+  addSavedOutcomes,
+  findOutcomesFiles,
+  newOutcomesFile,
+  removeOutcomesFiles,
+  warnOfSavedOutcomes,
+} from "./saved-outcomes.js";
+
+const BROKEN_STATE: readonly ErrorCode[] = [
+  "SNAPSHOT_INTEGRITY",
+  "STATE_UNREADABLE",
+  "JOURNAL_DAMAGED",
+  "JOURNAL_INVALID",
+];
 
 /** A stack's lock, and the update that goes with it. */
 export interface Hold {
   readonly stack: Stack;
   readonly updateId: string;
+  /** Where the engine saves outcomes that the backend does not take. */
+  readonly outcomesFile: string;
   /** What history is to say. While it is unset, nothing has been attempted. */
   outcome?: { readonly succeeded: boolean; readonly resourceChanges?: Readonly<Record<string, number>> };
 }
 
 export type HoldOptions = Partial<Omit<BeginUpdateRequest, "name">> & { readonly signal?: AbortSignal | undefined };
 
-export async function holding<T>(
+/** Runs `work` under the stack's lock, once the state has all outcomes that earlier updates saved on this machine. */
+export async function holding<T>(stack: Stack, options: HoldOptions, work: (hold: Hold) => Promise<T>): Promise<T> {
+  for (;;) {
+    await recordSavedOutcomes(stack, options);
+    // The update that had the lock while this one waited for it may have saved some.
+    const done = await withLock(stack, options, async (hold) =>
+      options.allowInvalid || (await findOutcomesFiles(stack)).length === 0 ? { result: await work(hold) } : undefined,
+    );
+    if (done) return done.result;
+  }
+}
+
+/** It is an update of its own, and takes the lock only if there is something to record. */
+export async function recordSavedOutcomes(stack: Stack, options: HoldOptions = {}): Promise<void> {
+  const { waitForLockSeconds, signal, allowInvalid } = options;
+  if ((await findOutcomesFiles(stack)).length === 0) return;
+  const request = { kind: "import", message: "Recorded outcomes that were saved locally", waitForLockSeconds, signal };
+  async function record(withOutputs: boolean): Promise<void> {
+    const { files, notices } = await withLock(stack, request, async (hold) => {
+      const files = await findOutcomesFiles(stack);
+      const { state, notices } = await addSavedOutcomes(stack, await readStoredState(stack), files, { withOutputs });
+      if (notices.length > 0) await stageState(hold, state);
+      return { files, notices };
+    });
+    await removeOutcomesFiles(files);
+    for (const notice of notices) stack.workspace.notify(notice);
+  }
+  try {
+    await record(true);
+  } catch (error) {
+    // An object that is on record without its outputs can still be refreshed and deleted.
+    if (isPurlinError(error, "STATE_TOO_LARGE")) return record(false);
+    // A command that repairs the state has to run first.
+    if (!allowInvalid || !isPurlinError(error) || !BROKEN_STATE.includes(error.code)) throw error;
+    await warnOfSavedOutcomes(stack);
+  }
+}
+
+async function withLock<T>(
   stack: Stack,
   { signal, ...request }: HoldOptions,
   work: (hold: Hold) => Promise<T>,
@@ -32,7 +86,7 @@ export async function holding<T>(
       throw signal?.aborted ? new PurlinError("CANCELLED", "cancelled while waiting for the stack's lock") : error;
     });
   for (const notice of notices) stack.workspace.notify(notice);
-  const hold: Hold = { stack, updateId };
+  const hold: Hold = { stack, updateId, outcomesFile: newOutcomesFile(stack) };
   const end = async (): Promise<void> => {
     const { UPDATE_RESULT_ABANDONED, UPDATE_RESULT_FAILED, UPDATE_RESULT_SUCCEEDED } = UpdateResult;
     const { outcome } = hold;

@@ -21,7 +21,7 @@ import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { holding, readStoredState, stageState } from "./hold.js";
-import { findResource } from "./surgery.js";
+import { findResource } from "./select.js";
 
 export interface MoveOptions extends OptionsOf<"state move"> {
   readonly confirm?:
@@ -50,6 +50,7 @@ export function moveResources(
       const [before, target] = await Promise.all([readStoredState(source), readStoredState(destination)]);
       const { moving, providers } = chooseResources(before, which, options.includeParents === true);
       const resources = before.resources ?? [];
+      refuseOperationsInDoubt(before, moving);
       const left = {
         ...before,
         resources: pruneReferences(
@@ -58,7 +59,7 @@ export function moveResources(
         ),
       };
 
-      const travelling = await decryptState(
+      const leaving = await decryptState(
         workspace,
         before,
         resources.filter((resource) => moving.has(resource) || providers.has(resource)),
@@ -72,8 +73,9 @@ export function moveResources(
       const key =
         target.secrets_providers ??
         (isBoundToSource ? (await createKey(destination)).provider : before.secrets_providers);
-      const arrivals = await encryptSecrets(resettle(travelling, destination.name, target, theirProviders), (texts) =>
-        openKey(workspace, key).encrypt(texts),
+      const arrivals = await encryptSecrets(
+        renameForDestination(leaving, destination.name, target, theirProviders),
+        (texts) => openKey(workspace, key).encrypt(texts),
       );
       const joined = {
         ...target,
@@ -118,19 +120,35 @@ function chooseResources(
   return { moving: new Set(chosen.filter(({ type }) => !isProviderType(type))), providers: new Set(providers) };
 }
 
+/** What is in doubt would stay behind, where no program declares the resource any more. */
+function refuseOperationsInDoubt(state: StoredDeployment, moving: ReadonlySet<StoredResource>): void {
+  const urns = new Set<string | undefined>([...moving].map(({ urn }) => urn));
+  const doubt = state.pending_operations?.find(({ resource }) => urns.has(resource.urn) || urns.has(resource.parent));
+  if (!doubt) return;
+  const isCreate = doubt.type === "creating";
+  throw new PurlinError(
+    isCreate ? "CREATE_IN_DOUBT" : "REQUEST_REFUSED",
+    `${doubt.resource.urn} cannot be moved while an operation on it (${doubt.type}) is in doubt`,
+    {
+      hint: `Settle it first with \`purlin refresh${isCreate ? " --import-pending-creates URN ID` or `--clear-pending-creates" : ""}\`.`,
+    },
+  );
+}
+
 /** Gives the entries that the destination gains. What they referred to and stays behind is dropped. */
-function resettle(
-  travelling: readonly StoredResource[],
+function renameForDestination(
+  leaving: readonly StoredResource[],
   name: StackName,
   target: StoredDeployment,
   theirProviders: readonly StoredResource[],
 ): StoredResource[] {
   const root = stackUrn(name.project, name.stack);
-  const taken = new Set(target.resources?.map(({ urn }) => urn));
+  const inDoubt = target.pending_operations?.map(({ resource }) => resource) ?? [];
+  const taken = new Set([...(target.resources ?? []), ...inDoubt].map(({ urn }) => urn));
   const arrivals: StoredResource[] = taken.has(root) ? [] : [{ urn: root, type: STACK_TYPE, custom: false }];
   const renames = new Map<Urn, Urn>();
   const references = new Map<string, string>();
-  for (const resource of travelling) {
+  for (const resource of leaving) {
     const parent = resource.parent && (renames.get(resource.parent) ?? root);
     const urn = renames.get(resource.urn) ?? createUrn({ ...parseUrn(resource.urn), ...name, parent });
     const provider = references.get(resource.provider ?? "");
@@ -140,10 +158,10 @@ function resettle(
       ...(parent && { parent }),
       ...(provider && { provider }),
     };
-    const twin = theirProviders.find(
+    const equivalent = theirProviders.find(
       (other) => other.urn === urn && !other.delete && isDeepStrictEqual(other.inputs, resource.inputs),
     );
-    if (!renames.has(resource.urn) && taken.has(urn) && !twin) {
+    if (!renames.has(resource.urn) && taken.has(urn) && !equivalent) {
       throw new PurlinError(
         "DUPLICATE_URN",
         `${fullName(name)} already has ${urn}${isProviderType(resource.type) ? ", with another config" : ""}`,
@@ -154,8 +172,8 @@ function resettle(
     }
     renames.set(resource.urn, urn);
     taken.add(urn);
-    if (isProviderType(resource.type)) references.set(referenceOf(resource), referenceOf(twin ?? moved));
-    if (!twin) arrivals.push(moved);
+    if (isProviderType(resource.type)) references.set(referenceOf(resource), referenceOf(equivalent ?? moved));
+    if (!equivalent) arrivals.push(moved);
   }
   return arrivals;
 }

@@ -1,6 +1,7 @@
 import {
-  type PendingOperation,
   type Json,
+  listObjects,
+  type PendingOperation,
   PurlinError,
   type StoredDeployment,
   type StoredResource,
@@ -14,9 +15,16 @@ import { mendReferences } from "./repair.js";
 export interface Settlement {
   /** Objects that do exist, by the URN of their create. */
   readonly adopt?: readonly (readonly [urn: string, id: string])[];
-  /** Creates that made no object. `rest` stands for all that are not adopted. */
+  /**
+   * Creates to forget, one for each item: a URN, or `URN::ID` for one that has an ID. `rest` stands for all that are not
+   * adopted and have no ID, since one with an ID is known to have made an object.
+   */
   readonly forget?: readonly string[] | "rest";
 }
+
+const KEPT_CREATES =
+  "these creates are known to have made objects, so they stay on record. " +
+  "Adopt each with --import-pending-creates URN ID, and the refresh drops it if it is gone:";
 
 const isCreate = ({ type }: PendingOperation<Json>): boolean => type === "creating";
 
@@ -36,9 +44,12 @@ export function settlePendingCreates(
     let pending = all;
     let next = resources;
     for (const [urn, id] of adopt) {
+      if (id === "") throw new PurlinError("USAGE", `the ID to adopt for ${urn} is empty`);
       const candidates = pending.filter((operation) => isCreate(operation) && operation.resource.urn === urn);
       const found =
         candidates.find(({ resource }) => resource.id === id) ?? candidates.find(({ resource }) => !resource.id);
+      // It was adopted before, or its outcome was saved on this machine and has been recorded.
+      if (!found && next.some((resource) => resource.urn === urn && resource.id === id)) continue;
       if (!found)
         throw new PurlinError("RESOURCE_NOT_FOUND", `no create of ${urn} is in doubt that could have the ID "${id}"`, {
           hint: "`purlin preview` names those that are.",
@@ -46,9 +57,18 @@ export function settlePendingCreates(
       pending = pending.filter((operation) => operation !== found);
       next = withAdopted(next, { ...found.resource, id });
     }
-    pending = pending.filter(
-      (operation) => !isCreate(operation) || (forget !== "rest" && !forget.includes(operation.resource.urn)),
-    );
+    for (const text of forget === "rest" ? [] : forget) {
+      const creates = pending.filter(isCreate);
+      const found =
+        creates.find(({ resource: { urn, id } }) => (id ? `${urn}::${id}` : urn) === text) ??
+        creates.find(({ resource }) => resource.urn === text);
+      pending = pending.filter((operation) => operation !== found);
+    }
+    if (forget === "rest") {
+      pending = pending.filter((operation) => !isCreate(operation) || operation.resource.id);
+      const known = pending.filter(isCreate).map(({ resource }) => resource);
+      if (known.length > 0) stack.workspace.notify(`${KEPT_CREATES}${listObjects(known)}`);
+    }
     return {
       ...header,
       resources: adopt.length > 0 ? mendReferences(next) : next,
@@ -60,8 +80,12 @@ export function settlePendingCreates(
 
 /** Where the URN has a live object already, that one stays current and the next update deletes the adopted one. */
 function withAdopted(resources: readonly StoredResource[], adopted: StoredResource): StoredResource[] {
-  const current = resources.find(({ urn, delete: replaced }) => urn === adopted.urn && !replaced);
-  if (!current) return [...resources, adopted];
-  if (current.pendingReplacement) return resources.map((resource) => (resource === current ? adopted : resource));
-  return current.id === adopted.id ? [...resources] : [...resources, { ...adopted, delete: true }];
+  const entries = resources.filter(({ urn }) => urn === adopted.urn);
+  const current = entries.find((entry) => !entry.delete);
+  const same = entries.find(({ id, pendingReplacement }) => id === adopted.id && !pendingReplacement);
+  if (current && !current.pendingReplacement)
+    return same ? [...resources] : [...resources, { ...adopted, delete: true }];
+  // A replaced entry with the same ID would have the next update delete the adopted object.
+  const others = resources.filter((resource) => resource !== same);
+  return current ? others.map((resource) => (resource === current ? adopted : resource)) : [...others, adopted];
 }

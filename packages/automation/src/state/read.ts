@@ -9,6 +9,8 @@ import {
   MASKED_SECRET,
   maskSecretIds,
   maskSecrets,
+  messageOf,
+  parseJsonBytes,
   parseUrn,
   PurlinError,
   readVersioned,
@@ -16,6 +18,7 @@ import {
   type StoredDeployment,
   type StoredResource,
   versionOf,
+  WHOLE_JSON_BYTES,
 } from "@purlin/model";
 import { decryptState, openKey, underCurrentKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
@@ -23,7 +26,8 @@ import { fullName, type Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
 import { readStoredState } from "./hold.js";
-import { findResource } from "./surgery.js";
+import { warnOfSavedOutcomes } from "./saved-outcomes.js";
+import { findResource } from "./select.js";
 
 /** It works on invalid state too, since that is the way to mend it. */
 export async function exportState(
@@ -31,24 +35,23 @@ export async function exportState(
   options: OptionsOf<"stack export"> = {},
 ): Promise<{ version: number; deployment: StoredDeployment }> {
   const stored = await readStoredState(stack, { version: options.version, allowInvalid: true });
+  if (!options.version) await warnOfSavedOutcomes(stack);
   if (options.showSecrets && stored.secrets_providers)
     await openKey(stack.workspace, stored.secrets_providers).unlock();
   const deployment = options.showSecrets ? await decryptState(stack.workspace, stored, stored) : stored;
   return { ...versionOf(deployment), deployment };
 }
 
-export function parseExport(text: string, location: string): StoredDeployment {
+export function parseExport(json: string | Buffer, location: string): StoredDeployment {
   let file: unknown;
+  const bytes = Buffer.isBuffer(json) ? json : Buffer.from(json);
   try {
-    file = JSON.parse(text.replace(/^\uFEFF/, ""));
+    file = parseJsonBytes(bytes);
   } catch (error) {
     // The parser's message quotes the text, which may have secrets in plain.
-    const offset = Number(/position (\d+)/.exec((error as Error).message)?.[1] ?? text.length);
-    throw new PurlinError(
-      "STATE_UNREADABLE",
-      `${location}:${text.slice(0, offset).split("\n").length}: this is not valid JSON`,
-      { hint: "Correct it, or export the state again." },
-    );
+    throw new PurlinError("STATE_UNREADABLE", `${location}${lineOf(error, bytes)}: this is not valid JSON`, {
+      hint: "Correct it, or export the state again.",
+    });
   }
   const envelope = isJsonObject(file) ? file : {};
   // A checkpoint, such as a backup, will do as well.
@@ -57,6 +60,14 @@ export function parseExport(text: string, location: string): StoredDeployment {
     envelope.deployment ?? (isJsonObject(envelope.checkpoint) ? (envelope.checkpoint.latest ?? {}) : undefined),
     location,
   );
+}
+
+/** A very large file is parsed in pieces, so there the parser's position does not tell the line. */
+function lineOf(error: unknown, bytes: Buffer): string {
+  if (bytes.length > WHOLE_JSON_BYTES) return "";
+  const text = bytes.toString();
+  const offset = Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? text.length);
+  return `:${text.slice(0, offset).split("\n").length}`;
 }
 
 /** `force` takes state that is invalid or is another stack's. */
@@ -74,7 +85,8 @@ async function admitState(
   force: boolean | undefined,
 ): Promise<StoredDeployment> {
   const { name } = stack;
-  const foreign = state.resources?.find(
+  const pending = state.pending_operations?.map(({ resource }) => resource) ?? [];
+  const foreign = [...(state.resources ?? []), ...pending].find(
     ({ urn }) => isUrn(urn) && (parseUrn(urn).stack !== name.stack || parseUrn(urn).project !== name.project),
   );
   if (foreign && !force) {

@@ -1,10 +1,12 @@
 import {
+  edgesOf,
+  formatProviderReference,
   formatUrn,
   isUrn,
   mapResources,
+  orderResources,
   parseUrn,
   PurlinError,
-  referencedUrns,
   renameResources,
   STACK_TYPE,
   type StoredDeployment,
@@ -15,30 +17,7 @@ import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
-
-/** A name will do where only one resource has it. */
-export function findResource({ resources = [] }: StoredDeployment, urnOrName: string): StoredResource {
-  const matches = resources.filter(({ urn }) => urn === urnOrName || (isUrn(urn) && parseUrn(urn).name === urnOrName));
-  const urns = [...new Set(matches.map(({ urn }) => urn))];
-  const found = matches.find((resource) => !resource.delete) ?? matches[0];
-  if (found && urns.length === 1) return found;
-  if (!found)
-    throw new PurlinError("RESOURCE_NOT_FOUND", `the stack has no resource ${urnOrName}`, {
-      hint: "`purlin stack --show-urns` lists them. Quote a URN, because a shell expands `$`.",
-    });
-  throw new PurlinError(
-    "RESOURCE_AMBIGUOUS",
-    `several resources are named "${urnOrName}":${urns.map((urn) => `\n  - ${urn}`).join("")}`,
-    { hint: "Give the URN." },
-  );
-}
-
-/** `all` stands for every resource. */
-function chosen(state: StoredDeployment, which: readonly string[] | "all"): Set<Urn> {
-  return new Set(
-    which === "all" ? state.resources?.map(({ urn }) => urn) : which.map((text) => findResource(state, text).urn),
-  );
-}
+import { findEntries, findObject, findResource } from "./select.js";
 
 export function setFlag(
   stack: Stack,
@@ -48,9 +27,12 @@ export function setFlag(
   options?: EditOptions,
 ): Promise<StateChange[]> {
   const change = (state: StoredDeployment): StoredDeployment => {
-    const urns = chosen(state, which);
+    // A flag is cleared on every entry of a URN, so that a replaced object which is protected can be deleted too.
+    const pick = (text: string): StoredResource[] => (value ? [findResource(state, text)] : findEntries(state, text));
+    const all = (state.resources ?? []).filter((resource) => !value || !resource.delete);
+    const entries = new Set(which === "all" ? all : which.flatMap(pick));
     const mark = (resource: StoredResource): StoredResource => {
-      if (!urns.has(resource.urn) || resource.delete) return resource;
+      if (!entries.has(resource)) return resource;
       const { [flag]: old, ...rest } = resource;
       return value ? { ...resource, [flag]: true } : rest;
     };
@@ -59,31 +41,51 @@ export function setFlag(
   return editState(stack, `${value ? "Set" : "Cleared"} ${flag}`, change, options);
 }
 
-/** Forgets resources. Their objects stay. */
+/** Forgets resources. Their objects stay. Where a URN has several objects, name each as `URN::ID`. */
 export function deleteResources(
   stack: Stack,
   which: readonly string[] | "all",
   { evenProtected, withDependents, ...options }: EditOptions & OptionsOf<"state delete"> = {},
 ): Promise<StateChange[]> {
   const change = (state: StoredDeployment): StoredDeployment => {
-    const urns = chosen(state, which);
-    for (const resource of state.resources ?? []) {
-      const needed = urns.has(resource.urn) ? undefined : [...referencedUrns(resource)].find((urn) => urns.has(urn));
-      if (needed && !withDependents && !resource.viewOf) {
-        throw new PurlinError(
-          "TARGET_HAS_DEPENDENTS",
-          `${needed} cannot be deleted while ${resource.urn} refers to it`,
-          { hint: "Add --target-dependents to delete both." },
-        );
+    const { resources = [], pending_operations: operations = [], ...header } = state;
+    const removed = new Set(which === "all" ? resources : which.flatMap((text) => findObject(state, text)));
+    // What later entries can no longer refer to: URNs whose live entry goes, and references to providers.
+    const gone = new Set<string>();
+    const kept = new Set<string>();
+    const live = new Set(resources.flatMap((entry) => (entry.delete || removed.has(entry) ? [] : entry.urn)));
+    for (const resource of resources) {
+      const isLost = (urn: Urn): boolean =>
+        gone.has(urn) && !(resource.delete ? kept.has(urn) || live.has(urn) : live.has(urn));
+      const { urn, id = "", provider = "" } = resource;
+      const needed = gone.has(provider) ? provider : edgesOf(resource).find((edge) => isLost(edge.urn))?.urn;
+      if (needed && !removed.has(resource) && !withDependents && !resource.viewOf) {
+        throw new PurlinError("TARGET_HAS_DEPENDENTS", `${needed} cannot be deleted while ${urn} refers to it`, {
+          hint: "Add --target-dependents to delete both.",
+        });
       }
-      if (needed) urns.add(resource.urn);
-      if (urns.has(resource.urn) && resource.protect && !evenProtected) {
-        throw new PurlinError("RESOURCE_PROTECTED", `${resource.urn} is protected`, {
+      if (needed) removed.add(resource);
+      if (!removed.has(resource)) {
+        kept.add(urn);
+        continue;
+      }
+      if (resource.protect && !evenProtected) {
+        throw new PurlinError("RESOURCE_PROTECTED", `${urn} is protected`, {
           hint: "Run `purlin state unprotect` on it, or add --force.",
         });
       }
+      if (!resource.delete) live.delete(urn);
+      gone.add(urn).add(formatProviderReference({ urn, id }));
     }
-    return { ...state, resources: state.resources?.filter(({ urn }) => !urns.has(urn)) };
+    // A create in doubt is another object, and stays on record.
+    const pending = operations.filter(
+      ({ type, resource: { urn, id = "" } }) => type === "creating" || !gone.has(formatProviderReference({ urn, id })),
+    );
+    return {
+      ...header,
+      resources: orderResources(resources.filter((resource) => !removed.has(resource))),
+      ...(pending.length > 0 && { pending_operations: pending }),
+    };
   };
   return editState(stack, "Deleted resources from the state", change, options);
 }
@@ -103,7 +105,8 @@ export function renameResource(
         hint: "Only the name can change here. For a type or a parent use `aliases`, and for the stack `purlin stack rename`.",
       });
     }
-    if (state.resources?.some((resource) => resource.urn === next))
+    const pending = state.pending_operations?.map(({ resource }) => resource) ?? [];
+    if ([...(state.resources ?? []), ...pending].some((resource) => resource.urn === next))
       throw new PurlinError("DUPLICATE_URN", `the stack already has ${next}`, { hint: "Choose another name." });
     const renames = new Map([[urn, next]]);
     return mapResources(state, (resource) => renameResources([resource], renames)[0] ?? resource);

@@ -4,8 +4,10 @@ import { gunzip, gzip } from "node:zlib";
 export const SUFFIXES = ["", ".gz", ".zst"] as const;
 export type Suffix = (typeof SUFFIXES)[number];
 
-/** The longest string that Node can hold is a little more. */
-export const MAX_STATE_BYTES: number = 500 * 1024 * 1024;
+/** The most that Node reads or hashes in one call. */
+const MAX_STATE_BYTES = 2 ** 31 - 1;
+/** For zstd data that does not state its size. */
+const MAX_GUESSED_BYTES = 1024 ** 3;
 
 let zstd: Promise<typeof import("@bokuweb/zstd-wasm")> | undefined;
 
@@ -25,6 +27,6 @@ export async function decompress(data: Buffer): Promise<Buffer> {
   if (magic.startsWith("1f8b")) return promisify(gunzip)(data, { maxOutputLength: MAX_STATE_BYTES });
   if (magic !== "28b52ffd") return data;
   return Buffer.from(
-    (await loadZstd()).decompress(data, { defaultHeapSize: Math.min(data.length * 1000, MAX_STATE_BYTES) }),
+    (await loadZstd()).decompress(data, { defaultHeapSize: Math.min(data.length * 1000, MAX_GUESSED_BYTES) }),
   );
 }

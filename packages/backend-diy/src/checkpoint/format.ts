@@ -2,7 +2,9 @@ import {
   createManifest,
   isJsonObject,
   type JsonObject,
+  jsonPieces,
   messageOf,
+  parseJsonBytes,
   PurlinError,
   readVersioned,
   type StoredDeployment,
@@ -20,7 +22,7 @@ export interface ParsedCheckpoint {
 export async function parseCheckpoint(data: Buffer, location: string): Promise<ParsedCheckpoint> {
   let file: unknown;
   try {
-    file = JSON.parse((await decompress(data)).toString().replace(/^\uFEFF/, ""));
+    file = parseJsonBytes(await decompress(data));
   } catch (error) {
     // The parser's message quotes the state.
     throw unreadable(location, error instanceof SyntaxError ? "it is cut off, or is not JSON" : messageOf(error));
@@ -51,7 +53,7 @@ export function formatCheckpoint(
     ...unknown,
     checkpoint: { ...(isJsonObject(checkpoint) && checkpoint), stack, latest },
   };
-  return Buffer.from(`${JSON.stringify(file)}\n`);
+  return Buffer.concat([...Array.from(jsonPieces(file), (piece) => Buffer.from(piece)), Buffer.from("\n")]);
 }
 
 function unreadable(location: string, problem: string): PurlinError {

@@ -1,4 +1,4 @@
-import { EntryKind } from "@purlin/model";
+import { EntryKind, joinLines, toJsonBytes } from "@purlin/model";
 import { compress, type Suffix } from "../checkpoint/compression.js";
 import type { Checkpoint } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
@@ -25,12 +25,10 @@ export async function recordUpdate(
   const { stamp, ...info } = update;
   const { stack } = keys.name;
   const suffix = checkpoint.key.slice(keys.checkpoint.length) as Suffix;
-  const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries].map((line) =>
-    JSON.stringify(line),
-  );
+  const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries];
   const files: [string, Buffer][] = [
     [`${keys.history}${stack}-${stamp}.checkpoint.json${suffix}`, checkpoint.data],
-    [journalKey(place, stamp), await compress(Buffer.from(lines.join("\n")), ".gz")],
+    [journalKey(place, stamp), await compress(joinLines(lines.map((line) => toJsonBytes(line))), ".gz")],
   ];
   if (!isSwitchedOn(env, "DISABLE_CHECKPOINT_BACKUPS"))
     files.push([`${keys.backups}${stack}.${stamp}.json${suffix}`, checkpoint.data]);

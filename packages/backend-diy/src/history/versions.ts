@@ -1,7 +1,9 @@
 import {
   isJsonObject,
   type JsonObject,
+  parseJsonBytes,
   PurlinError,
+  splitLines,
   type StoredDeployment,
   type StoredJournalEntry,
 } from "@purlin/model";
@@ -62,8 +64,8 @@ export async function readVersion(place: Place, version: number): Promise<Stored
 export async function readFinishedJournal(place: Place, version: number): Promise<StoredJournalEntry[]> {
   const object = await place.store.get(journalKey(place, (await findVersion(place, version)).stamp));
   if (!object) throw notFound(`version ${version} has no journal, because Pulumi made it`);
-  const [, ...lines] = (await decompress(object.data)).toString().split("\n");
-  return lines.map((line) => JSON.parse(line) as StoredJournalEntry);
+  const [, ...lines] = splitLines(await decompress(object.data));
+  return lines.map((line) => parseJsonBytes(line) as unknown as StoredJournalEntry);
 }
 
 export async function pruneHistory(place: Place, keep: number): Promise<number> {

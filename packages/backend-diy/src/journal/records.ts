@@ -1,4 +1,12 @@
-import { isJsonObject, type JsonObject, PurlinError, type StoredJournalEntry } from "@purlin/model";
+import {
+  isJsonObject,
+  joinLines,
+  type JsonObject,
+  parseJsonBytes,
+  PurlinError,
+  type StoredJournalEntry,
+  toJsonBytes,
+} from "@purlin/model";
 import { hashOf } from "../checkpoint/find.js";
 
 export const JOURNAL_VERSION = 1;
@@ -48,8 +56,11 @@ export type JournalRecord =
 
 /** Two lines: a header with the checksum, and the record. `writer` makes the bytes of two writers differ. */
 export function encodeRecord(record: JournalRecord, writer: string): Buffer {
-  const body = JSON.stringify(record);
-  return Buffer.from(`${JSON.stringify({ purlinJournal: JOURNAL_VERSION, writer, sha256: hashOf(body) })}\n${body}`);
+  const body = toJsonBytes(record);
+  return joinLines([
+    Buffer.from(JSON.stringify({ purlinJournal: JOURNAL_VERSION, writer, sha256: hashOf(body) })),
+    body,
+  ]);
 }
 
 /** Undefined when the bytes are damaged. */
@@ -68,7 +79,7 @@ export function decodeRecord(data: Buffer, key: string): JournalRecord | undefin
     });
   }
   const body = data.subarray(split + 1);
-  return header.sha256 === hashOf(body) ? (JSON.parse(body.toString()) as JournalRecord) : undefined;
+  return header.sha256 === hashOf(body) ? (parseJsonBytes(body) as unknown as JournalRecord) : undefined;
 }
 
 export function newStamp(): string {

@@ -22,6 +22,10 @@ export class Lease {
     });
   }
 
+  get seconds(): number {
+    return (this.#renewal.intervalMs * RENEWALS_PER_LEASE) / 1000;
+  }
+
   async verify(): Promise<void> {
     this.#lost ||= !(await this.#place.store.get(this.#renewal.key));
     if (this.#lost) throw leaseLost(this.#place);

@@ -1,5 +1,11 @@
 // A stray is an object that was created, and that the state does not have. It goes on record as a create in doubt.
-import { hasObject, type StoredDeployment, type StoredJournalEntry, type StoredResource } from "@purlin/model";
+import {
+  displayedId,
+  hasObject,
+  type StoredDeployment,
+  type StoredJournalEntry,
+  type StoredResource,
+} from "@purlin/model";
 import type { Place } from "../site.js";
 import { decodeRecord } from "../journal/records.js";
 import { mapLimited } from "../stores/bulk.js";
@@ -34,8 +40,8 @@ export function withStrays(state: StoredDeployment, strays: readonly StoredResou
   };
 }
 
-export function describeStray({ urn, id }: StoredResource): string {
-  return id ? `${urn} (ID ${id})` : urn;
+export function describeStray(resource: StoredResource): string {
+  return resource.id ? `${resource.urn} (ID ${displayedId(resource)})` : resource.urn;
 }
 
 export function resourcesIn(entries: readonly StoredJournalEntry[]): StoredResource[] {

@@ -32,6 +32,7 @@ export class Update {
   readonly #parts: UpdateParts;
   readonly #publisher: Publisher;
   #staged: Change | undefined;
+  #hasFailed = false;
   #published: { readonly journalBytes: number; readonly dueAt: number } | undefined;
 
   constructor(parts: UpdateParts) {
@@ -47,18 +48,22 @@ export class Update {
     return this.#parts.draft;
   }
 
-  async append(entries: readonly StoredJournalEntry[]): Promise<void> {
+  append(entries: readonly StoredJournalEntry[]): Promise<void> {
+    return this.#throughOutages(() => this.#append(entries));
+  }
+
+  async #append(entries: readonly StoredJournalEntry[]): Promise<void> {
     const { journal, lease, draft } = this.#parts;
     try {
       await lease.verifyIfStale();
       await journal.append({ kind: "change", entries });
     } catch (error) {
-      if (isPurlinError(error, "LEASE_LOST")) await this.#leaveBehind(entries);
+      if (isPurlinError(error, "LEASE_LOST")) await this.#saveLateOutcomes(entries).catch(() => undefined);
       throw error;
     }
     draft.apply({ entries });
     if (this.#isPublishDue(entries)) await this.#publishMidway();
-    // The caller starts a step on our word, and we may have been paused since the write.
+    // Check the lease again before the caller starts a step: this process may have been suspended since the write.
     await lease.verifyIfStale();
   }
 
@@ -81,21 +86,42 @@ export class Update {
 
   /** Without a verdict the update is abandoned, and what is only staged is dropped. */
   async end(verdict: Verdict | undefined): Promise<void> {
-    const { place, draft, journal, lease, info, allowInvalid } = this.#parts;
     try {
-      if (verdict) (await this.writeStaged())();
-      await lease.verifyIfStale();
-      // Invalid state that was only carried over stays in the journal, for a later repair.
-      if (!verdict && draft.changed && draft.exists && !isValid(draft.deployment())) return;
-      if (verdict ?? draft.changed) {
-        const ending = verdict
-          ? { update: info, verdict }
-          : { update: { ...info, kind: "" }, verdict: { result: "failed", resourceChanges: {} } as const };
-        await finish(place, draft, this.#publisher, { ...ending, allowInvalid }).catch(explainConflict);
-      }
-      await journal.close(new Set());
+      await this.#throughOutages(() => this.#end(verdict));
     } finally {
-      await lease.release();
+      await this.#parts.lease.release();
+    }
+  }
+
+  async #end(verdict: Verdict | undefined): Promise<void> {
+    const { place, draft, journal, lease, info, allowInvalid } = this.#parts;
+    if (verdict) (await this.writeStaged())();
+    await lease.verifyIfStale();
+    // Invalid state that was only carried over stays in the journal, for a later repair.
+    if (!verdict && draft.changed && draft.exists && !isValid(draft.deployment())) return;
+    if (verdict ?? draft.changed) {
+      const ending = verdict
+        ? { update: info, verdict }
+        : { update: { ...info, kind: "" }, verdict: { result: "failed", resourceChanges: {} } as const };
+      await finish(place, draft, this.#publisher, { ...ending, allowInvalid }).catch(explainConflict);
+    }
+    await journal.close(new Set());
+  }
+
+  /** Waits out a store that fails, for as long as a lease lasts. An update that has waited in vain does not wait again. */
+  async #throughOutages(work: () => Promise<void>): Promise<void> {
+    const { place, lease } = this.#parts;
+    if (this.#hasFailed || !place.store.throughOutages) return work();
+    let hasNotified = false;
+    const onWait = ({ message }: Error): void => {
+      if (!hasNotified) place.notify(`${message}. Trying again for up to ${Math.ceil(lease.seconds)} s`);
+      hasNotified = true;
+    };
+    try {
+      await place.store.throughOutages({ ms: lease.seconds * 1000, onWait }, work);
+    } catch (error) {
+      this.#hasFailed = true;
+      throw error;
     }
   }
 
@@ -122,7 +148,7 @@ export class Update {
   }
 
   /** Only creates matter here: a lost update or delete leaves no object that nobody knows of. */
-  async #leaveBehind(entries: readonly StoredJournalEntry[]): Promise<void> {
+  async #saveLateOutcomes(entries: readonly StoredJournalEntry[]): Promise<void> {
     const creates = new Set(
       this.draft.entries
         .filter(({ operation }) => operation?.type === "creating")

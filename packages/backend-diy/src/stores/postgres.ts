@@ -7,16 +7,18 @@ const UNDEFINED_TABLE = "42P01";
 const ALREADY_CREATED = ["23505", "42P07", "42710"];
 /** A row's version is the transaction that wrote it. */
 const VERSION = "xmin::text";
+/** A multiple of three, so that pieces in base64 join without padding. */
+const PIECE_BYTES = 96 * 1024 ** 2;
 
 interface Row {
   readonly key: string;
   readonly modified: Date;
   readonly version: string;
-  readonly data: { readonly data: string };
+  readonly piece: string;
 }
 
 /** Pulumi's table: one row for each object, whose JSON holds the bytes in base64. */
-export function openPostgres(url: URL): Store {
+export function openPostgres(url: URL, pieceBytes: number = PIECE_BYTES): Store {
   const connection = new URL(url);
   // Pulumi does not quote the name, so PostgreSQL folds it to lower case.
   const table = (url.searchParams.get("table") || "pulumi_state")
@@ -50,13 +52,18 @@ export function openPostgres(url: URL): Store {
 
   return {
     async get(key) {
-      const [row] = await query(
-        `SELECT data, updated_at AS modified, ${VERSION} AS version FROM ${table} WHERE key = $1`,
-        [key],
+      // In pieces, because the whole text may be longer than a string can be.
+      const rows = await query(
+        `WITH object AS (
+          SELECT data->>'data' AS text, updated_at AS modified, ${VERSION} AS version FROM ${table} WHERE key = $1 OFFSET 0
+        )
+        SELECT substr(text, start, $2) AS piece, modified, version
+        FROM object, generate_series(1, greatest(octet_length(text), 1), $2) AS start ORDER BY start`,
+        [key, (pieceBytes / 3) * 4],
       );
-      return (
-        row && { key, data: Buffer.from(row.data.data, "base64"), version: row.version, modified: Number(row.modified) }
-      );
+      const [row] = rows;
+      const data = Buffer.concat(rows.map(({ piece }) => Buffer.from(piece, "base64")));
+      return row && { key, data, version: row.version, modified: Number(row.modified) };
     },
     async list(prefix) {
       const rows = await query(`SELECT key, updated_at AS modified FROM ${table} WHERE key LIKE $1`, [
@@ -65,7 +72,7 @@ export function openPostgres(url: URL): Store {
       return rows.map(({ key, modified }) => ({ key, modified: Number(modified) }));
     },
     async put(key, data, expected) {
-      const values = [key, JSON.stringify({ data: data.toString("base64") }), ...(expected ? [expected] : [])];
+      const values = [key, toRowJson(data, pieceBytes), ...(expected ? [expected] : [])];
       const change = "SET data = $2, updated_at = now()";
       const statement = expected
         ? `UPDATE ${table} ${change} WHERE key = $1 AND ${VERSION} = $3`
@@ -88,4 +95,11 @@ export function openPostgres(url: URL): Store {
     },
     close: () => pool.end(),
   };
+}
+
+function toRowJson(data: Buffer, pieceBytes: number): Buffer {
+  const pieces = [Buffer.from('{"data":"')];
+  for (let at = 0; at < data.length; at += pieceBytes)
+    pieces.push(Buffer.from(data.toString("base64", at, at + pieceBytes)));
+  return Buffer.concat([...pieces, Buffer.from('"}')]);
 }

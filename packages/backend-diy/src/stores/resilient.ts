@@ -1,16 +1,17 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import type { Telemetry } from "@purlin/plugin-kit";
-import { Conflict, type Store } from "./store.js";
+import pRetry from "p-retry";
+import { Conflict, type OutageWait, type Store } from "./store.js";
 import { statusOf } from "./url.js";
 
-export interface Patience {
+export interface RetryPolicy {
   readonly attempts: number;
   readonly firstDelayMs: number;
   /** For one attempt. Without it an attempt may take any time. */
   readonly timeoutMs?: number | undefined;
 }
 
+const LONGEST_DELAY_MS = 2000;
 const TRANSIENT_STATUSES = [408, 409, 429, 500, 502, 503, 504];
 /** Network errors, and PostgreSQL's classes for a lost connection, a shutdown and too many clients. */
 const TRANSIENT_CODES =
@@ -19,19 +20,30 @@ const TRANSIENT_CODES =
 class TimedOut extends Error {}
 
 /** Adds retries, and turns failures into errors that name the store. */
-export function resilient(store: Store, label: string, patience: Patience, telemetry?: Telemetry): Store {
-  async function retry<T>(action: string, key: string, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
-    for (let tried = 1; ; tried++) {
+export function resilient(store: Store, label: string, policy: RetryPolicy, telemetry?: Telemetry): Store {
+  const waits = new Set<OutageWait>();
+
+  function retry<T>(action: string, key: string, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
+    const started = Date.now();
+    async function once(tried: number): Promise<T> {
+      const call = (): Promise<T> => withTimeout(attempt(tried > 1), policy.timeoutMs);
       try {
-        const call = (): Promise<T> => withTimeout(attempt(tried > 1), patience.timeoutMs);
         return await (telemetry ? telemetry.span(`store ${action}`, key, call) : call());
       } catch (error) {
         if (error instanceof Conflict || isPurlinError(error)) throw error;
-        if (tried >= patience.attempts || !isTransient(error))
-          throw storeFailure(`cannot ${action} ${key} in ${label}`, error);
+        throw storeFailure(`cannot ${action} ${key} in ${label}`, error);
       }
-      await sleep(patience.firstDelayMs * 2 ** (tried - 1) * (0.5 + Math.random()));
     }
+    function shouldRetry({ error, attemptNumber }: { error: Error; attemptNumber: number }): boolean {
+      if (!isPurlinError(error, "STORE_FAILED")) return false;
+      const wait = [...waits].find(({ ms }) => Date.now() - started < ms);
+      const hasTimedOutForGood = waits.size > 0 && !wait && attemptNumber > 1 && error.cause instanceof TimedOut;
+      if (attemptNumber < policy.attempts && isTransient(error.cause) && !hasTimedOutForGood) return true;
+      wait?.onWait(error);
+      return wait !== undefined;
+    }
+    const delays = { minTimeout: policy.firstDelayMs, maxTimeout: LONGEST_DELAY_MS, randomize: true };
+    return pRetry(once, { ...delays, retries: Infinity, shouldRetry });
   }
 
   const { staging } = store;
@@ -50,6 +62,14 @@ export function resilient(store: Store, label: string, patience: Patience, telem
         }
       }),
     delete: (key, expected) => retry("delete", key, () => store.delete(key, expected)),
+    async throughOutages(wait, work) {
+      waits.add(wait);
+      try {
+        return await work();
+      } finally {
+        waits.delete(wait);
+      }
+    },
     touch: store.touch?.bind(store),
     close: store.close?.bind(store),
     staging: staging && {

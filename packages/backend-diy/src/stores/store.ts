@@ -33,7 +33,15 @@ export interface Store {
   readonly staging?: Staging;
   /** Updates the time of an object without any chance of creating it. Gives false if it is gone. */
   touch?(key: string): Promise<boolean>;
+  /** While `work` runs, a call that fails is tried again for as long as `wait` says, unless it was denied. */
+  throughOutages?<T>(wait: OutageWait, work: () => Promise<T>): Promise<T>;
   close?(): Promise<void>;
+}
+
+export interface OutageWait {
+  /** For each call. */
+  readonly ms: number;
+  readonly onWait: (failure: Error) => void;
 }
 
 export interface Staging {

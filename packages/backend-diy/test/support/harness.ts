@@ -16,6 +16,7 @@ export function placeOn(store: Store, project: string, stack: string, env = {}):
     keys,
     url: "the store",
     env: { PURLIN_LEASE_SECONDS: "0.0001", ...env },
+    notify: () => undefined,
     renewer: () => async () => undefined,
   };
 }

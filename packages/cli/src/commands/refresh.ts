@@ -68,7 +68,7 @@ async function askAboutPendingCreates({ automation, terminal }: Session, stack: 
     const answer = (
       await terminal.ask("Type its object's ID to adopt it, - to forget it, or nothing to decide later:")
     ).trim();
-    if (answer === "-") forget.push(urn);
+    if (answer === "-") forget.push(id ? `${urn}::${id}` : urn);
     else if (answer) adopt.push([urn, answer]);
   }
   if (adopt.length + forget.length > 0) await automation.settlePendingCreates(stack, { adopt, forget });

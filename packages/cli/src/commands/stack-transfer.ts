@@ -1,18 +1,19 @@
 // Commands that take a stack's state somewhere else, or put it under another name or key.
 import { type Handlers, stackOf } from "../command.js";
-import { readUserFile, writeUserFile } from "../files.js";
+import { writeUserFile } from "../files.js";
+import { formatStateFile, readStateFile } from "../state-file.js";
 import { editOptions } from "./state.js";
 
 export const STACK_TRANSFER = {
   async "stack export"(session, flags) {
-    const json = JSON.stringify(await session.automation.exportState(await stackOf(session, flags), flags), null, 4);
-    if (flags.file === undefined) session.terminal.print(json);
-    else await writeUserFile(session, flags.file, `${json}\n`);
+    const json = formatStateFile(await session.automation.exportState(await stackOf(session, flags), flags));
+    if (flags.file === undefined) session.terminal.stdout.write(json);
+    else await writeUserFile(session, flags.file, json);
   },
 
   async "stack import"(session, flags) {
     const { automation, terminal } = session;
-    const json = await (flags.file === undefined ? terminal.readInput("the state") : readUserFile(session, flags.file));
+    const json = await readStateFile(session, flags.file);
     const state = automation.parseExport(json, flags.file ?? "stdin");
     await automation.importState(await stackOf(session, flags), state, {
       ...editOptions(session, { ...flags, yes: true }),

@@ -24,7 +24,10 @@ export function openRun(
     reporter.redactor.addResource(state);
   const scope = new Scope(settings.options, resources);
 
-  const ledger = new Ledger(base, settings.dryRun ? undefined : new JournalWriter(ports.journal));
+  const ledger = new Ledger(
+    base,
+    settings.dryRun ? undefined : new JournalWriter(ports.journal, (text) => reporter.log("warning", text)),
+  );
   const secretsProvider = settings.secretsProviderJson && (JSON.parse(settings.secretsProviderJson) as SecretsProvider);
   if (secretsProvider && !isDeepStrictEqual(secretsProvider, base.secrets_providers)) ledger.changeKey(secretsProvider);
 

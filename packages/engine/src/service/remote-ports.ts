@@ -1,12 +1,15 @@
 import { hashAssets } from "@purlin/assets";
-import type { EventPayload } from "@purlin/model";
+import { type BatchCipher, batchesBySize, type EventPayload } from "@purlin/model";
 import type { ComponentContext } from "@purlin/plugin-kit";
-import { createClient, fromStateChunks } from "@purlin/protocol";
+import { createClient, fromStateChunks, toMessageJson } from "@purlin/protocol";
 import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
 import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
 import type { Ports } from "../context/ports.js";
+import { BackendJournal } from "./backend-journal.js";
 import { pluginPorts } from "./plugin-ports.js";
+
+const MESSAGE_CHARACTERS = 16 * 1024 ** 2;
 
 /** The ports of a deployment whose backend and key are services that its caller has started. */
 export function connectPorts(
@@ -19,30 +22,42 @@ export function connectPorts(
   const backend = createClient(BackendDefinition, channels[0]);
   const secrets = createClient(SecretsDefinition, channels[1]);
   const allowInvalid = request.options?.disableIntegrityChecking;
+  const journal = new BackendJournal(request, {
+    encrypt: inMessages(async (plaintexts) => (await secrets.encrypt({ plaintexts })).ciphertexts),
+    async append(entries) {
+      await backend.appendJournal({ updateId: request.updateId, entriesJson: entries.map(toMessageJson) });
+    },
+  });
   return {
     network,
     emit,
     log: telemetry && ((level, text) => telemetry.log(level, text)),
-    journal: {
-      encrypt: async (texts) => (await secrets.encrypt({ plaintexts: [...texts] })).ciphertexts,
-      async append(entries) {
-        await backend.appendJournal({
-          updateId: request.updateId,
-          entriesJson: entries.map((entry) => JSON.stringify(entry)),
-        });
-      },
-    },
+    journal,
     listen: (services) => network.listen(services, "loopback"),
-    readState: (name) => fromStateChunks(backend.readState({ name, allowInvalid })),
-    decrypter: (provider) => async (texts) =>
-      (
-        await secrets.decrypt({
-          secretsProviderJson: provider ? JSON.stringify(provider) : "",
-          ciphertexts: [...texts],
-        })
-      ).plaintexts,
+    async readState(name) {
+      const state = await fromStateChunks(backend.readState({ name, allowInvalid }));
+      // The stack's own state is read before that of any stack which it refers to.
+      if (!request.dryRun) journal.startFrom(state);
+      return state;
+    },
+    decrypter(provider) {
+      const secretsProviderJson = provider ? JSON.stringify(provider) : "";
+      return inMessages(
+        async (ciphertexts) => (await secrets.decrypt({ secretsProviderJson, ciphertexts })).plaintexts,
+      );
+    },
     hashAssets: (properties) => hashAssets(properties, request.project?.programDirectory || context.cwd),
     ...pluginPorts(request, context, emit),
     close: () => channels.forEach((channel) => channel.close()),
+  };
+}
+
+/** Splits the texts between calls, so that no message grows with the size of the stack. */
+function inMessages(call: (texts: string[]) => Promise<string[]>): BatchCipher {
+  return async (texts) => {
+    const results: string[][] = [];
+    for (const batch of batchesBySize(texts, ({ length }) => length, MESSAGE_CHARACTERS))
+      results.push(await call(batch));
+    return results.flat();
   };
 }

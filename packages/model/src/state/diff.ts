@@ -67,7 +67,12 @@ function entriesOf({
     ...resources.map((resource) => ({ resource, role: resource.delete ? "replaced" : undefined })),
     ...pending.map(({ resource, type }) => ({ resource, role: type })),
   ];
-  return new Map(
-    entries.map((entry) => [JSON.stringify([entry.resource.urn, entry.role, entry.role && entry.resource.id]), entry]),
-  );
+  const byKey = new Map<string, (typeof entries)[number]>();
+  for (const entry of entries) {
+    let key = JSON.stringify([entry.resource.urn, entry.role, entry.role && entry.resource.id]);
+    // Such as two creates of one URN that are both in doubt.
+    while (byKey.has(key)) key += "+";
+    byKey.set(key, entry);
+  }
+  return byKey;
 }

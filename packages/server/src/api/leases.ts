@@ -1,5 +1,7 @@
 import type { StoredJournalEntry } from "@purlin/model";
 import { z } from "zod";
+import type { Queries } from "../database/database.js";
+import { parseJson, unpackBody } from "../http/body.js";
 import { forUsers, LARGE, type LeaseCall, type Route, UPDATE, withLease } from "../http/route.js";
 import { anyObject, journalEntry, mapOf, natural, parse, parseState } from "../shapes.js";
 import { type Event, recordEvents } from "../stacks/events.js";
@@ -16,6 +18,7 @@ import {
   renewLease,
   saveCheckpoint,
 } from "../stacks/leases.js";
+import { loadUpload, MAX_UPLOAD_BYTES, savePart } from "../stacks/uploads.js";
 import { MAX_LEASE_SECONDS } from "./updates.js";
 
 const journal = z.object({ entries: z.array(journalEntry).optional() });
@@ -24,6 +27,9 @@ const completion = z.object({
   status: z.enum(["succeeded", "failed", "cancelled", "abandoned"]),
   resourceChanges: mapOf(natural).optional(),
 });
+const uploadId = z.uuid();
+const partName = z.object({ upload: uploadId, position: z.string().regex(/^\d{1,6}$/).transform(Number) });
+const part = z.object({ data: z.string().regex(/^[A-Za-z\d+/]*={0,2}$/, "expected base64") });
 const together = z.object({
   checkpoints: z
     .array(
@@ -31,7 +37,8 @@ const together = z.object({
         stack: z.object({ organization: z.string(), project: z.string(), name: z.string() }),
         updateID: z.string(),
         lease: z.string(),
-        state: anyObject,
+        state: anyObject.optional(),
+        upload: uploadId.optional(),
       }),
     )
     .max(16),
@@ -45,9 +52,20 @@ export const LEASE_ROUTES: readonly Route[] = [
   }),
 
   withLease("writing")(
+    "PUT",
+    `${UPDATE}/uploads/:upload/:position`,
+    (call, body) => {
+      const saved = { ...parse(partName, call.params, "the path"), data: Buffer.from(parse(part, body).data, "base64") };
+      return fenced(call, (leased) => savePart(leased, call.lease.updateId, saved));
+    },
+    LARGE,
+  ),
+
+  withLease("writing")(
     "PATCH",
     `${UPDATE}/checkpoint`,
-    async (call, body) => {
+    async (call, given) => {
+      const body = await bodyOrUpload(call.site.database, call.lease, given, call.query.upload);
       const checkpoint = await prepareCheckpoint(parseState(body), call.query.force === "true");
       await fenced(call, (leased) => saveCheckpoint(leased, checkpoint));
     },
@@ -57,7 +75,8 @@ export const LEASE_ROUTES: readonly Route[] = [
   withLease("writing")(
     "PATCH",
     `${UPDATE}/journalentries`,
-    ({ site, lease }, body) => {
+    async ({ site, lease, query }, given) => {
+      const body = await bodyOrUpload(site.database, lease, given, query.upload);
       parse(journal, body);
       return appendEntries(site, lease, (body as { entries?: StoredJournalEntry[] }).entries ?? []);
     },
@@ -85,10 +104,11 @@ export const LEASE_ROUTES: readonly Route[] = [
     "/api/checkpoints",
     async ({ site: { database } }, body) => {
       const writes: (Checkpoint & { lease: Lease })[] = [];
-      for (const { stack, updateID, lease: token, state } of parse(together, body).checkpoints) {
+      for (const { stack, updateID, lease: token, state, upload } of parse(together, body).checkpoints) {
         const lease = await findLease(database, stack, updateID, token);
         demandWriter(lease);
-        writes.push({ lease, ...(await prepareCheckpoint(parseState(state), false)) });
+        const given = await bodyOrUpload(database, lease, state, upload);
+        writes.push({ lease, ...(await prepareCheckpoint(parseState(given), false)) });
       }
       // In one order, so that two of these cannot wait for each other.
       writes.sort((a, b) => a.lease.stackId.localeCompare(b.lease.stackId));
@@ -102,4 +122,10 @@ export const LEASE_ROUTES: readonly Route[] = [
 
 function fenced<T>({ site, lease }: LeaseCall, work: (leased: Leased) => Promise<T>): Promise<T> {
   return site.database.write(async (queries) => work(await fence(queries, lease)));
+}
+
+async function bodyOrUpload(queries: Queries, lease: Lease, body: unknown, upload: string | undefined): Promise<unknown> {
+  if (upload === undefined) return body;
+  const packed = await loadUpload(queries, lease.updateId, parse(uploadId, upload, "upload"));
+  return parseJson(await unpackBody(packed, MAX_UPLOAD_BYTES));
 }

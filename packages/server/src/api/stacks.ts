@@ -1,3 +1,4 @@
+import { toJsonBytes } from "@purlin/model";
 import { z } from "zod";
 import { recordOnStack } from "../access/audit.js";
 import { demand } from "../access/roles.js";
@@ -108,7 +109,7 @@ async function exportState({ site, stack, headers, params: { version } }: StackC
   const isAsStored = stored.batches.length === 0 && stored.snapshot.written_as === fullName(stack);
   const packed = isAsStored
     ? stored.snapshot.data
-    : await pack(JSON.stringify(toExport(await openState(stored, stack))));
+    : await pack(toJsonBytes(toExport(await openState(stored, stack))));
   const json = { "content-type": "application/json" };
   return /\bgzip\b/.test(String(headers["accept-encoding"]))
     ? new Answer(packed, { ...json, "content-encoding": "gzip" })

@@ -108,7 +108,9 @@ export const UPDATE_ROUTES: readonly Route[] = [
     const entries = await site.database.read(async (queries) =>
       readJournal(queries, stack, await findVersion(queries, stack, version)),
     );
-    return new Answer(`{"entries":[${entries.join(",")}]}`, { "content-type": "application/json" });
+    const list = entries.flatMap((entry, index) => (index > 0 ? [Buffer.from(","), entry] : [entry]));
+    const json = Buffer.concat([Buffer.from('{"entries":['), ...list, Buffer.from("]}")]);
+    return new Answer(json, { "content-type": "application/json" });
   }),
 
   onStack("admin")("POST", `${STACK}/prune`, async (call, body) => {

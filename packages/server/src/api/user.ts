@@ -9,6 +9,7 @@ const CAPABILITIES = [
   { capability: "deployment-schema-version", version: 1, configuration: { version: 4 } },
   // The routes and fields that only this server has.
   { capability: "purlin", version: 1 },
+  { capability: "purlin-uploads", version: 1 },
 ];
 
 export const USER_ROUTES: readonly Route[] = [

@@ -1,17 +1,20 @@
 // A backup is gzipped lines of JSON: a header, `[table, row]` for each row, and a count. It fits either database.
+// A row with much `data` comes after lines of `{"piece": ...}` that hold all of it but the end.
 import { createReadStream, createWriteStream } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { isJsonObject, isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import { type Kysely, sql } from "kysely";
+import { getOwn, isJsonObject, isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
+import { pieceOfData, readPieces } from "./blobs.js";
 import type { Database } from "./database.js";
 import { SCHEMA_VERSION } from "./migrations.js";
-import { PRIMARY_KEYS } from "./tables.js";
+import { COLUMNS_BESIDE_DATA, PRIMARY_KEYS } from "./tables.js";
 
 type Row = Record<string, unknown>;
 type AnyTables = Kysely<Record<string, Row>>;
+type RowQuery = SelectQueryBuilder<Record<string, Row>, string, Row>;
 
 const FORMAT_VERSION = 1;
 const ROWS_AT_ONCE = 200;
@@ -25,8 +28,12 @@ export async function writeBackup(database: Database, path: string): Promise<num
     yield `${JSON.stringify({ purlinBackup: FORMAT_VERSION, schema: SCHEMA_VERSION })}\n`;
     for (const [table, key] of Object.entries(PRIMARY_KEYS)) {
       for await (const { data, ...row } of rowsOf(db, table, key)) {
+        const name = Object.fromEntries(key.map((column) => [column, row[column]]));
+        const pieces = data ? await readPieces(db, table, name, data as Uint8Array) : [];
+        for (const piece of pieces.slice(0, -1)) yield `${JSON.stringify({ piece: toBase64(piece) })}\n`;
+        const end = pieces.at(-1);
         rows++;
-        yield `${JSON.stringify([table, { ...row, data: data && Buffer.from(data as Uint8Array).toString("base64") }])}\n`;
+        yield `${JSON.stringify([table, { ...row, data: end && toBase64(end) }])}\n`;
       }
     }
     yield `${JSON.stringify({ rows })}\n`;
@@ -47,11 +54,18 @@ export async function writeBackup(database: Database, path: string): Promise<num
   }
 }
 
+function toBase64(bytes: Uint8Array): string {
+  return Buffer.from(bytes).toString("base64");
+}
+
 async function* rowsOf(db: AnyTables, table: string, key: readonly string[]): AsyncIterable<Row> {
   const columns = sql.join(key.map((column) => sql.ref(column)));
   const first = db
     .selectFrom(table)
-    .selectAll()
+    .$call((query) => {
+      const others = getOwn(COLUMNS_BESIDE_DATA, table);
+      return (others ? query.select([...others, pieceOfData().as("data")]) : query.selectAll()) as RowQuery;
+    })
     .orderBy(columns)
     .limit(table === "snapshots" ? SNAPSHOTS_AT_ONCE : ROWS_AT_ONCE);
   for (let query = first; ;) {
@@ -94,16 +108,22 @@ async function insertRows(db: AnyTables, path: string): Promise<number> {
   let hasHeader = false;
   let rows = 0;
   let stated: unknown;
+  const pieces: Buffer[] = [];
   for await (const line of createInterface({ input })) {
     const record: unknown = JSON.parse(line);
     if (!hasHeader) checkHeader(record, path);
+    else if (isJsonObject(record) && typeof record.piece === "string") pieces.push(Buffer.from(record.piece, "base64"));
     else if (isJsonObject(record)) stated = record.rows;
     else {
       const [table, { data, ...row }] = record as [string, Row];
       if (!Object.hasOwn(PRIMARY_KEYS, table)) throw new Error("it names a table that the server does not have");
       await db
         .insertInto(table)
-        .values(typeof data === "string" ? { ...row, data: Buffer.from(data, "base64") } : row)
+        .values(
+          typeof data === "string"
+            ? { ...row, data: Buffer.concat([...pieces.splice(0), Buffer.from(data, "base64")]) }
+            : row,
+        )
         .execute();
       rows++;
     }

@@ -131,10 +131,22 @@ async function createUpdates({ schema }: Db, { bytesType }: Engine): Promise<voi
     .execute();
 }
 
+async function createUploads({ schema }: Db, { bytesType }: Engine): Promise<void> {
+  await schema
+    .createTable("uploads")
+    .addColumn("update_id", "text", partOf("updates.id"))
+    .addColumn("upload", "text", required)
+    .addColumn("position", "integer", required)
+    .addColumn("data", bytesType, required)
+    .addPrimaryKeyConstraint("uploads_key", ["update_id", "upload", "position"])
+    .execute();
+}
+
 const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createAccounts,
   createStacks,
   createUpdates,
+  createUploads,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -105,6 +105,8 @@ export interface Tables {
   journal: { update_id: string; position: number; data: Uint8Array };
   /** `data` is a gzipped list, and `progress` the little of it that the console shows. */
   events: { update_id: string; first_sequence: number; digest: string; data: Uint8Array; progress: string };
+  /** The parts of a gzipped body that is too large for one request. */
+  uploads: { update_id: string; upload: string; position: number; data: Uint8Array };
   audit: AuditRow;
 }
 
@@ -120,5 +122,14 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   updates: ["id"],
   journal: ["update_id", "position"],
   events: ["update_id", "first_sequence", "digest"],
+  uploads: ["update_id", "upload", "position"],
   audit: ["id"],
+};
+
+/** The other columns of each table that has `data`. */
+export const COLUMNS_BESIDE_DATA: Readonly<Record<string, readonly string[]>> = {
+  snapshots: ["id", "stack_id", "written_as", "is_valid"],
+  journal: ["update_id", "position"],
+  events: ["update_id", "first_sequence", "digest", "progress"],
+  uploads: ["update_id", "upload", "position"],
 };

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, mapValues, maskSecrets } from "@purlin/model";
+import { isJsonObject, type Json, type JsonObject, mapValues, maskSecrets, parseJsonBytes } from "@purlin/model";
 import { hashOf } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
 import type { Leased } from "./leases.js";
@@ -54,7 +54,7 @@ export async function readEvents(
     .orderBy("first_sequence")
     .limit(BATCHES_IN_A_PAGE)
     .execute();
-  const batches = await Promise.all(rows.map(async ({ data }) => JSON.parse(await unpack(data)) as Event[]));
+  const batches = await Promise.all(rows.map(async ({ data }) => parseJsonBytes(await unpack(data)) as Event[]));
   return { events: batches.flat(), continuationToken: rows[BATCHES_IN_A_PAGE - 1]?.first_sequence.toString() };
 }
 

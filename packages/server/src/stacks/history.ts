@@ -1,4 +1,4 @@
-import { EntryKind, type StoredDeployment } from "@purlin/model";
+import { EntryKind, type StoredDeployment, toJsonBytes } from "@purlin/model";
 import { type Actor, recordOnStack } from "../access/audit.js";
 import type { Queries } from "../database/database.js";
 import type { StackRow, UpdateRow } from "../database/tables.js";
@@ -57,10 +57,10 @@ export async function loadVersion(queries: Queries, stack: StackRow, update?: Up
 }
 
 /** As JSON. The first entry writes the base, and a checkpoint appears as an entry that writes it. */
-export async function readJournal(queries: Queries, stack: StackRow, update: UpdateRow): Promise<string[]> {
-  async function writing(id: string): Promise<string> {
+export async function readJournal(queries: Queries, stack: StackRow, update: UpdateRow): Promise<Buffer[]> {
+  async function writing(id: string): Promise<Buffer> {
     const newSnapshot: StoredDeployment = (await openSnapshot(await loadSnapshot(queries, id), stack)).deployment;
-    return JSON.stringify({ version: 1, kind: EntryKind.write, sequenceID: 0, operationID: 0, newSnapshot });
+    return toJsonBytes({ version: 1, kind: EntryKind.write, sequenceID: 0, operationID: 0, newSnapshot });
   }
   const { base, result, batches, replay_from: replayFrom } = update;
   const entries = await Promise.all((await loadBatches(queries, update.id, 0)).map(linesOf));

@@ -1,5 +1,13 @@
 // The state of a stack is its snapshot, with the journal of its active update replayed over it.
-import { createManifest, type Json, Replayer, type StoredJournalEntry } from "@purlin/model";
+import {
+  createManifest,
+  type Json,
+  parseJsonBytes,
+  Replayer,
+  splitLines,
+  type StoredJournalEntry,
+} from "@purlin/model";
+import { pieceOfData, readPieces } from "../database/blobs.js";
 import type { Queries } from "../database/database.js";
 import type { SnapshotRow, StackRow } from "../database/tables.js";
 import type { StackName } from "../names.js";
@@ -16,16 +24,18 @@ export interface StoredState {
 export async function loadBatches({ db }: Queries, updateId: string, from: number): Promise<Uint8Array[]> {
   const rows = await db
     .selectFrom("journal")
-    .select("data")
+    .select(["update_id", "position", pieceOfData().as("data")])
     .where("update_id", "=", updateId)
     .where("position", ">=", from)
     .orderBy("position")
     .execute();
-  return rows.map(({ data }) => data);
+  const batches: Uint8Array[] = [];
+  for (const { data, ...key } of rows) batches.push(Buffer.concat(await readPieces(db, "journal", key, data)));
+  return batches;
 }
 
-export async function linesOf(batch: Uint8Array): Promise<string[]> {
-  return (await unpack(batch)).split("\n");
+export async function linesOf(batch: Uint8Array): Promise<Buffer[]> {
+  return splitLines(await unpack(batch));
 }
 
 export async function loadState(queries: Queries, stack: StackRow): Promise<StoredState> {
@@ -46,7 +56,7 @@ export async function openState({ snapshot, batches }: StoredState, stack: Stack
   let { hasByteStrings } = base;
   for (const batch of batches) {
     for (const line of await linesOf(batch)) {
-      const entry = JSON.parse(line) as StoredJournalEntry;
+      const entry = parseJsonBytes(line) as unknown as StoredJournalEntry;
       replayer.apply(entry);
       hasByteStrings ||= entry.requiresByteString === true;
     }

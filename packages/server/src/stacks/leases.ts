@@ -1,6 +1,6 @@
 // What the holder of a lease may do. The lease is checked in the transaction that writes, under the stack's lock.
 import { createHash } from "node:crypto";
-import type { StoredJournalEntry } from "@purlin/model";
+import { joinLines, type StoredJournalEntry, toJsonBytes } from "@purlin/model";
 import { recordOnStack } from "../access/audit.js";
 import { allows, findWithRole } from "../access/roles.js";
 import { hashOf, holderOf } from "../access/tokens.js";
@@ -92,17 +92,17 @@ export async function appendEntries(
     const leased = await fence(queries, lease);
     const { db, stack, update } = leased;
     const outline = await outlines.take(leased, stack, update);
-    const lines: string[] = [];
+    const lines: Buffer[] = [];
     let secretsProvider;
     for (const entry of entries) {
-      const line = JSON.stringify(entry);
+      const line = toJsonBytes(entry);
       if (!outline.note(entry, line)) continue;
       outline.apply(entry);
       lines.push(line);
       secretsProvider = entry.secretsProvider ?? entry.newSnapshot?.secrets_providers ?? secretsProvider;
     }
     if (lines.length === 0) return outline;
-    const batch = { update_id: update.id, position: update.batches, data: await pack(lines.join("\n")) };
+    const batch = { update_id: update.id, position: update.batches, data: await pack(joinLines(lines)) };
     await db.insertInto("journal").values(batch).execute();
     await changeUpdate(leased, update, { batches: ++outline.batches });
     if (secretsProvider)

@@ -56,7 +56,7 @@ export async function removeStack(locked: Locked, caller: Caller, force: boolean
   if (!force) {
     const { deployment } = await openState(await loadState(locked, stack), stack);
     // Pulumi recognizes these words.
-    if (deployment.resources?.length || deployment.pending_operations?.length)
+    if (deployment.resources?.length || deployment.pending_operations?.some(({ type }) => type === "creating"))
       throw badRequest("Stack still contains resources.", "STACK_NOT_EMPTY");
   }
   await db.deleteFrom("stacks").where("id", "=", stack.id).execute();

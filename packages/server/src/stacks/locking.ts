@@ -6,6 +6,7 @@ import type { StackRow, UpdateRow, UpdateStatus } from "../database/tables.js";
 import { conflict, notFound } from "../refusal.js";
 import { loadState, openState } from "./journal.js";
 import { changeStack, packState, publish, summaryOf } from "./snapshots.js";
+import { removeUploads } from "./uploads.js";
 
 export interface Locked extends Queries {
   readonly stack: StackRow;
@@ -54,6 +55,7 @@ export async function settle(locked: Locked, update: UpdateRow, status: UpdateSt
   const { stack } = locked;
   const ended = Math.min(locked.now, update.lease_expires || Infinity);
   if (stack.active_update !== update.id) return changeUpdate(locked, update, { status, ended });
+  await removeUploads(locked, update.id);
   let isSound = true;
   if (update.batches > update.replay_from) {
     const packed = await packState(await openState(await loadState(locked, stack), stack));

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import {
   type Json,
   mapResources,
+  parseJsonBytes,
   Replayer,
   type StoredDeployment,
   type StoredJournalEntry,
@@ -32,7 +33,7 @@ export class Outline {
   }
 
   /** False for an entry that the journal has already. */
-  note({ sequenceID }: StoredJournalEntry, line: string): boolean {
+  note({ sequenceID }: StoredJournalEntry, line: Buffer): boolean {
     const digest = createHash("sha256").update(line).digest("base64");
     const earlier = this.#seen.get(sequenceID);
     if (earlier !== undefined && earlier !== digest)
@@ -64,7 +65,7 @@ export class Outlines {
     const missed = outline.batches < update.batches ? await loadBatches(queries, update.id, outline.batches) : [];
     for (const batch of missed) {
       for (const line of await linesOf(batch)) {
-        const entry = JSON.parse(line) as StoredJournalEntry;
+        const entry = parseJsonBytes(line) as unknown as StoredJournalEntry;
         outline.note(entry, line);
         if (outline.batches >= update.replay_from) outline.apply(entry);
       }

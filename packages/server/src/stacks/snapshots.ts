@@ -1,5 +1,13 @@
 // A snapshot is a whole state. It never changes, and history refers to it.
-import { integrityProblems, type SecretsProvider, type StoredDeployment, versionOf } from "@purlin/model";
+import {
+  integrityProblems,
+  parseJsonBytes,
+  type SecretsProvider,
+  type StoredDeployment,
+  toJsonBytes,
+  versionOf,
+} from "@purlin/model";
+import { pieceOfData, readPieces } from "../database/blobs.js";
 import { newId, type Queries } from "../database/database.js";
 import type { SnapshotRow, StackRow } from "../database/tables.js";
 import { fullName, type StackName } from "../names.js";
@@ -41,7 +49,7 @@ export function toExport({ deployment, hasByteStrings }: State): Export {
 export async function packState(state: State): Promise<Packed> {
   const { resources = [], secrets_providers: secretsProvider } = state.deployment;
   return {
-    data: await pack(JSON.stringify(toExport(state))),
+    data: await pack(toJsonBytes(toExport(state))),
     problems: integrityProblems(state.deployment).slice(0, PROBLEMS_SHOWN),
     summary: { resourceCount: resources.length, lastUpdate: Math.floor(Date.now() / 1000), secretsProvider },
   };
@@ -77,13 +85,18 @@ export async function changeStack({ db }: Queries, stack: StackRow, changes: Par
   Object.assign(stack, changes);
 }
 
-export function loadSnapshot({ db }: Queries, id: string): Promise<SnapshotRow> {
-  return db.selectFrom("snapshots").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+export async function loadSnapshot({ db }: Queries, id: string): Promise<SnapshotRow> {
+  const row = await db
+    .selectFrom("snapshots")
+    .select(["id", "stack_id", "written_as", "is_valid", pieceOfData().as("data")])
+    .where("id", "=", id)
+    .executeTakeFirstOrThrow();
+  return { ...row, data: Buffer.concat(await readPieces(db, "snapshots", { id }, row.data)) };
 }
 
 /** State that names the stack's own key follows the stack to its present name. */
 export async function openSnapshot({ data, written_as: formerName }: SnapshotRow, stack: StackName): Promise<State> {
-  const { deployment, features = [] } = JSON.parse(await unpack(data)) as Export;
+  const { deployment, features = [] } = parseJsonBytes(await unpack(data)) as unknown as Export;
   return { deployment: withKeyRenamed(deployment, formerName, stack), hasByteStrings: features.includes("byteString") };
 }
 

@@ -82,6 +82,7 @@ const TABLE: [string, Need, number, unknown?][] = [
   [`POST ${U}/complete`, "lease", 200, { status: "failed" }],
   [`PATCH ${U}/checkpoint`, "update's lease", 204, stateOf()],
   [`PATCH ${U}/journalentries`, "update's lease", 204],
+  [`PUT ${U}/uploads/:upload/:position`, "update's lease", 204, { data: "" }],
 ];
 
 export function describeAccess(newDatabase: NewDatabase): void {
@@ -125,6 +126,8 @@ export function describeAccess(newDatabase: NewDatabase): void {
       user: "somebody",
       version: "1",
       id: "0",
+      upload: "7d1f0c52-6f0b-4b7e-9a55-3c1d2e4f5a6b",
+      position: "0",
       update: updateId,
       ...values,
     };
@@ -167,7 +170,7 @@ export function describeAccess(newDatabase: NewDatabase): void {
   test.each(TABLE.filter(([, need]) => need.endsWith("lease")))(
     "%s takes only its own %s, while that lasts",
     async (...[route, need, allowed, body]) => {
-      const name = `leased-${route.split("/").at(-1)}`;
+      const name = `leased-${route.split(/\W+/).at(-1)}`;
       const stack = await harness.newStack(name);
       const send = (update: { id: string }, { lease }: { lease: string }, values = {}) =>
         harness.status(fill(route, { name, update: update.id, ...values }), body, lease);

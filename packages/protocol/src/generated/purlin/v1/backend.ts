@@ -115,9 +115,10 @@ export interface ReadStateRequest {
 
 /** A piece of a deployment. It travels as JSON so that fields which we do not know are kept. */
 export interface StateChunk {
-  /** In the first chunk only: everything but `resources`. */
+  /** In the first chunk only: everything but `resources` and `pending_operations`. */
   headerJson: string;
   resourcesJson: string[];
+  pendingOperationsJson: string[];
 }
 
 export interface BeginUpdateRequest {
@@ -1239,7 +1240,7 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
 };
 
 function createBaseStateChunk(): StateChunk {
-  return { headerJson: "", resourcesJson: [] };
+  return { headerJson: "", resourcesJson: [], pendingOperationsJson: [] };
 }
 
 export const StateChunk: MessageFns<StateChunk> = {
@@ -1249,6 +1250,9 @@ export const StateChunk: MessageFns<StateChunk> = {
     }
     for (const v of message.resourcesJson) {
       writer.uint32(18).string(v!);
+    }
+    for (const v of message.pendingOperationsJson) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -1282,6 +1286,14 @@ export const StateChunk: MessageFns<StateChunk> = {
             message.resourcesJson.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.pendingOperationsJson.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1301,6 +1313,7 @@ export const StateChunk: MessageFns<StateChunk> = {
     const message = createBaseStateChunk();
     message.headerJson = object.headerJson ?? "";
     message.resourcesJson = object.resourcesJson?.map((e) => e) || [];
+    message.pendingOperationsJson = object.pendingOperationsJson?.map((e) => e) || [];
     return message;
   },
 };

@@ -61,6 +61,8 @@ export interface DeployRequest {
   tags: { [key: string]: string };
   /** The plaintext of each secret in `config`. A structured value may have plain members beside its secret ones. */
   configSecrets: string[];
+  /** Where to save the outcomes that cannot be written to the backend. Empty in a dry run. */
+  outcomesFile: string;
 }
 
 export interface DeployRequest_ConfigEntry {
@@ -238,6 +240,7 @@ function createBaseDeployRequest(): DeployRequest {
     policyPacks: [],
     tags: Object.create(null),
     configSecrets: [],
+    outcomesFile: "",
   };
 }
 
@@ -293,6 +296,9 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     });
     for (const v of message.configSecrets) {
       writer.uint32(138).string(v!);
+    }
+    if (message.outcomesFile !== "") {
+      writer.uint32(146).string(message.outcomesFile);
     }
     return writer;
   },
@@ -455,6 +461,14 @@ export const DeployRequest: MessageFns<DeployRequest> = {
             message.configSecrets.push(reader.string());
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.outcomesFile = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -519,6 +533,7 @@ export const DeployRequest: MessageFns<DeployRequest> = {
       Object.create(null),
     );
     message.configSecrets = object.configSecrets?.map((e) => e) || [];
+    message.outcomesFile = object.outcomesFile ?? "";
     return message;
   },
 };

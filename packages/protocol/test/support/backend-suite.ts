@@ -1,22 +1,28 @@
 // What every backend has to do, seen only through `purlin.v1.Backend`.
-import { tmpdir } from "node:os";
-import { Workspace } from "@purlin/automation";
 import { createUrn, EntryKind, replay, type StoredDeployment, type StoredResource } from "@purlin/model";
-import { fromStateChunks, toStateChunks } from "@purlin/protocol";
-import { type BeginUpdateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
+import { type Client, fromStateChunks, toStateChunks } from "@purlin/protocol";
+import {
+  type BackendDefinition,
+  type BackendInfo,
+  type BeginUpdateRequest,
+  UpdateResult,
+} from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
-import { OFFLINE } from "../support/sandbox.js";
 
 const {
   UPDATE_RESULT_SUCCEEDED: SUCCEEDED,
   UPDATE_RESULT_FAILED: FAILED,
   UPDATE_RESULT_ABANDONED: ABANDONED,
 } = UpdateResult;
-type Backend = Awaited<ReturnType<Workspace["backend"]>>;
+
+export interface Backend {
+  readonly client: Client<typeof BackendDefinition>;
+  readonly info: BackendInfo;
+}
 
 const KEY = { type: "passphrase", state: { salt: "v1:salt" } };
 
-function thing(id: string, { project, stack }: StackName, fields: object = {}): StoredResource {
+export function thing(id: string, { project, stack }: StackName, fields: object = {}): StoredResource {
   const type = "test:index:Thing";
   return { urn: createUrn({ stack, project, type, name: id }), type, custom: true, id, ...fields };
 }
@@ -28,31 +34,20 @@ async function all<T>(items: AsyncIterable<T>): Promise<T[]> {
 }
 
 /**
- * `environment` names the backend in PULUMI_BACKEND_URL. `isPlainApi` is for a server that has only Pulumi's routes,
+ * `open` gives another instance of the backend each time. `isPlainApi` is for a server that has only Pulumi's routes,
  * which keep no journals, cannot prune, and list even an update that was abandoned.
  */
-export function describeBackend(
-  environment: () => Record<string, string> & { PULUMI_BACKEND_URL: string },
-  isPlainApi = false,
-): void {
-  const workspaces: Workspace[] = [];
+export function describeBackend(open: () => Promise<Backend>, isPlainApi = false): void {
   let client: Backend["client"];
   let organization: string;
   let projects = 0;
   let sequenceID = 0;
 
-  async function open(): Promise<Backend> {
-    const env = { ...(OFFLINE as Record<string, string>), PULUMI_HOME: "/nonexistent", ...environment() };
-    const workspace = await Workspace.open({ cwd: tmpdir(), project: { name: "p" }, env });
-    workspaces.push(workspace);
-    return workspace.backend(env.PULUMI_BACKEND_URL);
-  }
   beforeAll(async () => {
     const backend = await open();
     client = backend.client;
     organization = backend.info.defaultOrganization;
   });
-  afterAll(() => Promise.all(workspaces.map((workspace) => workspace.close())));
 
   async function newStack(stack = "dev", project = `p${++projects}`): Promise<StackName> {
     const name = { organization, project, stack };
@@ -123,6 +118,17 @@ export function describeBackend(
       [],
       {},
     ]);
+  });
+
+  test("a stack with a create in doubt is not removed, and the error gives the commands that settle it", async () => {
+    const name = await newStack();
+    const updateId = await begin(name);
+    await intend(updateId, thing("a", name));
+    await client.endUpdate({ updateId, result: FAILED });
+    const error = await client.removeStack({ name }).catch((failure) => failure);
+    expect(error).toMatchObject({ code: "STACK_NOT_EMPTY", message: expect.stringContaining(thing("a", name).urn) });
+    expect(error.hint).toContain(`purlin refresh --import-pending-creates '${thing("a", name).urn}' ID`);
+    expect(error.hint).toContain("purlin refresh --clear-pending-creates");
   });
 
   test.each(["..", "a/b", "a?b", "", "x".repeat(101)])("%j cannot be a name", async (stack) => {

@@ -1,0 +1,141 @@
+// JSON that may be longer than the longest string that Node can hold, which is about 512 MiB.
+import { isJsonObject, type Json, setOwn } from "./json.js";
+
+const PIECE_CHARACTERS = 1 << 20;
+/** A document of up to this size is parsed in one call. */
+export const WHOLE_JSON_BYTES: number = 256 * 1024 ** 2;
+/** Resources lie at most this deep in any document that holds state. */
+const SPLIT_DEPTH = 6;
+const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,:[]{}');
+
+/** Gives what `JSON.stringify` gives, in pieces that hold about 1 MiB or one resource. */
+export function* jsonPieces(value: unknown, indent = 0): Generator<string> {
+  let piece = "";
+  for (const token of tokensOf(value, " ".repeat(indent), 0)) {
+    if (piece !== "" && piece.length + token.length > PIECE_CHARACTERS) {
+      yield piece;
+      piece = "";
+    }
+    piece += token;
+  }
+  yield piece;
+}
+
+/** `JSON.stringify`, into bytes. */
+export function toJsonBytes(value: unknown, indent = 0): Buffer {
+  return Buffer.concat(Array.from(jsonPieces(value, indent), (piece) => Buffer.from(piece)));
+}
+
+function* tokensOf(value: unknown, gap: string, depth: number): Generator<string> {
+  const newline = (level: number): string => gap && `\n${gap.repeat(level)}`;
+  const isList = Array.isArray(value);
+  const isSplit = depth < SPLIT_DEPTH && (isList || (isJsonObject(value) && !("urn" in value || "toJSON" in value)));
+  if (!isSplit) {
+    const text = JSON.stringify(value ?? null, null, gap);
+    yield gap ? text.replaceAll("\n", newline(depth)) : text;
+    return;
+  }
+  const members = Object.entries(value).filter(([, member]) => isList || member !== undefined);
+  yield isList ? "[" : "{";
+  for (const [index, [key, member]] of members.entries()) {
+    yield (index > 0 ? "," : "") + newline(depth + 1) + (isList ? "" : `${JSON.stringify(key)}:${gap && " "}`);
+    yield* tokensOf(member, gap, depth + 1);
+  }
+  yield (members.length > 0 ? newline(depth) : "") + (isList ? "]" : "}");
+}
+
+/**
+ * `JSON.parse`, from bytes, with or without a byte order mark. A list or a map of over `wholeBytes` is parsed one
+ * member at a time. Malformed input throws a SyntaxError.
+ */
+export function parseJsonBytes(bytes: Buffer, wholeBytes: number = WHOLE_JSON_BYTES): Json {
+  return parseValue(bytes.toString("hex", 0, 3) === "efbbbf" ? bytes.subarray(3) : bytes, wholeBytes, 0);
+}
+
+function parseValue(padded: Buffer, wholeBytes: number, depth: number): Json {
+  const bytes = padded.length > wholeBytes && depth < SPLIT_DEPTH ? trim(padded) : undefined;
+  const isList = bytes?.[0] === OPEN_LIST && bytes?.at(-1) === CLOSE_LIST;
+  const isMap = bytes?.[0] === OPEN_MAP && bytes?.at(-1) === CLOSE_MAP;
+  if (!bytes || !(isList || isMap)) return JSON.parse(padded.toString()) as Json;
+  const inside = trim(bytes.subarray(1, -1));
+  const members = inside.length === 0 ? [] : [...splitAt(inside, COMMA)];
+  if (isList) return members.map((member) => parseValue(member, wholeBytes, depth + 1));
+  const map: Record<string, Json> = {};
+  for (const member of members) {
+    const [name = member] = splitAt(member, COLON);
+    const key: unknown = JSON.parse(name.toString());
+    if (typeof key !== "string") throw new SyntaxError("a key is not a string");
+    setOwn(map, key, parseValue(member.subarray(name.length + 1), wholeBytes, depth + 1));
+  }
+  return map;
+}
+
+/** Splits at each separator that is outside strings, lists and maps. */
+function* splitAt(bytes: Buffer, separator: number | undefined): Generator<Buffer> {
+  let start = 0;
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) isInString = !isInString;
+    else if (isInString) at += byte === BACKSLASH ? 1 : 0;
+    else if (byte === OPEN_LIST || byte === OPEN_MAP) depth++;
+    else if (byte === CLOSE_LIST || byte === CLOSE_MAP) depth--;
+    else if (byte === separator && depth === 0) {
+      yield bytes.subarray(start, at);
+      start = at + 1;
+    }
+  }
+  yield bytes.subarray(start);
+}
+
+function trim(bytes: Buffer): Buffer {
+  const isText = (byte: number): boolean => !" \t\r\n".includes(String.fromCharCode(byte));
+  return bytes.subarray(Math.max(bytes.findIndex(isText), 0), bytes.findLastIndex(isText) + 1);
+}
+
+/** Splits bytes at each line end. */
+export function splitLines(bytes: Buffer): Buffer[] {
+  const lines: Buffer[] = [];
+  let start = 0;
+  for (let end; (end = bytes.indexOf("\n", start)) >= 0; start = end + 1) lines.push(bytes.subarray(start, end));
+  return [...lines, bytes.subarray(start)];
+}
+
+export function joinLines(lines: readonly Buffer[]): Buffer {
+  const lineEnd = Buffer.from("\n");
+  return Buffer.concat(lines.flatMap((line, index) => (index > 0 ? [lineEnd, line] : [line])));
+}
+
+/** About the length of a value's JSON, found without building that. */
+export function jsonSize(value: unknown): number {
+  if (typeof value === "string") return value.length + 3;
+  if (typeof value !== "object" || value === null) return 5;
+  let size = 2;
+  if (Array.isArray(value)) for (const item of value) size += jsonSize(item);
+  else for (const [key, member] of Object.entries(value)) size += key.length + 3 + jsonSize(member);
+  return size;
+}
+
+/** Groups items in order, within the limits. An item that is too large by itself gets a batch of its own. */
+export function batchesBySize<T>(
+  items: readonly T[],
+  sizeOf: (item: T) => number,
+  maxSize: number,
+  maxCount = Infinity,
+): T[][] {
+  const batches: T[][] = [];
+  let total = 0;
+  for (const item of items) {
+    const size = sizeOf(item);
+    const last = batches.at(-1);
+    if (last && last.length < maxCount && total + size <= maxSize) {
+      last.push(item);
+      total += size;
+    } else {
+      batches.push([item]);
+      total = size;
+    }
+  }
+  return batches;
+}
