@@ -1,13 +1,21 @@
-// Writes into `api` what each package exports, from its built types. With --check, it fails on any difference.
+// Writes into `api` what each documented entry point exports, from its built types. With --check, it fails on any difference.
 import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
 import { publishedWorkspaces } from "./workspaces.js";
 
 const REPORTS = resolve("api");
-/** Scripts export nothing, a component exports one function of plugin-kit's type, and buf guards the stubs. */
-const NOT_REPORTED =
-  /\*|^\.\/(main|boot|component|heartbeat|launcher|compiler|dynamic-provider|esm-hooks|plain-errors)$/;
+/** The entry points that the manual shows. Every other export is for Purlin's own packages. buf guards the stubs. */
+const DOCUMENTED = [
+  "@purlin/automation",
+  "@purlin/codegen-core",
+  "@purlin/codegen-core/program",
+  "@purlin/language-kit",
+  "@purlin/plugin-kit",
+  "@purlin/protocol",
+];
+/** The options and the tools that `@purlin/automation` exports are declared in these, and are reported as its own. */
+const INLINED = ["@purlin/package-tools", "@purlin/spec"];
 const SILENT = { default: { logLevel: ExtractorLogLevel.None } };
 
 function configFor(folder: string, subpath: string, types: string): ExtractorConfig {
@@ -18,6 +26,7 @@ function configFor(folder: string, subpath: string, types: string): ExtractorCon
     configObject: {
       projectFolder,
       mainEntryPointFilePath: join(projectFolder, types),
+      bundledPackages: INLINED,
       newlineKind: "lf",
       compiler: { overrideTsconfig: { extends: resolve("tsconfig.base.json"), files: [types] } },
       apiReport: {
@@ -34,9 +43,10 @@ function configFor(folder: string, subpath: string, types: string): ExtractorCon
 
 const configs = publishedWorkspaces().flatMap(({ folder, manifest }) =>
   Object.entries(manifest.exports).flatMap(([subpath, { types }]) =>
-    types && !NOT_REPORTED.test(subpath) ? [configFor(folder, subpath, types)] : [],
+    types && DOCUMENTED.includes(join(manifest.name, subpath)) ? [configFor(folder, subpath, types)] : [],
   ),
 );
+if (configs.length !== DOCUMENTED.length) throw new Error("A documented entry point is no longer exported.");
 const isCheck = process.argv.includes("--check");
 const additionalEntryPoints = configs.map(({ mainEntryPointFilePath }) => mainEntryPointFilePath);
 const compilerState = configs[0] && CompilerState.create(configs[0], { additionalEntryPoints });

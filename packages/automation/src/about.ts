@@ -17,7 +17,7 @@ interface Entry {
   readonly urn: string;
 }
 
-/** As `pulumi about --json` has it. A part that cannot be found out is null, and `errors` says why. */
+/** Has the shape of `pulumi about --json`. A part that cannot be determined is null, and `errors` says why. */
 export interface About {
   readonly cliAbout: { readonly version: string; readonly nodeVersion: string };
   readonly host: { readonly os: string; readonly version: string; readonly arch: string };

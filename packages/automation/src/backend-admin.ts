@@ -8,16 +8,16 @@ export * from "./server-admin.js";
 export interface LoginOptions extends OptionsOf<"login"> {
   /** The default is PULUMI_ACCESS_TOKEN, and then the token of an earlier login. */
   readonly accessToken?: string | undefined;
-  /** For when there is no token, or the stored one no longer works. */
+  /** Called when there is no token, or the stored one no longer works. */
   readonly askToken?: (() => Promise<string>) | undefined;
 }
 
-/** Checks that the backend can be read, and makes it the current one, for Pulumi too. Gives its printable URL. */
+/** Checks that the backend can be read, and makes it the current one, for Pulumi too. Returns its printable URL. */
 export async function logIn(workspace: Workspace, url: string, options: LoginOptions = {}): Promise<string> {
   if (isServerUrl(url)) return logInToServer(workspace, canonicalUrl(url), options);
   if (options.defaultOrg !== undefined || options.insecure)
     throw new PurlinError("USAGE", "--default-org and --insecure are for the URL of a server");
-  // A relative folder would mean another one in each project.
+  // The path is stored as absolute, because a relative one would name a different folder in each project.
   const absolute = url.replace(/^file:\/\/(?![/~])([^?]*)/, (_, path: string) => `file://${workspace.resolve(path)}`);
   const { info } = await workspace.backend(absolute);
   await workspace.home.logIn(absolute);
@@ -52,13 +52,13 @@ export async function logOut(
   if (url || options.all) await workspace.home.logOut(options.all ? undefined : url && canonicalUrl(url));
 }
 
-/** As `pulumi whoami --json` has it. */
+/** Returns the current user and backend, in the shape of `pulumi whoami --json`. */
 export async function whoAmI(workspace: Workspace): Promise<{ user: string; organizations?: string[]; url: string }> {
   const { user, organizations, url } = (await workspace.backend()).info;
   return { user, ...(organizations.length > 0 && { organizations }), url };
 }
 
-/** Takes away the locks that `confirm` has been shown, and no others. Gives their holders. */
+/** Breaks the stack's locks, but only those that `confirm` was shown. Returns their holders. */
 export async function cancel(stack: Stack, confirm?: (holders: readonly string[]) => Promise<void>): Promise<string[]> {
   const { client } = stack.backend;
   const { locks } = await client.listLocks(stack.name);
@@ -69,7 +69,7 @@ export async function cancel(stack: Stack, confirm?: (holders: readonly string[]
   return holders;
 }
 
-/** Gives the names of the stacks that it has moved into their projects. */
+/** Moves the stacks of the legacy layout into their projects, and returns their names. */
 export async function upgradeLayout(workspace: Workspace): Promise<string[]> {
   const { stacks } = await (await workspace.backend()).client.upgrade({});
   return stacks.flatMap(({ name }) => (name ? fullName(name) : []));

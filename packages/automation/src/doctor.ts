@@ -19,7 +19,7 @@ export interface Finding {
   readonly hint?: string | undefined;
 }
 
-/** Notes what `work` gives or throws, and gives whether all is well. */
+/** Records the result or the error of `work` as a finding, and returns whether it succeeded. */
 type Check = (subject: string, work: () => Promise<string> | string) => Promise<boolean>;
 
 const SDKS: Readonly<Record<string, string>> = {
@@ -28,7 +28,7 @@ const SDKS: Readonly<Record<string, string>> = {
   go: "github.com/pulumi/pulumi/sdk/v3",
 };
 
-/** A check that needs what has already failed is left out. */
+/** Checks the project, its runtime, its backend and its stack. A check that depends on a failed one is skipped. */
 export async function doctor(
   workspace: Workspace,
   options: OptionsOf<"doctor"> & ToolOptions = {},

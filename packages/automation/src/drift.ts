@@ -25,7 +25,9 @@ export interface Drift {
   }[];
 }
 
-/** What has changed outside Purlin. It writes nothing. `ignore` has property paths, which may have wildcards. */
+/**
+ * Returns what has changed outside Purlin, and writes nothing. `ignore` has property paths, which may have wildcards.
+ */
 export async function detectDrift(
   stack: Stack,
   options: OptionsOf<"drift"> & Omit<RunOptions, "confirm"> = {},
@@ -48,7 +50,7 @@ export async function detectDrift(
   return found.sort((a, b) => (a.urn < b.urn ? -1 : 1));
 }
 
-/** The provider says which properties matter. The values say where exactly they differ, unless they are masked. */
+/** Returns the changed values under the paths that the provider reports. A masked change has a path and no values. */
 function changesOf({ old, new: now, detailedDiff, diffs = [] }: StepMetadata): ValueChange[] {
   const visible = diffValues({ ...old?.inputs, ...old?.outputs }, { ...now?.inputs, ...now?.outputs });
   const named = (detailedDiff ? Object.keys(detailedDiff) : diffs).map((text) => tryParsePropertyPath(text) ?? [text]);

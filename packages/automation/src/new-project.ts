@@ -21,7 +21,7 @@ export interface Created {
   readonly name: string;
   readonly stack?: string | undefined;
   readonly isInstalled: boolean;
-  /** What the template has to say to its user. */
+  /** The template's own instructions for the user. */
   readonly quickstart: string | undefined;
 }
 
@@ -115,7 +115,7 @@ function nameFor(directory: string): string {
   );
 }
 
-/** A stack of that name may belong to another program, which this one would then replace. */
+/** Fails if the stack exists. It may belong to another program, whose resources the new one would delete. */
 async function assertFree(workspace: Workspace, project: string, stack: string): Promise<void> {
   await Workspace.use({ ...workspace.options, project: { name: project } }, async (probe) => {
     const backend = await probe.backend();

@@ -9,7 +9,7 @@ export interface Stack {
   readonly workspace: Workspace;
   readonly backend: Backend;
   readonly name: StackName;
-  /** Instead of `Pulumi.<stack>.yaml`. */
+  /** A config file to use instead of `Pulumi.<stack>.yaml`. */
   readonly configFile?: string | undefined;
 }
 
@@ -38,10 +38,10 @@ export async function selectedName(workspace: Workspace, backendUrl?: string): P
   );
 }
 
-/** Without a name, the selected stack. It does not check that the stack exists: each operation does. */
+/** Opens the named stack, or else the selected one. It does not check that the stack exists: each operation does. */
 export async function openStack(workspace: Workspace, name?: string, configFile?: string): Promise<Stack> {
   const backend = await workspace.backend();
-  // An empty name, as from a script's unset variable, is refused, and does not come to mean the selected stack.
+  // An empty name, as from a script's unset variable, must not mean the selected stack. The backend refuses it.
   const text = name ?? (await selectedName(workspace));
   if (text === undefined) {
     workspace.requireProject();
@@ -76,7 +76,7 @@ export async function loadStackFile({ workspace, name, configFile }: Stack): Pro
   return file;
 }
 
-/** Undefined for a stack of another project than the one here. */
+/** Loads the stack's file, or returns undefined if the stack belongs to another project. */
 export function ownStackFile(stack: Stack): Promise<StackFile> | undefined {
   return stack.workspace.project?.name === stack.name.project ? loadStackFile(stack) : undefined;
 }

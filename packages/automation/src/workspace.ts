@@ -25,7 +25,7 @@ export interface WorkspaceOptions {
   /** Reads and deploys state that is invalid. */
   readonly disableIntegrityChecking?: boolean | undefined;
   readonly askPassphrase?: PassphrasePrompt | undefined;
-  /** For what the user should know, such as what a recovery found. */
+  /** Receives warnings for the user, such as what a recovery found. */
   readonly onNotice?: ((message: string) => void) | undefined;
 }
 
@@ -38,7 +38,7 @@ export interface Backend {
 export const LOCAL_BACKEND = "file://~";
 const HOSTED_BACKEND = "https://api.pulumi.com";
 
-/** A project, with the backends and keys that work in it needs. Close it when that work is done. */
+/** A project, with its open backends and unlocked keys. Close it when the work is done. */
 export class Workspace {
   readonly home: HomeFolder;
   readonly keyring: Keyring;
@@ -102,7 +102,9 @@ export class Workspace {
     this.options.onNotice?.(message);
   }
 
-  /** A user of a server must never be shown an empty local stack, so any sign of one rules the default out. */
+  /**
+   * Returns the current backend's URL. It never defaults to local state for a user who has a server's login or token.
+   */
   async backendUrl(): Promise<string> {
     const { PULUMI_BACKEND_URL, PULUMI_API, PULUMI_ACCESS_TOKEN } = this.options.env;
     const chosen = PULUMI_BACKEND_URL || this.project?.backendUrl || (await this.home.currentLogin()) || PULUMI_API;
@@ -124,7 +126,7 @@ export class Workspace {
     return backend;
   }
 
-  /** Opens a backend with these credentials. From then on it is the one that its URL gives. */
+  /** Opens a backend with these credentials. Later calls of `backend` with this URL return it. */
   async connect(request: Partial<OpenRequest> & { readonly url: string }): Promise<Backend> {
     const running = await this.start(isServerUrl(request.url) ? "backend-http" : "backend-diy");
     const channel = this.context.network.connect(running.address);
@@ -150,7 +152,7 @@ export class Workspace {
       .catch((error: unknown) => this.notify(`the trace is incomplete: ${messageOf(error)}`));
   }
 
-  /** The token of the environment is meant for the current backend. Another gets it only for want of a login. */
+  /** PULUMI_ACCESS_TOKEN is meant for the current backend. Another backend gets it only if there is no stored login. */
   async #openWithLogin(url: string): Promise<Backend> {
     if (!isServerUrl(url)) return this.connect({ url });
     const { PULUMI_ACCESS_TOKEN: given, PULUMI_DEFAULT_ORGANIZATION: organization } = this.options.env;
@@ -161,8 +163,8 @@ export class Workspace {
   }
 
   /**
-   * The URL comes from state, so it is called only if the user has named it or logged in to it. Any other is taken
-   * for another address of the current server, which fails on a ciphertext that is not its own.
+   * Connects to the server that keeps a stack's key. Its URL comes from state, so it is used only if the user has named
+   * it or logged in to it. Otherwise the current server is asked, which fails on a ciphertext that is not its own.
    */
   async #openKeyService({
     url,
@@ -189,7 +191,7 @@ export function isServerUrl(url: string): boolean {
   return /^https?:/.test(url);
 }
 
-/** As logins are stored. */
+/** Returns the URL in the form in which logins are stored. */
 export function canonicalUrl(url: string): string {
   return isServerUrl(url) ? url.replace(/\/+$/, "") : url;
 }

@@ -28,7 +28,7 @@ export type RunnableName = {
   [Name in OperationName]: (typeof OPERATIONS)[Name] extends { group: true } ? never : Name;
 }[OperationName];
 
-/** Each may give an exit code. */
+/** The handler of each command. It may return an exit code. */
 export type Handlers<Names extends RunnableName = RunnableName, S = Session> = {
   readonly [Name in Names]: (
     session: S,

@@ -7,7 +7,7 @@ import { isPurlinError, PurlinError, type StoredDeployment, verifyIntegrity, ver
 import type { Session } from "./command.js";
 import { formatStateFile } from "./state-file.js";
 
-/** Secrets stay encrypted in the file. After a mistake the file stays, so that the work is not lost. */
+/** Opens the state in the user's editor, with its secrets encrypted. If the edit is invalid, the file is kept. */
 export async function editInEditor(
   { workspace, automation }: Session,
   deployment: StoredDeployment,

@@ -14,7 +14,7 @@ const EXIT_CODES: Readonly<Partial<Record<ErrorCode, number>>> = {
 };
 const INTERNAL_ERROR = 255;
 
-/** Gives the exit code. */
+/** Prints an error, and returns its exit code. */
 export function reportFailure(error: unknown, terminal: Terminal, command: string, version: string): number {
   terminal.setLive(undefined);
   if (!isPurlinError(error))
@@ -22,7 +22,7 @@ export function reportFailure(error: unknown, terminal: Terminal, command: strin
   const hasCause = (error.code === "DEPLOYMENT_FAILED" || error.code === "CANCELLED") && isPurlinError(error.cause);
   const cause = hasCause ? (error.cause as typeof error) : undefined;
   if (cause?.code === "INTERNAL") return reportBug(cause.message, terminal, command, version);
-  // The events have said all of the first cause, but perhaps far above.
+  // The display has shown the first cause in full, but it may have scrolled away.
   const next = cause
     ? `The first cause: ${cause.message.split("\n")[0]?.replace(/:$/, "")} [${cause.code}]`
     : `${error.hint ?? ""} [${error.code}]`.trim();

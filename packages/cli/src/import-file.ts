@@ -22,7 +22,7 @@ const TEXT_FIELDS = ["type", "name", "id", "parent", "provider", "version", "plu
 const OTHER_FIELDS = ["properties", "component", "remote"];
 const NO_ID = "<PLACEHOLDER>";
 
-/** Each ID is left for the user to fill in. */
+/** Returns an import file for these resources, with a placeholder for each ID. */
 export function draftImportFile(created: readonly StepState[]): object {
   const names = new Map<string, string>();
   const taken = new Set<string>();
@@ -52,7 +52,7 @@ export function draftImportFile(created: readonly StepState[]): object {
   return { ...present({ nameTable: Object.fromEntries(nameTable) }), resources };
 }
 
-/** Parents come before their children in the result. */
+/** Parses an import file. In the result, parents come before their children. */
 export function parseImportFile(json: string, path: string, stack: { stack: string; project: string }): ImportSpec[] {
   const invalid = (problem: string): PurlinError =>
     new PurlinError("FILE_INVALID", `${path}: ${problem}`, {
@@ -84,10 +84,10 @@ export function parseImportFile(json: string, path: string, stack: { stack: stri
     const known = urns.get(entry);
     if (known) return known;
     const { type = "", name = "", logicalName, ...rest } = entry as Partial<ImportSpec & { logicalName: string }>;
-    const stray = Object.keys(entry).find((key) =>
+    const unknown = Object.keys(entry).find((key) =>
       TEXT_FIELDS.includes(key) ? typeof entry[key] !== "string" : !OTHER_FIELDS.includes(key),
     );
-    if (stray) throw invalid(`the field "${stray}" of "${name}" is unknown, or is not a string`);
+    if (unknown) throw invalid(`the field "${unknown}" of "${name}" is unknown, or is not a string`);
     if (!type || !name || !(rest.id || rest.component) || rest.id === NO_ID)
       throw invalid(`"${name}" needs a type, a name and an ID`);
     if (urns.has(entry)) throw invalid(`"${name}" is its own ancestor`);

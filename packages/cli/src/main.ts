@@ -8,7 +8,8 @@ import { ignoreHangUpsWithoutTerminal } from "./interrupts.js";
 import { Terminal } from "./terminal.js";
 
 const manifest = createRequire(import.meta.url)("../package.json") as { version: string };
-// Tools that drive Pulumi go by its version number, so under its name we give the one whose protocol we speak.
+// Tools that drive Pulumi check its version, so under the name `pulumi` this is the version whose protocol Purlin
+// speaks.
 const self =
   basename(process.argv[1] ?? "") === "pulumi"
     ? { name: "pulumi", version: `v${PULUMI_VERSION}` }

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { objects, Shell } from "./session.js";
 
-const OUTPUTS = `output "text" {\n  value = "it's $(touch x)"\n}\noutput "key" {\n  value = secret("hush-hush")\n}\n`;
+const OUTPUTS = `output "no good" {\n  value = 1\n}\noutput "text" {\n  value = "it's $(touch x)"\n}\noutput "key" {\n  value = secret("hush-hush")\n}\n`;
 
 async function withStack(texts?: Record<string, string>) {
   const shell = new Shell();
@@ -86,7 +86,11 @@ describe("deploying", () => {
     ]);
     expect(await shell.fails("import -f imports.json --yes")).toContain("an ID");
 
-    await shell.ok("up -yf --plan plan.json --event-log events.jsonl --tracing file:trace.json");
+    await shell.ok("up -yf --plan plan.json --event-log events.jsonl --tracing file:trace.json --exec-agent bot");
+    expect((await shell.json("stack history --json"))[0].environment).toMatchObject({
+      "exec.kind": "cli",
+      "exec.agent": "bot",
+    });
     const log = shell.read("events.jsonl");
     expect(
       log
@@ -170,9 +174,17 @@ test("stacks are chosen, listed, tagged and shown, and their outputs are safe fo
   expect(await shell.ok("about")).toMatch(/Stack +organization\/p\/dev: 3 resources/);
   expect(await shell.ok("doctor")).toMatch(/ok +state +3 resources/);
   expect(await shell.ok("whoami -v")).toContain(`Backend URL: file://${shell.home}`);
+  await shell.ok("stack graph graph.dot --short-node-name");
+  expect(shell.read("graph.dot")).toContain('[label="a"]');
+  await shell.ok("config set size 1");
+  await shell.ok("config cp size --dest other");
+  expect(await shell.ok("config get size -s other")).toBe("1\n");
+  expect(await shell.ok("config refresh")).toContain("Pulumi.dev.yaml.bak");
   await shell.ok("stack rename prod");
   await shell.ok("stack rm other --yes");
   expect(await shell.ok("project ls")).toMatch(/p +1\n/);
+  await shell.ok("stack unselect");
+  expect(await shell.fails("stack output")).toContain("no stack selected");
 });
 
 test("edits of the state show their effect, and are in the history", async () => {

@@ -228,3 +228,17 @@ test("an import of a parameterized package gets its plugin from the project file
     imports[1],
   ]);
 });
+
+test("--extension is split as a shell would split it", async () => {
+  const folder = new Folder();
+  const given: string[] = [];
+  await folder.provider("shop", {
+    parameterize: ({ parameters }) => (given.push(...parameters.value.args), { name: "shop", version: "1.2.3" }),
+    getSchema: () => ({ schema: schemaWith() }),
+  });
+  await getSchema(await folder.workspace(), "shop", { extension: `a  b="c d" 'e'` });
+  expect(given).toEqual(["a", "b=c d", "e"]);
+  await expect(getSchema(await folder.workspace(), "shop", { extension: '"open' })).rejects.toMatchObject({
+    code: "USAGE",
+  });
+});

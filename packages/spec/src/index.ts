@@ -12,7 +12,7 @@ export { flagOf, type Operation, type Option, type Options, type ValuesOf } from
 export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
 export { GLOBAL_OPTIONS } from "./shared.js";
 
-/** By the words of the command. */
+/** Every operation, by the words of its command. */
 export const OPERATIONS = { ...PROJECTS, ...PACKAGES, ...DEPLOYING, ...STACKS, ...CONFIG, ...STATE, ...GENERAL };
 
 export type OperationName = keyof typeof OPERATIONS;
@@ -20,8 +20,8 @@ export type OperationName = keyof typeof OPERATIONS;
 type Declared<Name extends OperationName> = (typeof OPERATIONS)[Name] extends { options: infer O } ? O : object;
 type ForFunctions<O> = { [Name in keyof O as O[Name] extends { commandLineOnly: true } ? never : Name]: O[Name] };
 
-/** What the command is given. */
+/** The flags that a command's handler gets. */
 export type FlagsOf<Name extends OperationName> = ValuesOf<Declared<Name>>;
 
-/** What the function takes. */
+/** The options that an operation's function takes. */
 export type OptionsOf<Name extends OperationName> = ValuesOf<ForFunctions<Declared<Name>>>;

@@ -1,4 +1,4 @@
-// The vocabulary of the specification.
+// What an operation and an option can declare.
 
 interface ValueByKind {
   toggle: boolean;
@@ -11,11 +11,11 @@ interface ValueByKind {
 }
 
 interface Details {
-  /** Without its dashes. The default is the option's name in kebab case. */
+  /** The flag, without its dashes. The default is the option's name in kebab case. */
   readonly flag?: string;
   readonly short?: string;
   readonly choices?: readonly string[];
-  /** For a count. The default is 1. */
+  /** The smallest value of a count. The default is 1. */
   readonly least?: number;
   readonly required?: true;
   /** The value of the flag when it stands alone. Any other then has to follow an `=`. */
@@ -35,9 +35,9 @@ export type Options = Readonly<Record<string, Option>>;
 
 export interface Operation {
   readonly summary: string;
-  /** Each is `<required>`, `[optional]` or `[several..]`. */
+  /** Its arguments. Each is `<required>`, `[optional]` or `[several..]`. */
   readonly args?: string;
-  /** Other words for the last one of its name. */
+  /** Alternatives for the last word of its name. */
   readonly aliases?: readonly string[];
   /** The function of `@purlin/automation` that does the work. */
   readonly api?: string;
@@ -46,9 +46,9 @@ export interface Operation {
   readonly options?: Options;
   /** Of each of these sets of options, at most one may be given. */
   readonly exclusive?: readonly (readonly string[])[];
-  /** An option, and the one without which it means nothing. */
+  /** Maps an option to another that has to be given with it. */
   readonly needs?: Readonly<Record<string, string>>;
-  /** What follows the command's name. */
+  /** Each is what follows the command's name on a command line. */
   readonly examples?: readonly string[];
 }
 

@@ -9,7 +9,7 @@ function each(reason: string, ...names: readonly string[]): Record<string, strin
   return Object.fromEntries(names.map((name) => [name, reason]));
 }
 
-/** The reason holds for all that is below the command too. */
+/** Reasons by command. Each also applies to the command's subcommands. */
 export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   ...each(CLOUD, "api", "console", "deployment", "insights", "neo", "org", "template", "package publish"),
   ...each(CLOUD, "package remove", "package rm", "package delete"),
@@ -41,7 +41,7 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
   logs: "cannot work, because the provider protocol has no call for logs. Use your cloud's own tool",
 };
 
-/** By flag, which may end with `*`. They hold for every command that does not have the flag. */
+/** Reasons by flag, which may end with `*`. Each applies to every command that does not have the flag. */
 export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
   ...each(
     CLOUD,

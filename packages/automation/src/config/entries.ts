@@ -2,7 +2,7 @@ import { type Json, MASKED_SECRET } from "@purlin/model";
 import type { SecretsManager } from "@purlin/secrets";
 import { ciphertextsIn, hasSecrets, mapSecure } from "@purlin/workspace";
 
-/** As `pulumi config --json` has it. A secret that is not shown has no value. */
+/** Has the shape of an entry of `pulumi config --json`. A hidden secret has no value. */
 export interface ConfigEntry {
   readonly value?: string | undefined;
   readonly objectValue?: Json | undefined;
@@ -10,7 +10,7 @@ export interface ConfigEntry {
 }
 
 export type Config = Record<string, ConfigEntry>;
-/** With secrets as `{secure: ciphertext}`. */
+/** Config as the stack file has it, with secrets as `{secure: ciphertext}`. */
 export type StoredConfig = ReadonlyMap<string, Json>;
 /** A key is slow to get, so it is asked for only if there is a secret. */
 export type KeySource = () => SecretsManager | Promise<SecretsManager>;
@@ -37,14 +37,14 @@ export function revealedConfig(config: StoredConfig, plain: ReadonlyMap<string, 
   return Object.fromEntries([...config].map(([name, value]) => [name, entryOf(reveal(value), hasSecrets(value))]));
 }
 
-/** By ciphertext. */
+/** Decrypts the secrets in `values`. Returns their plaintexts by ciphertext. */
 export async function plaintextsOf(values: Iterable<Json>, key: KeySource): Promise<Map<string, string>> {
   const ciphertexts = ciphertextsIn(values);
   const plaintexts = ciphertexts.length > 0 ? await (await key()).decrypt(ciphertexts) : [];
   return new Map(ciphertexts.map((ciphertext, index) => [ciphertext, plaintexts[index] ?? MASKED_SECRET]));
 }
 
-/** Gives each ciphertext's counterpart under another key. */
+/** Encrypts each plaintext under `key`. Returns the new ciphertexts by the old ones. */
 export async function reencrypt(plain: ReadonlyMap<string, string>, key: KeySource): Promise<Map<string, string>> {
   const replacements = plain.size > 0 ? await (await key()).encrypt([...plain.values()]) : [];
   return new Map([...plain.keys()].map((ciphertext, index) => [ciphertext, replacements[index] ?? ""]));

@@ -5,7 +5,7 @@ import type { OptionsOf } from "@purlin/spec";
 import { describeStack, loadStackFile, type Stack } from "../stack.js";
 import { type Config, type ConfigEntry, maskedConfig, plainConfig, type StoredConfig } from "./entries.js";
 
-/** Fails for a stack that does not exist, so that a typo does not start a new file. */
+/** Loads the stack's file. It fails if the stack does not exist, so that a typo does not start a new file. */
 export async function openConfig(stack: Stack): Promise<StackFile> {
   await describeStack(stack);
   return loadStackFile(stack);

@@ -8,7 +8,7 @@ import { openConfig, valueOf } from "./read.js";
 
 type ValueType = NonNullable<OptionsOf<"config set">["type"]>;
 
-/** A list keeps its order, which matters for paths into a list. */
+/** Values by key. Use a list of pairs where the order matters, as it does for paths into a list. */
 export type ConfigValues =
   Readonly<Record<string, string | ConfigEntry>> | readonly (readonly [string, string | ConfigEntry])[];
 
@@ -21,7 +21,7 @@ const PATTERNS: Readonly<Record<ValueType, RegExp>> = {
 };
 const DEPLOYING_KINDS = ["update", "refresh", "destroy", "resource-import"];
 
-/** With `path` and no `type`, `true`, `false` and whole numbers get their type. */
+/** Sets one value. With `path` and no `type`, `true`, `false` and whole numbers are stored as such, and not as text. */
 export function setConfig(
   stack: Stack,
   key: string,
@@ -31,7 +31,7 @@ export function setConfig(
   return setAllConfig(stack, [[key, { value, secret }]], options);
 }
 
-/** Writes all of them, or none. */
+/** Sets several values in one write. If one is invalid, none is set. */
 export function setAllConfig(
   stack: Stack,
   values: ConfigValues,
@@ -61,7 +61,7 @@ export function removeConfig(
   });
 }
 
-/** Without a key, all that the source's own file has. Secrets go under the destination's key. */
+/** Copies one value, or without `key` all of the source's file. Secrets are encrypted under the destination's key. */
 export async function copyConfig(
   source: Stack,
   destination: Stack,
@@ -82,7 +82,7 @@ export async function copyConfig(
   });
 }
 
-/** Gives the path of the copy that it has kept of the file. */
+/** Restores the config of the last update. Returns the path of the file's backup, if it made one. */
 export async function refreshConfig(
   stack: Stack,
   { force }: OptionsOf<"config refresh"> = {},
@@ -113,8 +113,10 @@ async function lastDeployedConfig({ backend, name }: Stack): Promise<Map<string,
   });
 }
 
-/** Changes of one file take turns, so that callers in one process do not undo each other's. */
-const turns = new Map<string, Promise<unknown>>();
+/**
+ * The last queued change of each file. Changes run in order, so that callers in one process do not undo each other's.
+ */
+const queues = new Map<string, Promise<unknown>>();
 
 async function changeFile(stack: Stack, change: (file: StackFile) => Promise<void> | void): Promise<void> {
   const id = JSON.stringify([stack.workspace.project?.directory, stack.configFile ?? stack.name.stack]);
@@ -123,12 +125,12 @@ async function changeFile(stack: Stack, change: (file: StackFile) => Promise<voi
     await change(file);
     await file.save();
   };
-  const turn = (turns.get(id) ?? Promise.resolve()).then(work, work);
-  turns.set(id, turn);
-  await turn.finally(() => turns.get(id) === turn && turns.delete(id));
+  const queued = (queues.get(id) ?? Promise.resolve()).then(work, work);
+  queues.set(id, queued);
+  await queued.finally(() => queues.get(id) === queued && queues.delete(id));
 }
 
-/** Only a string can be encrypted, so a structure that has anything else in it is encrypted whole. */
+/** Encrypts each string in a value. A structure that also holds other scalars is encrypted as one JSON text. */
 async function secured(value: Json, stack: Stack, file: StackFile): Promise<Json> {
   let isAllText = true;
   const mark = (part: Json): Json => {
@@ -150,6 +152,6 @@ async function secured(value: Json, stack: Stack, file: StackFile): Promise<Json
 export function splitAssignment(assignment: string): [key: string, value: string] {
   const [, key, value] = /^((?:[^="]|"(?:[^"\\]|\\.)*")+)=(.*)$/s.exec(assignment) ?? [];
   if (key !== undefined && value !== undefined) return [key, value];
-  // It is not quoted, since it may be a secret.
+  // The message leaves the text out, since it may be a secret.
   throw new PurlinError("USAGE", "a value has to be given as KEY=VALUE", { hint: "Quote it if it has spaces." });
 }

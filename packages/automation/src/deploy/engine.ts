@@ -109,7 +109,7 @@ async function callEngine(
   try {
     if (signal?.aborted) return cancelled;
     for await (const { payload } of client.deploy({ ...request, runId }, { signal: abandonSignal })) {
-      // The engine knows the run only from its first event on.
+      // The engine can be interrupted only once it has sent its first event.
       if (!isRunning && signal?.aborted) interrupt();
       else if (!isRunning) signal?.addEventListener("abort", interrupt);
       isRunning = true;

@@ -4,7 +4,7 @@ import type { Hold } from "../state/hold.js";
 const DELAY_MS = 200;
 const BATCH_CHARACTERS = 1 << 20;
 
-/** Sends an update's events to a backend that shows them. The update neither waits for that nor fails with it. */
+/** Sends an update's events to a backend that shows them. The update does not wait for this, or fail if it fails. */
 export class EventRelay {
   readonly #hold: Hold;
   readonly #showsSecrets: boolean;
@@ -14,7 +14,7 @@ export class EventRelay {
   #sent: Promise<void> = Promise.resolve();
   #failures = 0;
 
-  /** With `showsSecrets` nothing in the events is masked, so only what names a step is sent. */
+  /** With `showsSecrets` the events are not masked, so steps are sent without their values, and messages not at all. */
   constructor(hold: Hold, showsSecrets: boolean) {
     this.#hold = hold;
     this.#showsSecrets = showsSecrets;
@@ -37,7 +37,7 @@ export class EventRelay {
     this.#timer = undefined;
     this.#queued = [];
     this.#characters = 0;
-    // What waited behind a batch that failed is dropped, so an outage leaves no queue to work off.
+    // Batches that were queued behind a failed one are dropped, so that an outage builds up no backlog.
     this.#sent = this.#sent.then(() => (failures === this.#failures ? this.#send(eventsJson) : undefined));
     return this.#sent;
   }

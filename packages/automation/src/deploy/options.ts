@@ -4,7 +4,7 @@ import type { OptionsOf } from "@purlin/spec";
 
 export interface DeployOutcome {
   readonly resourceChanges: Readonly<Partial<Record<StepOp, number>>>;
-  /** With `generatePlan`. */
+  /** The plan, if `generatePlan` was set. */
   readonly planJson: string;
 }
 
@@ -31,7 +31,7 @@ export interface PreviewOptions extends OptionsOf<"preview">, RunOptions {
 }
 
 export interface UpOptions extends OptionsOf<"up">, RunOptions {
-  /** From a preview. A step outside it is refused. */
+  /** A plan from a preview. A step that is not in it is refused. */
   readonly planJson?: string | undefined;
 }
 

@@ -1,4 +1,4 @@
-// What history says of where an update came from, under Pulumi's names.
+// The commit and the CI job that an update came from. History records them under the same keys as Pulumi.
 import { mapValues, present, PULUMI_VERSION } from "@purlin/model";
 import { type Environment, isEnabled, tryTool } from "@purlin/plugin-kit";
 import type { Workspace } from "../workspace.js";
@@ -6,7 +6,7 @@ import type { AnyOptions } from "./options.js";
 
 type Facts = Readonly<Record<string, string | undefined>>;
 
-/** For a checkout with no repository, and a CI system that is not known. */
+/** Variables that supply these facts when there is no git repository. */
 const FROM_VARIABLES: Facts = {
   "git.head": "PULUMI_GIT_HEAD",
   "git.headName": "PULUMI_GIT_HEAD_NAME",
@@ -84,7 +84,7 @@ function describeCi(env: Environment): Facts {
   return { "ci.system": name ?? env[marker], ...read(variables, env) };
 }
 
-/** Empty outside a repository, and without git. */
+/** Describes the current commit. The result is empty outside a repository, or if git is not installed. */
 async function describeCommit(cwd: string, env: Environment): Promise<Facts> {
   const git = async (...args: string[]): Promise<string> => {
     const result = await tryTool({

@@ -12,7 +12,8 @@ export function outcomeOf(
   if (status === DeployStatus.DEPLOY_STATUS_CANCELLED)
     throw new PurlinError("CANCELLED", `${what} cancelled`, { cause });
   if (status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) {
-    // A preview takes no lock, so it is the engine that meets these first. They have exit codes of their own.
+    // A preview takes no lock, so these two first show up in the engine. They are thrown as they are, for their exit
+    // codes.
     if (cause?.code === "STACK_NOT_FOUND" || cause?.code === "STORE_DENIED") throw cause;
     throw new PurlinError("DEPLOYMENT_FAILED", `${what} failed`, { cause });
   }

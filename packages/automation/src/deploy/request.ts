@@ -12,15 +12,15 @@ import type { AnyOptions } from "./options.js";
 export interface Preparation {
   readonly request: Partial<DeployRequest>;
   readonly key: SecretsManager;
-  /** For history, with its secrets encrypted. */
+  /** The config for the history, with its secrets encrypted. */
   readonly configJson: string;
   /** From `pulumi:tags`. */
   readonly tags: Readonly<Record<string, string>> | undefined;
-  /** Writes the stack file, if it has only now been given a key. */
+  /** Writes the stack file, if a new key was recorded in it. */
   readonly saveKey: () => Promise<void>;
 }
 
-/** Only an operation that runs the program needs all the config that the project declares. */
+/** Builds the engine's request. Config is checked against the project's declarations only if the program runs. */
 export async function prepare(stack: Stack, options: AnyOptions, runsProgram: boolean): Promise<Preparation> {
   const { workspace, backend, name } = stack;
   const project = workspace.requireProject();

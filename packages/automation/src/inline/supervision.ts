@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { SdkOutput } from "./sdk.js";
 
 export interface Supervised {
-  /** Each settles when one `apply` has. */
+  /** One promise for each `apply` call that has not finished. */
   readonly applies: Set<Promise<unknown>>;
   fail(error: unknown): void;
 }
@@ -14,13 +14,13 @@ let isListening = false;
 
 export function supervise<T>(program: Supervised, outputPrototype: SdkOutput, work: () => T): T {
   if (!watched.has(outputPrototype)) countApplies(outputPrototype);
-  // They stay, because a program's promises may still be rejected after its run has ended.
+  // The listeners are never removed, because a program's promises may still be rejected after its run has ended.
   if (!isListening) process.on("unhandledRejection", onRejection).on("uncaughtException", onException);
   isListening = true;
   return current.run(program, work);
 }
 
-/** An `apply` may declare resources, and the SDK does not wait for one. Those resources would be deleted. */
+/** Tracks unfinished `apply` calls. The SDK does not wait for them, so resources that they declare would be deleted. */
 function countApplies(prototype: SdkOutput): void {
   const { apply } = prototype;
   watched.add(prototype);
@@ -29,7 +29,7 @@ function countApplies(prototype: SdkOutput): void {
     const applies = current.getStore()?.applies;
     if (!applies) return result;
     const close = (): boolean => applies.delete(settled);
-    // An output has several promises. Handling this one leaves a failure unhandled in the others, as it must be.
+    // An output has several promises. Only this one is handled, so a failure still surfaces as an unhandled rejection.
     const settled: Promise<unknown> = result.isSecret.then(close, close);
     applies.add(settled);
     return result;

@@ -3,7 +3,7 @@ import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import { readStoredState } from "../state/hold.js";
 
-/** In the DOT language. A dependency points at what needs it, and a child at its parent. */
+/** Draws the stack in the DOT language. Edges go from a dependency to its dependent, and from a child to its parent. */
 export async function drawGraph(stack: Stack, options: OptionsOf<"stack graph"> = {}): Promise<string> {
   const { parentEdgeColor = "#AA6639", dependencyEdgeColor = "#246C60", dotFragment } = options;
   const resources = ((await readStoredState(stack)).resources ?? []).filter((resource) => !resource.delete);

@@ -5,7 +5,7 @@ import { readStoredState } from "../state/hold.js";
 import { outputsOf } from "../state/read.js";
 import { getTags } from "./tags.js";
 
-/** As `pulumi stack --output json` has it. */
+/** Has the shape of `pulumi stack --output json`. */
 export interface StackOverview {
   readonly project: string;
   readonly stack: string;

@@ -16,7 +16,7 @@ import { recordSavedOutcomes } from "../state/hold.js";
 import { findOutcomesFiles, removeOutcomesFiles } from "../state/saved-outcomes.js";
 import type { Workspace } from "../workspace.js";
 
-/** Checks the name too, before it becomes part of a path. */
+/** Returns whether the stack exists. It also validates the name, before that becomes part of a path. */
 export function stackExists(stack: Stack): Promise<boolean> {
   return describeStack(stack).then(
     () => true,
@@ -27,7 +27,7 @@ export function stackExists(stack: Stack): Promise<boolean> {
   );
 }
 
-/** A key that the stack's file already has is kept, since its secrets are under that key. */
+/** Creates a stack. If its file already names a key, that key is kept, since the file's secrets are under it. */
 export async function createStack(
   workspace: Workspace,
   name: string,
@@ -66,7 +66,7 @@ export async function openOrCreateStack(
   });
 }
 
-/** Without a stack, selects none. */
+/** Selects a stack, or clears the selection if it is undefined. */
 export async function selectStack(workspace: Workspace, stack: Stack | undefined): Promise<void> {
   if (stack) await describeStack(stack);
   await workspace.home.selectStack(
@@ -92,7 +92,9 @@ export async function removeStack(
   if (await isSelected(stack)) await selectStack(stack.workspace, undefined);
 }
 
-/** A file that `configFile` names is the user's own, and may serve several stacks. So only `Pulumi.<stack>.yaml` goes. */
+/**
+ * Removes `Pulumi.<stack>.yaml`. A file that `configFile` names stays: it is the user's, and may serve several stacks.
+ */
 async function removeConfigFile(stack: Stack): Promise<void> {
   const { workspace, backend, name } = stack;
   const file = await ownStackFile({ ...stack, configFile: undefined });

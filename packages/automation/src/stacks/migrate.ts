@@ -16,7 +16,7 @@ import { holding, readStoredState, stageState } from "../state/hold.js";
 import type { Workspace } from "../workspace.js";
 
 export interface MigrateOptions extends OptionsOf<"stack migrate"> {
-  /** Throws to stop. */
+  /** Called before anything is written. It throws to cancel. */
   readonly confirm?: ((source: Stack, resourceCount: number) => Promise<void>) | undefined;
 }
 
@@ -56,7 +56,7 @@ export async function migrateStack(
     return original.secrets_providers?.type === "service";
   });
   if (isRenamed && (await ownStackFile(source))?.exists && (await ownStackFile(copy))) await copyConfig(source, copy);
-  // A server's key goes when its stack does, so the copy must not stay under it.
+  // A server deletes a stack's key with the stack, so the copy needs a key of its own.
   if (isUnderServiceKey || (secretsProvider && secretsProvider !== "default")) {
     // The original stack still needs the key that this file names.
     if (!isRenamed) await (await ownStackFile(copy))?.backUp();

@@ -16,7 +16,7 @@ import type { STANDALONE } from "./standalone.js";
 import { STATE } from "./state.js";
 import { UP } from "./up.js";
 
-/** Its type makes the check fail for an operation of the specification that has no handler. */
+/** The type check fails if an operation of the specification has no handler. */
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
   ...UP,
   ...REFRESH,

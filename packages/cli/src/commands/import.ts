@@ -24,7 +24,8 @@ export const IMPORT = {
       throw usageError("with JSON output, --generate-code needs --out");
     if (from === undefined && (file === undefined ? args.length !== 3 || !args[2] : args.length > 0))
       throw usageError("give either a type, a name and an ID, or --file, or --from");
-    // It may be the program, or the code of an earlier import, whose resources the next `up` would want to delete.
+    // An existing file may be the program, or an earlier import's code, without which `up` would delete those
+    // resources.
     if (flags.out !== undefined) await assertReplaceable(session, flags.out);
     const stack = await stackOf(session, flags);
     const imports = (await specsOf(session, stack, flags, args)).map((spec) => ({ ...spec, protect }));

@@ -7,7 +7,7 @@ import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
 import { configuredStack, withDisplay } from "./engine-run.js";
 
-/** The code that `--expect-no-changes` has too. */
+/** The same exit code as for `--expect-no-changes`. */
 const DRIFT_FOUND = 7;
 
 export const REFRESH = {
@@ -50,7 +50,7 @@ export const REFRESH = {
   },
 } satisfies Partial<Handlers>;
 
-/** Pulumi has the flag repeated for the ID. Here the ID may also simply follow. */
+/** Pairs each URN with its ID. The ID follows as an argument, or, as in Pulumi, as the flag's next value. */
 function pairs(flagged: readonly string[], args: readonly string[]): [string, string][] {
   if (args.length > 0 ? args.length !== flagged.length : flagged.length % 2 !== 0)
     throw usageError("--import-pending-creates needs a URN and an ID");

@@ -15,7 +15,7 @@ import { commandTree, markdownReference, REFERENCE_START } from "../syntax/refer
 import { usageError } from "../syntax/usage-error.js";
 import { findCommand } from "../syntax/pulumi-syntax.js";
 
-/** The values of all other variables may be secrets. */
+/** The variables whose values `about env` shows. All others may be secrets. */
 const HARMLESS = /_(HOME|DIR|PATH|FILE|URL|STACK|MIRROR|CMD|PARALLEL|SECONDS|TIMEOUT)$/;
 
 export const STANDALONE = {

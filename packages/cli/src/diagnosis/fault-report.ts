@@ -5,7 +5,7 @@ import { join } from "node:path";
 const HIDDEN = "[hidden]";
 const SHORTEST_VALUE = 4;
 
-/** What a message quotes, and whatever was on the command line or in the environment, may be a secret. */
+/** Hides quoted text, arguments and the values of variables in a message, since any of them may be a secret. */
 export function withoutValues(message: string): string {
   const given = [...process.argv.slice(2).flatMap((word) => word.split("=")), ...Object.values(process.env)];
   const values = given.filter((value = "") => value.length >= SHORTEST_VALUE && !value.startsWith("--")) as string[];
@@ -13,7 +13,7 @@ export function withoutValues(message: string): string {
   return values.sort((a, b) => b.length - a.length).reduce((text, value) => text.replaceAll(value, HIDDEN), unquoted);
 }
 
-/** Gives the path of the report, unless it cannot be written. */
+/** Writes a bug report. Returns its path, or undefined if it cannot be written. */
 export function writeFaultReport(stack: string, command: string, version: string): string | undefined {
   const lines = stack.split("\n");
   const isFrame = (line: string): boolean => /^ {4}at .*(:\d+:\d+\)?|\(<anonymous>\))$/.test(line);

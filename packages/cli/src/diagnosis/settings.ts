@@ -1,4 +1,4 @@
-// From the flags for logs, traces and profiles to the variables that all our processes read.
+// Turns the flags for logs, traces and profiles into the variables that all of Purlin's processes read.
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -22,7 +22,7 @@ export async function withDiagnosis<T>(basics: Basics, work: (env: Environment) 
   try {
     return await work(env);
   } finally {
-    // Neither may change how the command ends.
+    // A failure to write the profile or the trace must not change the exit code.
     const warn = (error: unknown): void => terminal.warn(messageOf(error));
     await endProfile?.().catch(warn);
     if (file) await gatherSpans(basics, file).catch(warn);
@@ -30,7 +30,7 @@ export async function withDiagnosis<T>(basics: Basics, work: (env: Environment) 
 }
 
 function logSettings({ globals: { verbose = 0, logtostderr, logflow }, terminal }: Basics): Environment {
-  // As in Pulumi, either of the other two flags gives a log of messages.
+  // As in Pulumi, --logtostderr or --logflow without -v logs at the level of messages.
   const level = verbose || (logtostderr || logflow ? 3 : 0);
   if (level === 0) return {};
   const file = logtostderr ? "" : join(mkdtempSync(join(tmpdir(), "purlin-log-")), "purlin.log");

@@ -6,9 +6,9 @@ export interface Node {
   readonly span: ZipkinSpan;
   readonly end: number;
   children: Node[];
-  /** The URN or the key that it is about, which for some spans only their parent or a child says. */
+  /** The URN or the key that the span is about. Some spans take it from their parent or a child. */
   subject: string | undefined;
-  /** Microseconds that the whole waited for this span itself, and for none of its children. */
+  /** Microseconds of the critical path that were spent in this span, and not in its children. */
   criticalTime: number;
   isCritical: boolean;
 }
@@ -61,7 +61,9 @@ export function parseTrace(json: string, path: string): Node[] {
   return roots;
 }
 
-/** The published SDKs pass no trace on, so a program's calls arrive beside its run and not under it. */
+/**
+ * Moves a program's calls under its `Run` span. The SDKs do not propagate the trace, so they arrive as its siblings.
+ */
 function nestProgramCalls(parent: Node): void {
   const run = parent.children.find(({ span }) => span.kind === "CLIENT" && span.name.endsWith("LanguageRuntime/Run"));
   if (!run) return;

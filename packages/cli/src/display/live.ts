@@ -8,7 +8,7 @@ import { describeDownload } from "./values.js";
 const TALLEST = 20;
 const RECENT_SECONDS = 3;
 
-/** It has what is running and what has just ended, so its cost does not grow with the stack. */
+/** Draws only the steps that are running or have just ended, so that its cost does not grow with the stack. */
 export function liveLines(state: RunState, finished: readonly Row[], style: Style, screenRows: number): string[] {
   const { paint, urns } = style;
   const height = Math.max(Math.min(screenRows - 2, TALLEST), 1);

@@ -47,7 +47,7 @@ export function nameOf(urn: string, whole = false): string {
   return oneLine(`${type} ${name}`);
 }
 
-/** It ends an object that the stack manages. */
+/** Whether the step deletes an object that the stack manages. */
 export function isDestructive({ op, old, logical }: StepMetadata): boolean {
   const hasObject = old?.custom && !old.external && !old.retainOnDelete && !old.type.startsWith("pulumi:providers:");
   return Boolean(hasObject && (op === "delete" || op === "replace" || (op === "delete-replaced" && logical)));

@@ -1,4 +1,5 @@
-// A preview as a comment on a pull request. All that users have named stays inside fences, where it is only text.
+// Formats a preview as a comment on a pull request. Users' names and values stay inside code fences, so they are not
+// markup.
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MOST_CHARACTERS = 30_000;

@@ -70,7 +70,7 @@ function jsonDisplay({ terminal, env }: Basics, { json, previewOnly, showSames =
       const { severity, message = "", hint } = event.diagnosticEvent ?? {};
       // A summary has no place for the cause of a failure.
       if (!json && severity === "error") terminal.error(message.trimEnd(), hint);
-      // Before an update, the preview is worth printing only if it is where things end.
+      // The preview before an update is printed only if it fails.
       const isLast = previewOnly || phase === "update" || event.summaryEvent?.result !== "succeeded";
       if (event.summaryEvent && isLast) terminal.printJson(document);
     },

@@ -32,7 +32,10 @@ export function propertyLines(
   );
 }
 
-/** The provider's word decides which paths count, where it has given one. It may name a path and a part of it too. */
+/**
+ * Returns the changes at the paths that the provider reports, which may overlap. If it reports none, compares the
+ * inputs.
+ */
 function changesOf({ old, new: next, detailedDiff, diffs, keys = [] }: StepMetadata, isFinding: boolean): Change[] {
   if (!next) return [];
   const before = isFinding ? { ...old?.inputs, ...old?.outputs } : { ...old?.outputs, ...old?.inputs };

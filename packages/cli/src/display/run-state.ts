@@ -15,21 +15,23 @@ export interface Row {
   /** Unix seconds. */
   readonly began: number;
   ended?: number;
-  /** Its step says what a refresh found, and not what was done. */
+  /** Whether the step reports what a refresh found, and not a change that was made. */
   readonly isFinding: boolean;
 }
 
 export class RunState {
   readonly running = new Map<string, Row>();
   readonly downloads = new Map<string, ProgressEvent>();
-  /** Of the steps that have ended. */
+  /** The number of finished steps of each kind. */
   readonly counts: Partial<Record<StepOp | "failed", number>> = {};
   outputs: JsonObject = {};
   readonly #parents = new Map<string, string>();
   #first: number | undefined;
   #clock = { timestamp: 0, seenAt: 0 };
 
-  /** Gives the row that has now got its outcome. A component has that at once, since it only ends after its children. */
+  /**
+   * Returns the row that this event finishes, if any. A component's row finishes when it begins, before its children.
+   */
   handle({
     timestamp,
     resourcePreEvent,
@@ -47,7 +49,7 @@ export class RunState {
     return ended && this.#end(ended, resOutputsEvent ? "done" : "failed", timestamp);
   }
 
-  /** By the events' clock, which keeps going between them. */
+  /** The time of the last event, plus the time since it arrived. */
   get now(): number {
     return this.#clock.timestamp + (performance.now() - this.#clock.seenAt) / 1000;
   }

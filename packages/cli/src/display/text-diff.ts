@@ -1,10 +1,10 @@
 import { structuredPatch } from "diff";
 
 const CONTEXT_LINES = 2;
-/** Past this many changed lines, the time to find the shortest diff would show. */
+/** With more changed lines than this, finding the shortest diff is noticeably slow. */
 const MOST_EDITS = 2000;
 
-/** Lines that start with `+`, `-` or a space. Undefined for texts that are better shown whole. */
+/** Returns a diff whose lines start with `+`, `-` or a space, or undefined if the texts are better shown whole. */
 export function diffTexts(before: string, after: string): { format: "JSON" | "text"; lines: string[] } | undefined {
   const oldJson = laidOut(before);
   const newJson = laidOut(after);
@@ -20,7 +20,7 @@ export function diffTexts(before: string, after: string): { format: "JSON" | "te
   );
 }
 
-/** One value on each line, as it was written: parsing and printing it again would round large numbers. */
+/** Indents JSON text, one value on each line. Parsing and printing it again would round large numbers. */
 function laidOut(text: string): string | undefined {
   try {
     if (!/^\s*[[{]/.test(text)) return undefined;

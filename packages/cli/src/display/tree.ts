@@ -2,7 +2,7 @@ import type { Row } from "./run-state.js";
 
 export interface Branch {
   readonly urn: string;
-  /** The lines that lead to it. */
+  /** The tree's branch characters in front of the name. */
   readonly prefix: string;
   /** Undefined for an ancestor that is there only to hold others. */
   readonly row: Row | undefined;
@@ -11,7 +11,7 @@ export interface Branch {
 /** Deeper levels are not indented further, so that names stay on the screen. */
 const DEEPEST = 6;
 
-/** Each row under its ancestors, in the order in which they first appear. */
+/** Arranges the rows under their ancestors, in the order in which they first appear. */
 export function arrange(rows: Iterable<Row>, parentOf: (urn: string) => string | undefined): Branch[] {
   const own = new Map<string, Row[]>();
   const children = new Map<string | undefined, string[]>();

@@ -12,7 +12,7 @@ import {
 
 const LONGEST_VALUE = 200;
 
-/** Names and values come from programs and providers, and must not be able to steer the terminal. */
+/** Escapes control characters. Names and values come from programs and providers, and must not steer the terminal. */
 export function printable(text: string): string {
   return text.replace(
     /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
@@ -20,7 +20,7 @@ export function printable(text: string): string {
   );
 }
 
-/** For a name, which must not pass for a line of the display's own. */
+/** Also escapes line breaks and tabs, so that a name cannot imitate a line of the display. */
 export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
 }
@@ -29,7 +29,7 @@ export function shortened(text: string, whole: boolean): string {
   return whole || text.length <= LONGEST_VALUE ? text : `${text.slice(0, LONGEST_VALUE)}… (${text.length} characters)`;
 }
 
-/** A value in stored form, on one line. */
+/** Formats a value in stored form on one line. */
 export function showValue(value: Json | undefined, whole = false): string {
   return shortened(oneLine(render(value ?? null)), whole);
 }
@@ -58,7 +58,7 @@ function render(value: Json): string {
   }
 }
 
-/** Columns as wide as their widest cell. */
+/** Formats rows as a table, with each column as wide as its widest cell. */
 export function table(rows: readonly (readonly string[])[]): string {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
@@ -73,7 +73,7 @@ export function table(rows: readonly (readonly string[])[]): string {
     .join("\n");
 }
 
-/** Colour codes are the one kind of control that programs print on purpose. They are dropped. */
+/** Escapes the control characters in a program's output, and drops its colour codes. */
 export function printableOutput(text: string): string {
   return printable(text).replace(/\\x1b\[[\d;]*m|\\x0d(?=\n|$)/g, "");
 }

@@ -22,7 +22,7 @@ export interface Style extends DeployFlags {
   /** The whole run is a refresh. */
   readonly refreshing: boolean;
   readonly emoji?: boolean | undefined;
-  /** Of a live screen. */
+  /** The width of the screen, if it is live. */
   readonly columns: number | undefined;
 }
 

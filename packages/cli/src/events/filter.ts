@@ -1,6 +1,6 @@
 import { type EngineEvent, isJsonObject, mapValues, PurlinError, type StepState } from "@purlin/model";
 
-/** Undefined for an empty line. */
+/** Parses one line of an event log. Returns undefined for an empty line. */
 export function parseEvent(line: string, location: string): EngineEvent | undefined {
   if (line.trim() === "") return undefined;
   try {
@@ -14,7 +14,7 @@ export function parseEvent(line: string, location: string): EngineEvent | undefi
   });
 }
 
-/** Undefined for a step that changes nothing. */
+/** Removes a step's unchanged inputs from its event. Returns undefined if the step changes nothing. */
 export function withChangesOnly(event: EngineEvent): EngineEvent | undefined {
   const key = (["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const).find((name) => event[name]);
   const step = key && event[key]?.metadata;

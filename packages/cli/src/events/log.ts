@@ -13,7 +13,7 @@ export interface EventLog {
 /** A listener that has stopped reading must not keep a finished command waiting. */
 const DRAIN_MS = 30_000;
 
-/** A log that breaks is reported, and never stops the run. Readers wait for a `cancelEvent`, so one always ends it. */
+/** Opens the log. A failed write is a warning. The log always ends with a `cancelEvent`, which readers wait for. */
 export function openEventLog(session: Session, target: string): EventLog {
   let hasWarned = false;
   const warn = (error: unknown): void => {
@@ -34,7 +34,7 @@ export function openEventLog(session: Session, target: string): EventLog {
   };
 }
 
-/** After a preview and an update, it has the update. */
+/** Each run empties the file first, so after a preview and an update it holds only the update. */
 function fileAt(path: string, warn: (error: unknown) => void): EventLog {
   let file: number;
   try {
@@ -59,7 +59,7 @@ function truncate(file: number): void {
   try {
     ftruncateSync(file);
   } catch {
-    // A pipe or a terminal has nothing to take back.
+    // A pipe or a terminal cannot be truncated.
   }
 }
 

@@ -6,14 +6,15 @@ import { ignoreUnimplemented } from "@purlin/protocol";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { PackageSpec } from "@purlin/schema";
 import { findPluginProject, type Project, readPackageSources, recordPackage } from "@purlin/workspace";
-import { type Plugins, withHostOf, withPlugins } from "../plugins/host.js";
+import { type Plugins, withHostOf } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { failHost, runtimeOf, withHost, writeSdk } from "./sdk.js";
-import { type ResolvedPackage, resolvePackage, sourceFrom } from "./source.js";
-import { lockTerraformProviders } from "./terraform.js";
+import { type ResolvedPackage, resolvePackage, sourceFrom } from "../session/source.js";
+import { lockTerraformProviders } from "../session/terraform.js";
 
-/** A project or a plugin: what can have packages. */
+/** The project or the plugin that a package is added to. */
 export type Owner = Pick<
   Project,
   "file" | "directory" | "runtime" | "runtimeOptions" | "programDirectory" | "entryPoint"
@@ -22,9 +23,9 @@ export type Owner = Pick<
 export interface AddedPackage {
   readonly name: string;
   readonly version: string | undefined;
-  /** Of the SDK. */
+  /** The SDK's folder. */
   readonly directory: string;
-  /** What a program writes to use it. Empty outside a project. */
+  /** The import lines that a program needs. Empty outside a project. */
   readonly importInstructions: string;
 }
 
@@ -90,7 +91,7 @@ export async function restoreSdks(
   await withHostOf(plugins, owner, (host) => linkSdks(plugins, host, specs));
 }
 
-/** Generates each into `sdks` beside the host's project file. Gives what a program writes to use them. */
+/** Generates each SDK into `sdks` beside the project file, and links it to the program. Returns the import lines. */
 export async function linkSdks(plugins: Plugins, host: LanguageHost, specs: readonly PackageSpec[]): Promise<string> {
   const { info, client } = host;
   const { engineAddress: loaderTarget, signal } = plugins.call;
@@ -113,7 +114,7 @@ export function sdkFolder(root: string, { namespace, name }: PackageSpec): strin
   return join(root, "sdks", (namespace ? `${namespace}-${name}` : name).replace(/[^\w-]/g, "_"));
 }
 
-/** Without this, Pulumi's own hosts write an SDK that has yet to be given its version. */
+/** Sets `supportPack`. Without it, Pulumi's own hosts write a placeholder where the SDK's version goes. */
 export function packable(spec: PackageSpec): PackageSpec {
   return { ...spec, meta: { ...spec.meta, supportPack: true } };
 }

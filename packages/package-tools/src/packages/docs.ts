@@ -1,12 +1,12 @@
 import { isPurlinError } from "@purlin/model";
 import { withEmitter, writeGenerated } from "@purlin/plugin-host";
 import type { PackageDescription } from "@purlin/protocol/purlin/v1/codegen";
-import { withPlugins } from "../plugins/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 import { updateGeneratedFolder } from "./generated-folder.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
 import { SDK_LANGUAGES } from "./sdk.js";
-import { resolvePackage, sourceFrom } from "./source.js";
+import { resolvePackage, sourceFrom } from "../session/source.js";
 
 /** Generates a package's reference, and returns its folder. Files that it did not generate stay. */
 export function generateDocs(

@@ -1,12 +1,19 @@
 import { isPurlinError, type JsonObject, PurlinError } from "@purlin/model";
 import type { PackageLoader, SchemaDocument } from "@purlin/schema";
-import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
+import type { Plugins, ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { OperationName, OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
-import { loadSchema } from "./loader.js";
-import { mappingOf } from "./mapper.js";
-import { withProvider } from "./provider.js";
-import { chooseProvider, refusePluginOptions, resolvePackage, sourceFrom, type SourceOptions } from "./source.js";
+import { loadSchema } from "../session/loader.js";
+import { mappingOf } from "../session/mapper.js";
+import { withProvider } from "../session/provider.js";
+import {
+  chooseProvider,
+  refusePluginOptions,
+  resolvePackage,
+  sourceFrom,
+  type SourceOptions,
+} from "../session/source.js";
 
 export type PackageOptions<Name extends OperationName> = OptionsOf<Name> &
   ToolOptions &
@@ -24,7 +31,7 @@ export function getSchema(
   });
 }
 
-/** Fails with every error. With `text`, the source is only its name. */
+/** Checks a schema, and fails with all of its errors. If `text` is given, `source` is only the name in messages. */
 export function checkSchema(
   workspace: ToolWorkspace,
   source: string,
@@ -76,7 +83,7 @@ export async function assertValid(
   throw new PurlinError("SCHEMA_INVALID", [`the schema has ${count}`, ...errors.map(describeProblem)].join("\n  "));
 }
 
-/** A package that is not to be had is opaque. */
+/** Loads the packages that a schema refers to. The types of one that is not available stay opaque. */
 export function externalLoader(plugins: Plugins): PackageLoader {
   return (name, version) =>
     loadSchema(plugins, { package: name, version }).catch((error: unknown) => {

@@ -6,12 +6,13 @@ import { hostFailure, type LanguageHost, sourceInfo } from "@purlin/plugin-host"
 import type { PackageSpec } from "@purlin/schema";
 import { writeAtomically } from "@purlin/workspace";
 import validVersion from "semver/functions/valid.js";
-import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
+import type { Plugins, ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 import { reportDiagnostics } from "./diagnostics.js";
 import { updateGeneratedFolder } from "./generated-folder.js";
 import { assertValid, type PackageOptions } from "./inspect.js";
-import { resolvePackage, sourceFrom } from "./source.js";
+import { resolvePackage, sourceFrom } from "../session/source.js";
 
 export const SDK_LANGUAGES = ["nodejs", "python", "go"] as const;
 const RUNTIMES: ReadonlyMap<string, string> = new Map([
@@ -61,7 +62,7 @@ export function packSdk(
       await readdir(packageDirectory).catch(() => {
         throw new PurlinError("FILE_UNREADABLE", `${path} is not a folder`, { hint: "Name a generated SDK." });
       });
-      // A host empties the folder that it packs into, so it gets one that holds nothing of the user's.
+      // A host may remove what is at the artifact's path, so it packs into a folder that holds nothing of the user's.
       const destinationDirectory = await mkdtemp(join(tmpdir(), "purlin-pack-"));
       try {
         const { artifactPath } = await client
@@ -90,7 +91,7 @@ function isInside(path: string, folder: string): boolean {
   return `${path}${sep}`.startsWith(`${folder}${sep}`);
 }
 
-/** A host that is asked about no program. */
+/** Starts a language host for work that involves no program. */
 export async function withHost<T>(
   { workspace, host, call }: Plugins,
   runtime: string,

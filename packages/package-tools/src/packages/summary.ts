@@ -1,10 +1,10 @@
 // What `package info` shows.
 import { PurlinError } from "@purlin/model";
 import type { Member, Package, PackageFunction, Property, Resource } from "@purlin/schema";
-import { withPlugins } from "../plugins/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 import { assertValid, externalLoader, type PackageOptions } from "./inspect.js";
-import { resolvePackage, sourceFrom } from "./source.js";
+import { resolvePackage, sourceFrom } from "../session/source.js";
 
 export interface PackageInfo {
   readonly title: string;

@@ -15,10 +15,11 @@ import satisfies from "semver/functions/satisfies.js";
 import validRange from "semver/ranges/valid.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
-import { type ToolOptions, withPlugins } from "./host.js";
+import type { ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import { requiredPlugins } from "./required.js";
 
-/** As `pulumi plugin ls --json` has it. */
+/** Has the shape of an entry of `pulumi plugin ls --json`. */
 export interface PluginSummary {
   readonly name: string;
   readonly kind: PluginKind;
@@ -60,7 +61,7 @@ export async function listPlugins(
   });
 }
 
-/** Gives the version, which is the newest if none is named. */
+/** Installs a plugin, and returns its version, which is the newest if none is named. */
 export async function installPlugin(
   workspace: ToolWorkspace,
   plugin: PluginName,
@@ -75,7 +76,7 @@ export async function installPlugin(
     if (newer) return newer.version;
   }
   return withPlugins(workspace, options, ({ host, call }) => {
-    // What the lock file pins holds here too, but only for that very version.
+    // The lock file's source and checksums apply if it pins exactly this version.
     const wanted: PluginRequest = request.version && !file ? host.pin(request) : request;
     const checksums = { ...wanted.checksums, ...(checksum && { [checksumKey(wanted)]: checksum.toLowerCase() }) };
     return host.install({ ...wanted, checksums }, call, {
@@ -86,21 +87,21 @@ export async function installPlugin(
 }
 
 export interface RemovePluginsOptions extends OptionsOf<"plugin rm"> {
-  /** Throws to stop. */
+  /** Called before anything is removed. It throws to cancel. */
   readonly confirm?: ((plugins: readonly CachedPlugin[]) => Promise<void>) | undefined;
 }
 
-/** `version` is a range. Gives what it has removed. */
+/** Removes the matching plugins from the cache, and returns them. `version` is a range. */
 export async function removePlugins(
   workspace: ToolWorkspace,
   filter: Partial<PluginName>,
   { all, confirm }: RemovePluginsOptions = {},
 ): Promise<CachedPlugin[]> {
   if (!filter.kind && !all) throw new PurlinError("USAGE", "name a kind of plugin, or give --all");
-  const doomed = await matching(workspace, filter);
-  if (doomed.length > 0) await confirm?.(doomed);
-  for (const { folder } of doomed) await removeCached(folder);
-  return doomed;
+  const matches = await matching(workspace, filter);
+  if (matches.length > 0) await confirm?.(matches);
+  for (const { folder } of matches) await removeCached(folder);
+  return matches;
 }
 
 async function matching(

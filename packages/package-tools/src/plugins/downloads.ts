@@ -2,7 +2,10 @@ import pLimit from "p-limit";
 
 const DEFAULT_AT_ONCE = 4;
 
-/** Lets all of them end before it fails, so that none is left half done. 0 is no limit. */
+/**
+ * Runs `work` on each item. After a failure it still waits for the others, so that none is left half done. 0 is no
+ * limit.
+ */
 export async function inParallel<T, U>(
   items: readonly T[],
   work: (item: T) => Promise<U>,

@@ -4,12 +4,16 @@ import { pluginAsOwner, restoreSdks } from "../packages/add.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
 import { inParallel } from "./downloads.js";
-import { type Plugins, type ToolOptions, withLanguage, withPlugins } from "./host.js";
+import { type Plugins, type ToolOptions, withLanguage } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import { requiredPlugins } from "./required.js";
 
 export type InstallOptions = OptionsOf<"install"> & ToolOptions;
 
-/** In the folder of a policy pack or a plugin, installs its dependencies. In a project, also notes the plugins in the lock file. */
+/**
+ * Installs the dependencies of the project, policy pack or plugin here. A project's plugins are installed and locked
+ * too.
+ */
 export function install(workspace: ToolWorkspace, options: InstallOptions = {}): Promise<void> {
   return withPlugins(workspace, options, async (plugins) => {
     const { cwd } = workspace.options;

@@ -18,13 +18,14 @@ import {
   TERRAFORM_LOCK_KIND,
   writeLockFile,
 } from "@purlin/workspace";
-import { resolvePackage } from "../packages/source.js";
-import { terraformLockEntries } from "../packages/terraform.js";
+import { resolvePackage } from "../session/source.js";
+import { terraformLockEntries } from "../session/terraform.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
 import { pluginKind } from "./cache.js";
 import { inParallel } from "./downloads.js";
-import { type ToolOptions, withPlugins } from "./host.js";
+import type { ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import { lockEntry } from "./install.js";
 import { requiredPlugins } from "./required.js";
 
@@ -56,7 +57,7 @@ export function lockPlugins(workspace: ToolWorkspace, options: LockOptions = {})
   });
 }
 
-/** Gives the names of the files that it has put into `folder`. */
+/** Downloads the locked plugins into `folder`, and returns the names of the files. */
 export async function mirrorPlugins(
   workspace: ToolWorkspace,
   folder: string,
@@ -103,7 +104,9 @@ function platformsFor(release: Release, { platforms = PLATFORMS }: LockOptions):
   return checksumKey(release) === THIS_PLATFORM ? platforms : [THIS_PLATFORM];
 }
 
-/** Gives the checksums. Few plugins are released for every platform, so only this one and those asked for have to be there. */
+/**
+ * Returns each platform's checksum. A missing release is an error only for this platform, or one that was asked for.
+ */
 async function downloadEach(
   workspace: ToolWorkspace,
   release: Release,

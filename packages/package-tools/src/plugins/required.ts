@@ -1,7 +1,7 @@
 import { checkRequest, type PluginRequest, providerRequest } from "@purlin/plugin-host";
-import { type Plugins, withLanguage } from "./host.js";
+import { type Plugins, withLanguage } from "../session/host.js";
 
-/** The project's language host, and the providers that its program and its `packages` ask for. */
+/** Returns the project's language host, and the providers that its program and its `packages` need. */
 export async function requiredPlugins(plugins: Plugins): Promise<PluginRequest[]> {
   const { name, runtime, packages } = plugins.workspace.requireProject();
   const discovered = runtime

@@ -7,8 +7,9 @@ import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import { exitOf, type ExitStatus, startProcess } from "@purlin/plugin-kit";
 import type { OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
-import { findAt } from "./find-at.js";
-import { type Plugins, type ToolOptions, withPlugins } from "./host.js";
+import { findAt } from "../session/find-at.js";
+import type { Plugins, ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 
 export interface RunPluginOptions extends OptionsOf<"plugin run">, ToolOptions {
   /** Gives an executable this process's own stdin, stdout and stderr. */
@@ -18,7 +19,7 @@ export interface RunPluginOptions extends OptionsOf<"plugin run">, ToolOptions {
 /** Shells report a process that a signal has ended as this plus the signal's number. */
 const SIGNAL_EXIT_BASE = 128;
 
-/** `plugin` is a path, a name, or `name@version`. Gives the exit code. */
+/** Runs a plugin as a command, and returns its exit code. `plugin` is a path, a name, or `name@version`. */
 export function runPlugin(
   workspace: ToolWorkspace,
   plugin: string,

@@ -1,4 +1,4 @@
-// Makes a project in one language of a program in PCL, or of what a converter turns into PCL.
+// Writes a project in another language, from a PCL program or from what a converter turns into PCL.
 import { appendFile, cp, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,27 +8,28 @@ import type { PackageSpec } from "@purlin/schema";
 import { findProject, type Project, PROJECT_NAME, readPackageSources, recordPackage } from "@purlin/workspace";
 import { linkSdks, packable, sdkFolder } from "../packages/add.js";
 import { isError, reportDiagnostics } from "../packages/diagnostics.js";
-import { loadSchema } from "../packages/loader.js";
+import { loadSchema } from "../session/loader.js";
 import { failHost, runtimeOf, withHost } from "../packages/sdk.js";
-import { resolvePackage } from "../packages/source.js";
-import { type Plugins, type ToolOptions, withHostOf, withPlugins } from "../plugins/host.js";
+import { resolvePackage } from "../session/source.js";
+import { type Plugins, type ToolOptions, withHostOf } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
 import { converterName, readMappings, withConverter } from "./converter.js";
 
 export interface ConvertOptions extends OptionsOf<"convert">, ToolOptions {
-  /** For the converter. */
+  /** Arguments for the converter. */
   readonly args?: readonly string[] | undefined;
 }
 
 /** A program in PCL. */
 interface Source {
   readonly directory: string;
-  /** The one whose program it is, if there is one. */
+  /** The project whose program this is, if there is one. */
   readonly project: Project | undefined;
-  /** The one that says where its packages come from. */
+  /** The project whose file says where the program's packages come from. */
   readonly owner: Project | undefined;
-  /** Its other files are part of the result. */
+  /** Whether a converter wrote it. Then its files other than PCL are copied too. */
   readonly isConverted: boolean;
 }
 
@@ -37,7 +38,7 @@ interface Target {
   readonly runtime: string;
 }
 
-/** Gives the folder that it has written. The source is never changed. */
+/** Converts the program here into a new project, and returns its folder. The source is never changed. */
 export function convert(workspace: ToolWorkspace, options: ConvertOptions): Promise<string> {
   const { from, language, out, name, args = [], mappings = [] } = options;
   return withPlugins(workspace, options, async (plugins) => {
@@ -85,7 +86,7 @@ async function convertWith(plugins: Plugins, from: string, target: Target, optio
       const source = { directory: project?.programDirectory ?? scratch, project, owner: project, isConverted: true };
       await writeProject(plugins, source, target, options);
     } finally {
-      // What needs the user's hand comes after all that package managers print.
+      // The converter's warnings are printed last, so that package managers' output does not bury them.
       reportDiagnostics(workspace, diagnostics, "CONVERSION_FAILED", "the program cannot be converted");
     }
   } finally {
@@ -140,7 +141,7 @@ function assertProjectName(name: string): void {
     });
 }
 
-/** Such as templates, which the program reads. */
+/** Copies the files that the program reads, such as templates. */
 async function copyOtherFiles(workspace: ToolWorkspace, from: string, { directory, runtime }: Target): Promise<void> {
   for (const entry of await readdir(from, { recursive: true, withFileTypes: true })) {
     const path = relative(from, join(entry.parentPath, entry.name));
@@ -164,7 +165,10 @@ async function assertEmpty(target: string, shown: string): Promise<void> {
     });
 }
 
-/** Those whose SDK cannot be expected in a registry, since their plugin was not downloaded as it is. */
+/**
+ * Returns the packages that need a local SDK: those that are parameterized, declared in the project, or not from the
+ * cache.
+ */
 async function unpublishedPackages(plugins: Plugins, { directory, owner }: Source): Promise<PackageSpec[]> {
   const { directorySource, requiredPackages } = await import("@purlin/pcl");
   const declared = owner ? readPackageSources(owner.file) : new Map();
@@ -182,14 +186,14 @@ async function unpublishedPackages(plugins: Plugins, { directory, owner }: Sourc
       downloadUrl: downloadUrl ?? "",
       parameterization: parameters,
     };
-    // The host meets the same failure, and says where the program names the package.
+    // A failure is ignored here. The host meets it too, and reports where the program names the package.
     const schema = await loadSchema(plugins, request).catch(() => undefined);
     if (schema) specs.push(JSON.parse(schema) as PackageSpec);
   }
   return specs;
 }
 
-/** What the new project keeps of the old one, with the paths of plugins as they are from its folder. */
+/** Returns the settings that the new project keeps, with the paths of plugins made relative to its folder. */
 function movedSettings({ file, directory }: Project, target: string): JsonObject {
   const dropped = ["runtime", "main", "packages", "packageSchemas", "stackConfigDir"];
   const kept = Object.fromEntries(Object.entries(file.value).filter(([key]) => !dropped.includes(key)));

@@ -8,11 +8,12 @@ import type { ConverterDefinition, ResourceImport } from "@purlin/protocol/pulum
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { splitPluginSource } from "@purlin/workspace";
 import { reportDiagnostics } from "../packages/diagnostics.js";
-import { type Plugins, type ToolOptions, withPlugins } from "../plugins/host.js";
+import type { Plugins, ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 import type { ImportSpec } from "./import-spec.js";
 
-/** Without its version. */
+/** Returns the converter's name, without its version. */
 export function converterName(from: string): string {
   const name = splitPluginSource(from).name.toLowerCase();
   return name === "tf" ? "terraform" : name;
@@ -78,7 +79,7 @@ export function convertState(
   });
 }
 
-/** Each comes after its parent and its provider. */
+/** Converts the entries, and orders each after its parent and its provider. */
 function specsOf(entries: readonly ResourceImport[], stack: StackName): ImportSpec[] {
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const urns = new Map<ResourceImport, Urn | undefined>();

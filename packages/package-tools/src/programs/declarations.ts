@@ -1,4 +1,4 @@
-// Resources of a stack as the PCL that declares them.
+// Writes the PCL that declares resources of a stack.
 import { build, type Expression, printBody } from "@purlin/hcl";
 import {
   Archive,
@@ -28,7 +28,7 @@ export interface Declarations {
   readonly secrets: readonly { readonly key: string; readonly urn: string; readonly path: string }[];
 }
 
-/** Whatever the wanted ones refer to is declared too, so that the code stands on its own. */
+/** Declares the wanted resources and all that they refer to, so that the code is complete. */
 export async function declarationsOf(
   wanted: readonly ResourceState[],
   stack: ReadonlyMap<string, ResourceState>,

@@ -1,11 +1,12 @@
 import { packageOf } from "@purlin/model";
 import { readPackageSources } from "@purlin/workspace";
-import { resolvePackage } from "../packages/source.js";
-import { type ToolOptions, withPlugins } from "../plugins/host.js";
+import { resolvePackage } from "../session/source.js";
+import type { ToolOptions } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 import type { ImportSpec } from "./import-spec.js";
 
-/** A type's name does not say which plugin serves a parameterized package, and the project file does. */
+/** Adds to each import of a parameterized package its plugin, which only the project file names. */
 export async function withDeclaredPackages(
   workspace: ToolWorkspace,
   imports: readonly ImportSpec[],

@@ -9,9 +9,10 @@ import {
 } from "@purlin/model";
 import type { Package, Resource } from "@purlin/schema";
 import { reportDiagnostics } from "../packages/diagnostics.js";
-import { loadSchema } from "../packages/loader.js";
+import { loadSchema } from "../session/loader.js";
 import { failHost } from "../packages/sdk.js";
-import { type ToolOptions, withLanguage, withPlugins } from "../plugins/host.js";
+import { type ToolOptions, withLanguage } from "../session/host.js";
+import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
 
 export interface ImportedCode {

@@ -68,7 +68,7 @@ async function filesUnder(folder: string): Promise<string[]> {
   return (await Promise.all(nested)).flat();
 }
 
-/** In the project file the description is set afterwards, as a value and not as text. */
+/** Fills in the placeholders. The project file's description is left, because it is set afterwards as a YAML value. */
 function filled(
   content: Buffer,
   path: string,

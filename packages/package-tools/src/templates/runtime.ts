@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "@purlin/model";
 import { sourceInfo } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import { editFile } from "@purlin/workspace";
-import type { Plugins } from "../plugins/host.js";
+import type { Plugins } from "../session/host.js";
 import type { Template } from "./source.js";
 
 export interface Question {

@@ -17,7 +17,7 @@ export interface Template extends TemplateFile {
 }
 
 const FILE_NAMES = { project: "Pulumi", policy: "PulumiPolicy" } as const;
-/** The variables that name a folder of templates and a repository of them, and the repository that Pulumi keeps. */
+/** For each kind: the variables for a folder, a repository and a branch of templates, and then Pulumi's repository. */
 const COLLECTIONS = {
   project: [
     "PULUMI_TEMPLATE_PATH",
@@ -34,7 +34,9 @@ const COLLECTIONS = {
 } as const;
 const GIT_URL = /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)/;
 
-/** This module is one level deep in the bundle, and two in the source. */
+/**
+ * Searches upwards for the package's root, because this module is at different depths in the bundle and in the source.
+ */
 function builtInFolder(kind: TemplateKind): string {
   let folder = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(folder, "package.json"))) folder = dirname(folder);
@@ -53,7 +55,7 @@ async function templatesIn(folder: string, kind: TemplateKind): Promise<{ name: 
   return (await Promise.all(templates)).flat();
 }
 
-/** A checkout is gone when `use` returns. */
+/** Finds a template, and calls `use` with it. A checkout from git is removed afterwards. */
 export async function withTemplate<T>(
   workspace: ToolWorkspace,
   kind: TemplateKind,

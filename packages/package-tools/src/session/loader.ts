@@ -1,9 +1,9 @@
-// The Loader outside a deployment.
+// Answers the `Loader` service's requests for schemas, outside a deployment.
 import { PurlinError } from "@purlin/model";
 import { providerRequest } from "@purlin/plugin-host";
 import type { GetSchemaRequest } from "@purlin/protocol/pulumi/codegen/loader";
 import { readPackageSources } from "@purlin/workspace";
-import type { Plugins } from "../plugins/host.js";
+import type { Plugins } from "./host.js";
 import { schemaOf } from "./provider.js";
 import { resolvePackage } from "./source.js";
 

@@ -1,9 +1,9 @@
-// A provider that is started only to be asked about itself.
+// Starts a provider outside a deployment, to ask for its schema or its mapping.
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import { type Client, createClient, ignoreUnimplemented, isRpcError } from "@purlin/protocol";
 import type { ParameterizeRequest, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
-import type { Plugins } from "../plugins/host.js";
+import type { Plugins } from "./host.js";
 
 export interface ProviderChoice {
   readonly request: PluginRequest;
@@ -48,7 +48,8 @@ export async function withProvider<T>(
 
 export function schemaOf(plugins: Plugins, choice: ProviderChoice): Promise<string> {
   const read = (): Promise<string> => withProvider(plugins, choice, (provider) => provider.schema());
-  // Arguments may name a file or "the newest", and a plugin at a path is not the one that its name would find.
+  // Only a cached plugin's schema is cached, and not if it has arguments, which may name a file or "the newest"
+  // version.
   const isFixed = choice.found.source === "cache" && choice.parameters?.$case !== "args";
   return isFixed ? plugins.host.schema(choice.request, choice.parameters?.value, read) : read();
 }

@@ -1,4 +1,4 @@
-// From what a user names to its schema.
+// Finds the schema of what a user names: a file, a folder, or a plugin.
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename } from "node:path";
@@ -7,23 +7,23 @@ import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import type { PackageSpec, SchemaDocument } from "@purlin/schema";
 import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
 import { split } from "shlex";
-import type { Plugins } from "../plugins/host.js";
-import { findAt } from "../plugins/find-at.js";
+import type { Plugins } from "./host.js";
+import { findAt } from "./find-at.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
 import { terraformReleaseOf } from "./terraform.js";
 
 export interface SourceOptions {
   readonly server?: string | undefined;
   readonly extension?: string | undefined;
-  /** For a plugin that serves many packages. */
+  /** Arguments for a plugin that serves many packages. */
   readonly parameters?: readonly string[] | undefined;
 }
 
 export interface ResolvedPackage {
   readonly document: SchemaDocument;
-  /** The document's, with what only its source knows. */
+  /** The document's schema, with the version and the download URL of its source added. */
   readonly spec: PackageSpec;
-  /** Gives the same package again: its path is absolute, and its version is set. */
+  /** A source that always resolves to this package: its path is absolute, and its version is set. */
   readonly pinned: PackageSource;
 }
 
@@ -64,7 +64,7 @@ export async function resolvePackage(plugins: Plugins, given: PackageSource): Pr
   const own = (document.spec.parameterization ?? document.spec.extensionParameterization) ? undefined : found.version;
   const spec = {
     ...document.spec,
-    // A component's source does not know its tag, nor where it is kept.
+    // The schema of a component from git has neither its tag nor its repository.
     ...(own && (repository || !document.spec.version) && { version: own }),
     ...(request.server && { pluginDownloadURL: request.server }),
     ...(repository && { namespace: document.spec.namespace ?? namespaceOf(repository) }),
@@ -116,7 +116,7 @@ async function pluginAt(path: string): Promise<{ request: PluginRequest; found: 
   return { request, found: await findAt(path, request) };
 }
 
-/** A folder of source that does not start may only lack its dependencies. */
+/** Reads a provider's schema. If a provider that runs from source fails, installs its dependencies and tries again. */
 async function readInstalling(plugins: Plugins, choice: ProviderChoice): Promise<string> {
   const { source, command, directory } = choice.found;
   if (source !== "project" || command || !directory) return schemaOf(plugins, choice);

@@ -1,16 +1,16 @@
-// The Mapper: asks providers what another tool's types are called here.
+// Answers the `Mapper` service, by asking providers how another tool's types map to their own.
 import { isPurlinError } from "@purlin/model";
 import { listCached, type PluginRequest } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { GetMappingRequest } from "@purlin/protocol/pulumi/codegen/mapper";
 import { readPackageSources } from "@purlin/workspace";
-import type { Plugins } from "../plugins/host.js";
+import type { Plugins } from "./host.js";
 import { type Provider, withProvider } from "./provider.js";
 import { chooseProvider } from "./source.js";
 
 /**
- * A package of the project that has the provider's name comes first. Then comes the plugin that is most likely, which is
- * the only other that may be downloaded. Empty when none knows.
+ * Asks the project's package of that name, then the plugin of that name, then each installed plugin. Only the first two
+ * may be downloaded. The result is empty if none has a mapping.
  */
 export async function findMapping(plugins: Plugins, request: GetMappingRequest): Promise<Uint8Array> {
   const { workspace, host, call, mappings } = plugins;
@@ -42,7 +42,7 @@ export async function findMapping(plugins: Plugins, request: GetMappingRequest):
   return new Uint8Array();
 }
 
-/** An old provider has one mapping, which is asked for without a name. Without `provider`, any will do. */
+/** Asks one provider for its mapping. An old provider lists none, and is asked without a name. */
 export async function mappingOf({ client }: Provider, key: string, provider = ""): Promise<Uint8Array | undefined> {
   const listed = (await client.getMappings({ key }).catch(ignoreUnimplemented))?.providers ?? [];
   if (provider && listed.length > 0 && !listed.includes(provider)) return undefined;

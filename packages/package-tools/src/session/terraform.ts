@@ -7,11 +7,11 @@ import { type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } f
 export interface TerraformRelease {
   readonly source: string;
   readonly version: string;
-  /** An executable that is named by its path has none. */
+  /** Undefined for an executable that is named by its path. */
   readonly checksums?: LockedPlugin["checksums"];
 }
 
-/** Undefined for any other package. */
+/** Returns the Terraform provider behind a package, or undefined if it is another kind of package. */
 export function terraformReleaseOf({ parameterization, pluginDownloadURL }: PackageSpec): TerraformRelease | undefined {
   if (!parameterization?.parameter) return undefined;
   const { baseProvider, parameter } = parameterization;
@@ -26,7 +26,7 @@ export function terraformLockEntries(specs: readonly PackageSpec[]): LockedPlugi
   });
 }
 
-/** With `frozen` the file stays as it is, and has to pin them already. */
+/** Adds Terraform providers to the lock file. With `frozen`, it only checks that the file pins them already. */
 export async function lockTerraformProviders(
   directory: string,
   specs: readonly PackageSpec[],
