@@ -186,6 +186,15 @@ export const SCENARIOS: Scenario[] = [
       `new Thing("new-x", {}, { parent: new Group("new", { aliases: [{ name: "old", type: "my:index:Group" }] }, "my:index:Set") });`,
     ],
   },
+  {
+    name: "an alias for a parent that moves too",
+    needs: 260,
+    steps: [
+      thing("db", "", `parent: new Group("g")`),
+      `const top = new Group("top", {}, "my:index:Top"); const g = new Group("g", { parent: top, aliases: [{ parent: pulumi.rootStackResource }] });` +
+        thing("db", "", "parent: top, aliases: [{ parent: g }]"),
+    ],
+  },
   { name: "protect refuses a delete", steps: [thing("a", "", "protect: true"), { program: "", fails: true }] },
   {
     name: "protect refuses a replacement",
@@ -258,6 +267,17 @@ export const SCENARIOS: Scenario[] = [
     steps: [{ program: thing("a", "v: 1", `import: "found"`), cloud: FOUND }, {}],
   },
   {
+    name: "the import option refuses a replacement, until it is removed",
+    needs: 260,
+    asksDifferently: "An import",
+    steps: [
+      { program: thing("a", "v: 1", `import: "found"`), cloud: FOUND },
+      { program: thing("a", "v: 1, replaceV: 1", `import: "found"`), fails: true },
+      thing("a", "v: 1"),
+      thing("a", "v: 1, replaceV: 1"),
+    ],
+  },
+  {
     name: "an import that is then updated",
     needs: 174,
     asksDifferently: "An import",
@@ -295,6 +315,28 @@ export const SCENARIOS: Scenario[] = [
     steps: [
       `const add = (key) => ({ custom, props, opts }) => custom ? { props: { ...props, order: (props.order ?? "") + key }, opts: { ...opts, retainOnDelete: true } } : undefined; pulumi.runtime.registerResourceTransform(add("s"));` +
         thing("a", "", `transforms: [add("o")], parent: new Group("g", { transforms: [add("p")] })`),
+    ],
+  },
+  {
+    name: "a stack transform that changes nothing",
+    needs: 260,
+    ordered: true,
+    steps: [1, 2].map(
+      (n) =>
+        `pulumi.runtime.registerResourceTransform(({ props, opts }) => ({ props, opts }));` +
+        thing("a", `replaceV: ${n}`, DBR) +
+        thing("b", `replaceOn: a.computed, nested: { open: 1, pw: pulumi.secret("x") }`),
+    ),
+  },
+  {
+    name: "a transform clears an inherited option",
+    needs: 260,
+    steps: [
+      thing(
+        "a",
+        "",
+        `parent: new Group("g", { protect: true, retainOnDelete: true }), transforms: [({ props, opts }) => ({ props: { ...props, saw: opts.retainOnDelete }, opts: { ...opts, protect: false, retainOnDelete: false } })]`,
+      ),
     ],
   },
   {
@@ -387,6 +429,14 @@ export const SCENARIOS: Scenario[] = [
   {
     name: "--target with a glob, and a create that is left out",
     steps: [{ program: trio(1), run: "up --target **::c" }],
+  },
+  {
+    name: "--target reads afresh",
+    needs: 260,
+    steps: [
+      { program: outside("found") + thing("b", "v: a.computed"), cloud: FOUND },
+      { run: "up --target @b", cloud: { found: { v: 5 } } },
+    ],
   },
   {
     name: "--target-dependents",

@@ -1,13 +1,15 @@
 import { mapValues, MASKED_SECRET, verifyIntegrity } from "@purlin/model";
 import { type DeployRequest, type DeployResult, DeployStatus, Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { Reporter } from "./events/reporter.js";
+import { findLeftovers, type Leftovers } from "./flows/leftovers.js";
+import { dropSettledCreates } from "./flows/pending-creates.js";
 import { engineServices } from "./monitor/engine-services.js";
 import { openPlan } from "./plan/open.js";
 import { Policies } from "./policy/policies.js";
 import { Language } from "./program/language.js";
 import type { LaunchContext } from "./providers/launch.js";
 import { schemaLoader } from "./providers/schema-loader.js";
-import { decodeState, staleEntries, warnOfCreatesInDoubt } from "./operations/base-state.js";
+import { decodeState, staleEntries } from "./operations/base-state.js";
 import { Control } from "./context/control.js";
 import { openRun } from "./operations/open-run.js";
 import { operate, runsProgram } from "./operations/operations.js";
@@ -70,10 +72,11 @@ export class Deployer {
       if (!this.#control.interrupted) this.#control.abort(error);
     }
     await this.#control.idle();
-    if (this.#run) await persist(this.#run).catch(() => undefined);
+    const leftovers = this.#run && findLeftovers(this.#run);
+    if (this.#run) await finishRecording(this.#run).catch(() => undefined);
     this.#reporter.muted = true;
     for (const cleanUp of this.#cleanUps.reverse()) await cleanUp();
-    return this.#finish(started, planJson);
+    return this.#finish(started, planJson, leftovers);
   }
 
   async #operate(): Promise<string> {
@@ -109,7 +112,6 @@ export class Deployer {
       () => run.providers.closeAll(),
       () => run.hooks.callbacks.close(),
     );
-    warnOfCreatesInDoubt(base, this.#reporter);
 
     await policiesStarted;
     await operate(run, { launching: context, language: await starting, isStale: staleEntries(base) });
@@ -120,7 +122,7 @@ export class Deployer {
     return this.#control.failed || this.#control.interrupted ? "" : ((await serialize?.()) ?? "");
   }
 
-  #finish(started: number, planJson: string): DeployResult {
+  #finish(started: number, planJson: string, leftovers: Leftovers | undefined): DeployResult {
     const { interrupted, failed, firstError } = this.#control;
     const { changes: resourceChanges } = this.#reporter;
     const [result, status] = interrupted
@@ -132,9 +134,23 @@ export class Deployer {
     const isPreview = this.#request.dryRun;
     const PolicyPacks = this.#run?.policies.versions ?? {};
     this.#ports.emit({
-      summaryEvent: { maybeCorrupt: false, durationSeconds, resourceChanges, PolicyPacks, isPreview, result },
+      summaryEvent: {
+        maybeCorrupt: false,
+        durationSeconds,
+        resourceChanges,
+        PolicyPacks,
+        isPreview,
+        result,
+        ...leftovers,
+      },
     });
     this.#ports.emit({ cancelEvent: {} });
     return { status, resourceChanges, planJson, error: failed ? this.#reporter.describeError(firstError) : undefined };
   }
+}
+
+/** A failure here has been reported by `persist`. */
+async function finishRecording(run: Run): Promise<void> {
+  await persist(run);
+  await dropSettledCreates(run);
 }

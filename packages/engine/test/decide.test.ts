@@ -13,7 +13,7 @@ test("a child inherits its parent's alias, with and without the parent's old nam
     urn: urn("t:i:T", "new-x", parent),
     parent,
     aliases: [],
-    parentNames: { urn: parent, aliases: [was] },
+    namesOf: () => ({ urn: parent, aliases: [was] }),
   });
   expect(aliases).toEqual([urn("t:i:T", "old-x", was), urn("t:i:T", "new-x", was)]);
 });

@@ -31,6 +31,12 @@ export interface PropertyDiff {
 export type StepReason =
   | { readonly kind: "new" | "removed" | "unchanged" | "untargeted" | "requested" | "tainted" | "trigger" }
   | { readonly kind: "provider-changed" | "init-errors" | "pending-delete" | "pending-replacement" | "ownership" }
+  /** The object of a create that was cut off has been found. */
+  | { readonly kind: "recovered" }
+  /** The entry goes and its object stays, because another resource stands for it too. */
+  | { readonly kind: "shared-object"; readonly urn: Urn }
+  /** The same, because the object is `deletedWith` one that is retained or only read. */
+  | { readonly kind: "owner-kept"; readonly urn: Urn }
   | { readonly kind: "properties"; readonly paths: readonly string[] }
   /** Another resource is replaced, and takes this one along. */
   | { readonly kind: "dependency" | "deleted-with" | "replace-with"; readonly urn: Urn };
@@ -92,9 +98,11 @@ export interface StepMetadata {
   /** False for the parts of a replacement, which its `replace` step stands for. */
   readonly logical?: boolean;
   readonly provider: string;
-  /** Purlin only, like `why`. */
+  /** Purlin only, like the next two. */
   readonly reason?: StepReason;
   readonly why?: Why;
+  /** Of a replacement: the old object is deleted before the new one exists. */
+  readonly deletesFirst?: boolean;
 }
 
 export type Severity = "debug" | "info" | "info#err" | "warning" | "error";
@@ -121,6 +129,10 @@ export interface SummaryEvent {
   readonly PolicyPacks: Readonly<Record<string, string>>;
   readonly isPreview: boolean;
   readonly result: "succeeded" | "failed" | "canceled";
+  /** Purlin only, like `withheld`: resources whose objects are deleted, and have not been created again. */
+  readonly gone?: readonly Urn[];
+  /** Objects that were to be deleted, and are not. */
+  readonly withheld?: readonly { readonly urn: Urn; readonly because: string }[];
 }
 
 export interface StepEvent {

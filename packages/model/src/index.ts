@@ -6,6 +6,7 @@ export * from "./large-json.js";
 export * from "./provider-reference.js";
 export * from "./sdk-range.js";
 export * from "./urn.js";
+export * from "./state/adopt.js";
 export * from "./state/deployment.js";
 export * from "./state/diff.js";
 export * from "./state/integrity.js";

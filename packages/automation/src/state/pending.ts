@@ -5,6 +5,7 @@ import {
   PurlinError,
   type StoredDeployment,
   type StoredResource,
+  withAdoptedObjects,
 } from "@purlin/model";
 import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
@@ -55,7 +56,7 @@ export function settlePendingCreates(
           hint: "`purlin preview` names those that are.",
         });
       pending = pending.filter((operation) => operation !== found);
-      next = withAdopted(next, { ...found.resource, id });
+      next = withAdoptedObjects(next, [{ ...found.resource, id }]);
     }
     for (const text of forget === "rest" ? [] : forget) {
       const creates = pending.filter(isCreate);
@@ -76,16 +77,4 @@ export function settlePendingCreates(
     };
   };
   return editState(stack, "Settled creates that were in doubt", change, options);
-}
-
-/** Where the URN has a live object already, that one stays current and the next update deletes the adopted one. */
-function withAdopted(resources: readonly StoredResource[], adopted: StoredResource): StoredResource[] {
-  const entries = resources.filter(({ urn }) => urn === adopted.urn);
-  const current = entries.find((entry) => !entry.delete);
-  const same = entries.find(({ id, pendingReplacement }) => id === adopted.id && !pendingReplacement);
-  if (current && !current.pendingReplacement)
-    return same ? [...resources] : [...resources, { ...adopted, delete: true }];
-  // A replaced entry with the same ID would have the next update delete the adopted object.
-  const others = resources.filter((resource) => resource !== same);
-  return current ? others.map((resource) => (resource === current ? adopted : resource)) : [...others, adopted];
 }

@@ -1,5 +1,5 @@
 // How a step and its resource are named.
-import { isUrn, parseUrn, type StepMetadata, type StepOp } from "@purlin/model";
+import { hasObject, isUrn, parseUrn, type StepMetadata, type StepOp } from "@purlin/model";
 import type { Color, Paint } from "../terminal.js";
 import { oneLine } from "./values.js";
 
@@ -11,6 +11,8 @@ export interface Look {
 }
 
 const look = (mark: string, color: Color, ...words: Look["words"]): Look => ({ mark, color, words });
+
+const FORGET = look("-", "dim", "forget", "forgetting", "forgot");
 
 export const LOOKS: Readonly<Record<StepOp, Look>> = {
   same: look(" ", "dim", "unchanged", "checking", "unchanged"),
@@ -25,7 +27,7 @@ export const LOOKS: Readonly<Record<StepOp, Look>> = {
   refresh: look("~", "blue", "refresh", "refreshing", "refreshed"),
   discard: look("<", "red", "discard", "discarding", "discarded"),
   "discard-replaced": look("<", "red", "discard old", "discarding", "discarded old"),
-  "remove-pending-replace": look("-", "dim", "forget", "forgetting", "forgot"),
+  "remove-pending-replace": FORGET,
   import: look("=", "blue", "import", "importing", "imported"),
   "import-replacement": look("=", "blue", "import new", "importing", "imported new"),
 };
@@ -33,6 +35,16 @@ export const LOOKS: Readonly<Record<StepOp, Look>> = {
 /** A saved log may come from a tool that has more kinds of steps. */
 export function lookOf(op: StepOp): Look {
   return Object.hasOwn(LOOKS, op) ? LOOKS[op] : look("?", "yellow", oneLine(op), oneLine(op), oneLine(op));
+}
+
+/** Only the entry goes: the object is retained, or another resource stands for it. */
+export function keepsObject({ op, old, reason }: StepMetadata): boolean {
+  if (reason?.kind === "shared-object" || reason?.kind === "owner-kept") return true;
+  return op.startsWith("delete") && old?.retainOnDelete === true && hasObject(old);
+}
+
+export function lookOfStep(step: StepMetadata): Look {
+  return keepsObject(step) ? { ...FORGET, color: "red" } : lookOf(step.op);
 }
 
 const STATUS_WIDTH = 13;
@@ -49,8 +61,8 @@ export function nameOf(urn: string, whole = false): string {
 
 /** Whether the step deletes an object that the stack manages. */
 export function isDestructive({ op, old, logical }: StepMetadata): boolean {
-  const hasObject = old?.custom && !old.external && !old.retainOnDelete && !old.type.startsWith("pulumi:providers:");
-  return Boolean(hasObject && (op === "delete" || op === "replace" || (op === "delete-replaced" && logical)));
+  const isOwned = old && hasObject(old) && !old.external && !old.retainOnDelete;
+  return Boolean(isOwned && (op === "delete" || op === "replace" || (op === "delete-replaced" && logical)));
 }
 
 export function duration(seconds: number): string {

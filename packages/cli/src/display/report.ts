@@ -1,4 +1,5 @@
 import type { EngineEvent, SummaryEvent } from "@purlin/model";
+import { leftoverLines } from "./leftovers.js";
 import { liveLines } from "./live.js";
 import { duration, lookOf, nameOf, status } from "./looks.js";
 import { type Row, RunState } from "./run-state.js";
@@ -79,7 +80,14 @@ export class Report {
     if (this.#closingWords.length > 0) this.#print([...(rows.length > 0 ? [""] : []), ...this.#closingWords.splice(0)]);
     if (!summary) return;
     const outputs = style.suppressOutputs ? [] : section("Outputs", this.#state.outputs, style);
-    this.#print(["", ...outputs, summaryLine(summary, style), "", ...destructiveLines(rows, style)]);
+    this.#print([
+      "",
+      ...outputs,
+      summaryLine(summary, style, rows),
+      "",
+      ...destructiveLines(rows, style),
+      ...leftoverLines(summary, style),
+    ]);
   }
 
   #treeOf(rows: readonly Row[]): string[] {

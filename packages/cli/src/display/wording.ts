@@ -11,7 +11,7 @@ import {
 } from "@purlin/model";
 import type { DeployFlags } from "../command.js";
 import type { Paint } from "../terminal.js";
-import { duration, isDestructive, lookOf, nameOf, status } from "./looks.js";
+import { duration, isDestructive, keepsObject, lookOf, lookOfStep, nameOf, status } from "./looks.js";
 import { changeLines, propertyLines } from "./properties.js";
 import type { Row } from "./run-state.js";
 import { oneLine, printableOutput, showValue } from "./values.js";
@@ -34,7 +34,8 @@ const EMOJI = { succeeded: "✅ ", failed: "❌ ", canceled: "🛑 " };
 
 export function isShown({ step, state }: Row, { showSames, showReads, showReplacementSteps, preview }: Style): boolean {
   // `replace` stands for both halves, but in a real run the old object's end is news of its own.
-  if (!step.logical) return showReplacementSteps === true || (step.op === "delete-replaced" && !preview);
+  if (!step.logical)
+    return showReplacementSteps === true || (step.op === "delete-replaced" ? !preview : keepsObject(step));
   if (state === "failed") return true;
   return step.op === "same" ? showSames === true : step.op !== "read" || showReads === true || !step.old;
 }
@@ -44,7 +45,7 @@ export function rowLine(
   { paint, preview, urns }: Style,
   prefix = "",
 ): string {
-  const { mark, color, words } = lookOf(step.op);
+  const { mark, color, words } = isFinding ? lookOf(step.op) : lookOfStep(step);
   const outcome =
     state === "failed"
       ? status(paint, "alarm", "✗", "failed")
@@ -54,6 +55,9 @@ export function rowLine(
   const remarks = [
     state === "failed" && words[1],
     step.old?.retainOnDelete && !step.new && "the object is retained",
+    step.reason?.kind === "shared-object" && `the object stays, as that of ${nameOf(step.reason.urn, urns)}`,
+    step.reason?.kind === "owner-kept" && `the object stays, with that of ${nameOf(step.reason.urn, urns)}`,
+    step.deletesFirst && step.op === "replace" && preview && "deletes first",
     step.reason?.kind === "untargeted" && "not targeted",
     !preview && ended - began > 1 && duration(ended - began),
   ].filter(Boolean);
@@ -69,7 +73,9 @@ export function detailLines(
   const { why } = step;
   // For an update by itself, the diff says all that there is to say.
   const isPlain =
-    step.op === "delete" || (step.op === "update" && step.reason?.kind === "properties" && why?.chain.length === 1);
+    step.op === "delete" ||
+    keepsObject(step) ||
+    (step.op === "update" && step.reason?.kind === "properties" && why?.chain.length === 1);
   const source = why?.chain.at(-1)?.source;
   const sentence =
     why && !isPlain ? `${lookOf(step.op).words[2]} because ${why.text}${source ? ` (${source})` : ""}` : "";
@@ -133,8 +139,15 @@ export function section(title: string, values: JsonObject, { paint }: Style): st
   return lines.length > 0 ? [paint("bold", `${title}:`), ...lines, ""] : [];
 }
 
-export function countsText(counts: SummaryEvent["resourceChanges"], { paint, preview, refreshing }: Style): string {
+/** `retained` of the deletions leave their objects. */
+export function countsText(
+  all: SummaryEvent["resourceChanges"],
+  { paint, preview, refreshing }: Style,
+  retained = 0,
+): string {
+  const counts = { ...all, ...(retained > 0 && { delete: (all.delete ?? retained) - retained }) };
   const parts = (Object.keys(counts) as StepOp[])
+    .filter((op) => op !== "delete" || counts.delete !== 0)
     .sort()
     .sort((a, b) => Number(a === "same") - Number(b === "same"))
     .map((op) => {
@@ -142,16 +155,21 @@ export function countsText(counts: SummaryEvent["resourceChanges"], { paint, pre
       const found = refreshing && op !== "same" ? (op === "delete" ? "gone" : "changed") : undefined;
       return paint(color, `${Number(counts[op])} ${found ?? (preview && op !== "same" ? `to ${words[0]}` : words[2])}`);
     });
-  return parts.join(", ");
+  const forgotten = retained > 0 ? [paint("red", `${retained} ${preview ? "to forget" : "forgotten"}`)] : [];
+  return [...forgotten, ...parts].join(", ");
 }
 
 export function summaryLine(
   { resourceChanges, durationSeconds, result = "succeeded" }: SummaryEvent,
   style: Style,
+  rows: readonly Row[] = [],
 ): string {
+  const retained = rows.filter(
+    ({ step, state, isFinding }) => step.op === "delete" && state === "done" && !isFinding && keepsObject(step),
+  );
   const ending = result === "succeeded" ? "" : ` before it ${result === "failed" ? "failed" : "was cancelled"}`;
   const time = style.preview ? "" : ` (${duration(durationSeconds)})`;
-  return `${style.emoji ? EMOJI[result] : ""}${style.paint("bold", "Resources:")} ${countsText(resourceChanges ?? {}, style) || "no changes"}${ending}${time}`;
+  return `${style.emoji ? EMOJI[result] : ""}${style.paint("bold", "Resources:")} ${countsText(resourceChanges ?? {}, style, retained.length) || "no changes"}${ending}${time}`;
 }
 
 /** Said again at the end of a preview, where the question follows. */

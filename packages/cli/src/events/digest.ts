@@ -66,7 +66,11 @@ export class Digest {
       });
     }
     if (summaryEvent)
-      this.#summary = { duration: summaryEvent.durationSeconds * 1e9, changeSummary: summaryEvent.resourceChanges };
+      this.#summary = {
+        duration: summaryEvent.durationSeconds * 1e9,
+        changeSummary: summaryEvent.resourceChanges,
+        withheld: summaryEvent.withheld,
+      };
   }
 
   toJSON(): object {

@@ -24,6 +24,7 @@ export class Summary {
         result: summaryEvent.result,
         duration: summaryEvent.durationSeconds * 1e9,
         summary: summaryEvent.resourceChanges,
+        ...present({ gone: summaryEvent.gone, withheld: summaryEvent.withheld }),
       };
   }
 

@@ -17,6 +17,8 @@ export class Control {
   readonly #running = new Set<Promise<unknown>>();
   readonly #reported = new Set<unknown>();
   readonly #halt = new AbortController();
+  /** The URNs of objects that are deleted and have to be created again, and the chains that are deleting such objects. */
+  readonly #replacements = new Set<Urn | object>();
   /** Resolves when no further step will start. */
   readonly whenHalted: Promise<void>;
   interrupted = false;
@@ -41,6 +43,11 @@ export class Control {
     return this.#reported.size > 0;
   }
 
+  /** Something has failed, and the run goes on only because deleted objects are waiting for their replacements. */
+  get isWindingDown(): boolean {
+    return this.failed && !this.#continueOnError && !this.halted;
+  }
+
   get firstError(): unknown {
     return this.#reported.values().next().value;
   }
@@ -48,7 +55,25 @@ export class Control {
   /** One resource has failed. With `--continue-on-error` the others go on. */
   fail(error: unknown, urn?: Urn): void {
     this.#report(error, urn);
-    if (!this.#continueOnError) this.#halt.abort();
+    if (this.isWindingDown && this.#replacements.size === 0) this.#halt.abort();
+  }
+
+  /** Until `endReplacement`, a failure does not stop the run, and only an interrupt stops the steps of this URN. */
+  expectReplacement(key: Urn | object): void {
+    this.#replacements.add(key);
+  }
+
+  awaitsReplacement(urn: Urn): boolean {
+    return this.#replacements.has(urn);
+  }
+
+  endReplacement(key: Urn | object): void {
+    if (this.#replacements.delete(key) && this.#replacements.size === 0 && this.isWindingDown) this.#halt.abort();
+  }
+
+  /** The program has ended, so what it has not declared will not be replaced. */
+  endAllReplacements(): void {
+    for (const key of this.#replacements) this.endReplacement(key);
   }
 
   /** Nothing can go on. */
@@ -62,14 +87,14 @@ export class Control {
     this.#halt.abort();
   }
 
-  assertRunning(): void {
-    if (this.halted) throw new Halted();
+  assertRunning(urn?: Urn): void {
+    if (this.halted && (this.interrupted || !urn || !this.awaitsReplacement(urn))) throw new Halted();
   }
 
   /** Runs `work` as one of the `--parallel` operations. It must not wait for another such operation. */
   limit<T>(urn: Urn, work: () => Promise<T>): Promise<T> {
     return this.#limit(async () => {
-      this.assertRunning();
+      this.assertRunning(urn);
       try {
         return await work();
       } catch (error) {

@@ -13,27 +13,37 @@ export interface AliasFacts {
   readonly urn: Urn;
   readonly parent: Urn | undefined;
   readonly aliases: readonly (Urn | AliasSpec)[];
-  /** What the program calls the parent, and the parent's own aliases. */
-  readonly parentNames: { readonly urn: Urn; readonly aliases: readonly Urn[] } | undefined;
+  /** What the program calls a resource that it has declared, and that resource's own aliases. */
+  readonly namesOf: (urn: Urn) => Names | undefined;
 }
 
-/** Every URN that a resource may have had: its own aliases, and each of its names under each of its parent's. */
-export function resolveAliases({ urn, parent, aliases, parentNames }: AliasFacts): Urn[] {
+interface Names {
+  readonly urn: Urn;
+  readonly aliases: readonly Urn[];
+}
+
+/**
+ * Every URN that a resource may have had: its own aliases, and each of its names under each former URN of its parent.
+ * A parent that an alias names may have moved in the same update, so its former URNs count too.
+ */
+export function resolveAliases({ urn, parent, aliases, namesOf }: AliasFacts): Urn[] {
   const now = parseUrn(urn);
-  const own = aliases.map((alias) => {
+  const underFormerUrnsOf = (owner: Urn | null | undefined, child: Urn): Urn[] => {
+    const names = owner ? namesOf(owner) : undefined;
+    return names?.aliases.flatMap((was) => underOldParent(child, names.urn, was)) ?? [];
+  };
+  const own = aliases.flatMap((alias) => {
     if (typeof alias === "string") return alias;
-    return createUrn({
+    const aliasUrn = createUrn({
       stack: alias.stack || now.stack,
       project: alias.project || now.project,
       type: alias.type || now.type,
       name: alias.name || now.name,
       parent: alias.parent === null ? undefined : (alias.parent ?? parent),
     });
+    return [aliasUrn, ...(alias.parent === parent ? [] : underFormerUrnsOf(alias.parent, aliasUrn))];
   });
-  const inherited =
-    parentNames?.aliases.flatMap((parentWas) =>
-      [urn, ...own].flatMap((name) => underOldParent(name, parentNames.urn, parentWas)),
-    ) ?? [];
+  const inherited = [urn, ...own].flatMap((name) => underFormerUrnsOf(parent, name));
   return [...new Set([...own, ...inherited])].filter((alias) => alias !== urn);
 }
 

@@ -59,8 +59,8 @@ export function createAutonamer(setting: unknown, variables: Variables): Autonam
 function parseLevel(level: unknown, childKey: string | undefined, variables: Variables): JsonObject {
   if (!isJsonObject(level)) throw invalid("a setting is not a map");
   const { mode, pattern, enforce } = level;
-  const stray = Object.keys(level).find((key) => !["mode", "pattern", "enforce", childKey].includes(key));
-  if (stray !== undefined) throw invalid(`"${stray}" is not a setting`);
+  const unknownKey = Object.keys(level).find((key) => !["mode", "pattern", "enforce", childKey].includes(key));
+  if (unknownKey !== undefined) throw invalid(`"${unknownKey}" is not a setting`);
   if (mode !== undefined) {
     if (mode !== "default" && mode !== "verbatim" && mode !== "disabled")
       throw invalid(`${JSON.stringify(mode)} is not a mode`);

@@ -2,6 +2,7 @@ import {
   containsUnknowns,
   type ResourceState,
   revealSecrets,
+  STACK_TYPE,
   type StepReason,
   type Urn,
   valuesEqual,
@@ -27,6 +28,8 @@ export interface ReplacementFacts {
 export function forcedReplacement(facts: ReplacementFacts): StepReason | undefined {
   const { old, wanted, wasReplaced } = facts;
   if (old.pendingReplacement) return { kind: "pending-replacement" };
+  // A new root would start without the stack's outputs.
+  if (wanted.type === STACK_TYPE) return undefined;
   if (old.external || old.custom !== wanted.custom) return { kind: "ownership" };
   if (facts.requested) return { kind: "requested" };
   if (wanted.deletedWith && wasReplaced(wanted.deletedWith)) return { kind: "deleted-with", urn: wanted.deletedWith };

@@ -18,27 +18,27 @@ export interface DeletionFacts<E extends Entry> {
 
 export interface Deletions<E> {
   /** Dependents come first. */
-  readonly doomed: readonly E[];
+  readonly toDelete: readonly E[];
   /** Unwanted entries that have to stay, each with one that still needs it. */
   readonly spared: ReadonlyMap<E, E>;
 }
 
 /** Whatever stays keeps what it needs, so no choice of targets can leave a reference dangling. */
 export function decideDeletions<E extends Entry>(facts: DeletionFacts<E>): Deletions<E> {
-  const doomed: E[] = [];
+  const toDelete: E[] = [];
   const spared = new Map<E, E>();
   for (const entry of facts.entries.toReversed()) {
     // A view is not a thing of its own, so it holds nothing and goes with its owner.
     if (entry.state.viewOf) continue;
     if (facts.isUnwanted(entry) && !spared.has(entry)) {
-      doomed.push(entry);
+      toDelete.push(entry);
       continue;
     }
     for (const needed of facts.needs(entry)) {
       if (facts.isUnwanted(needed) && !canDoWithout(entry, needed, facts)) spared.set(needed, entry);
     }
   }
-  return { doomed, spared };
+  return { toDelete, spared };
 }
 
 function canDoWithout<E extends Entry>(staying: E, needed: E, facts: DeletionFacts<E>): boolean {
@@ -46,5 +46,7 @@ function canDoWithout<E extends Entry>(staying: E, needed: E, facts: DeletionFac
   if (!replaced || facts.isUnfinished(staying)) return false;
   if (staying.state.provider === formatProviderReference({ urn, id })) return false;
   if (staying.state.deletedWith === urn && (staying.state.taint || staying.state.delete)) return false;
-  return facts.hasSuccessor(urn) || facts.needs(staying).some((twin) => twin.state.urn === urn && !twin.state.delete);
+  return (
+    facts.hasSuccessor(urn) || facts.needs(staying).some((other) => other.state.urn === urn && !other.state.delete)
+  );
 }

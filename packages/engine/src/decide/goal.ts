@@ -34,6 +34,7 @@ const DECLARED_FIELDS = [
   "deletedWith",
   "replaceWith",
   "replacementTrigger",
+  "importID",
   "extensionRef",
   "snippetID",
   "sourcePosition",

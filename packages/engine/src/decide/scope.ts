@@ -1,4 +1,4 @@
-import { referencedUrns, type ResourceState, type Urn } from "@purlin/model";
+import { type PurlinError, referencedUrns, type ResourceState, type Urn } from "@purlin/model";
 import { UrnPatterns } from "./urn-patterns.js";
 
 export interface ScopeOptions {
@@ -41,12 +41,23 @@ export class Scope {
 
   /** Only what exists can be replaced, so this can be asked before the program runs. */
   assertReplacesMatched(): void {
-    this.#replaces.patterns.assertAllMatched({ globs: true });
+    const { patterns } = this.#replaces;
+    const [pattern] = patterns.unmatched;
+    if (pattern !== undefined) throw patterns.notFound(pattern);
   }
 
-  assertAllMatched(): void {
-    this.#targets.patterns.assertAllMatched({ globs: true });
-    this.#excludes.patterns.assertAllMatched({ globs: false });
+  /** A URN after `--exclude` that matches nothing is a typo. A pattern there may well be meant for other stacks. */
+  unmatchedExclude(): string | undefined {
+    return this.#excludes.patterns.unmatched.find((pattern) => !pattern.includes("*"));
+  }
+
+  /** What is wrong with the patterns that have matched nothing. One target is enough for a run to make sense. */
+  findUnmatched(): { error: PurlinError | undefined; warnings: PurlinError[] } {
+    const { patterns: targets } = this.#targets;
+    const missed = targets.unmatched.map((pattern) => targets.notFound(pattern));
+    const exclude = this.unmatchedExclude();
+    const error = exclude === undefined ? undefined : this.#excludes.patterns.notFound(exclude);
+    return targets.hasMatched ? { error, warnings: missed } : { error: missed[0] ?? error, warnings: [] };
   }
 }
 

@@ -32,10 +32,16 @@ export class UrnPatterns {
     return hits.length > 0;
   }
 
-  assertAllMatched({ globs }: { globs: boolean }): void {
-    const [pattern] = [...this.#unmatched].filter((text) => globs || !text.includes("*"));
-    if (pattern === undefined) return;
-    throw new PurlinError("TARGET_NOT_FOUND", `${this.flag} ${pattern} matches no resource`, {
+  get unmatched(): string[] {
+    return [...this.#unmatched];
+  }
+
+  get hasMatched(): boolean {
+    return this.#unmatched.size < this.#literals.size;
+  }
+
+  notFound(pattern: string): PurlinError {
+    return new PurlinError("TARGET_NOT_FOUND", `${this.flag} ${pattern} matches no resource`, {
       hint: "`purlin stack export` shows the URNs. Quote them, because a shell expands `$` and `*`.",
     });
   }

@@ -37,6 +37,7 @@ const CLAUSES: Readonly<Partial<Record<StepReason["kind"], string>>> = {
   "pending-replacement": "an earlier update deleted it",
   ownership: "it now stands for another object",
   removed: "the program no longer has it",
+  recovered: "its create was cut off, and the object is there",
 };
 const RELATIONS = {
   dependency: "it depends on",
@@ -64,6 +65,9 @@ export class Explainer {
 
   #firstLink({ reason, op }: Step, state: ResourceState): [link?: Pick<Link, "clause" | "property">, origin?: Urn] {
     if (!reason) return [];
+    if (reason.kind === "shared-object") return [{ clause: `${nameOf(reason.urn)} stands for the same object` }];
+    if (reason.kind === "owner-kept")
+      return [{ clause: `it is deleted with ${nameOf(reason.urn)}, whose object stays` }];
     if (!("paths" in reason) && !("urn" in reason)) {
       const clause = CLAUSES[reason.kind];
       return clause && (reason.kind !== "removed" || op === "delete") ? [{ clause }] : [];

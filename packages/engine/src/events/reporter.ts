@@ -36,6 +36,8 @@ export class Reporter {
   readonly redactor = new Redactor();
   /** Programs and plugins that are being shut down complain about that, which would bury the real cause. */
   muted = false;
+  /** A program or a plugin has logged an error. */
+  hasRelayedError = false;
   readonly changes: Partial<Record<StepOp, number>> = {};
   readonly #explainer = new Explainer();
   readonly #created: ResourceState[] = [];
@@ -64,6 +66,7 @@ export class Reporter {
 
   /** For what a program or a plugin says. */
   relay(severity: Severity, text: string, details?: Details): void {
+    this.hasRelayedError ||= severity === "error";
     if (!this.muted) this.log(severity, text, details);
   }
 

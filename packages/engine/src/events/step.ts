@@ -30,6 +30,8 @@ export type Step = {
   readonly diff?: Diff | undefined;
   /** A deletion that comes before its replacement. */
   readonly early?: boolean | undefined;
+  /** A replacement whose old object is deleted before the new one exists. */
+  readonly deletesFirst?: boolean | undefined;
 } & (
   | { readonly old?: ResourceState | undefined; readonly new: ResourceState }
   | { readonly old: ResourceState; readonly new?: undefined }
@@ -71,6 +73,7 @@ export function describeStep(step: Step, redactor: Redactor | undefined): StepMe
       diffs: step.diff?.changedKeys,
       logical: isLogical(step),
       reason: step.reason,
+      deletesFirst: step.deletesFirst,
     }),
   };
 }

@@ -1,5 +1,6 @@
 import {
   containsUnknowns,
+  type CreateRecord,
   hasObject,
   isProviderType,
   type PropertyMap,
@@ -10,9 +11,11 @@ import type { Naming } from "../decide/autonaming.js";
 import { type Diff, settleDiff } from "../decide/diff.js";
 import type { Goal } from "../decide/goal.js";
 import { inputsToCompare } from "../decide/secret-marks.js";
+import { type PendingCreate, recordOfCreate, shouldRepeat } from "../decide/pending-creates.js";
 import { componentLifecycle } from "../providers/component.js";
 import type { Checked, Lifecycle } from "../providers/provider.js";
 import type { Run } from "../run/run.js";
+import { unknownValueError } from "./known-values.js";
 
 /** Asks a resource's provider the questions that come before a decision. */
 export class Checker {
@@ -20,6 +23,7 @@ export class Checker {
   readonly #goal: Goal;
   readonly #wanted: ResourceState;
   readonly #seed: Uint8Array;
+  readonly #repeated: PendingCreate | undefined;
   readonly naming: Naming | undefined;
 
   private constructor(
@@ -31,7 +35,9 @@ export class Checker {
     this.#goal = goal;
     this.#run = run;
     this.#wanted = wanted;
-    this.#seed = run.plan.seedFor(wanted.urn);
+    this.#repeated = createToRepeat(run, goal);
+    const seed = this.#repeated?.purlin?.seed;
+    this.#seed = seed ? Buffer.from(seed, "base64") : run.plan.seedFor(wanted.urn);
     this.naming = hasObject(wanted) ? run.settings.autonamer(wanted.urn, this.#seed) : undefined;
   }
 
@@ -44,18 +50,26 @@ export class Checker {
 
   /** Gives the inputs as the provider and then the policies want them. */
   async check(news: PropertyMap, olds?: PropertyMap): Promise<PropertyMap> {
-    if (this.#wanted.custom && !this.#run.settings.dryRun && containsUnknowns(news)) {
-      throw new PurlinError("UNKNOWN_INPUT", "one of its inputs is still unknown, which only a preview allows", {
-        hint: "The value comes from a resource that this update leaves out. Target that one too.",
-      });
-    }
+    const { settings, unreadable, ledger } = this.#run;
+    if (!settings.dryRun && containsUnknowns(news)) throw unknownValueError("one of its inputs");
+    const refusal = unreadable.findInInputs(this.#wanted, news, olds ?? ledger.live(this.#wanted.urn)?.state.inputs);
+    if (refusal) throw refusal;
     const { inputs, failures } = await this.tryCheck(news, olds);
     if (failures.length > 0) throw new PurlinError("INVALID_INPUTS", describeFailures(failures));
+    if (!settings.dryRun && inputs !== news && containsUnknowns(inputs))
+      throw new PurlinError("PROVIDER_BAD_REPLY", "the provider's check has made one of its inputs unknown");
     const { wanted: state, aliases, deleteBeforeReplace } = this.#goal;
     return this.#run.policies.review(
       { state, aliases, deleteBeforeReplace, provider: this.#run.providers.stateOf(state.provider) },
       inputs,
     );
+  }
+
+  /** Checks the inputs of a new object. The provider draws a new name, unless a create that was cut off has drawn one. */
+  async checkNew(): Promise<{ inputs: PropertyMap; record: CreateRecord | undefined }> {
+    const given = this.#goal.wanted.inputs;
+    const inputs = await this.check(given, this.#repeated?.resource.inputs);
+    return { inputs, record: this.#run.settings.dryRun ? undefined : recordOfCreate(given, inputs, this.#seed) };
   }
 
   tryCheck(news: PropertyMap, olds: PropertyMap | undefined): Promise<Checked> {
@@ -71,6 +85,15 @@ export class Checker {
   #ask<T>(question: () => Promise<T>): Promise<T> {
     return this.#wanted.custom ? this.#run.control.limit(this.#wanted.urn, question) : question();
   }
+}
+
+function createToRepeat({ ledger }: Pick<Run, "ledger">, { wanted, aliases = [] }: Goal): PendingCreate | undefined {
+  if (ledger.pendingCreates.length === 0) return undefined;
+  const urns = [wanted.urn, ...aliases];
+  const entries = urns.flatMap((urn) => ledger.entriesOf(urn)).map(({ state }) => state);
+  return urns
+    .map((urn) => ledger.pendingCreateOf(urn))
+    .find((create) => create?.resource.type === wanted.type && shouldRepeat(create, entries));
 }
 
 export function describeFailures(failures: Checked["failures"]): string {

@@ -39,10 +39,10 @@ export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Out
     for (const [needed, other] of needs) if (other) outcomes.set(needed, await other.settled);
     while (old?.busy) await old.busy;
     const release = old?.occupy();
-    if (old) old.claimedBy = urn;
+    if (old) markClaimed(run, old, urn);
     let outcome: Outcome = { result: "skipped", state: goal.wanted };
     try {
-      control.assertRunning();
+      control.assertRunning(urn);
       const wanted = withSettledReferences(run, goal.wanted, outcomes);
       const results = [...outcomes.values()];
       const blocker = results.find(({ result }) => result === "failed" || result === "skipped");
@@ -55,10 +55,32 @@ export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Out
     }
     if (old && (outcome.result === "failed" || outcome.result === "skipped")) old.leftBecause = "failed";
     release?.();
+    endReplacement(run, urn, old, outcome);
     settle(outcome);
     return outcome;
   }
   return control.track(proceed());
+}
+
+function markClaimed({ control }: Pick<Run, "control">, old: Slot, urn: Urn): void {
+  old.claimedBy = urn;
+  if (old.state.urn === urn || !control.awaitsReplacement(old.state.urn)) return;
+  control.expectReplacement(urn);
+  control.endReplacement(old.state.urn);
+}
+
+/** If a deleted object could not be created again, the run does not wait for the deleted objects that rest on it. */
+function endReplacement(
+  { control, ledger, declarations }: Pick<Run, "control" | "ledger" | "declarations">,
+  urn: Urn,
+  old: Slot | undefined,
+  { result }: Outcome,
+): void {
+  if (old && result === "failed" && control.awaitsReplacement(urn)) {
+    for (const { state } of ledger.graph.allDependents(old))
+      if (!declarations.find(state.urn)) control.endReplacement(state.urn);
+  }
+  control.endReplacement(urn);
 }
 
 /** An untargeted resource stays under its old URN, and state cannot refer to what the program never declared. */

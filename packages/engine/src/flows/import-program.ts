@@ -19,7 +19,7 @@ import type { Run } from "../run/run.js";
 import { type Claim, declare, type ProgramFlow } from "./declare.js";
 import { assertSameObject, importOne, importResources } from "./import-command.js";
 import { closeComponents } from "./outputs.js";
-import { readObject } from "./read.js";
+import { readForProgram } from "./read.js";
 import { converge } from "./register.js";
 
 export function importThroughProgram(run: Run): ProgramFlow {
@@ -63,6 +63,7 @@ export function importThroughProgram(run: Run): ProgramFlow {
 async function settle(run: Run, claim: Claim, spec: ImportSpec | undefined): Promise<Outcome> {
   const { old, missing } = claim;
   const isAbsent = (urn: Urn): boolean => run.declarations.find(urn)?.outcome?.result === "absent";
+  if (claim.goal.wanted.external) return readForProgram(run, claim);
   if (old) {
     if (spec && !claim.goal.importId) assertSameObject(old.state, spec);
     return { result: "done", state: old.state };
@@ -82,7 +83,6 @@ async function settle(run: Run, claim: Claim, spec: ImportSpec | undefined): Pro
       hint: "Deploy that one with `purlin up --target`, and import again.",
     });
   if (isOrphan || (isProviderType(wanted.type) && missing && containsUnknowns(inputs))) return absent;
-  if (wanted.external) return missing ? absent : { result: "done", state: await readObject(run, wanted) };
   if (!hasObject(wanted)) return converge(run, { ...claim, goal });
   if (!spec) return absent;
   try {

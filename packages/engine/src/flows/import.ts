@@ -11,13 +11,14 @@ import { withSecretsFrom } from "../decide/secret-marks.js";
 import type { Step } from "../events/step.js";
 import type { Outcome } from "../run/declarations.js";
 import { persist, type Run } from "../run/run.js";
+import { wasDeletedMeanwhile } from "../steps/delete.js";
 import { now, observed } from "../steps/observed.js";
 import { perform } from "../steps/perform.js";
 import { succeed } from "../steps/succession.js";
 import { update } from "../steps/update.js";
 import type { Checker } from "./checker.js";
 import type { Claim } from "./declare.js";
-import { assertReplaceable } from "./replace.js";
+import { assertReplaceable, retainOldObjects } from "./protection.js";
 
 /** Reads an object that is to be adopted, as the entry that it would have. `known` are inputs to read it by. */
 export async function readForImport(
@@ -62,6 +63,7 @@ export async function readForImport(
 export async function adopt(run: Run, { goal, old, declaration }: Claim, checker: Checker): Promise<Outcome> {
   const { wanted, importId = "" } = goal;
   if (old) assertReplaceable(run, old, wanted);
+  const since = run.earlyDeletes.clock;
   const found = { ...(await readForImport(run, wanted, importId)), importID: importId };
   const inputs = await checker.check(
     applyIgnoreChanges(wanted.inputs, found.inputs, wanted.ignoreChanges ?? []),
@@ -83,8 +85,11 @@ export async function adopt(run: Run, { goal, old, declaration }: Claim, checker
   const state = change.op === "same" ? next : found;
   const step: Step = { op: old ? "import-replacement" : "import", new: state, ...present({ old: old?.state }) };
   const slot = await perform(run, step, async () => {
+    if (old) retainOldObjects(run, wanted, [old]);
     const added = succeed(run, state, old);
     await persist(run);
+    if (await wasDeletedMeanwhile(run, added, since))
+      throw new PurlinError("IMPORT_NOT_FOUND", `the replacement of another resource has just deleted "${importId}"`);
     run.reporter.finish(step);
     return added;
   });

@@ -1,7 +1,15 @@
 // `--run-program` in a refresh or a destroy. The program supplies fresh provider config, options and hooks, and
 // nothing else: no entry is added, renamed or moved, so the state cannot lose its shape.
 import { randomUUID } from "node:crypto";
-import { carrySecrets, containsUnknowns, hasObject, isProviderType } from "@purlin/model";
+import {
+  applyIgnoreChanges,
+  carrySecrets,
+  containsUnknowns,
+  hasObject,
+  isProviderType,
+  isPurlinError,
+  messageOf,
+} from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { replacingPaths } from "../decide/diff.js";
 import { type Goal, withBehaviourOf } from "../decide/goal.js";
@@ -12,26 +20,35 @@ import type { Run } from "../run/run.js";
 import { refresh } from "../steps/refresh.js";
 import { Checker } from "./checker.js";
 import { type Claim, declare } from "./declare.js";
-import { readObject } from "./read.js";
+import { readForProgram } from "./read.js";
 import { isInScope } from "./untargeted.js";
 
 export function observe(run: Run, goal: Goal): Promise<Outcome> {
-  return declare(run, goal, (claim) =>
-    (isProviderType(goal.wanted.type) ? observeProvider : observeResource)(run, claim),
-  );
+  const { type, external } = goal.wanted;
+  const act = isProviderType(type) ? observeProvider : external ? observeRead : observeResource;
+  return declare(run, goal, (claim) => act(run, claim));
+}
+
+/** The program gets what the object is now. One that is gone must not keep the stack from being destroyed or refreshed. */
+async function observeRead(run: Run, claim: Claim): Promise<Outcome> {
+  await observeResource(run, claim);
+  try {
+    return await readForProgram(run, claim);
+  } catch (error) {
+    const { urn } = claim.goal.wanted;
+    if (!claim.old && !isPurlinError(error, "RESOURCE_NOT_FOUND")) throw error;
+    run.reporter.log("warning", `it cannot be read, so nothing that rests on it is used: ${messageOf(error)}`, { urn });
+    return { result: "absent", state: claim.old?.state ?? claim.goal.wanted };
+  }
 }
 
 async function observeResource(run: Run, claim: Claim): Promise<Outcome> {
   const {
     goal: { wanted },
     old,
-    missing,
   } = claim;
   const { operation, options } = run.settings;
-  if (!old) {
-    if (wanted.external && !missing) return { result: "done", state: await readObject(run, wanted) };
-    return { result: wanted.custom ? "absent" : "done", state: wanted };
-  }
+  if (!old) return { result: wanted.custom ? "absent" : "done", state: wanted };
   if (!isInScope(run, claim)) return { result: old.state.pendingReplacement ? "absent" : "done", state: old.state };
 
   const inputs = carrySecrets(old.state.inputs ?? {}, wanted.inputs);
@@ -52,11 +69,14 @@ async function observeProvider(run: Run, claim: Claim): Promise<Outcome> {
     old,
     missing,
   } = claim;
-  if (missing || containsUnknowns(wanted.inputs) || !isInScope(run, claim)) {
+  const isUnreadable = run.unreadable.findInInputs(wanted, wanted.inputs, old?.state.inputs);
+  if (missing || isUnreadable || containsUnknowns(wanted.inputs) || !isInScope(run, claim)) {
     return old ? { result: "done", state: old.state } : { result: "absent", state: wanted };
   }
   const checker = await Checker.open(run, claim.goal);
-  const inputs = await checker.check(wanted.inputs, old?.state.inputs);
+  const olds = old?.state.inputs;
+  const given = olds ? applyIgnoreChanges(wanted.inputs, olds, wanted.ignoreChanges ?? []) : wanted.inputs;
+  const inputs = await checker.check(given, olds);
   const config = { inputs, outputs: withoutInternal(inputs) };
   const fits =
     old &&

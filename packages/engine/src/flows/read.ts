@@ -1,4 +1,4 @@
-import { present, PurlinError, type ResourceState } from "@purlin/model";
+import { containsUnknowns, present, PurlinError, type ResourceState } from "@purlin/model";
 import type { Goal } from "../decide/goal.js";
 import type { Step } from "../events/step.js";
 import type { Outcome } from "../run/declarations.js";
@@ -8,21 +8,54 @@ import { perform } from "../steps/perform.js";
 import { succeed } from "../steps/succession.js";
 import { removeViews } from "../steps/views.js";
 import { type Claim, declare } from "./declare.js";
-import { assertReplaceable } from "./replace.js";
+import { unknownValueError } from "./known-values.js";
+import { assertReplaceable } from "./protection.js";
 import { admit, isInScope, leaveAlone } from "./untargeted.js";
 
 /** `Resource.get`: records an object that the stack uses and does not own. Its ID is unset while unknown. */
 export function read(run: Run, goal: Goal): Promise<Outcome> {
-  return declare(run, goal, (claim) => {
+  return declare(run, goal, async (claim) => {
     // A new read changes no object, and a target may well need it.
-    if (!isInScope(run, claim) && (claim.old || claim.missing)) return Promise.resolve(leaveAlone(run, claim));
+    if (!isInScope(run, claim) && (claim.old || claim.missing || !isReadable(run, claim.goal.wanted))) {
+      leaveAlone(run, claim);
+      return readUntargeted(run, claim);
+    }
     admit(run, claim);
+    if (!run.settings.dryRun && !isReadable(run, claim.goal.wanted))
+      throw unknownValueError("its ID or one of its inputs");
     return readAndRecord(run, claim);
   });
 }
 
-export async function readObject(run: Run, wanted: ResourceState): Promise<ResourceState> {
+/**
+ * Reads for the program alone, and records nothing. What cannot be read is absent, so nothing that rests on it is
+ * deployed. The program then gets the values on record, since an SDK cannot be told that a read is unknown.
+ */
+export async function readForProgram(run: Run, { goal: { wanted }, old, missing }: Claim): Promise<Outcome> {
+  const known = old && !old.removed ? old.state : undefined;
+  if (!isReadable(run, wanted) || (missing && !known)) return { result: "absent", state: known ?? wanted };
+  // Others refer to the entry that the state has, under the URN that it has there.
+  return { result: "done", state: { ...(await readObject(run, wanted)), urn: known?.urn ?? wanted.urn } };
+}
+
+async function readUntargeted(run: Run, claim: Claim): Promise<Outcome> {
+  const { old } = claim;
+  const outcome = await readForProgram(run, claim);
+  const { id, inputs = {}, outputs = {}, provider } = outcome.state;
+  // The entry keeps its references and its ownership, and only learns the new values.
+  if (outcome.result === "done" && id && old?.state.external && old.state.provider === provider)
+    run.ledger.edit(old, { ...old.state, id, inputs, outputs });
+  return outcome;
+}
+
+function isReadable({ providers }: Pick<Run, "providers">, { id, inputs = {}, provider = "" }: ResourceState): boolean {
+  return id !== undefined && !containsUnknowns(inputs) && providers.has(provider);
+}
+
+async function readObject(run: Run, wanted: ResourceState): Promise<ResourceState> {
   if (!wanted.id) return { ...wanted, outputs: {} };
+  const refusal = run.unreadable.findIn("its ID or one of its inputs", [wanted.id, wanted.inputs ?? {}]);
+  if (refusal) throw refusal;
   const provider = await run.providers.get(wanted.provider, wanted.extensionRef);
   const seen = await run.views.during([], [], (views) =>
     provider.read({ ...wanted, outputs: wanted.inputs ?? {} }, views),

@@ -1,4 +1,4 @@
-import { applyIgnoreChanges, type Urn } from "@purlin/model";
+import { applyIgnoreChanges, present, type Urn } from "@purlin/model";
 import { type Change, decideChange, forcedReplacement, needsImport } from "../decide/change.js";
 import { carryOver, type Goal, without } from "../decide/goal.js";
 import type { Slot } from "../ledger/slot.js";
@@ -10,6 +10,8 @@ import { same, update } from "../steps/update.js";
 import { Checker } from "./checker.js";
 import { type Claim, declare } from "./declare.js";
 import { adopt } from "./import.js";
+import { withKnownValues } from "./known-values.js";
+import { retainOldObjects } from "./protection.js";
 import { replace } from "./replace.js";
 import { admit, isInScope, leaveAlone } from "./untargeted.js";
 
@@ -18,27 +20,42 @@ export function register(run: Run, goal: Goal): Promise<Outcome> {
   return declare(run, goal, async (claim) => {
     if (!isInScope(run, claim)) return leaveAlone(run, claim);
     admit(run, claim);
+    if (goal.wanted.retainOnDelete) {
+      const entries = [goal.wanted.urn, ...(goal.aliases ?? [])].flatMap((urn) => run.ledger.entriesOf(urn));
+      retainOldObjects(
+        run,
+        goal.wanted,
+        entries.filter(({ state, busy }) => state.delete && !busy),
+      );
+    }
     const { refresh: refreshFirst, runProgram } = run.settings.options;
     if (claim.old && refreshFirst && runProgram) await refresh(run, claim.old, false);
     return converge(run, claim.old?.removed ? { ...claim, old: undefined } : claim);
   });
 }
 
-export async function converge(run: Run, claim: Claim): Promise<Outcome> {
-  const { goal, old } = claim;
+export async function converge(run: Run, given: Claim): Promise<Outcome> {
+  const { old } = given;
+  const goal = withKnownValues(run, given.goal, old?.state);
+  const claim = { ...given, goal };
   const { wanted } = goal;
   const checker = await Checker.open(run, goal);
   if (goal.importId && needsImport(goal.importId, old?.state)) return adopt(run, claim, checker);
   if (!old) {
-    const inputs = await checker.check(wanted.inputs);
-    return create(run, checker.lifecycle, { op: "create", new: { ...wanted, inputs }, reason: { kind: "new" } });
+    const { inputs, record } = await checker.checkNew();
+    return create(
+      run,
+      checker.lifecycle,
+      { op: "create", new: { ...wanted, inputs }, reason: { kind: "new" } },
+      { record },
+    );
   }
   const forced = await mustReplace(run, goal, old);
   if (forced) return replace(run, claim, old, checker, forced);
 
   const olds = old.state.inputs ?? {};
   const inputs = await checker.check(applyIgnoreChanges(wanted.inputs, olds, wanted.ignoreChanges ?? []), olds);
-  const next = without(carryOver(old.state, { ...wanted, inputs }), "taint");
+  const next = without(carryOver(old.state, { ...wanted, inputs, ...present({ importID: goal.importId }) }), "taint");
   const change = decideChange(old.state, next, await checker.diff(old.state, next));
   if (change.op === "replace") return replace(run, claim, old, checker, change);
   return (change.op === "same" ? same : update)(run, checker.lifecycle, { ...change, old: old.state, new: next }, old);
@@ -46,7 +63,7 @@ export async function converge(run: Run, claim: Claim): Promise<Outcome> {
 
 async function mustReplace(run: Run, { wanted }: Goal, old: Slot): Promise<Change | undefined> {
   const reason =
-    old.takenAlong ??
+    old.deletedFirstBecause ??
     forcedReplacement({
       old: old.state,
       wanted,

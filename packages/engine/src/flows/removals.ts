@@ -1,4 +1,4 @@
-import { hasObject } from "@purlin/model";
+import { hasObject, type Urn } from "@purlin/model";
 import { append } from "../ledger/graph.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
@@ -9,37 +9,49 @@ import { removeViews } from "../steps/views.js";
  * Takes deleted entries out of the state. One that is `deletedWith` another stays until its owner is really gone,
  * and so do the entries that it refers to: if the owner's deletion fails, no object has been forgotten.
  */
-export class Departures {
-  readonly #run: Run;
-  readonly #riders = new Map<Slot, Slot[]>();
+export class Removals {
+  readonly #run: Pick<Run, "ledger" | "reporter">;
+  readonly #deletedWithOwner = new Map<Slot, Slot[]>();
   readonly #ownersLeft = new Map<Slot, number>();
+  readonly #keptOwners = new Map<Slot, Urn>();
   readonly #dependentsLeft = new Map<Slot, number>();
   readonly #gone = new Set<Slot>();
 
-  constructor(run: Run, doomed: readonly Slot[]) {
+  /** `toDelete` has dependents first. An owner for which `takesAlong` is false leaves the others to their own deletes. */
+  constructor(run: Pick<Run, "ledger" | "reporter">, toDelete: readonly Slot[], takesAlong: (owner: Slot) => boolean) {
     this.#run = run;
     const { graph } = run.ledger;
-    const all = new Set(doomed);
-    for (const slot of doomed) {
+    const all = new Set(toDelete);
+    for (const slot of toDelete.toReversed()) {
       this.#dependentsLeft.set(slot, graph.dependents(slot).filter((dependent) => all.has(dependent)).length);
       // With several entries under the owner's URN, nothing says which one holds this object.
       const { deletedWith } = slot.state;
       const owners = deletedWith && slot.age === "Old" ? graph.entriesOf(deletedWith) : [];
-      if (owners.length === 0 || !owners.every((owner) => all.has(owner) && owner.number < slot.number)) continue;
+      const goes = (owner: Slot): boolean => all.has(owner) && owner.number < slot.number && takesAlong(owner);
+      if (!deletedWith || owners.length === 0 || !owners.every(goes)) continue;
       this.#ownersLeft.set(slot, owners.length);
-      for (const owner of owners) append(this.#riders, owner, slot);
+      for (const owner of owners) append(this.#deletedWithOwner, owner, slot);
+      const isKept = (owner: Slot): boolean =>
+        owner.state.retainOnDelete || owner.state.external || this.#keptOwners.has(owner);
+      if (owners.every(isKept)) this.#keptOwners.set(slot, deletedWith);
     }
   }
 
-  rides(slot: Slot): boolean {
+  goesWithOwner(slot: Slot): boolean {
     return this.#ownersLeft.has(slot);
   }
 
+  /** The owner of an entry, if the owner's object is not deleted and so the entry's is not either. */
+  keptOwnerOf(slot: Slot): Urn | undefined {
+    return hasObject(slot.state) ? this.#keptOwners.get(slot) : undefined;
+  }
+
   record(deletion: Deletion, operation: number | undefined): void {
-    if (this.rides(deletion.slot)) return;
+    if (this.goesWithOwner(deletion.slot)) return;
     const gone = [deletion.slot];
     for (const slot of gone) {
-      for (const rider of this.#riders.get(slot) ?? []) if (countDown(this.#ownersLeft, rider) === 0) gone.push(rider);
+      for (const inner of this.#deletedWithOwner.get(slot) ?? [])
+        if (countDown(this.#ownersLeft, inner) === 0) gone.push(inner);
     }
     for (const slot of gone.sort((a, b) => b.number - a.number)) {
       const isOwner = slot === deletion.slot;

@@ -1,17 +1,26 @@
-import { hasObject, PurlinError } from "@purlin/model";
+import { hasObject, parseUrn, PurlinError } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { decideDeletions, type Deletions } from "../decide/deletions.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 import { isProtected, protectedError } from "../steps/delete.js";
+import type { Doubt } from "./completeness.js";
 import { outOfScopeHint } from "./untargeted.js";
 
-/** The entries to delete at the end of a run, dependents first. It reports whatever stands in the way. */
-export function planSweep(run: Run): readonly Slot[] {
+export interface SweepPlan {
+  /** Dependents come first. */
+  readonly toDelete: readonly Slot[];
+  /** What would be deleted too, were it not for the doubt. */
+  readonly withheld: readonly Slot[];
+}
+
+/** The entries to delete at the end of a run. It reports whatever stands in the way. */
+export function planSweep(run: Run, doubt: Doubt | undefined): SweepPlan {
   const { ledger, control, settings } = run;
-  // After a failure the program may have stopped short of resources that it still wants.
-  const complete = !control.failed;
+  const complete = doubt === undefined;
   const unwanted = findUnwanted(run, complete);
+  const withheld = complete ? [] : [...findUnwanted(run, true)].filter((slot) => !unwanted.has(slot));
+  for (const slot of withheld) slot.keptBecause = doubt?.because;
   const decide = (): Deletions<Slot> =>
     decideDeletions({
       entries: [
@@ -25,19 +34,22 @@ export function planSweep(run: Run): readonly Slot[] {
       hasSuccessor: (urn) => ledger.successorOf(urn) !== undefined,
     });
 
-  for (const slot of decide().doomed) {
+  for (const slot of decide().toDelete) {
     if (!isProtected(run, slot.state) || slot.state.delete) continue;
     unwanted.delete(slot);
     if (!settings.options.excludeProtected)
       control.fail(protectedError(slot.state, "cannot be deleted"), slot.state.urn);
   }
   for (const slot of unwanted) if (isProtected(run, slot.state) && !slot.state.delete) unwanted.delete(slot);
-  const { doomed, spared } = decide();
+  const { toDelete, spared } = decide();
   for (const [slot, by] of spared) explainSpared(run, slot, by);
-  return doomed;
+  return { toDelete, withheld };
 }
 
-function findUnwanted({ ledger, scope, settings }: Run, complete: boolean): Set<Slot> {
+function findUnwanted(
+  { ledger, scope, settings }: Pick<Run, "ledger" | "scope" | "settings">,
+  complete: boolean,
+): Set<Slot> {
   const destroying = settings.operation === Operation.OPERATION_DESTROY;
   const unwanted = new Set(ledger.added.filter((slot) => slot.state.delete && !slot.removed));
   for (const slot of ledger.base) {
@@ -57,9 +69,11 @@ function findUnwanted({ ledger, scope, settings }: Run, complete: boolean): Set<
   return unwanted;
 }
 
-function explainSpared(run: Run, { state }: Slot, by: Slot): void {
+function explainSpared(run: Run, slot: Slot, by: Slot): void {
   const { scope, control, reporter } = run;
+  const { state } = slot;
   const { urn } = by.state;
+  slot.keptBecause = `\`${parseUrn(urn).name}\` stays and refers to it`;
   if (state.delete) return;
   if (!scope.includes(urn) && !scope.excludes(urn) && by.leftBecause !== "untargeted") {
     const message = `${state.urn} cannot be deleted while ${urn} refers to it`;

@@ -1,22 +1,35 @@
-import type { ResourceState, StepReason, Urn } from "@purlin/model";
+import { parseUrn, type StepReason } from "@purlin/model";
+import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 import { callsProvider, type Deletion, deletionStep, destroy, runsDeleteHooks } from "../steps/delete.js";
-import { Departures } from "./removals.js";
+import { findDoubt } from "./completeness.js";
+import { findHolders } from "./holders.js";
+import { ownsObject } from "./leftovers.js";
+import { Removals } from "./removals.js";
 import { planSweep } from "./sweep-plan.js";
 
 /** Deletes what the stack no longer wants. If one deletion fails, all that it needs stays too. */
 export async function sweep(run: Run): Promise<void> {
-  const { ledger, control } = run;
-  const doomed = planSweep(run);
+  const { ledger, control, settings } = run;
+  const doubt = findDoubt(run);
+  const { toDelete, withheld } = planSweep(run, doubt);
   if (control.halted) return;
-  const departures = new Departures(run, doomed);
-  const imported = importedObjects(run, new Set(doomed));
-  const deletions: Deletion[] = [];
-  for (const slot of doomed) {
-    const entryOnly = departures.rides(slot) || isImportedElsewhere(run, slot.state, imported);
-    deletions.push({ slot, reason: reasonFor(slot), replaced: slot.state.delete === true, entryOnly });
-  }
+  const going = new Set(toDelete);
+  // An object that the program has just read is one that it wants.
+  const isWantedRead = (slot: Slot): boolean =>
+    settings.operation === Operation.OPERATION_UPDATE && (slot.age === "New" || slot.claimedBy !== undefined);
+  const holders = await findHolders(run, going, (slot) => !slot.state.external || isWantedRead(slot));
+  const removals = new Removals(run, toDelete, (owner) => !holders.has(owner));
+  const deletions = toDelete.map((slot): Deletion => {
+    const holder = holders.get(slot);
+    const keptOwner = removals.keptOwnerOf(slot);
+    const keptFor = holder
+      ? ({ kind: "shared-object", urn: holder.urn } as const)
+      : keptOwner && ({ kind: "owner-kept", urn: keptOwner } as const);
+    const replaced = slot.state.delete === true;
+    return { slot, reason: reasonFor(slot), replaced, withOwner: removals.goesWithOwner(slot), keptFor };
+  });
   // Whatever can be known to fail does so before the first object is gone.
   await Promise.all(
     deletions.map((deletion) =>
@@ -28,11 +41,15 @@ export async function sweep(run: Run): Promise<void> {
   for (const deletion of deletions) {
     const { slot } = deletion;
     const attempt = async (): Promise<boolean> => {
-      const before = await Promise.all(
-        ledger.graph.dependents(slot).flatMap((dependent) => succeeded.get(dependent) ?? []),
-      );
-      if (before.includes(false)) return false;
-      await destroy(run, deletion, (operation) => departures.record(deletion, operation));
+      const dependents = ledger.graph.dependents(slot);
+      const before = await Promise.all(dependents.map(async (dependent) => succeeded.get(dependent)));
+      const blocker = dependents[before.indexOf(false)];
+      if (blocker) {
+        if (!control.halted)
+          slot.keptBecause = `\`${parseUrn(blocker.state.urn).name}\` is not deleted, and refers to it`;
+        return false;
+      }
+      await destroy(run, deletion, (operation) => removals.record(deletion, operation));
       return true;
     };
     // `destroy` has reported the failure.
@@ -42,6 +59,7 @@ export async function sweep(run: Run): Promise<void> {
     );
   }
   await Promise.all(succeeded.values());
+  if (doubt?.error && withheld.some(({ state }) => ownsObject(state))) control.fail(doubt.error);
 }
 
 async function prepare(run: Run, deletion: Deletion): Promise<void> {
@@ -55,31 +73,4 @@ function reasonFor({ state, initial, age }: Slot): StepReason | undefined {
   if (state.pendingReplacement) return undefined;
   if (!state.delete) return { kind: "removed" };
   return initial.delete && age === "Old" ? { kind: "pending-delete" } : undefined;
-}
-
-function objectKey({ type, id }: ResourceState): string {
-  return JSON.stringify([type, id]);
-}
-
-function importedObjects({ ledger }: Run, doomed: ReadonlySet<Slot>): Map<string, Urn> {
-  const imported = new Map<string, Urn>();
-  for (const slot of [...ledger.base, ...ledger.added]) {
-    const { state } = slot;
-    const isLive = !slot.removed && !state.delete && !state.pendingReplacement && !doomed.has(slot);
-    if (isLive && state.importID) imported.set(objectKey(state), state.urn);
-  }
-  return imported;
-}
-
-/**
- * Dropping a resource and importing its object under another name must not delete that object. Two providers may or
- * may not reach the same one, and leaving an object is the lesser harm.
- */
-function isImportedElsewhere({ reporter }: Run, state: ResourceState, imported: ReadonlyMap<string, Urn>): boolean {
-  const other = state.pendingReplacement || state.external ? undefined : imported.get(objectKey(state));
-  if (other)
-    reporter.log("warning", `its object is not deleted, because ${other} has imported the ID "${state.id}"`, {
-      urn: state.urn,
-    });
-  return other !== undefined;
 }

@@ -40,12 +40,12 @@ function missingDependency({ scope }: Run, urn: Urn, missing: Urn): PurlinError 
   );
 }
 
-export function untargetedVictim(run: Run, victim: ResourceState, cause: ResourceState): PurlinError {
+export function untargetedDependent(run: Run, dependent: ResourceState, cause: ResourceState): PurlinError {
   return new PurlinError(
     "TARGET_HAS_DEPENDENTS",
-    `replacing ${cause.urn} would delete ${victim.urn}, which is left out of this update`,
+    `replacing ${cause.urn} would delete ${dependent.urn}, which is left out of this update`,
     {
-      hint: outOfScopeHint(run, victim.urn),
+      hint: outOfScopeHint(run, dependent.urn),
     },
   );
 }

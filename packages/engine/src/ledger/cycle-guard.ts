@@ -2,8 +2,8 @@ import { PurlinError, referencedUrns, type ResourceState, type Urn } from "@purl
 import type { Ledger } from "./ledger.js";
 
 /**
- * An untargeted resource keeps its old references while targeted ones get new ones. If the program has turned a
- * dependency round, the two would form a cycle, which no state can hold.
+ * An untargeted resource keeps its old references while targeted ones get new ones. If the program reverses one of
+ * those dependencies, the two would form a cycle, which no state can hold.
  */
 export class CycleGuard {
   readonly #ledger: Ledger;

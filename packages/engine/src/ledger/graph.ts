@@ -30,6 +30,13 @@ export class Graph {
     return remaining(this.#dependents.get(slot));
   }
 
+  /** Direct and indirect. */
+  allDependents(slot: Slot): Set<Slot> {
+    const found = new Set(this.#dependents.get(slot));
+    for (const next of found) for (const dependent of this.#dependents.get(next) ?? []) found.add(dependent);
+    return found;
+  }
+
   /** Includes those that this run has removed. */
   entriesOf(urn: Urn): readonly Slot[] {
     return this.#byKey.get(urn) ?? [];

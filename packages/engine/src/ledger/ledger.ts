@@ -4,6 +4,7 @@ import {
   type JournalEntry,
   type JsonObject,
   type PendingOperation,
+  present,
   type PropertyValue,
   Replayer,
   type ResourceState,
@@ -39,6 +40,10 @@ export class Ledger {
   readonly #views = new Map<Urn, Slot[]>();
   readonly #successors = new Map<Urn, Slot>();
   readonly #doubts = new Map<string, number>();
+  /** Built when it is first needed. */
+  #byId: Map<string, Slot[]> | undefined;
+  #pendingCreates: readonly PendingOperation<PropertyValue>[] = [];
+  readonly #pendingCreateByUrn = new Map<Urn, PendingOperation<PropertyValue>>();
 
   constructor(base: Deployment<PropertyValue>, writer: JournalWriter | undefined) {
     this.#replayer = new Replayer(base);
@@ -61,6 +66,31 @@ export class Ledger {
   /** The entry that the base state has for a URN, leaving aside those that had been replaced. */
   live(urn: Urn): Slot | undefined {
     return this.#live.get(urn);
+  }
+
+  /** The creates that earlier runs have left in doubt. */
+  get pendingCreates(): readonly PendingOperation<PropertyValue>[] {
+    return this.#pendingCreates;
+  }
+
+  pendingCreateOf(urn: Urn): PendingOperation<PropertyValue> | undefined {
+    return this.#pendingCreateByUrn.get(urn);
+  }
+
+  /** The entries that a URN has now, the replaced ones included. */
+  entriesOf(urn: Urn): Slot[] {
+    const successor = this.successorOf(urn);
+    return [...this.graph.entriesOf(urn), ...(successor ? [successor] : [])].filter(({ removed }) => !removed);
+  }
+
+  /** The entries that have the type and the ID of `state` now. */
+  entriesWithId(state: ResourceState): Slot[] {
+    if (!this.#byId) {
+      this.#byId = new Map();
+      for (const slot of [...this.#base, ...this.#added]) this.#indexId(slot);
+    }
+    const slots = new Set(this.#byId.get(idKey(state)));
+    return [...slots].filter((slot) => !slot.removed && slot.state.id === state.id);
   }
 
   viewsOf(owner: Urn): readonly Slot[] {
@@ -93,13 +123,16 @@ export class Ledger {
     if (retiring) retiring.state = { ...retiring.state, delete: true };
     if (!state.delete) this.#successors.set(formerUrn, slot).set(state.urn, slot);
     this.#added.push(slot);
+    this.#indexId(slot);
     return slot;
   }
 
   edit(slot: Slot, state: ResourceState, kind: "outputs" | "refreshSuccess" = "outputs"): void {
     this.#record(EntryKind[kind], { state, ...pointAt("remove", slot) });
     if (kind === "refreshSuccess") this.#settleDoubt(slot);
+    const hasNewId = slot.state.id !== state.id;
     slot.state = state;
+    if (hasNewId) this.#indexId(slot);
   }
 
   remove(slot: Slot, operation?: number): void {
@@ -124,6 +157,22 @@ export class Ledger {
   /** Writes the state again under another key, in one entry, so that it is never under two. */
   changeKey(secretsProvider: SecretsProvider): void {
     const base = { ...this.snapshot(), secrets_providers: secretsProvider };
+    this.#record(EntryKind.write, { newSnapshot: base });
+    this.#index(base);
+  }
+
+  /** Keeps only these of `pendingCreates`, and changes the resources, in one entry. Earlier slots must not be used again. */
+  rewrite(
+    kept: readonly PendingOperation<PropertyValue>[],
+    change: (resources: readonly ResourceState[]) => readonly ResourceState[] = (resources) => resources,
+  ): void {
+    const dropped = new Set(this.#pendingCreates);
+    for (const create of kept) dropped.delete(create);
+    const { resources = [], pending_operations: all = [], ...header } = this.snapshot();
+    const pending = all.filter((operation) => !dropped.has(operation));
+    const base = { ...header, resources: change(resources), ...present({ pending_operations: pending }) };
+    // Pulumi's replay takes a new snapshot only where no entry refers to the old one.
+    this.#record(EntryKind.rebuiltBaseState, {});
     this.#record(EntryKind.write, { newSnapshot: base });
     this.#index(base);
   }
@@ -162,6 +211,10 @@ export class Ledger {
     this.#doubts.delete(key);
   }
 
+  #indexId(slot: Slot): void {
+    if (this.#byId && slot.state.id) append(this.#byId, idKey(slot.state), slot);
+  }
+
   #index({ resources = [], pending_operations: pending = [] }: Deployment<PropertyValue>): void {
     const objects = new Set(pending.length > 0 ? resources.map(objectKey) : []);
     this.#doubts.clear();
@@ -175,12 +228,19 @@ export class Ledger {
     this.#base = resources.map((state, index) => new Slot(state, "Old", index));
     this.#added = [];
     this.#graph = undefined;
-    for (const map of [this.#live, this.#views, this.#successors]) map.clear();
+    this.#byId = undefined;
+    this.#pendingCreates = pending.filter(({ type }) => type === "creating");
+    for (const map of [this.#live, this.#views, this.#successors, this.#pendingCreateByUrn]) map.clear();
+    for (const create of this.#pendingCreates.toReversed()) this.#pendingCreateByUrn.set(create.resource.urn, create);
     for (const slot of this.#base) {
       if (!slot.state.delete) this.#live.set(slot.state.urn, slot);
       if (slot.state.viewOf) append(this.#views, slot.state.viewOf, slot);
     }
   }
+}
+
+export function idKey({ type, id = "" }: ResourceState): string {
+  return `${type}::${id}`;
 }
 
 function objectKey({ urn, id = "" }: ResourceState): string {

@@ -10,7 +10,11 @@ export class Slot {
   /** A provider from the program, to use instead of the one on record. */
   actingProvider: string | undefined;
   /** Why a delete-before-replace of another resource has deleted this one. */
-  takenAlong: StepReason | undefined;
+  deletedFirstBecause: StepReason | undefined;
+  /** A delete-before-replace has claimed the entry, and is deleting its object. */
+  beingDeleted = false;
+  /** Why an entry that was to be deleted stays, as a clause for the summary. */
+  keptBecause: string | undefined;
   refreshed = false;
   /** Set while a registration or a deletion is at work on the entry. Never rejects. */
   busy: Promise<void> | undefined;

@@ -26,11 +26,31 @@ export function optionalUrn(text: string | undefined): Urn | undefined {
 
 export type ProviderFields = PackageFields & { readonly provider: string; readonly parent?: string };
 
+/** The provider that a request's parent hands down, or an empty text. */
+export function inheritedProvider(
+  { packages, inherited }: Pick<Session, "packages" | "inherited">,
+  token: string,
+  request: ProviderFields,
+): string {
+  const providers = inherited.get(request.parent as Urn)?.providers;
+  if (!providers || Object.keys(providers).length === 0) return "";
+  return getOwn(providers, packageOf(token)) ?? getOwn(providers, packageName(packages.specFor(token, request))) ?? "";
+}
+
 /** The provider that a request names, else the one that its parent hands down, else the default one. */
-export async function providerReferenceFor(session: Session, token: string, request: ProviderFields): Promise<string> {
+export function providerReferenceFor(session: Session, token: string, request: ProviderFields): Promise<string> {
+  const named = request.provider || inheritedProvider(session, token, request);
+  return resolveProvider(session, token, request, named);
+}
+
+/** The reference of the provider `named`, or with an empty name of the default one. */
+export async function resolveProvider(
+  session: Session,
+  token: string,
+  request: PackageFields,
+  named: string,
+): Promise<string> {
   const spec = session.packages.specFor(token, request);
-  const inherited = session.heritage.get(request.parent as Urn)?.providers;
-  const named = request.provider || (getOwn(inherited, packageOf(token)) ?? getOwn(inherited, packageName(spec)));
   if (!named) return session.defaults.referenceFor(spec);
   // An SDK has no ID for a provider that failed or was left out, so the URN decides.
   const urn = tryParseProviderReference(named)?.urn;

@@ -1,4 +1,4 @@
-import { getOwn, messageOf, ResourceReference, type Urn } from "@purlin/model";
+import { containsUnknowns, getOwn, messageOf, ResourceReference, type Urn } from "@purlin/model";
 import { fromWireProperties, RpcError, StatusCode, toWireProperties } from "@purlin/protocol";
 import type { CallResponse } from "@purlin/protocol/pulumi/provider";
 import type {
@@ -19,9 +19,11 @@ export function invoke(session: Session, received: ResourceInvokeRequest): Promi
     const provider = await providerFor(session, request.tok, request);
     const args = lowerOutputValues(await session.hashAssets(fromWireProperties(request.args)));
     session.run.reporter.redactor.addSecretsIn(args, received.tok);
-    const invoked = (await allExist(session, request.dependsOn))
-      ? await provider?.invoke(request.tok, args)
-      : undefined;
+    const refusal = session.run.unreadable.findIn("an argument", args);
+    if (refusal) throw refusal;
+    const isKnown = session.run.settings.dryRun || !containsUnknowns(args);
+    const invoked =
+      isKnown && (await allExist(session, request.dependsOn)) ? await provider?.invoke(request.tok, args) : undefined;
     if (!invoked) return { return: {}, unknown: true };
     session.run.reporter.redactor.addSecretsIn(invoked.result, received.tok);
     return { return: toWireProperties(invoked.result, featuresOfProgram(request)), failures: [...invoked.failures] };

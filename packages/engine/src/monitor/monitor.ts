@@ -24,6 +24,8 @@ export class Monitor {
   outstanding = 0;
   /** Set once nothing more may be declared. */
   closed = false;
+  /** The program's SDK has asked for the deployment's details, which began with 3.256. */
+  hasCurrentSdk = false;
   /** SDKs learned to announce their end when they learned about hooks. */
   #announcesEnd = false;
   #announcedEnd = false;
@@ -38,6 +40,7 @@ export class Monitor {
     const { settings, hooks } = session.run;
     return implement(ResourceMonitorDefinition, {
       getDeploymentInfo: () => {
+        this.hasCurrentSdk ||= session.run.declarations.isEmpty;
         this.#noteSdkWithHooks();
         return {
           ...settings.stack,

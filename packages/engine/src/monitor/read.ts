@@ -29,5 +29,8 @@ export async function readResource(session: Session, request: ReadResourceReques
     session.run.control.assertRunning();
     throw new RpcError(StatusCode.unknown, `${state.urn} could not be read`);
   }
-  return { urn: state.urn, properties: toWireProperties(state.outputs, featuresOfProgram(request)) };
+  return {
+    urn: state.urn,
+    properties: toWireProperties(session.run.unreadable.outputsFor(state), featuresOfProgram(request)),
+  };
 }

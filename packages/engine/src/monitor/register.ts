@@ -22,8 +22,15 @@ import { resolveAliases } from "../decide/aliases.js";
 import type { Goal } from "../decide/goal.js";
 import { fromWireHooks, fromWireTimeouts } from "../decide/options.js";
 import { withPackageSpec } from "../providers/package-spec.js";
-import type { Outcome } from "../run/declarations.js";
-import { featuresOfProgram, optionalUrn, providerReferenceFor, sourcePositionOf, urnFor } from "./common.js";
+import type { Declaration, Outcome } from "../run/declarations.js";
+import {
+  featuresOfProgram,
+  inheritedProvider,
+  optionalUrn,
+  resolveProvider,
+  sourcePositionOf,
+  urnFor,
+} from "./common.js";
 import { construct } from "./construct.js";
 import { lowerOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";
@@ -38,23 +45,23 @@ export async function registerResource(
   const urn = urnFor(session, received);
   if (received.stateMigrations.length > 0)
     throw new RpcError(StatusCode.unimplemented, "the option stateMigrations is not supported");
-  const above = session.heritage.get(received.parent as Urn);
+  const above = session.inherited.get(received.parent as Urn);
   const transforms = [...received.transforms, ...(above?.transforms ?? [])];
   // The request is ours alone, and has too many fields to copy for each resource.
   const normalized = Object.assign(received, {
     aliases: normalizeAliases(received, metadata),
+    // Transforms see what is inherited, and may clear it.
     providers: { ...above?.providers, ...received.providers },
+    protect: received.protect ?? above?.protect,
+    retainOnDelete: received.retainOnDelete ?? above?.retainOnDelete,
+    deletedWith: received.deletedWith || (above?.deletedWith ?? ""),
+    provider: received.provider || (usesProvider(received) ? inheritedProvider(session, received.type, received) : ""),
   });
   // An SDK may be too old to say which property needs what. Any of them may then need anything.
   if (Object.keys(received.propertyDependencies).length === 0 && received.custom && received.dependencies.length > 0) {
     normalized.propertyDependencies = mapValues(received.object ?? {}, () => ({ urns: received.dependencies }));
   }
-  const transformed = await transformResource(session, normalized, [...transforms, ...session.stackTransforms]);
-  const request = Object.assign(transformed, {
-    protect: transformed.protect ?? above?.protect,
-    retainOnDelete: transformed.retainOnDelete ?? above?.retainOnDelete,
-    deletedWith: transformed.deletedWith || (above?.deletedWith ?? ""),
-  });
+  const request = await transformResource(session, normalized, [...transforms, ...session.stackTransforms]);
   if (request.remote) {
     session.remoteTransforms.set(urn, received.transforms);
     const constructed = await construct(session, request);
@@ -63,16 +70,17 @@ export async function registerResource(
 
   const goal = await goalOf(session, urn, request);
   const { protect, retainOnDelete, deletedWith, provider, providers, type } = request;
-  const heritage = {
+  const inherited = {
     protect,
     retainOnDelete,
     deletedWith,
+    isRemote: above?.isRemote === true || session.remoteTransforms.has(urn),
     providers: { ...providers, ...(provider && request.custom && { [packageOf(type)]: provider }) },
     transforms: [...(session.remoteTransforms.get(urn) ?? []), ...transforms],
   };
-  session.heritage.set(urn, heritage);
+  session.inherited.set(urn, inherited);
   const outcome = await session.declare(goal);
-  session.heritage.set(outcome.state.urn, heritage);
+  session.inherited.set(outcome.state.urn, inherited);
   return replyWith(session, request, outcome);
 }
 
@@ -87,8 +95,7 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
   const trigger =
     lowerOutputValues({ value: fromWireValue((request.replacementTrigger ?? null) as Json) }).value ?? null;
   const parent = optionalUrn(request.parent);
-  const parentDeclaration = parent && session.run.declarations.find(parent);
-  const usesProvider = custom && !isProviderType(type);
+  const namesOf = (other: Urn): Declaration | undefined => session.run.declarations.find(other);
   return {
     wanted: {
       urn,
@@ -105,7 +112,7 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
         dependencies,
       }),
       ...present({
-        provider: usesProvider ? await providerReferenceFor(session, type, request) : undefined,
+        provider: usesProvider(request) ? await resolveProvider(session, type, request, request.provider) : undefined,
         propertyDependencies: sources,
         deletedWith: optionalUrn(request.deletedWith),
         replaceWith: request.replaceWith.map(asUrn),
@@ -117,10 +124,14 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
       }),
       ...(trigger !== null && { replacementTrigger: trigger }),
     },
-    aliases: resolveAliases({ urn, parent, aliases: fromWireAliases(request.aliases), parentNames: parentDeclaration }),
+    aliases: resolveAliases({ urn, parent, aliases: fromWireAliases(request.aliases), namesOf }),
     importId: custom ? request.importId : undefined,
     deleteBeforeReplace: deleteBeforeReplaceOf(request),
   };
+}
+
+function usesProvider({ custom, type }: RegisterResourceRequest): boolean {
+  return custom && !isProviderType(type);
 }
 
 function withProviderPackage(
@@ -134,15 +145,28 @@ function withProviderPackage(
   return withPackageSpec(inputs, defaults.complete({ ...spec, version, envVarMappings: request.envVarMappings }));
 }
 
-function replyWith(
-  { run }: Session,
+async function replyWith(
+  { run, inherited, takesFailureForUnknown }: Session,
   request: RegisterResourceRequest,
   { result, state }: Outcome,
-): Partial<RegisterResourceResponse> {
-  const { urn, id = "", outputs } = state;
+): Promise<Partial<RegisterResourceResponse>> {
+  const { urn, id = "" } = state;
   if (result === "done")
-    return { urn, id, object: toWireProperties(state.custom ? outputs : {}, featuresOfProgram(request)) };
-  if (result === "absent") return { urn, object: {}, unknown: true };
+    return {
+      urn,
+      id,
+      object: toWireProperties(state.custom ? run.unreadable.outputsFor(state) : {}, featuresOfProgram(request)),
+    };
+  if (result === "absent") {
+    // Otherwise an older SDK would run each `apply` on `undefined`.
+    const mayBeOld = !run.settings.dryRun && request.supportsResultReporting && !inherited.get(urn)?.isRemote;
+    return {
+      urn,
+      object: {},
+      unknown: true,
+      ...(mayBeOld && (await takesFailureForUnknown()) && { result: Result.FAIL }),
+    };
+  }
   run.control.assertRunning();
   if (!request.supportsResultReporting) throw new RpcError(StatusCode.unknown, `${urn} was not deployed`);
   return { urn, object: {}, result: Result.FAIL };

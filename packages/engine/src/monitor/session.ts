@@ -8,10 +8,12 @@ import type { Run } from "../run/run.js";
 import type { Packages } from "./packages.js";
 
 /** What a resource hands down to its children. */
-export interface Heritage {
+export interface Inherited {
   readonly protect?: boolean | undefined;
   readonly retainOnDelete?: boolean | undefined;
   readonly deletedWith?: string;
+  /** It is a remote component or inside one, so its children come from a provider's SDK. */
+  readonly isRemote: boolean;
   /** References, by package. */
   readonly providers: Readonly<Record<string, string>>;
   /** Its own, and then those of its ancestors. */
@@ -25,13 +27,15 @@ export interface Session {
   readonly declare: (goal: Goal) => Promise<Outcome>;
   readonly defaults: DefaultProviders;
   readonly packages: Packages;
-  readonly heritage: Map<Urn, Heritage>;
+  readonly inherited: Map<Urn, Inherited>;
   /** The transforms of remote components, until their providers register them. */
   readonly remoteTransforms: Map<Urn, readonly Callback[]>;
   readonly stackTransforms: Callback[];
   readonly invokeTransforms: Callback[];
   /** Remote components whose providers could not be used. */
   readonly unconstructed: Urn[];
+  /** See `Language.takesFailureForUnknown`. */
+  readonly takesFailureForUnknown: () => Promise<boolean>;
   /** Of the monitor itself, for providers that construct components. */
   address: string;
 }

@@ -14,6 +14,7 @@ import {
 import { featuresOf } from "../run/callbacks.js";
 import { raiseOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";
+import { asOutputs, type Properties, restoreOptions, restoreProperties } from "./transform-values.js";
 
 export async function transformResource(
   session: Session,
@@ -22,28 +23,33 @@ export async function transformResource(
 ): Promise<RegisterResourceRequest> {
   if (transforms.length === 0) return request;
   const { type, name, custom, parent } = request;
-  let properties = raiseOutputValues(fromWireProperties(request.object), request.propertyDependencies);
-  session.run.reporter.redactor.addSecretsIn(properties);
+  const values = fromWireProperties(request.object);
+  session.run.reporter.redactor.addSecretsIn(values);
+  let properties: Properties = { values, sources: withCarriedSources(values, request.propertyDependencies) };
   let options = optionsOf(request);
   for (const callback of transforms) {
+    // As under Pulumi, a property that has dependencies is an output only for a resource with transforms of its own.
+    const shown = asOutputs(
+      raiseOutputValues(properties.values, request.transforms.length > 0 ? properties.sources : {}),
+    );
     const question = {
       type,
       name,
       custom,
       parent,
-      properties: toWireProperties(properties, featuresOf(callback)),
+      properties: toWireProperties(shown, featuresOf(callback)),
       options,
     };
     const answer = TransformResponse.decode(await call(session, callback, TransformRequest.encode(question)));
-    if (answer.properties) properties = fromWireProperties(answer.properties);
-    options = answer.options ?? options;
+    if (answer.properties) properties = restoreProperties(properties, fromWireProperties(answer.properties));
+    if (answer.options) options = restoreOptions(options, answer.options);
   }
   const { dependsOn, pluginDownloadUrl, import: importId, hideDiff, deleteBeforeReplace, ...same } = options;
   return {
     ...request,
     ...same,
-    object: toWireProperties(properties),
-    propertyDependencies: withCarriedSources(properties, {}),
+    object: toWireProperties(properties.values),
+    propertyDependencies: properties.sources,
     dependencies: dependsOn,
     pluginDownloadURL: pluginDownloadUrl,
     importId,

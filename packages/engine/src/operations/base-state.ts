@@ -8,23 +8,11 @@ import {
   type StoredDeployment,
   type Urn,
 } from "@purlin/model";
-import type { Reporter } from "../events/reporter.js";
 import type { Ports } from "../context/ports.js";
 
 export async function decodeState(stored: StoredDeployment, ports: Ports): Promise<Deployment<PropertyValue>> {
   const plain = await decryptSecrets(stored, ports.decrypter(stored.secrets_providers));
   return mapResources(plain, fromStoredResource);
-}
-
-export function warnOfCreatesInDoubt(base: Deployment<PropertyValue>, reporter: Reporter): void {
-  for (const { type, resource } of base.pending_operations ?? []) {
-    if (type !== "creating") continue;
-    const fate = resource.id ? `and its object with the ID "${resource.id}" is` : "so its object may exist";
-    reporter.log("warning", `the create of ${resource.urn} was cut off, ${fate} outside the state`, {
-      code: "CREATE_IN_DOUBT",
-      hint: "If it exists, adopt it with `purlin refresh --import-pending-creates URN ID`. If not, run `purlin refresh --clear-pending-creates`.",
-    });
-  }
 }
 
 /** Entries that cannot be trusted until their object has been read again. */

@@ -8,6 +8,8 @@ import { BUILTIN_PACKAGE, BuiltinProvider } from "../providers/builtin.js";
 import { type LaunchContext, launchPlugin } from "../providers/launch.js";
 import { ProviderRegistry } from "../providers/registry.js";
 import { StackReader } from "../providers/stack-reader.js";
+import { UnreadableOutputs } from "../providers/unreadable-outputs.js";
+import { EarlyDeletes } from "../run/early-deletes.js";
 import { Callbacks } from "../run/callbacks.js";
 import { Hooks } from "../run/hooks.js";
 import { Declarations } from "../run/declarations.js";
@@ -32,8 +34,9 @@ export function openRun(
   if (secretsProvider && !isDeepStrictEqual(secretsProvider, base.secrets_providers)) ledger.changeKey(secretsProvider);
 
   const declarations = new Declarations();
+  const unreadable = new UnreadableOutputs();
   const builtin = new BuiltinProvider(
-    new StackReader(settings.stack, ports, reporter),
+    new StackReader(settings.stack, ports, reporter, unreadable),
     (urn) => declarations.stateOf(urn),
     settings.dryRun,
   );
@@ -53,6 +56,8 @@ export function openRun(
     declarations,
     providers,
     hooks,
+    earlyDeletes: new EarlyDeletes(),
+    unreadable,
     ...parts,
   };
 }

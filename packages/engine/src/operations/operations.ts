@@ -6,6 +6,7 @@ import { importResources } from "../flows/import-command.js";
 import { importThroughProgram } from "../flows/import-program.js";
 import { observe } from "../flows/observe.js";
 import { closeComponents } from "../flows/outputs.js";
+import { recoverPendingCreates } from "../flows/pending-creates.js";
 import { read } from "../flows/read.js";
 import { refreshAll } from "../flows/refresh-all.js";
 import { register } from "../flows/register.js";
@@ -29,8 +30,13 @@ export function runsProgram({ operation, options }: Settings): boolean {
 }
 
 export async function operate(run: Run, context: OperationContext): Promise<void> {
+  const { operation } = run.settings;
   run.scope.assertReplacesMatched();
-  switch (run.settings.operation) {
+  await recoverPendingCreates(
+    run,
+    operation === Operation.OPERATION_UPDATE || operation === Operation.OPERATION_DESTROY,
+  );
+  switch (operation) {
     case Operation.OPERATION_UPDATE:
       return update(run, context);
     case Operation.OPERATION_DESTROY:
@@ -59,11 +65,18 @@ async function update(run: Run, { launching, language, isStale }: OperationConte
     if (run.control.failed || run.control.halted) return;
     run.ledger.rebase();
   }
+  // What an earlier update has deleted for a replacement is as urgent as what this one deletes.
+  for (const { state } of run.settings.dryRun ? [] : run.ledger.base) {
+    if (state.pendingReplacement && !state.delete && run.scope.includes(state.urn))
+      run.control.expectReplacement(state.urn);
+  }
   const declare = (goal: Goal): Promise<Outcome> => (goal.wanted.external ? read : register)(run, goal);
   async function afterwards(): Promise<void> {
-    if (!run.control.failed) run.scope.assertAllMatched();
+    const unmatched = run.control.failed ? undefined : reportUnmatched(run);
     if (inline) await refreshAll(run, (slot) => !slot.claimedBy, false);
     await sweep(run);
+    // Only now, so that no replacement is left with both of its objects.
+    if (unmatched) throw unmatched;
     if (!run.control.failed && !run.control.halted) await analyzeStack(run);
   }
   if (language) await evaluate(run, { launching, language, declare, afterwards });
@@ -82,10 +95,18 @@ async function overState(
   work: () => Promise<void>,
 ): Promise<void> {
   const afterwards = async (): Promise<void> => {
-    run.scope.assertAllMatched();
+    const unmatched = reportUnmatched(run);
+    if (unmatched) throw unmatched;
     await work();
   };
   return language
     ? evaluate(run, { launching, language, declare: (goal) => observe(run, goal), afterwards })
     : afterwards();
+}
+
+/** Warns of the patterns that have matched nothing, and gives the error to end with if one of them calls for that. */
+function reportUnmatched({ scope, reporter }: Pick<Run, "scope" | "reporter">): PurlinError | undefined {
+  const { error, warnings } = scope.findUnmatched();
+  for (const { message, code, hint } of warnings) reporter.log("warning", message, { code, hint });
+  return error;
 }

@@ -24,6 +24,8 @@ const ALSO_ALLOWED_BY: Partial<Record<PlannedOp, readonly PlannedOp[]>> = {
   update: ["replace"],
   "delete-replaced": ["delete-first"],
   delete: ["delete-first"],
+  discard: ["delete", "delete-first"],
+  "discard-replaced": ["delete-replaced", "delete-first"],
 };
 const HARMLESS: readonly PlannedOp[] = ["same", "read", "refresh", "remove-pending-replace"];
 

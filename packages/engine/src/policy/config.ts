@@ -38,7 +38,7 @@ export function settlePolicyConfig(
   return Object.fromEntries(settled);
 }
 
-export function strangersIn(file: JsonObject, { policies }: AnalyzerInfo): string[] {
+export function unknownPoliciesIn(file: JsonObject, { policies }: AnalyzerInfo): string[] {
   return Object.keys(file).filter((key) => key !== ALL && !policies.some(({ name }) => name === key));
 }
 

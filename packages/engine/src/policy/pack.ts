@@ -7,7 +7,7 @@ import { AnalyzerDefinition } from "@purlin/protocol/pulumi/analyzer";
 import type { PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
 import type { Settings } from "../context/settings.js";
-import { assertValidPolicyConfig, settlePolicyConfig, strangersIn } from "./config.js";
+import { assertValidPolicyConfig, settlePolicyConfig, unknownPoliciesIn } from "./config.js";
 
 const EXIT_NOTICE_MS = 200;
 
@@ -85,8 +85,8 @@ export class Pack {
         hint: "Upgrade its policy SDK, or leave out --policy-pack-config.",
       });
     }
-    for (const stranger of strangersIn(config, info))
-      reporter.log("warning", `the config names the policy "${stranger}", which the pack "${info.name}" does not have`);
+    for (const policy of unknownPoliciesIn(config, info))
+      reporter.log("warning", `the config names the policy "${policy}", which the pack "${info.name}" does not have`);
     const policyConfig = settlePolicyConfig(info, config);
     await assertValidPolicyConfig(info, policyConfig);
     await this.call((client) => client.configure({ policyConfig }, options));

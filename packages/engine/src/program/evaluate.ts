@@ -23,6 +23,7 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
   const { ports } = launching;
   const required = requiredSpecs(await language.requiredPackages());
   if (!run.settings.options.skipPluginPreInstall) await fetchProviders(required, launching);
+  let sdkIsOld: Promise<boolean> | undefined;
   const session: Session = {
     run,
     declare,
@@ -30,15 +31,17 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
     address: "",
     defaults: new DefaultProviders(run, declare, new Map(required.map((spec) => [packageName(spec), spec]))),
     packages: new Packages(run),
-    heritage: new Map(),
+    inherited: new Map(),
     remoteTransforms: new Map(),
     stackTransforms: [],
     invokeTransforms: [],
     unconstructed: [],
+    takesFailureForUnknown: () =>
+      (sdkIsOld ??= monitor.hasCurrentSdk ? Promise.resolve(false) : language.takesFailureForUnknown()),
   };
   const dismissal = signal();
   const wantsToStay = signal();
-  const monitor = new Monitor(session, {
+  const monitor: Monitor = new Monitor(session, {
     dismissed: dismissal.fired,
     // The program's exit code is the better proof that it finished, so it is kept waiting only for its hooks.
     programDone() {
@@ -64,6 +67,7 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
       throw incomplete("before its last line");
     monitor.closed = true;
     await control.idle();
+    control.endAllReplacements();
     closeComponents(run);
     if (!control.halted) await afterwards();
   } catch (error) {

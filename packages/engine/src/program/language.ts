@@ -3,6 +3,7 @@ import { hostFailure, LanguageHost } from "@purlin/plugin-host";
 import { ENGINE_CHECKS_COMPLETION } from "@purlin/plugin-kit";
 import type { RunResponse } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
+import coerce from "semver/functions/coerce.js";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
 import type { LanguageProcess } from "../context/ports.js";
 
@@ -73,6 +74,19 @@ export class Language {
     } catch (error) {
       return hostFailure(error);
     }
+  }
+
+  /**
+   * Whether the program's SDK gives unknown outputs for a resource that is reported as failed. That is the only way
+   * to make them unknown in the Node SDK before 3.252. Later ones throw, and from 3.256 on have a flag for it.
+   */
+  async takesFailureForUnknown(): Promise<boolean> {
+    if (this.#context.settings.project.runtime !== "nodejs") return false;
+    const { info, client } = this.#host;
+    // The host of an inline program lists none.
+    const listed = await client.getProgramDependencies({ info, transitiveDependencies: true }).catch(() => undefined);
+    const version = coerce(listed?.dependencies.find(({ name }) => name === "@pulumi/pulumi")?.version);
+    return !version || version.compare("3.252.0") < 0;
   }
 
   stop(): Promise<void> {

@@ -64,7 +64,11 @@ export class BuiltinProvider implements Plugin {
   async invoke(token: string, args: PropertyMap): Promise<Invoked> {
     const functions: Readonly<Record<string, () => Promise<PropertyMap>>> = {
       "pulumi:pulumi:getResource": () => this.#getResource(textArgument(args, "urn")),
-      "pulumi:pulumi:readStackOutputs": () => this.#describeStack(args),
+      "pulumi:pulumi:readStackOutputs": async () => {
+        const stack = await this.#describeStack(args);
+        this.stacks.unreadable.assertAllRead(textArgument(args, "name"));
+        return stack;
+      },
       "pulumi:pulumi:readStackResourceOutputs": async () => ({
         name: args.stackName ?? null,
         outputs: await this.stacks.resourceOutputs(textArgument(args, "stackName")),
@@ -106,8 +110,8 @@ export class BuiltinProvider implements Plugin {
         hint: "Between stacks, pass a resource's ID or outputs and not the resource itself.",
       });
     }
-    const { id = "", provider = "", outputs = {} } = state;
-    return { urn, id, provider, state: outputs };
+    const { id = "", provider = "" } = state;
+    return { urn, id, provider, state: this.stacks.unreadable.outputsFor(state) };
   }
 }
 

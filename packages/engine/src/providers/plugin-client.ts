@@ -2,11 +2,14 @@ import {
   asSecret,
   carrySecrets,
   containsSecrets,
+  containsUnknowns,
   type JsonObject,
   mapValues,
   parseUrn,
   type PropertyMap,
   type ResourceState,
+  transformProperties,
+  Unknown,
   type Urn,
 } from "@purlin/model";
 import { DELETES_BEFORE_REPLACING } from "@purlin/plugin-kit";
@@ -248,8 +251,8 @@ export class PluginClient implements Plugin {
     try {
       const { id = "" } = reply;
       const echoes = echoesOf(subject, [...this.#configSecrets, ...(old ? repeatableSecrets(old) : [])]);
-      const outputs = carrySecrets(await this.#decode(reply.properties), subject.inputs);
-      const inputs = reply.inputs && (await this.#decode(reply.inputs));
+      const outputs = carrySecrets(this.#known(await this.#decode(reply.properties)), subject.inputs);
+      const inputs = reply.inputs && this.#known(await this.#decode(reply.inputs));
       return {
         id,
         hasSecretId: echoes?.occurIn(id) ?? false,
@@ -261,6 +264,12 @@ export class PluginClient implements Plugin {
     } catch (error) {
       throw unreadableReply(this.#connection.name, error);
     }
+  }
+
+  /** Outside a preview an unknown value is the provider's mistake. The object still has to be recorded. */
+  #known(values: PropertyMap): PropertyMap {
+    if (this.#context.dryRun || !containsUnknowns(values)) return values;
+    return transformProperties(values, (value) => (value instanceof Unknown ? null : value));
   }
 
   /** An asset that a provider names may not be readable here, and that must not cost us the reply. */

@@ -13,6 +13,7 @@ import {
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { Reporter } from "../events/reporter.js";
 import type { Ports } from "../context/ports.js";
+import type { UnreadableOutputs } from "./unreadable-outputs.js";
 
 /** Reads other stacks on the same backend. Only their secrets need their key. */
 export class StackReader {
@@ -22,6 +23,7 @@ export class StackReader {
     readonly own: StackName,
     readonly ports: Ports,
     readonly reporter: Reporter,
+    readonly unreadable: UnreadableOutputs,
   ) {}
 
   async outputs(name: string): Promise<PropertyMap> {
@@ -32,8 +34,7 @@ export class StackReader {
   async resourceOutputs(name: string): Promise<PropertyMap> {
     const state = await this.#read(name);
     const live = (state.resources ?? []).filter((resource) => !resource.delete);
-    return this.#decode(
-      name,
+    return this.#decrypt(
       state,
       Object.fromEntries(live.map(({ urn, type, outputs = {} }) => [urn, { type, outputs }])),
     );
@@ -56,17 +57,23 @@ export class StackReader {
     return { organization: first, project: third === undefined ? this.own.project : second, stack: third ?? second };
   }
 
+  async #decrypt(state: StoredDeployment, values: JsonObject): Promise<PropertyMap> {
+    return fromStoredProperties(await decryptSecrets(values, this.ports.decrypter(state.secrets_providers)));
+  }
+
   async #decode(name: string, state: StoredDeployment, outputs: JsonObject): Promise<PropertyMap> {
     try {
-      return fromStoredProperties(await decryptSecrets(outputs, this.ports.decrypter(state.secrets_providers)));
+      return await this.#decrypt(state, outputs);
     } catch (error) {
       const plain = mapValues(outputs, (value) => (findStoredSecrets(value).length > 0 ? undefined : value));
       const hidden = Object.keys(outputs).filter((key) => !Object.hasOwn(plain, key));
+      const readable = fromStoredProperties(plain);
+      this.unreadable.add(name, hidden, messageOf(error), readable);
       this.reporter.log(
         "warning",
-        `these secret outputs of the stack ${name} are left out: ${hidden.join(", ")} (${messageOf(error)})`,
+        `these secret outputs of the stack ${name} cannot be decrypted, so nothing that uses them is deployed: ${hidden.join(", ")} (${messageOf(error)})`,
       );
-      return fromStoredProperties(plain);
+      return readable;
     }
   }
 }

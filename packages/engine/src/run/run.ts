@@ -8,6 +8,8 @@ import type { ProviderRegistry } from "../providers/registry.js";
 import type { Hooks } from "./hooks.js";
 import type { ViewInbox } from "./view-inbox.js";
 import type { Control } from "../context/control.js";
+import type { UnreadableOutputs } from "../providers/unreadable-outputs.js";
+import type { EarlyDeletes } from "./early-deletes.js";
 import type { Declarations } from "./declarations.js";
 import type { Settings } from "../context/settings.js";
 
@@ -23,6 +25,8 @@ export interface Run {
   readonly providers: ProviderRegistry;
   readonly hooks: Hooks;
   readonly views: ViewInbox;
+  readonly earlyDeletes: EarlyDeletes;
+  readonly unreadable: UnreadableOutputs;
   readonly plan: Plan;
   readonly policies: Policies;
 }

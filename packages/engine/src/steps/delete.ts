@@ -1,28 +1,36 @@
-import { hasObject, PurlinError, type ResourceState, type StepReason } from "@purlin/model";
+import { hasObject, PurlinError, type ResourceState, type StepReason, type Urn } from "@purlin/model";
 import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
 import { persist, type Run } from "../run/run.js";
 import { mutate, perform, withRetries } from "./perform.js";
+import { readAgain } from "./read-object.js";
+import { entriesWithSameId, findHolder } from "./shared-objects.js";
 import { oldViewsOf } from "./views.js";
 
 export interface Deletion {
   readonly slot: Slot;
   readonly reason: StepReason | undefined;
+  /** It comes before its replacement, while other steps are running. */
   readonly early?: boolean;
   /** A replacement follows, or has been made. */
   readonly replaced: boolean;
-  /** Only the entry goes: the object is deleted along with another, or another entry has it now. */
-  readonly entryOnly?: boolean;
+  /** The object is `deletedWith` another that is deleted too, and needs no call of its own. */
+  readonly withOwner: boolean;
+  /** Only the entry goes, and this is why the object stays. */
+  readonly keptFor?: { readonly kind: "shared-object" | "owner-kept"; readonly urn: Urn } | undefined;
 }
 
-export function deletionStep({ slot: { state }, reason, replaced, early }: Deletion): Step {
+export function deletionStep({ slot: { state }, reason, replaced, early, keptFor }: Deletion): Step {
   const suffix = replaced ? "-replaced" : "";
   if (state.pendingReplacement) return { op: "remove-pending-replace", old: state, reason };
-  return { op: state.external ? `discard${suffix}` : `delete${suffix}`, old: state, reason, early };
+  if (state.external) return { op: `discard${suffix}`, old: state, reason, early };
+  return { op: keptFor ? `discard${suffix}` : `delete${suffix}`, old: state, reason: keptFor ?? reason, early };
 }
 
-export function callsProvider({ slot: { state }, entryOnly }: Deletion): boolean {
-  return hasObject(state) && !entryOnly && !state.external && !state.retainOnDelete && !state.pendingReplacement;
+export function callsProvider({ slot: { state }, withOwner, keptFor }: Deletion): boolean {
+  return (
+    hasObject(state) && !withOwner && !keptFor && !state.external && !state.retainOnDelete && !state.pendingReplacement
+  );
 }
 
 export function runsDeleteHooks(state: ResourceState): boolean {
@@ -35,6 +43,9 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
   const { slot } = deletion;
   const { state } = slot;
   const step = deletionStep(deletion);
+  // A hook may empty or drain the object, which must not happen to one that is still wanted.
+  const runsHooks = runsDeleteHooks(state) && deletion.keptFor?.kind !== "shared-object";
+  const isReal = callsProvider(deletion) && !run.settings.dryRun;
 
   async function attempt(): Promise<number | undefined> {
     const provider = await run.providers.get(slot.actingProvider ?? state.provider, state.extensionRef);
@@ -45,20 +56,43 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
     return operation;
   }
 
-  return perform(run, step, async () => {
-    if (runsDeleteHooks(state)) await run.hooks.run("BeforeDelete", step);
-    const operation =
-      callsProvider(deletion) && !run.settings.dryRun ? await withRetries(run, step, "delete", attempt) : undefined;
+  async function work(): Promise<void> {
+    if (isReal && deletion.early) await assertStillUnshared(run, slot);
+    if (runsHooks) await run.hooks.run("BeforeDelete", step);
+    const operation = isReal ? await withRetries(run, step, "delete", attempt) : undefined;
     record(operation);
     if (operation !== undefined) await persist(run);
     run.reporter.finish(step);
     // The object is gone either way, so those that waited for that may go on.
-    if (runsDeleteHooks(state))
+    if (runsHooks)
       await run.hooks.run("AfterDelete", step).catch((error: unknown) => run.control.fail(error, state.urn));
-  });
+  }
+
+  return perform(run, step, () => (isReal && deletion.early ? run.earlyDeletes.track(state, work) : work()));
 }
 
-export function isProtected({ settings }: Run, { protect }: ResourceState): boolean {
+/** Another resource may have come to stand for the object since the deletion was planned. */
+async function assertStillUnshared(run: Run, slot: Slot): Promise<void> {
+  const added = entriesWithSameId(run, slot, ({ age, state }) => age === "New" && !state.external);
+  const holder = await findHolder(run, slot, added);
+  if (!holder) return;
+  throw new PurlinError(
+    "REPLACEMENT_BLOCKED",
+    `its object is not deleted, because ${holder.urn} has just taken it over`,
+    {
+      hint: "Run the update again.",
+    },
+  );
+}
+
+/** Whether a delete-before-replace that ran beside a step has deleted the object that the step has recorded. */
+export async function wasDeletedMeanwhile(run: Run, slot: Slot, since: number): Promise<boolean> {
+  if (!(await run.earlyDeletes.overlapped(slot.state, since)) || (await readAgain(run, slot.state))) return false;
+  run.ledger.markDeleted(slot);
+  return true;
+}
+
+export function isProtected({ settings }: Pick<Run, "settings">, { protect }: ResourceState): boolean {
   return protect === true && !settings.options.ignoreProtect;
 }
 

@@ -30,7 +30,7 @@ export async function mutate<T>(
   const operation = run.ledger.begin(intent);
   await persist(run);
   try {
-    run.control.assertRunning();
+    run.control.assertRunning(intent.type === "creating" ? intent.resource.urn : undefined);
     return { operation, result: await call() };
   } catch (error) {
     if (!(error instanceof InDoubtError)) {

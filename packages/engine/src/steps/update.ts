@@ -14,7 +14,7 @@ import { oldViewsOf, recordViews } from "./views.js";
 
 type Transition = Step & { old: ResourceState; new: ResourceState };
 
-/** Nothing is at stake, so the entry is written with the next one that is. */
+/** No provider call is involved, so this entry needs no flush of its own. */
 export function same(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
   run.plan.permit(step);
   const state = withSecretOutputs(step.new);

@@ -69,11 +69,11 @@ export function recordViews(
 }
 
 /** Views belong to the live entry of their owner, and go when that does. */
-export function removeViews({ ledger, reporter }: Run, owner: Slot): void {
+export function removeViews({ ledger, reporter }: Pick<Run, "ledger" | "reporter">, owner: Slot): void {
   const { urn } = owner.initial;
-  const hasTwin =
-    ledger.successorOf(urn) ?? ledger.graph.entriesOf(urn).find((twin) => twin !== owner && !twin.removed);
-  if (owner.age === "New" || (owner.initial.delete && hasTwin)) return;
+  const hasOtherEntry =
+    ledger.successorOf(urn) ?? ledger.graph.entriesOf(urn).find((other) => other !== owner && !other.removed);
+  if (owner.age === "New" || (owner.initial.delete && hasOtherEntry)) return;
   for (const view of ledger.viewsOf(urn).toReversed()) {
     if (view.removed) continue;
     reporter.pass({ op: "delete", old: view.state });

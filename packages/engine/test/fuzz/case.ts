@@ -10,6 +10,17 @@ export interface Declaration {
   name: number;
   /** Names every URN that this key has had as an alias. */
   aliased: boolean;
+  /** Gives an old parent by what the program calls it now, as SDKs do, where that is possible. */
+  aliasesByParent: boolean;
+  /**
+   * How its objects get their IDs. `named`: from an input, and a create overwrites. `drawn`: from a name that Check
+   * draws. `constant`: all have the same.
+   */
+  ids: "fresh" | "named" | "drawn" | "constant";
+  /** It is declared in an `apply` on the ID of `aFrom`, and so not at all while that is unknown. */
+  insideApply: boolean;
+  /** It has a transform that changes nothing. */
+  transformed: boolean;
   /** A change of `a` needs a replacement, and one of `b` an update. */
   a: number;
   b: number;
@@ -23,6 +34,8 @@ export interface Declaration {
   trigger: number;
   /** Which outside object to read or import. A read with 0 gives up the object that the stack has. */
   outside: number;
+  /** The key whose object is read instead, if it has one. */
+  objectOf: number;
   deleteFirst: boolean;
   protect: boolean;
   retain: boolean;
@@ -32,9 +45,11 @@ export interface Declaration {
   views: boolean;
 }
 
-export type Fault = "error" | "partial" | "die-before" | "die-after" | "crash" | "interrupt" | "program";
+/** `stall`: the store answers late. `outage`: it fails for good. `logged`: the program logs an error and ends early. */
+export type Fault =
+  "error" | "partial" | "die-before" | "die-after" | "crash" | "interrupt" | "program" | "logged" | "stall" | "outage";
 export type Quirk =
-  "none" | "twin-after" | "twin-before" | "replaced-only" | "deleted" | "tainted" | "unready" | "cut-off";
+  "none" | "replaced-after" | "replaced-before" | "replaced-only" | "deleted" | "tainted" | "unready" | "cut-off";
 
 export interface Operation {
   kind: "up" | "destroy" | "refresh";
@@ -52,6 +67,9 @@ export interface Operation {
   previewFirst: boolean;
   parallel: number;
   providerVersion: number;
+  /** Passes the names of `named` resources on from key to key. */
+  nameShift: number;
+  stackTransform: boolean;
   /** Each strikes the mutation with that number. */
   faults: [at: number, fault: Fault][];
   /** Objects that change or vanish behind the stack's back. */
@@ -80,6 +98,10 @@ const FIELDS = {
   rank: fc.nat(3),
   name: fc.nat(1),
   aliased: sometimes(7),
+  aliasesByParent: sometimes(6),
+  ids: fc.constantFrom("fresh", "fresh", "fresh", "fresh", "named", "named", "drawn", "constant"),
+  insideApply: sometimes(1),
+  transformed: sometimes(1),
   a: fc.nat(2),
   b: fc.nat(2),
   aFrom: reference(5),
@@ -91,6 +113,7 @@ const FIELDS = {
   replaceWith: reference(2),
   trigger: fc.nat(9).map((n) => Math.max(n - 6, 0)),
   outside: fc.nat(9).map((n) => Math.max(n - 7, 0)),
+  objectOf: reference(3),
   deleteFirst: sometimes(4),
   protect: sometimes(1),
   retain: sometimes(1),
@@ -105,7 +128,10 @@ const patch = fc.oneof(
   { arbitrary: fc.record({ present: fc.boolean() }), weight: 4 },
   { arbitrary: fc.record({ rank: FIELDS.rank, dependsOn: reference(10), aFrom: FIELDS.aFrom }), weight: 3 },
   { arbitrary: fc.record({ parent: reference(8), name: FIELDS.name }), weight: 3 },
-  ...Object.entries(FIELDS).map(([field, value]) => ({ arbitrary: fc.record({ [field]: value }), weight: 1 })),
+  { arbitrary: fc.record({ kind: fc.constantFrom("read", "custom"), outside: fc.nat(1) }), weight: 2 },
+  ...Object.entries(FIELDS)
+    .filter(([field]) => field !== "ids")
+    .map(([field, value]) => ({ arbitrary: fc.record({ [field]: value }), weight: 1 })),
 ) as fc.Arbitrary<Partial<Declaration>>;
 
 const fault = fc.constantFrom<Fault>(
@@ -117,6 +143,9 @@ const fault = fc.constantFrom<Fault>(
   "crash",
   "interrupt",
   "program",
+  "logged",
+  "stall",
+  "outage",
 );
 
 const operation: fc.Arbitrary<Operation> = fc.record({
@@ -134,6 +163,8 @@ const operation: fc.Arbitrary<Operation> = fc.record({
   previewFirst: sometimes(5),
   parallel: fc.constantFrom(1, 2, 16),
   providerVersion: fc.nat(9).map((n) => (n === 9 ? 2 : 1)),
+  nameShift: fc.nat(9).map((n) => (n === 9 ? 1 : 0)),
+  stackTransform: sometimes(1),
   faults: few(fc.tuple(fc.nat(4), fault), 4),
   drift: few(fc.tuple(fc.nat(20), fc.boolean()), 2),
   delays: fc.array(fc.nat(60), { minLength: 3, maxLength: 3 }),
@@ -141,9 +172,9 @@ const operation: fc.Arbitrary<Operation> = fc.record({
 
 const quirk = fc.constantFrom<Quirk>(
   ...Array<Quirk>(10).fill("none"),
-  "twin-after",
-  "twin-after",
-  "twin-before",
+  "replaced-after",
+  "replaced-after",
+  "replaced-before",
   "replaced-only",
   "deleted",
   "tainted",

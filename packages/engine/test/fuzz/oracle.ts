@@ -9,11 +9,13 @@ import {
   type StoredDeployment,
   type StoredJournalEntry,
   type StoredResource,
+  UNKNOWN_SENTINELS,
 } from "@purlin/model";
 import { type DeployResult, DeployStatus } from "@purlin/protocol/purlin/v1/deployment";
 import { type CloudObject, isManaged } from "./cloud.js";
-import { ROOT } from "./layout.js";
+import { keyOf, type Placed, ROOT } from "./layout.js";
 import type { Mutation } from "./provider.js";
+import { assertCurrent, assertEnding, assertNotWanted, type Ending } from "./wanted.js";
 import type { Attempt } from "./world.js";
 
 export interface Selection {
@@ -24,9 +26,11 @@ export interface Selection {
 
 /** What the engine may refuse with. Anything else is a fault of its own. */
 const EXPECTED_ERRORS =
-  /^(TARGET_|RESOURCE_(PROTECTED|NOT_FOUND)|PROVIDER_(ERROR|UNREACHABLE)|PROGRAM_FAILED|IMPORT_(WOULD_REPLACE|NOT_FOUND)|HOOK_MISSING|REPLACEMENT_BLOCKED)/;
+  /^(TARGET_|RESOURCE_(PROTECTED|NOT_FOUND)|PROVIDER_(ERROR|UNREACHABLE)|PROGRAM_(FAILED|INCOMPLETE)|IMPORT_(WOULD_REPLACE|NOT_FOUND)|HOOK_MISSING|REPLACEMENT_BLOCKED)/;
 
 export class Oracle {
+  /** Resources that the program wants, and could not declare in this run. */
+  readonly undeclared = new Set<Placed>();
   #durable: StoredDeployment;
   #programFinished = false;
   readonly #start: StoredResource[];
@@ -43,8 +47,8 @@ export class Oracle {
     this.#programFinished = true;
   }
 
-  beforeMutation({ kind, urn, object }: Mutation): void {
-    const { dryRun, operation } = this.given;
+  beforeMutation({ kind, urn, object, inputs }: Mutation): void {
+    const { cloud, dryRun, operation } = this.given;
     const { resources = [], pending_operations: pending = [] } = this.#durable;
     assert(!dryRun && operation.kind !== "refresh", "a preview or a refresh changes nothing");
     assert(
@@ -52,23 +56,30 @@ export class Oracle {
       `the intent of ${kind} ${urn} is durable first`,
     );
     assert(this.#mayTouch.has(urn), `${kind} ${urn}, which is not targeted`);
+    if (inputs) assertCurrent(cloud, urn, inputs);
     if (kind !== "deleting" || !object) return;
-    const entry = resources.find(
-      (resource) =>
-        resource.id === object.id &&
-        isManaged(resource) &&
-        (resource.delete || !resources.some((twin) => twin.id === object.id && twin.delete)),
+    const holders = resources.filter((resource) => cloud.objectOf(resource) === object && isManaged(resource));
+    const own = holders.filter((resource) => resource.urn === urn);
+    const entry = own.find((resource) => resource.delete) ?? own[0] ?? holders.find((resource) => resource.delete);
+    assert(
+      entry && own.concat(entry).some(({ retainOnDelete }) => !retainOnDelete),
+      `${urn} is not the stack's to delete`,
     );
-    assert(entry && !entry.retainOnDelete, `${urn} is not the stack's to delete`);
-    assert(!object.deletionRecorded, `${urn} is deleted a second time`);
+    // Each of several entries for one name deletes it.
+    assert(!object.deletionRecorded || object.ids === "named", `${urn} is deleted a second time`);
     const early = operation.kind === "up" && !this.#programFinished;
+    if (operation.kind === "up" && object.alive) assertNotWanted(this.given, { object, entry, early, resources });
     const isOnly = this.#start.filter((other) => other.urn === urn).length === 1;
     for (const other of early && !entry.delete ? resources : []) {
       const restsOnIt =
         other.propertyDependencies?.a?.includes(entry.urn) && !other.ignoreChanges && !other.deletedWith;
       assert(!(restsOnIt && isOnly && isManaged(other) && !other.delete), `${urn} is deleted from under ${other.urn}`);
     }
-    const started = this.#start.find(({ id }) => id === object.id);
+    const started =
+      this.#start.find((other) => cloud.objectOf(other) === object && other.urn === urn) ??
+      (holders.length === 1
+        ? this.#start.find((other) => cloud.objectOf(other) === object && isManaged(other))
+        : undefined);
     for (const before of this.#deletions) {
       const isStillUsed = !before.early && before.object.alive && isOnly && referencedUrns(before.entry).has(entry.urn);
       assert(!isStillUsed, `${urn} is deleted although ${before.entry.urn}, which needs it, is not gone`);
@@ -83,12 +94,11 @@ export class Oracle {
 
   /** Objects have been deleted: the first by a call, and the others along with it. */
   ended(objects: CloudObject[], unseen: boolean): void {
-    const { program, operation } = this.given;
+    const { cloud, program, operation } = this.given;
     for (const object of objects) {
       object.endedUnseen ||= unseen;
-      const entry = this.#start.find(
-        (resource) => resource.id === object.id && isManaged(resource) && !resource.delete,
-      );
+      const isOwner = (resource: StoredResource) => cloud.objectOf(resource) === object && isManaged(resource);
+      const entry = this.#start.find((resource) => isOwner(resource) && !resource.delete);
       if (!entry) continue;
       const runsProgram = operation.kind === "up" || operation.runProgram;
       const released =
@@ -101,26 +111,45 @@ export class Oracle {
     }
   }
 
-  recorded({ kind, state }: StoredJournalEntry, now: StoredDeployment): void {
-    const { objects } = this.given.cloud;
-    this.#durable = now;
-    const object = state?.type === "sim:index:Thing" ? objects.get(state.id ?? "") : undefined;
-    if (
-      state &&
-      object &&
-      !(state.external && now.resources?.some((other) => other.id === object.id && isManaged(other)))
-    ) {
-      // An object does not move into another by being recorded again, only by being given another owner.
-      const hasMoved = object.entry?.deletedWith !== state.deletedWith || !object.container;
-      object.entry = state;
-      const owner = now.resources?.find(({ urn, delete: replaced }) => urn === state.deletedWith && !replaced);
-      if (kind === EntryKind.success && hasMoved)
-        object.container = owner && isManaged(owner) ? objects.get(owner.id!) : undefined;
+  /** Outcomes that the store did not take have been added to the state. */
+  recovered(now: StoredDeployment): void {
+    const before = new Set(this.#durable.resources?.map((entry) => JSON.stringify(entry)));
+    for (const state of now.resources ?? []) {
+      if (!state.delete && !before.has(JSON.stringify(state))) this.#note(state, now, true);
     }
+    this.#durable = now;
+  }
+
+  recorded({ kind, state }: StoredJournalEntry, now: StoredDeployment): void {
+    const { cloud } = this.given;
+    this.#durable = now;
+    assert(
+      !state || !JSON.stringify(state).includes(UNKNOWN_SENTINELS.string),
+      `an unknown value of ${state?.urn} is stored`,
+    );
+    // An adopted object arrives in a whole new snapshot.
+    for (const adopted of kind === EntryKind.write ? (now.resources ?? []) : []) {
+      const found = cloud.objectOf(adopted);
+      if (found && !found.entry && found.createdAs) found.entry = adopted;
+    }
+    if (state) this.#note(state, now, kind === EntryKind.success);
     this.#assertNothingLost(now);
   }
 
-  finish(after: StoredDeployment, { status, error }: DeployResult, crashed: boolean): void {
+  #note(state: StoredResource, { resources = [] }: StoredDeployment, isOutcome: boolean): void {
+    const { cloud } = this.given;
+    const object = cloud.objectOf(state);
+    if (!object || (state.external && resources.some((other) => cloud.objectOf(other) === object && isManaged(other))))
+      return;
+    // An object does not move into another by being recorded again, only by being given another owner.
+    const hasMoved = object.entry?.deletedWith !== state.deletedWith || !object.container;
+    object.entry = state;
+    const owner = resources.find(({ urn, delete: replaced }) => urn === state.deletedWith && !replaced);
+    if (isOutcome && hasMoved) object.container = owner && isManaged(owner) ? cloud.objectOf(owner) : undefined;
+  }
+
+  finish(after: StoredDeployment, { status, error }: DeployResult, ending: Ending): void {
+    const { crashed } = ending;
     const { cloud, operation, selection, program, dryRun } = this.given;
     assert(!error || crashed || EXPECTED_ERRORS.test(error.code), `${error?.code}: ${error?.message}`);
     this.#assertNothingLost(after);
@@ -129,8 +158,16 @@ export class Oracle {
       object.deletionRecorded = !object.alive && !crashed && !object.endedUnseen;
     }
     if (crashed) for (const object of cloud.objects.values()) object.endedUnseen ||= !object.alive;
+    if (!dryRun) assertEnding(this.given, after, { ...ending, status, undeclared: this.undeclared });
     for (const entry of this.#start) {
-      if (this.#mayTouch.has(entry.urn) || isProviderType(entry.type) || entry.type === STACK_TYPE || entry.viewOf)
+      // What is only read learns its new values in every mode.
+      if (
+        entry.external ||
+        this.#mayTouch.has(entry.urn) ||
+        isProviderType(entry.type) ||
+        entry.type === STACK_TYPE ||
+        entry.viewOf
+      )
         continue;
       // Replaced entries of a component have no ID to tell them apart.
       const candidates = resources.filter(
@@ -151,6 +188,7 @@ export class Oracle {
 
     if (
       dryRun ||
+      ending.stopped ||
       status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED ||
       selection.targets.length + selection.excludes.length > 0
     )
@@ -167,7 +205,13 @@ export class Oracle {
       "the state has exactly what the program declares",
     );
     for (const entry of resources.filter(({ type, external }) => type === "sim:index:Thing" && !external)) {
-      const object = cloud.objects.get(entry.id!)!;
+      const object = cloud.objectOf(entry)!;
+      const { links } = program.find(({ urn }) => urn === entry.urn)!;
+      assert.deepEqual(
+        entry.propertyDependencies?.a ?? [],
+        links.aFrom ? [links.aFrom.urn] : [],
+        "dependencies are recorded",
+      );
       assert(
         !entry.pendingReplacement && (object.alive || (object.endedUnseen && !operation.refresh)),
         `${entry.urn} has no object`,
@@ -176,7 +220,15 @@ export class Oracle {
   }
 
   #assertNothingLost({ resources = [], pending_operations: pending = [] }: StoredDeployment): void {
-    const isHeld = ({ id }: CloudObject) => resources.some((resource) => resource.id === id && isManaged(resource));
+    const { cloud } = this.given;
+    const [holders, readers] = [new Map<unknown, StoredResource>(), new Set<unknown>()];
+    for (const resource of resources) {
+      const object = cloud.objectOf(resource);
+      // Of several entries, the one that would leave the object counts.
+      if (isManaged(resource) && !holders.get(object)?.retainOnDelete) holders.set(object, resource);
+      if (resource.external) readers.add(object);
+    }
+    const isHeld = (object: CloudObject) => holders.has(object);
     // `deletedWith` gives an object up when its owner, or an owner of that, is retained or is no object at all.
     const awaitsDeletion = (owner: CloudObject | undefined): boolean =>
       owner !== undefined &&
@@ -185,11 +237,18 @@ export class Oracle {
       !owner.entry?.retainOnDelete &&
       (!owner.entry?.deletedWith || awaitsDeletion(owner.container));
     for (const object of this.given.cloud.objects.values()) {
+      if (object.ids === "named" && isHeld(object)) object.entry = holders.get(object);
       const { alive, entry, createdAs } = object;
       if (!alive || isHeld(object) || (!entry && !createdAs)) continue;
-      const inDoubt = !entry && pending.some(({ type, resource }) => type === "creating" && resource.urn === createdAs);
+      const inDoubt =
+        (!entry || object.ids === "named") &&
+        pending.some(({ type, resource }) => type === "creating" && resource.urn === createdAs);
       const givenUp =
-        entry && (entry.external || entry.retainOnDelete || (entry.deletedWith && !awaitsDeletion(object.container)));
+        entry &&
+        (entry.external ||
+          readers.has(object) ||
+          entry.retainOnDelete ||
+          (entry.deletedWith && !awaitsDeletion(object.container)));
       assert(inDoubt || givenUp, `the object ${object.id} of ${entry?.urn ?? createdAs} is lost`);
       if (givenUp) Object.assign(object, { entry: undefined, createdAs: undefined, container: undefined });
     }
@@ -198,7 +257,6 @@ export class Oracle {
   /** A resource counts under each of its names, and dependents by their old and their new references. */
   #scope(): { has(urn: string): boolean } {
     const { program, selection, operation } = this.given;
-    const keyOf = (urn: string) => /::r(\d)x?$/.exec(urn)?.[1] ?? urn;
     const picked = new Set(selection.targets.map(keyOf));
     const isPicked = (urn: string) => picked.has(keyOf(urn));
     for (let size = 0; operation.dependents && size < picked.size;) {

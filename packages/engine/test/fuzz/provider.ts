@@ -6,12 +6,13 @@ import {
   type ResourceProviderDefinition,
 } from "@purlin/protocol/pulumi/provider";
 import { ResourceStatusDefinition, ViewStep_Op } from "@purlin/protocol/pulumi/resource_status";
-import type { Cloud, CloudObject } from "./cloud.js";
+import { type Cloud, type CloudObject, outputsOf } from "./cloud.js";
 
 export interface Mutation {
   kind: "creating" | "updating" | "deleting";
   urn: string;
   object?: CloudObject | undefined;
+  inputs?: JsonObject;
 }
 
 export interface Conditions {
@@ -20,14 +21,15 @@ export interface Conditions {
   pause(): Promise<void>;
   /** Checks a mutation that is about to happen, and gives the fault that it meets. */
   before(mutation: Mutation): string | undefined;
+  created(object: CloudObject): void;
   ended(objects: CloudObject[], unseen: boolean): void;
 }
 
 const died = () => new RpcError(StatusCode.unavailable, "the provider died");
 
 function compare({ olds = {}, news = {}, ignoreChanges }: DiffRequest) {
-  const diffs = ["a", "b"].filter((key) => olds[key] !== news[key] && !ignoreChanges.includes(key));
-  return { changes: diffs.length > 0 ? 2 : 1, diffs, replaces: diffs.filter((key) => key === "a") };
+  const diffs = ["a", "b", "name"].filter((key) => olds[key] !== news[key] && !ignoreChanges.includes(key));
+  return { changes: diffs.length > 0 ? 2 : 1, diffs, replaces: diffs.filter((key) => key !== "b") };
 }
 
 export function simulatedProvider({
@@ -35,14 +37,18 @@ export function simulatedProvider({
   cloud,
   pause,
   before,
+  created,
   ended,
 }: Conditions): Handlers<typeof ResourceProviderDefinition> {
+  let region = "";
+
   async function mutate(mutation: Mutation, effect: (unseen: boolean) => CloudObject) {
     await pause();
     const fault = before(mutation);
     if (fault === "die-before") throw died();
     if (fault === "error" || (fault === "partial" && mutation.kind === "deleting")) throw new Error("refused");
-    const { id, values } = effect(fault === "die-after");
+    const object = effect(fault === "die-after");
+    const [{ id }, values] = [object, outputsOf(object)];
     await pause();
     if (fault === "die-after") throw died();
     if (fault !== "partial") return { id, properties: values };
@@ -70,31 +76,40 @@ export function simulatedProvider({
     checkConfig: ({ news }) => ({ inputs: news }),
     diffConfig: compare,
     attach: () => ({}),
-    configure: () => ({}),
+    configure: ({ args }) => ((region = String(args?.a ?? "")), {}),
     cancel: () => ({}),
-    check: ({ news }) => ({ inputs: news }),
+    check({ news = {}, olds, randomSeed }) {
+      if (news.ids !== "drawn") return { inputs: news };
+      return { inputs: { ...news, name: olds?.name ?? `drawn-${Buffer.from(randomSeed).toString("hex", 0, 8)}` } };
+    },
     diff: async (request) => (await pause(), compare(request)),
     async create(request) {
       const { urn, properties = {}, preview } = request;
       await publishView(request, properties);
-      return preview ? { properties } : mutate({ kind: "creating", urn }, () => cloud.add(properties, urn));
+      if (preview) return { properties };
+      if (properties.ids === "drawn" && cloud.find(region, String(properties.name))?.alive) throw new Error("exists");
+      return mutate({ kind: "creating", urn, inputs: properties }, () => {
+        const object = cloud.add(properties, urn, region);
+        created(object);
+        return object;
+      });
     },
-    async update({ urn, id, news = {}, preview }) {
-      const object = cloud.objects.get(id)!;
+    async update({ urn, id, olds, news = {}, preview }) {
+      const object = cloud.find(region, id, olds)!;
       if (!object.alive) throw new Error("no such object");
       return preview
-        ? { properties: news }
-        : mutate({ kind: "updating", urn, object }, () => Object.assign(object, { values: news }));
+        ? { properties: outputsOf({ ...object, values: news }) }
+        : mutate({ kind: "updating", urn, object, inputs: news }, () => Object.assign(object, { values: news }));
     },
-    async delete({ urn, id }) {
-      const object = cloud.objects.get(id)!;
+    async delete({ urn, id, properties }) {
+      const object = cloud.find(region, id, properties)!;
       await mutate({ kind: "deleting", urn, object }, (unseen) => (ended(cloud.end(object), unseen), object));
       return {};
     },
-    async read({ id }) {
+    async read({ id, properties }) {
       await pause();
-      const object = id === UNKNOWN_SENTINELS.string ? undefined : cloud.objects.get(id);
-      return object?.alive ? { id, properties: object.values, inputs: object.values } : {};
+      const object = id === UNKNOWN_SENTINELS.string ? undefined : cloud.find(region, id, properties);
+      return object?.alive ? { id: object.id, properties: outputsOf(object), inputs: object.values } : {};
     },
   };
 }

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { integrityProblems, type StepOp, type StoredDeployment, type Urn } from "@purlin/model";
+import { integrityProblems, type StepOp, type StoredDeployment, type StoredResource } from "@purlin/model";
 import { DeployStatus } from "@purlin/protocol/purlin/v1/deployment";
 import fc from "fast-check";
 import { anyCase, type Case, type Operation } from "./case.js";
 import { Cloud, isManaged } from "./cloud.js";
-import { layOut, type Placed } from "./layout.js";
+import { type History, layOut, type Placed } from "./layout.js";
 import { shapesOf } from "./shapes.js";
 import { generateSnapshot } from "./snapshot.js";
 import { type Attempt, attempt, type Result } from "./world.js";
@@ -26,10 +26,25 @@ export const STEP_KINDS: StepOp[] = [
   ...["refresh", "discard", "discard-replaced", "remove-pending-replace", "import", "import-replacement"],
 ] as StepOp[];
 
+const SAFEGUARDS = {
+  "shared-object": "an entry is forgotten, since another has its object",
+  recovered: "the object of a create that was cut off is adopted",
+  gone: "the summary lists an object that is gone",
+  withheld: "the summary lists a deletion that is withheld",
+};
+
+function reasonsOf({ events }: Result): string[] {
+  const met = events.flatMap(({ resourcePreEvent, summaryEvent = {} }) => [
+    resourcePreEvent?.metadata.reason?.kind,
+    ...Object.keys(summaryEvent),
+  ]);
+  return Object.entries(SAFEGUARDS).flatMap(([kind, name]) => (met.includes(kind) ? name : []));
+}
+
 export async function fuzz(seed: number, numRuns: number, options: fc.Parameters<unknown> = {}): Promise<Tally> {
   const tally: Tally = {
     steps: Object.fromEntries(STEP_KINDS.map((op) => [op, 0])),
-    shapes: {},
+    shapes: Object.fromEntries(Object.values(SAFEGUARDS).map((name) => [name, 0])),
     outcomes: {},
     checks: {},
   };
@@ -47,7 +62,7 @@ export async function play(
 ): Promise<void> {
   const count = (group: keyof Tally, name: string, by = 1) => (tally[group][name] = (tally[group][name] ?? 0) + by);
   const cloud = new Cloud();
-  const history = new Map<string, Set<Urn>>();
+  const history: History = new Map();
   const declarations = drawn.program.map((declaration) => ({ ...declaration }));
   let state: StoredDeployment = drawn.snapshot
     ? generateSnapshot(layOut(declarations, history), drawn.snapshot, cloud)
@@ -62,7 +77,7 @@ export async function play(
 
   for (const operation of drawn.operations) {
     for (const [key, patch] of operation.edits) declarations[key] = { ...declarations[key]!, ...patch };
-    const program = layOut(declarations, history);
+    const program = layOut(declarations, history, operation.nameShift);
     drift(cloud, operation);
     const given = {
       cloud,
@@ -82,8 +97,9 @@ export async function play(
     for (const { resourcePreEvent } of result.events)
       if (resourcePreEvent) count("steps", resourcePreEvent.metadata.op);
     count("outcomes", result.disturbed ? "met a fault" : (result.error?.code ?? "succeeded"));
+    for (const reason of reasonsOf(result)) count("shapes", reason);
     if (result.disturbed || result.status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) continue;
-    if (preview && isCertain(preview)) {
+    if (preview && isCertain(preview) && !preview.skipped) {
       assertPredicted(preview, result);
       count("checks", "preview predicts the update");
     }
@@ -94,10 +110,10 @@ export async function play(
         selection: { targets: [], excludes: [], replaces: [] },
         operation: { ...operation, faults: [], refresh: false },
       });
-      // The first run may have deleted what the program only reads.
+      // The first run may have changed or replaced what the program only reads.
       if (again.error?.code !== "RESOURCE_NOT_FOUND")
         assert.deepEqual(
-          [again.error, Object.keys(again.resourceChanges)],
+          [again.error, Object.keys(again.resourceChanges).filter((op) => op !== "read")],
           [undefined, ["same"]],
           "a second up changes nothing",
         );
@@ -111,7 +127,8 @@ function drift(cloud: Cloud, operation: Operation): void {
   for (const [which, gone] of operation.drift) {
     const object = [...cloud.objects.values()][which % cloud.objects.size];
     if (object && gone) for (const ended of cloud.end(object)) ended.endedUnseen = true;
-    else if (object) object.values = { ...object.values, b: "drifted" };
+    else if (object)
+      Object.assign(object, { values: { ...object.values, b: "drifted" }, revision: object.revision + 1 });
   }
 }
 
@@ -129,18 +146,23 @@ function select({ resources = [] }: StoredDeployment, program: Placed[], operati
 
 /** The objects to read and to import, fixed for one operation and its preview. */
 function outsideIds(cloud: Cloud, { resources = [] }: StoredDeployment, program: Placed[]): Attempt["outsideId"] {
+  // Only these can be found by their ID alone, in any region.
+  const idOf = (test: (resource: StoredResource) => boolean) =>
+    resources.find((resource) => test(resource) && !resource.delete && cloud.objectOf(resource)?.ids === "fresh")?.id;
   const ids = new Map(
     program.map((placed) => {
       const { urn, key, is } = placed;
-      const own =
-        is.kind === "read" && is.outside === 0
-          ? resources.find(
-              (resource) => resource.urn === urn && !resource.delete && (isManaged(resource) || resource.external),
-            )?.id
-          : undefined;
-      if (own || (is.kind !== "read" && is.outside === 0)) return [placed, own];
+      if (is.kind !== "read" && (is.outside === 0 || is.ids === "named" || is.ids === "drawn"))
+        return [placed, undefined];
+      if (is.kind === "read") {
+        const own =
+          is.outside === 0 ? idOf((resource) => resource.urn === urn && !resource.pendingReplacement) : undefined;
+        const found =
+          own ?? idOf((resource) => isManaged(resource) && new RegExp(`::r${is.objectOf}x?$`).test(resource.urn));
+        if (found) return [placed, found];
+      }
       const id = `${is.kind}-${key}-${is.outside}`;
-      if (!cloud.objects.has(id)) cloud.add({ a: `${is.a}:`, b: "found" }, undefined, id);
+      if (!cloud.objects.has(id)) cloud.add({ a: `${is.a}:`, b: "found", ...placed.identity }, undefined, "", id);
       return [placed, id];
     }),
   );
@@ -167,12 +189,21 @@ function assertPredicted(preview: Result, actual: Result): void {
     );
   const [expected, done] = [stepsOf(preview), stepsOf(actual)];
   for (const step of done) {
-    const covers = [step, step.replace(/^(same|update)/, "replace"), step.replace(/^same/, "update")];
+    const covers = [
+      step,
+      step.replace(/^(same|update)/, "replace"),
+      step.replace(/^same/, "update"),
+      step.replace(/^discard/, "delete"),
+    ];
     assert(
       covers.some((other) => expected.has(other)),
       `the preview did not have: ${step}`,
     );
   }
+  // Only a real create shows that it has overwritten an old object, which is then forgotten and not deleted.
+  for (const { resourcePreEvent: step } of actual.events)
+    if (step?.metadata.op.startsWith("discard"))
+      done.add(`${step.metadata.op.replace("discard", "delete")} ${step.metadata.urn}`);
   for (const step of expected)
     assert(!/^(create|delete|import)/.test(step) || done.has(step), `only the preview had: ${step}`);
 }

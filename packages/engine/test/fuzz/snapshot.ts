@@ -1,6 +1,6 @@
 import { createUrn, present, STACK_TYPE, type StoredDeployment, type StoredResource } from "@purlin/model";
 import type { Quirk } from "./case.js";
-import { type Cloud, isManaged } from "./cloud.js";
+import { type Cloud, isManaged, outputsOf } from "./cloud.js";
 import { type Placed, ROOT, STACK } from "./layout.js";
 
 /** A valid state that no earlier operation need have produced, with objects to match. */
@@ -26,11 +26,15 @@ export function generateSnapshot(program: Placed[], quirks: Quirk[], cloud: Clou
       const inputs = {
         a: `${is.a}:${entries.get(links.aFrom)?.id ?? ""}`,
         b: `${is.b}:${entries.get(links.bFrom)?.id ?? ""}`,
+        ...placed.identity,
+        ...(placed.identity.ids === "drawn" && { name: `drawn-${cloud.objects.size}` }),
+        // An old object under the same name would be the same object.
+        ...(placed.identity.name && extra.delete && key % 2 === 0 && { name: `old-${key}` }),
       };
-      const provider = entries.get(links.provider) ?? defaultProvider;
+      const provider: StoredResource = entries.get(links.provider) ?? defaultProvider;
       const object =
         is.kind === "custom" || is.kind === "read"
-          ? cloud.add(inputs, is.kind === "custom" ? urn : undefined)
+          ? cloud.add(inputs, is.kind === "custom" ? urn : undefined, String(provider.inputs?.a ?? ""))
           : undefined;
       const entry = {
         urn,
@@ -38,7 +42,7 @@ export function generateSnapshot(program: Placed[], quirks: Quirk[], cloud: Clou
         custom: is.kind !== "component",
         parent: links.parent?.urn ?? ROOT,
         inputs,
-        outputs: inputs,
+        outputs: object ? outputsOf(object) : inputs,
         ...present({
           id:
             object?.id ??
@@ -57,13 +61,12 @@ export function generateSnapshot(program: Placed[], quirks: Quirk[], cloud: Clou
         Object.assign(object, {
           entry,
           alive: !extra.pendingReplacement,
-          container:
-            !extra.delete && owner && !owner.delete && isManaged(owner) ? cloud.objects.get(owner.id!) : undefined,
+          container: !extra.delete && owner && !owner.delete && isManaged(owner) ? cloud.objectOf(owner) : undefined,
         });
       return entry;
     };
     const quirk = quirks[key];
-    if (quirk === "twin-before") resources.push(make({ delete: true }));
+    if (quirk === "replaced-before") resources.push(make({ delete: true }));
     const entry = make({
       ...(quirk === "replaced-only" && { delete: true }),
       ...(quirk === "deleted" && is.kind !== "read" && { pendingReplacement: true }),
@@ -71,7 +74,7 @@ export function generateSnapshot(program: Placed[], quirks: Quirk[], cloud: Clou
       ...(quirk === "unready" && is.kind === "custom" && { initErrors: ["not ready"] }),
     });
     resources.push(entry);
-    if (quirk === "twin-after") last.push(make({ delete: true }));
+    if (quirk === "replaced-after") last.push(make({ delete: true }));
     if (quirk === "cut-off" && is.kind === "custom") pending.push({ type: "updating", resource: entry });
     entries.set(placed, entry);
   }

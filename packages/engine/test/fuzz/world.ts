@@ -12,10 +12,12 @@ import { createNetwork, implement } from "@purlin/protocol";
 import { ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
 import { DeployRequest, type DeployResult, Operation as Kind } from "@purlin/protocol/purlin/v1/deployment";
 import { Deployer } from "../../src/deploy.js";
+import { memoryPorts } from "../support/ports.js";
 import type { Operation } from "./case.js";
-import type { Cloud } from "./cloud.js";
+import type { Cloud, CloudObject } from "./cloud.js";
 import { type Placed, STACK } from "./layout.js";
 import { Oracle, type Selection } from "./oracle.js";
+import { journalWithLocalFile } from "./outage.js";
 import { simulatedLanguage } from "./program.js";
 import { simulatedProvider } from "./provider.js";
 
@@ -34,6 +36,8 @@ export interface Result extends DeployResult {
   events: EventPayload[];
   /** A fault has struck. */
   disturbed: boolean;
+  /** A resource was not declared, because it is inside an `apply` that did not run. */
+  skipped: boolean;
 }
 
 const KINDS = { up: Kind.OPERATION_UPDATE, destroy: Kind.OPERATION_DESTROY, refresh: Kind.OPERATION_REFRESH };
@@ -47,6 +51,8 @@ export async function attempt(given: Attempt): Promise<Result> {
   const oracle = new Oracle(given);
   const events: EventPayload[] = [];
   let [mutations, pauses, crashed, disturbed] = [0, 0, false, false];
+  const created: CloudObject[] = [];
+  let stalls = 0;
   let violation: unknown;
   /** The engine would take a failed assertion for a fault of the provider or the store. */
   const check = (assertion: () => void) => {
@@ -60,39 +66,42 @@ export async function attempt(given: Attempt): Promise<Result> {
     for (let ticks = operation.delays[pauses++ % operation.delays.length]!; ticks > 0; ticks--) await undefined;
   };
 
-  const provider = implement(
-    ResourceProviderDefinition,
-    simulatedProvider({
-      network,
-      cloud,
-      pause,
-      ended: (objects, unseen) => check(() => oracle.ended(objects, unseen || crashed)),
-      before(mutation) {
-        check(() => oracle.beforeMutation(mutation));
-        const fault = operation.faults.find(([at]) => at === mutations)?.[1];
-        mutations++;
-        crashed ||= fault === "crash";
-        disturbed ||= fault !== undefined;
-        if (fault === "interrupt") deployer.interrupt();
-        return fault;
-      },
-    }),
-  );
-  const failsAt = dryRun ? undefined : operation.faults.find(([, fault]) => fault === "program")?.[0];
+  const provider = () =>
+    implement(
+      ResourceProviderDefinition,
+      simulatedProvider({
+        network,
+        cloud,
+        pause,
+        ended: (objects, unseen) => check(() => oracle.ended(objects, unseen || crashed)),
+        created: (object) => created.push(object),
+        before(mutation) {
+          check(() => oracle.beforeMutation(mutation));
+          const fault = operation.faults.find(([at]) => at === mutations)?.[1];
+          mutations++;
+          crashed ||= fault === "crash" || fault === "outage";
+          if (fault === "stall") stalls = 3;
+          disturbed ||= fault !== undefined;
+          if (fault === "interrupt") deployer.interrupt();
+          return fault;
+        },
+      }),
+    );
+  const stops = dryRun ? undefined : operation.faults.find(([, fault]) => fault === "program" || fault === "logged");
   const script = {
     ...given,
     network,
     pause,
-    failsAt,
+    stops,
+    skipped: (placed: Placed) => oracle.undeclared.add(placed),
     finished: () => oracle.programFinished(),
     address: () => language.address,
   };
   const language = await network.listen(simulatedLanguage(script), "memory");
-  const plugin = { exited: new Promise<never>(() => undefined), stop: async () => undefined };
-  const { address } = await network.listen([provider], "memory");
 
   async function append(entries: readonly StoredJournalEntry[]) {
     await pause();
+    for (; stalls > 0; stalls--) await new Promise(setImmediate);
     if (crashed) throw new Error("the process is dead");
     check(() => {
       for (const entry of entries) {
@@ -118,18 +127,14 @@ export async function attempt(given: Attempt): Promise<Result> {
     project: { runtime: "sim" },
     options,
   });
+  const sink = { append, encrypt: async (texts: readonly string[]) => [...texts] };
+  const local =
+    !dryRun && operation.faults.some(([, fault]) => fault === "outage") && journalWithLocalFile(state, sink);
   const deployer: Deployer = new Deployer(request, {
-    network,
-    journal: { append, encrypt: async (texts) => texts },
+    ...memoryPorts(network, { language: language.address, provider }),
+    journal: local ? local.journal : sink,
     emit: (event) => events.push(event),
-    listen: (services) => network.listen(services, "memory"),
     readState: async () => state,
-    decrypter: () => async (texts) => texts,
-    hashAssets: async (properties) => properties,
-    fetchProvider: async () => undefined,
-    launchPolicyPack: () => Promise.reject(new Error("the fuzzer has no policy packs")),
-    launchProvider: async () => ({ ...plugin, address, attached: true }),
-    launchLanguage: async () => ({ ...plugin, address: language.address }),
   });
 
   let timer: NodeJS.Timeout | undefined;
@@ -137,9 +142,16 @@ export async function attempt(given: Attempt): Promise<Result> {
     (_, reject) => (timer = setTimeout(() => reject(new Error("the engine hangs")), HANG_MS)),
   );
   const result = await Promise.race([deployer.deploy(), hang]).finally(() => clearTimeout(timer));
+  const durable = dryRun ? state : replayer.deployment();
+  const after = local ? await local.recover(durable) : durable;
   if (violation) throw violation;
-  const after = dryRun ? state : replayer.deployment();
-  disturbed ||= failsAt !== undefined && failsAt < program.length;
-  oracle.finish(after, result, crashed);
-  return { ...result, state: after, events, disturbed };
+  if (after !== durable) oracle.recovered(after);
+  if (local && !operation.faults.some(([, fault]) => fault === "crash" || fault === "die-after")) {
+    for (const object of created)
+      assert(!object.alive || object.entry, `the outcome of the create of ${object.createdAs} is dropped`);
+  }
+  const stopped = stops !== undefined && stops[0] < program.length;
+  disturbed ||= stopped;
+  oracle.finish(after, result, { crashed, stopped, events });
+  return { ...result, state: after, events, disturbed, skipped: oracle.undeclared.size > 0 };
 }

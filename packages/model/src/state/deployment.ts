@@ -22,6 +22,16 @@ export interface SecretsProvider {
 export interface PendingOperation<Value> {
   readonly resource: Resource<Value>;
   readonly type: "creating" | "updating" | "deleting" | "reading" | "importing";
+  /** Purlin only, and only on a create. */
+  readonly purlin?: CreateRecord;
+}
+
+/** Lets a later run find the object of a create that was cut off, or repeat the create under the same name. */
+export interface CreateRecord {
+  /** The paths of the texts that the provider has added to the program's inputs. */
+  readonly added: readonly (readonly string[])[];
+  /** What the provider drew its names from, in base64. */
+  readonly seed?: string;
 }
 
 /** The whole state of a stack, with Pulumi's field names. Copy it by spreading, which keeps unknown fields. */

@@ -1,0 +1,28 @@
+// The end of a run: objects that are not where the program wants them.
+import type { SummaryEvent } from "@purlin/model";
+import { nameOf } from "./looks.js";
+import { oneLine } from "./values.js";
+import type { Style } from "./wording.js";
+
+/** For each reason. The event has all of them. */
+const MOST_WITHHELD = 20;
+
+export function leftoverLines({ gone = [], withheld = [] }: SummaryEvent, { paint, urns }: Style): string[] {
+  const names = (list: readonly string[]): string[] => list.map((urn) => `  ${nameOf(urn, urns)}`);
+  const byReason = new Map<string, string[]>();
+  for (const { urn, because } of withheld) {
+    if (!byReason.has(because)) byReason.set(because, []);
+    byReason.get(because)?.push(urn);
+  }
+  return [
+    ...(gone.length > 0
+      ? [paint("alarm", "Deleted, and not created again. The next `up` creates:"), ...names(gone), ""]
+      : []),
+    ...[...byReason].flatMap(([because, list]) => [
+      paint("yellow", `Not deleted, because ${oneLine(because)}:`),
+      ...names(list.slice(0, MOST_WITHHELD)),
+      ...(list.length > MOST_WITHHELD ? [`  … and ${list.length - MOST_WITHHELD} more`] : []),
+      "",
+    ]),
+  ];
+}
