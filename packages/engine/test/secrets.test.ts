@@ -198,6 +198,7 @@ describe("a secret that a provider repeats is encrypted", () => {
     ["when it is short", "pw", (value) => `postgres://admin:${value}@db/app`],
     ["when it is the user's name too", "admin", (value) => `postgres://admin:${value}@db/app`],
     ["URL-encoded", "p@ss/w:rd", (value) => `redis://:${encodeURIComponent(value)}@db`],
+    ["URL-encoded, with no letter", "@#/:", (value) => `redis://:${encodeURIComponent(value)}@db`],
     ["in base64", HUSH, (value) => `Basic ${btoa(`admin:${value}`)}`],
     ["in JSON", 'say "hi"\n', (value) => JSON.stringify({ value })],
     ["indented in YAML", "first line\nsecond line\n", (value) => `key: |\n  ${value.replaceAll("\n", "\n  ")}`],

@@ -11,9 +11,11 @@ interface Candidate {
 }
 
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
+const ASCII_RUN = new RegExp(`[A-Za-z\\d]{1,${MAX_PATTERN_LENGTH}}`, "g");
 const NUMBER = /^-?[\d.]+$/;
 const SHORTEST_WHOLE_INSIDE_A_WORD = 4;
 const SHORTEST_INSIDE_A_WORD = 8;
+const NONE: ReadonlySet<string> = new Set();
 
 /** Whether a text is so short that it counts only as a word of its own: "prod" is not in "product". */
 export function isWordOnly({ text, kind }: SecretText): boolean {
@@ -39,6 +41,9 @@ export function piecesOf(text: string): string[] {
 /** Finds the secrets that a text holds completely. A public key shares lines with its private key, and is no match. */
 export class SecretMatcher {
   readonly #search = new TextSearch<Candidate[]>();
+  /** The longest run of letters and digits of each spelling. No escaping changes those, so a text with none is clean. */
+  readonly #runs = new TextSearch<true>();
+  #hasSpellingWithoutRun = false;
   readonly #added = new Set<string>();
 
   get size(): number {
@@ -54,12 +59,20 @@ export class SecretMatcher {
       const isOnePattern = spelling.length <= MAX_PATTERN_LENGTH && !spelling.includes("\n");
       const complete = isOnePattern ? undefined : withoutSpace(spelling);
       this.#candidatesFor(spelling).push({ secret: secret.text, wordOnly, complete });
+      const run = (spelling.match(ASCII_RUN) ?? []).reduce(
+        (longest, one) => (one.length > longest.length ? one : longest),
+        "",
+      );
+      if (run === "") this.#hasSpellingWithoutRun = true;
+      else this.#runs.ensure(run, () => true);
     }
   }
 
-  find(original: string): Set<string> {
+  find(original: string): ReadonlySet<string> {
+    let isSuspect = this.#hasSpellingWithoutRun;
+    this.#runs.search(original, () => (isSuspect = true));
+    if (!isSuspect) return NONE;
     const secrets = new Set<string>();
-    if (this.size === 0) return secrets;
     for (const { text } of readingsOf(original)) {
       let compared: Set<Candidate> | undefined;
       let dense: string | undefined;
