@@ -1,5 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { decryptSecrets } from "@purlin/model";
+import { Keyring } from "@purlin/secrets";
 import { asPeer, PEER_MINOR } from "../support/peer.js";
 import { IS_LONG, sampleOf } from "../support/sample.js";
 import { faults, isMutation, removeSandboxes, REPOSITORY, Sandbox, urnOf } from "../support/sandbox.js";
@@ -17,6 +19,7 @@ async function play({ steps, config = {}, ordered, asksDifferently }: Scenario, 
   const using = (options = {}) => (isPeer ? asPeer(box, options) : options);
   await box.ok("stack init dev", using());
   box.write("Pulumi.dev.yaml", `${box.read("Pulumi.dev.yaml")}config: ${JSON.stringify(config)}\n`);
+  const keyring = new Keyring({ env: box.env as Record<string, string>, cwd: box.project });
   const seen = [];
   for (const given of steps) {
     const {
@@ -40,11 +43,13 @@ async function play({ steps, config = {}, ordered, asksDifferently }: Scenario, 
       throw new Error(`${isPeer ? "pulumi" : "purlin"} ${run} exited with ${code}:\n${all.slice(-3000)}`);
     if (!isPeer) for (const [, op] of all.matchAll(/"op":"([\w-]+)"/g)) stepKinds.add(op!);
     const calls = box.calls();
+    const stored = JSON.parse(readFileSync(box.checkpoint, "utf8")).checkpoint.latest ?? {};
+    const state = await decryptSecrets(stored, (texts) => keyring.open(stored.secrets_providers).decrypt(texts));
     seen.push({
       calls: normalizeCalls(calls, asksDifferently !== undefined),
       order: ordered && calls.filter(isMutation).map(({ method, name }) => `${method} ${name}`),
       objects: box.objects(),
-      state: normalizeState(JSON.parse(readFileSync(box.checkpoint, "utf8")).checkpoint.latest ?? {}),
+      state: normalizeState(state),
     });
   }
   return seen;

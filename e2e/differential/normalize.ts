@@ -1,5 +1,12 @@
 // Removes what differs by chance, or only because an older Pulumi did not record it yet.
-import { isJsonObject, isProviderType, isStoredSecret, mapValues, type StoredDeployment } from "@purlin/model";
+import {
+  isJsonObject,
+  isProviderType,
+  isStoredSecret,
+  type JsonObject,
+  mapValues,
+  type StoredDeployment,
+} from "@purlin/model";
 import { PEER_MINOR } from "../support/peer.js";
 import { type Call, isMutation } from "../support/sandbox.js";
 
@@ -7,8 +14,13 @@ const IS_OLD = PEER_MINOR < 260;
 const BY_CHANCE = ["created", "modified", "sourcePosition", "stackTrace"];
 const NOT_IN_OLD_RELEASES = ["ignoreChanges", "replaceOnChanges", "__internal", "pluginDownloadURL"];
 
+/** A call has a secret under `value`. Pulumi stores a secret inside another unencrypted, yet under `ciphertext`. */
+function contentOf(secret: JsonObject): unknown {
+  return "value" in secret ? secret.value : JSON.parse((secret.plaintext ?? secret.ciphertext) as string);
+}
+
 function prune(value: unknown, key = ""): unknown {
-  if (isStoredSecret(value)) return "[secret]";
+  if (isStoredSecret(value)) return { secret: prune(contentOf(value)) };
   if (BY_CHANCE.includes(key) || (IS_OLD && NOT_IN_OLD_RELEASES.includes(key))) return undefined;
   const pruned = Array.isArray(value)
     ? value.map((item) => prune(item))
@@ -19,6 +31,7 @@ function prune(value: unknown, key = ""): unknown {
   return pruned === null || (typeof pruned === "object" && Object.keys(pruned).length === 0) ? undefined : pruned;
 }
 
+/** The secrets of the state must be decrypted, so that their values are compared. */
 export function normalizeState({ resources = [], pending_operations: pending = [] }: StoredDeployment): unknown {
   let json = JSON.stringify({
     resources: resources.map((resource) => (IS_OLD && !resource.custom ? { ...resource, inputs: {} } : resource)),
