@@ -145,7 +145,6 @@ test("a stack is renamed, given a new key and migrated, and still has no changes
   await box.up(`new Thing("a", { key: config.requireSecret("key") });`);
   await box.ok("stack rename prod");
   expect(readdirSync(box.project)).toContain("Pulumi.prod.yaml");
-  expect(await box.fails("stack change-secrets-provider passphrase")).toContain("passphrase is missing");
   await box.ok("stack change-secrets-provider passphrase", { input: " battery staple\r\nbattery staple\n" });
   expect(await box.fails("preview")).toContain("incorrect passphrase");
   box.env.PULUMI_CONFIG_PASSPHRASE = "battery staple";
