@@ -45,7 +45,7 @@ export function parseProviderReference(text: string): ProviderReference {
   });
 }
 
-/** Components and providers exist only in state, so there is no call to announce and nothing to lose. */
+/** Whether an entry stands for a real object. Components and providers exist only in state. */
 export function hasObject({ custom, type }: { readonly custom?: boolean | undefined; readonly type: string }): boolean {
   return custom === true && !isProviderType(type);
 }

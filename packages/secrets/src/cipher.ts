@@ -5,7 +5,7 @@ const TAG_BYTES = 16;
 export const KEY_BYTES = 32;
 
 /** AES-256-GCM, written as `v1:<nonce>:<data and tag>`. */
-export function seal(key: Uint8Array, plaintext: string): string {
+export function encryptText(key: Uint8Array, plaintext: string): string {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv("aes-256-gcm", key, nonce);
   const data = Buffer.concat([cipher.update(plaintext, "utf8"), cipher.final(), cipher.getAuthTag()]);
@@ -13,7 +13,7 @@ export function seal(key: Uint8Array, plaintext: string): string {
 }
 
 /** Undefined when the text is damaged or under another key. */
-export function unseal(key: Uint8Array, ciphertext: string): string | undefined {
+export function decryptText(key: Uint8Array, ciphertext: string): string | undefined {
   const [, nonce = "", text = ""] = /^v1:([^:]+):([^:]+)$/.exec(ciphertext) ?? [];
   const data = Buffer.from(text, "base64");
   try {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type BatchCipher, PurlinError, type SecretsProvider } from "@purlin/model";
-import { KEY_BYTES, seal, unseal } from "./cipher.js";
-import { withKeeper } from "./keepers/keeper.js";
+import { KEY_BYTES, encryptText, decryptText } from "./cipher.js";
+import { withKeyManager } from "./key-managers/key-manager.js";
 import {
   type Environment,
   newPassphraseKey,
@@ -11,11 +11,11 @@ import {
 } from "./passphrase.js";
 
 export interface SecretsManager {
-  /** As state records it. */
+  /** Names the key, in the form that state records. */
   readonly provider: SecretsProvider;
   readonly encrypt: BatchCipher;
   readonly decrypt: BatchCipher;
-  /** Gets the key now. Otherwise that waits for the first secret. */
+  /** Unlocks the key now. Otherwise that happens at the first secret. */
   unlock(): Promise<void>;
 }
 
@@ -31,7 +31,7 @@ export interface KeyringOptions {
   readonly openService?: ((key: ServiceKey) => Promise<Record<"encrypt" | "decrypt", BatchCipher>>) | undefined;
 }
 
-/** Gets each key once. */
+/** Creates and opens the keys of stacks. Each is unlocked once, when it is first used. */
 export class Keyring {
   readonly #options: KeyringOptions;
   readonly #keys = new Map<string, Promise<Uint8Array>>();
@@ -70,7 +70,7 @@ export class Keyring {
       return managerOf({ type: "passphrase", state: { salt } }, () => Promise.resolve(key));
     }
     const key = randomBytes(KEY_BYTES);
-    const wrapped = await withKeeper(kind, this.#options.env, (keeper) => keeper.wrap(key));
+    const wrapped = await withKeyManager(kind, this.#options.env, (manager) => manager.wrap(key));
     const provider = { type: "cloud", state: { url: kind, encryptedkey: Buffer.from(wrapped).toString("base64") } };
     return managerOf(provider, () => Promise.resolve(key));
   }
@@ -80,7 +80,7 @@ export class Keyring {
       return unlockPassphraseKey(await (this.#passphrase ??= this.#askFor("unlock")), salt);
     }
     if (type === "cloud" && typeof url === "string" && typeof encryptedkey === "string") {
-      return withKeeper(url, this.#options.env, (keeper) => keeper.unwrap(Buffer.from(encryptedkey, "base64")));
+      return withKeyManager(url, this.#options.env, (manager) => manager.unwrap(Buffer.from(encryptedkey, "base64")));
     }
     throw new PurlinError(
       "SECRETS_PROVIDER_INVALID",
@@ -106,7 +106,12 @@ function managerOf(provider: SecretsProvider, getKey: () => Promise<Uint8Array>)
       const key = await getKey();
       return texts.map((text) => convert(key, text));
     };
-  return { provider, encrypt: each(seal), decrypt: each(unsealOrFail), unlock: async () => void (await getKey()) };
+  return {
+    provider,
+    encrypt: each(encryptText),
+    decrypt: each(decryptOrFail),
+    unlock: async () => void (await getKey()),
+  };
 }
 
 function serviceKeyOf({ type, state }: SecretsProvider): ServiceKey | undefined {
@@ -123,13 +128,13 @@ function serviceManager(
     provider,
     encrypt: async (texts) => (texts.length === 0 ? [] : (await open()).encrypt(texts)),
     decrypt: async (texts) => (texts.length === 0 ? [] : (await open()).decrypt(texts)),
-    // A server's word that it will encrypt is all that can be had beforehand.
+    // The key never leaves the server, so this only checks that the server will encrypt.
     unlock: async () => void (await (await open()).encrypt([""])),
   };
 }
 
-function unsealOrFail(key: Uint8Array, ciphertext: string): string {
-  const plaintext = unseal(key, ciphertext);
+function decryptOrFail(key: Uint8Array, ciphertext: string): string {
+  const plaintext = decryptText(key, ciphertext);
   if (plaintext !== undefined) return plaintext;
   throw new PurlinError("DECRYPT_FAILED", "a secret cannot be decrypted: it is damaged, or under another stack's key", {
     hint: "A secret cannot be copied between stack files. Set it again with `purlin config set --secret`.",

@@ -34,7 +34,7 @@ export function splitPluginSource(written: string): {
   return { name: source.split("/").at(-1) ?? source, version, repository };
 }
 
-/** By package. Paths in the result are absolute. */
+/** Returns the source of each package, by its name. Paths in the result are absolute. */
 export function readPackageSources(file: YamlFile): Map<string, PackageSource> {
   const absolute = (path: string): string => resolve(dirname(file.path), path);
   const words = (at: PropertyPath): string[] => listAt(file, at).map((_, index) => textAt(file, [...at, index]) ?? "");
@@ -63,7 +63,7 @@ export function readPackageSources(file: YamlFile): Map<string, PackageSource> {
 }
 
 /**
- * A path in `given` is absolute, and `plugin` is the name that the SDK asks for. Pulumi fails on a file under `packages`,
+ * Adds a package to a project file. A path in `given` is absolute, and `plugin` is the name that the SDK asks for. Pulumi fails on a file under `packages`,
  * so schema files have a key of their own.
  */
 export function recordPackage(file: YamlFile, name: string, given: PackageSource, plugin: string): Promise<void> {

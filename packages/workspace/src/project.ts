@@ -1,4 +1,4 @@
-import { stat } from "node:fs";
+import { stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "@purlin/model";
 import { type Declaration, readDeclarations } from "./config-declarations.js";
@@ -104,9 +104,7 @@ async function locateProgram(
 ): Promise<{ programDirectory: string; entryPoint: string }> {
   const main = resolve(directory, textAt(file, ["main"]) ?? ".");
   // One that is missing is for the language host to report, since many commands need no program.
-  const isFolder = await new Promise((done) => stat(main, (error, stats) => done(!error && stats.isDirectory()))).catch(
-    () => false,
-  );
+  const isFolder = (await stat(main).catch(() => undefined))?.isDirectory();
   return isFolder
     ? { programDirectory: main, entryPoint: "." }
     : { programDirectory: dirname(main), entryPoint: basename(main) };

@@ -73,7 +73,7 @@ export class StackFile {
     }
   }
 
-  /** By full key. A scalar is the text that was typed. */
+  /** Returns the config by `namespace:name`. A scalar is the text that was typed. */
   values(): Map<string, Json> {
     const values = new Map<string, Json>();
     for (const [written, value] of Object.entries(this.#config())) {
@@ -106,7 +106,7 @@ export class StackFile {
       (ciphertext) => replacements.get(ciphertext) ?? ciphertext,
     );
     this.#file = new YamlFile(this.path, text);
-    // Those that are folded over lines or escaped.
+    // The replacement above misses a ciphertext that is folded over lines or escaped.
     const visit = (value: Json, path: PropertyPath): void => {
       if (isSecure(value) && replacements.has(value.secure))
         this.#edit([...path, "secure"], replacements.get(value.secure));
@@ -116,7 +116,7 @@ export class StackFile {
     visit(this.#config(), ["config"]);
   }
 
-  /** An environment would supply config, so to deploy without it would deploy something else. */
+  /** Refuses `environment:`. It would supply config, so a deployment without it would not be the one intended. */
   assertSupported(): void {
     const { environment } = this.#file.value;
     if (

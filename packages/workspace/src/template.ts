@@ -49,7 +49,7 @@ export async function readTemplateFile(
   return undefined;
 }
 
-/** An edit with no value removes its key. Every other byte stays. */
+/** Sets values in a YAML or JSON file, and keeps every other byte. An edit with no value removes its key. */
 export async function editFile(
   path: string,
   edits: readonly (readonly [PropertyPath, Json | undefined])[],

@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { isUtf8 } from "node:buffer";
+import { mkdir, readFile, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 
@@ -14,25 +13,20 @@ const BOM = "\uFEFF";
 /** Real project and stack files are kilobytes, and a large config is a few megabytes. */
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
-/** Undefined when there is no such file. */
-export function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<TextFile | undefined> {
-  return Promise.resolve().then(() => readAtOnce(path, maxBytes));
-}
-
-/** These files are small, and loading `fs/promises` takes longer than reading them all. */
-function readAtOnce(path: string, maxBytes: number): TextFile | undefined {
+/** Reads a file in UTF-8, or in UTF-16 with a byte-order mark. Returns undefined if there is no such file. */
+export async function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<TextFile | undefined> {
   let bytes: Buffer;
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return undefined;
-    if (stats.size > maxBytes) throw new Error(`it is larger than ${Math.round(maxBytes / 2 ** 20)} MiB`);
-    bytes = readFileSync(path);
+    if ((await stat(path)).size > maxBytes) throw new Error(`it is larger than ${Math.round(maxBytes / 2 ** 20)} MiB`);
+    bytes = await readFile(path);
   } catch (error) {
     if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
     throw new PurlinError("FILE_UNREADABLE", `${path} cannot be read: ${messageOf(error)}`);
   }
-  const mark = bytes.subarray(0, 2).toString("hex");
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
+  // Every command reads files, and the library takes longer to load than all of them take to read.
+  const encoding = isUtf8(bytes)
+    ? "utf-8"
+    : ((await import("@exodus/bytes/encoding-lite.js")).getBOMEncoding(bytes) ?? "utf-8");
   let raw: string;
   try {
     raw = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
@@ -54,24 +48,14 @@ function readAtOnce(path: string, maxBytes: number): TextFile | undefined {
   };
 }
 
-/** Leaves the old file or the new one, whenever it is killed. A link stays a link, and permissions stay. */
-export async function writeAtomically(path: string, data: Buffer | string, newMode = 0o666): Promise<void> {
-  const target = await realpath(path).catch(() => path);
-  const temporary = `${target}.${randomUUID()}.tmp`;
+/** Replaces a file in one step, keeping its permissions and any link to it. `newMode` is for a file that is new. */
+export async function writeAtomically(path: string, data: Buffer | string, newMode?: number): Promise<void> {
+  const { default: writeFileAtomic } = await import("write-file-atomic");
   try {
-    await mkdir(dirname(target), { recursive: true });
-    const existing = await stat(target).catch(() => undefined);
-    const file = await open(temporary, "wx", existing?.mode ?? newMode);
-    try {
-      if (existing) await file.chmod(existing.mode);
-      await file.writeFile(data);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
-    await rename(temporary, target);
+    await mkdir(dirname(path), { recursive: true });
+    const existing = await stat(path).catch(() => undefined);
+    await writeFileAtomic(path, data, { mode: existing?.mode ?? newMode });
   } catch (error) {
-    await rm(temporary, { force: true }).catch(() => undefined);
     throw new PurlinError("FILE_UNWRITABLE", `${path} cannot be written: ${messageOf(error)}`);
   }
 }

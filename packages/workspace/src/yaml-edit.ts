@@ -16,7 +16,7 @@ import { YamlFile } from "./yaml-file.js";
 type Collection = YAMLMap | YAMLSeq;
 type Splice = readonly [from: number, to: number, text: string];
 
-/** Without a value, removes what is at `path`. */
+/** Returns the file with `value` at `path`. Without a value, it removes what is there. */
 export function editYaml(file: YamlFile, path: PropertyPath, value: Json | undefined): YamlFile {
   const expected = withValue(file.value, path, value, 0);
   if (isDeepStrictEqual(expected, file.value)) return file;
@@ -146,7 +146,7 @@ function spliceFlow(
   return [start, items.length > 1 ? startOf(text, collection, items[1]) : endOf(item), ""];
 }
 
-/** Pulumi reads YAML 1.1, so `yes` and `2020_1` need quotes. */
+/** Prints a value in block style. Pulumi reads YAML 1.1, so `yes` and `2020_1` get quotes. */
 function block(value: Json, indent: number): string {
   const text = stringify(value, {
     compat: "yaml-1.1",
@@ -172,7 +172,7 @@ function startOf(text: string, collection: Collection, item: unknown): number {
   return dash;
 }
 
-/** Of the value itself: the range of a collection takes in the comments that follow it. */
+/** Returns where an item's value ends. The parser's range of a collection also covers the comments after it. */
 function endOf(item: unknown): number {
   if (isPair(item)) return Math.max(endOf(item.key), endOf(item.value));
   if ((isMap(item) || isSeq(item)) && !item.flow) return endOf(item.items.at(-1));

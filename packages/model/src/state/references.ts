@@ -62,7 +62,7 @@ export function pruneReferences<Value>(
       return kind === "parent" ? nearestAncestor(urn) : undefined;
     });
   const ordered = orderResources(resources.map(prune));
-  // A replaced entry can have been all that kept two others from referring to each other.
+  // Removing a replaced entry can leave two others in a cycle, so references that still lead forward are dropped too.
   present.clear();
   return ordered.map((resource) => {
     const pruned = prune(resource);

@@ -14,12 +14,12 @@ const MASK: JsonObject = { [SIGNATURE_KEY]: SIGNATURES.secret, ciphertext: MASKE
 /** A document puts a few levels of its own around the values. */
 const DOCUMENT_DEPTH = 8;
 
-/** `encrypt` is called once, or not at all when nothing needs it. */
+/** Encrypts every secret that is in plain. `encrypt` is called once, or not at all when nothing needs it. */
 export function encryptSecrets<T>(document: T, encrypt: BatchCipher): Promise<T> {
   return convertSecrets(document, "plaintext", "ciphertext", encrypt);
 }
 
-/** `decrypt` is called once, or not at all when nothing needs it. */
+/** Decrypts every secret that is encrypted. `decrypt` is called once, or not at all when nothing needs it. */
 export function decryptSecrets<T>(document: T, decrypt: BatchCipher): Promise<T> {
   return convertSecrets(document, "ciphertext", "plaintext", decrypt);
 }

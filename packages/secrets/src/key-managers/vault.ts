@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Keeper, KeyAddress } from "./keeper.js";
+import type { KeyManager, KeyAddress } from "./key-manager.js";
 
 const TIMEOUT_MS = 60_000;
 
@@ -11,7 +11,7 @@ interface Reply {
   readonly errors?: readonly string[];
 }
 
-export function open({ key, parameters, env }: KeyAddress): Keeper {
+export function open({ key, parameters, env }: KeyAddress): KeyManager {
   const server = env.VAULT_SERVER_URL || env.VAULT_ADDR;
   if (!server) throw new Error("VAULT_ADDR is not set");
 

@@ -1,7 +1,7 @@
 import { KeyManagementServiceClient } from "@google-cloud/kms";
-import type { Keeper, KeyAddress } from "./keeper.js";
+import type { KeyManager, KeyAddress } from "./key-manager.js";
 
-export function open({ key: name, env }: KeyAddress): Keeper {
+export function open({ key: name, env }: KeyAddress): KeyManager {
   const {
     GOOGLE_CREDENTIALS: given,
     GOOGLE_APPLICATION_CREDENTIALS: keyFilename,

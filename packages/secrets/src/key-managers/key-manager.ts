@@ -3,13 +3,13 @@ import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
 import type { Environment } from "../passphrase.js";
 
 /** A key manager. It holds the key that a stack's own key is wrapped in. */
-export interface Keeper {
+export interface KeyManager {
   wrap(key: Uint8Array): Promise<Uint8Array>;
   unwrap(wrapped: Uint8Array): Promise<Uint8Array>;
   close?(): unknown;
 }
 
-/** Split by hand, because an ARN is not a valid host. */
+/** The parts of a key's URL. It is not parsed with `URL`, because an ARN is not a valid host. */
 export interface KeyAddress {
   readonly key: string;
   readonly parameters: URLSearchParams;
@@ -19,10 +19,10 @@ export interface KeyAddress {
 interface Kind {
   readonly parameters: RegExp;
   readonly sdks: readonly string[];
-  load(): Promise<{ open(address: KeyAddress): Keeper }>;
+  load(): Promise<{ open(address: KeyAddress): KeyManager }>;
 }
 
-const KEEPERS: Readonly<Record<string, Kind>> = {
+const KEY_MANAGERS: Readonly<Record<string, Kind>> = {
   awskms: {
     parameters: /^(region|endpoint|profile|awssdk|context_.+)$/,
     sdks: ["@aws-sdk/client-kms"],
@@ -37,27 +37,32 @@ const KEEPERS: Readonly<Record<string, Kind>> = {
   hashivault: { parameters: /^engine$/, sdks: [], load: () => import("./vault.js") },
 };
 
-export async function withKeeper<T>(url: string, env: Environment, use: (keeper: Keeper) => Promise<T>): Promise<T> {
+/** Opens the key manager that a URL names, calls `use`, and closes it. */
+export async function withKeyManager<T>(
+  url: string,
+  env: Environment,
+  use: (manager: KeyManager) => Promise<T>,
+): Promise<T> {
   const [, scheme = "", key = "", query] = /^(\w+):\/\/\/?([^?]+)(?:\?(.*))?$/.exec(url) ?? [];
-  const kind = Object.hasOwn(KEEPERS, scheme) ? KEEPERS[scheme] : undefined;
+  const kind = Object.hasOwn(KEY_MANAGERS, scheme) ? KEY_MANAGERS[scheme] : undefined;
   const parameters = new URLSearchParams(query);
-  const stray = [...parameters.keys()].find((name) => !kind?.parameters.test(name));
-  if (!kind || stray !== undefined) {
+  const unknown = [...parameters.keys()].find((name) => !kind?.parameters.test(name));
+  if (!kind || unknown !== undefined) {
     throw new PurlinError(
       "SECRETS_PROVIDER_INVALID",
-      kind ? `${scheme}:// has no parameter "${stray}"` : `"${url}" is not a secrets provider`,
+      kind ? `${scheme}:// has no parameter "${unknown}"` : `"${url}" is not a secrets provider`,
       {
-        hint: `Use passphrase, or a URL that starts with one of ${Object.keys(KEEPERS)
+        hint: `Use passphrase, or a URL that starts with one of ${Object.keys(KEY_MANAGERS)
           .map((name) => `${name}://`)
           .join(", ")}.`,
       },
     );
   }
   assertPeersInstalled(import.meta.url, kind.sdks, `a key in ${scheme}://`);
-  let keeper: Keeper | undefined;
+  let manager: KeyManager | undefined;
   try {
-    keeper = (await kind.load()).open({ key, parameters, env });
-    return await use(keeper);
+    manager = (await kind.load()).open({ key, parameters, env });
+    return await use(manager);
   } catch (error) {
     if (isPurlinError(error)) throw error;
     throw new PurlinError("KEY_MANAGER_FAILED", `the key ${url} cannot be used: ${messageOf(error)}`, {
@@ -65,6 +70,6 @@ export async function withKeeper<T>(url: string, env: Environment, use: (keeper:
       hint: "Check that the key exists, and that your credentials may encrypt and decrypt with it.",
     });
   } finally {
-    await keeper?.close?.();
+    await manager?.close?.();
   }
 }

@@ -1,8 +1,8 @@
 import { DefaultAzureCredential } from "@azure/identity";
 import { CryptographyClient, type RsaEncryptionAlgorithm } from "@azure/keyvault-keys";
-import type { Keeper, KeyAddress } from "./keeper.js";
+import type { KeyManager, KeyAddress } from "./key-manager.js";
 
-export function open({ key, parameters }: KeyAddress): Keeper {
+export function open({ key, parameters }: KeyAddress): KeyManager {
   const algorithm = (parameters.get("algorithm") ?? "RSA-OAEP-256") as RsaEncryptionAlgorithm;
   const client = new CryptographyClient(`https://${key}`, new DefaultAzureCredential());
   // Pulumi stores the wrapped key as the service sends it, in unpadded base64url.

@@ -1,9 +1,9 @@
 import { DecryptCommand, EncryptCommand, KMSClient } from "@aws-sdk/client-kms";
-import type { Keeper, KeyAddress } from "./keeper.js";
+import type { KeyManager, KeyAddress } from "./key-manager.js";
 
 const CONTEXT_PREFIX = "context_";
 
-export function open({ key, parameters, env }: KeyAddress): Keeper {
+export function open({ key, parameters, env }: KeyAddress): KeyManager {
   const {
     AWS_ACCESS_KEY_ID: accessKeyId,
     AWS_SECRET_ACCESS_KEY: secretAccessKey,

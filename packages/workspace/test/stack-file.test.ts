@@ -1,0 +1,70 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { ciphertextsIn, findProject, parseConfigKey, projectInMemory, StackFile } from "../src/index.js";
+import { folderWith } from "./folder.js";
+
+async function load(text: string) {
+  const project = (await findProject(folderWith({ "Pulumi.yaml": "name: p", "Pulumi.dev.yml": text })))!;
+  return { project, file: await StackFile.load(project, "dev") };
+}
+
+test.each([
+  ["size", false, { key: "p:size", path: [] }],
+  ["aws:config:region", false, { key: "aws:region", path: [] }],
+  ["a.b[0]", false, { key: "p:a.b[0]", path: [] }],
+  ["a.b[0]", true, { key: "p:a", path: ["b", 0] }],
+])("the config key %s, as a path: %s", (text, isPath, expected) => {
+  expect(parseConfigKey(text, "p", isPath)).toEqual(expected);
+});
+
+test.each(["a:b:c", "a.secure", "[0]"])("%s is no config key", (text) => {
+  expect(() => parseConfigKey(text, "p", true)).toThrow("is not a config key");
+});
+
+test("a new key replaces the old one and each ciphertext, shared or folded, and comments stay", async () => {
+  const { file } = await load(
+    'encryptionsalt: v1:salt\nconfig:\n  # why\n  a: &a {secure: "v1:A:A"}\n  b: *a\n  c:\n    - secure: "v1:B\\\n        :B"\n',
+  );
+  expect(file.secretsProvider).toEqual({ type: "passphrase", state: { salt: "v1:salt" } });
+  const provider = { type: "cloud", state: { url: "awskms://k", encryptedkey: "a2V5" } };
+  file.setSecretsProvider(provider);
+  file.replaceCiphertexts(
+    new Map([
+      ["v1:A:A", "v1:C:C"],
+      ["v1:B:B", "v1:D:D"],
+    ]),
+  );
+  await file.save();
+  expect([file.secretsProvider, ciphertextsIn(file.values().values())]).toEqual([
+    provider,
+    ["v1:C:C", "v1:C:C", "v1:D:D"],
+  ]);
+  expect(readFileSync(file.path, "utf8")).toMatch(/^config:\n {2}# why\n/);
+});
+
+test("a file is backed up under a free name, moved with its extension, and removed", async () => {
+  const { project, file } = await load("config: {a: 1}");
+  await file.backUp();
+  await file.backUp();
+  await file.moveTo(await StackFile.load(project, "prod"));
+  const backups = ["Pulumi.dev.yml.bak", "Pulumi.dev.yml.bak.bak"];
+  expect(readdirSync(project.directory).sort()).toEqual([...backups, "Pulumi.prod.yml", "Pulumi.yaml"]);
+  await (await StackFile.load(project, "prod")).remove();
+  expect(readdirSync(project.directory).sort()).toEqual([...backups, "Pulumi.yaml"]);
+});
+
+test("a project in memory keeps its stack files there", async () => {
+  const project = await projectInMemory({ name: "p" }, folderWith());
+  const file = await StackFile.load(project, "dev");
+  file.set(parseConfigKey("a.b", "p", true), "x");
+  await file.save();
+  await (await StackFile.load(project, "dev")).moveTo(await StackFile.load(project, "prod"));
+  expect((await StackFile.load(project, "dev")).exists).toBe(false);
+  expect((await StackFile.load(project, "prod")).values().get("p:a")).toEqual({ b: "x" });
+  expect(readdirSync(project.directory)).toEqual([]);
+});
+
+test("an environment is refused, unless it is empty", async () => {
+  expect((await load("environment: []")).file.assertSupported()).toBeUndefined();
+  const { file } = await load("config: {}\nenvironment: [shared]");
+  expect(() => file.assertSupported()).toThrow("Pulumi.dev.yml:2: `environment:` needs Pulumi ESC");
+});
