@@ -49,7 +49,15 @@ export interface Declaration {
 export type Fault =
   "error" | "partial" | "die-before" | "die-after" | "crash" | "interrupt" | "program" | "logged" | "stall" | "outage";
 export type Quirk =
-  "none" | "replaced-after" | "replaced-before" | "replaced-only" | "deleted" | "tainted" | "unready" | "cut-off";
+  | "none"
+  | "replaced-after"
+  | "replaced-before"
+  | "replaced-only"
+  | "deleted"
+  | "tainted"
+  | "unready"
+  | "cut-off"
+  | "create-cut-off";
 
 export interface Operation {
   kind: "up" | "destroy" | "refresh";
@@ -127,8 +135,8 @@ const patch = fc.oneof(
   { arbitrary: fc.record({ a: FIELDS.a }), weight: 8 },
   { arbitrary: fc.record({ present: fc.boolean() }), weight: 4 },
   { arbitrary: fc.record({ rank: FIELDS.rank, dependsOn: reference(10), aFrom: FIELDS.aFrom }), weight: 3 },
-  { arbitrary: fc.record({ parent: reference(8), name: FIELDS.name }), weight: 3 },
-  { arbitrary: fc.record({ kind: fc.constantFrom("read", "custom"), outside: fc.nat(1) }), weight: 2 },
+  { arbitrary: fc.record({ parent: reference(8), name: FIELDS.name }), weight: 6 },
+  { arbitrary: fc.record({ kind: fc.constantFrom("read", "read", "custom"), outside: fc.nat(2) }), weight: 4 },
   ...Object.entries(FIELDS)
     .filter(([field]) => field !== "ids")
     .map(([field, value]) => ({ arbitrary: fc.record({ [field]: value }), weight: 1 })),
@@ -180,6 +188,8 @@ const quirk = fc.constantFrom<Quirk>(
   "tainted",
   "unready",
   "cut-off",
+  "create-cut-off",
+  "create-cut-off",
 );
 
 export const anyCase: fc.Arbitrary<Case> = fc.record({

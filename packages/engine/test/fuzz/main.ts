@@ -1,7 +1,10 @@
 // The long run: `npm run fuzz -- [cases] [seed]`. It prints what the cases covered, or the smallest one that fails.
+// Without a seed it draws one.
+import { randomInt } from "node:crypto";
 import { fuzz } from "./scenario.js";
 
-const [cases = 100_000, seed = 1] = process.argv.slice(2).map(Number);
+const [cases = 100_000, seed = randomInt(2 ** 31)] = process.argv.slice(2).map(Number);
+console.log(`Seed ${seed}.`);
 const tally = await fuzz(seed, cases, { endOnFailure: process.env.FUZZ_NO_SHRINK === "1" });
 console.log(`${cases} cases passed with seed ${seed}.`);
 for (const [group, counts] of Object.entries(tally)) {

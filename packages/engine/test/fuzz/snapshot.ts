@@ -66,9 +66,21 @@ export function generateSnapshot(program: Placed[], quirks: Quirk[], cloud: Clou
       return entry;
     };
     const quirk = quirks[key];
+    const isCutOff = quirk === "create-cut-off" && placed.identity.ids === "drawn";
+    if (isCutOff) {
+      // The create of a replacement, which has made its object or has not.
+      const { id, outputs, ...resource } = make({});
+      Object.assign(cloud.objectOf({ ...resource, outputs })!, {
+        entry: undefined,
+        container: undefined,
+        alive: is.b > 0,
+      });
+      pending.push({ type: "creating", resource, purlin: { added: [["name"]] } });
+    }
     if (quirk === "replaced-before") resources.push(make({ delete: true }));
     const entry = make({
       ...(quirk === "replaced-only" && { delete: true }),
+      ...(isCutOff && key % 2 === 0 && { pendingReplacement: true }),
       ...(quirk === "deleted" && is.kind !== "read" && { pendingReplacement: true }),
       ...(quirk === "tainted" && is.kind !== "read" && { taint: true }),
       ...(quirk === "unready" && is.kind === "custom" && { initErrors: ["not ready"] }),
