@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { IS_LONG, sampleNumber } from "../support/sample.js";
-import { placeOn } from "../../packages/backend-diy/test/support/harness.js";
+import { stackOn } from "../../packages/backend-diy/test/support/harness.js";
 import { readState } from "../../packages/backend-diy/src/state/inspect.js";
 import { openStore } from "../../packages/backend-diy/src/stores/open.js";
 import { httpProxy, tcpProxy } from "../support/proxies.js";
@@ -80,7 +80,7 @@ describe.each(STORES)("%s", (kind) => {
         if (code === null) kills++;
         else expect({ code, all }).toMatchObject({ code: 0 });
 
-        const { resources = [], pending_operations: pending = [] } = await readState(placeOn(store, "p", "dev"), false);
+        const { resources = [], pending_operations: pending = [] } = await readState(stackOn(store, "p", "dev"), false);
         const doubts = pending.map(({ type, resource }) => `${type} ${resource.urn}`);
         const unexplained = [...doubts];
         const take = (list: string[], item: string) => list.includes(item) && list.splice(list.indexOf(item), 1);

@@ -4,7 +4,7 @@ import { ignoreUnimplemented } from "@purlin/protocol";
 import type { ToolOptions } from "@purlin/package-tools";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, openStack } from "./stack.js";
-import { readStoredState } from "./state/hold.js";
+import { readStoredState } from "./state/update.js";
 import type { Workspace } from "./workspace.js";
 
 interface Named {

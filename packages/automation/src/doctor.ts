@@ -8,7 +8,7 @@ import { stackKey } from "./keys.js";
 import type { Plugins, ToolOptions } from "@purlin/package-tools";
 import type { OptionsOf } from "@purlin/spec";
 import { loadStackFile, openStack } from "./stack.js";
-import { readStoredState } from "./state/hold.js";
+import { readStoredState } from "./state/update.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Finding {

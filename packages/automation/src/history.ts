@@ -16,7 +16,7 @@ import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "./stack.js";
 import { diffStates, type StateChange } from "./state/diff.js";
 import { type EditOptions, editState } from "./state/edit.js";
-import { readStoredState } from "./state/hold.js";
+import { readStoredState } from "./state/update.js";
 
 /** As `pulumi stack history --json` has it. */
 export interface UpdateSummary extends Pick<

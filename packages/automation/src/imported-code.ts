@@ -2,7 +2,7 @@ import { createUrn, fromStoredResource, PurlinError, type ResourceState, type Ur
 import type { ImportedCode, ImportSpec, ToolOptions } from "@purlin/package-tools";
 import { decryptState } from "./keys.js";
 import type { Stack } from "./stack.js";
-import { readStoredState } from "./state/hold.js";
+import { readStoredState } from "./state/update.js";
 
 /** Writes the code that declares what `importResources` has imported. It takes the same list. */
 export async function codeForImports(

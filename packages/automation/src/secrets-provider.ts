@@ -3,7 +3,7 @@ import { encryptSecrets } from "@purlin/model";
 import { plaintextsOf, reencrypt } from "./config/entries.js";
 import { createKey, decryptState, kindOfKey, noteKey, stackKey } from "./keys.js";
 import { loadStackFile, type Stack } from "./stack.js";
-import { holding, readStoredState, stageState } from "./state/hold.js";
+import { readStoredState, stageState, withUpdate } from "./state/update.js";
 
 /**
  * Puts the config and the state under a new key. Each of the two names its own key, so if this is cut off between
@@ -15,7 +15,7 @@ export function changeSecretsProvider(
   newPassphrase?: () => Promise<string>,
 ): Promise<number> {
   const { workspace } = stack;
-  return holding(stack, { kind: "import", message: "Changed the secrets provider" }, async (hold) => {
+  return withUpdate(stack, { kind: "import", message: "Changed the secrets provider" }, async (update) => {
     const [file, stored] = await Promise.all([loadStackFile(stack), readStoredState(stack)]);
     const state = await decryptState(workspace, stored, stored);
     // The environment has the old passphrase, so the new one has to be asked for.
@@ -32,9 +32,9 @@ export function changeSecretsProvider(
     file.replaceCiphertexts(await reencrypt(plain, () => manager));
     noteKey(file, manager.provider);
     // The state is published only when the lock is released, so a failure up to then leaves both under the old key.
-    await stageState(hold, await encryptSecrets({ ...state, secrets_providers: manager.provider }, manager.encrypt));
+    await stageState(update, await encryptSecrets({ ...state, secrets_providers: manager.provider }, manager.encrypt));
     await file.save().catch((error: unknown) => {
-      delete hold.outcome;
+      delete update.outcome;
       throw error;
     });
     return plain.size;

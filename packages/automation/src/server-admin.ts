@@ -1,33 +1,18 @@
 // The users, organizations, tokens and roles of Purlin's server. Other backends refuse these.
-import type { JsonObject } from "@purlin/model";
+import type {
+  AdminListings,
+  AuditEntry,
+  NewToken,
+  Role,
+  RoleAssignment,
+  TokenSummary,
+  UserSummary,
+} from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import { openStack } from "./stack.js";
 import type { Workspace } from "./workspace.js";
 
-export interface NewToken {
-  readonly id: string;
-  /** The server keeps only its hash. */
-  readonly token: string;
-}
-
-/** Times are RFC 3339. */
-export interface TokenSummary {
-  readonly id: string;
-  readonly description: string;
-  readonly created: string;
-  readonly expires: string | null;
-}
-
-export interface AuditEntry {
-  readonly time: string;
-  readonly actor: string;
-  readonly address: string;
-  readonly action: string;
-  readonly organization: string | null;
-  readonly details: JsonObject;
-}
-
-export type Role = "read" | "write" | "admin";
+export type { AuditEntry, NewToken, Role, TokenSummary };
 
 const USERS = ["admin", "users"];
 const ORGANIZATIONS = ["admin", "organizations"];
@@ -41,8 +26,8 @@ export function addUser(
   return call(workspace, "POST", USERS, { body: { name, admin } });
 }
 
-export async function listUsers(workspace: Workspace): Promise<{ name: string; admin: boolean }[]> {
-  return (await call<{ users: { name: string; admin: boolean }[] }>(workspace, "GET", USERS)).users;
+export async function listUsers(workspace: Workspace): Promise<UserSummary[]> {
+  return (await call<AdminListings["users"]>(workspace, "GET", USERS)).users;
 }
 
 export async function removeUser(workspace: Workspace, name: string): Promise<void> {
@@ -68,7 +53,7 @@ export async function listTokens(
   workspace: Workspace,
   { user }: OptionsOf<"admin token ls"> = {},
 ): Promise<TokenSummary[]> {
-  return (await call<{ tokens: TokenSummary[] }>(workspace, "GET", await tokensOf(workspace, user))).tokens;
+  return (await call<AdminListings["tokens"]>(workspace, "GET", await tokensOf(workspace, user))).tokens;
 }
 
 export async function revokeToken(
@@ -94,9 +79,8 @@ export async function setRole(
 export async function listRoles(
   workspace: Workspace,
   scope: OptionsOf<"admin role ls"> = {},
-): Promise<{ user: string; role: Role }[]> {
-  return (await call<{ roles: { user: string; role: Role }[] }>(workspace, "GET", await rolesOf(workspace, scope)))
-    .roles;
+): Promise<RoleAssignment[]> {
+  return (await call<AdminListings["roles"]>(workspace, "GET", await rolesOf(workspace, scope))).roles;
 }
 
 /** Newest first. */
@@ -107,7 +91,7 @@ export async function readAuditLog(
   const path = org === undefined ? ["admin", "audit"] : [...ORGANIZATIONS, org, "audit"];
   const entries: AuditEntry[] = [];
   for (let query = {}; ;) {
-    const page = await call<{ entries: AuditEntry[]; continuationToken?: string }>(workspace, "GET", path, { query });
+    const page = await call<AdminListings["audit"]>(workspace, "GET", path, { query });
     entries.push(...page.entries);
     if (!page.continuationToken || entries.length >= limit) return entries.slice(0, limit);
     query = { continuationToken: page.continuationToken };

@@ -16,7 +16,7 @@ import { JournalWriter } from "./journal/writer.js";
 import { isBackupOf, ORGANIZATION } from "./layout.js";
 import { listLocks } from "./lease/acquire.js";
 import { currentUser, describeHolder } from "./lease/holder.js";
-import type { Place, Site } from "./site.js";
+import type { StackLocation, OpenBackend } from "./location.js";
 import { createStack, describeStack, removeStack, renameStack, withUpdate, writeTags } from "./stacks.js";
 import { beginUpdate } from "./state/begin.js";
 import { readState } from "./state/inspect.js";
@@ -31,14 +31,14 @@ export interface BackendService {
   close(): Promise<void>;
 }
 
-export function createBackendService(openSite: (url: string) => Promise<Site>): BackendService {
+export function createBackendService(openBackend: (url: string) => Promise<OpenBackend>): BackendService {
   let opened: Catalog | undefined;
   const updates = new Map<string, Update>();
   const catalog = (): Catalog => {
     if (opened) return opened;
     throw new PurlinError("INVALID_REQUEST", "the backend has not been opened");
   };
-  const place = (name: StackName | undefined): Place => catalog().place(name);
+  const location = (name: StackName | undefined): StackLocation => catalog().location(name);
   const updateOf = (id: string): Update => {
     const update = updates.get(id);
     if (update) return update;
@@ -48,17 +48,17 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
 
   const handlers: Handlers<typeof BackendDefinition> = {
     async open({ url }) {
-      const site = await openSite(url);
-      opened = await Catalog.open(site).catch(async (error: unknown) => {
-        await site.store.close?.();
+      const backend = await openBackend(url);
+      opened = await Catalog.open(backend).catch(async (error: unknown) => {
+        await backend.store.close?.();
         throw error;
       });
-      return { url: site.url, user: currentUser(), defaultOrganization: ORGANIZATION };
+      return { url: backend.url, user: currentUser(), defaultOrganization: ORGANIZATION };
     },
     listStacks: async ({ project }) => ({ stacks: await catalog().list(project) }),
-    getStack: (name) => describeStack(place(name)),
+    getStack: (name) => describeStack(location(name)),
     async createStack({ name, secretsProviderJson }) {
-      const target = place(name);
+      const target = location(name);
       await catalog().prepareForStack();
       return createStack(
         target,
@@ -66,8 +66,8 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
       ).then(done);
     },
     async removeStack({ name, force, removeBackups }) {
-      const { store, keys } = place(name);
-      await removeStack(place(name), force);
+      const { store, keys } = location(name);
+      await removeStack(location(name), force);
       if (removeBackups)
         await deleteAll(store, [
           ...(await store.list(keys.backups)),
@@ -75,19 +75,19 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
         ]);
       return {};
     },
-    renameStack: ({ name, newName }) => renameStack(place(name), place(newName), "rename").then(done),
-    setTags: ({ name, tags }) => writeTags(place(name), tags).then(done),
+    renameStack: ({ name, newName }) => renameStack(location(name), location(newName), "rename").then(done),
+    setTags: ({ name, tags }) => writeTags(location(name), tags).then(done),
     upgrade: async () => ({ stacks: (await catalog().upgrade()).map((name) => ({ name })) }),
 
     async *readState({ name, version, allowInvalid }) {
       yield* toStateChunks(
-        await (version > 0 ? readVersion(place(name), version) : readState(place(name), allowInvalid)),
+        await (version > 0 ? readVersion(location(name), version) : readState(location(name), allowInvalid)),
       );
     },
     checkPreview: done,
     async beginUpdate({ name, configJson, waitForLockSeconds: waitSeconds, ...info }, { signal }) {
       const config = JSON.parse(configJson || "{}") as JsonObject;
-      const { update, notices } = await beginUpdate(place(name), {
+      const { update, notices } = await beginUpdate(location(name), {
         ...info,
         config,
         waitSeconds,
@@ -122,41 +122,41 @@ export function createBackendService(openSite: (url: string) => Promise<Site>): 
     },
 
     listLocks: async (name) => ({
-      locks: (await listLocks(place(name))).map(({ key, holder }) => ({ id: key, holder: describeHolder(holder) })),
+      locks: (await listLocks(location(name))).map(({ key, holder }) => ({ id: key, holder: describeHolder(holder) })),
     }),
-    breakLocks: ({ name, ids }) => breakLocks(place(name), ids).then(done),
+    breakLocks: ({ name, ids }) => breakLocks(location(name), ids).then(done),
 
     async *listHistory({ name, skip, limit }) {
-      const entries = (await listHistory(place(name))).reverse().slice(skip, limit > 0 ? skip + limit : undefined);
-      for (const entry of entries) yield await readUpdateRecord(place(name), entry);
+      const entries = (await listHistory(location(name))).reverse().slice(skip, limit > 0 ? skip + limit : undefined);
+      for (const entry of entries) yield await readUpdateRecord(location(name), entry);
     },
     async *readJournal({ name, version }) {
-      for (const entry of await readFinishedJournal(place(name), version))
+      for (const entry of await readFinishedJournal(location(name), version))
         yield { entriesJson: [toMessageJson(entry)] };
     },
     pruneHistory: ({ name, keep }) =>
-      withUpdate(place(name), { exists: true }, async (update) => ({
-        removed: await pruneHistory(update.place, keep),
+      withUpdate(location(name), { exists: true }, async (update) => ({
+        removed: await pruneHistory(update.location, keep),
       })),
     administer() {
-      throw new PurlinError("BACKEND_UNSUPPORTED", `${catalog().site.url} has no users, tokens or roles`);
+      throw new PurlinError("BACKEND_UNSUPPORTED", `${catalog().backend.url} has no users, tokens or roles`);
     },
   };
 
   async function close(): Promise<void> {
     await Promise.all([...updates.values()].map((update) => update.abort()));
-    await opened?.site.store.close?.();
+    await opened?.backend.store.close?.();
   }
   return { handlers, close };
 }
 
-/** The seal stops a running holder at its next write. Without it, that would take until its next renewal. */
-async function breakLocks(place: Place, ids: readonly string[]): Promise<void> {
-  const locks = await listLocks(place);
+/** Removes locks, and seals the journal so that a running holder stops at its next write and not its next renewal. */
+async function breakLocks(location: StackLocation, ids: readonly string[]): Promise<void> {
+  const locks = await listLocks(location);
   const chosen = locks.filter(({ key }) => ids.includes(key));
   while (chosen.length > 0 && chosen.length === locks.length) {
-    const { open } = await readJournal(place);
-    if (!open || (await seal(new JournalWriter(place, open.epoch, open.next)))) break;
+    const { open } = await readJournal(location);
+    if (!open || (await seal(new JournalWriter(location, open.epoch, open.next)))) break;
   }
-  await deleteAll(place.store, chosen);
+  await deleteAll(location.store, chosen);
 }

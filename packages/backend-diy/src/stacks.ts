@@ -5,7 +5,7 @@ import { copyHistory } from "./history/record.js";
 import type { Verdict } from "./journal/records.js";
 import { listLocks } from "./lease/acquire.js";
 import { isKnownDead } from "./lease/holder.js";
-import type { Place } from "./site.js";
+import type { StackLocation } from "./location.js";
 import { beginUpdate, type BeginOptions } from "./state/begin.js";
 import { readState } from "./state/inspect.js";
 import { commitTogether } from "./state/together.js";
@@ -15,11 +15,11 @@ const SUCCEEDED: Verdict = { result: "succeeded", resourceChanges: {} };
 
 /** Runs `work` under the stack's lock, and publishes what it has staged. */
 export async function withUpdate<T>(
-  place: Place,
+  location: StackLocation,
   options: BeginOptions,
   work: (update: Update) => Promise<T> | T,
 ): Promise<T> {
-  const { update } = await beginUpdate(place, options);
+  const { update } = await beginUpdate(location, options);
   let result: T;
   try {
     result = await work(update);
@@ -31,11 +31,11 @@ export async function withUpdate<T>(
   return result;
 }
 
-export async function describeStack(place: Place): Promise<StackInfo> {
-  const [state, locks, tags] = await Promise.all([readState(place, true), listLocks(place), readTags(place)]);
+export async function describeStack(location: StackLocation): Promise<StackInfo> {
+  const [state, locks, tags] = await Promise.all([readState(location, true), listLocks(location), readTags(location)]);
   const { resources = [], manifest, secrets_providers: secrets } = state;
   return {
-    name: place.keys.name,
+    name: location.keys.name,
     lastUpdate: resources.length > 0 ? (manifest?.time ?? "") : "",
     resourceCount: resources.length,
     updateInProgress: locks.some(({ holder }) => !holder || !isKnownDead(holder)),
@@ -44,18 +44,18 @@ export async function describeStack(place: Place): Promise<StackInfo> {
   };
 }
 
-export function createStack(place: Place, state: StoredDeployment): Promise<void> {
-  return withUpdate(place, { exists: false }, (update) => update.stage(state));
+export function createStack(location: StackLocation, state: StoredDeployment): Promise<void> {
+  return withUpdate(location, { exists: false }, (update) => update.stage(state));
 }
 
-export function removeStack(place: Place, force: boolean): Promise<void> {
-  return withUpdate(place, { exists: true, allowInvalid: force }, (update) => {
-    if (!force) assertRemovable(place.keys.name.stack, update.draft.deployment());
+export function removeStack(location: StackLocation, force: boolean): Promise<void> {
+  return withUpdate(location, { exists: true, allowInvalid: force }, (update) => {
+    if (!force) assertRemovable(location.keys.name.stack, update.draft.deployment());
     update.stage(undefined);
   });
 }
 
-export function renameStack(from: Place, to: Place, kind: string): Promise<void> {
+export function renameStack(from: StackLocation, to: StackLocation, kind: string): Promise<void> {
   return withUpdate(to, { exists: false, kind }, (target) =>
     withUpdate(from, { exists: true }, async (source) => {
       await copyHistory(from, to);
@@ -67,7 +67,7 @@ export function renameStack(from: Place, to: Place, kind: string): Promise<void>
   );
 }
 
-async function readTags({ store, keys, url }: Place): Promise<Record<string, string>> {
+async function readTags({ store, keys, url }: StackLocation): Promise<Record<string, string>> {
   const object = await store.get(keys.tags);
   try {
     const file: unknown = object ? JSON.parse(object.data.toString()) : {};
@@ -79,7 +79,7 @@ async function readTags({ store, keys, url }: Place): Promise<Record<string, str
   }
 }
 
-export async function writeTags({ store, keys }: Place, tags: Readonly<Record<string, string>>): Promise<void> {
+export async function writeTags({ store, keys }: StackLocation, tags: Readonly<Record<string, string>>): Promise<void> {
   if (Object.keys(tags).length === 0) await store.delete(keys.tags);
   else await store.put(keys.tags, Buffer.from(JSON.stringify({ version: 1, tags })));
 }

@@ -9,7 +9,7 @@ import { FileStore } from "../src/stores/file.js";
 import { openStore, printableUrl } from "../src/stores/open.js";
 import { resilient } from "../src/stores/resilient.js";
 import { describeFaultSweep } from "./support/fault-sweep.js";
-import { createThings, expireLocks, intercepted, namesIn, placeOn, thing } from "./support/harness.js";
+import { createThings, expireLocks, intercepted, namesIn, stackOn, thing } from "./support/harness.js";
 import { describeStoreContract } from "./support/store-contract.js";
 
 const root = mkdtempSync(join(tmpdir(), "purlin-store-"));
@@ -34,48 +34,48 @@ test("on a full disk no object is created without its intent, and the error name
         ? files.put(...args)
         : Promise.reject(Object.assign(new Error("no space left on device"), { code: "ENOSPC" })),
   });
-  const place = placeOn(resilient(full, "file://state", { attempts: 2, firstDelayMs: 1 }), "p", "a");
-  await createStack(place, {});
+  const location = stackOn(resilient(full, "file://state", { attempts: 2, firstDelayMs: 1 }), "p", "a");
+  await createStack(location, {});
   const created: string[] = [];
   await expect(
     createThings(
-      place,
+      location,
       ["x", "y"],
       (id) => created.push(id),
       () => (room = 0),
     ),
   ).rejects.toThrow(/cannot write .* in file:\/\/state: no space left/);
-  expect([created, await namesIn(place)]).toEqual([["x"], ["x"]]);
+  expect([created, await namesIn(location)]).toEqual([["x"], ["x"]]);
 });
 
 test("an outcome that comes after a takeover is reported with its ID", async () => {
   const store = await open("late");
-  const place = placeOn(store, "p", "a");
-  await createStack(place, {});
+  const location = stackOn(store, "p", "a");
+  await createStack(location, {});
   let inFlight = false;
   const slow = intercepted(store, async () => {
     if (!inFlight) return;
     inFlight = false;
-    await expireLocks(place);
-    await createThings(place, ["successor"]);
+    await expireLocks(location);
+    await createThings(location, ["successor"]);
   });
-  await expect(createThings({ ...place, store: slow }, ["x"], () => (inFlight = true))).rejects.toThrow(
+  await expect(createThings({ ...location, store: slow }, ["x"], () => (inFlight = true))).rejects.toThrow(
     "no longer holds",
   );
-  await createThings(place, []);
-  expect((await readState(place, false)).pending_operations).toEqual([{ type: "creating", resource: thing("x") }]);
+  await createThings(location, []);
+  expect((await readState(location, false)).pending_operations).toEqual([{ type: "creating", resource: thing("x") }]);
 });
 
 test("an expired lease is taken over, but not where writes cannot be conditional", async () => {
   const store = await open("leases");
-  const place = placeOn(store, "p", "a", { PURLIN_LEASE_SECONDS: "60" });
-  const first = await acquireLease(place, 0);
-  await expect(acquireLease(place, 0)).rejects.toThrow("currently locked by");
-  utimesSync(join(root, "leases", (await store.list(place.keys.locks))[0]!.key), 1, 1);
+  const location = stackOn(store, "p", "a", { PURLIN_LEASE_SECONDS: "60" });
+  const first = await acquireLease(location, 0);
+  await expect(acquireLease(location, 0)).rejects.toThrow("currently locked by");
+  utimesSync(join(root, "leases", (await store.list(location.keys.locks))[0]!.key), 1, 1);
   await expect(
-    acquireLease({ ...place, store: { ...store, put: (key, data) => store.put(key, data) } }, 0),
+    acquireLease({ ...location, store: { ...store, put: (key, data) => store.put(key, data) } }, 0),
   ).rejects.toThrow("currently locked by");
-  await acquireLease(place, 0);
+  await acquireLease(location, 0);
   await expect(first.verify()).rejects.toThrow("no longer holds");
 });
 
@@ -101,25 +101,25 @@ test.each([
   ["ZSTD", ".zst", "28b5"],
 ])("%s replaces the plain checkpoint, and then stays", async (name, suffix, magic) => {
   const store = await open(name);
-  await createStack(placeOn(store, "p", "a"), {});
-  await createThings(placeOn(store, "p", "a", { [`PULUMI_DIY_BACKEND_${name}`]: "true" }), ["x"]);
-  await createThings(placeOn(store, "p", "a"), ["y"]);
+  await createStack(stackOn(store, "p", "a"), {});
+  await createThings(stackOn(store, "p", "a", { [`PULUMI_DIY_BACKEND_${name}`]: "true" }), ["x"]);
+  await createThings(stackOn(store, "p", "a"), ["y"]);
   expect(readFileSync(join(root, name, `.pulumi/stacks/p/a.json${suffix}`)).toString("hex", 0, 2)).toBe(magic);
-  expect([await store.get(".pulumi/stacks/p/a.json"), await namesIn(placeOn(store, "p", "a"))]).toEqual([
+  expect([await store.get(".pulumi/stacks/p/a.json"), await namesIn(stackOn(store, "p", "a"))]).toEqual([
     undefined,
     ["x", "y"],
   ]);
 });
 
 test.each([1, 2, 3, 4])("a checkpoint of version %i keeps the fields that we do not know", async (version) => {
-  const place = placeOn(await open("versions"), "p", `v${version}`);
+  const location = stackOn(await open("versions"), "p", `v${version}`);
   const latest = { resources: [{ ...thing("old"), inResource: 1 }], inDeployment: 2 };
-  await place.store.put(
-    place.keys.checkpoint,
+  await location.store.put(
+    location.keys.checkpoint,
     Buffer.from(JSON.stringify({ version, inFile: 3, checkpoint: { stack: "s", inCheckpoint: 4, latest } })),
   );
-  await createThings(place, ["x"]);
-  expect(JSON.parse((await place.store.get(place.keys.checkpoint))!.data.toString())).toMatchObject({
+  await createThings(location, ["x"]);
+  expect(JSON.parse((await location.store.get(location.keys.checkpoint))!.data.toString())).toMatchObject({
     version: 3,
     inFile: 3,
     checkpoint: { inCheckpoint: 4, latest: { inDeployment: 2, resources: [thing("x"), { inResource: 1 }] } },

@@ -1,6 +1,6 @@
 import { createStack } from "../src/stacks.js";
 import { resilient } from "../src/stores/resilient.js";
-import { createThings, expireLocks, intercepted, namesIn, placeOn } from "./support/harness.js";
+import { createThings, expireLocks, intercepted, namesIn, stackOn } from "./support/harness.js";
 import { memoryStore } from "./support/memory-store.js";
 
 /** `failure` is thrown by the next `remaining` calls. */
@@ -13,32 +13,32 @@ async function flakyStack(failure: object, leaseSeconds: number) {
     throw Object.assign(new Error("the store is down"), failure);
   });
   const notices: string[] = [];
-  const place = {
-    ...placeOn(resilient(flaky, "s3://b", { attempts: 2, firstDelayMs: 0.1 }), "p", "a", {
+  const location = {
+    ...stackOn(resilient(flaky, "s3://b", { attempts: 2, firstDelayMs: 0.1 }), "p", "a", {
       PURLIN_LEASE_SECONDS: String(leaseSeconds),
     }),
     notify: (message: string) => notices.push(message),
   };
-  await createStack(place, {});
-  return { place, outage, notices, direct: placeOn(store, "p", "a") };
+  await createStack(location, {});
+  return { location, outage, notices, direct: stackOn(store, "p", "a") };
 }
 
 test.each([{ code: "ECONNREFUSED" }, { code: "ENOTFOUND" }, { code: "ENOSPC" }, { code: "EIO" }, { statusCode: 503 }])(
   "an outcome waits out %j for more attempts than another call gets",
   async (failure) => {
-    const { place, outage, notices } = await flakyStack(failure, 600);
-    await createThings(place, ["x"], () => (outage.remaining = 7));
-    expect([await namesIn(place), outage.failed]).toEqual([["x"], 7]);
+    const { location, outage, notices } = await flakyStack(failure, 600);
+    await createThings(location, ["x"], () => (outage.remaining = 7));
+    expect([await namesIn(location), outage.failed]).toEqual([["x"], 7]);
     expect(notices).toEqual([expect.stringMatching(/in s3:\/\/b: the store is down.*Trying again for up to 600 s/)]);
   },
 );
 
 test("the end of an update waits too, and a command outside an update does not", async () => {
-  const { place, outage } = await flakyStack({ code: "ECONNREFUSED" }, 600);
-  await createThings(place, ["x"], undefined, () => (outage.remaining = 7));
-  expect(await namesIn(place)).toEqual(["x"]);
+  const { location, outage } = await flakyStack({ code: "ECONNREFUSED" }, 600);
+  await createThings(location, ["x"], undefined, () => (outage.remaining = 7));
+  expect(await namesIn(location)).toEqual(["x"]);
   outage.remaining = 7;
-  await expect(place.store.get("key")).rejects.toMatchObject({ code: "STORE_FAILED" });
+  await expect(location.store.get("key")).rejects.toMatchObject({ code: "STORE_FAILED" });
   expect(outage.remaining).toBe(5);
 });
 
@@ -46,8 +46,8 @@ test.each([
   [{ code: "ENOSPC" }, 0.02, "STORE_FAILED"],
   [{ statusCode: 403 }, 600, "STORE_DENIED"],
 ])("%j ends an update with a lease of %d s, and its intent stays on record", async (failure, seconds, code) => {
-  const { place, outage, direct } = await flakyStack(failure, seconds);
-  await expect(createThings(place, ["x"], () => (outage.remaining = Infinity))).rejects.toMatchObject({ code });
+  const { location, outage, direct } = await flakyStack(failure, seconds);
+  await expect(createThings(location, ["x"], () => (outage.remaining = Infinity))).rejects.toMatchObject({ code });
   await expireLocks(direct);
   expect(await namesIn(direct)).toEqual(["x?"]);
 });

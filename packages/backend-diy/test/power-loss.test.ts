@@ -45,7 +45,7 @@ jest.unstable_mockModule("node:fs", () => ({
 }));
 const { openStore } = await import("../src/stores/open.js");
 const { createStack, renameStack } = await import("../src/stacks.js");
-const { createThings, expireLocks, intercepted, namesIn, placeOn } = await import("./support/harness.js");
+const { createThings, expireLocks, intercepted, namesIn, stackOn } = await import("./support/harness.js");
 
 const root = mkdtempSync(join(tmpdir(), "purlin-power-"));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -53,7 +53,7 @@ const open = (name: string) => openStore({ url: `file://${root}/${name}`, env: {
 
 test("whenever the power goes, every object is in the state or in doubt, and what was recorded stays", async () => {
   const store = await open("live");
-  await createStack(placeOn(store, "p", "a"), {});
+  await createStack(stackOn(store, "p", "a"), {});
   const [created, recorded]: string[][] = [[], []];
   const moments: string[][][] = [];
   const cutPower = () =>
@@ -61,21 +61,21 @@ test("whenever the power goes, every object is in the state or in doubt, and wha
   const watched = intercepted(store, cutPower);
   for (const ids of [["x", "y"], ["z"]])
     await createThings(
-      placeOn(watched, "p", "a"),
+      stackOn(watched, "p", "a"),
       ids,
       (id) => created!.push(id),
       (id) => recorded!.push(id),
     );
-  await renameStack(placeOn(watched, "p", "a"), placeOn(watched, "p", "b"), "rename");
+  await renameStack(stackOn(watched, "p", "a"), stackOn(watched, "p", "b"), "rename");
   cutPower();
 
   expect(moments.length).toBeGreaterThan(100);
   for (const [index, [made, known]] of moments.entries()) {
     const image = await open(`image${index}`);
-    const places = [placeOn(image, "p", "a"), placeOn(image, "p", "b")];
-    await expireLocks(...places);
+    const locations = [stackOn(image, "p", "a"), stackOn(image, "p", "b")];
+    await expireLocks(...locations);
     const existing = [];
-    for (const place of places) if (await namesIn(place)) existing.push(place);
+    for (const location of locations) if (await namesIn(location)) existing.push(location);
     expect(existing).toHaveLength(1);
     await createThings(existing[0]!, []);
     const names = (await namesIn(existing[0]!))!;

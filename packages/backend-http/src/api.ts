@@ -7,7 +7,7 @@ import pRetry from "p-retry";
 import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { explain, type Refused } from "./failures.js";
 
-/** It can be handed to another thread. */
+/** All that is needed to call a server. It is plain data, so it can be passed to another thread. */
 export interface Connection {
   /** With no slash at its end. */
   readonly url: string;
@@ -26,14 +26,14 @@ export interface CallOptions {
   /** Twice has the same effect as once. Any other call is tried again only if it cannot have arrived. */
   readonly isRepeatable?: boolean;
   /** For how long to keep trying. */
-  readonly patienceMs?: number;
+  readonly retryForMs?: number;
   /** An update depends on the call. It is tried again after any failure that is not the API's own refusal. */
   readonly isVital?: boolean;
-  /** Gives the error for an answer that this call knows better. */
+  /** Gives a more specific error for a refusal, or nothing for the default one. */
   readonly onRefusal?: (refused: Refused) => Error | undefined;
 }
 
-const DEFAULT_PATIENCE_MS = 15_000;
+const DEFAULT_RETRY_MS = 15_000;
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3000;
@@ -94,15 +94,15 @@ export class Api {
   }
 
   async call<T = unknown>(method: string, path: string, options: CallOptions = {}): Promise<T> {
-    const { isVital, patienceMs = DEFAULT_PATIENCE_MS } = options;
+    const { isVital, retryForMs = DEFAULT_RETRY_MS } = options;
     const send = await this.#prepare(method, path, options);
-    const deadline = Date.now() + patienceMs;
+    const deadline = Date.now() + retryForMs;
     const shouldRetry = async ({ error, attemptNumber }: { error: Error; attemptNumber: number }): Promise<boolean> => {
       // A first try that timed out has used up the time, and still deserves a second.
       if (!(error instanceof TransientFailure) || (attemptNumber > 1 && Date.now() >= deadline)) return false;
       if (isVital && attemptNumber === NOTIFY_AT_ATTEMPT)
-        this.#listeners.notify?.(`${error.message}. Trying again for up to ${Math.ceil(patienceMs / 1000)} s`);
-      await sleep(Math.min(error.retryAfterMs, patienceMs));
+        this.#listeners.notify?.(`${error.message}. Trying again for up to ${Math.ceil(retryForMs / 1000)} s`);
+      await sleep(Math.min(error.retryAfterMs, retryForMs));
       return true;
     };
     const delays = { minTimeout: FIRST_DELAY_MS, maxTimeout: LONGEST_DELAY_MS, randomize: true };

@@ -22,7 +22,7 @@ interface Started {
 
 type Request = Omit<BeginUpdateRequest, "name">;
 
-/** By the kind of update. Any other edits the state, and runs no provider. */
+/** The API's endpoint for each kind of update. Any other kind only edits the state. */
 const ENDPOINTS = new Map([
   ["update", "update"],
   ["resource-import", "update"],
@@ -30,7 +30,7 @@ const ENDPOINTS = new Map([
   ["destroy", "destroy"],
 ]);
 const DEFAULT_LEASE_SECONDS = 60;
-/** The API's own, which is also the longest. */
+/** The API's default lease, which is also the longest that it grants. */
 const STANDARD_LEASE_SECONDS = 300;
 const LOCK_POLL_MS = 1000;
 

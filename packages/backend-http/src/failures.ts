@@ -26,7 +26,7 @@ export function explain({ status, message, reason }: Refused, url: string, wasLe
   return new PurlinError(status >= 400 && status < 500 && message ? "REQUEST_REFUSED" : "STORE_FAILED", text);
 }
 
-/** Only the API's own word counts: a proxy's 404 does not mean that the stack is absent. */
+/** Turns the API's own 404 into STACK_NOT_FOUND. A proxy's 404 does not mean that the stack is absent. */
 export function ifStackMissing(name: StackName, url: string): (refused: Refused) => PurlinError | undefined {
   return ({ status, message, reason = "STACK_NOT_FOUND" }) =>
     status === 404 && message !== undefined && reason === "STACK_NOT_FOUND"

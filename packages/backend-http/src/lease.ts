@@ -3,7 +3,7 @@ import type { Api, CallOptions, Connection } from "./api.js";
 
 export interface Renewal {
   readonly connection: Connection;
-  /** Of the update. */
+  /** The update's path in the API. */
   readonly path: string;
   readonly token: string;
   readonly seconds: number;
@@ -24,7 +24,7 @@ export async function renew(api: Api, { path, token, seconds }: Renewal): Promis
     body: { duration: Math.ceil(seconds) },
     isRepeatable: true,
     isVital: true,
-    patienceMs: seconds * 1000,
+    retryForMs: seconds * 1000,
   };
   const renewed = await api.call<{ token?: string }>("POST", `${path}/renew_lease`, options);
   return { token: renewed.token || token, began };
@@ -55,18 +55,18 @@ export class Lease {
   }
 
   /** For as long as a lease lasts, an outage of the server is waited out. */
-  get patienceMs(): number {
+  get retryForMs(): number {
     return this.#renewal.seconds * 1000;
   }
 
   call<T = unknown>(method: string, rest: string, options: CallOptions): Promise<T> {
-    const leased = { lease: this.token, isRepeatable: true, isVital: true, patienceMs: this.patienceMs };
+    const leased = { lease: this.token, isRepeatable: true, isVital: true, retryForMs: this.retryForMs };
     return this.#api.call<T>(method, this.#renewal.path + rest, { ...leased, ...options });
   }
 
   /** Checks the lease again if its renewals have stopped, as they do while this process is suspended. */
   async verifyIfStale(): Promise<void> {
-    if (Date.now() - this.#renewedAt > this.patienceMs / 2) this.#note(await renew(this.#api, this.#renewal));
+    if (Date.now() - this.#renewedAt > this.retryForMs / 2) this.#note(await renew(this.#api, this.#renewal));
   }
 
   async stop(): Promise<void> {

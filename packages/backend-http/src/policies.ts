@@ -6,14 +6,14 @@ export interface Requirements {
   readonly requiredPolicies?: readonly { readonly name?: string }[] | null;
 }
 
-/** To deploy without them would get round the organization's rules. */
+/** Refuses a stack with required policy packs: deploying without them would bypass the organization's rules. */
 export function refuseRequiredPolicies(server: Server, { requiredPolicies }: Requirements): void {
   if (!requiredPolicies?.length) return;
   const names = requiredPolicies.map(({ name }) => name).join(", ");
   throw new PurlinError("POLICY_REQUIRED", `${server.url} requires policy packs that Purlin does not fetch: ${names}`);
 }
 
-/** A server that cannot list them names them when a preview is announced. That one is never started. */
+/** Checks for required policy packs. A server that cannot list them names them for a new preview, which is never started. */
 export async function checkPreview(server: Server, name: StackName): Promise<void> {
   if (server.isOurs) return;
   const body = { name: name.project, config: {}, options: { dryRun: true }, metadata: {} };

@@ -7,7 +7,7 @@ import { ifStackMissing } from "./failures.js";
 
 const NAME = /^(?!\.+$)[\w.-]{1,100}$/;
 /** A server that is not there at all is reported quickly. */
-const FIRST_PATIENCE_MS = 3000;
+const FIRST_RETRY_MS = 3000;
 const DEFAULT_MAX_REQUEST_MIB = 32;
 
 /** An open backend. */
@@ -22,16 +22,16 @@ export class Server {
 
   static async open(request: OpenRequest, env: Connection["env"], listeners?: ApiListeners): Promise<Server> {
     const api = new Api(connectionFor(request, env), listeners);
-    const patienceMs = FIRST_PATIENCE_MS;
+    const retryForMs = FIRST_RETRY_MS;
     try {
       const [user, offered, preferred] = await Promise.all([
         api.call<{ githubLogin?: string; organizations?: { githubLogin: string }[] }>("GET", "/api/user", {
-          patienceMs,
+          retryForMs,
         }),
-        ifPresent<{ capabilities?: { capability: string }[] }>(api, "/api/capabilities", { patienceMs }),
+        ifPresent<{ capabilities?: { capability: string }[] }>(api, "/api/capabilities", { retryForMs }),
         request.defaultOrganization
           ? undefined
-          : ifPresent<Record<string, string>>(api, "/api/user/organizations/default", { patienceMs }),
+          : ifPresent<Record<string, string>>(api, "/api/user/organizations/default", { retryForMs }),
       ]);
       if (!user.githubLogin) throw new PurlinError("STORE_FAILED", `${api.connection.url} does not say who you are`);
       // Go reads a field's name in any case, so servers differ in how they write it.
@@ -58,7 +58,7 @@ export class Server {
     return this.capabilities.has("purlin");
   }
 
-  /** Another server's replay is not ours, so it gets whole states. */
+  /** Whether to send journal entries. Another server may replay them differently, so it gets whole states. */
   get takesJournals(): boolean {
     return this.isOurs && !isEnabled(this.api.connection.env, "PULUMI_DISABLE_JOURNALING");
   }

@@ -25,8 +25,8 @@ export interface UpdateParts {
 
 export type Ending = "succeeded" | "failed" | "abandoned";
 
-/** For events, which only serve a display, and for a server that has been waited for in vain already. */
-const SHORT_PATIENCE_MS = 3000;
+/** For events, which only serve a display, and for ending an update whose writes have failed. */
+const SHORT_RETRY_MS = 3000;
 
 /** The one writer of a stack, from the start of its lease to the end. */
 export class Update {
@@ -62,7 +62,7 @@ export class Update {
   /** Runs a call that the update cannot go on without, such as the encryption of an outcome's secrets. */
   async withVitalCall<T>(call: (options: CallOptions) => Promise<T>): Promise<T> {
     try {
-      return await call({ isVital: true, patienceMs: this.#parts.lease.patienceMs });
+      return await call({ isVital: true, retryForMs: this.#parts.lease.retryForMs });
     } catch (error) {
       this.#hasFailedToWrite ||= isPurlinError(error, "STORE_FAILED");
       throw error;
@@ -72,7 +72,7 @@ export class Update {
   async recordEvents(eventsJson: readonly string[]): Promise<void> {
     const { server, lease } = this.#parts;
     for (const body of eventBodies(eventsJson, server.maxRequestBytes))
-      await lease.call("POST", "/events/batch", { body, isVital: false, patienceMs: SHORT_PATIENCE_MS });
+      await lease.call("POST", "/events/batch", { body, isVital: false, retryForMs: SHORT_RETRY_MS });
   }
 
   /** Nothing is written before `commitTogether` or `end`. */
@@ -109,7 +109,7 @@ export class Update {
     const complete = (status: Ending): Promise<{ purlin?: { isStateValid: boolean } }> =>
       lease.call("POST", "/complete", {
         body: server.isOurs ? { status, resourceChanges } : { status: status === "abandoned" ? "cancelled" : status },
-        ...(this.#hasFailedToWrite && { isVital: false, patienceMs: SHORT_PATIENCE_MS }),
+        ...(this.#hasFailedToWrite && { isVital: false, retryForMs: SHORT_RETRY_MS }),
       });
     try {
       const mayBeInvalid = allowInvalid || ending === "abandoned" || this.#staged?.force;

@@ -5,6 +5,7 @@ export * from "./json.js";
 export * from "./large-json.js";
 export * from "./provider-reference.js";
 export * from "./sdk-range.js";
+export type * from "./server-api.js";
 export * from "./urn.js";
 export * from "./state/adopt.js";
 export * from "./state/deployment.js";

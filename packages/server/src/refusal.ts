@@ -18,7 +18,7 @@ export function unauthorized(): Refusal {
   return new Refusal(401, "Unauthorized: the token is missing, wrong, expired or revoked");
 }
 
-/** It is also the answer to those who may not know that the thing exists, so it says nothing of it. */
+/** Callers without access get this answer too, so it must not name the thing. */
 export function notFound(what: string, reason?: string): Refusal {
   return new Refusal(404, `Not Found: there is no such ${what}`, reason);
 }

@@ -7,8 +7,8 @@ import { createFirstUser } from "./access/accounts.js";
 import { hashOf, holderOf } from "./access/tokens.js";
 import { type AppOptions, createApp } from "./http/app.js";
 import type { Route } from "./http/route.js";
-import { openSite, type Settings } from "./settings.js";
-import type { Site } from "./site.js";
+import { openInstance, type Settings } from "./settings.js";
+import type { Instance } from "./instance.js";
 
 export interface ServerOptions extends Settings, Omit<AppOptions, "tls"> {
   readonly host?: string | undefined;
@@ -44,16 +44,16 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const givenToken = env[TOKEN_VARIABLE]?.trim() || undefined;
   checkToken(givenToken, isLoopback && !behindProxy);
 
-  const site = await openSite(options, { mayCreate: true });
-  const { app, routes } = createApp(site, { tls, behindProxy, log });
+  const instance = await openInstance(options, { mayCreate: true });
+  const { app, routes } = createApp(instance, { tls, behindProxy, log });
   async function close(): Promise<void> {
-    const impatience = setTimeout(() => app.server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+    const deadline = setTimeout(() => app.server.closeAllConnections(), SHUTDOWN_GRACE_MS);
     // A connection that is kept alive after its last answer would hold the server open.
     const sweep = setInterval(() => app.server.closeIdleConnections(), 100);
     await app.close();
-    clearTimeout(impatience);
+    clearTimeout(deadline);
     clearInterval(sweep);
-    await site.database.close();
+    await instance.database.close();
   }
   try {
     await app.listen({ host, port }).catch((error: unknown) => {
@@ -62,7 +62,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       });
     });
     // Only now, or a start that fails would have made a token that nobody saw.
-    const firstToken = await setUpAdmin(site, givenToken, log);
+    const firstToken = await setUpAdmin(instance, givenToken, log);
     const address = `${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
     return {
       url: `${tls ? "https" : "http"}://${address}`,
@@ -92,7 +92,7 @@ function checkToken(token: string | undefined, isPrivate: boolean): void {
 }
 
 async function setUpAdmin(
-  { database }: Site,
+  { database }: Instance,
   given: string | undefined,
   log: AppOptions["log"],
 ): Promise<string | undefined> {

@@ -5,7 +5,7 @@ import { PurlinError } from "@purlin/model";
 import { Database, type Location } from "./database/database.js";
 import { addKeyToFile, MASTER_KEY_VARIABLE, MasterKeys } from "./keys/master-keys.js";
 import { verifyMasterKeys } from "./keys/rotation.js";
-import type { Site } from "./site.js";
+import type { Instance } from "./instance.js";
 import { Outlines } from "./stacks/outlines.js";
 
 export interface Settings {
@@ -26,10 +26,10 @@ export function openDatabase(settings: Settings, { mayCreate }: { mayCreate: boo
   return Database.open(location);
 }
 
-export async function openSite(settings: Settings, options: { mayCreate: boolean }): Promise<Site> {
+export async function openInstance(settings: Settings, options: { mayCreate: boolean }): Promise<Instance> {
   const masterKeys = masterKeysOf(settings);
   const database = await openDatabase(settings, options);
-  const site = { database, masterKeys, outlines: new Outlines() };
+  const instance = { database, masterKeys, outlines: new Outlines() };
   try {
     const ownFile = ownKeyFile(settings);
     // In a transaction, so that two servers which start at once do not each make one.
@@ -40,8 +40,8 @@ export async function openSite(settings: Settings, options: { mayCreate: boolean
         if (!hasStacks && !existsSync(ownFile)) await addKeyToFile(ownFile);
       });
     }
-    await verifyMasterKeys(site);
-    return site;
+    await verifyMasterKeys(instance);
+    return instance;
   } catch (error) {
     await database.close();
     throw error;

@@ -1,8 +1,10 @@
 import { describeAccess } from "./support/access-suite.js";
 import { newSqlite } from "./support/harness.js";
 import { describeInput } from "./support/input-suite.js";
+import { describeUploads } from "./support/large-suite.js";
 import { describeUpkeep } from "./support/upkeep-suite.js";
 
 describe("access", () => describeAccess(newSqlite));
 describe("bad input", () => describeInput(newSqlite));
 describe("upkeep", () => describeUpkeep(newSqlite));
+describe("uploads", () => describeUploads(newSqlite));

@@ -1,12 +1,12 @@
 import { type EngineEvent, messageOf, type StepMetadata } from "@purlin/model";
-import type { Hold } from "../state/hold.js";
+import type { OpenUpdate } from "../state/update.js";
 
 const DELAY_MS = 200;
 const BATCH_CHARACTERS = 1 << 20;
 
 /** Sends an update's events to a backend that shows them. The update does not wait for this, or fail if it fails. */
 export class EventRelay {
-  readonly #hold: Hold;
+  readonly #update: OpenUpdate;
   readonly #showsSecrets: boolean;
   #queued: string[] = [];
   #characters = 0;
@@ -15,8 +15,8 @@ export class EventRelay {
   #failures = 0;
 
   /** With `showsSecrets` the events are not masked, so steps are sent without their values, and messages not at all. */
-  constructor(hold: Hold, showsSecrets: boolean) {
-    this.#hold = hold;
+  constructor(update: OpenUpdate, showsSecrets: boolean) {
+    this.#update = update;
     this.#showsSecrets = showsSecrets;
   }
 
@@ -43,7 +43,7 @@ export class EventRelay {
   }
 
   async #send(eventsJson: string[]): Promise<void> {
-    const { stack, updateId } = this.#hold;
+    const { stack, updateId } = this.#update;
     if (eventsJson.length === 0) return;
     await stack.backend.client.recordEvents({ updateId, eventsJson }).catch((error: unknown) => {
       if (this.#failures++ === 0)

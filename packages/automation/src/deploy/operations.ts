@@ -10,7 +10,7 @@ import type { ImportSpec } from "@purlin/package-tools";
 import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
 import { setTags } from "../stacks/tags.js";
-import { type Hold, holding } from "../state/hold.js";
+import { type OpenUpdate, withUpdate } from "../state/update.js";
 import { warnOfSavedOutcomes } from "../state/saved-outcomes.js";
 import { type Engine, withEngine } from "./engine.js";
 import { EventRelay } from "./event-relay.js";
@@ -80,41 +80,46 @@ async function runOperation(
   ]);
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
-  async function runPhase(engine: Engine, hold?: Hold, changes: Partial<EngineOptions> = {}): Promise<DeployOutcome> {
-    const phase = hold ? "update" : "preview";
-    if (hold) hold.outcome = { succeeded: false };
+  async function runPhase(
+    engine: Engine,
+    update?: OpenUpdate,
+    changes: Partial<EngineOptions> = {},
+  ): Promise<DeployOutcome> {
+    const phase = update ? "update" : "preview";
+    if (update) update.outcome = { succeeded: false };
     const phased = {
       ...whole,
       options: { ...engineOptions, ...changes },
-      dryRun: !hold,
-      updateId: hold?.updateId,
-      outcomesFile: hold?.outcomesFile,
+      dryRun: !update,
+      updateId: update?.updateId,
+      outcomesFile: update?.outcomesFile,
     };
-    const relay = hold && stack.backend.info.keepsEvents ? new EventRelay(hold, engineOptions.showSecrets) : undefined;
+    const relay =
+      update && stack.backend.info.keepsEvents ? new EventRelay(update, engineOptions.showSecrets) : undefined;
     const result = await engine
       .run(phased, (event) => {
         relay?.add(event);
         options.onEvent?.(event, phase);
       })
       .finally(() => relay?.flush());
-    if (hold)
-      hold.outcome = {
+    if (update)
+      update.outcome = {
         succeeded: result.status === DeployStatus.DEPLOY_STATUS_SUCCEEDED,
         resourceChanges: result.resourceChanges,
       };
-    return outcomeOf(result, hold ? kind.replace("resource-", "") : phase, options.expectNoChanges);
+    return outcomeOf(result, update ? kind.replace("resource-", "") : phase, options.expectNoChanges);
   }
 
   if (options.previewOnly) return withEngine(workspace, key, options, runPhase);
   const { waitForLockSeconds, signal, confirm, strict } = options;
-  return holding(stack, { kind, ...origin, configJson, waitForLockSeconds, signal }, (hold) =>
+  return withUpdate(stack, { kind, ...origin, configJson, waitForLockSeconds, signal }, (update) =>
     withEngine(workspace, key, options, async (engine) => {
       const previewed =
         confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;
       if (previewed) await confirm?.(previewed);
       await saveKey();
       if (tags) await setTags(stack, tags);
-      return runPhase(engine, hold, strict ? { planJson: previewed?.planJson } : {});
+      return runPhase(engine, update, strict ? { planJson: previewed?.planJson } : {});
     }),
   );
 }

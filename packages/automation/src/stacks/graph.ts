@@ -1,7 +1,7 @@
 import { parseUrn, type StoredResource } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
-import { readStoredState } from "../state/hold.js";
+import { readStoredState } from "../state/update.js";
 
 /** Draws the stack in the DOT language. Edges go from a dependency to its dependent, and from a child to its parent. */
 export async function drawGraph(stack: Stack, options: OptionsOf<"stack graph"> = {}): Promise<string> {

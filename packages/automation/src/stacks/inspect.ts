@@ -1,7 +1,7 @@
 import { isUrn, type JsonObject, maskSecretIds, parseUrn, present, type Urn } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
-import { readStoredState } from "../state/hold.js";
+import { readStoredState } from "../state/update.js";
 import { outputsOf } from "../state/read.js";
 import { getTags } from "./tags.js";
 

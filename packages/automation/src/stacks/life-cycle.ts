@@ -12,7 +12,7 @@ import {
   selectedName,
   type Stack,
 } from "../stack.js";
-import { recordSavedOutcomes } from "../state/hold.js";
+import { recordSavedOutcomes } from "../state/update.js";
 import { findOutcomesFiles, removeOutcomesFiles } from "../state/saved-outcomes.js";
 import type { Workspace } from "../workspace.js";
 

@@ -12,7 +12,7 @@ import {
   selectedName,
   type Stack,
 } from "../stack.js";
-import { holding, readStoredState, stageState } from "../state/hold.js";
+import { readStoredState, stageState, withUpdate } from "../state/update.js";
 import type { Workspace } from "../workspace.js";
 
 export interface MigrateOptions extends OptionsOf<"stack migrate"> {
@@ -38,13 +38,13 @@ export async function migrateStack(
   const copy = await openStack(workspace, target ?? fullName({ ...source.name, organization }));
   const isRenamed = copy.name.project !== source.name.project || copy.name.stack !== source.name.stack;
   const { client } = copy.backend;
-  const isUnderServiceKey = await holding(source, { allowInvalid }, async () => {
+  const isUnderServiceKey = await withUpdate(source, { allowInvalid }, async () => {
     const [original, { tags }] = await Promise.all([readStoredState(source, { allowInvalid }), describeStack(source)]);
     const state = isRenamed ? renameStackIn(original, copy.name) : original;
     await options.confirm?.(source, state.resources?.length ?? 0);
     await client.createStack({ name: copy.name, secretsProviderJson: JSON.stringify(state.secrets_providers) });
-    await holding(copy, { kind: "import", message: `Migrated from ${source.backend.info.url}` }, (hold) =>
-      stageState(hold, state, allowInvalid),
+    await withUpdate(copy, { kind: "import", message: `Migrated from ${source.backend.info.url}` }, (update) =>
+      stageState(update, state, allowInvalid),
     );
     await client.setTags({ name: copy.name, tags });
     const arrived = await readStoredState(copy, { allowInvalid });

@@ -3,7 +3,7 @@ import { openKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
-import { holding, readStoredState, stageState } from "./hold.js";
+import { readStoredState, stageState, withUpdate } from "./update.js";
 
 export interface EditOptions extends OptionsOf<"stack import"> {
   /** Is shown the effect, and throws to stop. */
@@ -20,7 +20,7 @@ export function editState(
   change: (state: StoredDeployment) => StoredDeployment | Promise<StoredDeployment>,
   { confirm, waitForLockSeconds, allowInvalid, force }: EditOptions = {},
 ): Promise<StateChange[]> {
-  return holding(stack, { kind: "import", message, waitForLockSeconds, allowInvalid }, async (hold) => {
+  return withUpdate(stack, { kind: "import", message, waitForLockSeconds, allowInvalid }, async (update) => {
     const before = await readStoredState(stack, { allowInvalid }).catch((error: unknown) => {
       if (force && isPurlinError(error, "STATE_UNREADABLE")) return {};
       throw error;
@@ -33,7 +33,7 @@ export function editState(
     if (!force) verifyIntegrity(after);
     const changes = diffStates(before, after);
     await confirm?.(changes);
-    await stageState(hold, after, force);
+    await stageState(update, after, force);
     return changes;
   });
 }

@@ -20,7 +20,7 @@ import { createKey, decryptState, openKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
-import { holding, readStoredState, stageState } from "./hold.js";
+import { readStoredState, stageState, withUpdate } from "./update.js";
 import { findResource } from "./select.js";
 
 export interface MoveOptions extends OptionsOf<"state move"> {
@@ -45,8 +45,8 @@ export function moveResources(
     message: `Moved resources from ${from} to ${to}`,
     waitForLockSeconds: options.waitForLockSeconds,
   };
-  return holding(source, begin, (giving) =>
-    holding(destination, begin, async (taking) => {
+  return withUpdate(source, begin, (giving) =>
+    withUpdate(destination, begin, async (taking) => {
       const [before, target] = await Promise.all([readStoredState(source), readStoredState(destination)]);
       const { moving, providers } = chooseResources(before, which, options.includeParents === true);
       const resources = before.resources ?? [];
@@ -93,7 +93,7 @@ export function moveResources(
         await stageState(taking, extended);
         await source.backend.client.commitTogether({ updateIds: [giving.updateId, taking.updateId] });
       } catch (error) {
-        // Otherwise ending the holds would publish what is staged, each by itself.
+        // Otherwise ending the updates would publish what is staged, each by itself.
         delete giving.outcome;
         delete taking.outcome;
         throw error;

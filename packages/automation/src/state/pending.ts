@@ -10,7 +10,7 @@ import {
 import type { Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
-import { readStoredState } from "./hold.js";
+import { readStoredState } from "./update.js";
 import { mendReferences } from "./repair.js";
 
 export interface Settlement {

@@ -25,7 +25,7 @@ import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import type { StateChange } from "./diff.js";
 import { type EditOptions, editState } from "./edit.js";
-import { readStoredState } from "./hold.js";
+import { readStoredState } from "./update.js";
 import { warnOfSavedOutcomes } from "./saved-outcomes.js";
 import { findResource } from "./select.js";
 

@@ -21,7 +21,7 @@ export async function compress(data: Buffer, suffix: Suffix): Promise<Buffer> {
   return suffix === ".gz" ? promisify(gzip)(data, { level: 1 }) : data;
 }
 
-/** Goes by the content, because an HTTP client may have unpacked it already. */
+/** Detects the compression from the content and not the name, because an HTTP client may have unpacked it already. */
 export async function decompress(data: Buffer): Promise<Buffer> {
   const magic = data.subarray(0, 4).toString("hex");
   if (magic.startsWith("1f8b")) return promisify(gunzip)(data, { maxOutputLength: MAX_STATE_BYTES });

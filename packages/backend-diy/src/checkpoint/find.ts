@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import type { StoredObject } from "../stores/store.js";
 import { SUFFIXES } from "./compression.js";
 
@@ -12,7 +12,7 @@ export function hashOf(data: Buffer | string): string {
 }
 
 /** A stack may have a checkpoint for each compression. The newest counts, and comes first. */
-export async function findCheckpoints({ store, keys }: Place): Promise<Checkpoint[]> {
+export async function findCheckpoints({ store, keys }: StackLocation): Promise<Checkpoint[]> {
   const found = await Promise.all(SUFFIXES.map((suffix) => store.get(keys.checkpoint + suffix)));
   return found
     .flatMap((object) => (object ? [{ ...object, hash: hashOf(object.data) }] : []))

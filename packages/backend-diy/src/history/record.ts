@@ -3,7 +3,7 @@ import { compress, type Suffix } from "../checkpoint/compression.js";
 import type { Checkpoint } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
 import { JOURNAL_VERSION, type UpdateInfo, type Verdict } from "../journal/records.js";
-import { isSwitchedOn, type Place } from "../site.js";
+import { isSwitchedOn, type StackLocation } from "../location.js";
 import { type Draft, writeEntry } from "../state/draft.js";
 import { deleteAll, mapLimited, putIfAbsent } from "../stores/bulk.js";
 import type { ObjectInfo } from "../stores/store.js";
@@ -18,17 +18,17 @@ export interface FinishedUpdate {
 
 /** Every file is named after the update and written only if absent, so whoever finishes it may repeat this. */
 export async function recordUpdate(
-  place: Place,
+  location: StackLocation,
   { update, verdict, checkpoint, draft }: FinishedUpdate,
 ): Promise<void> {
-  const { store, keys, env } = place;
+  const { store, keys, env } = location;
   const { stamp, ...info } = update;
   const { stack } = keys.name;
   const suffix = checkpoint.key.slice(keys.checkpoint.length) as Suffix;
   const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries];
   const files: [string, Buffer][] = [
     [`${keys.history}${stack}-${stamp}.checkpoint.json${suffix}`, checkpoint.data],
-    [journalKey(place, stamp), await compress(joinLines(lines.map((line) => toJsonBytes(line))), ".gz")],
+    [journalKey(location, stamp), await compress(joinLines(lines.map((line) => toJsonBytes(line))), ".gz")],
   ];
   if (!isSwitchedOn(env, "DISABLE_CHECKPOINT_BACKUPS"))
     files.push([`${keys.backups}${stack}.${stamp}.json${suffix}`, checkpoint.data]);
@@ -56,18 +56,18 @@ export async function recordUpdate(
   );
 }
 
-/** Gives the function that deletes what is there now. Backups stay, as they do with Pulumi. */
-export async function removeHistory(place: Place): Promise<() => Promise<void>> {
-  const objects = await listBelongings(place);
-  const tags = await place.store.get(place.keys.tags);
+/** Lists a stack's history and tags, and gives the function that deletes them. Backups stay, as they do with Pulumi. */
+export async function removeHistory(location: StackLocation): Promise<() => Promise<void>> {
+  const objects = await listHistoryObjects(location);
+  const tags = await location.store.get(location.keys.tags);
   return async () => {
-    await deleteAll(place.store, objects);
-    if (tags) await place.store.delete(tags.key, tags.version);
+    await deleteAll(location.store, objects);
+    if (tags) await location.store.delete(tags.key, tags.version);
   };
 }
 
 /** For a rename. It replaces whatever an earlier attempt has left under the new name. */
-export async function copyHistory(from: Place, to: Place): Promise<void> {
+export async function copyHistory(from: StackLocation, to: StackLocation): Promise<void> {
   await (
     await removeHistory(to)
   )();
@@ -77,13 +77,13 @@ export async function copyHistory(from: Place, to: Place): Promise<void> {
       return to.keys.finishedJournals + key.slice(from.keys.finishedJournals.length);
     return `${to.keys.history}${to.keys.name.stack}${key.slice(key.lastIndexOf("-"))}`;
   };
-  await mapLimited([...(await listBelongings(from)), { key: from.keys.tags }], async ({ key }) => {
+  await mapLimited([...(await listHistoryObjects(from)), { key: from.keys.tags }], async ({ key }) => {
     const object = await from.store.get(key);
     if (object) await putIfAbsent(to.store, rename(key), object.data);
   });
 }
 
-async function listBelongings({ store, keys }: Place): Promise<ObjectInfo[]> {
+async function listHistoryObjects({ store, keys }: StackLocation): Promise<ObjectInfo[]> {
   // In the legacy layout, the folder of a stack may also be that of a project with its name.
   const history = (await store.list(keys.history)).filter(({ key }) => !key.slice(keys.history.length).includes("/"));
   return [...history, ...(await store.list(keys.finishedJournals))];

@@ -10,7 +10,7 @@ import {
 import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import { decompress } from "../checkpoint/compression.js";
 import { parseCheckpoint } from "../checkpoint/format.js";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import { withoutMarker } from "../state/marker.js";
 import { deleteAll, putIfAbsent } from "../stores/bulk.js";
 
@@ -23,7 +23,7 @@ export interface HistoryEntry {
 const RECORD_NAME = /-(\d+)\.history\.json(\.gz|\.zst)?$/;
 const PRUNED_NAME = /\/pruned-(\d+)-(\d+)$/;
 
-export function journalKey({ keys }: Place, stamp: string): string {
+export function journalKey({ keys }: StackLocation, stamp: string): string {
   return `${keys.finishedJournals}${stamp}.journal.gz`;
 }
 
@@ -31,7 +31,7 @@ export function journalKey({ keys }: Place, stamp: string): string {
  * Oldest first. Pulumi numbers nothing here, so a version is a position. Pruning leaves a note of how many it has
  * removed and up to when, which keeps the later numbers as they were.
  */
-export async function listHistory({ store, keys }: Place): Promise<HistoryEntry[]> {
+export async function listHistory({ store, keys }: StackLocation): Promise<HistoryEntry[]> {
   const [objects, notes] = await Promise.all([store.list(keys.history), store.list(`${keys.finishedJournals}pruned-`)]);
   const [, removed = "0", until = "0"] =
     notes
@@ -47,30 +47,33 @@ export async function listHistory({ store, keys }: Place): Promise<HistoryEntry[
     .map((entry, index) => ({ ...entry, version: Number(removed) + index + 1 }));
 }
 
-export async function readUpdateRecord(place: Place, { key, version }: HistoryEntry): Promise<Partial<UpdateRecord>> {
-  const record = await readJson(place, key);
+export async function readUpdateRecord(
+  location: StackLocation,
+  { key, version }: HistoryEntry,
+): Promise<Partial<UpdateRecord>> {
+  const record = await readJson(location, key);
   const { config, environment, resourceChanges, ...fields } = isJsonObject(record) ? record : ({} as JsonObject);
   const maps = { environment: environment ?? {}, resourceChanges: resourceChanges ?? {} } as Partial<UpdateRecord>;
   return { ...fields, ...maps, version, configJson: JSON.stringify(config ?? {}) };
 }
 
-export async function readVersion(place: Place, version: number): Promise<StoredDeployment> {
-  const key = (await findVersion(place, version)).key.replace(".history.json", ".checkpoint.json");
-  const object = await place.store.get(key);
+export async function readVersion(location: StackLocation, version: number): Promise<StoredDeployment> {
+  const key = (await findVersion(location, version)).key.replace(".history.json", ".checkpoint.json");
+  const object = await location.store.get(key);
   if (!object) throw notFound(`the state of version ${version} is no longer kept`);
   return withoutMarker((await parseCheckpoint(object.data, key)).deployment);
 }
 
-export async function readFinishedJournal(place: Place, version: number): Promise<StoredJournalEntry[]> {
-  const object = await place.store.get(journalKey(place, (await findVersion(place, version)).stamp));
+export async function readFinishedJournal(location: StackLocation, version: number): Promise<StoredJournalEntry[]> {
+  const object = await location.store.get(journalKey(location, (await findVersion(location, version)).stamp));
   if (!object) throw notFound(`version ${version} has no journal, because Pulumi made it`);
   const [, ...lines] = splitLines(await decompress(object.data));
   return lines.map((line) => parseJsonBytes(line) as unknown as StoredJournalEntry);
 }
 
-export async function pruneHistory(place: Place, keep: number): Promise<number> {
-  const { store, keys } = place;
-  const history = await listHistory(place);
+export async function pruneHistory(location: StackLocation, keep: number): Promise<number> {
+  const { store, keys } = location;
+  const history = await listHistory(location);
   const old = history.slice(0, Math.max(history.length - keep, 0));
   const last = old.at(-1);
   if (!last) return 0;
@@ -84,8 +87,8 @@ export async function pruneHistory(place: Place, keep: number): Promise<number> 
   return old.length;
 }
 
-async function findVersion(place: Place, version: number): Promise<HistoryEntry> {
-  const history = await listHistory(place);
+async function findVersion(location: StackLocation, version: number): Promise<HistoryEntry> {
+  const history = await listHistory(location);
   const entry = history.find((candidate) => candidate.version === version);
   if (entry) return entry;
   throw notFound(
@@ -93,7 +96,7 @@ async function findVersion(place: Place, version: number): Promise<HistoryEntry>
   );
 }
 
-async function readJson({ store, url }: Place, key: string): Promise<unknown> {
+async function readJson({ store, url }: StackLocation, key: string): Promise<unknown> {
   const object = await store.get(key);
   try {
     return object && JSON.parse((await decompress(object.data)).toString());

@@ -1,4 +1,4 @@
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 
 export interface BatchFile {
   readonly key: string;
@@ -9,17 +9,17 @@ export interface BatchFile {
 
 const FILE_NAME = /^(\d+)-(\d+)$/;
 
-export function batchKey({ keys }: Place, epoch: number, batch: number): string {
+export function batchKey({ keys }: StackLocation, epoch: number, batch: number): string {
   return `${keys.journal}${String(epoch).padStart(8, "0")}-${String(batch).padStart(8, "0")}`;
 }
 
 /** A copy of the base, for when the update has overwritten that checkpoint. */
-export function baseKey({ keys }: Place, epoch: number): string {
+export function baseKey({ keys }: StackLocation, epoch: number): string {
   return `${keys.journal}${String(epoch).padStart(8, "0")}-base`;
 }
 
-/** In order. */
-export async function listBatches({ store, keys }: Place): Promise<BatchFile[]> {
+/** Lists the batches of all epochs, oldest first. */
+export async function listBatches({ store, keys }: StackLocation): Promise<BatchFile[]> {
   const files = (await store.list(keys.journal)).flatMap(({ key }) => {
     const [, epoch, batch] = FILE_NAME.exec(key.slice(keys.journal.length)) ?? [];
     return epoch ? [{ key, epoch: Number(epoch), batch: Number(batch) }] : [];

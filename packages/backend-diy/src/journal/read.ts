@@ -1,4 +1,4 @@
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import { mapLimited } from "../stores/bulk.js";
 import { type BatchFile, batchKey, listBatches } from "./files.js";
 import { decodeRecord, type JournalRecord } from "./records.js";
@@ -17,20 +17,21 @@ export interface JournalHead {
   readonly open: OpenJournal | undefined;
 }
 
-export async function readJournal(place: Place): Promise<JournalHead> {
-  const files = await listBatches(place);
+export async function readJournal(location: StackLocation): Promise<JournalHead> {
+  const files = await listBatches(location);
   const last = files.at(-1);
   if (!last) return { files, open: undefined };
-  const final = await readRecord(place, last.key);
+  const final = await readRecord(location, last.key);
   if (final?.kind === "close") return { files, open: undefined };
-  const earlier = Array.from({ length: last.batch }, (_, batch) => batchKey(place, last.epoch, batch));
-  const records = [...(await mapLimited(earlier, (key) => readRecord(place, key))), final];
-  // Batches also go missing when their update finishes meanwhile, and is tidied away.
-  if (records.includes(undefined) && (await listBatches(place)).at(-1)?.key !== last.key) return readJournal(place);
+  const earlier = Array.from({ length: last.batch }, (_, batch) => batchKey(location, last.epoch, batch));
+  const records = [...(await mapLimited(earlier, (key) => readRecord(location, key))), final];
+  // Batches also go missing when their update finishes meanwhile, and deletes them.
+  if (records.includes(undefined) && (await listBatches(location)).at(-1)?.key !== last.key)
+    return readJournal(location);
   return { files, open: { epoch: last.epoch, next: last.batch + 1, records } };
 }
 
-export async function readRecord({ store }: Place, key: string): Promise<JournalRecord | undefined> {
+export async function readRecord({ store }: StackLocation, key: string): Promise<JournalRecord | undefined> {
   const object = await store.get(key);
   return object && decodeRecord(object.data, key);
 }

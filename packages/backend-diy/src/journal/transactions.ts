@@ -5,7 +5,7 @@ import type { Store } from "../stores/store.js";
 
 const COMMITTED = "committed";
 
-/** Gives whether the transaction is committed, which is for the first caller to choose. */
+/** Commits or aborts the transaction, unless that is decided already. Gives whether it is committed. */
 export async function decide(store: Store, id: string, commit: boolean): Promise<boolean> {
   return (await putIfAbsent(store, transactionKey(id), commit ? COMMITTED : "aborted"))
     ? commit

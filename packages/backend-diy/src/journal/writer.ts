@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { PurlinError } from "@purlin/model";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import { deleteAll, putIfAbsent } from "../stores/bulk.js";
 import { baseKey, batchKey } from "./files.js";
 import { encodeRecord, type JournalRecord } from "./records.js";
 
-export function leaseLost({ keys }: Place): PurlinError {
+export function leaseLost({ keys }: StackLocation): PurlinError {
   return new PurlinError(
     "LEASE_LOST",
     `this update no longer holds the stack '${keys.name.stack}': it was cancelled, or another took over`,
@@ -17,29 +17,29 @@ export function leaseLost({ keys }: Place): PurlinError {
 
 /** Appends batches, each only if its number is free. Whoever claims a number first has the journal. */
 export class JournalWriter {
-  readonly #place: Place;
+  readonly #location: StackLocation;
   readonly #id = randomUUID();
   #next: number;
   #failure: Error | undefined;
-  /** Of all that this writer has appended. */
+  /** The size of all that this writer has appended. */
   bytes = 0;
 
   constructor(
-    place: Place,
+    location: StackLocation,
     readonly epoch: number,
     next: number,
   ) {
-    this.#place = place;
+    this.#location = location;
     this.#next = next;
   }
 
-  /** After one failure, all fail: nobody knows whether that batch is there. */
+  /** After one failure every call fails, because the failed batch may or may not have been stored. */
   async append(record: JournalRecord): Promise<void> {
     if (this.#failure) throw this.#failure;
     const data = encodeRecord(record, this.#id);
     try {
-      if (!(await putIfAbsent(this.#place.store, batchKey(this.#place, this.epoch, this.#next), data)))
-        throw leaseLost(this.#place);
+      if (!(await putIfAbsent(this.#location.store, batchKey(this.#location, this.epoch, this.#next), data)))
+        throw leaseLost(this.#location);
     } catch (error) {
       this.#failure = error as Error;
       throw error;
@@ -48,14 +48,17 @@ export class JournalWriter {
     this.bytes += data.length;
   }
 
-  /** The closing batch stays to mark the epoch as used. Seals stay for ever, for a holder that may yet wake up. */
+  /** Deletes the batches, except the closing one, which marks the epoch as used, and seals, which stop a suspended holder. */
   async close(seals: ReadonlySet<number>): Promise<void> {
     await this.append({ kind: "close" });
     const spent = Array.from({ length: this.#next - 1 }, (_, batch) => batch).filter((batch) => !seals.has(batch));
-    const keys = [...spent.map((batch) => batchKey(this.#place, this.epoch, batch)), baseKey(this.#place, this.epoch)];
+    const keys = [
+      ...spent.map((batch) => batchKey(this.#location, this.epoch, batch)),
+      baseKey(this.#location, this.epoch),
+    ];
     // What is left behind only takes space, and the next update tries again.
     await deleteAll(
-      this.#place.store,
+      this.#location.store,
       keys.map((key) => ({ key })),
     ).catch(() => undefined);
   }

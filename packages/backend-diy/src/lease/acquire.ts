@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PurlinError } from "@purlin/model";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import { deleteAll, mapLimited, putIfAbsent } from "../stores/bulk.js";
 import type { ObjectInfo } from "../stores/store.js";
 import { describeHolder, type Holder, isKnownDead, parseHolder, thisHolder } from "./holder.js";
@@ -12,22 +12,22 @@ export interface Lock extends ObjectInfo {
 }
 
 const DEFAULT_LEASE_SECONDS = 60;
-/** Two that write at once both step back. Trying again this often lets one of them win. */
+/** Two processes that write their locks at once both remove them. Trying again this often lets one of them win. */
 const ATTEMPTS_AFTER_A_TIE = 8;
 const LONGEST_PAUSE_MS = 2000;
 
-export async function listLocks({ store, keys }: Place): Promise<Lock[]> {
+export async function listLocks({ store, keys }: StackLocation): Promise<Lock[]> {
   const objects = await mapLimited(await store.list(keys.locks), ({ key }) => store.get(key));
   return objects.flatMap((object) =>
     object ? [{ key: object.key, modified: object.modified, holder: parseHolder(object.data) }] : [],
   );
 }
 
-export async function acquireLease(place: Place, waitSeconds: number, signal?: AbortSignal): Promise<Lease> {
+export async function acquireLease(location: StackLocation, waitSeconds: number, signal?: AbortSignal): Promise<Lease> {
   const deadline = Date.now() + waitSeconds * 1000;
   let previous = new Set<string>();
   for (let attempt = 1; ; attempt++) {
-    const outcome = await tryToLock(place);
+    const outcome = await tryToLock(location);
     if (outcome instanceof Lease) return outcome;
     // A lock that is still there after a pause is held, and not just being tried.
     const isHeld = outcome.some(({ key }) => previous.has(key));
@@ -38,8 +38,8 @@ export async function acquireLease(place: Place, waitSeconds: number, signal?: A
 }
 
 /** Pulumi's protocol: write a lock, and keep it only if it is the only one. Gives the locks in the way. */
-async function tryToLock(place: Place): Promise<Lease | Lock[]> {
-  const { store, keys, env } = place;
+async function tryToLock(location: StackLocation): Promise<Lease | Lock[]> {
+  const { store, keys, env } = location;
   const leaseSeconds = Number(env.PURLIN_LEASE_SECONDS) || DEFAULT_LEASE_SECONDS;
   const holder = thisHolder(leaseSeconds);
   const key = `${keys.locks}${randomUUID()}.json`;
@@ -47,7 +47,7 @@ async function tryToLock(place: Place): Promise<Lease | Lock[]> {
   const writtenAt = Date.now();
   const version = await store.put(key, data, null);
   try {
-    const locks = await listLocks(place);
+    const locks = await listLocks(location);
     const others = locks.filter((lock) => lock.key !== key);
     // The time of our own lock is the store's clock, which is the only one that all holders share.
     const now = locks.find((lock) => lock.key === key)?.modified ?? 0;
@@ -61,7 +61,7 @@ async function tryToLock(place: Place): Promise<Lease | Lock[]> {
     if (abandoned.length === others.length && now > 0) {
       await deleteAll(store, abandoned);
       return new Lease(
-        place,
+        location,
         { key, holder, version, intervalMs: (leaseSeconds * 1000) / RENEWALS_PER_LEASE },
         writtenAt,
       );

@@ -1,22 +1,22 @@
 import { leaseLost } from "../journal/writer.js";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import type { Renewal } from "./renewer.js";
 
 export const RENEWALS_PER_LEASE = 6;
 
-/** A lock that we hold. It keeps others away; it is the journal that stops us once they have come. */
+/** A lock that this process holds. It keeps other writers out. After a takeover, the sealed journal stops this one. */
 export class Lease {
-  readonly #place: Place;
+  readonly #location: StackLocation;
   readonly #renewal: Renewal;
   readonly #stopRenewing: () => Promise<unknown>;
   #renewedAt: number;
   #lost = false;
 
-  constructor(place: Place, renewal: Renewal, writtenAt: number) {
-    this.#place = place;
+  constructor(location: StackLocation, renewal: Renewal, writtenAt: number) {
+    this.#location = location;
     this.#renewal = renewal;
     this.#renewedAt = writtenAt;
-    this.#stopRenewing = place.renewer(renewal, (beat) => {
+    this.#stopRenewing = location.renewer(renewal, (beat) => {
       if (beat === "lost") this.#lost = true;
       else this.#renewedAt = beat;
     });
@@ -27,11 +27,11 @@ export class Lease {
   }
 
   async verify(): Promise<void> {
-    this.#lost ||= !(await this.#place.store.get(this.#renewal.key));
-    if (this.#lost) throw leaseLost(this.#place);
+    this.#lost ||= !(await this.#location.store.get(this.#renewal.key));
+    if (this.#lost) throw leaseLost(this.#location);
   }
 
-  /** Costs nothing while renewals keep coming. */
+  /** Checks the lock only if the last renewal is overdue. */
   async verifyIfStale(): Promise<void> {
     if (this.#lost || Date.now() - this.#renewedAt > 2 * this.#renewal.intervalMs) await this.verify();
   }
@@ -40,6 +40,6 @@ export class Lease {
   async release(): Promise<void> {
     this.#lost = true;
     await this.#stopRenewing();
-    await this.#place.store.delete(this.#renewal.key).catch(() => undefined);
+    await this.#location.store.delete(this.#renewal.key).catch(() => undefined);
   }
 }

@@ -11,7 +11,7 @@ export interface Renewal {
   readonly intervalMs: number;
 }
 
-/** When a renewal that succeeded began, or that the lock is gone. */
+/** The time at which a successful renewal began, or `lost` if the lock is gone. */
 export type Beat = number | "lost";
 
 /** Keeps a lock fresh, until the function that it gives is called. */
@@ -31,7 +31,7 @@ export function renewOnThread(address: StoreAddress): Renewer {
   };
 }
 
-/** Never creates the lock again: one that has vanished was taken away on purpose. */
+/** Renews the lock until `signal` aborts. It never creates the lock again: a missing one was removed on purpose. */
 export async function keepRenewing(
   open: () => Promise<Store>,
   renewal: Renewal,

@@ -8,7 +8,7 @@ import {
 } from "@purlin/model";
 import type { Change } from "../journal/records.js";
 
-/** What a checkpoint holds, or why that cannot be said. */
+/** The content of a checkpoint, or the error from reading it. Undefined if there is no checkpoint. */
 export type Base =
   { readonly deployment: StoredDeployment; readonly envelope: JsonObject } | { readonly failure: Error } | undefined;
 
@@ -16,7 +16,7 @@ export function writeEntry(newSnapshot: StoredDeployment): StoredJournalEntry {
   return { version: 1, kind: EntryKind.write, sequenceID: 0, operationID: 0, newSnapshot };
 }
 
-/** The state of a stack as a base and the entries so far make it. */
+/** The state of a stack during an update: its base, with the journal entries so far applied. */
 export class Draft {
   readonly #base: Base;
   #replayer: Replayer<Json> | undefined;

@@ -1,6 +1,6 @@
 import { recordUpdate, removeHistory } from "../history/record.js";
 import type { UpdateInfo, Verdict } from "../journal/records.js";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import type { Draft } from "./draft.js";
 import type { Publisher } from "./publisher.js";
 
@@ -12,19 +12,19 @@ export interface Ending {
 
 /** The last publish of an update, and its history. It may be repeated after a crash at any point. */
 export async function finish(
-  place: Place,
+  location: StackLocation,
   draft: Draft,
   publisher: Publisher,
   { update, verdict, allowInvalid }: Ending,
 ): Promise<void> {
   if (draft.removed) {
     // Listed while the journal is still ours, so that nothing of a later stack by this name is among them.
-    const remove = await removeHistory(place);
+    const remove = await removeHistory(location);
     await publisher.publish(draft, verdict, allowInvalid);
     return remove();
   }
   if (!draft.exists) return;
   if (draft.changed) await publisher.publish(draft, verdict, allowInvalid);
   const [checkpoint] = publisher.checkpoints;
-  if (checkpoint && update.kind !== "") await recordUpdate(place, { update, verdict, checkpoint, draft });
+  if (checkpoint && update.kind !== "") await recordUpdate(location, { update, verdict, checkpoint, draft });
 }

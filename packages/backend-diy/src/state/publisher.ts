@@ -5,23 +5,28 @@ import { formatCheckpoint } from "../checkpoint/format.js";
 import { baseKey } from "../journal/files.js";
 import type { Verdict } from "../journal/records.js";
 import type { JournalWriter } from "../journal/writer.js";
-import { isSwitchedOn, type Place } from "../site.js";
+import { isSwitchedOn, type StackLocation } from "../location.js";
 import { putIfAbsent } from "../stores/bulk.js";
 import type { Expected } from "../stores/store.js";
 import type { Draft } from "./draft.js";
 import { withMarker } from "./marker.js";
 
-/** Writes checkpoints for the owner of a journal, such that an owner who has been sealed off cannot. */
+/** Writes checkpoints for the owner of a journal. Once a successor has sealed that journal, these writes fail. */
 export class Publisher {
-  readonly #place: Place;
+  readonly #location: StackLocation;
   readonly #journal: JournalWriter;
   #base: Checkpoint | undefined;
   /** The newest first. */
   checkpoints: readonly Checkpoint[];
 
   /** `base` is the checkpoint that the journal starts from, if it is still there. */
-  constructor(place: Place, journal: JournalWriter, checkpoints: readonly Checkpoint[], base: Checkpoint | undefined) {
-    this.#place = place;
+  constructor(
+    location: StackLocation,
+    journal: JournalWriter,
+    checkpoints: readonly Checkpoint[],
+    base: Checkpoint | undefined,
+  ) {
+    this.#location = location;
     this.#journal = journal;
     this.checkpoints = checkpoints;
     this.#base = base;
@@ -32,7 +37,7 @@ export class Publisher {
     if (draft.removed) return this.#replace(undefined, verdict);
     const deployment = draft.deployment();
     if (!allowInvalid) verifyIntegrity(deployment);
-    const { keys } = this.#place;
+    const { keys } = this.#location;
     const hasByteStrings = draft.entries.some((entry) => entry.requiresByteString);
     const suffix = this.#suffix();
     const text = formatCheckpoint(
@@ -45,9 +50,9 @@ export class Publisher {
   }
 
   async #replace(next: { key: string; data: Buffer } | undefined, verdict: Verdict | undefined): Promise<void> {
-    const { store } = this.#place;
+    const { store } = this.#location;
     if (this.#base) {
-      await putIfAbsent(store, baseKey(this.#place, this.#journal.epoch), this.#base.data);
+      await putIfAbsent(store, baseKey(this.#location, this.#journal.epoch), this.#base.data);
       await store.put(`${this.#base.key}.bak`, this.#base.data);
       this.#base = undefined;
     }
@@ -65,14 +70,14 @@ export class Publisher {
   }
 
   async #prepare(key: string, data: Buffer | undefined, expected: Expected): Promise<() => Promise<string | void>> {
-    const { store, keys } = this.#place;
+    const { store, keys } = this.#location;
     if (store.staging) return store.staging.stage(keys.staged, key, data, expected);
     return () => (data ? store.put(key, data, expected) : store.delete(key, expected ?? undefined));
   }
 
   /** A stack keeps its compression, unless a switch asks for another. */
   #suffix(): Suffix {
-    const { env, keys } = this.#place;
+    const { env, keys } = this.#location;
     if (isSwitchedOn(env, "ZSTD")) return ".zst";
     if (isSwitchedOn(env, "GZIP")) return ".gz";
     const switchedOff = ["ZSTD", "GZIP"].some((name) => env[`PULUMI_DIY_BACKEND_${name}`]);

@@ -4,13 +4,13 @@ import { type JournalHead, type OpenJournal, readJournal } from "../journal/read
 import { decide } from "../journal/transactions.js";
 import { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import { Conflict } from "../stores/store.js";
 import { writeEntry } from "./draft.js";
 import { finish } from "./finish.js";
 import { inspect, type Inspection } from "./inspect.js";
 import { isValid, Publisher } from "./publisher.js";
-import { describeStray } from "./strays.js";
+import { describeObject } from "./untracked.js";
 
 export interface Recovery {
   readonly head: JournalHead;
@@ -20,25 +20,28 @@ export interface Recovery {
 }
 
 /** Takes an open journal from its last holder, and publishes what it leads to. */
-export async function recover(place: Place, lease: Lease, allowInvalid: boolean): Promise<Recovery> {
-  let head = await readJournal(place);
+export async function recover(location: StackLocation, lease: Lease, allowInvalid: boolean): Promise<Recovery> {
+  let head = await readJournal(location);
   const notices: string[] = [];
   while (head.open) {
     await lease.verify();
     const { open } = head;
-    const writer = new JournalWriter(place, open.epoch, open.next);
-    // The number may have been used and tidied away since the listing, so a later batch voids the seal.
-    if ((await seal(writer)) && (await listBatches(place)).at(-1)?.key === batchKey(place, open.epoch, open.next)) {
-      const { carried, notice } = await settle(place, open, writer, allowInvalid);
+    const writer = new JournalWriter(location, open.epoch, open.next);
+    // That batch may have been written and deleted since the listing, so the seal counts only if it is the last batch.
+    if (
+      (await seal(writer)) &&
+      (await listBatches(location)).at(-1)?.key === batchKey(location, open.epoch, open.next)
+    ) {
+      const { carried, notice } = await settle(location, open, writer, allowInvalid);
       notices.push(...notice);
       if (carried) return { head, notices, carried };
     }
-    head = await readJournal(place);
+    head = await readJournal(location);
   }
   return { head, notices, carried: [] };
 }
 
-/** Gives false if the last holder is still writing, and got there first. */
+/** Claims the next batch, which stops the last holder. Gives false if that holder wrote the batch first. */
 export async function seal(writer: JournalWriter): Promise<boolean> {
   try {
     await writer.append({ kind: "seal" });
@@ -50,19 +53,19 @@ export async function seal(writer: JournalWriter): Promise<boolean> {
 }
 
 async function settle(
-  place: Place,
+  location: StackLocation,
   journal: OpenJournal,
   writer: JournalWriter,
   allowInvalid: boolean,
 ): Promise<{ carried?: StoredJournalEntry[]; notice: string[] }> {
-  const { store, keys } = place;
+  const { store, keys } = location;
   const { records } = journal;
   await store.staging?.revoke(keys.staged);
   for (const record of records)
     if (record?.kind === "change" && record.transaction) await decide(store, record.transaction, false);
 
-  const inspection = await inspect(place, journal);
-  const { draft, damage, checkpoints, strays } = inspection;
+  const inspection = await inspect(location, journal);
+  const { draft, damage, checkpoints, untracked } = inspection;
   const [opening] = records;
   if (damage || opening?.kind !== "open" || (draft.changed && draft.exists && !isValid(draft.deployment()))) {
     if (allowInvalid)
@@ -72,14 +75,14 @@ async function settle(
   }
 
   const isBase = opening?.kind === "open" && checkpoints[0]?.hash === opening.base?.hash;
-  const publisher = new Publisher(place, writer, checkpoints, isBase ? checkpoints[0] : undefined);
+  const publisher = new Publisher(location, writer, checkpoints, isBase ? checkpoints[0] : undefined);
   const verdict = records.flatMap((record) => (record?.kind === "commit" ? (record.verdict ?? []) : [])).at(-1);
-  const notice = draft.changed || strays ? [describe(inspection, journal)] : [];
-  // Strays go into the next journal: this one must not claim a checkpoint that its entries do not lead to.
-  if (strays && draft.changed) return { carried: draft.entries, notice };
+  const notice = draft.changed || untracked ? [describe(inspection, journal)] : [];
+  // Untracked objects go into the next journal: this one must not claim a checkpoint that its entries do not lead to.
+  if (untracked && draft.changed) return { carried: draft.entries, notice };
   try {
     if (draft.changed && opening?.kind === "open") {
-      await finish(place, draft, publisher, {
+      await finish(location, draft, publisher, {
         update: opening.update,
         verdict: verdict ?? { result: "failed", resourceChanges: {} },
         allowInvalid,
@@ -95,11 +98,11 @@ async function settle(
   return { notice };
 }
 
-function describe({ draft, strays }: Inspection, { records: [opening] }: OpenJournal): string {
+function describe({ draft, untracked }: Inspection, { records: [opening] }: OpenJournal): string {
   const update = opening?.kind === "open" ? opening.update : undefined;
   const what = `the ${update?.kind || "change"} that began at ${new Date(Number(update?.stamp.slice(0, -6))).toISOString()} did not finish`;
-  if (strays) {
-    const list = strays.map((stray) => `\n  - ${describeStray(stray)}`).join("");
+  if (untracked) {
+    const list = untracked.map((object) => `\n  - ${describeObject(object)}`).join("");
     return `${what}, and another tool has written the state since. ${list ? `Only its journal knew of:${list}` : "Its journal knew of no other objects."}`;
   }
   const recorded = draft.entries.filter(({ kind }) => kind !== EntryKind.begin).length;

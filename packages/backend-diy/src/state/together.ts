@@ -11,7 +11,7 @@ export async function commitTogether(updates: readonly Update[]): Promise<void> 
   try {
     const appliers = [];
     for (const update of updates) appliers.push(await update.writeStaged(id));
-    if (!(await decide(first.place.store, id, true))) throw leaseLost(first.place);
+    if (!(await decide(first.location.store, id, true))) throw leaseLost(first.location);
     for (const apply of appliers) apply();
   } catch (error) {
     // The decision may have been written after all, so only a recovery may close these journals.

@@ -4,15 +4,16 @@ import type { Checkpoint } from "../checkpoint/find.js";
 import { type Change, encodeRecord, type UpdateInfo, type Verdict } from "../journal/records.js";
 import type { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
-import type { Place } from "../site.js";
+import type { StackLocation } from "../location.js";
 import { Conflict } from "../stores/store.js";
 import { type Draft, writeEntry } from "./draft.js";
 import { finish } from "./finish.js";
 import { withoutMarker } from "./marker.js";
 import { isValid, Publisher } from "./publisher.js";
+import { outcomesOfCreates } from "./untracked.js";
 
 export interface UpdateParts {
-  readonly place: Place;
+  readonly location: StackLocation;
   readonly lease: Lease;
   readonly journal: JournalWriter;
   readonly draft: Draft;
@@ -24,7 +25,7 @@ export interface UpdateParts {
 /** Below this size a journal is not worth a checkpoint. */
 const MIN_JOURNAL_BYTES = 1 << 20;
 const PUBLISH_INTERVAL_MS = 30_000;
-/** The timer may spend one part in this many on publishing. */
+/** The pause after a publish is at least this many times as long as the publish took. */
 const PUBLISH_TIME_SHARE = 50;
 
 /** The one writer of a stack, from taking its lock to freeing it. Its calls must not overlap. */
@@ -37,11 +38,11 @@ export class Update {
 
   constructor(parts: UpdateParts) {
     this.#parts = parts;
-    this.#publisher = new Publisher(parts.place, parts.journal, parts.checkpoints, parts.checkpoints[0]);
+    this.#publisher = new Publisher(parts.location, parts.journal, parts.checkpoints, parts.checkpoints[0]);
   }
 
-  get place(): Place {
-    return this.#parts.place;
+  get location(): StackLocation {
+    return this.#parts.location;
   }
 
   get draft(): Draft {
@@ -74,7 +75,7 @@ export class Update {
       : { kind: "change", entries: [], remove: true };
   }
 
-  /** Gives the function that takes the change into the draft, for when a transaction is committed. */
+  /** Writes the staged change to the journal. Call the returned function to apply it, once any transaction is committed. */
   async writeStaged(transaction?: string): Promise<() => void> {
     const change = this.#staged;
     this.#staged = undefined;
@@ -94,7 +95,7 @@ export class Update {
   }
 
   async #end(verdict: Verdict | undefined): Promise<void> {
-    const { place, draft, journal, lease, info, allowInvalid } = this.#parts;
+    const { location, draft, journal, lease, info, allowInvalid } = this.#parts;
     if (verdict) (await this.writeStaged())();
     await lease.verifyIfStale();
     // Invalid state that was only carried over stays in the journal, for a later repair.
@@ -103,22 +104,22 @@ export class Update {
       const ending = verdict
         ? { update: info, verdict }
         : { update: { ...info, kind: "" }, verdict: { result: "failed", resourceChanges: {} } as const };
-      await finish(place, draft, this.#publisher, { ...ending, allowInvalid }).catch(explainConflict);
+      await finish(location, draft, this.#publisher, { ...ending, allowInvalid }).catch(explainConflict);
     }
     await journal.close(new Set());
   }
 
   /** Waits out a store that fails, for as long as a lease lasts. An update that has waited in vain does not wait again. */
   async #throughOutages(work: () => Promise<void>): Promise<void> {
-    const { place, lease } = this.#parts;
-    if (this.#hasFailed || !place.store.throughOutages) return work();
+    const { location, lease } = this.#parts;
+    if (this.#hasFailed || !location.store.throughOutages) return work();
     let hasNotified = false;
     const onWait = ({ message }: Error): void => {
-      if (!hasNotified) place.notify(`${message}. Trying again for up to ${Math.ceil(lease.seconds)} s`);
+      if (!hasNotified) location.notify(`${message}. Trying again for up to ${Math.ceil(lease.seconds)} s`);
       hasNotified = true;
     };
     try {
-      await place.store.throughOutages({ ms: lease.seconds * 1000, onWait }, work);
+      await location.store.throughOutages({ ms: lease.seconds * 1000, onWait }, work);
     } catch (error) {
       this.#hasFailed = true;
       throw error;
@@ -149,14 +150,9 @@ export class Update {
 
   /** Only creates matter here: a lost update or delete leaves no object that nobody knows of. */
   async #saveLateOutcomes(entries: readonly StoredJournalEntry[]): Promise<void> {
-    const creates = new Set(
-      this.draft.entries
-        .filter(({ operation }) => operation?.type === "creating")
-        .map(({ operationID }) => operationID),
-    );
-    const outcomes = entries.filter(({ state, operationID }) => state && creates.has(operationID));
+    const outcomes = outcomesOfCreates(entries, this.draft.entries);
     if (outcomes.length === 0) return;
-    const { store, keys } = this.place;
+    const { store, keys } = this.location;
     await store.put(keys.late + randomUUID(), encodeRecord({ kind: "change", entries: outcomes }, ""));
   }
 }

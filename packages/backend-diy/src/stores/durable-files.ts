@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { errnoOf } from "@purlin/model";
 import { fsync, open, writeFile } from "./file-calls.js";
 
-/** The file must not exist. */
+/** Creates a file and syncs it. It must not exist yet. */
 export async function writeDurably(path: string, data: Buffer): Promise<BigIntStats> {
   const descriptor = await inFolderOf(path, () => open(path, "wx"));
   try {

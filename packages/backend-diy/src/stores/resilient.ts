@@ -25,6 +25,7 @@ export function resilient(store: Store, label: string, policy: RetryPolicy, tele
 
   function retry<T>(action: string, key: string, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
     const started = Date.now();
+    let timeouts = 0;
     async function once(tried: number): Promise<T> {
       const call = (): Promise<T> => withTimeout(attempt(tried > 1), policy.timeoutMs);
       try {
@@ -37,8 +38,9 @@ export function resilient(store: Store, label: string, policy: RetryPolicy, tele
     function shouldRetry({ error, attemptNumber }: { error: Error; attemptNumber: number }): boolean {
       if (!isPurlinError(error, "STORE_FAILED")) return false;
       const wait = [...waits].find(({ ms }) => Date.now() - started < ms);
-      const hasTimedOutForGood = waits.size > 0 && !wait && attemptNumber > 1 && error.cause instanceof TimedOut;
-      if (attemptNumber < policy.attempts && isTransient(error.cause) && !hasTimedOutForGood) return true;
+      // An attempt that times out may take longer than the whole wait, so an update allows only two of those.
+      if (error.cause instanceof TimedOut && ++timeouts > 1 && waits.size > 0 && !wait) return false;
+      if (attemptNumber < policy.attempts && isTransient(error.cause)) return true;
       wait?.onWait(error);
       return wait !== undefined;
     }

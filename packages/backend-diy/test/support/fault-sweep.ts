@@ -1,16 +1,16 @@
 // Stops each operation before each of its store calls in turn: for good, or until a successor has come and gone.
 import { pruneHistory } from "../../src/history/versions.js";
-import type { Place } from "../../src/site.js";
+import type { StackLocation } from "../../src/location.js";
 import { createStack, removeStack, renameStack, withUpdate } from "../../src/stacks.js";
 import { commitTogether } from "../../src/state/together.js";
 import type { Store } from "../../src/stores/store.js";
-import { createThings, expireLocks, intercepted, namesIn, placeOn, thing } from "./harness.js";
+import { createThings, expireLocks, intercepted, namesIn, stackOn, thing } from "./harness.js";
 
 type Names = string[] | undefined;
 
 interface Operation {
-  prepare?(a: Place, b: Place): Promise<unknown>;
-  run(a: Place, b: Place, effect: (id: string) => void): Promise<unknown>;
+  prepare?(a: StackLocation, b: StackLocation): Promise<unknown>;
+  run(a: StackLocation, b: StackLocation, effect: (id: string) => void): Promise<unknown>;
   /** Whether the two stacks may look like this at some moment. */
   allows(a: Names, b: Names, created: string[]): boolean;
 }
@@ -20,7 +20,7 @@ const knowsAll = (a: Names, _: Names, created: string[]) =>
   ["old", ...created].every((id) => a?.includes(id) || a?.includes(`${id}?`));
 
 /** Dies with its journal open: one object is recorded, and one is in doubt. */
-async function crash(a: Place): Promise<void> {
+async function crash(a: StackLocation): Promise<void> {
   let isDead = false;
   const dying = intercepted(a.store, () => (isDead ? Promise.reject(new Error("killed")) : undefined));
   await createThings({ ...a, store: dying }, ["x", "y"], (id) => (isDead = id === "y")).catch(() => undefined);
@@ -63,8 +63,8 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
   async function sweep(
     { prepare, run }: Operation,
     visit: (
-      a: Place,
-      b: Place,
+      a: StackLocation,
+      b: StackLocation,
       created: string[],
       resume: (kill: boolean) => Promise<void>,
       locked: boolean,
@@ -72,7 +72,7 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
   ) {
     for (let stopAt = stride; ; stopAt += stride) {
       const project = `p${projects++}`;
-      const [a, b] = [placeOn(store, project, "a"), placeOn(store, project, "b")];
+      const [a, b] = [stackOn(store, project, "a"), stackOn(store, project, "b")];
       await createStack(a, { resources: [thing("old")] });
       await prepare?.(a, b);
       let calls = 0;
@@ -110,8 +110,8 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
           await expireLocks(a, b);
           const seen = [await namesIn(a), await namesIn(b)] as const;
           expect([seen, operation.allows(...seen, created)]).toEqual([seen, true]);
-          for (const [index, place] of [a, b].entries())
-            await withUpdate(place, { exists: seen[index] !== undefined }, () => undefined);
+          for (const [index, location] of [a, b].entries())
+            await withUpdate(location, { exists: seen[index] !== undefined }, () => undefined);
           expect([await namesIn(a), await namesIn(b)]).toEqual(seen);
         }),
       900_000,
@@ -123,15 +123,15 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
         sweep(operation, async (a, b, created, resume, locked) => {
           if (!locked) return resume(true);
           await expireLocks(a, b);
-          for (const place of [a, b]) {
-            if (!(await namesIn(place))) await createStack(place, {});
-            await createThings(place, ["successor"]);
-            await withUpdate(place, { exists: true }, () => pruneHistory(place, 0));
+          for (const location of [a, b]) {
+            if (!(await namesIn(location))) await createStack(location, {});
+            await createThings(location, ["successor"]);
+            await withUpdate(location, { exists: true }, () => pruneHistory(location, 0));
           }
           const before = [await namesIn(a), await namesIn(b), [...created]];
           await resume(false);
           expect([await namesIn(a), await namesIn(b), created]).toEqual(before);
-          for (const place of [a, b]) await withUpdate(place, { exists: true }, () => undefined);
+          for (const location of [a, b]) await withUpdate(location, { exists: true }, () => undefined);
           expect([await namesIn(a), await namesIn(b), created]).toEqual(before);
         }),
       900_000,

@@ -1,6 +1,6 @@
 import { createUrn, EntryKind, isPurlinError, type StoredJournalEntry, type StoredResource } from "@purlin/model";
 import { stackKeys } from "../../src/layout.js";
-import type { Place } from "../../src/site.js";
+import type { StackLocation } from "../../src/location.js";
 import { beginUpdate } from "../../src/state/begin.js";
 import { readState } from "../../src/state/inspect.js";
 import { deleteAll } from "../../src/stores/bulk.js";
@@ -9,7 +9,7 @@ import type { Store } from "../../src/stores/store.js";
 export const SUCCEEDED = { result: "succeeded", resourceChanges: {} } as const;
 
 /** Its lease is never renewed, and is stale at once. */
-export function placeOn(store: Store, project: string, stack: string, env = {}): Place {
+export function stackOn(store: Store, project: string, stack: string, env = {}): StackLocation {
   const keys = stackKeys({ organization: "organization", project, stack }, false);
   return {
     store,
@@ -28,12 +28,12 @@ export function thing(id: string): StoredResource {
 
 /** A whole update that creates objects. `effect` stands for the provider, and `recorded` follows each outcome. */
 export async function createThings(
-  place: Place,
+  location: StackLocation,
   ids: string[],
   effect?: (id: string) => void,
   recorded?: (id: string) => void,
 ): Promise<void> {
-  const { update } = await beginUpdate(place, { exists: true, kind: "update" });
+  const { update } = await beginUpdate(location, { exists: true, kind: "update" });
   try {
     for (const [operationID, id] of ids.entries()) {
       const entry = (fields: Partial<StoredJournalEntry>) => [
@@ -52,9 +52,9 @@ export async function createThings(
 }
 
 /** The names in a stack, with `?` after those in doubt. Undefined for a stack that does not exist. */
-export async function namesIn(place: Place): Promise<string[] | undefined> {
+export async function namesIn(location: StackLocation): Promise<string[] | undefined> {
   try {
-    const { resources = [], pending_operations: pending = [] } = await readState(place, false);
+    const { resources = [], pending_operations: pending = [] } = await readState(location, false);
     return [
       ...resources.map(({ id }) => id!),
       ...pending.map(({ resource }) => `${resource.urn.split("::").at(-1)}?`),
@@ -66,8 +66,8 @@ export async function namesIn(place: Place): Promise<string[] | undefined> {
 }
 
 /** As a successor does when a lease has run out. */
-export async function expireLocks(...places: Place[]): Promise<void> {
-  for (const { store, keys } of places) await deleteAll(store, await store.list(keys.locks));
+export async function expireLocks(...locations: StackLocation[]): Promise<void> {
+  for (const { store, keys } of locations) await deleteAll(store, await store.list(keys.locks));
 }
 
 /** Makes one call at a time, and runs `before` ahead of each. */

@@ -7,7 +7,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
-import { startServer } from "@purlin/server/commands";
+import { createClient, createNetwork } from "@purlin/protocol";
+import { ServerDefinition } from "@purlin/protocol/purlin/v1/server";
+import { component as serverComponent } from "@purlin/server/component";
 import { closeBackends, openBackend } from "../../../protocol/test/support/open-backend.js";
 import { component } from "../../src/component.js";
 
@@ -24,7 +26,7 @@ export class TestServer {
   /** Registers the hooks that start and stop it. With `isPlainApi` it has only Pulumi's routes. */
   constructor(isPlainApi = false) {
     const data = mkdtempSync(join(tmpdir(), "purlin-http-"));
-    let server: Awaited<ReturnType<typeof startServer>>;
+    let server: { url: string; close?(): Promise<void> };
     const proxy = createServer(async (incoming, outgoing) => {
       const { method, url: path, headers } = incoming;
       const body = await buffer(incoming);
@@ -42,7 +44,13 @@ export class TestServer {
     });
     beforeAll(async () => {
       const env = { PURLIN_SERVER_ADMIN_TOKEN: TOKEN };
-      server = await startServer({ cwd: data, data, env, port: 0, log: () => undefined });
+      const network = createNetwork();
+      const { services, close } = await serverComponent({ cwd: data, env, args: [], network, output: () => undefined });
+      const client = createClient(
+        ServerDefinition,
+        network.connect((await network.listen(services, "memory")).address),
+      );
+      server = { ...(await client.start({ storage: { data }, port: 0 })), close };
       await once(proxy.listen(0, "127.0.0.1"), "listening");
       this.url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
     });
@@ -50,7 +58,7 @@ export class TestServer {
     afterAll(async () => {
       await closeBackends();
       proxy.close().closeAllConnections();
-      await server.close();
+      await server.close?.();
       rmSync(data, { recursive: true });
     });
   }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@purlin/model";
+import type { AdminListings, JsonObject } from "@purlin/model";
 import { isId, newId, type Queries } from "../database/database.js";
 import { fullName, type StackName } from "../names.js";
 import { badRequest } from "../refusal.js";
@@ -6,17 +6,6 @@ import { badRequest } from "../refusal.js";
 export interface Actor {
   readonly name: string;
   readonly address: string;
-}
-
-export interface AuditEntry {
-  readonly id: string;
-  /** RFC 3339. */
-  readonly time: string;
-  readonly actor: string;
-  readonly address: string;
-  readonly action: string;
-  readonly organization: string | null;
-  readonly details: JsonObject;
 }
 
 /** Whoever runs a command on the server's own machine. No user can have this name. */
@@ -52,7 +41,7 @@ export async function readAudit(
   { db }: Queries,
   organization: string | undefined,
   before: string | undefined,
-): Promise<{ entries: AuditEntry[]; continuationToken?: string | undefined }> {
+): Promise<AdminListings["audit"]> {
   if (before !== undefined && !isId(before)) throw badRequest("the continuation token is not one of this server's");
   let query = db.selectFrom("audit").selectAll().orderBy("id", "desc").limit(PAGE_SIZE);
   if (organization !== undefined) query = query.where("organization", "=", organization);

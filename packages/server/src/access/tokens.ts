@@ -1,5 +1,6 @@
 // Only hashes of tokens are stored.
 import { createHash, randomBytes } from "node:crypto";
+import type { NewToken, TokenSummary } from "@purlin/model";
 import { isId, newId, type Queries } from "../database/database.js";
 import { notFound, unauthorized } from "../refusal.js";
 import { type Actor, record } from "./audit.js";
@@ -57,7 +58,7 @@ export async function issueToken(
   queries: Queries,
   actor: Actor,
   { user, description, expiresInSeconds, parent, token = `prl-${randomBytes(32).toString("hex")}` }: TokenRequest,
-): Promise<{ id: string; token: string }> {
+): Promise<NewToken> {
   const { db } = queries;
   const id = newId();
   const created = Date.now();
@@ -78,7 +79,7 @@ export async function issueToken(
   return { id, token };
 }
 
-export async function listTokens({ db }: Queries, user: string): Promise<object[]> {
+export async function listTokens({ db }: Queries, user: string): Promise<TokenSummary[]> {
   const rows = await db
     .selectFrom("tokens")
     .select(["id", "description", "created", "expires"])
@@ -90,7 +91,7 @@ export async function listTokens({ db }: Queries, user: string): Promise<object[
     id,
     description: JSON.parse(description) as string,
     created: new Date(created).toISOString(),
-    expires: expires && new Date(expires).toISOString(),
+    expires: expires === null ? null : new Date(expires).toISOString(),
   }));
 }
 

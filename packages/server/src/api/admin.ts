@@ -1,4 +1,5 @@
 // Users, organizations, tokens, roles and the audit log. Pulumi's CLI calls none of these.
+import type { AdminListings } from "@purlin/model";
 import { z } from "zod";
 import { createOrganization, createUser, listUsers, removeOrganization, removeUser } from "../access/accounts.js";
 import { readAudit } from "../access/audit.js";
@@ -19,6 +20,8 @@ import {
 } from "../http/route.js";
 import { parse } from "../shapes.js";
 
+type Listing<Name extends keyof AdminListings> = Promise<AdminListings[Name]>;
+
 const USERS = "/api/admin/users";
 const TOKENS = `${USERS}/:user/tokens`;
 const ORGANIZATIONS = "/api/admin/organizations";
@@ -33,68 +36,68 @@ const newToken = z.object({
 const assignment = z.object({ role: z.enum(ROLES) });
 
 export const ADMIN_ROUTES: readonly Route[] = [
-  forServerAdmins("GET", USERS, async ({ site }) => ({ users: await listUsers(site.database) })),
-  forServerAdmins("POST", USERS, ({ site, caller }, body) => {
+  forServerAdmins("GET", USERS, async ({ instance }): Listing<"users"> => ({ users: await listUsers(instance.database) })),
+  forServerAdmins("POST", USERS, ({ instance, caller }, body) => {
     const { name, admin } = parse(newUser, body);
-    return site.database.write(async (queries) => {
+    return instance.database.write(async (queries) => {
       await createUser(queries, caller, { name, isAdmin: admin });
       return issueToken(queries, caller, { user: name, description: "The first token" });
     });
   }),
-  forServerAdmins("DELETE", `${USERS}/:user`, ({ site, caller, params: { user = "" } }) =>
-    site.database.write((queries) => removeUser(queries, caller, user)),
+  forServerAdmins("DELETE", `${USERS}/:user`, ({ instance, caller, params: { user = "" } }) =>
+    instance.database.write((queries) => removeUser(queries, caller, user)),
   ),
 
-  forUsers("GET", TOKENS, async (call) => ({ tokens: await listTokens(call.site.database, await ownerIn(call)) })),
+  forUsers("GET", TOKENS, async (call): Listing<"tokens"> => ({ tokens: await listTokens(call.instance.database, await ownerIn(call)) })),
   forUsers("POST", TOKENS, async (call, body) => {
     const user = await ownerIn(call);
     const request = { ...parse(newToken, body), user };
-    return call.site.database.write((queries) => issueToken(queries, call.caller, request));
+    return call.instance.database.write((queries) => issueToken(queries, call.caller, request));
   }),
   forUsers("DELETE", `${TOKENS}/:id`, async (call) => {
     const user = await ownerIn(call);
-    await call.site.database.write((queries) => revokeToken(queries, call.caller, user, call.params.id ?? ""));
+    await call.instance.database.write((queries) => revokeToken(queries, call.caller, user, call.params.id ?? ""));
   }),
 
-  forServerAdmins("POST", ORGANIZATIONS, ({ site, caller }, body) => {
+  forServerAdmins("POST", ORGANIZATIONS, ({ instance, caller }, body) => {
     const { name } = parse(z.object({ name: z.string() }), body);
-    return site.database.write((queries) => createOrganization(queries, caller, name));
+    return instance.database.write((queries) => createOrganization(queries, caller, name));
   }),
-  onOrganization("admin")("DELETE", ORGANIZATION, ({ site, caller, organization }) =>
-    site.database.write((queries) => removeOrganization(queries, caller, organization)),
+  onOrganization("admin")("DELETE", ORGANIZATION, ({ instance, caller, organization }) =>
+    instance.database.write((queries) => removeOrganization(queries, caller, organization)),
   ),
 
-  onOrganization("read")("GET", `${ORGANIZATION}/roles`, async ({ site, organization }) => ({
-    roles: await listMembers(site.database, organization),
+  onOrganization("read")("GET", `${ORGANIZATION}/roles`, async ({ instance, organization }): Listing<"roles"> => ({
+    roles: await listMembers(instance.database, organization),
   })),
   onOrganization("admin")("PUT", `${ORGANIZATION}/roles/:user`, (call, body) =>
     admit(call, parse(assignment, body).role),
   ),
   onOrganization("admin")("DELETE", `${ORGANIZATION}/roles/:user`, (call) => admit(call, undefined)),
 
-  onStack("read")("GET", `${STACK}/roles`, async ({ site, stack }) => ({
-    roles: await listGrants(site.database, stack),
+  onStack("read")("GET", `${STACK}/roles`, async ({ instance, stack }): Listing<"roles"> => ({
+    roles: await listGrants(instance.database, stack),
   })),
   onStack("admin")("PUT", `${STACK}/roles/:user`, (call, body) => grant(call, parse(assignment, body).role)),
   onStack("admin")("DELETE", `${STACK}/roles/:user`, (call) => grant(call, undefined)),
 
-  forServerAdmins("GET", "/api/admin/audit", ({ site, query }) =>
-    readAudit(site.database, undefined, query.continuationToken),
+  forServerAdmins("GET", "/api/admin/audit", ({ instance, query }) =>
+    readAudit(instance.database, undefined, query.continuationToken),
   ),
-  onOrganization("admin")("GET", `${ORGANIZATION}/audit`, ({ site, organization, query }) =>
-    readAudit(site.database, organization, query.continuationToken),
+  onOrganization("admin")("GET", `${ORGANIZATION}/audit`, ({ instance, organization, query }) =>
+    readAudit(instance.database, organization, query.continuationToken),
   ),
 ];
 
 /** Users manage their own tokens, and the server's administrators everybody's. */
-async function ownerIn({ site, caller, params: { user = "" } }: UserCall): Promise<string> {
+async function ownerIn({ instance, caller, params: { user = "" } }: UserCall): Promise<string> {
   if (user !== caller.name) demandServerAdmin(caller);
-  await requireUser(site.database, user);
+  await requireUser(instance.database, user);
   return user;
 }
 
-function admit({ site, caller, organization, params }: OrganizationCall, role: Role | undefined): Promise<void> {
-  return site.database.write((queries) => setMember(queries, caller, organization, params.user ?? "", role));
+function admit({ instance, caller, organization, params }: OrganizationCall, role: Role | undefined): Promise<void> {
+  return instance.database.write((queries) => setMember(queries, caller, organization, params.user ?? "", role));
 }
 
 function grant(call: StackCall, role: Role | undefined): Promise<void> {

@@ -65,7 +65,7 @@ export const LEASE_ROUTES: readonly Route[] = [
     "PATCH",
     `${UPDATE}/checkpoint`,
     async (call, given) => {
-      const body = await bodyOrUpload(call.site.database, call.lease, given, call.query.upload);
+      const body = await bodyOrUpload(call.instance.database, call.lease, given, call.query.upload);
       const checkpoint = await prepareCheckpoint(parseState(body), call.query.force === "true");
       await fenced(call, (leased) => saveCheckpoint(leased, checkpoint));
     },
@@ -75,10 +75,10 @@ export const LEASE_ROUTES: readonly Route[] = [
   withLease("writing")(
     "PATCH",
     `${UPDATE}/journalentries`,
-    async ({ site, lease, query }, given) => {
-      const body = await bodyOrUpload(site.database, lease, given, query.upload);
+    async ({ instance, lease, query }, given) => {
+      const body = await bodyOrUpload(instance.database, lease, given, query.upload);
       parse(journal, body);
-      return appendEntries(site, lease, (body as { entries?: StoredJournalEntry[] }).entries ?? []);
+      return appendEntries(instance, lease, (body as { entries?: StoredJournalEntry[] }).entries ?? []);
     },
     LARGE,
   ),
@@ -93,16 +93,16 @@ export const LEASE_ROUTES: readonly Route[] = [
     LARGE,
   ),
 
-  withLease("any")("POST", `${UPDATE}/complete`, async ({ site, lease, address }, body) => {
+  withLease("any")("POST", `${UPDATE}/complete`, async ({ instance, lease, address }, body) => {
     const { status, resourceChanges: changes } = parse(completion, body);
-    return { purlin: { isStateValid: await completeUpdate(site, lease, { status, changes, address }) } };
+    return { purlin: { isStateValid: await completeUpdate(instance, lease, { status, changes, address }) } };
   }),
 
   // Several stacks change, or none. Each checkpoint brings its own lease.
   forUsers(
     "POST",
     "/api/checkpoints",
-    async ({ site: { database } }, body) => {
+    async ({ instance: { database } }, body) => {
       const writes: (Checkpoint & { lease: Lease })[] = [];
       for (const { stack, updateID, lease: token, state, upload } of parse(together, body).checkpoints) {
         const lease = await findLease(database, stack, updateID, token);
@@ -120,8 +120,8 @@ export const LEASE_ROUTES: readonly Route[] = [
   ),
 ];
 
-function fenced<T>({ site, lease }: LeaseCall, work: (leased: Leased) => Promise<T>): Promise<T> {
-  return site.database.write(async (queries) => work(await fence(queries, lease)));
+function fenced<T>({ instance, lease }: LeaseCall, work: (leased: Leased) => Promise<T>): Promise<T> {
+  return instance.database.write(async (queries) => work(await fence(queries, lease)));
 }
 
 async function bodyOrUpload(queries: Queries, lease: Lease, body: unknown, upload: string | undefined): Promise<unknown> {

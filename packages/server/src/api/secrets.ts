@@ -46,19 +46,19 @@ export const SECRET_ROUTES: readonly Route[] = [
   ),
 ];
 
-async function encrypt({ site, stack }: StackCall, plaintexts: readonly string[]): Promise<string[]> {
-  const key = await site.masterKeys.unwrap(stack);
+async function encrypt({ instance, stack }: StackCall, plaintexts: readonly string[]): Promise<string[]> {
+  const key = await instance.masterKeys.unwrap(stack);
   return plaintexts.map((text) => seal(key, stack.id, Buffer.from(text, "base64")).toString("base64"));
 }
 
-async function decrypt({ site, stack, caller }: StackCall, ciphertexts: readonly string[]): Promise<string[]> {
+async function decrypt({ instance, stack, caller }: StackCall, ciphertexts: readonly string[]): Promise<string[]> {
   if (ciphertexts.length === 0) return [];
-  const key = await site.masterKeys.unwrap(stack);
+  const key = await instance.masterKeys.unwrap(stack);
   const plaintexts = ciphertexts.map((text) => {
     const plaintext = unseal(key, stack.id, Buffer.from(text, "base64"));
     if (plaintext) return plaintext.toString("base64");
     throw badRequest("a secret cannot be decrypted: it is damaged, or under another stack's key", "DECRYPT_FAILED");
   });
-  await recordOnStack(site.database, caller, "secrets.decrypt", stack, { count: plaintexts.length });
+  await recordOnStack(instance.database, caller, "secrets.decrypt", stack, { count: plaintexts.length });
   return plaintexts;
 }

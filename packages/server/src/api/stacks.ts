@@ -30,8 +30,8 @@ const creation = z.object({
 const renaming = z.object({ newName: z.string(), newProject: z.string().optional() });
 
 export const STACK_ROUTES: readonly Route[] = [
-  onOrganization("read")("HEAD", PROJECT, async ({ site, caller, organization, params: { project } }) => {
-    const { stacks } = await listStacks(site.database, caller, { organization, project });
+  onOrganization("read")("HEAD", PROJECT, async ({ instance, caller, organization, params: { project } }) => {
+    const { stacks } = await listStacks(instance.database, caller, { organization, project });
     if (stacks.length === 0) throw notFound("project");
     return {};
   }),
@@ -39,17 +39,17 @@ export const STACK_ROUTES: readonly Route[] = [
   onOrganization("write")(
     "POST",
     PROJECT,
-    async ({ site, caller, organization, params: { project = "" } }, body) => {
+    async ({ instance, caller, organization, params: { project = "" } }, body) => {
       const { stackName: name, tags, state } = parse(creation, body);
       const contents = { tags: tags ?? {}, state: state ? parseState(state) : undefined };
-      await createStack(site, caller, { organization, project, name }, contents);
+      await createStack(instance, caller, { organization, project, name }, contents);
       return {};
     },
     LARGE,
   ),
 
-  onStack("read")("GET", STACK, async ({ site, stack }) => {
-    const [latest] = await listUpdates(site.database, stack, { limit: 1 });
+  onStack("read")("GET", STACK, async ({ instance, stack }) => {
+    const [latest] = await listUpdates(instance.database, stack, { limit: 1 });
     const running = latest && statusOf(latest) === "running" ? latest : undefined;
     return {
       id: stack.id,
@@ -102,8 +102,8 @@ export const STACK_ROUTES: readonly Route[] = [
   ),
 ];
 
-async function exportState({ site, stack, headers, params: { version } }: StackCall): Promise<Answer> {
-  const stored = await site.database.read(async (queries) =>
+async function exportState({ instance, stack, headers, params: { version } }: StackCall): Promise<Answer> {
+  const stored = await instance.database.read(async (queries) =>
     loadVersion(queries, stack, version === undefined ? undefined : await findVersion(queries, stack, version)),
   );
   const isAsStored = stored.batches.length === 0 && stored.snapshot.written_as === fullName(stack);

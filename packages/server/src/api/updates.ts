@@ -57,9 +57,9 @@ export const UPDATE_ROUTES: readonly Route[] = [
   ),
 
   onStack("read")("POST", UPDATE, async (call, body) => {
-    const { site, stack, caller, role, params } = call;
+    const { instance, stack, caller, role, params } = call;
     const { tags, journalVersion = 0, leaseSeconds = MAX_LEASE_SECONDS } = parse(start, body);
-    const { id, kind } = await findUpdate(site.database, stack, params.update ?? "");
+    const { id, kind } = await findUpdate(instance.database, stack, params.update ?? "");
     demand(role, roleFor(kind));
     const request = { tags, leaseSeconds: Math.min(leaseSeconds, MAX_LEASE_SECONDS) };
     const { update, lease, expired, isStateValid } = await changing(call, (locked) =>
@@ -75,37 +75,37 @@ export const UPDATE_ROUTES: readonly Route[] = [
     };
   }),
 
-  onStack("read")("GET", UPDATE, async ({ site, stack, params }) => {
-    const { status } = await findUpdate(site.database, stack, params.update ?? "");
+  onStack("read")("GET", UPDATE, async ({ instance, stack, params }) => {
+    const { status } = await findUpdate(instance.database, stack, params.update ?? "");
     return { status: status === "abandoned" ? "cancelled" : status, events: [] };
   }),
 
-  onStack("read")("GET", `${UPDATE}/events`, async ({ site, stack, params, query }) => {
-    const { id } = await findUpdate(site.database, stack, params.update ?? "");
-    return readEvents(site.database, id, parse(counted, query.continuationToken, "continuationToken"));
+  onStack("read")("GET", `${UPDATE}/events`, async ({ instance, stack, params, query }) => {
+    const { id } = await findUpdate(instance.database, stack, params.update ?? "");
+    return readEvents(instance.database, id, parse(counted, query.continuationToken, "continuationToken"));
   }),
 
   onStack("write")("POST", `${UPDATE}/cancel`, async (call) => {
     const id = call.params.update ?? "";
     await changing(call, (locked) => cancelUpdate(locked, call.caller, id));
-    call.site.outlines.forget(id);
+    call.instance.outlines.forget(id);
   }),
 
-  onStack("read")("GET", `${STACK}/updates`, async ({ site, stack, query }) => {
+  onStack("read")("GET", `${STACK}/updates`, async ({ instance, stack, query }) => {
     const { page = 1, pageSize } = parse(paging, query, "the query");
     const range = pageSize ? { skip: Math.max(page - 1, 0) * pageSize, limit: pageSize } : {};
-    return { updates: (await listUpdates(site.database, stack, range)).map(describeUpdate) };
+    return { updates: (await listUpdates(instance.database, stack, range)).map(describeUpdate) };
   }),
 
   // Pulumi takes its config from here, so an import or a rename, which has none, does not count.
-  onStack("read")("GET", `${STACK}/updates/latest`, async ({ site, stack }) => {
-    const [latest] = await listUpdates(site.database, stack, { limit: 1, kinds: DEPLOYING_KINDS });
+  onStack("read")("GET", `${STACK}/updates/latest`, async ({ instance, stack }) => {
+    const [latest] = await listUpdates(instance.database, stack, { limit: 1, kinds: DEPLOYING_KINDS });
     if (!latest) throw notFound("update");
     return { info: describeUpdate(latest), updateID: latest.id, version: latest.version };
   }),
 
-  onStack("read")("GET", `${STACK}/updates/:version/journal`, async ({ site, stack, params: { version = "" } }) => {
-    const entries = await site.database.read(async (queries) =>
+  onStack("read")("GET", `${STACK}/updates/:version/journal`, async ({ instance, stack, params: { version = "" } }) => {
+    const entries = await instance.database.read(async (queries) =>
       readJournal(queries, stack, await findVersion(queries, stack, version)),
     );
     const list = entries.flatMap((entry, index) => (index > 0 ? [Buffer.from(","), entry] : [entry]));

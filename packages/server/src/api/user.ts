@@ -15,12 +15,12 @@ const CAPABILITIES = [
 export const USER_ROUTES: readonly Route[] = [
   forAnyone("GET", "/api/capabilities", () => ({ capabilities: CAPABILITIES })),
 
-  forUsers("GET", "/api/user", async ({ site, caller }) => ({
+  forUsers("GET", "/api/user", async ({ instance, caller }) => ({
     id: caller.name,
     name: caller.name,
     githubLogin: caller.name,
     siteAdmin: caller.isAdmin,
-    organizations: (await organizationsOf(site.database, caller)).map(({ name, role }) => ({
+    organizations: (await organizationsOf(instance.database, caller)).map(({ name, role }) => ({
       name,
       githubLogin: name,
       role,
@@ -29,8 +29,8 @@ export const USER_ROUTES: readonly Route[] = [
 
   forUsers("GET", "/api/user/organizations/default", ({ caller }) => ({ GitHubLogin: caller.name })),
 
-  forUsers("GET", "/api/user/stacks", async ({ site, caller, query }) => {
-    const { stacks, continuationToken } = await listStacks(site.database, caller, query);
+  forUsers("GET", "/api/user/stacks", async ({ instance, caller, query }) => {
+    const { stacks, continuationToken } = await listStacks(instance.database, caller, query);
     return {
       continuationToken,
       stacks: stacks.map((stack) => {

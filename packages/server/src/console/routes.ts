@@ -30,8 +30,8 @@ export const CONSOLE_ROUTES: readonly Route[] = [
   onStack("read")("GET", `${STACK}/previews/:update`, previewPage),
 ];
 
-async function stacksPage({ site, caller, query }: UserCall): Promise<Answer> {
-  const { stacks, continuationToken } = await listStacks(site.database, caller, query);
+async function stacksPage({ instance, caller, query }: UserCall): Promise<Answer> {
+  const { stacks, continuationToken } = await listStacks(instance.database, caller, query);
   const rows = stacks.map((stack) => {
     const { resourceCount, lastUpdate } = summaryOf(stack);
     const running = link(`${pathOf(stack)}/updates/${stack.version}`, {}, badge("running"));
@@ -44,7 +44,7 @@ async function stacksPage({ site, caller, query }: UserCall): Promise<Answer> {
   ]);
 }
 
-async function auditPage({ site: { database }, caller, query }: UserCall): Promise<Answer> {
+async function auditPage({ instance: { database }, caller, query }: UserCall): Promise<Answer> {
   const administered = (await organizationsOf(database, caller)).filter(({ role }) => role === "admin");
   const organization = query.organization ?? (caller.isAdmin ? undefined : (administered[0]?.name ?? caller.name));
   if (organization !== undefined) await admitToOrganization(database, caller, organization, "admin");

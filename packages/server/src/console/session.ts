@@ -1,5 +1,6 @@
 // The cookie holds a token of its own, which is short-lived and ends with the token that opened it.
 import type { IncomingHttpHeaders } from "node:http";
+import { parseCookie, stringifySetCookie } from "cookie";
 import { hashOf, holderOf, issueToken, revokeToken } from "../access/tokens.js";
 import { Answer, type Call, type UserCall } from "../http/route.js";
 import { Refusal } from "../refusal.js";
@@ -9,20 +10,20 @@ const COOKIE = "purlin-session";
 const SESSION_SECONDS = 12 * 3600;
 
 export function sessionIn({ cookie = "" }: IncomingHttpHeaders): string | undefined {
-  return new RegExp(`(?:^|; *)${COOKIE}=([\\w-]+)`).exec(cookie)?.[1];
+  return parseCookie(cookie)[COOKIE];
 }
 
 export async function signIn(call: Call, body: unknown): Promise<Answer> {
   refuseOtherOrigins(call);
-  const { site, address } = call;
+  const { instance, address } = call;
   const form = body as URLSearchParams;
   const asked = form.get("next") ?? "";
   // Only a path on this server.
   const next = /^\/(?![/\\])[!-~]*$/.test(asked) ? asked : "/";
-  const holder = await holderOf(site.database, "hash", hashOf(form.get("token")?.trim() ?? ""));
+  const holder = await holderOf(instance.database, "hash", hashOf(form.get("token")?.trim() ?? ""));
   if (!holder) return signInPage(next, "That token is wrong, expired or revoked.");
   const request = { user: holder.name, description: "", parent: holder.tokenId, expiresInSeconds: SESSION_SECONDS };
-  const { token } = await site.database.write((queries) =>
+  const { token } = await instance.database.write((queries) =>
     issueToken(queries, { name: holder.name, address }, request),
   );
   return redirect(call, next, token, SESSION_SECONDS);
@@ -30,8 +31,8 @@ export async function signIn(call: Call, body: unknown): Promise<Answer> {
 
 export async function signOut(call: UserCall): Promise<Answer> {
   refuseOtherOrigins(call);
-  const { site, caller } = call;
-  await site.database.write((queries) => revokeToken(queries, caller, caller.name, caller.tokenId));
+  const { instance, caller } = call;
+  await instance.database.write((queries) => revokeToken(queries, caller, caller.name, caller.tokenId));
   return redirect(call, "/", "", 0);
 }
 
@@ -41,6 +42,7 @@ function refuseOtherOrigins({ headers }: Call): void {
 }
 
 function redirect({ isSecure }: Call, location: string, token: string, seconds: number): Answer {
-  const cookie = `${COOKIE}=${token}; Path=/; Max-Age=${seconds}; HttpOnly; SameSite=Lax${isSecure ? "; Secure" : ""}`;
+  const attributes = { path: "/", maxAge: seconds, httpOnly: true, sameSite: "lax", secure: isSecure } as const;
+  const cookie = stringifySetCookie({ name: COOKIE, value: token, ...attributes });
   return new Answer("", { location, "set-cookie": cookie }, 303);
 }

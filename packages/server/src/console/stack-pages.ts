@@ -92,8 +92,8 @@ export async function resourcePage(call: StackCall): Promise<Answer> {
   ]);
 }
 
-async function currentState({ site, stack }: StackCall): Promise<StoredDeployment> {
-  return maskedState(await site.database.read((queries) => loadVersion(queries, stack)), stack);
+async function currentState({ instance, stack }: StackCall): Promise<StoredDeployment> {
+  return maskedState(await instance.database.read((queries) => loadVersion(queries, stack)), stack);
 }
 
 function marksOf(resource: StoredResource): Html {

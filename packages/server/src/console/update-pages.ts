@@ -12,9 +12,9 @@ import { pathOf, stackPage } from "./stack-pages.js";
 import { maskedState, partsOf, showValue } from "./values.js";
 
 export async function historyPage(call: StackCall): Promise<Answer> {
-  const { site, stack, query } = call;
+  const { instance, stack, query } = call;
   const range = { skip: (pageNumber(query) - 1) * ROWS_IN_A_PAGE, limit: ROWS_IN_A_PAGE + 1 };
-  const updates = await listUpdates(site.database, stack, range);
+  const updates = await listUpdates(instance.database, stack, range);
   const rows = updates
     .slice(0, ROWS_IN_A_PAGE)
     .map((update) => [
@@ -32,8 +32,8 @@ export async function historyPage(call: StackCall): Promise<Answer> {
 }
 
 export async function updatePage(call: StackCall): Promise<Answer> {
-  const { site, stack, params, query } = call;
-  const { update, states } = await site.database.read(async (queries) => {
+  const { instance, stack, params, query } = call;
+  const { update, states } = await instance.database.read(async (queries) => {
     const found = await findVersion(queries, stack, params.version ?? "");
     if (statusOf(found) === "running" || !found.base) return { update: found, states: [] };
     const before = { snapshot: await loadSnapshot(queries, found.base), batches: [] };
@@ -52,7 +52,7 @@ export async function updatePage(call: StackCall): Promise<Answer> {
 
 /** Pulumi links to this. */
 export async function previewPage(call: StackCall): Promise<Answer> {
-  const preview = await findUpdate(call.site.database, call.stack, call.params.update ?? "");
+  const preview = await findUpdate(call.instance.database, call.stack, call.params.update ?? "");
   if (preview.kind !== "preview") throw notFound("preview");
   return describe(call, { ...preview, now: Date.now() }, []);
 }
@@ -74,7 +74,7 @@ async function describe(call: StackCall, update: ListedUpdate, changes: Content)
       update.version === null ? update.kind : `${update.version}. ${update.kind}`,
       table(["Fact", "Value"], facts),
     ),
-    showProgress(await readProgress(call.site.database, update.id), status === "running"),
+    showProgress(await readProgress(call.instance.database, update.id), status === "running"),
     changes,
     section("Config", table(["Key", "Value"], settings)),
     section("Origin", table(["Name", "Value"], Object.entries(environment))),

@@ -10,7 +10,7 @@ import { failurePage } from "../console/layout.js";
 import { CONSOLE_ROUTES } from "../console/routes.js";
 import { sessionIn } from "../console/session.js";
 import { notFound, type Refusal } from "../refusal.js";
-import type { Site } from "../site.js";
+import type { Instance } from "../instance.js";
 import { parseJson, readBody } from "./body.js";
 import { refusalFor } from "./failures.js";
 import { createMonitoring } from "./monitoring.js";
@@ -34,7 +34,7 @@ const COMMON_HEADERS = {
 };
 
 export function createApp(
-  site: Site,
+  instance: Instance,
   { tls, behindProxy, log }: AppOptions,
 ): { app: FastifyInstance; routes: Route[] } {
   const app = Fastify({
@@ -44,14 +44,14 @@ export function createApp(
     exposeHeadRoutes: false,
     routerOptions: { maxParamLength: 1024 },
   }) as unknown as FastifyInstance;
-  const monitoring = createMonitoring(site.database);
+  const monitoring = createMonitoring(instance.database);
   // Each route reads its own body, once it has admitted the caller.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", (_request, _payload, done) => done(null));
 
   function register(route: Route, isPage: boolean): void {
     async function respond(request: FastifyRequest): Promise<unknown> {
-      const answer = await route.admit(callOf(site, request, isPage));
+      const answer = await route.admit(callOf(instance, request, isPage));
       const body = await readBody(request.raw, route.maxBytes);
       return answer(isPage ? new URLSearchParams(body.toString()) : parseJson(body));
     }
@@ -81,9 +81,9 @@ export function createApp(
   return { app, routes: [...API_ROUTES, ...monitoring.routes, ...CONSOLE_ROUTES] };
 }
 
-function callOf(site: Site, { params, query, headers, ip, protocol }: FastifyRequest, isPage: boolean): Call {
+function callOf(instance: Instance, { params, query, headers, ip, protocol }: FastifyRequest, isPage: boolean): Call {
   return {
-    site,
+    instance,
     params: params as Call["params"],
     query: mapValues(query as Record<string, string | string[]>, (value) => [value].flat()[0]),
     headers,

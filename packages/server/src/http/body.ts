@@ -48,7 +48,7 @@ export function parseJson(body: Buffer): unknown {
   throw badRequest("the body is not valid JSON");
 }
 
-/** On the bytes, so that a body which is too deep is never built. */
+/** Checks the nesting before parsing, so that a body which is too deep is never built. */
 function checkDepth(body: Buffer): void {
   let depth = 0;
   let isInText = false;

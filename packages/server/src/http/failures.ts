@@ -1,7 +1,7 @@
 import { errnoOf, isPurlinError, messageOf } from "@purlin/model";
 import { badRequest, Refusal } from "../refusal.js";
 
-/** The network's, SQLite's, and PostgreSQL's for connections, rollbacks, resources and shutdowns. */
+/** Error codes of the network, of SQLite, and of PostgreSQL for connections, rollbacks, resources and shutdowns. */
 const DATABASE_TROUBLE = /^(E[A-Z_]+$(?<!^ERR_.*)|ERR_SQLITE_ERROR|08|40|53|57P|25P03)/;
 /** The driver gives these no code. */
 const LOST_CONNECTION = /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded)/;

@@ -4,12 +4,12 @@ import { admitToOrganization, admitToStack, demandServerAdmin } from "../access/
 import { authenticate, type Caller } from "../access/tokens.js";
 import type { Role, StackRow } from "../database/tables.js";
 import type { StackName } from "../names.js";
-import type { Site } from "../site.js";
+import type { Instance } from "../instance.js";
 import { demandWriter, findLease, type Lease } from "../stacks/leases.js";
 import { type Locked, lockStack } from "../stacks/locking.js";
 
 export interface Call {
-  readonly site: Site;
+  readonly instance: Instance;
   readonly params: Readonly<Record<string, string | undefined>>;
   readonly query: Readonly<Record<string, string | undefined>>;
   readonly headers: IncomingHttpHeaders;
@@ -79,7 +79,7 @@ function routes<C>(admit: (call: Call) => Promise<C> | C) {
 type RouteMaker<C> = ReturnType<typeof routes<C>>;
 
 async function identify(call: Call): Promise<UserCall> {
-  return { ...call, caller: await authenticate(call.site.database, call.token, call.address) };
+  return { ...call, caller: await authenticate(call.instance.database, call.token, call.address) };
 }
 
 export const forAnyone: RouteMaker<Call> = routes((call) => call);
@@ -95,7 +95,7 @@ export function onOrganization(needed: Role): RouteMaker<OrganizationCall> {
   return routes(async (call) => {
     const identified = await identify(call);
     const { organization = "" } = call.params;
-    await admitToOrganization(call.site.database, identified.caller, organization, needed);
+    await admitToOrganization(call.instance.database, identified.caller, organization, needed);
     return { ...identified, organization };
   });
 }
@@ -103,7 +103,7 @@ export function onOrganization(needed: Role): RouteMaker<OrganizationCall> {
 export function onStack(needed: Role): RouteMaker<StackCall> {
   return routes(async (call) => {
     const identified = await identify(call);
-    return { ...identified, ...(await admitToStack(call.site.database, identified.caller, nameIn(call), needed)) };
+    return { ...identified, ...(await admitToStack(call.instance.database, identified.caller, nameIn(call), needed)) };
   });
 }
 
@@ -111,15 +111,15 @@ export function onStack(needed: Role): RouteMaker<StackCall> {
 export function withLease(use: "any" | "writing"): RouteMaker<LeaseCall> {
   return routes(async (call) => {
     const token = /^update-token (\S+)$/i.exec(call.headers.authorization ?? "")?.[1];
-    const lease = await findLease(call.site.database, nameIn(call), call.params.update ?? "", token);
+    const lease = await findLease(call.instance.database, nameIn(call), call.params.update ?? "", token);
     if (use === "writing") demandWriter(lease);
     return { ...call, lease };
   });
 }
 
 /** Runs `work` in a transaction that has the call's stack locked. */
-export function changing<T>({ site, stack }: StackCall, work: (locked: Locked) => Promise<T>): Promise<T> {
-  return site.database.write(async (queries) => work(await lockStack(queries, stack.id)));
+export function changing<T>({ instance, stack }: StackCall, work: (locked: Locked) => Promise<T>): Promise<T> {
+  return instance.database.write(async (queries) => work(await lockStack(queries, stack.id)));
 }
 
 function nameIn({ params: { organization = "", project = "", name = "" } }: Call): StackName {

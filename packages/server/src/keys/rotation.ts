@@ -1,9 +1,9 @@
 import { OPERATOR, record } from "../access/audit.js";
-import type { Site } from "../site.js";
+import type { Instance } from "../instance.js";
 import { missingMasterKey } from "./master-keys.js";
 
 /** A server without the right key must not start, or it would fail only at the first secret. */
-export async function verifyMasterKeys({ database, masterKeys }: Site): Promise<void> {
+export async function verifyMasterKeys({ database, masterKeys }: Instance): Promise<void> {
   const known = await masterKeys.load();
   const used = await database.db.selectFrom("stacks").select("master_key").distinct().execute();
   const missing = used.find(({ master_key: id }) => !known.has(id));
@@ -11,7 +11,7 @@ export async function verifyMasterKeys({ database, masterKeys }: Site): Promise<
 }
 
 /** Wraps the key of each stack by the first master key. It can be run again after a crash. Gives how many it changed. */
-export async function rewrapKeys({ database, masterKeys }: Site): Promise<number> {
+export async function rewrapKeys({ database, masterKeys }: Instance): Promise<number> {
   const [current = ""] = (await masterKeys.load()).keys();
   const stacks = await database.db
     .selectFrom("stacks")

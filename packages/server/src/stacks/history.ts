@@ -16,7 +16,7 @@ export interface Page {
 /** With the database's clock, by which a lease is judged. */
 export type ListedUpdate = UpdateRow & { readonly now: number };
 
-/** An update whose lease has run out is not settled before the next one starts, but its fate is known. */
+/** Reports an update whose lease has run out as failed, although its row changes only when the next one starts. */
 export function statusOf({ status, lease_expires: expires, now }: ListedUpdate): string {
   return status === "running" && expires <= now ? "failed" : status;
 }
@@ -56,7 +56,7 @@ export async function loadVersion(queries: Queries, stack: StackRow, update?: Up
   return loadState(queries, current);
 }
 
-/** As JSON. The first entry writes the base, and a checkpoint appears as an entry that writes it. */
+/** Gives the JSON of each of an update's entries. The first writes the base, and a checkpoint appears as an entry that writes it. */
 export async function readJournal(queries: Queries, stack: StackRow, update: UpdateRow): Promise<Buffer[]> {
   async function writing(id: string): Promise<Buffer> {
     const newSnapshot: StoredDeployment = (await openSnapshot(await loadSnapshot(queries, id), stack)).deployment;

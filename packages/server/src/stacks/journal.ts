@@ -15,7 +15,7 @@ import type { State } from "../shapes.js";
 import { unpack } from "./packing.js";
 import { loadSnapshot, openSnapshot } from "./snapshots.js";
 
-/** Still packed, so that a transaction need not last while it is replayed. */
+/** A snapshot and its journal, still compressed, so that a transaction need not last while it is replayed. */
 export interface StoredState {
   readonly snapshot: SnapshotRow;
   readonly batches: readonly Uint8Array[];

@@ -9,13 +9,13 @@ import type { UpdateRow, UpdateStatus } from "../database/tables.js";
 import { fullName, type StackName } from "../names.js";
 import { Refusal, unauthorized } from "../refusal.js";
 import type { State } from "../shapes.js";
-import type { Site } from "../site.js";
+import type { Instance } from "../instance.js";
 import { changeUpdate, findUpdate, type Locked, lockStack, settle } from "./locking.js";
 import { pack } from "./packing.js";
 import { admitState, changeStack, isValid, type Packed, packState, publish, summaryOf } from "./snapshots.js";
 import { roleFor } from "./updates.js";
 
-/** One that was once given out. Whether it still holds is known only under the lock. */
+/** A lease that the server has granted. Whether it is still valid is checked under the stack's lock. */
 export interface Lease {
   readonly stackId: string;
   readonly updateId: string;
@@ -30,7 +30,7 @@ export interface Leased extends Locked {
 export interface Checkpoint {
   readonly packed: Packed;
   readonly force: boolean;
-  /** With it, a copy of the request that arrives after a later checkpoint is dropped. */
+  /** Identifies the request, so that a repeat which arrives after a later checkpoint is dropped. */
   readonly digest: string | undefined;
 }
 
@@ -52,6 +52,7 @@ export function demandWriter(lease: Lease): void {
   if (lease.kind === "preview") throw new Refusal(403, "Forbidden: a preview cannot change the state");
 }
 
+/** Locks the stack for this transaction, and fails unless the lease is still valid. */
 export async function fence(queries: Queries, lease: Lease): Promise<Leased> {
   const leased = await lockUpdate(queries, lease);
   demandHeld(leased);
@@ -84,7 +85,7 @@ export async function renewLease(leased: Leased, seconds: number): Promise<numbe
 }
 
 export async function appendEntries(
-  { database, outlines }: Site,
+  { database, outlines }: Instance,
   lease: Lease,
   entries: readonly StoredJournalEntry[],
 ): Promise<void> {
@@ -133,7 +134,7 @@ export async function saveCheckpoint(leased: Leased, { packed, force, digest }: 
 
 /** Gives whether the state that the update has left is valid. */
 export async function completeUpdate(
-  { database, outlines }: Site,
+  { database, outlines }: Instance,
   lease: Lease,
   ending: { status: UpdateStatus; changes: Readonly<Record<string, number>> | undefined; address: string },
 ): Promise<boolean> {

@@ -6,7 +6,7 @@ import type { StackRow } from "../database/tables.js";
 import { checkName, fullName, type StackName } from "../names.js";
 import { badRequest, conflict } from "../refusal.js";
 import type { State } from "../shapes.js";
-import type { Site } from "../site.js";
+import type { Instance } from "../instance.js";
 import { listUpdates } from "./history.js";
 import { loadState, openState } from "./journal.js";
 import { claimStack, type Locked, settle } from "./locking.js";
@@ -23,7 +23,7 @@ import {
 import { activate, createUpdate } from "./updates.js";
 
 export async function createStack(
-  { database, masterKeys }: Site,
+  { database, masterKeys }: Instance,
   caller: Caller,
   name: StackName,
   { tags, state }: { tags: Readonly<Record<string, string>>; state: State | undefined },
@@ -90,7 +90,7 @@ export async function importState(locked: Locked, caller: Caller, packed: Packed
   return id;
 }
 
-/** A whole update at once, with no lease. */
+/** Replaces the state in an update that starts and ends in this transaction, and so needs no lease. */
 async function rewrite(locked: Locked, caller: Caller, kind: string, packed: Packed): Promise<string> {
   const update = await createUpdate(locked, locked.stack, caller, kind, { message: "", environment: {}, config: {} });
   await activate(locked, update);

@@ -29,7 +29,7 @@ export interface Export {
   readonly deployment: StoredDeployment;
 }
 
-/** The work that needs no lock. */
+/** A state that is compressed and verified, which is done before the lock is taken. */
 export interface Packed {
   readonly data: Buffer;
   readonly problems: readonly string[];
@@ -70,7 +70,7 @@ export async function isValid({ db }: Queries, id: string): Promise<boolean> {
   return row.is_valid === 1;
 }
 
-/** Makes it the stack's state, in the database and in `stack`. */
+/** Makes a snapshot the stack's state, in the database and in `stack`. */
 export async function publish(queries: Queries, stack: StackRow, { data, problems, summary }: Packed): Promise<void> {
   const id = newId();
   await queries.db

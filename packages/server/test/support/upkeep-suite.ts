@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { sql } from "kysely";
-import { backUp, createToken, restore, rotateKey } from "../../src/commands.js";
+import { backUp, createToken, restore, rotateKey } from "../../src/maintenance.js";
 import { adding, folder, Harness, keyOf, type NewDatabase, newSqlite, S } from "./harness.js";
 
 export function describeUpkeep(newDatabase: NewDatabase): void {

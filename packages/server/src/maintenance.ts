@@ -1,4 +1,4 @@
-// What `purlin serve` and the commands below it call. The CLI declares the same interface on its side.
+// What the commands below `purlin serve` do to the database, whether or not a server is running on it.
 import { resolve } from "node:path";
 import { PurlinError } from "@purlin/model";
 import { OPERATOR } from "./access/audit.js";
@@ -8,9 +8,7 @@ import { restoreBackup, writeBackup } from "./database/backup.js";
 import type { Database } from "./database/database.js";
 import { addKeyToFile } from "./keys/master-keys.js";
 import { rewrapKeys } from "./keys/rotation.js";
-import { openDatabase, openSite, ownKeyFile, type Settings } from "./settings.js";
-
-export { startServer } from "./server.js";
+import { openDatabase, openInstance, ownKeyFile, type Settings } from "./settings.js";
 
 export function backUp(settings: Settings, file: string): Promise<number> {
   return withDatabase(settings, false, (database) => writeBackup(database, resolve(settings.cwd, file)));
@@ -35,14 +33,14 @@ export function createToken(settings: Settings, user: string): Promise<string> {
 }
 
 /** Where the server keeps the key file itself, it adds a new key first, and gives that file. */
-export async function rotateKey(settings: Settings): Promise<{ stacks: number; file: string | undefined }> {
-  const site = await openSite(settings, { mayCreate: false });
+export async function rotateKey(settings: Settings): Promise<{ stacks: number; keyFile: string | undefined }> {
+  const instance = await openInstance(settings, { mayCreate: false });
   try {
     const file = ownKeyFile(settings);
     if (file) await addKeyToFile(file);
-    return { stacks: await rewrapKeys(site), file };
+    return { stacks: await rewrapKeys(instance), keyFile: file };
   } finally {
-    await site.database.close();
+    await instance.database.close();
   }
 }
 

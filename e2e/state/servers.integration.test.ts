@@ -1,11 +1,13 @@
-import { httpProxy, type HttpFault } from "../../../e2e/support/proxies.js";
-import { IS_LONG } from "../../../e2e/support/sample.js";
-import { startStore, stopServers, type StoreServer } from "../../../e2e/support/servers.js";
-import { createStack } from "../src/stacks.js";
-import { openStore } from "../src/stores/open.js";
-import { describeFaultSweep } from "./support/fault-sweep.js";
-import { createThings, expireLocks, namesIn, placeOn } from "./support/harness.js";
-import { describeStoreContract } from "./support/store-contract.js";
+import { randomBytes } from "node:crypto";
+import { httpProxy, type HttpFault } from "../support/proxies.js";
+import { IS_LONG } from "../support/sample.js";
+import { startStore, stopServers, type StoreServer } from "../support/servers.js";
+import { createStack } from "../../packages/backend-diy/src/stacks.js";
+import { openStore } from "../../packages/backend-diy/src/stores/open.js";
+import { openPostgres } from "../../packages/backend-diy/src/stores/postgres.js";
+import { describeFaultSweep } from "../../packages/backend-diy/test/support/fault-sweep.js";
+import { createThings, expireLocks, namesIn, stackOn } from "../../packages/backend-diy/test/support/harness.js";
+import { describeStoreContract } from "../../packages/backend-diy/test/support/store-contract.js";
 
 /** The file store is swept call by call in the unit tests. PURLIN_LONG=1 does that here too. */
 const STRIDE = IS_LONG ? 1 : 37;
@@ -26,19 +28,28 @@ describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
     const store = await open("absent", undefined, (url) =>
       url.replace("//state/", "//absent/").replace("/postgres?", "/absent?"),
     );
-    await expect(namesIn(placeOn(store, "p", "a"))).rejects.toMatchObject({ code: "STORE_FAILED" });
+    await expect(namesIn(stackOn(store, "p", "a"))).rejects.toMatchObject({ code: "STORE_FAILED" });
     await store.close?.();
   });
 
-  if (kind === "postgres") return;
+  if (kind === "postgres") {
+    test.each([0, 5, 6, 7, 100])("an object of %i bytes is written and read in pieces of six", async (size) => {
+      const store = openPostgres(new URL(server.backend("pieces").PULUMI_BACKEND_URL), 6);
+      const data = randomBytes(size);
+      await store.put("key", data);
+      const found = await store.get("key").finally(() => store.close?.());
+      expect(found?.data.toString("hex")).toBe(data.toString("hex"));
+    });
+    return;
+  }
   async function withFaults(name: string, next: () => HttpFault, created: string[]) {
-    const place = placeOn(await open(name), "p", "a");
-    await createStack(place, {});
+    const location = stackOn(await open(name), "p", "a");
+    await createStack(location, {});
     let armed = false;
     const proxy = await httpProxy(server.port, ({ method }) =>
       armed && method !== "GET" && method !== "HEAD" ? next() : undefined,
     );
-    const faulty = { ...place, store: await open(name, proxy.port) };
+    const faulty = { ...location, store: await open(name, proxy.port) };
     const failure = await createThings(
       faulty,
       ["x", "y"],
@@ -46,8 +57,8 @@ describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
       () => (armed = true),
     ).catch((error) => error);
     proxy.close();
-    await expireLocks(place);
-    return { failure, names: await namesIn(place) };
+    await expireLocks(location);
+    return { failure, names: await namesIn(location) };
   }
 
   test("throttling, a time-out and lost replies are ridden out", async () => {

@@ -3,7 +3,7 @@ import type { MasterKeys } from "./keys/master-keys.js";
 import type { Outlines } from "./stacks/outlines.js";
 
 /** What one instance works with. All that it shares with others is in the database. */
-export interface Site {
+export interface Instance {
   readonly database: Database;
   readonly masterKeys: MasterKeys;
   readonly outlines: Outlines;

@@ -18,7 +18,7 @@ const BROKEN_STATE: readonly ErrorCode[] = [
 ];
 
 /** A stack's lock, and the update that goes with it. */
-export interface Hold {
+export interface OpenUpdate {
   readonly stack: Stack;
   readonly updateId: string;
   /** Where the engine saves outcomes that the backend does not take. */
@@ -27,30 +27,36 @@ export interface Hold {
   outcome?: { readonly succeeded: boolean; readonly resourceChanges?: Readonly<Record<string, number>> };
 }
 
-export type HoldOptions = Partial<Omit<BeginUpdateRequest, "name">> & { readonly signal?: AbortSignal | undefined };
+export type UpdateOptions = Partial<Omit<BeginUpdateRequest, "name">> & { readonly signal?: AbortSignal | undefined };
 
 /** Runs `work` under the stack's lock, once the state has all outcomes that earlier updates saved on this machine. */
-export async function holding<T>(stack: Stack, options: HoldOptions, work: (hold: Hold) => Promise<T>): Promise<T> {
+export async function withUpdate<T>(
+  stack: Stack,
+  options: UpdateOptions,
+  work: (update: OpenUpdate) => Promise<T>,
+): Promise<T> {
   for (;;) {
     await recordSavedOutcomes(stack, options);
     // The update that had the lock while this one waited for it may have saved some.
-    const done = await withLock(stack, options, async (hold) =>
-      options.allowInvalid || (await findOutcomesFiles(stack)).length === 0 ? { result: await work(hold) } : undefined,
+    const done = await withLock(stack, options, async (update) =>
+      options.allowInvalid || (await findOutcomesFiles(stack)).length === 0
+        ? { result: await work(update) }
+        : undefined,
     );
     if (done) return done.result;
   }
 }
 
 /** It is an update of its own, and takes the lock only if there is something to record. */
-export async function recordSavedOutcomes(stack: Stack, options: HoldOptions = {}): Promise<void> {
+export async function recordSavedOutcomes(stack: Stack, options: UpdateOptions = {}): Promise<void> {
   const { waitForLockSeconds, signal, allowInvalid } = options;
   if ((await findOutcomesFiles(stack)).length === 0) return;
   const request = { kind: "import", message: "Recorded outcomes that were saved locally", waitForLockSeconds, signal };
   async function record(withOutputs: boolean): Promise<void> {
-    const { files, notices } = await withLock(stack, request, async (hold) => {
+    const { files, notices } = await withLock(stack, request, async (update) => {
       const files = await findOutcomesFiles(stack);
       const { state, notices } = await addSavedOutcomes(stack, await readStoredState(stack), files, { withOutputs });
-      if (notices.length > 0) await stageState(hold, state);
+      if (notices.length > 0) await stageState(update, state);
       return { files, notices };
     });
     await removeOutcomesFiles(files);
@@ -69,8 +75,8 @@ export async function recordSavedOutcomes(stack: Stack, options: HoldOptions = {
 
 async function withLock<T>(
   stack: Stack,
-  { signal, ...request }: HoldOptions,
-  work: (hold: Hold) => Promise<T>,
+  { signal, ...request }: UpdateOptions,
+  work: (update: OpenUpdate) => Promise<T>,
 ): Promise<T> {
   const { client } = stack.backend;
   const { updateId, notices } = await client
@@ -86,10 +92,10 @@ async function withLock<T>(
       throw signal?.aborted ? new PurlinError("CANCELLED", "cancelled while waiting for the stack's lock") : error;
     });
   for (const notice of notices) stack.workspace.notify(notice);
-  const hold: Hold = { stack, updateId, outcomesFile: newOutcomesFile(stack) };
+  const update: OpenUpdate = { stack, updateId, outcomesFile: newOutcomesFile(stack) };
   const end = async (): Promise<void> => {
     const { UPDATE_RESULT_ABANDONED, UPDATE_RESULT_FAILED, UPDATE_RESULT_SUCCEEDED } = UpdateResult;
-    const { outcome } = hold;
+    const { outcome } = update;
     const result = !outcome
       ? UPDATE_RESULT_ABANDONED
       : outcome.succeeded
@@ -99,7 +105,7 @@ async function withLock<T>(
   };
   let result: T;
   try {
-    result = await work(hold);
+    result = await work(update);
   } catch (error) {
     // The first failure is the cause. What is not published now, the next command finds in the journal.
     await end().catch(() => undefined);
@@ -117,11 +123,11 @@ export function readStoredState(
   return fromStateChunks(backend.client.readState({ name, version: options.version, allowInvalid }));
 }
 
-/** The backend verifies the state, and publishes it when the hold ends. */
-export async function stageState(hold: Hold, state: StoredDeployment, allowInvalid = false): Promise<void> {
-  const { stack, updateId } = hold;
+/** The backend verifies the state, and publishes it when the update ends. */
+export async function stageState(update: OpenUpdate, state: StoredDeployment, allowInvalid = false): Promise<void> {
+  const { stack, updateId } = update;
   await stack.backend.client.replaceState(
     [...toStateChunks(state)].map((chunk) => ({ updateId, chunk, allowInvalid })),
   );
-  hold.outcome = { succeeded: true };
+  update.outcome = { succeeded: true };
 }

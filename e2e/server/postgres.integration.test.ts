@@ -1,0 +1,16 @@
+import { type Postgres, startPostgres, stopProcesses } from "./support/processes.js";
+import { describeAccess } from "../../packages/server/test/support/access-suite.js";
+import { describeInput } from "../../packages/server/test/support/input-suite.js";
+import { describeLargeRows, describeUploads } from "../../packages/server/test/support/large-suite.js";
+import { describeUpkeep } from "../../packages/server/test/support/upkeep-suite.js";
+
+let postgres: Postgres;
+beforeAll(async () => void (postgres = await startPostgres()));
+afterAll(stopProcesses);
+const newDatabase = async () => ({ database: await postgres.createDatabase() });
+
+describe("access", () => describeAccess(newDatabase));
+describe("bad input", () => describeInput(newDatabase));
+describe("upkeep", () => describeUpkeep(newDatabase));
+describe("uploads", () => describeUploads(newDatabase));
+describe("large rows", () => describeLargeRows(newDatabase));
