@@ -150,7 +150,7 @@ export class Deployer {
 }
 
 /** A failure here has been reported by `persist`. */
-async function finishRecording(run: Run): Promise<void> {
+async function finishRecording(run: Pick<Run, "control" | "ledger">): Promise<void> {
   await persist(run);
   await dropSettledCreates(run);
 }

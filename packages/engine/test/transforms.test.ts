@@ -98,6 +98,33 @@ test("a transform sees the options that are inherited, and can clear them", asyn
   ]);
 });
 
+test("options that Go's SDK does not carry stay, and an alias keeps its parent", async () => {
+  const program = (name: string, transform?: Transform) => async (p: Program) => {
+    const [owner, group] = [await p.declare("owner"), await p.group("g")];
+    const aliases = [{ alias: { $case: "spec", value: { name: "old" } } }] as never;
+    const options = {
+      parent: group.urn,
+      deletedWith: owner.urn,
+      replaceWith: [owner.urn],
+      replacementTrigger: 1,
+      aliases,
+    };
+    await p.declare(name, {}, { ...options, transforms: transform ? [p.transform(transform)] : [] });
+  };
+  const stack = await deployed(program("old"));
+  const { deletedWith, replaceWith, replacementTrigger } = stack.entries("old")[0]!;
+  let seen;
+  const forgetful: Transform = (request) => {
+    seen = request.options?.aliases[0]?.alias?.value;
+    return likeNode(undefined, { deletedWith: "", replaceWith: [], replacementTrigger: undefined })(request);
+  };
+  expect((await stack.up(program("new", forgetful), { request: { project: { runtime: "go" } } })).mutations).toEqual(
+    [],
+  );
+  expect(stack.entries("new")).toMatchObject([{ deletedWith, replaceWith, replacementTrigger }]);
+  expect(seen).toMatchObject({ parent: { value: stack.entries("g")[0]?.urn } });
+});
+
 test("a transform that throws stops the run", async () => {
   const stack = await deployed((p) => p.declare("a"));
   const transform = () => {

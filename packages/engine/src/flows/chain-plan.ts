@@ -22,7 +22,11 @@ export interface ChainPlan {
 }
 
 /** Finds the dependents of `root` that could not outlive it. It holds nothing, so the result may be out of date. */
-export async function planChain(run: Run, root: Slot, reason: StepReason): Promise<ChainPlan> {
+export async function planChain(
+  run: Pick<Run, "control" | "ledger" | "providers" | "scope">,
+  root: Slot,
+  reason: StepReason,
+): Promise<ChainPlan> {
   const { graph } = run.ledger;
   const chain: Chain = new Map([[root, reason]]);
   const examined = new Map<Slot, ResourceState>();
@@ -72,7 +76,7 @@ export async function planChain(run: Run, root: Slot, reason: StepReason): Promi
 }
 
 async function reasonToGo(
-  run: Run,
+  run: Pick<Run, "control" | "providers">,
   state: ResourceState,
   going: readonly ResourceState[],
 ): Promise<StepReason | undefined> {

@@ -36,7 +36,7 @@ function isNeededByReplacement({ ledger, control }: Pick<Run, "ledger" | "contro
   return [...ledger.graph.allDependents(root)].some(({ state }) => control.awaitsReplacement(state.urn));
 }
 
-function assertCanGo(run: Run, { state, leftBecause }: Slot, root: Slot): void {
+function assertCanGo(run: Pick<Run, "scope" | "settings">, { state, leftBecause }: Slot, root: Slot): void {
   if (state.delete) return;
   assertCanGoAlong(run, state, `it would have to be deleted before ${root.state.urn} can be replaced`);
   const implied = isProviderType(state.type) && !run.scope.excludes(state.urn);

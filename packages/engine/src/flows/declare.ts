@@ -21,7 +21,11 @@ export interface ProgramFlow {
 }
 
 /** Resolves the identity of a resource, and lets `act` decide the rest. A failure is an outcome, and is reported. */
-export function declare(run: Run, goal: Goal, act: (claim: Claim) => Promise<Outcome>): Promise<Outcome> {
+export function declare(
+  run: Pick<Run, "control" | "declarations" | "ledger" | "reporter" | "scope">,
+  goal: Goal,
+  act: (claim: Claim) => Promise<Outcome>,
+): Promise<Outcome> {
   const { control, declarations, ledger } = run;
   const { urn } = goal.wanted;
   const old = [urn, ...(goal.aliases ?? [])]
@@ -84,7 +88,11 @@ function endReplacement(
 }
 
 /** An untargeted resource stays under its old URN, and state cannot refer to what the program never declared. */
-function withSettledReferences(run: Run, wanted: Goal["wanted"], outcomes: ReadonlyMap<Urn, Outcome>): Goal["wanted"] {
+function withSettledReferences(
+  run: Pick<Run, "reporter">,
+  wanted: Goal["wanted"],
+  outcomes: ReadonlyMap<Urn, Outcome>,
+): Goal["wanted"] {
   const undeclared = new Set<Urn>();
   const redirected: ResourceState = redirectReferences(wanted, (urn, kind) => {
     const outcome = outcomes.get(urn);

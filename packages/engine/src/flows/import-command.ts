@@ -51,7 +51,11 @@ export async function importResources(run: Run, specs: readonly ImportSpec[] = r
   await Promise.all(imports);
 }
 
-async function goalOf(run: Run, defaults: DefaultProviders, spec: ImportSpec): Promise<Goal> {
+async function goalOf(
+  run: Pick<Run, "declarations" | "settings">,
+  defaults: DefaultProviders,
+  spec: ImportSpec,
+): Promise<Goal> {
   const { type, name, protect } = spec;
   const { stack } = run.settings;
   const parent = spec.parent ? asUrn(spec.parent) : stackUrn(stack.project, stack.stack);
@@ -75,7 +79,11 @@ function packageSpecOf({
   return { name: base.pluginName, version: base.pluginVersion, downloadUrl, parameterization };
 }
 
-async function providerOf({ declarations }: Run, defaults: DefaultProviders, spec: ImportSpec): Promise<string> {
+async function providerOf(
+  { declarations }: Pick<Run, "declarations">,
+  defaults: DefaultProviders,
+  spec: ImportSpec,
+): Promise<string> {
   if (!spec.provider) return defaults.referenceFor(packageSpecOf(spec));
   const provider = declarations.find(asUrn(spec.provider));
   if (provider) return referenceTo((await provider.settled).state);
@@ -93,7 +101,7 @@ export function assertSameObject({ urn, id, importID }: ResourceState, spec: Imp
 
 /** The entry for an object, from its provider unless the spec has all of it. */
 async function entryFor(
-  run: Run,
+  run: Pick<Run, "control" | "providers" | "reporter" | "settings" | "views">,
   wanted: Goal["wanted"],
   spec: ImportSpec,
 ): Promise<ResourceState & { inputs: PropertyMap }> {

@@ -95,7 +95,7 @@ async function settle(run: Run, claim: Claim, spec: ImportSpec | undefined): Pro
 }
 
 /** The default one would lack the config that the program gives. */
-function withProgramsProvider({ declarations }: Run, spec: ImportSpec): ImportSpec {
+function withProgramsProvider({ declarations }: Pick<Run, "declarations">, spec: ImportSpec): ImportSpec {
   if (spec.provider || spec.component || isProviderType(spec.type)) return spec;
   const [only, second] = declarations
     .all()

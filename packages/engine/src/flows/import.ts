@@ -22,7 +22,7 @@ import { assertReplaceable, retainOldObjects } from "./protection.js";
 
 /** Reads an object that is to be adopted, as the entry that it would have. `known` are inputs to read it by. */
 export async function readForImport(
-  run: Run,
+  run: Pick<Run, "control" | "providers" | "reporter" | "settings" | "views">,
   wanted: ResourceState,
   id: string,
   known?: PropertyMap,

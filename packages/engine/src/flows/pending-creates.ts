@@ -45,7 +45,7 @@ export async function recoverPendingCreates(run: Run, adopts: boolean): Promise<
 }
 
 /** Takes a create off the record once the state has the only object that it can have made. */
-export async function dropSettledCreates(run: Run): Promise<void> {
+export async function dropSettledCreates(run: Pick<Run, "control" | "ledger">): Promise<void> {
   const { ledger } = run;
   const unsettled = ledger.pendingCreates.filter(
     (create) => !ledger.entriesOf(create.resource.urn).some(({ state }) => isSettledBy(create, state)),

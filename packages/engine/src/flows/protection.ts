@@ -9,7 +9,11 @@ import { followersOf } from "../steps/succession.js";
 import { untargetedDependent } from "./untargeted.js";
 
 /** Deleting the old object also ends the objects that are `deletedWith` it, so those have to be ours to replace. */
-export function assertReplaceable(run: Run, old: Slot, wanted: ResourceState): void {
+export function assertReplaceable(
+  run: Pick<Run, "ledger" | "scope" | "settings">,
+  old: Slot,
+  wanted: ResourceState,
+): void {
   const { urn, pendingReplacement, external } = old.state;
   if (pendingReplacement || external) return;
   // A read has no options, so the one on record counts.

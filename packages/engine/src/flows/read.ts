@@ -31,14 +31,20 @@ export function read(run: Run, goal: Goal): Promise<Outcome> {
  * Reads for the program alone, and records nothing. What cannot be read is absent, so nothing that rests on it is
  * deployed. The program then gets the values on record, since an SDK cannot be told that a read is unknown.
  */
-export async function readForProgram(run: Run, { goal: { wanted }, old, missing }: Claim): Promise<Outcome> {
+export async function readForProgram(
+  run: Pick<Run, "providers" | "reporter" | "unreadable" | "views">,
+  { goal: { wanted }, old, missing }: Claim,
+): Promise<Outcome> {
   const known = old && !old.removed ? old.state : undefined;
   if (!isReadable(run, wanted) || (missing && !known)) return { result: "absent", state: known ?? wanted };
   // Others refer to the entry that the state has, under the URN that it has there.
   return { result: "done", state: { ...(await readObject(run, wanted)), urn: known?.urn ?? wanted.urn } };
 }
 
-async function readUntargeted(run: Run, claim: Claim): Promise<Outcome> {
+async function readUntargeted(
+  run: Pick<Run, "ledger" | "providers" | "reporter" | "unreadable" | "views">,
+  claim: Claim,
+): Promise<Outcome> {
   const { old } = claim;
   const outcome = await readForProgram(run, claim);
   const { id, inputs = {}, outputs = {}, provider } = outcome.state;
@@ -52,7 +58,10 @@ function isReadable({ providers }: Pick<Run, "providers">, { id, inputs = {}, pr
   return id !== undefined && !containsUnknowns(inputs) && providers.has(provider);
 }
 
-async function readObject(run: Run, wanted: ResourceState): Promise<ResourceState> {
+async function readObject(
+  run: Pick<Run, "providers" | "reporter" | "unreadable" | "views">,
+  wanted: ResourceState,
+): Promise<ResourceState> {
   if (!wanted.id) return { ...wanted, outputs: {} };
   const refusal = run.unreadable.findIn("its ID or one of its inputs", [wanted.id, wanted.inputs ?? {}]);
   if (refusal) throw refusal;

@@ -61,7 +61,11 @@ export async function converge(run: Run, given: Claim): Promise<Outcome> {
   return (change.op === "same" ? same : update)(run, checker.lifecycle, { ...change, old: old.state, new: next }, old);
 }
 
-async function mustReplace(run: Run, { wanted }: Goal, old: Slot): Promise<Change | undefined> {
+async function mustReplace(
+  run: Pick<Run, "declarations" | "providers" | "scope">,
+  { wanted }: Goal,
+  old: Slot,
+): Promise<Change | undefined> {
   const reason =
     old.deletedFirstBecause ??
     forcedReplacement({

@@ -15,7 +15,10 @@ export interface SweepPlan {
 }
 
 /** The entries to delete at the end of a run. It reports whatever stands in the way. */
-export function planSweep(run: Run, doubt: Doubt | undefined): SweepPlan {
+export function planSweep(
+  run: Pick<Run, "control" | "ledger" | "reporter" | "scope" | "settings">,
+  doubt: Doubt | undefined,
+): SweepPlan {
   const { ledger, control, settings } = run;
   const complete = doubt === undefined;
   const unwanted = findUnwanted(run, complete);
@@ -69,7 +72,7 @@ function findUnwanted(
   return unwanted;
 }
 
-function explainSpared(run: Run, slot: Slot, by: Slot): void {
+function explainSpared(run: Pick<Run, "control" | "reporter" | "scope">, slot: Slot, by: Slot): void {
   const { scope, control, reporter } = run;
   const { state } = slot;
   const { urn } = by.state;

@@ -62,7 +62,7 @@ export async function sweep(run: Run): Promise<void> {
   if (doubt?.error && withheld.some(({ state }) => ownsObject(state))) control.fail(doubt.error);
 }
 
-async function prepare(run: Run, deletion: Deletion): Promise<void> {
+async function prepare(run: Pick<Run, "hooks" | "plan" | "providers">, deletion: Deletion): Promise<void> {
   const { state, actingProvider } = deletion.slot;
   run.plan.permit(deletionStep(deletion));
   if (runsDeleteHooks(state)) run.hooks.assertDeleteHooksExist(state);

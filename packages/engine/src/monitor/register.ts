@@ -37,6 +37,9 @@ import type { Session } from "./session.js";
 import { deleteBeforeReplaceOf, transformResource } from "./transforms.js";
 import { fromWireAliases, normalizeAliases } from "./wire-aliases.js";
 
+/** Tells our Python launcher that a resource's outputs are unknown, which SDKs before 3.256 cannot be told. */
+const NO_OUTPUTS_KEY = "__purlinUnknown";
+
 export async function registerResource(
   session: Session,
   received: RegisterResourceRequest,
@@ -157,17 +160,18 @@ async function replyWith(
       id,
       object: toWireProperties(state.custom ? run.unreadable.outputsFor(state) : {}, featuresOfProgram(request)),
     };
+  const object = run.settings.project.runtime === "python" ? { [NO_OUTPUTS_KEY]: true } : {};
   if (result === "absent") {
     // Otherwise an older SDK would run each `apply` on `undefined`.
     const mayBeOld = !run.settings.dryRun && request.supportsResultReporting && !inherited.get(urn)?.isRemote;
     return {
       urn,
-      object: {},
+      object,
       unknown: true,
       ...(mayBeOld && (await takesFailureForUnknown()) && { result: Result.FAIL }),
     };
   }
   run.control.assertRunning();
   if (!request.supportsResultReporting) throw new RpcError(StatusCode.unknown, `${urn} was not deployed`);
-  return { urn, object: {}, result: Result.FAIL };
+  return { urn, object, result: Result.FAIL };
 }

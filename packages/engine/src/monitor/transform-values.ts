@@ -4,6 +4,7 @@ import {
   getOwn,
   mapValues,
   OutputValue,
+  present,
   type PropertyMap,
   type PropertyValue,
   ResourceReference,
@@ -22,6 +23,16 @@ export interface Properties {
   readonly values: PropertyMap;
   readonly sources: Sources;
 }
+
+type Option = keyof TransformResourceOptions;
+
+const FLAGS: readonly Option[] = ["protect", "retainOnDelete", "deleteBeforeReplace"];
+const ALWAYS_LOST: readonly Option[] = ["pluginChecksums", "hideDiff"];
+const LOST_BY_RUNTIME: Readonly<Record<string, readonly Option[]>> = {
+  nodejs: ["providers"],
+  python: ["replaceWith"],
+  go: ["replaceWith", "replacementTrigger", "deletedWith"],
+};
 
 /** An SDK keeps an output where it is. It would move a bare secret's mark up to the whole property, and drop an unknown. */
 export function asOutputs(values: PropertyMap): PropertyMap {
@@ -65,24 +76,19 @@ export function restoreProperties(before: Properties, answer: PropertyMap): Prop
   };
 }
 
-/** SDKs turn an unset flag into false, and leave some options out of their answer whatever the transform does. */
+/** Restores what the SDK of a runtime leaves out of its answer, and the flags that it has turned from unset to false. */
 export function restoreOptions(
   before: TransformResourceOptions,
   answer: TransformResourceOptions,
+  runtime: string,
 ): TransformResourceOptions {
-  const flag = (name: "protect" | "retainOnDelete" | "deleteBeforeReplace"): boolean | undefined =>
-    before[name] === undefined && answer[name] === false ? undefined : answer[name];
-  const kept = <K extends "providers" | "pluginChecksums" | "hideDiff">(name: K): TransformResourceOptions[K] =>
-    Object.keys(answer[name]).length > 0 ? answer[name] : before[name];
-  return {
-    ...answer,
-    protect: flag("protect"),
-    retainOnDelete: flag("retainOnDelete"),
-    deleteBeforeReplace: flag("deleteBeforeReplace"),
-    providers: kept("providers"),
-    pluginChecksums: kept("pluginChecksums"),
-    hideDiff: kept("hideDiff"),
-  };
+  const lost = [...ALWAYS_LOST, ...(getOwn(LOST_BY_RUNTIME, runtime) ?? [])].filter(
+    (name) => !(name in present({ [name]: answer[name] })),
+  );
+  // Only Python's SDK tells an unset flag from a false one.
+  const filled =
+    runtime === "python" ? [] : FLAGS.filter((name) => before[name] === undefined && answer[name] === false);
+  return { ...answer, ...Object.fromEntries([...lost, ...filled].map((name) => [name, before[name]])) };
 }
 
 /** An SDK that has no class for a referenced resource gives the transform its ID, or else its URN. */

@@ -15,6 +15,7 @@ import { featuresOf } from "../run/callbacks.js";
 import { raiseOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";
 import { asOutputs, type Properties, restoreOptions, restoreProperties } from "./transform-values.js";
+import { withParent } from "./wire-aliases.js";
 
 export async function transformResource(
   session: Session,
@@ -42,7 +43,7 @@ export async function transformResource(
     };
     const answer = TransformResponse.decode(await call(session, callback, TransformRequest.encode(question)));
     if (answer.properties) properties = restoreProperties(properties, fromWireProperties(answer.properties));
-    if (answer.options) options = restoreOptions(options, answer.options);
+    if (answer.options) options = restoreOptions(options, answer.options, session.run.settings.project.runtime);
   }
   const { dependsOn, pluginDownloadUrl, import: importId, hideDiff, deleteBeforeReplace, ...same } = options;
   return {
@@ -63,15 +64,16 @@ export async function transformInvoke(
   session: Session,
   request: ResourceInvokeRequest,
 ): Promise<ResourceInvokeRequest> {
-  let { args } = request;
+  if (session.invokeTransforms.length === 0) return request;
+  let args = fromWireProperties(request.args);
   let options = TransformInvokeOptions.fromPartial({ ...request, pluginDownloadUrl: request.pluginDownloadURL });
   for (const callback of session.invokeTransforms) {
-    const question = TransformInvokeRequest.encode({ token: request.tok, args, options });
+    const question = TransformInvokeRequest.encode({ token: request.tok, args: toWireProperties(args), options });
     const answer = TransformInvokeResponse.decode(await call(session, callback, question));
-    args = answer.args ?? args;
+    if (answer.args) args = restoreProperties({ values: args, sources: {} }, fromWireProperties(answer.args)).values;
     options = answer.options ?? options;
   }
-  return { ...request, ...options, args, pluginDownloadURL: options.pluginDownloadUrl };
+  return { ...request, ...options, args: toWireProperties(args), pluginDownloadURL: options.pluginDownloadUrl };
 }
 
 export function deleteBeforeReplaceOf(request: RegisterResourceRequest): boolean | undefined {
@@ -81,6 +83,8 @@ export function deleteBeforeReplaceOf(request: RegisterResourceRequest): boolean
 function optionsOf(request: RegisterResourceRequest): TransformResourceOptions {
   return TransformResourceOptions.fromPartial({
     ...request,
+    // The Node SDK would answer an alias that names no parent with one that has none.
+    aliases: request.aliases.map((alias) => withParent(alias, request.parent)),
     dependsOn: request.dependencies,
     pluginDownloadUrl: request.pluginDownloadURL,
     import: request.importId,

@@ -24,6 +24,12 @@ function repairParent(parent: Alias_Spec["parent"]): Alias_Spec["parent"] {
   return parent?.value === true ? undefined : { $case: "noParent", value: true };
 }
 
+/** Spells out that an alias which names no parent means the resource's own. */
+export function withParent({ alias }: Alias, parent: string): Alias {
+  if (alias?.$case !== "spec" || alias.value.parent?.value || !parent) return { alias };
+  return { alias: { $case: "spec", value: { ...alias.value, parent: { $case: "parentUrn", value: parent } } } };
+}
+
 export function fromWireAliases(aliases: readonly Alias[]): (Urn | AliasSpec)[] {
   return aliases.flatMap(({ alias }): (Urn | AliasSpec)[] => {
     if (!alias) return [];

@@ -85,7 +85,10 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
   }
 }
 
-function assertComplete({ ledger, settings }: Run, { session, outstanding }: Monitor): void {
+function assertComplete(
+  { ledger, settings }: Pick<Run, "ledger" | "settings">,
+  { session, outstanding }: Monitor,
+): void {
   if (outstanding > 0) throw incomplete(`while ${outstanding} of its requests had no answer yet`);
   const root = ledger.base.find(({ state }) => state.type === STACK_TYPE && !state.delete);
   const declaredRoot = session.run.declarations.all().some(({ outcome }) => outcome?.state.type === STACK_TYPE);

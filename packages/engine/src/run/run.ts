@@ -32,7 +32,7 @@ export interface Run {
 }
 
 /** Waits until everything recorded so far is durable. A run that cannot record must not go on. */
-export async function persist({ ledger, control }: Run): Promise<void> {
+export async function persist({ ledger, control }: Pick<Run, "control" | "ledger">): Promise<void> {
   try {
     await ledger.flush();
   } catch (error) {

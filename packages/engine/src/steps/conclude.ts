@@ -5,7 +5,12 @@ import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
 
 /** Ends a step whose outcome is on record in `slot`. A component's step stays open until it has its outputs. */
-export async function conclude(run: Run, lifecycle: Lifecycle, begun: Step, slot: Slot): Promise<Outcome> {
+export async function conclude(
+  run: Pick<Run, "hooks" | "reporter">,
+  lifecycle: Lifecycle,
+  begun: Step,
+  slot: Slot,
+): Promise<Outcome> {
   const { state } = slot;
   const step = { ...begun, new: state };
   lifecycle.adopt?.(state, begun.old);
@@ -16,7 +21,7 @@ export async function conclude(run: Run, lifecycle: Lifecycle, begun: Step, slot
   return { result: "done", state, slot };
 }
 
-export async function runAfterHooks({ hooks }: Run, step: Step & { new: object }): Promise<void> {
+export async function runAfterHooks({ hooks }: Pick<Run, "hooks">, step: Step & { new: object }): Promise<void> {
   if (step.op === "update") await hooks.run("AfterUpdate", step);
   if (step.op === "create" || step.op === "create-replacement")
     await hooks.run("AfterCreate", { op: step.op, new: step.new });

@@ -5,7 +5,7 @@ import type { Observation } from "../providers/provider.js";
 import type { Run } from "../run/run.js";
 
 /** An entry with what its provider has just said about the object. */
-export function observed({ reporter }: Run, state: ResourceState, seen: Observation): ResourceState {
+export function observed({ reporter }: Pick<Run, "reporter">, state: ResourceState, seen: Observation): ResourceState {
   const marked = withSecretOutputs({
     ...without(state, "initErrors", "refreshBeforeUpdate"),
     ...present({ id: seen.id, refreshBeforeUpdate: seen.refreshBeforeUpdate }),

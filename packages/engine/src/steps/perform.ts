@@ -7,7 +7,11 @@ import { persist, type Run } from "../run/run.js";
 const MAX_RETRIES = 100;
 
 /** Runs a step as one of the parallel operations. `work` reports its own end. */
-export function perform<T>(run: Run, step: Step, work: () => Promise<T>): Promise<T> {
+export function perform<T>(
+  run: Pick<Run, "control" | "plan" | "reporter">,
+  step: Step,
+  work: () => Promise<T>,
+): Promise<T> {
   return run.control.limit(subjectOf(step).urn, async () => {
     run.plan.permit(step);
     run.reporter.begin(step);
@@ -22,7 +26,7 @@ export function perform<T>(run: Run, step: Step, work: () => Promise<T>): Promis
 
 /** Makes the intent durable, and only then calls the provider. The caller records the outcome under `operation`. */
 export async function mutate<T>(
-  run: Run,
+  run: Pick<Run, "control" | "ledger">,
   intent: PendingOperation<PropertyValue>,
   call: () => Promise<T>,
 ): Promise<{ operation: number | undefined; result: T }> {
@@ -43,7 +47,7 @@ export async function mutate<T>(
 
 /** Repeats a failed attempt for as long as the resource's error hooks ask for it. */
 export async function withRetries<T>(
-  run: Run,
+  run: Pick<Run, "control" | "hooks" | "reporter" | "settings">,
   step: Step,
   operation: "create" | "update" | "delete",
   attempt: () => Promise<T>,

@@ -4,7 +4,7 @@ import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 
 /** The unclaimed entries that must be replaced when `leader` is. */
-export function followersOf({ ledger }: Run, leader: Slot): Slot[] {
+export function followersOf({ ledger }: Pick<Run, "ledger">, leader: Slot): Slot[] {
   const { urn } = leader.initial;
   return ledger.graph.dependents(leader).filter(({ state }) => {
     if (state.delete || state.pendingReplacement || state.external) return false;
@@ -13,7 +13,12 @@ export function followersOf({ ledger }: Run, leader: Slot): Slot[] {
 }
 
 /** Records the entry of another object in the place of `old`, whose own object is gone already or goes later. */
-export function succeed(run: Run, state: ResourceState, old: Slot | undefined, operation?: number): Slot {
+export function succeed(
+  run: Pick<Run, "ledger" | "scope">,
+  state: ResourceState,
+  old: Slot | undefined,
+  operation?: number,
+): Slot {
   const { ledger } = run;
   if (!old) return ledger.add(state, { operation });
   // If the run ends before it gets to these, the next one has no other way to know.

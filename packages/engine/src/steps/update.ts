@@ -15,7 +15,12 @@ import { oldViewsOf, recordViews } from "./views.js";
 type Transition = Step & { old: ResourceState; new: ResourceState };
 
 /** No provider call is involved, so this entry needs no flush of its own. */
-export function same(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
+export function same(
+  run: Pick<Run, "hooks" | "ledger" | "plan" | "reporter">,
+  lifecycle: Lifecycle,
+  step: Transition,
+  old: Slot,
+): Promise<Outcome> {
   run.plan.permit(step);
   const state = withSecretOutputs(step.new);
   run.reporter.learnSecrets(state);

@@ -20,13 +20,13 @@ const VIEW_OPS: readonly StepOp[] = [
   ],
 ] as StepOp[];
 
-export function oldViewsOf({ ledger }: Run, owner: Slot | undefined): ResourceState[] {
+export function oldViewsOf({ ledger }: Pick<Run, "ledger">, owner: Slot | undefined): ResourceState[] {
   return owner ? ledger.viewsOf(owner.initial.urn).map((view) => view.initial) : [];
 }
 
 /** Records what a provider did to the views of `owner`, which must be on record itself. */
 export function recordViews(
-  run: Run,
+  run: Pick<Run, "control" | "ledger" | "reporter">,
   owner: ResourceState,
   formerOwner: Slot | undefined,
   steps: readonly ViewStep[],
