@@ -39,6 +39,6 @@ export function findObject(state: StoredDeployment, text: string): StoredResourc
       `\n  - ${entry.urn}::${displayedId(entry)} (${entry.delete ? "replaced, and waiting to be deleted" : "live"})`,
   );
   throw new PurlinError("RESOURCE_AMBIGUOUS", `${entries[0].urn} has ${entries.length} entries:${list.join("")}`, {
-    hint: "Name each one that you mean as it is listed, with its ID.",
+    hint: "Name each one that you mean as it is listed, with its ID. `purlin stack --show-ids --show-secrets` shows a secret one.",
   });
 }

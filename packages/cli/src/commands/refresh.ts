@@ -62,9 +62,10 @@ async function askAboutPendingCreates({ automation, terminal }: Session, stack: 
   const adopt: [string, string][] = [];
   const forget: string[] = [];
   for (const resource of await automation.listPendingCreates(stack)) {
-    const { urn } = resource;
-    const id = displayedId(resource);
-    terminal.note(printable(`The create of ${urn} was cut off${id ? `, and made the object "${id}"` : ""}.`));
+    const { urn, id } = resource;
+    terminal.note(
+      printable(`The create of ${urn} was cut off${id ? `, and made the object "${displayedId(resource)}"` : ""}.`),
+    );
     const answer = (
       await terminal.ask("Type its object's ID to adopt it, - to forget it, or nothing to decide later:")
     ).trim();
