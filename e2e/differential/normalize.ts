@@ -22,6 +22,8 @@ function contentOf(secret: JsonObject): unknown {
 function prune(value: unknown, key = ""): unknown {
   if (isStoredSecret(value)) return { secret: prune(contentOf(value)) };
   if (BY_CHANCE.includes(key) || (IS_OLD && NOT_IN_OLD_RELEASES.includes(key))) return undefined;
+  // Purlin notes there that an ID repeats a secret: see docs/compatibility.md.
+  if (key === "additionalSecretOutputs" && Array.isArray(value)) return prune(value.filter((name) => name !== "id"));
   const pruned = Array.isArray(value)
     ? value.map((item) => prune(item))
     : isJsonObject(value)

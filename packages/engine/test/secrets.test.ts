@@ -21,7 +21,7 @@ const HUSH = "hunter2";
 const secret = (value) => new Secret(value);
 const cipher = (from: BufferEncoding, to: BufferEncoding) => async (texts: readonly string[]) =>
   texts.map((text) => Buffer.from(text, from).toString(to));
-const revealed = (struct) => toWireProperties(fromWireProperties(struct), { secrets: false } as never) as any;
+const revealed = (struct) => toWireProperties(fromWireProperties(struct), { secrets: false } as never);
 
 /** By default its provider takes secrets, and returns its inputs without their marks. */
 class Stack {
@@ -33,16 +33,16 @@ class Stack {
   readonly network = createNetwork();
 
   constructor(
-    readonly outputsOf: (inputs: any) => object = () => ({}),
+    readonly outputsOf: (inputs) => object = () => ({}),
     readonly handlers: object = {},
   ) {}
 
-  async run(resources: Record<string, any>, request: any = {}) {
+  async run(resources: Record<string, object>, request = {}) {
     const { network } = this;
     const reply = (method: string, struct) => {
       this.calls.push(method);
       const inputs = revealed(struct);
-      const { id = "id-7", ...outputs } = this.outputsOf(inputs) as any;
+      const { id = "id-7", ...outputs } = this.outputsOf(inputs);
       return { id, properties: toWireProperties({ ...inputs, ...outputs }) };
     };
     const provider = implement(ResourceProviderDefinition, {
@@ -111,16 +111,16 @@ class Stack {
     return result;
   }
 
-  async up(resources: Record<string, any>, request?: object) {
+  async up(resources: Record<string, object>, request?: object) {
     expect((await this.run(resources, request)).error).toBeUndefined();
     return this;
   }
 
-  stored(name: string): any {
+  stored(name: string) {
     return this.state.resources!.find(({ urn }) => urn.endsWith(`::${name}`));
   }
 
-  step(name: string): any {
+  step(name: string) {
     return this.events.find((event) => event.resourcePreEvent?.metadata.urn.endsWith(`::${name}`))!.resourcePreEvent!
       .metadata;
   }
@@ -192,7 +192,7 @@ describe("what is no secret stays readable", () => {
 });
 
 describe("a secret that a provider repeats is encrypted", () => {
-  test.each<[string, unknown, (value: any) => unknown]>([
+  test.each<[string, unknown, (value) => unknown]>([
     ["under another name", HUSH, (value) => value],
     ["in a connection string", HUSH, (value) => `postgres://admin:${value}@db/app`],
     ["when it is short", "pw", (value) => `postgres://admin:${value}@db/app`],

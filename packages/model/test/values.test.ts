@@ -30,7 +30,7 @@ const secret = (value) => new Secret(value);
 /** `toEqual` cannot see into a secret. */
 const expectValue = (actual, expected) => expect(toStoredValue(actual)).toEqual(toStoredValue(expected));
 
-test.each<[string, any, unknown]>([
+test.each([
   ["a secret", secret({ a: 1 }), { [SIG]: "1b47061264138c4ac30d75fd1eb44270", plaintext: '{"a":1}' }],
   ["an unknown", new Unknown(), "04da6b54-80e4-46f7-96ec-b56ff0331ba9"],
   ["an asset", new Asset({ text: "hi" }, "8f"), { [SIG]: "c44067f5952c0a294b673a41bacd8c17", hash: "8f", text: "hi" }],
@@ -67,7 +67,7 @@ test.each<[unknown, string]>([
   );
 });
 
-test.each<[any, any, boolean]>([
+test.each([
   [{ a: null }, {}, true],
   [NaN, NaN, true],
   [[1, 2], [2, 1], false],
@@ -127,7 +127,7 @@ test("a value gets the marks of its namesake, and a list gets one as a whole", (
   });
 });
 
-test.each<[string, any, any, any]>([
+test.each([
   ["a", { a: 2, b: 2 }, { a: 1, b: 1 }, { a: 1, b: 2 }],
   ["a", { a: 2 }, {}, {}],
   ["a.b", {}, { a: { b: 1 } }, {}],

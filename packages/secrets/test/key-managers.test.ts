@@ -7,7 +7,7 @@ import { Keyring } from "../src/index.js";
 
 const flipped = (bytes: Uint8Array) => Buffer.from(bytes.map((byte) => byte ^ 0xff));
 const flipped64 = (text: string) => flipped(Buffer.from(text, "base64")).toString("base64");
-let seen: any[] = [];
+let seen: unknown[] = [];
 beforeEach(() => void (seen = []));
 
 jest.unstable_mockModule("@google-cloud/kms", () => ({
@@ -32,7 +32,7 @@ jest.unstable_mockModule("@azure/keyvault-keys", () => ({
 }));
 
 const server = createServer(async (request, response) => {
-  const body = (await json(request)) as any;
+  const body = await json(request);
   const { url = "", headers } = request;
   seen.push({ url, headers, body });
   if (headers["x-amz-target"] === "TrentService.Encrypt")
