@@ -32,6 +32,15 @@ test("one stack's failure, environment and cancellation reach no other", async (
   expect(seen.sort()).toEqual(["good good mine", "plain plain undefined", "refused undefined undefined"]);
 });
 
+test("what an inline program declares in work that it does not await is not deleted", async () => {
+  const box = new Sandbox();
+  expect(await scenario(box, "floating")).toEqual({
+    resourceChanges: { same: 2 },
+    tooLate: expect.stringMatching(/^DEPLOYMENT_FAILED/),
+  });
+  expect(box.mutations()).toEqual(["Create b"]);
+});
+
 test("an error of the caller's own still ends its process", async () => {
   expect(await new Sandbox().run([USER, "ownFailure"], { tool: process.execPath })).toMatchObject({
     code: 1,

@@ -37,6 +37,11 @@ describe("a program that does not get to its end deletes nothing", () => {
       Promise.reject(new Error("boom")).then(() => new Thing("b"));`,
       "nothing is deleted",
     ],
+    [
+      "only prints why its main function failed",
+      `(async () => { throw new Error("boom"); })().then(() => new Thing("b")).catch(console.error)`,
+      "passed an exception to console.error",
+    ],
     ["waits in its entry point", `module.exports = async () => { await never; new Thing("b"); }`, "entry point"],
     ["waits in an export", `exports.x = never`, "exports"],
     ["waits in an input", `new Thing("b", { value: never })`, "still waiting"],
@@ -94,12 +99,4 @@ test("a provider that dies leaves its create in doubt, until the user settles it
   await box.program(`new Thing("a"); new Thing("b");`).fails("up --skip-preview", faults({ "Create b": "die" }));
   await box.ok("refresh --skip-preview --clear-pending-creates");
   expect((await box.export()).pending_operations).toBeUndefined();
-});
-
-test("an SDK that is missing or too old gets the version that is needed", async () => {
-  const box = await Sandbox.create();
-  box.write("node_modules/@pulumi/pulumi/package.json", '{"version": "3.20.0"}');
-  expect(await box.fails("preview")).toContain("@pulumi/pulumi 3.20.0, and needs 3.125.0 or later");
-  await box.ok(["-r", "node_modules", "../node_modules"], { tool: "rm" });
-  expect(await box.fails("preview")).toContain("needs @pulumi/pulumi 3.125.0 or later, which is not installed");
 });

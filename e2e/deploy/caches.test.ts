@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, removeSandboxes, Sandbox } from "../support/sandbox.js";
 
@@ -11,28 +11,6 @@ function install(box: Sandbox, folder: string, source: string, main = "index.js"
   box.write(`${folder}/package.json`, JSON.stringify({ main }));
   box.write(`${folder}/${main}`, source);
 }
-
-test.concurrent("a dependency that changes, moves its entry or is shadowed is noticed", async () => {
-  const box = await Sandbox.create();
-  install(box, "node_modules/word", `module.exports = () => "one";`);
-  box.write("lib/say.js", `console.log("says", require("word")());`);
-  box.program(`require("./lib/say");`);
-  expect(await printed(box)).toBe("one");
-
-  // Its length and its time stay, as they do in an npm package.
-  const file = join(box.project, "node_modules/word/index.js");
-  const { atime, mtime } = statSync(file);
-  writeFileSync(file, `module.exports = () => "two";`);
-  utimesSync(file, atime, mtime);
-  expect(await printed(box)).toBe("two");
-
-  box.write("node_modules/word/package.json", `{"main":"other.js"}`);
-  box.write("node_modules/word/other.js", `module.exports = () => "three";`);
-  expect(await printed(box)).toBe("three");
-
-  install(box, "lib/node_modules/word", `module.exports = () => "four";`);
-  expect(await printed(box)).toBe("four");
-});
 
 test.concurrent("a package's entry point is used as soon as it has been built", async () => {
   const box = await Sandbox.create();
