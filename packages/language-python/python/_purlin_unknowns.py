@@ -19,7 +19,7 @@ def keep_missing_outputs_unknown() -> None:
         return
 
     def resolve(*args: Any, **options: Any) -> None:
-        # Every version starts with these: the resource, its inputs, its outputs, their dependencies and their resolvers.
+        # Every version starts with the resource, its inputs, its outputs, their dependencies and their resolvers.
         if len(args) < 5 or NO_OUTPUTS_KEY not in args[2]:
             resolve_outputs(*args, **options)
             return
