@@ -32,8 +32,10 @@ async function run(args: readonly string[], bug?: PlantedBug): Promise<SpawnSync
     format: "esm",
     conditions: ["@purlin/source"],
     external: ["@grpc/grpc-js"],
-    // CommonJS libraries in the bundle need `require`.
-    banner: { js: 'import{createRequire as __cr}from"node:module";const require=__cr(import.meta.url);' },
+    // CommonJS libraries in the bundle need these.
+    banner: {
+      js: 'import{createRequire as __cr}from"node:module";const require=__cr(import.meta.url),__filename=import.meta.filename;',
+    },
   });
   const env = { ...process.env, FUZZ_NO_SHRINK: bug ? "1" : "" };
   return spawnSync(process.execPath, [outfile, ...args], { env, encoding: "utf8", stdio: bug ? "pipe" : "inherit" });

@@ -170,6 +170,14 @@ describe("outside a preview, an unknown value", () => {
     expect((await stack.up(source)).code).toBe("UNKNOWN_INPUT");
   });
 
+  test("in a provider's config on record does not count a delete as done", async () => {
+    const source = async (p: Program) => p.declare("a", {}, { provider: await p.provider("p", { token: "one" }) });
+    const stack = await deployed(source);
+    stack.state = JSON.parse(JSON.stringify(stack.state).replaceAll('"one"', `"${UNKNOWN}"`));
+    expect([(await stack.destroy()).code, stack.entries("a").length]).toEqual(["UNKNOWN_INPUT", 1]);
+    expect((await stack.destroy(source)).mutations).toEqual(["Delete a-1"]);
+  });
+
   test("calls no function", async () => {
     let reply;
     const { mutations } = await new Stack().up(

@@ -1,6 +1,6 @@
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { refuse } from "./support/cloud.js";
-import type { Program } from "./support/program.js";
+import { type Program, ROOT } from "./support/program.js";
 import { deployed, gate, Stack, urnOf } from "./support/stack.js";
 
 describe.each(["Named", "Echo"])("a create that overwrites (%s)", (kind) => {
@@ -51,6 +51,43 @@ test("a constant ID does not keep an object from being deleted, after an import 
   expect(await stack.up(imported)).toMatchObject({ mutations: ["Delete one"], changes: { delete: 1 } });
 });
 
+test("an import of another object with the same constant ID replaces what is deletedWith the old one", async () => {
+  const program = (key: string, importId?: string) => async (p: Program) =>
+    p.declare("inner", {}, { deletedWith: (await p.declare("Fixed a", { key }, { importId })).urn });
+  const stack = await deployed(program("one"));
+  stack.cloud.objects.set("two", { key: "two" });
+  expect((await stack.up(program("two", "two"))).mutations).toEqual(["Create inner", "Delete one"]);
+});
+
+test("a read of the same ID in another region does not give up the stack's own object", async () => {
+  const stack = await deployed((p) => p.declare("Named a", { name: "n", value: 1 }));
+  stack.cloud.objects.set("west/n", { name: "n", value: 2 });
+  const run = await stack.up(async (p) => {
+    const provider = await p.provider("west", { region: "west" });
+    await p.monitor.readResource({ type: "t:index:Named", name: "a", id: "n", parent: ROOT, provider });
+  });
+  expect(run.mutations).toEqual(["Delete n"]);
+});
+
+test("a move to a provider in another region replaces, whatever that provider's own ignoreChanges", async () => {
+  const stack = await deployed((p) => p.declare("a"));
+  const handlers = () => ({
+    diffConfig: ({ olds, news, ignoreChanges }: { olds?: object; news?: object; ignoreChanges: string[] }) =>
+      "region" in { ...news } && !("region" in { ...olds }) && ignoreChanges.length === 0
+        ? { changes: 2, replaces: ["region"] }
+        : { changes: 1 },
+  });
+  const source = async (p: Program) => {
+    const { urn, id } = await p.declare(
+      "p",
+      { region: "west" },
+      { type: "pulumi:providers:t", ignoreChanges: ["region"] },
+    );
+    await p.declare("a", {}, { provider: `${urn}::${id}` });
+  };
+  expect((await stack.up(source, { handlers })).mutations).toEqual(["Create a", "Delete a-1"]);
+});
+
 describe("however the other entry came to stand for the object", () => {
   const db = { key: 1, password: "one" };
 
@@ -82,6 +119,16 @@ describe("however the other entry came to stand for the object", () => {
 test("a value that changes by itself does not tell two entries apart", async () => {
   let reads = 0;
   const handlers = () => ({ read: ({ id }: { id: string }) => ({ id, properties: { name: id, uptime: ++reads } }) });
+  const stack = await deployed((p) => p.declare("Named old", { name: "n" }));
+  expect((await stack.up((p) => p.declare("Named new", { name: "n" }), { handlers })).mutations).toEqual([
+    "Create new",
+  ]);
+});
+
+test("nor does one that the provider takes from the request", async () => {
+  const handlers = () => ({
+    read: ({ id, urn }: { id: string; urn: string }) => ({ id, properties: { name: id, owner: urn } }),
+  });
   const stack = await deployed((p) => p.declare("Named old", { name: "n" }));
   expect((await stack.up((p) => p.declare("Named new", { name: "n" }), { handlers })).mutations).toEqual([
     "Create new",

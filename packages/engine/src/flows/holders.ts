@@ -1,4 +1,5 @@
 import { PurlinError, type ResourceState } from "@purlin/model";
+import { idKey } from "../ledger/ledger.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 import { entriesWithSameId, findHolder } from "../steps/shared-objects.js";
@@ -11,14 +12,20 @@ export async function findHolders(
   counts: (slot: Slot) => boolean,
 ): Promise<Map<Slot, ResourceState>> {
   const holders = new Map<Slot, ResourceState>();
-  const searches = [...going].flatMap((slot) => {
-    const candidates = entriesWithSameId(run, slot, (other) => !going.has(other) && counts(other));
-    if (candidates.length === 0) return [];
-    return run.control.limit(slot.state.urn, async () => {
-      const holder = await findHolder(run, slot, candidates);
-      if (holder) holders.set(slot, holder);
+  const candidatesById = new Map<string, ResourceState[]>();
+  const searches = [...going]
+    .filter(({ state }) => ownsObject(state) && !state.retainOnDelete)
+    .flatMap((slot) => {
+      const key = idKey(slot.state);
+      const candidates =
+        candidatesById.get(key) ?? entriesWithSameId(run, slot.state, (other) => !going.has(other) && counts(other));
+      candidatesById.set(key, candidates);
+      if (candidates.length === 0) return [];
+      return run.control.limit(slot.state.urn, async () => {
+        const holder = await findHolder(run, slot, candidates);
+        if (holder) holders.set(slot, holder);
+      });
     });
-  });
   for (const result of await Promise.allSettled(searches)) if (result.status === "rejected") throw result.reason;
 
   const isDeleted = (slot: Slot): boolean =>

@@ -14,6 +14,7 @@ import { persist, type Run } from "../run/run.js";
 import { wasDeletedMeanwhile } from "../steps/delete.js";
 import { now, observed } from "../steps/observed.js";
 import { perform } from "../steps/perform.js";
+import { standsFor } from "../steps/shared-objects.js";
 import { succeed } from "../steps/succession.js";
 import { update } from "../steps/update.js";
 import type { Checker } from "./checker.js";
@@ -62,9 +63,10 @@ export async function readForImport(
 /** The `import` option: adopts an object, and then updates it if its inputs differ from the program's. */
 export async function adopt(run: Run, { goal, old, declaration }: Claim, checker: Checker): Promise<Outcome> {
   const { wanted, importId = "" } = goal;
-  if (old) assertReplaceable(run, old, wanted);
   const since = run.earlyDeletes.clock;
   const found = { ...(await readForImport(run, wanted, importId)), importID: importId };
+  const replaces = old !== undefined && !(await run.control.limit(wanted.urn, () => standsFor(run, old, found)));
+  if (replaces) assertReplaceable(run, old, wanted);
   const inputs = await checker.check(
     applyIgnoreChanges(wanted.inputs, found.inputs, wanted.ignoreChanges ?? []),
     found.inputs,
@@ -85,8 +87,8 @@ export async function adopt(run: Run, { goal, old, declaration }: Claim, checker
   const state = change.op === "same" ? next : found;
   const step: Step = { op: old ? "import-replacement" : "import", new: state, ...present({ old: old?.state }) };
   const slot = await perform(run, step, async () => {
-    if (old) retainOldObjects(run, wanted, [old]);
-    const added = succeed(run, state, old);
+    if (replaces) retainOldObjects(run, wanted, [old]);
+    const added = replaces ? succeed(run, state, old) : run.ledger.add(state, { superseding: old });
     await persist(run);
     if (await wasDeletedMeanwhile(run, added, since))
       throw new PurlinError("IMPORT_NOT_FOUND", `the replacement of another resource has just deleted "${importId}"`);
@@ -94,7 +96,7 @@ export async function adopt(run: Run, { goal, old, declaration }: Claim, checker
     return added;
   });
   if (old) run.reporter.pass({ ...step, op: "replace", reason: { kind: "ownership" } });
-  declaration.replaced = old !== undefined && old.state.id !== state.id;
+  declaration.replaced = replaces;
   if (change.op === "same") return { result: "done", state, slot };
   return update(run, checker.lifecycle, { ...change, old: found, new: next }, slot);
 }

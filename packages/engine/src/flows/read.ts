@@ -5,6 +5,7 @@ import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
 import { now, observed } from "../steps/observed.js";
 import { perform } from "../steps/perform.js";
+import { standsFor } from "../steps/shared-objects.js";
 import { succeed } from "../steps/succession.js";
 import { removeViews } from "../steps/views.js";
 import { type Claim, declare } from "./declare.js";
@@ -92,7 +93,10 @@ function readAndRecord(run: Run, { goal: { wanted }, old, declaration }: Claim):
       created: old?.state.created ?? now(),
       modified: old?.state.modified ?? now(),
     };
-    declaration.replaced = isAnother(wanted.id) && isAnother(state.id);
+    // In another region the same ID is another object.
+    const isElsewhere = owned && owned.state.provider !== wanted.provider && !(await standsFor(run, owned, state));
+    if (isElsewhere) assertReplaceable(run, owned, wanted);
+    declaration.replaced = isElsewhere === true || (isAnother(wanted.id) && isAnother(state.id));
     if (old) removeViews(run, old);
     const slot = declaration.replaced ? succeed(run, state, old) : run.ledger.add(state, { superseding: old });
     run.reporter.finish({ ...step, new: state });

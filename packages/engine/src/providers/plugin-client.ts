@@ -7,6 +7,7 @@ import {
   mapValues,
   parseUrn,
   type PropertyMap,
+  PurlinError,
   type ResourceState,
   transformProperties,
   Unknown,
@@ -76,7 +77,13 @@ export class PluginClient implements Plugin {
 
   configure(state: ResourceState): void {
     this.#configSecrets = providerSecrets(state);
-    this.#abilities = configure(this.#connection, state, this.#handshake);
+    this.#abilities = configure(this.#connection, state, this.#handshake).then((abilities) => {
+      if (abilities || this.#context.dryRun) return abilities;
+      // Pulumi can store such a config. Asking nothing would count a delete as done.
+      throw new PurlinError("UNKNOWN_INPUT", `part of the config of ${state.urn} is unknown in the state`, {
+        hint: "Run `purlin up` to record it, or add --run-program.",
+      });
+    });
     this.#abilities.catch(() => undefined);
   }
 

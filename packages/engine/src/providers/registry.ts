@@ -11,6 +11,7 @@ import {
   UNKNOWN_SENTINELS,
 } from "@purlin/model";
 import { type Diff, replacingPaths, settleDiff } from "../decide/diff.js";
+import { without } from "../decide/goal.js";
 import {
   INTERNAL_KEY,
   type PackageSpec,
@@ -85,7 +86,8 @@ export class ProviderRegistry {
       this.#moves.get(key) ??
       this.#pluginOf(after).then(async (plugin) => {
         if (before.state.type !== after.state.type) return true;
-        return replacingPaths(await diffConfig(plugin, before.state, after.state)).length > 0;
+        // `ignoreChanges` is about the changes of one provider, and not about how two differ.
+        return replacingPaths(await diffConfig(plugin, before.state, without(after.state, "ignoreChanges"))).length > 0;
       });
     this.#moves.set(key, answer);
     return answer;

@@ -73,7 +73,7 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
 
 /** Another resource may have come to stand for the object since the deletion was planned. */
 async function assertStillUnshared(run: Run, slot: Slot): Promise<void> {
-  const added = entriesWithSameId(run, slot, ({ age, state }) => age === "New" && !state.external);
+  const added = entriesWithSameId(run, slot.state, ({ age, state }) => age === "New" && !state.external);
   const holder = await findHolder(run, slot, added);
   if (!holder) return;
   throw new PurlinError(

@@ -3,7 +3,6 @@
 import {
   formatPropertyPath,
   getAtPath,
-  hasObject,
   messageOf,
   type PropertyPath,
   PurlinError,
@@ -26,10 +25,9 @@ const readings = new WeakMap<ResourceState, Promise<Observation | undefined>>();
 /** The entries that are to stay, and have the type and the ID of one that is to go. */
 export function entriesWithSameId(
   { ledger }: Pick<Run, "ledger">,
-  { state }: Slot,
+  state: ResourceState,
   stays: (slot: Slot) => boolean,
 ): ResourceState[] {
-  if (!hasObject(state) || state.external || state.pendingReplacement || state.retainOnDelete) return [];
   return ledger
     .entriesWithId(state)
     .filter((other) => !other.state.delete && !other.state.pendingReplacement && !other.beingDeleted && stays(other))
@@ -65,8 +63,16 @@ export async function findHolder(
   }
 }
 
+/** Whether an old entry is of the object that has just been read as `state`. */
+export async function standsFor(run: Needs, old: Slot, state: ResourceState): Promise<boolean> {
+  const { id, external, pendingReplacement } = old.state;
+  if (id !== state.id || pendingReplacement) return false;
+  return external === true || (await findHolder(run, old, [state])) !== undefined;
+}
+
 /** Holds the object that is to be deleted against others. Where the evidence is unclear, they count as one. */
 class Comparison {
+  readonly #hasName: boolean;
   #volatile: Promise<Set<string>> | undefined;
 
   constructor(
@@ -74,11 +80,13 @@ class Comparison {
     readonly going: ResourceState,
     readonly seen: Observation,
     readonly byId: Awaited<ReturnType<typeof lookUpById>>,
-  ) {}
+  ) {
+    this.#hasName = isMadeOfInputs(going.id ?? "", going.inputs);
+  }
 
   async isSameAs(other: ResourceState): Promise<boolean> {
     const { run, going, seen, byId } = this;
-    const isNamed = [going, other].every(({ inputs }) => isMadeOfInputs(going.id ?? "", inputs));
+    const isNamed = this.#hasName && isMadeOfInputs(other.id ?? "", other.inputs);
     if (typeof byId !== "object" && !isNamed) {
       // The ID says nothing, so the values decide.
       if (!readings.has(other)) readings.set(other, readAgain(run, other));
@@ -94,10 +102,15 @@ class Comparison {
     if (byId === "unsupported") return !(await run.providers.moveReplaces(going.provider, other.provider));
     if (byId === "missing") return !(await this.#tellApart(conflicts, other, theirs));
 
-    const theirsById = other.provider === going.provider ? byId : await lookUpById(run, other);
-    if (typeof theirsById === "object" && (await this.#conflicts(byId, theirsById)).length > 0) return false;
-    // What a read by the ID alone lacks, such as a password, has come from the entries and not from the object.
-    const real = conflicts.filter((path) => isGiven(getAtPath(byId.outputs, path)));
+    const theirsById = await lookUpById(run, other);
+    const unlike = typeof theirsById === "object" ? await this.#conflicts(byId, theirsById) : [];
+    if (unlike.length > 0 && other.provider !== going.provider) return false;
+    // These have come from the requests and not from the object: what one provider gives differently for one ID, such
+    // as the resource's name, and what a read by the ID alone lacks, such as a password.
+    const echoed = new Set(unlike.map(formatPropertyPath));
+    const real = conflicts.filter(
+      (path) => !echoed.has(formatPropertyPath(path)) && isGiven(getAtPath(byId.outputs, path)),
+    );
     return !(await this.#tellApart(real, other, theirs));
   }
 

@@ -40,7 +40,10 @@ export function recordViews(
     const { type, name } = step;
     const op = VIEW_OPS[step.op - 1] ?? "same";
     const urn = createUrn({ ...parseUrn(owner.urn), type, name, parent: owner.urn });
-    const slot = views.get(key(type, name));
+    // A call that is repeated reports its views again.
+    const recorded = ledger.successorOf(urn);
+    const slot =
+      views.get(key(type, name)) ?? (recorded?.state.viewOf === owner.urn && !recorded.removed ? recorded : undefined);
     const next = step.new && viewState(urn, owner, step);
     if (next) reporter.learnSecrets(next);
     const diff = {

@@ -81,7 +81,8 @@ export class Oracle {
         ? this.#start.find((other) => cloud.objectOf(other) === object && isManaged(other))
         : undefined);
     for (const before of this.#deletions) {
-      const isStillUsed = !before.early && before.object.alive && isOnly && referencedUrns(before.entry).has(entry.urn);
+      const isStillUsed =
+        started && !before.early && before.object.alive && isOnly && referencedUrns(before.entry).has(entry.urn);
       assert(!isStillUsed, `${urn} is deleted although ${before.entry.urn}, which needs it, is not gone`);
       const isNeeded =
         started &&

@@ -42,7 +42,7 @@ export function assertNotWanted(
 ): void {
   const isCalled = ({ urn, aliases }: Placed, other: StoredResource) => [urn, ...aliases].includes(other.urn);
   const placed = program.find((one) => isCalled(one, entry));
-  if (placed?.is.kind === "custom" && !entry.delete && entry.importID)
+  if (placed?.is.kind === "custom" && outsideId(placed) && !entry.delete && entry.importID)
     assert(!early, `${entry.urn} is deleted while it has the import option`);
   if (early) return;
   // Of several entries that a resource's aliases lead to, it keeps one.
