@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { httpProxy, type HttpFault } from "../support/proxies.js";
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleNumber } from "../support/sample.js";
 import { startStore, stopServers, type StoreServer } from "../support/servers.js";
 import { createStack } from "../../packages/backend-diy/src/stacks.js";
 import { openStore } from "../../packages/backend-diy/src/stores/open.js";
@@ -22,7 +22,7 @@ describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
   }
 
   describe("the contract", () => describeStoreContract(open));
-  describe("faults", () => describeFaultSweep(open, STRIDE));
+  describe("faults", () => describeFaultSweep(open, STRIDE, sampleNumber()));
 
   test("a bucket or a database that does not exist is not an empty one", async () => {
     const store = await open("absent", undefined, (url) =>

@@ -53,8 +53,8 @@ const OPERATIONS: Record<string, Operation> = {
   remove: { run: (a) => removeStack(a, true), allows: (a) => !a || is(a, "old") },
 };
 
-/** `stride` visits only every so many calls, for stores where each takes long. */
-export function describeFaultSweep(open: (name: string) => Promise<Store>, stride = 1): void {
+/** `stride` visits only every so many calls, for stores where each takes long. `offset` chooses which. */
+export function describeFaultSweep(open: (name: string) => Promise<Store>, stride = 1, offset = 0): void {
   let store: Store;
   let projects = 0;
   beforeAll(async () => void (store = await open("sweep")));
@@ -70,7 +70,7 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
       locked: boolean,
     ) => Promise<void>,
   ) {
-    for (let stopAt = stride; ; stopAt += stride) {
+    for (let stopAt = 1 + (offset % stride); ; stopAt += stride) {
       const project = `p${projects++}`;
       const [a, b] = [stackOn(store, project, "a"), stackOn(store, project, "b")];
       await createStack(a, { resources: [thing("old")] });
