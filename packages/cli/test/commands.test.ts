@@ -29,7 +29,8 @@ describe("a command keeps the user's files", () => {
 
   test("gen-markdown replaces only its own page", async () => {
     const shell = new Shell();
-    for (const _ of [1, 2]) await shell.ok("gen-markdown docs");
+    await shell.ok("gen-markdown docs");
+    await shell.ok("gen-markdown docs");
     shell.write("docs/cli.md", "# Command reference\n\nMine.");
     await shell.fails("gen-markdown docs");
     expect(shell.read("docs/cli.md")).toContain("Mine.");

@@ -13,7 +13,7 @@ const newProject: Handlers["new"] = async (session, flags, [given]) => {
     );
   }
   const ask = terminal.needsConfirmation(flags.yes) ? askOn(session) : undefined;
-  const template = given ?? (await chooseTemplate(session, "project", ask));
+  const template = given ?? (await chooseTemplate("project", ask));
   const created = await withTools(session, (tools) =>
     automation.createProject(workspace, template, { ...flags, ...tools, ask }),
   );
@@ -30,7 +30,7 @@ export const NEW = {
   async "policy new"(session, flags, [given]) {
     const { automation, workspace, terminal } = session;
     const ask = terminal.interactive ? askOn(session) : undefined;
-    const template = given ?? (await chooseTemplate(session, "policy", ask));
+    const template = given ?? (await chooseTemplate("policy", ask));
     const created = await withTools(session, (tools) =>
       automation.createPolicyPack(workspace, template, { ...flags, ...tools, ask }),
     );
@@ -48,11 +48,7 @@ function askOn({ terminal }: Session): Ask {
   };
 }
 
-async function chooseTemplate(
-  { automation }: Session,
-  kind: "project" | "policy",
-  ask: Ask | undefined,
-): Promise<string> {
+async function chooseTemplate(kind: "project" | "policy", ask: Ask | undefined): Promise<string> {
   const choices = (await listTemplates(kind)).map(({ name }) => name);
   const chosen = await ask?.({ text: "The template", choices, fallback: "typescript" });
   if (chosen) return chosen;
