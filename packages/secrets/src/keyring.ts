@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type BatchCipher, PurlinError, type SecretsProvider } from "@purlin/model";
 import { KEY_BYTES, encryptText, decryptText } from "./cipher.js";
-import { withKeyManager } from "./key-managers/key-manager.js";
+import { withKeyManager } from "./key-managers/open.js";
 import {
   type Environment,
   newPassphraseKey,

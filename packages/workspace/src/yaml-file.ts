@@ -43,6 +43,9 @@ export class YamlFile {
     const [error] = this.document.errors;
     const comment = error && path.endsWith(".json") ? /^[ \t]*\/[/*]/m.exec(text) : null;
     if (comment) throw this.#errorAt(comment.index, "JSON cannot have comments");
+    // Text that is copied from a web page has these, and they look like ordinary spaces.
+    const space = error ? /^[ \t]*[\w:.-]+:\u00a0/m.exec(text) : null;
+    if (space) throw this.#errorAt(space.index, "the colon is followed by a no-break space, and needs an ordinary one");
     // The parser's messages can quote a line, and that line may be about to become a secret.
     if (error) throw this.#errorAt(error.pos[0], error.message.split("\n")[0] ?? "");
     try {

@@ -37,6 +37,7 @@ test("UTF-16 is read, and written back as it was", async () => {
 test.each([
   ["runtime: nodejs\n", "", "Pulumi.yaml:1: the project needs a `name`"],
   ["name: p\nruntime:\n\tname: nodejs\n", "", "Pulumi.yaml:3: Tabs"],
+  ["name: p\nruntime:\u00a0go\nmain: x\n", "", "Pulumi.yaml:2: the colon is followed by a no-break space"],
   ["name: p\nrequiredPulumiVersion: '>=4'\n", "", "Pulumi.yaml:2: this requires Pulumi >=4"],
   ["name: p\nconfig:\n  port: {type: integer}\n", "", "Pulumi.yaml:3: the config key p:port has no value"],
   ["name: p\nconfig:\n  port: {type: integer}\n", "config: {port: high}", 'of the type "integer"'],
