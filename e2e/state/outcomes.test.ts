@@ -87,6 +87,14 @@ test.concurrent("a server that stays down, with the stack's key", async () => {
   }
 });
 
+test.concurrent("a file that the disk has room for only a part of stays as it was", async () => {
+  const box = await Sandbox.create();
+  const before = box.read("Pulumi.dev.yaml");
+  const script = `ulimit -f 1; "$0" config set long ${"x".repeat(4000)}`;
+  expect(await box.fails(["-c", script, box.tool], { tool: "/bin/sh" })).toContain("FILE_UNWRITABLE");
+  expect(box.read("Pulumi.dev.yaml")).toBe(before);
+});
+
 const CHAIN = `new Thing("b", {}, { dependsOn: new Thing("a") });`;
 
 test.concurrent("under nohup a hang-up changes nothing", async () => {

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { mkdir, readFile, stat } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { chmod, mkdir, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 
@@ -48,14 +49,21 @@ export async function readText(path: string, maxBytes: number = MAX_FILE_BYTES):
   };
 }
 
-/** Replaces a file in one step, keeping its permissions and any link to it. `newMode` is for a file that is new. */
+/**
+ * Replaces a file in one step, keeping its permissions and any link to it. `newMode` is for a file that is new.
+ * `write-file-atomic` will not do: on a disk that fills up, it puts a truncated file in place and reports success.
+ */
 export async function writeAtomically(path: string, data: Buffer | string, newMode?: number): Promise<void> {
-  const { default: writeFileAtomic } = await import("write-file-atomic");
+  const target = await realpath(path).catch(() => path);
+  const temporary = `${target}.${randomUUID()}.tmp`;
   try {
-    await mkdir(dirname(path), { recursive: true });
-    const existing = await stat(path).catch(() => undefined);
-    await writeFileAtomic(path, data, { mode: existing?.mode ?? newMode });
+    await mkdir(dirname(target), { recursive: true });
+    const existing = await stat(target).catch(() => undefined);
+    await writeFile(temporary, data, { flag: "wx", mode: existing?.mode ?? newMode, flush: true });
+    if (existing) await chmod(temporary, existing.mode);
+    await rename(temporary, target);
   } catch (error) {
+    await rm(temporary, { force: true }).catch(() => undefined);
     throw new PurlinError("FILE_UNWRITABLE", `${path} cannot be written: ${messageOf(error)}`);
   }
 }
