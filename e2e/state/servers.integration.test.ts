@@ -1,4 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { httpProxy, type HttpFault } from "../support/proxies.js";
 import { IS_LONG, sampleNumber } from "../support/sample.js";
 import { startStore, stopServers, type StoreServer } from "../support/servers.js";
@@ -9,8 +12,14 @@ import { describeFaultSweep } from "../../packages/backend-diy/test/support/faul
 import { createThings, expireLocks, namesIn, stackOn } from "../../packages/backend-diy/test/support/harness.js";
 import { describeStoreContract } from "../../packages/backend-diy/test/support/store-contract.js";
 
-/** The file store is swept call by call in the unit tests. PURLIN_LONG=1 does that here too. */
+/** The file store is swept call by call. PURLIN_LONG=1 does that on the servers too. */
 const STRIDE = IS_LONG ? 1 : 37;
+
+describe("file", () => {
+  const root = mkdtempSync(join(tmpdir(), "purlin-sweep-"));
+  afterAll(() => rmSync(root, { recursive: true }));
+  describe("faults", () => describeFaultSweep((name) => openStore({ url: `file://${name}`, env: {}, cwd: root })));
+});
 
 describe.each(["s3", "gcs", "azure", "postgres"] as const)("%s", (kind) => {
   let server: StoreServer;

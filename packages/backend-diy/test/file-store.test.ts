@@ -17,7 +17,8 @@ afterAll(() => rmSync(root, { recursive: true }));
 const open = (name: string) => openStore({ url: `file://${root}/${name}`, env: {}, cwd: root });
 
 describe("the contract", () => describeStoreContract(open));
-describe("faults", () => describeFaultSweep(open));
+// e2e/state/servers.integration.test.ts stops the file store at every call.
+describe("faults", () => describeFaultSweep(open, 23, 11));
 
 test("a read that fails is an error, and never an empty object", async () => {
   const store = new FileStore(join(root, "unreadable"));
