@@ -1,6 +1,7 @@
-import { applyIgnoreChanges, present, type Urn } from "@purlin/model";
+import { applyIgnoreChanges, carrySecrets, containsSecrets, present, type Urn } from "@purlin/model";
 import { type Change, decideChange, forcedReplacement, needsImport } from "../decide/change.js";
 import { carryOver, type Goal, without } from "../decide/goal.js";
+import { withSecretOutputs } from "../decide/secret-marks.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
@@ -30,8 +31,18 @@ export function register(run: Run, goal: Goal): Promise<Outcome> {
     }
     const { refresh: refreshFirst, runProgram } = run.settings.options;
     if (claim.old && refreshFirst && runProgram) await refresh(run, claim.old, false);
-    return converge(run, claim.old?.removed ? { ...claim, old: undefined } : claim);
+    try {
+      return await converge(run, claim.old?.removed ? { ...claim, old: undefined } : claim);
+    } finally {
+      markSecretsOfOld(run, claim);
+    }
   });
+}
+
+/** An old entry that stays, as replaced or after a failure, may have a value that the program has now made secret. */
+function markSecretsOfOld({ ledger }: Pick<Run, "ledger">, { goal: { wanted }, old }: Claim): void {
+  if (!old || old.removed || !containsSecrets(wanted.inputs)) return;
+  ledger.edit(old, withSecretOutputs({ ...old.state, inputs: carrySecrets(old.state.inputs ?? {}, wanted.inputs) }));
 }
 
 export async function converge(run: Run, given: Claim): Promise<Outcome> {
