@@ -9,7 +9,7 @@ import { deleteResources, renameResource, setFlag } from "../src/state/surgery.j
 
 const urnOf = (name: string, type = "test:index:Thing", stack = "dev") =>
   createUrn({ stack, project: "p", type, name });
-const thing = (id: string, fields: object = {}): any => ({
+const thing = (id: string, fields: object = {}) => ({
   urn: urnOf(id.split("-")[0]!),
   type: "test:index:Thing",
   custom: true,
@@ -17,7 +17,7 @@ const thing = (id: string, fields: object = {}): any => ({
   ...fields,
 });
 const replaced = (id: string, fields: object = {}) => thing(id, { delete: true, ...fields });
-const creating = (name: string, id?: string): any => ({ type: "creating", resource: thing(name, { id }) });
+const creating = (name: string, id?: string) => ({ type: "creating", resource: thing(name, { id }) });
 
 /** The stacks `dev` and `other`, on a backend in memory. */
 function stacksWith(dev: StoredDeployment, other: StoredDeployment = {}) {
@@ -25,12 +25,12 @@ function stacksWith(dev: StoredDeployment, other: StoredDeployment = {}) {
   const staged: Record<string, StoredDeployment> = {};
   const notices: string[] = [];
   const client = {
-    beginUpdate: async ({ name }: any) => ({ updateId: name.stack, notices: [] }),
-    readState: ({ name }: any) => toStateChunks(states[name.stack]!),
-    replaceState: async (requests: any[]) =>
+    beginUpdate: async ({ name }) => ({ updateId: name.stack, notices: [] }),
+    readState: ({ name }) => toStateChunks(states[name.stack]!),
+    replaceState: async (requests) =>
       (staged[requests[0].updateId] = await fromStateChunks(requests.map(({ chunk }) => chunk))),
     commitTogether: async () => undefined,
-    endUpdate: async ({ updateId }: any) => (states[updateId] = staged[updateId] ?? states[updateId]!),
+    endUpdate: async ({ updateId }) => (states[updateId] = staged[updateId] ?? states[updateId]!),
   };
   const workspace = {
     options: { env: {} },

@@ -104,7 +104,10 @@ function writeList(folder: string, paths: ReadonlySet<string>): void {
 function unlistedOutput(folder: string, generated: readonly string[], isFile: (path: string) => boolean): string[] {
   const isMarked = (path: string): boolean => isFile(path) && hasMark(join(folder, path));
   if (!generated.some(isMarked)) return [];
-  return [...generated, ...filesIn(folder, NOT_SEARCHED).filter(isMarked)];
+  const marked = filesIn(folder, NOT_SEARCHED).filter(isMarked);
+  // What is compiled from a marked TypeScript file may have lost the comment.
+  const stems = marked.filter((path) => path.endsWith(".ts")).map((path) => join("bin", path.slice(0, -".ts".length)));
+  return [...generated, ...marked, ...stems.flatMap((stem) => [`${stem}.js`, `${stem}.js.map`, `${stem}.d.ts`])];
 }
 
 function hasMark(file: string): boolean {
