@@ -126,7 +126,7 @@ test("a JavaScript ES module gets the provider version that its dependencies nam
   expect((await box.resource("default")).inputs).toMatchObject({ version: "1.2.3" });
 });
 
-test("a dynamic provider creates, updates and deletes", async () => {
+test("a dynamic provider creates, updates, keeps a renamed object and deletes", async () => {
   const box = await Sandbox.create();
   const program = (text: string) => `
     const write = async (text) => (require("fs").writeFileSync("note", text), { id: "note", outs: { text } });
@@ -135,6 +135,11 @@ test("a dynamic provider creates, updates and deletes", async () => {
   await box.up(program("one"));
   await box.up(program("two"));
   expect(box.read("note")).toBe("two");
+  // It has no `read`, and its create overwrites.
+  const { all } = await box
+    .program(program("two").replace('provider, "note"', 'provider, "renamed"'))
+    .ok("up --skip-preview");
+  expect([box.read("note"), all]).toEqual(["two", expect.not.stringContaining("TypeError")]);
   await box.ok("destroy --skip-preview");
   expect(existsSync(join(box.project, "note"))).toBe(false);
 });

@@ -1,5 +1,5 @@
 // Reads that answer a question of the engine's, and record nothing.
-import type { ResourceState } from "@purlin/model";
+import { getOwn, type ResourceState } from "@purlin/model";
 import { isRpcError, StatusCode } from "@purlin/protocol";
 import { without } from "../decide/goal.js";
 import { isProviderNote } from "../decide/object-identity.js";
@@ -8,6 +8,8 @@ import type { Observation } from "../providers/provider.js";
 import type { Run } from "../run/run.js";
 
 export type Reader = Pick<Run, "providers" | "views">;
+
+const DYNAMIC_PROVIDER_KEY = "__provider";
 
 async function read({ providers, views }: Reader, state: ResourceState): Promise<Observation> {
   const provider = await providers.get(state.provider, state.extensionRef);
@@ -30,7 +32,10 @@ export async function readAgain(run: Reader, state: ResourceState): Promise<Obse
 
 /** Reads by the ID alone, as an import does. Many providers cannot, and then fail or give the bare ID back. */
 export async function lookUpById(run: Reader, state: ResourceState): Promise<Observation | "missing" | "unsupported"> {
-  const seen = await read(run, without(state, "inputs", "outputs")).catch(() => undefined);
+  // A dynamic provider's own code is among the values, and it crashes without that.
+  const code = getOwn(state.outputs ?? state.inputs, DYNAMIC_PROVIDER_KEY);
+  const bare = { ...without(state, "inputs", "outputs"), ...(code && { outputs: { [DYNAMIC_PROVIDER_KEY]: code } }) };
+  const seen = await read(run, bare).catch(() => undefined);
   if (seen?.id === "") return "missing";
   const hasValues = Object.keys(seen?.outputs ?? {}).some((key) => key !== "id" && !isProviderNote(key));
   return seen && hasValues ? seen : "unsupported";

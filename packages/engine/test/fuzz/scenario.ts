@@ -191,7 +191,7 @@ function assertPredicted(preview: Result, actual: Result): void {
   for (const step of done) {
     const covers = [
       step,
-      step.replace(/^(same|update)/, "replace"),
+      step.replace(/^(same|update|refresh)/, "replace"),
       step.replace(/^same/, "update"),
       step.replace(/^discard/, "delete"),
     ];

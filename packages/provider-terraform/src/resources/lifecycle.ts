@@ -124,6 +124,10 @@ export class Lifecycle {
 
   async delete(request: DeleteRequest): Promise<void> {
     const prior = await this.#object.upgrade(requireStored(fromWireProperties(request.properties)));
+    // Terraform too deletes only what a refresh still finds. A `local_file` that another resource has overwritten is
+    // gone, and its delete would remove that other one's file. A refresh that fails must not block the delete.
+    const seen = await this.#object.refresh(prior, new Timeout(this.#type, "read", 0)).catch(() => prior);
+    if (seen.state === null) return;
     const timeout = new Timeout(this.#type, "delete", request.timeout);
     const timed = { state: timeout.into(prior.state), private: timeout.intoPrivate(prior.private) };
     const { state, errors } = await this.#object.apply(await this.#object.planDelete(timed), timeout);
