@@ -9,6 +9,7 @@ import {
   encryptSecrets,
   errnoOf,
   isPurlinError,
+  jsonSize,
   listObjects,
   mergeOutcomes,
   messageOf,
@@ -20,6 +21,7 @@ import { openKey } from "../keys.js";
 import { fullName, type Stack } from "../stack.js";
 
 const SUFFIX = ".outcomes";
+const LARGE_OUTPUTS_BYTES = 64 * 1024;
 
 /** A name for the file of one update. It is written only if the backend fails. */
 export function newOutcomesFile(stack: Stack): string {
@@ -68,14 +70,17 @@ export async function addSavedOutcomes(
       if (errnoOf(error) === "ENOENT") return [];
       throw unusable(file, error);
     });
-    const { recorded, inDoubt, ...merged } = mergeOutcomes(state, withOutputs ? outcomes : outcomes.map(dropOutputs));
+    const { recorded, inDoubt, ...merged } = mergeOutcomes(
+      state,
+      withOutputs ? outcomes : outcomes.map(dropLargeOutputs),
+    );
     if (merged.state === state) continue;
     state = merged.state;
     const created = recorded.length > 0 ? `. It had created:${listObjects(recorded)}` : "";
     notices.push(`recorded the outcomes that an earlier update had saved on this machine${created}`);
     if (inDoubt.length > 0)
       notices.push(`the stack has changed since that update, so these are creates in doubt:${listObjects(inDoubt)}`);
-    if (!withOutputs) notices.push("their outputs were too large for the backend, and are left out");
+    if (!withOutputs) notices.push("the backend has no room for all their outputs, so the large ones are left out");
   }
   const encrypted = await encryptSecrets(state, (texts) =>
     openKey(stack.workspace, state.secrets_providers).encrypt(texts),
@@ -92,11 +97,10 @@ async function readOutcomes({ workspace }: Stack, file: string): Promise<Outcome
   return decryptSecrets(outcomes, (texts) => openKey(workspace, secretsProvider).decrypt(texts));
 }
 
-function dropOutputs(outcome: Outcome): Outcome {
-  if (!outcome.resources.some(({ id }) => id)) return outcome;
+function dropLargeOutputs(outcome: Outcome): Outcome {
   const resources = outcome.resources.map((resource) => {
     const { outputs, ...rest } = resource;
-    return resource.delete ? resource : rest;
+    return !resource.delete && jsonSize(outputs) > LARGE_OUTPUTS_BYTES ? rest : resource;
   });
   return { ...outcome, resources };
 }
