@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createUrn, encodeOutcomes, findOutcomes, jsonSize, PurlinError, type StoredDeployment } from "@purlin/model";
 import { fromStateChunks, toStateChunks } from "@purlin/protocol";
+import type { StateChunk } from "@purlin/protocol/purlin/v1/backend";
 import type { Stack } from "../src/stack.js";
 import { removeStack } from "../src/stacks/life-cycle.js";
 import { findOutcomesFiles, newOutcomesFile } from "../src/state/saved-outcomes.js";
@@ -28,7 +29,7 @@ function stackWithSavedOutcomes(maxBytes = Infinity) {
   const client = {
     beginUpdate: async () => ({ updateId: "1", notices: [] }),
     readState: () => toStateChunks(backend.state),
-    async replaceState(requests: any[]) {
+    async replaceState(requests: { chunk: StateChunk }[]) {
       const state = await fromStateChunks(requests.map(({ chunk }) => chunk));
       if (jsonSize(state) > maxBytes) throw new PurlinError("STATE_TOO_LARGE", "too large");
       backend.state = state;

@@ -21,7 +21,7 @@ const root = mkdtempSync(join(tmpdir(), "purlin-journal-"));
 afterAll(() => rmSync(root, { recursive: true }));
 
 const type = "test:index:Thing";
-const thing = (name: string, fields: object = {}): any => ({
+const thing = (name: string, fields: object = {}) => ({
   urn: createUrn({ stack: "dev", project: "p", type, name }),
   type,
   custom: true,
@@ -133,7 +133,7 @@ test.each([
   ["noted the ID", { pending_operations: [{ type: "creating", resource: thing("a", { id: "a-1" }) }] }, ["a-1", "b-1"]],
 ] as const)(
   "when someone has %s meanwhile, no object is lost or marked for deletion",
-  async (_, theirs: any, expected) => {
+  async (_, theirs: StoredDeployment, expected) => {
     const run = update();
     await Promise.all(["a", "b"].map((name, id) => run.begin(id, "creating", thing(name))));
     run.faults.append = down;

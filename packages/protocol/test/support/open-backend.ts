@@ -15,14 +15,14 @@ export async function closeBackends(): Promise<void> {
 
 /** Runs a backend's component in memory. `notices` collects what it tells the user. */
 export async function openBackend(
-  component: (context: any) => Instance | Promise<Instance>,
+  component: (context: never) => Instance | Promise<Instance>,
   request: Partial<OpenRequest>,
   env: Record<string, string> = {},
 ): Promise<Backend & { notices: string[] }> {
   const network = createNetwork();
   const notices: string[] = [];
   const output = (_: string, text: string) => notices.push(text);
-  const instance = await component({ env, cwd: "/", args: [], network, output });
+  const instance = await component({ env, cwd: "/", args: [], network, output } as never);
   instances.push(instance);
   const { address } = await network.listen(instance.services, "memory");
   const client = createClient(BackendDefinition, network.connect(address));
