@@ -16,6 +16,13 @@ const LAYERS = [
   "cli",
 ];
 
+// This list may only shrink.
+const FOLDERS_STILL_IN_CYCLES = [
+  "^packages/server/src/(http|api|console)$",
+  "^packages/model/src/(values|state)$",
+  "^packages/backend-diy/src/(state|history)$",
+];
+
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 const packages = (names) => `^packages/(${names})/`;
 const listed = (layers) => layers.filter((layer) => layer !== "*").join("|");
@@ -57,7 +64,15 @@ export default {
       { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["npm-peer"] },
     ),
     forbid("no-unresolved-import", {}, { couldNotResolve: true }),
-    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("no-cycles", {}, { circular: true }),
+    {
+      ...forbid(
+        "no-cycles-between-folders",
+        { path: "^packages/", pathNot: FOLDERS_STILL_IN_CYCLES },
+        { circular: true },
+      ),
+      scope: "folder",
+    },
   ],
   options: {
     doNotFollow: { path: "node_modules" },
