@@ -1,6 +1,6 @@
 import { dieAfter, dieBefore } from "./support/cloud.js";
 import type { Program } from "./support/program.js";
-import { deployed, Stack } from "./support/stack.js";
+import { deployed, Stack, urnOf } from "./support/stack.js";
 
 const db =
   (kind: string, inputs = {}) =>
@@ -56,6 +56,17 @@ test.each(["Auto", "Unread"])(
     expect([stack.cloud.ids, stack.state.pending_operations]).toEqual([[name], undefined]);
   },
 );
+
+test("a create that is repeated under a new URN with other inputs is not adopted a second time", async () => {
+  const { stack, name } = await cutOff(db("Auto"), dieBefore);
+  const renamed = (p: Program) => p.declare("Auto moved", { value: 1 }, { aliasURNs: [urnOf("db", "Auto")] });
+  await stack.up(renamed);
+  expect([(await stack.up(renamed)).steps, stack.cloud.ids, stack.state.pending_operations]).toEqual([
+    [],
+    [name],
+    undefined,
+  ]);
+});
 
 test("a provider that ignores the old inputs gets the seed on record", async () => {
   const handlers = () => ({

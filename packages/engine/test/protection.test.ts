@@ -114,6 +114,19 @@ describe("an option that protects takes effect in the update that adds it", () =
   );
 });
 
+test("a protected resource keeps its live owner, also where only a replaced entry of that owner comes before it", async () => {
+  const stack = await deployed(async (p) =>
+    p.declare("inner", {}, { deletedWith: (await p.declare("a")).urn, protect: true }),
+  );
+  const [owner] = stack.entries("a");
+  const withOldFirst = stack.state.resources!.map((entry) =>
+    entry === owner ? { ...entry, id: "a-0", delete: true } : entry,
+  );
+  stack.state = { ...stack.state, resources: [...withOldFirst, owner!] };
+  await stack.destroy(undefined, { excludeProtected: true });
+  expect(stack.cloud.ids).toEqual(["a-1", "inner-1"]);
+});
+
 describe("a pattern that matches nothing", () => {
   test("is a warning when another target matches", async () => {
     const stack = await deployed(one(1));

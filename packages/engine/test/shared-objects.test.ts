@@ -42,6 +42,12 @@ test("an old object that an earlier update left behind is not deleted either, if
   expect(stack.entries("a")).toHaveLength(1);
 });
 
+test("in a destroy the live entry deletes such an object, so that a failure leaves the state true", async () => {
+  const stack = await deployed((p) => p.declare("Named a", { name: "n" }));
+  stack.state = { ...stack.state, resources: [...stack.state.resources!, { ...stack.entries("a")[0]!, delete: true }] };
+  expect(await stack.destroy()).toMatchObject({ mutations: ["Delete n"], steps: ["discard-replaced a", "delete a"] });
+});
+
 test("a constant ID does not keep an object from being deleted, after an import too", async () => {
   const stack = new Stack();
   stack.cloud.objects.set("outside", { key: "outside" });

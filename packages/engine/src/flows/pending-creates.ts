@@ -28,8 +28,9 @@ export async function recoverPendingCreates(run: Run, adopts: boolean): Promise<
   );
   // A create that was cut off twice has one object.
   const adopted = new Map<string, ResourceState>();
-  for (const { object } of findings) {
-    const isNew = object && !ledger.entriesWithId(object).some(({ state }) => isOwnedBy(state, object));
+  for (const { object, names } of findings) {
+    const isNew =
+      object && !ledger.entriesWithId(object).some(({ state }) => isOwnedBy(state, object, names.length > 0));
     if (isNew) adopted.set(`${object.urn}::${object.id}`, object);
   }
   const unsettled = findings.filter(({ object }) => !object);
@@ -55,8 +56,9 @@ export async function dropSettledCreates(run: Pick<Run, "control" | "ledger">): 
   await persist(run);
 }
 
-function isOwnedBy(entry: ResourceState, object: ResourceState): boolean {
-  return !entry.external && !entry.pendingReplacement && entry.urn === object.urn;
+/** For an entry with the object's ID. A random name is unique, so then the entry may be under any URN. */
+function isOwnedBy(entry: ResourceState, object: ResourceState, isDrawn: boolean): boolean {
+  return !entry.external && !entry.pendingReplacement && (isDrawn || entry.urn === object.urn);
 }
 
 async function search(run: Run, create: PendingCreate): Promise<Finding> {

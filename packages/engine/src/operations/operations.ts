@@ -11,6 +11,7 @@ import { read } from "../flows/read.js";
 import { refreshAll } from "../flows/refresh-all.js";
 import { register } from "../flows/register.js";
 import { sweep } from "../flows/sweep.js";
+import { orderLiveEntriesFirst } from "../ledger/live-order.js";
 import type { Slot } from "../ledger/slot.js";
 import { evaluate } from "../program/evaluate.js";
 import type { Language } from "../program/language.js";
@@ -36,6 +37,8 @@ export async function operate(run: Run, context: OperationContext): Promise<void
     run,
     operation === Operation.OPERATION_UPDATE || operation === Operation.OPERATION_DESTROY,
   );
+  const ordered = orderLiveEntriesFirst(run.ledger);
+  if (ordered) run.ledger.rewrite(run.ledger.pendingCreates, () => ordered);
   switch (operation) {
     case Operation.OPERATION_UPDATE:
       return update(run, context);

@@ -4,7 +4,7 @@ import type { Slot } from "../ledger/slot.js";
 import { persist, type Run } from "../run/run.js";
 import { mutate, perform, withRetries } from "./perform.js";
 import { readAgain } from "./read-object.js";
-import { entriesWithSameId, findHolder } from "./shared-objects.js";
+import { findHolder, liveEntriesWithId } from "./shared-objects.js";
 import { oldViewsOf } from "./views.js";
 
 export interface Deletion {
@@ -73,7 +73,9 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
 
 /** Another resource may have come to stand for the object since the deletion was planned. */
 async function assertStillUnshared(run: Run, slot: Slot): Promise<void> {
-  const added = entriesWithSameId(run, slot.state, ({ age, state }) => age === "New" && !state.external);
+  const added = liveEntriesWithId(run, slot.state).flatMap(({ age, state }) =>
+    age === "New" && !state.external ? state : [],
+  );
   const holder = await findHolder(run, slot, added);
   if (!holder) return;
   throw new PurlinError(

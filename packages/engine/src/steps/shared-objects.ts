@@ -22,16 +22,9 @@ type Needs = Reader & Pick<Run, "ledger" | "settings">;
 /** Where an ID is constant, each deletion is compared with every entry of its type. Those are read once. */
 const readings = new WeakMap<ResourceState, Promise<Observation | undefined>>();
 
-/** The entries that are to stay, and have the type and the ID of one that is to go. */
-export function entriesWithSameId(
-  { ledger }: Pick<Run, "ledger">,
-  state: ResourceState,
-  stays: (slot: Slot) => boolean,
-): ResourceState[] {
-  return ledger
-    .entriesWithId(state)
-    .filter((other) => !other.state.delete && !other.state.pendingReplacement && !other.beingDeleted && stays(other))
-    .map((other) => other.state);
+/** The live entries that have the type and the ID of `state`. */
+export function liveEntriesWithId({ ledger }: Pick<Run, "ledger">, state: ResourceState): Slot[] {
+  return ledger.entriesWithId(state).filter((other) => !other.state.delete && !other.state.pendingReplacement);
 }
 
 /** The candidate that stands for the same object as `slot`, which then must not be deleted. */

@@ -36,7 +36,7 @@ export class Cloud {
     const id = ids === "constant" ? CONSTANT_ID : String(values.name ?? address);
     const object = this.objects.get(address) ?? { address, id, ids, region, values, revision: 0, alive: false };
     if (!object.alive) Object.assign(object, { entry: undefined, endedUnseen: false, deletionRecorded: false });
-    this.objects.set(address, Object.assign(object, { values, createdAs, alive: true }));
+    this.objects.set(address, Object.assign(object, { values, createdAs, alive: true, container: undefined }));
     return object;
   }
 

@@ -42,7 +42,7 @@ export function layOut(program: Declaration[], history: History, nameShift = 0):
       for (const link of ["aFrom", "bFrom", "deletedWith", "replaceWith"] as const) delete links[link];
     const [type, name] = [TYPES[is.kind], `r${key}${is.name ? "x" : ""}`];
     const urn = createUrn({ ...STACK, type, name, parent: links.parent?.urn });
-    // An object that is overwritten does not move, so it cannot be inside another.
+    // Two resources that overwrite one object would disagree on its owner.
     if (is.ids === "named") delete links.deletedWith;
     const past = history.get(type + key) ?? new Map();
     history.set(type + key, past.set(urn, { name, parent: links.parent?.urn }));

@@ -100,7 +100,7 @@ export async function play(
     for (const reason of reasonsOf(result)) count("shapes", reason);
     if (result.disturbed || result.status !== DeployStatus.DEPLOY_STATUS_SUCCEEDED) continue;
     if (preview && isCertain(preview) && !preview.skipped) {
-      assertPredicted(preview, result);
+      assertPredicted(preview, result, operation);
       count("checks", "preview predicts the update");
     }
     if (operation.kind === "up" && given.selection.targets.length + given.selection.excludes.length === 0) {
@@ -178,11 +178,13 @@ function isCertain({ status, events }: Result): boolean {
 }
 
 /** Unknown values may make a preview expect more than the update needs, but never less. */
-function assertPredicted(preview: Result, actual: Result): void {
+function assertPredicted(preview: Result, actual: Result, { refresh, runProgram }: Operation): void {
+  // An old object that is read at the end of the run may be one that the run has deleted or overwritten.
+  const isLateRead = (op: string) => refresh && runProgram && op === "delete-replaced";
   const stepsOf = ({ events }: Result) =>
     new Set(
       events.flatMap(({ resourcePreEvent: step }) =>
-        step?.metadata.logical && step.metadata.type !== "sim:index:Part"
+        step?.metadata.logical && !isLateRead(step.metadata.op) && step.metadata.type !== "sim:index:Part"
           ? `${step.metadata.op} ${step.metadata.urn}`
           : [],
       ),
