@@ -16,13 +16,6 @@ const LAYERS = [
   "cli",
 ];
 
-// This list may only shrink.
-const FOLDERS_STILL_IN_CYCLES = [
-  "^packages/server/src/(http|api|console)$",
-  "^packages/model/src/(values|state)$",
-  "^packages/backend-diy/src/(state|history)$",
-];
-
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 const packages = (names) => `^packages/(${names})/`;
 const listed = (layers) => layers.filter((layer) => layer !== "*").join("|");
@@ -66,11 +59,7 @@ export default {
     forbid("no-unresolved-import", {}, { couldNotResolve: true }),
     forbid("no-cycles", {}, { circular: true }),
     {
-      ...forbid(
-        "no-cycles-between-folders",
-        { path: "^packages/", pathNot: FOLDERS_STILL_IN_CYCLES },
-        { circular: true },
-      ),
+      ...forbid("no-cycles-between-folders", { path: "^packages/" }, { circular: true }),
       scope: "folder",
     },
   ],

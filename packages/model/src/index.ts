@@ -23,7 +23,7 @@ export * from "./values/carry-secrets.js";
 export * from "./values/equality.js";
 export * from "./values/ignore-changes.js";
 export * from "./values/path.js";
-export * from "./values/secret-ids.js";
+export * from "./state/secret-ids.js";
 export * from "./values/signatures.js";
 export * from "./values/stored.js";
 export * from "./values/stored-secrets.js";

@@ -5,7 +5,7 @@ import { createSecureContext, type Server as TlsServer } from "node:tls";
 import { messageOf, PurlinError } from "@purlin/model";
 import { createFirstUser } from "./access/accounts.js";
 import { hashOf, holderOf } from "./access/tokens.js";
-import { type AppOptions, createApp } from "./http/app.js";
+import { type AppOptions, createApp } from "./app.js";
 import type { Route } from "./http/route.js";
 import { openInstance, type Settings } from "./settings.js";
 import type { Instance } from "./instance.js";

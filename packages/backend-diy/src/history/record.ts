@@ -4,7 +4,7 @@ import type { Checkpoint } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
 import { JOURNAL_VERSION, type UpdateInfo, type Verdict } from "../journal/records.js";
 import { isSwitchedOn, type StackLocation } from "../location.js";
-import { type Draft, writeEntry } from "../state/draft.js";
+import { type Draft, writeEntry } from "../journal/draft.js";
 import { deleteAll, mapLimited, putIfAbsent } from "../stores/bulk.js";
 import type { ObjectInfo } from "../stores/store.js";
 import { journalKey } from "./versions.js";

@@ -11,7 +11,7 @@ import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import { decompress } from "../checkpoint/compression.js";
 import { parseCheckpoint } from "../checkpoint/format.js";
 import type { StackLocation } from "../location.js";
-import { withoutMarker } from "../state/marker.js";
+import { withoutMarker } from "../checkpoint/marker.js";
 import { deleteAll, putIfAbsent } from "../stores/bulk.js";
 
 export interface HistoryEntry {

@@ -8,7 +8,7 @@ import { acquireLease } from "../lease/acquire.js";
 import type { Lease } from "../lease/lease.js";
 import { type StackLocation, stackExists, stackNotFound } from "../location.js";
 import { deleteAll, mapLimited } from "../stores/bulk.js";
-import { Draft, writeEntry } from "./draft.js";
+import { Draft, writeEntry } from "../journal/draft.js";
 import { readBase } from "./inspect.js";
 import { recover } from "./recover.js";
 import { describeObject, readLateOutcomes, untrackedAmong, withUntracked } from "./untracked.js";

@@ -1,7 +1,7 @@
 import { recordUpdate, removeHistory } from "../history/record.js";
 import type { UpdateInfo, Verdict } from "../journal/records.js";
 import type { StackLocation } from "../location.js";
-import type { Draft } from "./draft.js";
+import type { Draft } from "../journal/draft.js";
 import type { Publisher } from "./publisher.js";
 
 export interface Ending {

@@ -5,8 +5,8 @@ import { baseKey, batchKey, listBatches } from "../journal/files.js";
 import { type OpenJournal, readJournal } from "../journal/read.js";
 import { isCommitted } from "../journal/transactions.js";
 import { type StackLocation, stackNotFound } from "../location.js";
-import { type Base, Draft, writeEntry } from "./draft.js";
-import { withoutMarker } from "./marker.js";
+import { type Base, Draft, writeEntry } from "../journal/draft.js";
+import { withoutMarker } from "../checkpoint/marker.js";
 import {
   createdAfterDamage,
   outcomesOfCreates,

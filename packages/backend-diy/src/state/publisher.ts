@@ -8,8 +8,8 @@ import type { JournalWriter } from "../journal/writer.js";
 import { isSwitchedOn, type StackLocation } from "../location.js";
 import { putIfAbsent } from "../stores/bulk.js";
 import type { Expected } from "../stores/store.js";
-import type { Draft } from "./draft.js";
-import { withMarker } from "./marker.js";
+import type { Draft } from "../journal/draft.js";
+import { withMarker } from "../checkpoint/marker.js";
 
 /** Writes checkpoints for the owner of a journal. Once a successor has sealed that journal, these writes fail. */
 export class Publisher {

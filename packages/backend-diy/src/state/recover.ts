@@ -6,7 +6,7 @@ import { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
 import type { StackLocation } from "../location.js";
 import { Conflict } from "../stores/store.js";
-import { writeEntry } from "./draft.js";
+import { writeEntry } from "../journal/draft.js";
 import { finish } from "./finish.js";
 import { inspect, type Inspection } from "./inspect.js";
 import { isValid, Publisher } from "./publisher.js";

@@ -6,9 +6,9 @@ import type { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
 import type { StackLocation } from "../location.js";
 import { Conflict } from "../stores/store.js";
-import { type Draft, writeEntry } from "./draft.js";
+import { type Draft, writeEntry } from "../journal/draft.js";
 import { finish } from "./finish.js";
-import { withoutMarker } from "./marker.js";
+import { withoutMarker } from "../checkpoint/marker.js";
 import { isValid, Publisher } from "./publisher.js";
 import { outcomesOfCreates } from "./untracked.js";
 

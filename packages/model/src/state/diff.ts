@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { getOwn, isJsonObject, isList, type Json, type JsonObject } from "../json.js";
 import type { Urn } from "../urn.js";
 import type { PropertyPath } from "../values/path.js";
-import { secretIdMask } from "../values/secret-ids.js";
+import { secretIdMask } from "./secret-ids.js";
 import { SIGNATURE_KEY } from "../values/signatures.js";
 import { maskLike, maskSecrets } from "../values/stored-secrets.js";
 import type { StoredDeployment } from "./deployment.js";

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { isJsonObject, type Json } from "../json.js";
 import type { Urn } from "../urn.js";
-import { displayedId } from "../values/secret-ids.js";
+import { displayedId } from "./secret-ids.js";
 import { maskSecrets } from "../values/stored-secrets.js";
 import type { PendingOperation, StoredDeployment } from "./deployment.js";
 import { integrityProblems } from "./integrity.js";

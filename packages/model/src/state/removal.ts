@@ -1,5 +1,5 @@
 import { PurlinError } from "../error.js";
-import { hasSecretId } from "../values/secret-ids.js";
+import { hasSecretId } from "./secret-ids.js";
 import type { StoredDeployment } from "./deployment.js";
 import { listObjects } from "./outcomes.js";
 

@@ -6,7 +6,7 @@ import {
   type StoredDeployment,
   type StoredJournalEntry,
 } from "@purlin/model";
-import type { Change } from "../journal/records.js";
+import type { Change } from "./records.js";
 
 /** The content of a checkpoint, or the error from reading it. Undefined if there is no checkpoint. */
 export type Base =

@@ -1,12 +1,12 @@
 // State stores every ID in plain, because Pulumi's format and the providers need that. An entry whose ID holds a
 // secret lists "id" in `additionalSecretOutputs`, so that a reader without the stack's key can still mask it.
 import { isJsonObject, isList, type Json, mapValues } from "../json.js";
-import { mapResources, type StoredDeployment } from "../state/deployment.js";
-import type { Resource, StoredResource } from "../state/resource.js";
-import { SIGNATURE_KEY } from "./signatures.js";
-import { isStoredSecret } from "./stored.js";
-import { MASKED_SECRET } from "./stored-secrets.js";
-import { MAX_PATTERN_LENGTH, TextSearch } from "./text-search.js";
+import { mapResources, type StoredDeployment } from "./deployment.js";
+import type { Resource, StoredResource } from "./resource.js";
+import { SIGNATURE_KEY } from "../values/signatures.js";
+import { isStoredSecret } from "../values/stored.js";
+import { MASKED_SECRET } from "../values/stored-secrets.js";
+import { MAX_PATTERN_LENGTH, TextSearch } from "../values/text-search.js";
 
 type Identified = Pick<Resource<unknown>, "id" | "additionalSecretOutputs">;
 

@@ -1,20 +1,20 @@
 import { mapValues, messageOf, errnoOf } from "@purlin/model";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
-import { ADMIN_ROUTES } from "../api/admin.js";
-import { LEASE_ROUTES } from "../api/leases.js";
-import { SECRET_ROUTES } from "../api/secrets.js";
-import { STACK_ROUTES } from "../api/stacks.js";
-import { UPDATE_ROUTES } from "../api/updates.js";
-import { USER_ROUTES } from "../api/user.js";
-import { failurePage } from "../console/layout.js";
-import { CONSOLE_ROUTES } from "../console/routes.js";
-import { sessionIn } from "../console/session.js";
-import { notFound, type Refusal } from "../refusal.js";
-import type { Instance } from "../instance.js";
-import { parseJson, readBody } from "./body.js";
-import { refusalFor } from "./failures.js";
-import { createMonitoring } from "./monitoring.js";
-import { Answer, type Call, type Route } from "./route.js";
+import { ADMIN_ROUTES } from "./api/admin.js";
+import { LEASE_ROUTES } from "./api/leases.js";
+import { SECRET_ROUTES } from "./api/secrets.js";
+import { STACK_ROUTES } from "./api/stacks.js";
+import { UPDATE_ROUTES } from "./api/updates.js";
+import { USER_ROUTES } from "./api/user.js";
+import { failurePage } from "./console/layout.js";
+import { CONSOLE_ROUTES } from "./console/routes.js";
+import { sessionIn } from "./console/session.js";
+import { notFound, type Refusal } from "./refusal.js";
+import type { Instance } from "./instance.js";
+import { parseJson, readBody } from "./http/body.js";
+import { refusalFor } from "./http/failures.js";
+import { createMonitoring } from "./http/monitoring.js";
+import { Answer, type Call, type Route } from "./http/route.js";
 
 export interface AppOptions {
   readonly tls?: { readonly cert: Buffer; readonly key: Buffer } | undefined;
