@@ -221,7 +221,7 @@ export const DEPLOYING = {
     examples: ["--path src"],
   },
   "policy analyze": {
-    summary: "Hold a stack's state against policy packs, without its program or providers",
+    summary: "Check a stack's state against policy packs, without its program or providers",
     api: "analyze",
     options: {
       ...STACK,

@@ -174,12 +174,12 @@ export function summaryLine(
 
 /** Said again at the end of a preview, where the question follows. */
 export function destructiveLines(rows: readonly Row[], style: Style): string[] {
-  const doomed = style.preview ? rows.filter(({ step, isFinding }) => !isFinding && isDestructive(step)) : [];
-  if (doomed.length === 0) return [];
-  const left = doomed.length - MOST_REPEATED;
+  const destructive = style.preview ? rows.filter(({ step, isFinding }) => !isFinding && isDestructive(step)) : [];
+  if (destructive.length === 0) return [];
+  const left = destructive.length - MOST_REPEATED;
   return [
-    style.paint("alarm", `This deletes ${doomed.length === 1 ? "1 object" : `${doomed.length} objects`}:`),
-    ...doomed.slice(0, MOST_REPEATED).map((row) => rowLine(row, style)),
+    style.paint("alarm", `This deletes ${destructive.length === 1 ? "1 object" : `${destructive.length} objects`}:`),
+    ...destructive.slice(0, MOST_REPEATED).map((row) => rowLine(row, style)),
     ...(left > 0 ? [`  … and ${left} more, listed above`] : []),
     "",
   ];

@@ -15,7 +15,7 @@ export async function analyzeStack(run: Pick<Run, "ledger" | "policies" | "provi
   if (!run.policies.isEmpty) await run.policies.conclude(liveEntries(run).map((state) => subjectOf(run, state)));
 }
 
-/** Holds the state as it is against all the rules, with no program and no provider. */
+/** Checks the state as it is against all the rules, with no program and no provider. */
 export async function analyzeState(run: Pick<Run, "control" | "ledger" | "policies" | "providers">): Promise<void> {
   const managed = liveEntries(run).filter((state) => !state.external);
   const review = (state: ResourceState): Promise<unknown> =>

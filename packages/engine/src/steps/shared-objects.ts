@@ -63,7 +63,7 @@ export async function standsFor(run: Needs, old: Slot, state: ResourceState): Pr
   return external === true || (await findHolder(run, old, [state])) !== undefined;
 }
 
-/** Holds the object that is to be deleted against others. Where the evidence is unclear, they count as one. */
+/** Compares the object that is to be deleted with others. Where the evidence is unclear, they count as one. */
 class Comparison {
   readonly #hasName: boolean;
   #volatile: Promise<Set<string>> | undefined;
