@@ -52,7 +52,10 @@ test("removing all plugins keeps other files, the file that was installed, and w
 });
 
 test("a project's providers are installed, pinned for each platform that has them, and mirrored", async () => {
-  const folder = new Folder({ "Pulumi.yaml": "name: p\nruntime: fake\nplugins: {languages: [{name: fake, path: ../bin}]}\n", "mirror/README": "mine" });
+  const folder = new Folder({
+    "Pulumi.yaml": "name: p\nruntime: fake\nplugins: {languages: [{name: fake, path: ../bin}]}\n",
+    "mirror/README": "mine",
+  });
   folder.write({ "../release/pulumi-resource-shop": "#!/bin/sh\n" }, 0o755);
   const archive = execFileSync("tar", ["-cz", "-C", folder.path("../release"), "pulumi-resource-shop"]);
   const checksum = createHash("sha256").update(archive).digest("hex");

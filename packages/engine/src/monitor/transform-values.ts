@@ -83,7 +83,7 @@ export function restoreOptions(
   runtime: string,
 ): TransformResourceOptions {
   const lost = [...ALWAYS_LOST, ...(getOwn(LOST_BY_RUNTIME, runtime) ?? [])].filter(
-    (name) => !(name in present({ [name]: answer[name] })),
+    (name) => !(name in present({ [name]: answer[name] as unknown })),
   );
   // Only Python's SDK tells an unset flag from a false one.
   const filled =
