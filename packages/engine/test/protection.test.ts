@@ -1,6 +1,6 @@
 import { refuse } from "./support/cloud.js";
 import type { Options, Program } from "./support/program.js";
-import { deployed, Stack, urnOf } from "./support/stack.js";
+import { deployed, gate, Stack, urnOf } from "./support/stack.js";
 
 const one =
   (key: number, options: Options = {}) =>
@@ -125,6 +125,18 @@ test("a protected resource keeps its live owner, also where only a replaced entr
   stack.state = { ...stack.state, resources: [...withOldFirst, owner!] };
   await stack.destroy(undefined, { excludeProtected: true });
   expect(stack.cloud.ids).toEqual(["a-1", "inner-1"]);
+});
+
+test("an owner is not replaced while its untargeted contents are being read for the program", async () => {
+  const stack = await deployed(async (p) => p.declare("inner", {}, { deletedWith: (await one(1)(p)).urn }));
+  const [reading, tried] = [gate(), gate()];
+  const faults = { "Read inner": () => (reading.open(), tried) };
+  const replace = (p: Program) => (setTimeout(tried.open, 50), one(2)(p));
+  const run = await stack.up((p) => Promise.all([p.get("inner", "inner-1"), reading.then(() => replace(p))]), {
+    targets: [urnOf("a")],
+    faults,
+  });
+  expect(run).toMatchObject({ code: "TARGET_HAS_DEPENDENTS", mutations: [] });
 });
 
 describe("a pattern that matches nothing", () => {

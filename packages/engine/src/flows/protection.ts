@@ -19,8 +19,9 @@ export function assertReplaceable(
   // A read has no options, so the one on record counts.
   if (isProtected(run, wanted.external ? old.state : wanted))
     throw protectedError(old.state, "this change would replace it");
-  for (const { state, busy } of followersOf(run, old)) {
-    if (state.deletedWith !== urn || busy) continue;
+  for (const { state, busy, leftBecause } of followersOf(run, old)) {
+    // A step is at work on a busy entry, unless it is only being read for the program.
+    if (state.deletedWith !== urn || (busy && leftBecause !== "untargeted")) continue;
     assertCanGoAlong(run, state, `it would be deleted along with ${urn}, which is being replaced`);
     if (!run.scope.includes(state.urn)) throw untargetedDependent(run, state, old.state);
   }
