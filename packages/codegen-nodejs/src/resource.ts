@@ -186,7 +186,8 @@ function lookupInputs({ utilities }: TypeScriptFile, state: readonly Property[])
   const picked = `${utilities}.pick(args, [${state.map(({ name }) => quote(name)).join(", ")}])`;
   const secrets = state
     .filter(({ secret }) => secret)
-    .map(({ name }) => `${key(name)}: ${utilities}.toSecret(${access("args", name, true)})`);
+    // The constructor's `args` are typed as the inputs, which may lack a property of the state.
+    .map(({ name }) => `${key(name)}: ${utilities}.toSecret(${access("(args as any)", name, true)})`);
   return secrets.length > 0 ? `{ ...${picked}, ${secrets.join(", ")} }` : picked;
 }
 
