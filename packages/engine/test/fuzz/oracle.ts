@@ -257,12 +257,14 @@ export class Oracle {
 
   /** A resource counts under each of its names, and dependents by their old and their new references. */
   #scope(): { has(urn: string): boolean } {
-    const { program, selection, operation } = this.given;
+    const { state, program, selection, operation } = this.given;
+    // The object of a create that was cut off may be adopted.
+    const entries = [...this.#start, ...(state.pending_operations ?? []).map(({ resource }) => resource)];
     const picked = new Set(selection.targets.map(keyOf));
     const isPicked = (urn: string) => picked.has(keyOf(urn));
     for (let size = 0; operation.dependents && size < picked.size;) {
       size = picked.size;
-      for (const entry of this.#start) if ([...referencedUrns(entry)].some(isPicked)) picked.add(keyOf(entry.urn));
+      for (const entry of entries) if ([...referencedUrns(entry)].some(isPicked)) picked.add(keyOf(entry.urn));
       for (const { urn, links } of program) {
         const usesDefault = !links.provider && [...picked].some((other) => /::default_/.test(other));
         if (usesDefault || isPicked(ROOT) || Object.values(links).some((link) => link && isPicked(link.urn)))
