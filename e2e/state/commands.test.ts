@@ -168,7 +168,9 @@ test("a stack reference reads the plain outputs of a stack whose key we lack", a
   const { all } = await box
     .program(`exports.got = new pulumi.StackReference("organization/p/dev").getOutput("plain");`)
     .ok("up --skip-preview");
-  expect(all).toContain("secret outputs of the stack organization/p/dev are left out: hidden");
+  expect(all).toContain(
+    "secret outputs of the stack organization/p/dev cannot be decrypted, so nothing that uses them is deployed: hidden",
+  );
   expect((await box.ok("stack output got")).stdout).toBe("open\n");
 });
 
