@@ -4,7 +4,6 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
-import { withoutCredentials } from "@purlin/plugin-host";
 import type { Basics, Handlers, RunnableName } from "../command.js";
 import { table } from "../display/values.js";
 import { parseEvent, withChangesOnly } from "../events/filter.js";
@@ -43,7 +42,8 @@ export const STANDALONE = {
     terminal.print(await helpFor(command));
   },
 
-  "about env"({ terminal, env }) {
+  async "about env"({ terminal, env }) {
+    const { withoutCredentials } = await import("@purlin/plugin-host");
     const names = Object.keys(env)
       .filter((name) => /^(PULUMI|PURLIN)_/.test(name))
       .sort();
