@@ -5,7 +5,7 @@ import { featuresOfProgram, optionalUrn, providerReferenceFor, sourcePositionOf,
 import { lowerOutputValues } from "./output-values.js";
 import type { Session } from "./session.js";
 
-export async function readResource(session: Session, request: ReadResourceRequest): Promise<ReadResourceResponse> {
+export async function readResource(session: Session, request: ReadResourceRequest): Promise<Partial<ReadResourceResponse>> {
   const { type, additionalSecretOutputs } = request;
   const { result, state } = await session.declare({
     wanted: {
@@ -31,6 +31,7 @@ export async function readResource(session: Session, request: ReadResourceReques
   }
   return {
     urn: state.urn,
+    id: state.id ?? "",
     properties: toWireProperties(session.run.unreadable.outputsFor(state), featuresOfProgram(request)),
   };
 }

@@ -26,6 +26,7 @@ export interface ProviderHandshakeRequest {
   loaderTarget?: string | undefined;
   resolverTarget?: string | undefined;
   acceptsByteString: boolean;
+  sendsOldOutputsToCheck: boolean;
 }
 
 /** Answering the handshake at all promises support for previews. */
@@ -104,7 +105,11 @@ export interface CheckRequest {
   randomSeed: Uint8Array;
   name: string;
   type: string;
-  autonaming: CheckRequest_AutonamingOptions | undefined;
+  autonaming:
+    | CheckRequest_AutonamingOptions
+    | undefined;
+  /** Unset for a create and for a replacement. */
+  oldOutputs: { [key: string]: any } | undefined;
 }
 
 export interface CheckRequest_AutonamingOptions {
@@ -126,6 +131,50 @@ export interface CheckResponse {
 export interface CheckFailure {
   property: string;
   reason: string;
+}
+
+export interface CheckConfigRequest {
+  urn: string;
+  name: string;
+  type: string;
+  oldInputs: { [key: string]: any } | undefined;
+  newInputs: { [key: string]: any } | undefined;
+  oldOutputs: { [key: string]: any } | undefined;
+  randomSeed: Uint8Array;
+}
+
+export interface CheckConfigResponse {
+  inputs: { [key: string]: any } | undefined;
+  failures: CheckConfigFailure[];
+}
+
+export interface CheckConfigFailure {
+  property: string;
+  reason: string;
+  remediations: CommandRemediation[];
+  hint: Hint | undefined;
+}
+
+/** A command that the user could run, such as a cloud's login. */
+export interface CommandRemediation {
+  description: string;
+  command: string[];
+  env: { [key: string]: string };
+}
+
+export interface CommandRemediation_EnvEntry {
+  key: string;
+  value: string;
+}
+
+export interface Hint {
+  kind: Hint_Kind;
+  message: string;
+}
+
+export enum Hint_Kind {
+  UNSPECIFIED = 0,
+  DYNAMIC_CREDENTIALS = 1,
 }
 
 /** Here and in UpdateRequest, olds are outputs while news are inputs. */
@@ -256,6 +305,10 @@ export interface ErrorResourceInitFailed {
   reasons: string[];
   inputs: { [key: string]: any } | undefined;
   refreshBeforeUpdate: boolean;
+}
+
+/** A status detail: a create or an update cannot finish yet, and has changed nothing that has to be recorded. */
+export interface ErrorResourceAwaitFailed {
 }
 
 /** Something that the provider manages inside a resource and reports as a resource of its own. */
@@ -448,6 +501,7 @@ function createBaseProviderHandshakeRequest(): ProviderHandshakeRequest {
     loaderTarget: undefined,
     resolverTarget: undefined,
     acceptsByteString: false,
+    sendsOldOutputsToCheck: false,
   };
 }
 
@@ -485,6 +539,9 @@ export const ProviderHandshakeRequest: MessageFns<ProviderHandshakeRequest> = {
     }
     if (message.acceptsByteString !== false) {
       writer.uint32(88).bool(message.acceptsByteString);
+    }
+    if (message.sendsOldOutputsToCheck !== false) {
+      writer.uint32(96).bool(message.sendsOldOutputsToCheck);
     }
     return writer;
   },
@@ -590,6 +647,14 @@ export const ProviderHandshakeRequest: MessageFns<ProviderHandshakeRequest> = {
             message.acceptsByteString = reader.bool();
             continue;
           }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.sendsOldOutputsToCheck = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -618,6 +683,7 @@ export const ProviderHandshakeRequest: MessageFns<ProviderHandshakeRequest> = {
     message.loaderTarget = object.loaderTarget ?? undefined;
     message.resolverTarget = object.resolverTarget ?? undefined;
     message.acceptsByteString = object.acceptsByteString ?? false;
+    message.sendsOldOutputsToCheck = object.sendsOldOutputsToCheck ?? false;
     return message;
   },
 };
@@ -1517,6 +1583,7 @@ function createBaseCheckRequest(): CheckRequest {
     name: "",
     type: "",
     autonaming: undefined,
+    oldOutputs: undefined,
   };
 }
 
@@ -1542,6 +1609,9 @@ export const CheckRequest: MessageFns<CheckRequest> = {
     }
     if (message.autonaming !== undefined) {
       CheckRequest_AutonamingOptions.encode(message.autonaming, writer.uint32(66).fork()).join();
+    }
+    if (message.oldOutputs !== undefined) {
+      Struct.encode(Struct.wrap(message.oldOutputs), writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -1615,6 +1685,14 @@ export const CheckRequest: MessageFns<CheckRequest> = {
             message.autonaming = CheckRequest_AutonamingOptions.decode(reader, reader.uint32());
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.oldOutputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1641,6 +1719,7 @@ export const CheckRequest: MessageFns<CheckRequest> = {
     message.autonaming = (object.autonaming !== undefined && object.autonaming !== null)
       ? CheckRequest_AutonamingOptions.fromPartial(object.autonaming)
       : undefined;
+    message.oldOutputs = object.oldOutputs ?? undefined;
     return message;
   },
 };
@@ -1842,6 +1921,523 @@ export const CheckFailure: MessageFns<CheckFailure> = {
     const message = createBaseCheckFailure();
     message.property = object.property ?? "";
     message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
+function createBaseCheckConfigRequest(): CheckConfigRequest {
+  return {
+    urn: "",
+    name: "",
+    type: "",
+    oldInputs: undefined,
+    newInputs: undefined,
+    oldOutputs: undefined,
+    randomSeed: new Uint8Array(0),
+  };
+}
+
+export const CheckConfigRequest: MessageFns<CheckConfigRequest> = {
+  encode(message: CheckConfigRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.urn !== "") {
+      writer.uint32(10).string(message.urn);
+    }
+    if (message.name !== "") {
+      writer.uint32(18).string(message.name);
+    }
+    if (message.type !== "") {
+      writer.uint32(26).string(message.type);
+    }
+    if (message.oldInputs !== undefined) {
+      Struct.encode(Struct.wrap(message.oldInputs), writer.uint32(34).fork()).join();
+    }
+    if (message.newInputs !== undefined) {
+      Struct.encode(Struct.wrap(message.newInputs), writer.uint32(42).fork()).join();
+    }
+    if (message.oldOutputs !== undefined) {
+      Struct.encode(Struct.wrap(message.oldOutputs), writer.uint32(50).fork()).join();
+    }
+    if (message.randomSeed.length !== 0) {
+      writer.uint32(58).bytes(message.randomSeed);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckConfigRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckConfigRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.urn = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.type = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.oldInputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.newInputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.oldOutputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.randomSeed = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckConfigRequest>): CheckConfigRequest {
+    return CheckConfigRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckConfigRequest>): CheckConfigRequest {
+    const message = createBaseCheckConfigRequest();
+    message.urn = object.urn ?? "";
+    message.name = object.name ?? "";
+    message.type = object.type ?? "";
+    message.oldInputs = object.oldInputs ?? undefined;
+    message.newInputs = object.newInputs ?? undefined;
+    message.oldOutputs = object.oldOutputs ?? undefined;
+    message.randomSeed = object.randomSeed ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseCheckConfigResponse(): CheckConfigResponse {
+  return { inputs: undefined, failures: [] };
+}
+
+export const CheckConfigResponse: MessageFns<CheckConfigResponse> = {
+  encode(message: CheckConfigResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.inputs !== undefined) {
+      Struct.encode(Struct.wrap(message.inputs), writer.uint32(10).fork()).join();
+    }
+    for (const v of message.failures) {
+      CheckConfigFailure.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckConfigResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckConfigResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.inputs = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.failures.push(CheckConfigFailure.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckConfigResponse>): CheckConfigResponse {
+    return CheckConfigResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckConfigResponse>): CheckConfigResponse {
+    const message = createBaseCheckConfigResponse();
+    message.inputs = object.inputs ?? undefined;
+    message.failures = object.failures?.map((e) => CheckConfigFailure.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseCheckConfigFailure(): CheckConfigFailure {
+  return { property: "", reason: "", remediations: [], hint: undefined };
+}
+
+export const CheckConfigFailure: MessageFns<CheckConfigFailure> = {
+  encode(message: CheckConfigFailure, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.property !== "") {
+      writer.uint32(10).string(message.property);
+    }
+    if (message.reason !== "") {
+      writer.uint32(18).string(message.reason);
+    }
+    for (const v of message.remediations) {
+      CommandRemediation.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.hint !== undefined) {
+      Hint.encode(message.hint, writer.uint32(34).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckConfigFailure {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckConfigFailure();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.property = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.remediations.push(CommandRemediation.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.hint = Hint.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckConfigFailure>): CheckConfigFailure {
+    return CheckConfigFailure.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckConfigFailure>): CheckConfigFailure {
+    const message = createBaseCheckConfigFailure();
+    message.property = object.property ?? "";
+    message.reason = object.reason ?? "";
+    message.remediations = object.remediations?.map((e) => CommandRemediation.fromPartial(e)) || [];
+    message.hint = (object.hint !== undefined && object.hint !== null) ? Hint.fromPartial(object.hint) : undefined;
+    return message;
+  },
+};
+
+function createBaseCommandRemediation(): CommandRemediation {
+  return { description: "", command: [], env: Object.create(null) };
+}
+
+export const CommandRemediation: MessageFns<CommandRemediation> = {
+  encode(message: CommandRemediation, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.description !== "") {
+      writer.uint32(10).string(message.description);
+    }
+    for (const v of message.command) {
+      writer.uint32(18).string(v!);
+    }
+    globalThis.Object.entries(message.env).forEach(([key, value]: [string, string]) => {
+      CommandRemediation_EnvEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CommandRemediation {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommandRemediation();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.command.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = CommandRemediation_EnvEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.env[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CommandRemediation>): CommandRemediation {
+    return CommandRemediation.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CommandRemediation>): CommandRemediation {
+    const message = createBaseCommandRemediation();
+    message.description = object.description ?? "";
+    message.command = object.command?.map((e) => e) || [];
+    message.env = (globalThis.Object.entries(object.env ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseCommandRemediation_EnvEntry(): CommandRemediation_EnvEntry {
+  return { key: "", value: "" };
+}
+
+export const CommandRemediation_EnvEntry: MessageFns<CommandRemediation_EnvEntry> = {
+  encode(message: CommandRemediation_EnvEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CommandRemediation_EnvEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCommandRemediation_EnvEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CommandRemediation_EnvEntry>): CommandRemediation_EnvEntry {
+    return CommandRemediation_EnvEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CommandRemediation_EnvEntry>): CommandRemediation_EnvEntry {
+    const message = createBaseCommandRemediation_EnvEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseHint(): Hint {
+  return { kind: 0, message: "" };
+}
+
+export const Hint: MessageFns<Hint> = {
+  encode(message: Hint, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== 0) {
+      writer.uint32(8).int32(message.kind);
+    }
+    if (message.message !== "") {
+      writer.uint32(18).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Hint {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHint();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.kind = reader.int32() as any;
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Hint>): Hint {
+    return Hint.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Hint>): Hint {
+    const message = createBaseHint();
+    message.kind = object.kind ?? 0;
+    message.message = object.message ?? "";
     return message;
   },
 };
@@ -3321,6 +3917,49 @@ export const ErrorResourceInitFailed: MessageFns<ErrorResourceInitFailed> = {
     message.reasons = object.reasons?.map((e) => e) || [];
     message.inputs = object.inputs ?? undefined;
     message.refreshBeforeUpdate = object.refreshBeforeUpdate ?? false;
+    return message;
+  },
+};
+
+function createBaseErrorResourceAwaitFailed(): ErrorResourceAwaitFailed {
+  return {};
+}
+
+export const ErrorResourceAwaitFailed: MessageFns<ErrorResourceAwaitFailed> = {
+  encode(_: ErrorResourceAwaitFailed, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ErrorResourceAwaitFailed {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseErrorResourceAwaitFailed();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ErrorResourceAwaitFailed>): ErrorResourceAwaitFailed {
+    return ErrorResourceAwaitFailed.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ErrorResourceAwaitFailed>): ErrorResourceAwaitFailed {
+    const message = createBaseErrorResourceAwaitFailed();
     return message;
   },
 };
@@ -5839,6 +6478,15 @@ export const ResourceProviderDefinition = {
       requestType: CheckRequest as typeof CheckRequest,
       requestStream: false,
       responseType: CheckResponse as typeof CheckResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Tried first. Providers from before 3.277 have only CheckConfig. */
+    checkConfig2: {
+      name: "CheckConfig2",
+      requestType: CheckConfigRequest as typeof CheckConfigRequest,
+      requestStream: false,
+      responseType: CheckConfigResponse as typeof CheckConfigResponse,
       responseStream: false,
       options: {},
     },

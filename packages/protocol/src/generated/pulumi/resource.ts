@@ -233,6 +233,32 @@ export interface ReadResourceRequest_PluginChecksumsEntry {
 export interface ReadResourceResponse {
   urn: string;
   properties: { [key: string]: any } | undefined;
+  result: Result;
+  unknown: boolean;
+  /** In a preview, SDKs take an empty ID as unknown. */
+  id: string;
+}
+
+export interface ExistsResourceRequest {
+  type: string;
+  id: string;
+  parent: string;
+  properties: { [key: string]: any } | undefined;
+  provider: string;
+  version: string;
+  pluginDownloadURL: string;
+  pluginChecksums: { [key: string]: Uint8Array };
+  packageRef: string;
+}
+
+export interface ExistsResourceRequest_PluginChecksumsEntry {
+  key: string;
+  value: Uint8Array;
+}
+
+export interface ExistsResourceResponse {
+  exists: boolean;
+  unknown: boolean;
 }
 
 export interface ResourceInvokeRequest {
@@ -361,6 +387,24 @@ export interface TransformInvokeOptions {
 export interface TransformInvokeOptions_PluginChecksumsEntry {
   key: string;
   value: Uint8Array;
+}
+
+/** States are JSON lists of checkpoint entries, a resource and then its descendants, with their secrets in plain. */
+export interface StateMigrationRequest {
+  urn: string;
+  oldState: Uint8Array;
+}
+
+export interface StateMigrationResponse {
+  /** Empty if nothing changes. */
+  newState: Uint8Array;
+  /** For each URN that is gone, the one that takes its place. */
+  successors: { [key: string]: string };
+}
+
+export interface StateMigrationResponse_SuccessorsEntry {
+  key: string;
+  value: string;
 }
 
 export interface RegisterResourceHookRequest {
@@ -3111,7 +3155,7 @@ export const ReadResourceRequest_PluginChecksumsEntry: MessageFns<ReadResourceRe
 };
 
 function createBaseReadResourceResponse(): ReadResourceResponse {
-  return { urn: "", properties: undefined };
+  return { urn: "", properties: undefined, result: 0, unknown: false, id: "" };
 }
 
 export const ReadResourceResponse: MessageFns<ReadResourceResponse> = {
@@ -3121,6 +3165,15 @@ export const ReadResourceResponse: MessageFns<ReadResourceResponse> = {
     }
     if (message.properties !== undefined) {
       Struct.encode(Struct.wrap(message.properties), writer.uint32(18).fork()).join();
+    }
+    if (message.result !== 0) {
+      writer.uint32(24).int32(message.result);
+    }
+    if (message.unknown !== false) {
+      writer.uint32(32).bool(message.unknown);
+    }
+    if (message.id !== "") {
+      writer.uint32(42).string(message.id);
     }
     return writer;
   },
@@ -3154,6 +3207,30 @@ export const ReadResourceResponse: MessageFns<ReadResourceResponse> = {
             message.properties = Struct.unwrap(Struct.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.result = reader.int32() as any;
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.unknown = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3173,6 +3250,315 @@ export const ReadResourceResponse: MessageFns<ReadResourceResponse> = {
     const message = createBaseReadResourceResponse();
     message.urn = object.urn ?? "";
     message.properties = object.properties ?? undefined;
+    message.result = object.result ?? 0;
+    message.unknown = object.unknown ?? false;
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseExistsResourceRequest(): ExistsResourceRequest {
+  return {
+    type: "",
+    id: "",
+    parent: "",
+    properties: undefined,
+    provider: "",
+    version: "",
+    pluginDownloadURL: "",
+    pluginChecksums: Object.create(null),
+    packageRef: "",
+  };
+}
+
+export const ExistsResourceRequest: MessageFns<ExistsResourceRequest> = {
+  encode(message: ExistsResourceRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.type !== "") {
+      writer.uint32(10).string(message.type);
+    }
+    if (message.id !== "") {
+      writer.uint32(18).string(message.id);
+    }
+    if (message.parent !== "") {
+      writer.uint32(26).string(message.parent);
+    }
+    if (message.properties !== undefined) {
+      Struct.encode(Struct.wrap(message.properties), writer.uint32(34).fork()).join();
+    }
+    if (message.provider !== "") {
+      writer.uint32(42).string(message.provider);
+    }
+    if (message.version !== "") {
+      writer.uint32(50).string(message.version);
+    }
+    if (message.pluginDownloadURL !== "") {
+      writer.uint32(58).string(message.pluginDownloadURL);
+    }
+    globalThis.Object.entries(message.pluginChecksums).forEach(([key, value]: [string, Uint8Array]) => {
+      ExistsResourceRequest_PluginChecksumsEntry.encode({ key: key as any, value }, writer.uint32(66).fork()).join();
+    });
+    if (message.packageRef !== "") {
+      writer.uint32(74).string(message.packageRef);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExistsResourceRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExistsResourceRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.type = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.properties = Struct.unwrap(Struct.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.provider = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.pluginDownloadURL = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            const entry8 = ExistsResourceRequest_PluginChecksumsEntry.decode(reader, reader.uint32());
+            if (entry8.value !== undefined) {
+              message.pluginChecksums[entry8.key] = entry8.value;
+            }
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.packageRef = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExistsResourceRequest>): ExistsResourceRequest {
+    return ExistsResourceRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExistsResourceRequest>): ExistsResourceRequest {
+    const message = createBaseExistsResourceRequest();
+    message.type = object.type ?? "";
+    message.id = object.id ?? "";
+    message.parent = object.parent ?? "";
+    message.properties = object.properties ?? undefined;
+    message.provider = object.provider ?? "";
+    message.version = object.version ?? "";
+    message.pluginDownloadURL = object.pluginDownloadURL ?? "";
+    message.pluginChecksums = (globalThis.Object.entries(object.pluginChecksums ?? {}) as [string, Uint8Array][])
+      .reduce((acc: { [key: string]: Uint8Array }, [key, value]: [string, Uint8Array]) => {
+        if (value !== undefined) {
+          acc[key] = value;
+        }
+        return acc;
+      }, Object.create(null));
+    message.packageRef = object.packageRef ?? "";
+    return message;
+  },
+};
+
+function createBaseExistsResourceRequest_PluginChecksumsEntry(): ExistsResourceRequest_PluginChecksumsEntry {
+  return { key: "", value: new Uint8Array(0) };
+}
+
+export const ExistsResourceRequest_PluginChecksumsEntry: MessageFns<ExistsResourceRequest_PluginChecksumsEntry> = {
+  encode(message: ExistsResourceRequest_PluginChecksumsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value.length !== 0) {
+      writer.uint32(18).bytes(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExistsResourceRequest_PluginChecksumsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExistsResourceRequest_PluginChecksumsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExistsResourceRequest_PluginChecksumsEntry>): ExistsResourceRequest_PluginChecksumsEntry {
+    return ExistsResourceRequest_PluginChecksumsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(
+    object: DeepPartial<ExistsResourceRequest_PluginChecksumsEntry>,
+  ): ExistsResourceRequest_PluginChecksumsEntry {
+    const message = createBaseExistsResourceRequest_PluginChecksumsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseExistsResourceResponse(): ExistsResourceResponse {
+  return { exists: false, unknown: false };
+}
+
+export const ExistsResourceResponse: MessageFns<ExistsResourceResponse> = {
+  encode(message: ExistsResourceResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.exists !== false) {
+      writer.uint32(8).bool(message.exists);
+    }
+    if (message.unknown !== false) {
+      writer.uint32(16).bool(message.unknown);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExistsResourceResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExistsResourceResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.exists = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.unknown = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExistsResourceResponse>): ExistsResourceResponse {
+    return ExistsResourceResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExistsResourceResponse>): ExistsResourceResponse {
+    const message = createBaseExistsResourceResponse();
+    message.exists = object.exists ?? false;
+    message.unknown = object.unknown ?? false;
     return message;
   },
 };
@@ -4965,6 +5351,218 @@ export const TransformInvokeOptions_PluginChecksumsEntry: MessageFns<TransformIn
   },
 };
 
+function createBaseStateMigrationRequest(): StateMigrationRequest {
+  return { urn: "", oldState: new Uint8Array(0) };
+}
+
+export const StateMigrationRequest: MessageFns<StateMigrationRequest> = {
+  encode(message: StateMigrationRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.urn !== "") {
+      writer.uint32(10).string(message.urn);
+    }
+    if (message.oldState.length !== 0) {
+      writer.uint32(18).bytes(message.oldState);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StateMigrationRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStateMigrationRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.urn = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.oldState = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StateMigrationRequest>): StateMigrationRequest {
+    return StateMigrationRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StateMigrationRequest>): StateMigrationRequest {
+    const message = createBaseStateMigrationRequest();
+    message.urn = object.urn ?? "";
+    message.oldState = object.oldState ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseStateMigrationResponse(): StateMigrationResponse {
+  return { newState: new Uint8Array(0), successors: Object.create(null) };
+}
+
+export const StateMigrationResponse: MessageFns<StateMigrationResponse> = {
+  encode(message: StateMigrationResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.newState.length !== 0) {
+      writer.uint32(10).bytes(message.newState);
+    }
+    globalThis.Object.entries(message.successors).forEach(([key, value]: [string, string]) => {
+      StateMigrationResponse_SuccessorsEntry.encode({ key: key as any, value }, writer.uint32(18).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StateMigrationResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStateMigrationResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.newState = reader.bytes();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            const entry2 = StateMigrationResponse_SuccessorsEntry.decode(reader, reader.uint32());
+            if (entry2.value !== undefined) {
+              message.successors[entry2.key] = entry2.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StateMigrationResponse>): StateMigrationResponse {
+    return StateMigrationResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StateMigrationResponse>): StateMigrationResponse {
+    const message = createBaseStateMigrationResponse();
+    message.newState = object.newState ?? new Uint8Array(0);
+    message.successors = (globalThis.Object.entries(object.successors ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseStateMigrationResponse_SuccessorsEntry(): StateMigrationResponse_SuccessorsEntry {
+  return { key: "", value: "" };
+}
+
+export const StateMigrationResponse_SuccessorsEntry: MessageFns<StateMigrationResponse_SuccessorsEntry> = {
+  encode(message: StateMigrationResponse_SuccessorsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StateMigrationResponse_SuccessorsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStateMigrationResponse_SuccessorsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StateMigrationResponse_SuccessorsEntry>): StateMigrationResponse_SuccessorsEntry {
+    return StateMigrationResponse_SuccessorsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StateMigrationResponse_SuccessorsEntry>): StateMigrationResponse_SuccessorsEntry {
+    const message = createBaseStateMigrationResponse_SuccessorsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
 function createBaseRegisterResourceHookRequest(): RegisterResourceHookRequest {
   return { name: "", callback: undefined, onDryRun: false, ignoreErrors: false };
 }
@@ -6144,6 +6742,14 @@ export const ResourceMonitorDefinition = {
       requestType: ReadResourceRequest as typeof ReadResourceRequest,
       requestStream: false,
       responseType: ReadResourceResponse as typeof ReadResourceResponse,
+      responseStream: false,
+      options: {},
+    },
+    existsResource: {
+      name: "ExistsResource",
+      requestType: ExistsResourceRequest as typeof ExistsResourceRequest,
+      requestStream: false,
+      responseType: ExistsResourceResponse as typeof ExistsResourceResponse,
       responseStream: false,
       options: {},
     },
