@@ -6,6 +6,7 @@ const COMPONENT =
 // listed, are at "*".
 const LAYERS = [
   "model|hcl",
+  "http",
   "spec|protocol|workspace|assets|schema|terraform-functions",
   "plugin-kit|pcl",
   "plugin-host|telemetry|secrets|codegen-core",

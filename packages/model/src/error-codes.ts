@@ -59,6 +59,7 @@ export const NEXT_STEPS = {
   MANIFEST_INVALID: "Correct the file that is named.",
   MASTER_KEY_INVALID: "Give the server the master key that it had before.",
   MIGRATION_FAILED: "Keep using the original.",
+  NETWORK_SETTING_INVALID: "Correct the variable that is named, or unset it.",
   NO_EDITOR: "Set VISUAL or EDITOR.",
   NO_RUNTIME: "Add `runtime:` to the project file.",
   NO_STACK_SELECTED: "Run `purlin stack select`, or pass --stack.",

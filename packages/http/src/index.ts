@@ -1,0 +1,4 @@
+export { describeNetworkFailure, type NetworkFailure } from "./failure.js";
+export { proxyFor } from "./proxy.js";
+export type { Authorities, NetworkSettings } from "./settings.js";
+export { type TlsOptions, tlsOptions, trustedCertificates } from "./tls.js";
