@@ -1,7 +1,10 @@
 import { generateKeyPairSync, privateDecrypt, publicEncrypt } from "node:crypto";
 import { createServer as createHttpServer, type IncomingMessage } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
+import { createServer as createTlsServer } from "node:tls";
 import { asPeer } from "../support/peer.js";
 import { selfSigned } from "../support/certificate.js";
 import { listen } from "../support/proxies.js";
@@ -56,6 +59,38 @@ describe.each([
   });
 });
 
+test("Vault with TLS is trusted through VAULT_CACERT, and says so when it is not", async () => {
+  const { VAULT_ADDR: plain = "", ...env } = await startVault();
+  const box = new Sandbox(env);
+  const { path, ...tls } = selfSigned(box.root);
+  const front = await listen(
+    createTlsServer(tls, (socket) =>
+      pipeline(socket, connect(Number(new URL(plain).port), "127.0.0.1"), socket, () => {}),
+    ),
+  );
+  box.env.VAULT_SERVER_URL = `https://127.0.0.1:${front.port}`;
+  expect(await box.fails("stack init dev --secrets-provider hashivault://state")).toMatch(
+    /not trusted[^]*VAULT_CACERT/,
+  );
+  box.env.VAULT_CACERT = path;
+  await deployWith(box, "hashivault://state").finally(front.close);
+});
+
+test("AWS KMS assumes a role, trusts AWS_CA_BUNDLE, and prints no warning", async () => {
+  const env = await startMoto();
+  const box = new Sandbox(env);
+  const { path, ...tls } = selfSigned(box.root);
+  const port = Number(new URL(env.AWS_ENDPOINT_URL!).port);
+  const front = await listen(
+    createTlsServer(tls, (socket) => pipeline(socket, connect(port, "127.0.0.1"), socket, () => {})),
+  );
+  box.env.AWS_ENDPOINT_URL = `https://127.0.0.1:${front.port}`;
+  const key = "awskms://alias/state?region=us-east-1&role=arn:aws:iam::123456789012:role/deploy";
+  const init = ["stack", "init", "dev", "--secrets-provider", key];
+  expect(await box.fails(init)).toMatch(/not trusted[^]*AWS_CA_BUNDLE/);
+  expect((await box.ok(init, { env: { AWS_CA_BUNDLE: path } }).finally(front.close)).stderr).toBe("");
+});
+
 // Neither of these two has a server that runs locally, so the real SDKs talk to the few routes that they need.
 test("GCP KMS", async () => {
   const name = "projects/p/locations/global/keyRings/r/cryptoKeys/state";
@@ -106,8 +141,6 @@ test("Azure Key Vault", async () => {
         },
       ];
     if (!request.headers.authorization) return [401, {}];
-    // A caller that may not fetch the key has the service do the work.
-    if (request.method === "GET") return [403, { error: { code: "Forbidden", message: "no get permission" } }];
     const encrypts = request.url?.includes("/encrypt");
     const value = (encrypts ? publicEncrypt : privateDecrypt)(
       rsa.privateKey,

@@ -2,7 +2,7 @@ import type { Dirent } from "node:fs";
 import { lstat, readdir, stat } from "node:fs/promises";
 import { basename, posix } from "node:path";
 import { type Archive, Asset, errnoOf } from "@purlin/model";
-import { describeLocation, locate, openAsset, openFile, unreadable } from "./content.js";
+import { type AssetContext, describeLocation, locate, openAsset, openFile, unreadable } from "./content.js";
 import { type ByteName, bytesOf, type Member, type PackedFormat, toByteName } from "./member.js";
 
 const BOOKKEEPING_FOLDER = ".pulumi";
@@ -16,26 +16,26 @@ export function packedFormat(location: string | URL): PackedFormat | undefined {
 }
 
 /** The files of an archive in Pulumi's order. A name may come more than once. */
-export async function* membersOf({ source }: Archive, baseDirectory: string): AsyncIterable<Member> {
-  const location = locate(source, baseDirectory);
+export async function* membersOf({ source }: Archive, context: AssetContext): AsyncIterable<Member> {
+  const location = locate(source, context);
   const format = location && packedFormat(location);
-  if (location === undefined) yield* listedMembers(source.assets ?? {}, baseDirectory);
-  else if (format) yield* (await import("./unpack.js")).unpack(location, format);
+  if (location === undefined) yield* listedMembers(source.assets ?? {}, context);
+  else if (format) yield* (await import("./unpack.js")).unpack(location, format, context);
   else if (typeof location === "string" && source.path) yield* directoryMembers(location);
   else throw notAnArchive(location);
 }
 
 async function* listedMembers(
   assets: Readonly<Record<string, Asset | Archive>>,
-  baseDirectory: string,
+  context: AssetContext,
 ): AsyncIterable<Member> {
   const entries = Object.entries(assets).map(([key, value]) => ({ name: toByteName(key), value }));
   for (const { name, value } of entries.sort(byName)) {
     if (value instanceof Asset) {
-      yield { name, content: await openAsset(value, baseDirectory) };
+      yield { name, content: await openAsset(value, context) };
       continue;
     }
-    for await (const inner of membersOf(value, baseDirectory)) yield { ...inner, name: posix.join(name, inner.name) };
+    for await (const inner of membersOf(value, context)) yield { ...inner, name: posix.join(name, inner.name) };
   }
 }
 

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Asset, type AssetSource, errnoOf, messageOf, PurlinError } from "@purlin/model";
+import { type Asset, type AssetSource, errnoOf, PurlinError } from "@purlin/model";
 
 /** Bytes that can be read once. */
 export interface Content {
@@ -11,18 +11,22 @@ export interface Content {
   readonly chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
-const DOWNLOAD_RETRIES = { retries: 3, minTimeout: 100, factor: 4 };
+export interface AssetContext {
+  /** A relative path starts from here. */
+  readonly baseDirectory: string;
+  /** Gives the proxies and certificate authorities for downloads. */
+  readonly env: Readonly<Record<string, string>>;
+}
 
-/** A relative path starts from `baseDirectory`. */
-export async function openAsset({ source }: Asset, baseDirectory: string): Promise<Content> {
-  const location = locate(source, baseDirectory);
-  if (location !== undefined) return openLocation(location);
+export async function openAsset({ source }: Asset, context: AssetContext): Promise<Content> {
+  const location = locate(source, context);
+  if (location !== undefined) return openLocation(location, context);
   const bytes = Buffer.from(source.text ?? "");
   return { size: bytes.length, chunks: [bytes] };
 }
 
 /** An absolute path or a web address, or undefined for something that a program holds itself. */
-export function locate({ path, uri }: AssetSource, baseDirectory: string): string | URL | undefined {
+export function locate({ path, uri }: AssetSource, { baseDirectory }: AssetContext): string | URL | undefined {
   if (path) return isAbsolute(path) ? path : join(baseDirectory, path);
   if (!uri) return undefined;
   if (!URL.canParse(uri)) throw unreadable("its URI is not valid");
@@ -32,8 +36,12 @@ export function locate({ path, uri }: AssetSource, baseDirectory: string): strin
   throw unreadable(`its URI starts with ${url.protocol}, and only http:, https: and file: are supported`);
 }
 
-export function openLocation(location: string | URL): Promise<Content> {
-  return typeof location === "string" ? openFile(location) : download(location);
+export async function openLocation(location: string | URL, { env }: AssetContext): Promise<Content> {
+  if (typeof location === "string") return openFile(location);
+  const { download } = await import("./download.js");
+  const failure = (cause: string, hint?: string): Error =>
+    unreadable(`${describeLocation(location)} could not be downloaded: ${cause}`, hint);
+  return { size: undefined, chunks: await download(location, { env }, failure) };
 }
 
 /** Describes a location for messages, without a URL's credentials and query. */
@@ -57,31 +65,8 @@ export async function collect({ chunks }: Content): Promise<Buffer> {
   return Buffer.concat(parts);
 }
 
-export function unreadable(problem: string): PurlinError {
+export function unreadable(problem: string, hint?: string): PurlinError {
   return new PurlinError("ASSET_UNREADABLE", problem, {
-    hint: "Check the asset's path or URI. A relative path starts from the program's folder.",
+    hint: hint ?? "Check the asset's path or URI. A relative path starts from the program's folder.",
   });
-}
-
-/** Tries again after a network error or a status of 500 and above. */
-async function download(url: URL): Promise<Content> {
-  const { default: pRetry, AbortError } = await import("p-retry");
-  const failure = (cause: string): Error => unreadable(`${describeLocation(url)} could not be downloaded: ${cause}`);
-  return pRetry(async () => {
-    const response = await request(url).catch((error: Error) => {
-      throw failure(messageOf(error.cause ?? error));
-    });
-    if (response.ok) return { size: undefined, chunks: response.body ?? [] };
-    await response.body?.cancel();
-    const error = failure(`the server answered ${response.status}`);
-    throw response.status >= 500 ? error : new AbortError(error);
-  }, DOWNLOAD_RETRIES);
-}
-
-/** `fetch` refuses credentials in an address, so they move to a header. */
-function request(url: URL): Promise<Response> {
-  if (!url.username && !url.password) return fetch(url);
-  const credentials = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
-  const bare = Object.assign(new URL(url), { username: "", password: "" });
-  return fetch(bare, { headers: { authorization: `Basic ${credentials}` } });
 }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import {
   Archive,
   Asset,
+  isPurlinError,
   messageOf,
   OutputValue,
   type PropertyMap,
@@ -11,27 +12,30 @@ import {
   transformProperties,
 } from "@purlin/model";
 import { membersOf, packedFormat } from "./archive.js";
-import { type Content, locate, openAsset, openLocation, unreadable } from "./content.js";
+import { type AssetContext, type Content, locate, openAsset, openLocation, unreadable } from "./content.js";
 import { tarStream } from "./tar.js";
 
 type Hashable = Asset | Archive;
 
 /**
- * Fills in the hash of every asset and archive that lacks one, at any depth. Relative paths start from
- * `baseDirectory`. With nothing to hash, the result is `properties` itself.
+ * Fills in the hash of every asset and archive that lacks one, at any depth.
+ * With nothing to hash, the result is `properties` itself.
  */
-export async function hashAssets(properties: PropertyMap, baseDirectory: string): Promise<PropertyMap> {
+export async function hashAssets(properties: PropertyMap, context: AssetContext): Promise<PropertyMap> {
   if (!someValue(properties, lacksHash)) return properties;
   const hashed = new Map<PropertyValue, Hashable>();
   for (const [key, value] of Object.entries(properties)) {
     for (const item of findUnhashed(value)) {
       try {
-        hashed.set(item, await withHash(item, baseDirectory));
+        hashed.set(item, await withHash(item, context));
       } catch (error) {
         const cause = isInsideSecret(item, value)
           ? "the cause is hidden, because the value is secret"
           : messageOf(error);
-        throw unreadable(`the ${item.kind} in the property "${key}" cannot be read: ${cause}`);
+        throw unreadable(
+          `the ${item.kind} in the property "${key}" cannot be read: ${cause}`,
+          isPurlinError(error) ? error.hint : undefined,
+        );
       }
     }
   }
@@ -58,23 +62,23 @@ function isInsideSecret(item: Hashable, value: PropertyValue): boolean {
   return someValue(value, (part) => isSecret(part) && someValue(part, (inner) => inner === item));
 }
 
-async function withHash(item: Hashable, baseDirectory: string): Promise<Hashable> {
+async function withHash(item: Hashable, context: AssetContext): Promise<Hashable> {
   if (item instanceof Asset) {
-    return item.hash ? item : new Asset(item.source, await sha256((await openAsset(item, baseDirectory)).chunks));
+    return item.hash ? item : new Asset(item.source, await sha256((await openAsset(item, context)).chunks));
   }
   const members: [string, Hashable][] = [];
   for (const [name, member] of Object.entries(item.source.assets ?? {})) {
-    members.push([name, await withHash(member, baseDirectory)]);
+    members.push([name, await withHash(member, context)]);
   }
   const source = item.source.assets ? { ...item.source, assets: Object.fromEntries(members) } : item.source;
-  return new Archive(source, item.hash || (await sha256(await archiveBytes(item, baseDirectory))));
+  return new Archive(source, item.hash || (await sha256(await archiveBytes(item, context))));
 }
 
 /** A packed archive counts as the file that it is. */
-async function archiveBytes(archive: Archive, baseDirectory: string): Promise<Content["chunks"]> {
-  const location = locate(archive.source, baseDirectory);
-  if (location !== undefined && packedFormat(location)) return (await openLocation(location)).chunks;
-  return tarStream(membersOf(archive, baseDirectory));
+async function archiveBytes(archive: Archive, context: AssetContext): Promise<Content["chunks"]> {
+  const location = locate(archive.source, context);
+  if (location !== undefined && packedFormat(location)) return (await openLocation(location, context)).chunks;
+  return tarStream(membersOf(archive, context));
 }
 
 async function sha256(chunks: Content["chunks"]): Promise<string> {

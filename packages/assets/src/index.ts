@@ -1,2 +1,2 @@
-export { type Content, openAsset } from "./content.js";
+export { type AssetContext, type Content, openAsset } from "./content.js";
 export { hashAssets } from "./hash.js";

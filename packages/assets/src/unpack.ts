@@ -7,24 +7,28 @@ import { createGunzip } from "node:zlib";
 import { isPurlinError, messageOf } from "@purlin/model";
 import { extract } from "tar-stream";
 import yauzl, { type Entry, type Options, type ZipFile } from "yauzl";
-import { collect, describeLocation, openLocation, unreadable } from "./content.js";
+import { type AssetContext, collect, describeLocation, openLocation, unreadable } from "./content.js";
 import { type Member, type PackedFormat, toByteName } from "./member.js";
 
 /** Go reads the oldest format too. The declarations of tar-stream lack this option. */
 const TAR_OPTIONS: object = { allowUnknownFormat: true };
 const ZIP_OPTIONS: Options = { lazyEntries: true, decodeStrings: false, autoClose: false };
 
-export async function* unpack(location: string | URL, format: PackedFormat): AsyncIterable<Member> {
+export async function* unpack(
+  location: string | URL,
+  format: PackedFormat,
+  context: AssetContext,
+): AsyncIterable<Member> {
   try {
-    yield* format === "zip" ? zipMembers(location) : tarMembers(location, format === "tgz");
+    yield* format === "zip" ? zipMembers(location, context) : tarMembers(location, format === "tgz", context);
   } catch (error) {
     if (isPurlinError(error)) throw error;
     throw unreadable(`${describeLocation(location)} could not be unpacked: ${messageOf(error)}`);
   }
 }
 
-async function* tarMembers(location: string | URL, compressed: boolean): AsyncIterable<Member> {
-  const source = Readable.from((await openLocation(location)).chunks);
+async function* tarMembers(location: string | URL, compressed: boolean, context: AssetContext): AsyncIterable<Member> {
+  const source = Readable.from((await openLocation(location, context)).chunks);
   const entries = extract(TAR_OPTIONS);
   // A failure at any stage destroys `entries`, and so surfaces in the loop.
   pipeline([source, ...(compressed ? [createGunzip()] : []), entries], () => undefined);
@@ -37,8 +41,8 @@ async function* tarMembers(location: string | URL, compressed: boolean): AsyncIt
   }
 }
 
-async function* zipMembers(location: string | URL): AsyncIterable<Member> {
-  const zip = await openZip(location);
+async function* zipMembers(location: string | URL, context: AssetContext): AsyncIterable<Member> {
+  const zip = await openZip(location, context);
   try {
     const entries = on(zip, "entry", { close: ["end"] }) as AsyncIterable<[Entry]>;
     zip.readEntry();
@@ -58,8 +62,8 @@ async function* zipContent(zip: ZipFile, entry: Entry): AsyncIterable<Uint8Array
 }
 
 /** A zip file has its index at the end, so a download has to be whole first. */
-async function openZip(location: string | URL): Promise<ZipFile> {
+async function openZip(location: string | URL, context: AssetContext): Promise<ZipFile> {
   if (typeof location === "string") return promisify<string, Options, ZipFile>(yauzl.open)(location, ZIP_OPTIONS);
-  const bytes = await collect(await openLocation(location));
+  const bytes = await collect(await openLocation(location, context));
   return promisify<Buffer, Options, ZipFile>(yauzl.fromBuffer)(bytes, ZIP_OPTIONS);
 }

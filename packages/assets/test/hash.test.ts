@@ -12,15 +12,17 @@ test("an archive's hash is that of a tar file that tar itself can read", async (
   const archive = new Archive({ assets: { z: new Asset({ text: "last" }), [long]: new Asset({}) } });
   const bytes = await buffer(tarStream(membersOf(archive, "/")));
   expect(execFileSync("tar", ["-xOf", "-"], { input: bytes }).toString()).toBe("last");
-  expect(((await hashAssets({ archive }, "/")).archive as Archive).hash).toBe(
+  expect(((await hashAssets({ archive }, { baseDirectory: "/", env: {} })).archive as Archive).hash).toBe(
     createHash("sha256").update(bytes).digest("hex"),
   );
 });
 
 test("a file that is missing is named, unless it is secret", async () => {
   const asset = new Asset({ path: "no-such-file" });
-  await expect(hashAssets({ code: asset }, "/")).rejects.toThrow(/"code".*no-such-file/);
-  await expect(hashAssets({ code: new Secret(asset) }, "/")).rejects.toThrow("the cause is hidden");
+  await expect(hashAssets({ code: asset }, { baseDirectory: "/", env: {} })).rejects.toThrow(/"code".*no-such-file/);
+  await expect(hashAssets({ code: new Secret(asset) }, { baseDirectory: "/", env: {} })).rejects.toThrow(
+    "the cause is hidden",
+  );
 });
 
 // Each is the SHA-256 of what Go's archive/tar writes for one file with that name, the mode 0600 and the content "abc".
@@ -36,5 +38,5 @@ test.each([
   ["a name beyond ASCII", "é/ü.txt", "4b3068d78642cf595207ecc9499ef52dd8e89af1789d9b6bdf243c699efee608"],
 ])("an archive with %s hashes as Go's tar stream does", async (_, name, hash) => {
   const archive = new Archive({ assets: { [name]: new Asset({ text: "abc" }) } });
-  expect(((await hashAssets({ archive }, "/")).archive as Archive).hash).toBe(hash);
+  expect(((await hashAssets({ archive }, { baseDirectory: "/", env: {} })).archive as Archive).hash).toBe(hash);
 });

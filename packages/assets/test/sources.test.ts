@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { crc32 } from "node:zlib";
 import { Archive, Asset } from "@purlin/model";
+import { CA_FILE, serveTls, startProxy } from "../../http/test/support/network.js";
 import { membersOf } from "../src/archive.js";
 import { collect } from "../src/content.js";
 import { hashAssets } from "../src/index.js";
@@ -16,6 +17,7 @@ import { hashAssets } from "../src/index.js";
 const ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 
 const root = mkdtempSync(join(tmpdir(), "purlin-assets-"));
+const context = { baseDirectory: root, env: {} };
 afterAll(() => rmSync(root, { recursive: true }));
 
 function write(path: string, content: string | Buffer = "abc"): void {
@@ -26,11 +28,11 @@ for (const path of ["site/b", "site/a/z", "site/a.txt", "site/B", "site/.pulumi/
 symlinkSync("a", join(root, "site/to-folder"));
 symlinkSync("b", join(root, "site/to-file"));
 
-const hashOf = async (value: Asset | Archive) => ((await hashAssets({ value }, root)).value as Asset).hash;
+const hashOf = async (value: Asset | Archive) => ((await hashAssets({ value }, context)).value as Asset).hash;
 
 async function contentsOf(archive: Archive): Promise<string[]> {
   const contents: string[] = [];
-  for await (const { name, content } of membersOf(archive, root)) contents.push(`${name}=${await collect(content)}`);
+  for await (const { name, content } of membersOf(archive, context)) contents.push(`${name}=${await collect(content)}`);
   return contents;
 }
 
@@ -59,7 +61,7 @@ test("an asset's hash is that of its content, and a packed archive's is that of 
   for (const source of sources) expect(await hashOf(new Asset(source))).toBe(ABC);
   expect(await hashOf(new Archive({ path: "abc.zip" }))).toBe(ABC);
   const hashed = { value: new Asset({ path: "absent" }, "given") };
-  expect(await hashAssets(hashed, root)).toBe(hashed);
+  expect(await hashAssets(hashed, context)).toBe(hashed);
 });
 
 test("a directory is walked in byte order, without .pulumi and links to directories", async () => {
@@ -110,4 +112,16 @@ test("a download is tried again after a server's error, but not after a refusal,
   } finally {
     server.close().closeAllConnections();
   }
+});
+
+test("a download goes through the proxy, and says how to trust a private authority", async () => {
+  const proxy = await startProxy(await serveTls((_request, response) => response.end("abc")));
+  const hash = (env: Record<string, string>) =>
+    hashAssets({ value: new Asset({ uri: "https://files.corp.invalid/a" }) }, { baseDirectory: root, env });
+  expect(await hash({ HTTPS_PROXY: proxy.url, SSL_CERT_FILE: CA_FILE })).toMatchObject({ value: { hash: ABC } });
+  await expect(hash({ HTTPS_PROXY: proxy.url })).rejects.toMatchObject({
+    message: expect.stringContaining("its certificate is not trusted"),
+    hint: expect.stringContaining("SSL_CERT_FILE"),
+  });
+  expect(proxy.seen).toHaveLength(2);
 });

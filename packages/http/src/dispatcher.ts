@@ -6,7 +6,10 @@ import { tlsOptions } from "./tls.js";
 
 export { type Dispatcher, fetch, interceptors, request, type Response } from "undici";
 
-export type DispatcherOptions = Pick<Pool.Options, "headersTimeout" | "bodyTimeout" | "maxResponseSize">;
+export type DispatcherOptions = Pick<Pool.Options, "headersTimeout" | "bodyTimeout" | "maxResponseSize"> & {
+  /** A Unix socket to connect to, whatever the URL's host. */
+  readonly socketPath?: string | undefined;
+};
 
 /** Returns a dispatcher that chooses the route for each origin, so also after a redirect. Destroy it when done. */
 export function createDispatcher(settings: NetworkSettings, options: DispatcherOptions = {}): Dispatcher {
@@ -14,7 +17,7 @@ export function createDispatcher(settings: NetworkSettings, options: DispatcherO
   return new Agent({
     factory(origin): Dispatcher {
       const tls = new URL(origin).protocol === "https:" ? tlsOptions(settings) : undefined;
-      const proxy = proxyFor(origin, env);
+      const proxy = options.socketPath ? undefined : proxyFor(origin, env);
       if (!proxy) return new Pool(origin, { ...options, connect: tls });
       return new ProxyAgent({
         ...options,

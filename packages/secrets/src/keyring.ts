@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { type BatchCipher, PurlinError, type SecretsProvider } from "@purlin/model";
+import { type BatchCipher, isPurlinError, messageOf, PurlinError, type SecretsProvider } from "@purlin/model";
 import { KEY_BYTES, encryptText, decryptText } from "./cipher.js";
-import { withKeyManager } from "./key-managers/open.js";
 import {
   type Environment,
   newPassphraseKey,
@@ -70,8 +69,11 @@ export class Keyring {
       return managerOf({ type: "passphrase", state: { salt } }, () => Promise.resolve(key));
     }
     const key = randomBytes(KEY_BYTES);
-    const wrapped = await withKeyManager(kind, this.#options.env, (manager) => manager.wrap(key));
-    const provider = { type: "cloud", state: { url: kind, encryptedkey: Buffer.from(wrapped).toString("base64") } };
+    // The URL that is recorded has to be the one that can unwrap the key.
+    const url = this.#options.env.PULUMI_CLOUD_SECRET_OVERRIDE || kind;
+    const { wrapKey } = await import("./key-managers/open.js");
+    const wrapped = await wrapKey(url, this.#options.env, key);
+    const provider = { type: "cloud", state: { url, encryptedkey: Buffer.from(wrapped).toString("base64") } };
     return managerOf(provider, () => Promise.resolve(key));
   }
 
@@ -80,12 +82,29 @@ export class Keyring {
       return unlockPassphraseKey(await (this.#passphrase ??= this.#askFor("unlock")), salt);
     }
     if (type === "cloud" && typeof url === "string" && typeof encryptedkey === "string") {
-      return withKeyManager(url, this.#options.env, (manager) => manager.unwrap(Buffer.from(encryptedkey, "base64")));
+      return this.#unwrap(url, Buffer.from(encryptedkey, "base64"));
     }
     throw new PurlinError(
       "SECRETS_PROVIDER_INVALID",
       `the secrets provider "${type}" is incomplete, or is not one that Purlin has`,
     );
+  }
+
+  /** The override is meant for the current stack, so the key of another one, as in a stack reference, keeps its URL. */
+  async #unwrap(url: string, wrapped: Uint8Array): Promise<Uint8Array> {
+    const { env } = this.#options;
+    const { unwrapKey } = await import("./key-managers/open.js");
+    const override = env.PULUMI_CLOUD_SECRET_OVERRIDE;
+    if (!override || override === url) return unwrapKey(url, env, wrapped);
+    try {
+      return await unwrapKey(override, env, wrapped);
+    } catch (error) {
+      if (!isPurlinError(error)) throw error;
+      return unwrapKey(url, env, wrapped).catch((other: unknown) => {
+        const message = `with PULUMI_CLOUD_SECRET_OVERRIDE, ${error.message}; without it, ${messageOf(other)}`;
+        throw new PurlinError(error.code, message, { hint: error.hint });
+      });
+    }
   }
 
   async #askFor(purpose: "new" | "unlock"): Promise<string> {

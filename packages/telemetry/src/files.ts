@@ -15,8 +15,8 @@ export interface ZipkinSpan {
   readonly tags?: Readonly<Record<string, string | undefined>>;
 }
 
-const SUCCESS = 0;
-const FAILED = 1;
+export const SUCCESS = 0;
+export const FAILED = 1;
 
 /** One span on each line. */
 export function zipkinFile(path: string): SpanExporter {
@@ -44,7 +44,7 @@ function appendingTo(path: string, linesOf: (spans: ReadableSpan[]) => string): 
   };
 }
 
-function toZipkin(span: ReadableSpan): ZipkinSpan {
+export function toZipkin(span: ReadableSpan): ZipkinSpan {
   const microseconds = ([seconds, nanoseconds]: HrTime): number => Math.round(seconds * 1e6 + nanoseconds / 1e3);
   const { traceId, spanId: id } = span.spanContext();
   return {

@@ -5,7 +5,7 @@ export async function openTelemetry(env: Environment, service: string): Promise<
   if (!(Number(env.PURLIN_LOG_LEVEL) > 0) && !env.PURLIN_TRACING) return undefined;
   const { Recorder } = await import("./recorder.js");
   const tracer = env.PURLIN_TRACING
-    ? await (await import("./tracer.js")).openTracer(env.PURLIN_TRACING, service)
+    ? await (await import("./tracer.js")).openTracer(env.PURLIN_TRACING, service, env)
     : undefined;
   return new Recorder(env, service, tracer);
 }

@@ -7,7 +7,10 @@ import {
   BatchSpanProcessor,
   type SpanExporter,
 } from "@opentelemetry/sdk-trace-base";
+import { describeNetworkFailure } from "@purlin/http";
 import { PurlinError } from "@purlin/model";
+import type { Environment } from "@purlin/plugin-kit";
+import { grpcCollector, otlpCollector, zipkinCollector } from "./collectors.js";
 import { otlpFile, zipkinFile } from "./files.js";
 
 export type SpanKind = "INTERNAL" | "CLIENT" | "SERVER";
@@ -29,8 +32,8 @@ const MAX_QUEUED_SPANS = 200_000;
 const TRACEPARENT = /^00-([\da-f]{32})-([\da-f]{16})-/;
 
 /** `target` is `file:PATH`, `zipkin+URL`, `otlp+URL` or `grpc+URL`. Nothing here is registered globally. */
-export async function openTracer(target: string, service: string): Promise<Tracer> {
-  const exporter = await exporterFor(target);
+export async function openTracer(target: string, service: string, env: Environment): Promise<Tracer> {
+  const exporter = await exporterFor(target, env);
   let loss: Error | undefined;
   const watched: SpanExporter = {
     export: (spans, done) => exporter.export(spans, (result) => ((loss ??= result.error), done(result))),
@@ -64,24 +67,25 @@ export async function openTracer(target: string, service: string): Promise<Trace
     },
     async close() {
       const late = sleep(SHUTDOWN_TIMEOUT_MS, new Error("the collector does not answer"), { ref: false });
-      const failure = (await Promise.race([provider.shutdown(), late])) ?? loss;
-      if (failure) throw failure;
+      const failure = (await Promise.race([provider.shutdown().catch((error: Error) => error), late])) ?? loss;
+      const known = describeNetworkFailure(failure, { env }, target.replace(/^\w+\+/, ""));
+      if (failure) throw known ? new Error(`the collector cannot be reached: ${known.reason}. ${known.hint}`) : failure;
     },
   };
 }
 
-async function exporterFor(target: string): Promise<SpanExporter> {
+async function exporterFor(target: string, env: Environment): Promise<SpanExporter> {
   const [, protocol, url = ""] = /^(file:|\w+\+)(.+)$/.exec(target) ?? [];
   switch (protocol) {
     case "file:":
       return zipkinFile(url);
     case "zipkin+":
-      return new (await import("@opentelemetry/exporter-zipkin")).ZipkinExporter({ url });
+      return zipkinCollector(url, env);
     case "otlp+":
       if (url.startsWith("file:")) return otlpFile(url.slice("file:".length));
-      return new (await import("@opentelemetry/exporter-trace-otlp-http")).OTLPTraceExporter({ url });
+      return otlpCollector(url, env);
     case "grpc+":
-      return new (await import("@opentelemetry/exporter-trace-otlp-grpc")).OTLPTraceExporter({ url });
+      return grpcCollector(url, env);
     default:
       throw new PurlinError("USAGE", "PURLIN_TRACING has to be file:PATH, zipkin+URL, otlp+URL or grpc+URL");
   }

@@ -46,7 +46,11 @@ export function connectPorts(
         async (ciphertexts) => (await secrets.decrypt({ secretsProviderJson, ciphertexts })).plaintexts,
       );
     },
-    hashAssets: (properties) => hashAssets(properties, request.project?.programDirectory || context.cwd),
+    hashAssets: (properties) =>
+      hashAssets(properties, {
+        baseDirectory: request.project?.programDirectory || context.cwd,
+        env: request.environment,
+      }),
     ...pluginPorts(request, context, emit),
     close: () => channels.forEach((channel) => channel.close()),
   };

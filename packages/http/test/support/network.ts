@@ -1,8 +1,9 @@
 // Servers and proxies on loopback. A proxy forwards every name to one local port, so no name is ever looked up.
+import dns from "node:dns";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import { createServer as createTlsServer, type ServerOptions } from "node:https";
-import { type AddressInfo, connect, createServer as createTcpServer, type Server, type Socket } from "node:net";
+import { type AddressInfo, connect, createServer as createTcpServer, isIP, type Server, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
@@ -17,6 +18,17 @@ export const CERTIFICATE = {
   cert: readFileSync(CERTIFICATE_FILES.cert, "utf8"),
   key: readFileSync(CERTIFICATE_FILES.key, "utf8"),
 };
+
+// A client that missed its proxy must fail here, and not reach a real host.
+const { lookup } = dns;
+beforeAll(() => {
+  dns.lookup = ((host: string, ...rest: unknown[]) => {
+    if (host === "localhost" || isIP(host)) return Reflect.apply(lookup, dns, [host, ...rest]);
+    const error = Object.assign(new Error(`getaddrinfo ENOTFOUND ${host}`), { code: "ENOTFOUND" });
+    process.nextTick(rest.at(-1) as () => void, error);
+  }) as typeof lookup;
+});
+afterAll(() => void (dns.lookup = lookup));
 
 const cleanups: (() => void)[] = [];
 afterEach(() => cleanups.splice(0).forEach((cleanup) => cleanup()));

@@ -1,21 +1,29 @@
-import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import { isPurlinError, PurlinError } from "@purlin/model";
 import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
+import { KEY_BYTES } from "../cipher.js";
 import type { Environment } from "../passphrase.js";
+import { CHECK_ENDPOINT, keyFailure, refused } from "./failure.js";
 import type { KeyAddress, KeyManager } from "./key-manager.js";
 
 interface Kind {
   readonly parameters: RegExp;
   readonly sdks: readonly string[];
-  load(): Promise<{ open(address: KeyAddress): KeyManager }>;
+  load(): Promise<{ open: (address: KeyAddress) => KeyManager }>;
 }
 
 const KEY_MANAGERS: Readonly<Record<string, Kind>> = {
   awskms: {
-    parameters: /^(region|endpoint|profile|awssdk|context_.+)$/,
+    // KMS has no checksums, so the two parameters for them change nothing, here or in Pulumi.
+    parameters:
+      /^(region|endpoint|profile|role|fips|dualstack|anonymous|hostname_immutable|rate_limiter_capacity|request_checksum_calculation|response_checksum_validation|awssdk|context_.+)$/,
     sdks: ["@aws-sdk/client-kms"],
     load: () => import("./aws.js"),
   },
-  gcpkms: { parameters: /^$/, sdks: ["@google-cloud/kms"], load: () => import("./gcp.js") },
+  gcpkms: {
+    parameters: /^additional_authenticated_data$/,
+    sdks: ["@google-cloud/kms"],
+    load: () => import("./gcp.js"),
+  },
   azurekeyvault: {
     parameters: /^algorithm$/,
     sdks: ["@azure/keyvault-keys", "@azure/identity"],
@@ -24,12 +32,32 @@ const KEY_MANAGERS: Readonly<Record<string, Kind>> = {
   hashivault: { parameters: /^engine$/, sdks: [], load: () => import("./vault.js") },
 };
 
-/** Opens the key manager that a URL names, calls `use`, and closes it. */
-export async function withKeyManager<T>(
+/** Encrypts a stack's key under the key that a URL names. */
+export function wrapKey(url: string, env: Environment, key: Uint8Array): Promise<Uint8Array> {
+  return callKeyManager(
+    url,
+    env,
+    (manager) => manager.wrap(key),
+    ({ length }) => length >= KEY_BYTES,
+  );
+}
+
+export function unwrapKey(url: string, env: Environment, wrapped: Uint8Array): Promise<Uint8Array> {
+  return callKeyManager(
+    url,
+    env,
+    (manager) => manager.unwrap(wrapped),
+    ({ length }) => length === KEY_BYTES,
+  );
+}
+
+/** Opens the key manager, makes one call, and closes it. A result that cannot be a key must never be stored or used. */
+async function callKeyManager(
   url: string,
   env: Environment,
-  use: (manager: KeyManager) => Promise<T>,
-): Promise<T> {
+  call: (manager: KeyManager) => Promise<Uint8Array | undefined>,
+  isKey: (result: Uint8Array) => boolean,
+): Promise<Uint8Array> {
   const [, scheme = "", key = "", query] = /^(\w+):\/\/\/?([^?]+)(?:\?(.*))?$/.exec(url) ?? [];
   const kind = Object.hasOwn(KEY_MANAGERS, scheme) ? KEY_MANAGERS[scheme] : undefined;
   const parameters = new URLSearchParams(query);
@@ -46,17 +74,16 @@ export async function withKeyManager<T>(
     );
   }
   assertPeersInstalled(import.meta.url, kind.sdks, `a key in ${scheme}://`);
+  const { open } = await kind.load();
   let manager: KeyManager | undefined;
   try {
-    manager = (await kind.load()).open({ key, parameters, env });
-    return await use(manager);
+    manager = open({ key, parameters, env });
+    const result = await call(manager);
+    if (result && isKey(result)) return result;
+    throw refused(url, { reason: "the answer holds no key", hint: CHECK_ENDPOINT });
   } catch (error) {
-    if (isPurlinError(error)) throw error;
-    throw new PurlinError("KEY_MANAGER_FAILED", `the key ${url} cannot be used: ${messageOf(error)}`, {
-      cause: error,
-      hint: "Check that the key exists, and that your credentials may encrypt and decrypt with it.",
-    });
+    throw isPurlinError(error) ? error : keyFailure(url, manager, error);
   } finally {
-    await manager?.close?.();
+    await manager?.close();
   }
 }
