@@ -27,17 +27,25 @@ export async function logIn(workspace: Workspace, url: string, options: LoginOpt
 async function logInToServer(workspace: Workspace, url: string, options: LoginOptions): Promise<string> {
   const { home } = workspace;
   const { defaultOrg, insecure = false, askToken } = options;
-  async function attempt(token = ""): Promise<string> {
-    const accessToken = token.trim();
+  if (workspace.options.env.PULUMI_CREDENTIAL_STORE?.toLowerCase() === "os") {
+    throw new PurlinError("USAGE", "PULUMI_CREDENTIAL_STORE is os, and Purlin can store a token only unencrypted", {
+      hint: "Set PULUMI_BACKEND_URL and PULUMI_ACCESS_TOKEN instead of logging in, or unset PULUMI_CREDENTIAL_STORE.",
+    });
+  }
+  const stored = await workspace.storedLogin(url);
+  /** Without a token, it tries the stored login, whose token may be renewed on the way. */
+  async function attempt(token?: string): Promise<string> {
+    const login = token === undefined ? stored : { accessToken: token.trim() };
     const defaultOrganization = defaultOrg ?? (await home.defaultOrganization(url));
-    const { info } = await workspace.connect({ url, accessToken, insecure, defaultOrganization });
+    const { info } = await workspace.connect({ url, ...login, insecure, defaultOrganization });
+    const accessToken = token?.trim() ?? (await home.account(url)).accessToken ?? "";
     await home.logIn(url, { accessToken, username: info.user, organizations: info.organizations, insecure });
     if (defaultOrg !== undefined) await home.setDefaultOrganization(url, defaultOrg);
     return info.url;
   }
   const given = options.accessToken ?? workspace.options.env.PULUMI_ACCESS_TOKEN;
   if (given) return attempt(given);
-  return attempt((await home.account(url)).accessToken).catch(async (error: unknown) => {
+  return attempt().catch(async (error: unknown) => {
     if (!isPurlinError(error, "LOGIN_REQUIRED")) throw error;
     if (askToken) return attempt(await askToken());
     throw new PurlinError(error.code, error.message, { hint: "Set PULUMI_ACCESS_TOKEN, or log in on a terminal." });

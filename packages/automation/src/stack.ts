@@ -1,9 +1,9 @@
 // A stack's name, and its file.
-import { PurlinError } from "@purlin/model";
+import { isPurlinError, PurlinError } from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { StackFile } from "@purlin/workspace";
-import type { Backend, Workspace } from "./workspace.js";
+import { type Backend, isServerUrl, type Workspace } from "./workspace.js";
 
 export interface Stack {
   readonly workspace: Workspace;
@@ -57,7 +57,29 @@ export async function openStack(workspace: Workspace, name?: string, configFile?
   };
 }
 
-export async function loadStackFile({ workspace, name, configFile }: Stack): Promise<StackFile> {
+/** Loads the stack's config. It fails if a server keeps that, since the stack would then run with none. */
+export async function loadStackFile(stack: Stack): Promise<StackFile> {
+  const [file, remote] = await Promise.all([
+    readStackFile(stack),
+    stack.configFile ? undefined : remoteConfigOf(stack),
+  ]);
+  if (remote === undefined) return file;
+  throw new PurlinError(
+    "CONFIG_IS_REMOTE",
+    `the config of ${fullName(stack.name)} is in ${remote}, which Purlin cannot read`,
+  );
+}
+
+/** Says where a server keeps the stack's config, if it does. */
+export async function remoteConfigOf({ backend, name }: Stack): Promise<string | undefined> {
+  if (!isServerUrl(backend.info.url)) return undefined;
+  const source = await backend.client.getConfigSource(name).catch((error: unknown) => {
+    if (!isPurlinError(error, "STACK_NOT_FOUND")) throw error;
+  });
+  return source?.isRemote ? `the environment "${source.environment}" of ${backend.info.url}` : undefined;
+}
+
+async function readStackFile({ workspace, name, configFile }: Stack): Promise<StackFile> {
   const project = workspace.requireProject();
   if (project.name !== name.project) {
     throw new PurlinError(
@@ -78,7 +100,7 @@ export async function loadStackFile({ workspace, name, configFile }: Stack): Pro
 
 /** Loads the stack's file, or returns undefined if the stack belongs to another project. */
 export function ownStackFile(stack: Stack): Promise<StackFile> | undefined {
-  return stack.workspace.project?.name === stack.name.project ? loadStackFile(stack) : undefined;
+  return stack.workspace.project?.name === stack.name.project ? readStackFile(stack) : undefined;
 }
 
 export function describeStack({ backend, name }: Stack): Promise<StackInfo> {

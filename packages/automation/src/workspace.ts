@@ -140,6 +140,12 @@ export class Workspace {
     return backend;
   }
 
+  /** The credentials that an earlier login to a server has left, as `connect` takes them. */
+  async storedLogin(url: string): Promise<Partial<OpenRequest>> {
+    const { accessToken, refreshToken, insecure } = await this.home.account(url);
+    return { accessToken: accessToken?.trim(), insecure, renewableLogin: refreshToken && this.home.credentialsFolder };
+  }
+
   start(name: string): Promise<RunningComponent> {
     return startComponent(name, this.context);
   }
@@ -156,10 +162,13 @@ export class Workspace {
   async #openWithLogin(url: string): Promise<Backend> {
     if (!isServerUrl(url)) return this.connect({ url });
     const { PULUMI_ACCESS_TOKEN: given, PULUMI_DEFAULT_ORGANIZATION: organization } = this.options.env;
-    const { accessToken: stored, insecure } = await this.home.account(url);
-    const accessToken = url === (await this.backendUrl()) ? given || stored : stored || given;
+    const usesGiven = Boolean(given) && url === (await this.backendUrl());
+    const needsNoLogin = usesGiven && (await this.home.hasEncryptedLogins());
+    const stored = needsNoLogin ? {} : await this.storedLogin(url);
+    const hasLogin = Boolean(stored.accessToken || stored.renewableLogin);
+    const login = usesGiven || !hasLogin ? { accessToken: given?.trim(), insecure: stored.insecure } : stored;
     const defaultOrganization = organization || (await this.home.defaultOrganization(url));
-    return this.connect({ url, accessToken: accessToken?.trim(), insecure, defaultOrganization });
+    return this.connect({ url, ...login, defaultOrganization });
   }
 
   /**

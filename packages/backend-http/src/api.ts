@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
+import { describeNetworkFailure } from "@purlin/http";
+import { createDispatcher, type Dispatcher, request } from "@purlin/http/dispatcher";
 import { errnoOf, isJsonObject, messageOf, parseJsonBytes, PurlinError, toJsonBytes } from "@purlin/model";
 import pRetry from "p-retry";
-import { type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { explain, type Refused } from "./failures.js";
 
 /** All that is needed to call a server. It is plain data, so it can be passed to another thread. */
@@ -12,6 +13,8 @@ export interface Connection {
   /** With no slash at its end. */
   readonly url: string;
   readonly token: string;
+  /** The folder of the stored login that `token` is from, if that can be renewed. */
+  readonly renewableLogin?: string | undefined;
   /** Accepts any certificate. */
   readonly insecure: boolean;
   readonly env: Readonly<Record<string, string>>;
@@ -41,8 +44,9 @@ const LONGEST_DELAY_MS = 3000;
 const NOTIFY_AT_ATTEMPT = 5;
 const GZIP_ABOVE_BYTES = 16 * 1024;
 const MAX_ANSWER_BYTES = 2 ** 31 - 1;
-const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
-const LASTING = /^(ENOTFOUND|ERR_|UND_ERR_(INVALID_ARG|RES_EXCEEDED)|UNABLE_TO|.*CERT)/;
+const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT|ERR_PROXY_REFUSED)$/;
+const LASTING = /^(ERR_|UND_ERR_(INVALID_ARG|RES_EXCEEDED))/;
+const MAY_HAVE_ARRIVED = "The request may have taken effect. Look at the stack before you run the command again.";
 
 interface Reply {
   readonly status: number;
@@ -69,28 +73,25 @@ export interface ApiListeners {
 export class Api {
   readonly #agent: Dispatcher;
   readonly #listeners: ApiListeners;
+  readonly #warnings = new Set<string>();
+  #token: Promise<string>;
 
   constructor(
     readonly connection: Connection,
     listeners: ApiListeners = {},
   ) {
     const { env, insecure } = connection;
-    const setting = (name: string): string => env[name] || env[name.toLowerCase()] || "";
-    const proxy = (name: string): string => setting(name).replace(/^(?=[^/]+\/?$)/, "http://");
     const timeout = (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
-    const tls = { rejectUnauthorized: !insecure };
     this.#listeners = listeners;
-    this.#agent = new EnvHttpProxyAgent({
-      // Each is given, even if empty, or undici would take it from this process.
-      httpProxy: proxy("HTTP_PROXY"),
-      httpsProxy: proxy("HTTPS_PROXY"),
-      noProxy: setting("NO_PROXY") === "*" ? "*" : `${setting("NO_PROXY")},localhost,127.0.0.1,[::1]`,
-      connect: tls,
-      requestTls: tls,
-      headersTimeout: timeout,
-      bodyTimeout: timeout,
-      maxResponseSize: MAX_ANSWER_BYTES,
-    });
+    this.#token = Promise.resolve(connection.token);
+    this.#agent = createDispatcher(
+      { env, insecure },
+      {
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+        maxResponseSize: MAX_ANSWER_BYTES,
+      },
+    );
   }
 
   async call<T = unknown>(method: string, path: string, options: CallOptions = {}): Promise<T> {
@@ -119,10 +120,14 @@ export class Api {
     const { url } = this.connection;
     const reply = await send().catch((error: unknown) => {
       this.#listeners.log?.(`${method} ${path}: no answer`);
-      const code = errnoOf(error) ?? "";
+      const known = describeNetworkFailure(error, this.connection, url);
+      const code = known?.code ?? errnoOf(error) ?? "";
+      const isLasting = known?.isPermanent ?? LASTING.test(code);
       const isSafeToRepeat = isRepeatable || NEVER_SENT.test(code);
-      const failure = unreachable(url, error, !isSafeToRepeat);
-      throw isSafeToRepeat && (isVital || !LASTING.test(code)) ? new TransientFailure(failure) : failure;
+      const reason = known?.reason ?? (messageOf(error) || code);
+      const hint = isSafeToRepeat || isLasting ? known?.hint : MAY_HAVE_ARRIVED;
+      const failure = new PurlinError("STORE_FAILED", `${url} cannot be reached: ${reason}`, { hint });
+      throw isSafeToRepeat && (isVital || !isLasting) ? new TransientFailure(failure) : failure;
     });
     const { status, body, retryAfterMs } = reply;
     this.#listeners.log?.(`${method} ${path}: ${status}`);
@@ -153,18 +158,48 @@ export class Api {
       accept: "application/vnd.pulumi+9",
       "accept-encoding": "gzip",
       "user-agent": "purlin",
-      authorization: lease === undefined ? `token ${this.connection.token}` : `update-token ${lease}`,
       ...(plain && { "content-type": "application/json" }),
       ...(isLarge && { "content-encoding": "gzip" }),
     };
-    return async () => {
-      const response = await request(target, { method, headers, body: bytes, dispatcher: this.#agent });
+    const send = async (authorization: string): Promise<Reply> => {
+      const options = { method, headers: { ...headers, authorization }, body: bytes, dispatcher: this.#agent };
+      const response = await request(target, options);
+      this.#warn(response.headers["x-pulumi-warning"]);
       const received = Buffer.from(await response.body.arrayBuffer());
       const isPacked = response.headers["content-encoding"] === "gzip" && received.length > 0;
       const content = isPacked ? await promisify(gunzip)(received, { maxOutputLength: MAX_ANSWER_BYTES }) : received;
       const retryAfterMs = Number(response.headers["retry-after"]) * 1000 || 0;
       return { status: response.statusCode, retryAfterMs, body: content };
     };
+    return () => (lease === undefined ? this.#sendAsUser(send) : send(`update-token ${lease}`));
+  }
+
+  /** A refused request has had no effect, so it is sent again if the login can be renewed. */
+  async #sendAsUser(send: (authorization: string) => Promise<Reply>): Promise<Reply> {
+    const current = this.#token;
+    const token = await current;
+    const reply = await send(`token ${token}`);
+    const { url, renewableLogin: folder } = this.connection;
+    if (reply.status !== 401 || !folder) return reply;
+    // Calls that were refused together share one renewal, since a refresh token may work only once.
+    if (this.#token === current) {
+      const renewal = import("./renew-login.js").then(({ renewLogin }) =>
+        renewLogin({ url, folder, refusedToken: token, dispatcher: this.#agent }),
+      );
+      this.#token = renewal.catch((error: unknown) => {
+        this.#listeners.notify?.(`the login to ${url} cannot be renewed: ${messageOf(error)}`);
+        return token;
+      });
+    }
+    const renewed = await this.#token;
+    return renewed === token ? reply : send(`token ${renewed}`);
+  }
+
+  #warn(header: string | readonly string[] = []): void {
+    for (const warning of [header].flat()) {
+      if (!this.#warnings.has(warning)) this.#listeners.notify?.(`${this.connection.url} says: ${warning}`);
+      this.#warnings.add(warning);
+    }
   }
 }
 
@@ -195,14 +230,4 @@ function refusalIn({ status, body }: Reply): Refused {
     message: typeof message === "string" ? message : undefined,
     reason: typeof reason === "string" ? reason : undefined,
   };
-}
-
-function unreachable(url: string, error: unknown, mayHaveArrived: boolean): PurlinError {
-  const code = errnoOf(error) ?? "";
-  const hint = /CERT|UNABLE_TO/.test(code)
-    ? "Name its certificate authority in NODE_EXTRA_CA_CERTS."
-    : mayHaveArrived && !LASTING.test(code)
-      ? "The request may have taken effect. Look at the stack before you run the command again."
-      : undefined;
-  return new PurlinError("STORE_FAILED", `${url} cannot be reached: ${messageOf(error) || code}`, { hint });
 }

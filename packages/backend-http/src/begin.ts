@@ -88,10 +88,10 @@ async function startInTurn(
         body: await describeProgram(server, name, request),
       });
       if (endpoint) refuseRequiredPolicies(server, created);
-      // Elsewhere the tags of this request may replace the stack's.
-      const body = server.isOurs
-        ? { journalVersion: 1, leaseSeconds }
-        : { tags: (await fetchStack(server, name)).tags };
+      const body = {
+        tags: await tagsFor(server, name, request),
+        ...(server.isOurs && { journalVersion: 1, leaseSeconds }),
+      };
       const began = Date.now();
       const path = `/update/${encodeURIComponent(created.updateID)}`;
       return { created, began, started: await server.onStack<Started>("POST", name, path, { ...common, body }) };
@@ -103,8 +103,14 @@ async function startInTurn(
   }
 }
 
+/** They replace the stack's. Only our own server is known to keep those when it gets none. */
+async function tagsFor(server: Server, name: StackName, { program }: Request): Promise<object | undefined> {
+  if (server.isOurs && !program) return undefined;
+  return { ...(await fetchStack(server, name)).tags, ...program?.tags };
+}
+
 async function describeProgram(server: Server, name: StackName, request: Request): Promise<object> {
-  const { kind, message, environment, configJson } = request;
+  const { kind, message, environment, configJson, program } = request;
   const isEdit = !ENDPOINTS.has(kind);
   let config = toApiConfig(JSON.parse(configJson || "{}") as JsonObject);
   // Another server lists an edit as an update, and `config refresh` takes the config of the latest one.
@@ -115,6 +121,9 @@ async function describeProgram(server: Server, name: StackName, request: Request
   const ourKind = isEdit ? "import" : kind === "resource-import" ? kind : undefined;
   return {
     name: name.project,
+    runtime: program?.runtime ?? "",
+    main: program?.main ?? "",
+    description: program?.description ?? "",
     config,
     options: { color: "raw", dryRun: false },
     metadata: { message, environment },

@@ -112,7 +112,8 @@ export async function ifPresent<T>(api: Api, path: string, options: CallOptions 
   }
 }
 
-function connectionFor({ url, accessToken: token, insecure }: OpenRequest, env: Connection["env"]): Connection {
+function connectionFor(request: OpenRequest, env: Connection["env"]): Connection {
+  const { url, accessToken: token, insecure, renewableLogin } = request;
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (!parsed || parsed.username || parsed.password || parsed.search || parsed.hash) {
     throw new PurlinError(
@@ -123,12 +124,12 @@ function connectionFor({ url, accessToken: token, insecure }: OpenRequest, env: 
       },
     );
   }
-  if (token === "") {
+  if (token === "" && !renewableLogin) {
     throw new PurlinError("LOGIN_REQUIRED", `you are not logged in to ${url}`, {
       hint: `Run \`purlin login ${url}\`, or set PULUMI_ACCESS_TOKEN.`,
     });
   }
-  if (!/^[!-~]+$/.test(token))
+  if (!/^[!-~]*$/.test(token))
     throw new PurlinError("LOGIN_REQUIRED", "the access token has characters that no token has");
-  return { url: url.replace(/\/+$/, ""), token, insecure, env };
+  return { url: url.replace(/\/+$/, ""), token, renewableLogin, insecure, env };
 }

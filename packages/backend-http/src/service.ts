@@ -13,7 +13,16 @@ import { listHistory } from "./history.js";
 import { checkPreview } from "./policies.js";
 import { decrypt, encrypt } from "./secrets.js";
 import { checked, type Server } from "./server.js";
-import { createStack, describeStack, exportState, listLocks, listStacks, removeStack, renameStack } from "./stacks.js";
+import {
+  configSourceOf,
+  createStack,
+  describeStack,
+  exportState,
+  listLocks,
+  listStacks,
+  removeStack,
+  renameStack,
+} from "./stacks.js";
 import { type Ending, Update } from "./update.js";
 
 const ENDINGS: Readonly<Partial<Record<UpdateResult, Ending>>> = {
@@ -41,8 +50,10 @@ export class BackendService {
     },
     listStacks: async (request) => ({ stacks: await listStacks(this.#server, request) }),
     getStack: (name) => describeStack(this.#server, checked(name)),
-    createStack: ({ name, secretsProviderJson: json }) =>
-      createStack(this.#server, checked(name), json ? (JSON.parse(json) as SecretsProvider) : undefined).then(nothing),
+    createStack: ({ name, secretsProviderJson: json, program }) => {
+      const provider = json ? (JSON.parse(json) as SecretsProvider) : undefined;
+      return createStack(this.#server, checked(name), provider, program).then(nothing);
+    },
     // A server keeps nothing of a stack that is removed, which is all that `removeBackups` asks for.
     removeStack: ({ name, force }) => removeStack(this.#server, checked(name), force).then(nothing),
     renameStack: ({ name, newName }) => renameStack(this.#server, checked(name), checked(newName)).then(nothing),
@@ -58,6 +69,7 @@ export class BackendService {
         return toStateChunks(deployment);
       }),
     checkPreview: (name) => checkPreview(this.#server, checked(name)).then(nothing),
+    getConfigSource: (name) => configSourceOf(this.#server, checked(name)),
     beginUpdate: async ({ name, ...request }, { signal }) => {
       const { update, notices } = await beginUpdate(this.#server, checked(name), request, signal);
       const updateId = randomUUID();

@@ -9,7 +9,7 @@ import {
   type StoredDeployment,
   versionOf,
 } from "@purlin/model";
-import type { ListStacksRequest, Lock, StackInfo } from "@purlin/protocol/purlin/v1/backend";
+import type { ConfigSource, ListStacksRequest, Lock, Program, StackInfo } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { ifStackExists, type Refused } from "./failures.js";
 import type { Server } from "./server.js";
@@ -25,6 +25,7 @@ interface ApiStack {
   readonly tags?: Record<string, string>;
   readonly activeUpdate?: string;
   readonly currentOperation?: { readonly kind: string; readonly author: string; readonly started: number };
+  readonly config?: { readonly environment?: string } | null;
   readonly purlin?: Summary;
 }
 
@@ -48,6 +49,11 @@ export function toEnvelope({ deployment, hasByteStrings }: State): object {
 
 export function fetchStack(server: Server, name: StackName): Promise<ApiStack> {
   return server.onStack("GET", name, "");
+}
+
+export async function configSourceOf(server: Server, name: StackName): Promise<ConfigSource> {
+  const config = server.isOurs ? undefined : (await fetchStack(server, name)).config;
+  return { isRemote: Boolean(config), environment: config?.environment ?? "" };
 }
 
 /** Version 0 is the present state. */
@@ -91,11 +97,12 @@ export async function createStack(
   server: Server,
   name: StackName,
   provider: SecretsProvider | undefined,
+  program: Program | undefined,
 ): Promise<void> {
   const state = provider && toEnvelope({ deployment: { secrets_providers: provider }, hasByteStrings: false });
   const ifExists = ifStackExists(name, server.url);
   await server.api.call("POST", `/api/stacks/${name.organization}/${name.project}`, {
-    body: { stackName: name.stack, state },
+    body: { stackName: name.stack, tags: program?.tags, state },
     onRefusal: (refused) => ifExists(refused) ?? ifOrganizationMissing(refused, name, server),
   });
 }

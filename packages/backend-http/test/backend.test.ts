@@ -25,9 +25,23 @@ async function startUpdate(server: TestServer, env: Record<string, string> = {})
   };
 }
 
+function testProgram(server: TestServer) {
+  test("an update names its runtime, and adds its automatic tags to the stack's own", async () => {
+    const { client } = await server.open();
+    const name = { organization: "admin", project: "own", stack: "tagged" };
+    await client.createStack({ name, program: { tags: { "pulumi:runtime": "go", team: "a" } } });
+    const program = { runtime: "nodejs", main: "src", description: "d", tags: { "pulumi:runtime": "nodejs" } };
+    await client.beginUpdate({ name, kind: "update", program });
+    const sent = server.bodies[server.calls.indexOf("POST /api/stacks/admin/own/tagged/update")]!;
+    expect(JSON.parse(sent)).toMatchObject({ name: "own", runtime: "nodejs", main: "src", description: "d" });
+    expect((await client.getStack(name)).tags).toEqual({ "pulumi:runtime": "nodejs", team: "a" });
+  });
+}
+
 describe("our server", () => {
   const server = new TestServer();
   describeBackend(() => server.open());
+  testProgram(server);
 
   describe("outages", () => {
     test.each([503, 404, 429, "reset", "lose-reply"] as const)(
@@ -137,6 +151,7 @@ describe("our server", () => {
 describe("a server with only Pulumi's routes", () => {
   const server = new TestServer(true);
   describeBackend(() => server.open(), true);
+  testProgram(server);
 
   test("it gets checkpoints, and no journal or upload", async () => {
     const { add, name } = await startUpdate(server, { PURLIN_MAX_REQUEST_MIB: "0.0001" });

@@ -10,6 +10,7 @@ export const NEXT_STEPS = {
   COMPILE_FAILED: "Correct it at the file and line that are named.",
   COMPONENT_NOT_INSTALLED: "Install it with npm.",
   CONFIG_INVALID: "Set it with `purlin config set`.",
+  CONFIG_IS_REMOTE: "Write that config into a stack file, and name the file with --config-file.",
   CONFIG_KEY_INVALID: "Write `name` or `namespace:name`.",
   CONFIG_KEY_NOT_FOUND: "`purlin config` lists the keys.",
   CONFIG_PATH_INVALID: "Correct the path, or remove that value first.",

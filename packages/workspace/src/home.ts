@@ -11,6 +11,17 @@ interface Account {
   readonly insecure: boolean;
 }
 
+/** What a login to a server has left. */
+export interface Login {
+  readonly accessToken: string | undefined;
+  /** Can be exchanged for a new access token. Only Pulumi's logins have one. */
+  readonly refreshToken?: string | undefined;
+  readonly insecure: boolean;
+}
+
+/** Pulumi marks the file with this key when it has encrypted it under a key in the system's credential store. */
+const ENCRYPTION_MARKER = "$pulumiSecureStore";
+
 /** The files that Purlin shares with Pulumi: logins, and the stack that is selected in each project. */
 export class HomeFolder {
   constructor(
@@ -19,24 +30,50 @@ export class HomeFolder {
   ) {}
 
   async currentLogin(): Promise<string | undefined> {
-    return text((await this.#read(this.#credentials)).current);
+    return text((await this.#readLogins()).current);
   }
 
   async logins(): Promise<string[]> {
-    const { accessTokens, accounts } = await this.#read(this.#credentials);
+    const { accessTokens, accounts } = await this.#readLogins();
     return Object.keys({ ...asMap(accessTokens), ...asMap(accounts) });
   }
 
-  /** What a login to a server has left. Older releases of Pulumi keep only the token. */
-  async account(url: string): Promise<{ accessToken: string | undefined; insecure: boolean }> {
-    const { accessTokens, accounts } = await this.#read(this.#credentials);
-    const { accessToken, insecure } = asMap(getOwn(asMap(accounts), url));
-    return { accessToken: text(accessToken) ?? text(getOwn(asMap(accessTokens), url)), insecure: insecure === true };
+  /** Whether the logins are encrypted, in which case reading or changing them fails. */
+  async hasEncryptedLogins(): Promise<boolean> {
+    return Object.hasOwn(await this.#read(this.#credentials), ENCRYPTION_MARKER);
+  }
+
+  /** Older releases of Pulumi keep only the token. */
+  async account(url: string): Promise<Login> {
+    const { accessTokens, accounts } = await this.#readLogins();
+    const { accessToken, refreshToken, insecure } = asMap(getOwn(asMap(accounts), url));
+    return {
+      accessToken: text(accessToken) ?? text(getOwn(asMap(accessTokens), url)),
+      refreshToken: text(refreshToken),
+      insecure: insecure === true,
+    };
+  }
+
+  /** Stores what a refresh token was exchanged for. The current backend stays as it is. */
+  async renewLogin(
+    url: string,
+    { expiresAt, ...tokens }: { accessToken: string; refreshToken: string; expiresAt: Date | undefined },
+  ): Promise<void> {
+    const stored = await this.#readLogins();
+    const account = asMap(getOwn(asMap(stored.accounts), url));
+    // Pulumi would take the new token for expired if it kept the old one's time.
+    const { expiresAt: _, ...information } = asMap(account.tokenInformation);
+    const tokenInformation = { ...information, ...(expiresAt && { expiresAt: expiresAt.toISOString() }) };
+    await this.#write(this.#credentials, {
+      ...stored,
+      accessTokens: { ...asMap(stored.accessTokens), [url]: tokens.accessToken },
+      accounts: { ...asMap(stored.accounts), [url]: { ...account, ...tokens, tokenInformation } },
+    });
   }
 
   /** A backend with no users has no account. */
   async logIn(url: string, account?: Account): Promise<void> {
-    const stored = await this.#read(this.#credentials);
+    const stored = await this.#readLogins();
     const accessTokens = asMap(stored.accessTokens);
     const accounts = asMap(stored.accounts);
     const earlier = asMap(getOwn(accounts, url));
@@ -65,7 +102,7 @@ export class HomeFolder {
 
   /** Without a URL, logs out of all. */
   async logOut(url: string | undefined): Promise<void> {
-    const { current, accessTokens, accounts, ...rest } = await this.#read(this.#credentials);
+    const { current, accessTokens, accounts, ...rest } = await this.#readLogins();
     const others = (map: Json | undefined): JsonObject =>
       mapValues(asMap(map), (value, key) => (url && key !== url ? value : undefined));
     await this.#write(this.#credentials, {
@@ -112,13 +149,26 @@ export class HomeFolder {
     );
   }
 
+  /** Logins that cannot be read must not count as none: the user would get an empty local stack. */
+  async #readLogins(): Promise<JsonObject> {
+    const stored = await this.#read(this.#credentials);
+    if (!Object.hasOwn(stored, ENCRYPTION_MARKER)) return stored;
+    throw new PurlinError("LOGIN_REQUIRED", `Pulumi has encrypted the logins in ${this.#credentials}`, {
+      hint: "Set PULUMI_BACKEND_URL, and for a server PULUMI_ACCESS_TOKEN. Or give Purlin logins of its own: set PULUMI_CREDENTIALS_PATH to another folder, and run `purlin login URL`.",
+    });
+  }
+
   async #read(path: string, files: Files = DISK): Promise<JsonObject> {
     const source = await files.read(path);
+    const hint = "Correct the file, or delete it.";
+    let content: Json;
     try {
-      return asMap(JSON.parse(source?.text.trim() || "{}") as Json);
+      content = JSON.parse(source?.text.trim() || "{}") as Json;
     } catch {
-      throw new PurlinError("FILE_INVALID", `${path} is not valid JSON`, { hint: "Correct the file, or delete it." });
+      throw new PurlinError("FILE_INVALID", `${path} is not valid JSON`, { hint });
     }
+    if (isJsonObject(content)) return content;
+    throw new PurlinError("FILE_INVALID", `${path} does not hold a JSON object`, { hint });
   }
 
   #write(path: string, content: JsonObject, files: Files = DISK): Promise<void> {

@@ -9,6 +9,7 @@ import {
 import type { ImportSpec } from "@purlin/package-tools";
 import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
+import { describeProgram } from "../stacks/program.js";
 import { setTags } from "../stacks/tags.js";
 import { type OpenUpdate, withUpdate } from "../state/update.js";
 import { warnOfSavedOutcomes } from "../state/saved-outcomes.js";
@@ -72,9 +73,10 @@ async function runOperation(
   const { workspace } = stack;
   const runsProgram = operation === Operation.OPERATION_UPDATE || options.runProgram === true;
   const engineOptions = engineOptionsOf(stack, options);
-  const [{ request, key, configJson, tags, saveKey }, origin] = await Promise.all([
+  const [{ request, key, configJson, tags, saveKey }, origin, program] = await Promise.all([
     prepare(stack, options, runsProgram),
     options.previewOnly ? undefined : describeOrigin(workspace, options),
+    options.previewOnly ? undefined : describeProgram(stack),
     options.previewOnly && stack.backend.client.checkPreview(stack.name).catch(ignoreUnimplemented),
     options.previewOnly && warnOfSavedOutcomes(stack),
   ]);
@@ -112,7 +114,7 @@ async function runOperation(
 
   if (options.previewOnly) return withEngine(workspace, key, options, runPhase);
   const { waitForLockSeconds, signal, confirm, strict } = options;
-  return withUpdate(stack, { kind, ...origin, configJson, waitForLockSeconds, signal }, (update) =>
+  return withUpdate(stack, { kind, ...origin, program, configJson, waitForLockSeconds, signal }, (update) =>
     withEngine(workspace, key, options, async (engine) => {
       const previewed =
         confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;

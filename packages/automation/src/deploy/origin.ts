@@ -1,6 +1,7 @@
 // The commit and the CI job that an update came from. History records them under the same keys as Pulumi.
 import { mapValues, present, PULUMI_VERSION } from "@purlin/model";
-import { type Environment, isEnabled, tryTool } from "@purlin/plugin-kit";
+import { type Environment, isEnabled } from "@purlin/plugin-kit";
+import { askGit, describeRepository } from "../git.js";
 import type { Workspace } from "../workspace.js";
 import type { AnyOptions } from "./options.js";
 
@@ -86,23 +87,26 @@ function describeCi(env: Environment): Facts {
 
 /** Describes the current commit. The result is empty outside a repository, or if git is not installed. */
 async function describeCommit(cwd: string, env: Environment): Promise<Facts> {
-  const git = async (...args: string[]): Promise<string> => {
-    const result = await tryTool({
-      label: "git",
-      command: "git",
-      args: ["--no-optional-locks", ...args],
-      cwd,
-      env,
-    }).catch(() => undefined);
-    return result?.code === 0 ? result.stdout : "";
-  };
+  const git = (...args: string[]): Promise<string> => askGit(cwd, env, ...args);
   const values = (
     await git("log", "-1", "--no-show-signature", `--format=${Object.values(COMMIT_FORMATS).join("%x00")}`)
   )
     .trimEnd()
     .split("\0");
   if (values.length === 1) return {};
-  const [branch, status] = await Promise.all([git("symbolic-ref", "--quiet", "HEAD"), git("status", "--porcelain")]);
+  const [branch, status, { owner, repo, kind, root }] = await Promise.all([
+    git("symbolic-ref", "--quiet", "HEAD"),
+    git("status", "--porcelain"),
+    describeRepository(cwd, env),
+  ]);
   const fields = Object.keys(COMMIT_FORMATS).map((name, index) => [name, values[index]] as const);
-  return { ...Object.fromEntries(fields), "git.headName": branch.trim(), "git.dirty": String(status !== "") };
+  return {
+    ...Object.fromEntries(fields),
+    "git.headName": branch.trim(),
+    "git.dirty": String(status !== ""),
+    "vcs.owner": owner,
+    "vcs.repo": repo,
+    "vcs.kind": kind,
+    "vcs.root": root,
+  };
 }

@@ -15,6 +15,7 @@ import {
 import { recordSavedOutcomes } from "../state/update.js";
 import { findOutcomesFiles, removeOutcomesFiles } from "../state/saved-outcomes.js";
 import type { Workspace } from "../workspace.js";
+import { describeProgram } from "./program.js";
 
 /** Returns whether the stack exists. It also validates the name, before that becomes part of a path. */
 export function stackExists(stack: Stack): Promise<boolean> {
@@ -46,7 +47,11 @@ export async function createStack(
     });
   }
   if (!provider && !exists) provider = (await createKey(stack, kind)).provider;
-  await stack.backend.client.createStack({ name: stack.name, secretsProviderJson: JSON.stringify(provider) });
+  await stack.backend.client.createStack({
+    name: stack.name,
+    secretsProviderJson: JSON.stringify(provider),
+    program: await describeProgram(stack),
+  });
   if (provider && file) noteKey(file, provider);
   await file?.save();
   if (model) await copyConfig(model, stack);

@@ -9,6 +9,7 @@ import {
   openStack,
   ownStackFile,
   parseStackName,
+  remoteConfigOf,
   selectedName,
   type Stack,
 } from "../stack.js";
@@ -38,6 +39,12 @@ export async function migrateStack(
   const copy = await openStack(workspace, target ?? fullName({ ...source.name, organization }));
   const isRenamed = copy.name.project !== source.name.project || copy.name.stack !== source.name.stack;
   const { client } = copy.backend;
+  const remote = await remoteConfigOf(source);
+  if (remote !== undefined && !(await ownStackFile(source))?.exists) {
+    throw new PurlinError("CONFIG_IS_REMOTE", `the stack's config is in ${remote}, so its copy would have none`, {
+      hint: `Write that config into Pulumi.${source.name.stack}.yaml first.`,
+    });
+  }
   const isUnderServiceKey = await withUpdate(source, { allowInvalid }, async () => {
     const [original, { tags }] = await Promise.all([readStoredState(source, { allowInvalid }), describeStack(source)]);
     const state = isRenamed ? renameStackIn(original, copy.name) : original;

@@ -18,6 +18,7 @@ const TOKEN = "the-token";
 export class TestServer {
   /** Each as `METHOD path`. */
   readonly calls: string[] = [];
+  readonly bodies: string[] = [];
   /** A status answers in the server's place. */
   fault: ((call: string) => number | "reset" | "lose-reply" | undefined) | undefined;
   maxBodyBytes = Infinity;
@@ -31,6 +32,7 @@ export class TestServer {
       const { method, url: path, headers } = incoming;
       const body = await buffer(incoming);
       this.calls.push(`${method} ${path}`);
+      this.bodies.push(body.toString());
       const size = (headers["content-encoding"] ? gunzipSync(body) : body).length;
       const fault = size > this.maxBodyBytes ? 413 : this.fault?.(`${method} ${path}`);
       if (fault === "reset") return outgoing.destroy();

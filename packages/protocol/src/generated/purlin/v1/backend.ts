@@ -31,6 +31,11 @@ export interface OpenRequest {
   insecure: boolean;
   /** Instead of the one that the server suggests. */
   defaultOrganization: string;
+  /**
+   * The folder of `credentials.json`, if the token is from a login there that has a refresh token.
+   * A token that the server refuses is then renewed, and stored there.
+   */
+  renewableLogin: string;
 }
 
 export interface BackendInfo {
@@ -77,6 +82,27 @@ export interface StackInfo_TagsEntry {
 export interface CreateStackRequest {
   name: StackName | undefined;
   secretsProviderJson: string;
+  program: Program | undefined;
+}
+
+/** What a server lists about the project of a stack. */
+export interface Program {
+  runtime: string;
+  main: string;
+  description: string;
+  /** Such as `pulumi:project` and `vcs:repo`. They are added to the stack's. */
+  tags: { [key: string]: string };
+}
+
+export interface Program_TagsEntry {
+  key: string;
+  value: string;
+}
+
+export interface ConfigSource {
+  isRemote: boolean;
+  /** The environment that holds a remote config. */
+  environment: string;
 }
 
 export interface RenameStackRequest {
@@ -134,6 +160,7 @@ export interface BeginUpdateRequest {
   /** Goes on from state that is invalid or cannot be read, as repairing or replacing it has to. */
   allowInvalid: boolean;
   waitForLockSeconds: number;
+  program: Program | undefined;
 }
 
 export interface BeginUpdateRequest_EnvironmentEntry {
@@ -273,7 +300,7 @@ export interface AdministerResponse {
 }
 
 function createBaseOpenRequest(): OpenRequest {
-  return { url: "", accessToken: "", insecure: false, defaultOrganization: "" };
+  return { url: "", accessToken: "", insecure: false, defaultOrganization: "", renewableLogin: "" };
 }
 
 export const OpenRequest: MessageFns<OpenRequest> = {
@@ -289,6 +316,9 @@ export const OpenRequest: MessageFns<OpenRequest> = {
     }
     if (message.defaultOrganization !== "") {
       writer.uint32(34).string(message.defaultOrganization);
+    }
+    if (message.renewableLogin !== "") {
+      writer.uint32(42).string(message.renewableLogin);
     }
     return writer;
   },
@@ -338,6 +368,14 @@ export const OpenRequest: MessageFns<OpenRequest> = {
             message.defaultOrganization = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.renewableLogin = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -359,6 +397,7 @@ export const OpenRequest: MessageFns<OpenRequest> = {
     message.accessToken = object.accessToken ?? "";
     message.insecure = object.insecure ?? false;
     message.defaultOrganization = object.defaultOrganization ?? "";
+    message.renewableLogin = object.renewableLogin ?? "";
     return message;
   },
 };
@@ -801,7 +840,7 @@ export const StackInfo_TagsEntry: MessageFns<StackInfo_TagsEntry> = {
 };
 
 function createBaseCreateStackRequest(): CreateStackRequest {
-  return { name: undefined, secretsProviderJson: "" };
+  return { name: undefined, secretsProviderJson: "", program: undefined };
 }
 
 export const CreateStackRequest: MessageFns<CreateStackRequest> = {
@@ -811,6 +850,9 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
     }
     if (message.secretsProviderJson !== "") {
       writer.uint32(18).string(message.secretsProviderJson);
+    }
+    if (message.program !== undefined) {
+      Program.encode(message.program, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -844,6 +886,14 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
             message.secretsProviderJson = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.program = Program.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -863,6 +913,245 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
     const message = createBaseCreateStackRequest();
     message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
     message.secretsProviderJson = object.secretsProviderJson ?? "";
+    message.program = (object.program !== undefined && object.program !== null)
+      ? Program.fromPartial(object.program)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseProgram(): Program {
+  return { runtime: "", main: "", description: "", tags: Object.create(null) };
+}
+
+export const Program: MessageFns<Program> = {
+  encode(message: Program, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runtime !== "") {
+      writer.uint32(10).string(message.runtime);
+    }
+    if (message.main !== "") {
+      writer.uint32(18).string(message.main);
+    }
+    if (message.description !== "") {
+      writer.uint32(26).string(message.description);
+    }
+    globalThis.Object.entries(message.tags).forEach(([key, value]: [string, string]) => {
+      Program_TagsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Program {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseProgram();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runtime = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.main = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.description = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = Program_TagsEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.tags[entry4.key] = entry4.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Program>): Program {
+    return Program.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Program>): Program {
+    const message = createBaseProgram();
+    message.runtime = object.runtime ?? "";
+    message.main = object.main ?? "";
+    message.description = object.description ?? "";
+    message.tags = (globalThis.Object.entries(object.tags ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseProgram_TagsEntry(): Program_TagsEntry {
+  return { key: "", value: "" };
+}
+
+export const Program_TagsEntry: MessageFns<Program_TagsEntry> = {
+  encode(message: Program_TagsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Program_TagsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseProgram_TagsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Program_TagsEntry>): Program_TagsEntry {
+    return Program_TagsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Program_TagsEntry>): Program_TagsEntry {
+    const message = createBaseProgram_TagsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseConfigSource(): ConfigSource {
+  return { isRemote: false, environment: "" };
+}
+
+export const ConfigSource: MessageFns<ConfigSource> = {
+  encode(message: ConfigSource, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.isRemote !== false) {
+      writer.uint32(8).bool(message.isRemote);
+    }
+    if (message.environment !== "") {
+      writer.uint32(18).string(message.environment);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ConfigSource {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseConfigSource();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.isRemote = reader.bool();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.environment = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ConfigSource>): ConfigSource {
+    return ConfigSource.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ConfigSource>): ConfigSource {
+    const message = createBaseConfigSource();
+    message.isRemote = object.isRemote ?? false;
+    message.environment = object.environment ?? "";
     return message;
   },
 };
@@ -1327,6 +1616,7 @@ function createBaseBeginUpdateRequest(): BeginUpdateRequest {
     configJson: "",
     allowInvalid: false,
     waitForLockSeconds: 0,
+    program: undefined,
   };
 }
 
@@ -1352,6 +1642,9 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
     }
     if (message.waitForLockSeconds !== 0) {
       writer.uint32(57).double(message.waitForLockSeconds);
+    }
+    if (message.program !== undefined) {
+      Program.encode(message.program, writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -1428,6 +1721,14 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
             message.waitForLockSeconds = reader.double();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.program = Program.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1460,6 +1761,9 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
     message.configJson = object.configJson ?? "";
     message.allowInvalid = object.allowInvalid ?? false;
     message.waitForLockSeconds = object.waitForLockSeconds ?? 0;
+    message.program = (object.program !== undefined && object.program !== null)
+      ? Program.fromPartial(object.program)
+      : undefined;
     return message;
   },
 };
@@ -3288,6 +3592,15 @@ export const BackendDefinition = {
       requestType: StackName as typeof StackName,
       requestStream: false,
       responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /** Says whether the stack's config is kept by the server, and not in a file. */
+    getConfigSource: {
+      name: "GetConfigSource",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: ConfigSource as typeof ConfigSource,
       responseStream: false,
       options: {},
     },
