@@ -1,6 +1,6 @@
 import { refuse } from "./support/cloud.js";
 import type { Program } from "./support/program.js";
-import { deployed, gate } from "./support/stack.js";
+import { deployed, gate, urnOf } from "./support/stack.js";
 
 async function chain(p: Program, key: number) {
   const a = await p.declare("a", { key, deleteFirst: true });
@@ -12,6 +12,26 @@ test("the preview says which replacements delete first", async () => {
   const program = (key: number) => (p: Program) => Promise.all([chain(p, key), p.declare("x", { key })]);
   const { step } = await (await deployed(program(1))).preview(program(2));
   expect(["a", "b", "x"].map((name) => step("replace", name)?.deletesFirst)).toEqual([true, true, undefined]);
+});
+
+describe("a dependent that is deleted first, and that the program no longer has", () => {
+  const withoutIt = (p: Program) => p.declare("a", { key: 2, deleteFirst: true });
+  const before = async (p: Program) => p.dependent("b", await p.declare("a", { key: 1, deleteFirst: true }));
+
+  test("is shown and counted as a deletion, in the preview too", async () => {
+    const stack = await deployed(before);
+    for (const run of [await stack.preview(withoutIt), await stack.up(withoutIt)]) {
+      expect([run.changes.delete, run.step("delete", "b")?.logical, run.gone]).toEqual([1, true, []]);
+    }
+    expect(stack.cloud.mutations).toEqual(["Delete b-1", "Delete a-1", "Create a"]);
+  });
+
+  test("is listed by a preview whose other deletions are withheld", async () => {
+    const stack = await deployed(before);
+    const program = async (p: Program) => [await withoutIt(p), await p.declare("skipped")];
+    const run = await stack.preview(program, { excludes: [urnOf("skipped")] });
+    expect([run.code, run.gone]).toEqual([undefined, ["b"]]);
+  });
 });
 
 test.each(["Delete c", "Delete a", "Create a"])(

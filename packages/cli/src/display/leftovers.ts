@@ -7,17 +7,18 @@ import type { Style } from "./wording.js";
 /** For each reason. The event has all of them. */
 const MOST_WITHHELD = 20;
 
-export function leftoverLines({ gone = [], withheld = [] }: SummaryEvent, { paint, urns }: Style): string[] {
+export function leftoverLines({ gone = [], withheld = [] }: SummaryEvent, { paint, urns, preview }: Style): string[] {
   const names = (list: readonly string[]): string[] => list.map((urn) => `  ${nameOf(urn, urns)}`);
   const byReason = new Map<string, string[]>();
   for (const { urn, because } of withheld) {
     if (!byReason.has(because)) byReason.set(because, []);
     byReason.get(because)?.push(urn);
   }
+  const goneTitle = preview
+    ? "This deletes, and may not create again:"
+    : "Deleted, and not created again. The next `up` creates:";
   return [
-    ...(gone.length > 0
-      ? [paint("alarm", "Deleted, and not created again. The next `up` creates:"), ...names(gone), ""]
-      : []),
+    ...(gone.length > 0 ? [paint("alarm", goneTitle), ...names(gone), ""] : []),
     ...[...byReason].flatMap(([because, list]) => [
       paint("yellow", `Not deleted, because ${oneLine(because)}:`),
       ...names(list.slice(0, MOST_WITHHELD)),

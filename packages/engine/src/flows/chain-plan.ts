@@ -69,7 +69,8 @@ export async function planChain(
       .every((other) => chain.has(other) || other.state.pendingReplacement || other.state.viewOf);
     const ours = run.scope.includes(slot.state.urn) && slot.leftBecause !== "failed";
     if (unused && ours && slot.state.custom && !isProviderType(slot.state.type) && !slot.state.pendingReplacement) {
-      chain.set(slot, { kind: "dependency", urn: root.state.urn });
+      const isFromEarlierRun = slot.initial.delete && slot.age === "Old";
+      chain.set(slot, isFromEarlierRun ? { kind: "pending-delete" } : { kind: "dependency", urn: root.state.urn });
     }
   }
   return { chain, examined };

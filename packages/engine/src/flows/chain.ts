@@ -83,6 +83,7 @@ async function deleteChain(run: Run, root: Slot, chain: Chain): Promise<void> {
       for (const slot of gone.reverse()) {
         ledger.markDeleted(slot, slot === deletion.slot ? operation : undefined);
         if (slot !== root) slot.deletedFirstBecause = chain.get(slot);
+        slot.lostObject = slot !== root && !holders.has(slot) && !slot.state.delete;
         if (!settings.dryRun && !slot.state.delete) control.expectReplacement(slot.claimedBy ?? slot.state.urn);
       }
     });

@@ -29,8 +29,10 @@ export function findLeftovers({
       ? "the program did not finish, and may still want it"
       : undefined;
   };
+  // A preview lists only what its own delete-before-replace would leave deleted.
+  const isListed = (slot: Slot): boolean => isRealUpdate || (slot.lostObject && !slot.claimedBy && !control.halted);
   const gone = entries.filter(
-    ({ state }) => isRealUpdate && hasObject(state) && state.pendingReplacement && !state.delete,
+    (slot) => isListed(slot) && hasObject(slot.state) && slot.state.pendingReplacement && !slot.state.delete,
   );
   const withheld = entries.flatMap((slot) => {
     const because = ownsObject(slot.state) && (slot.keptBecause ?? afterStop(slot));

@@ -11,6 +11,8 @@ export class Slot {
   actingProvider: string | undefined;
   /** Why a delete-before-replace of another resource has deleted this one. */
   deletedFirstBecause: StepReason | undefined;
+  /** That deletion was real: no other resource stands for the object. */
+  lostObject = false;
   /** A delete-before-replace has claimed the entry, and is deleting its object. */
   beingDeleted = false;
   /** Why an entry that was to be deleted stays, as a clause for the summary. */

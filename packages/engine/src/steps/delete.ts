@@ -20,8 +20,10 @@ export interface Deletion {
   readonly keptFor?: { readonly kind: "shared-object" | "owner-kept"; readonly urn: Urn } | undefined;
 }
 
-export function deletionStep({ slot: { state }, reason, replaced, early, keptFor }: Deletion): Step {
+export function deletionStep({ slot: { state, lostObject }, reason, replaced, early, keptFor }: Deletion): Step {
   const suffix = replaced ? "-replaced" : "";
+  // It was deleted as half of a replacement that never came, so only this step tells the user that it is gone for good.
+  if (lostObject && !replaced) return { op: "delete", old: state, reason: { kind: "removed" } };
   if (state.pendingReplacement) return { op: "remove-pending-replace", old: state, reason };
   if (state.external) return { op: `discard${suffix}`, old: state, reason, early };
   return { op: keptFor ? `discard${suffix}` : `delete${suffix}`, old: state, reason: keptFor ?? reason, early };

@@ -190,12 +190,7 @@ function assertPredicted(preview: Result, actual: Result, { refresh, runProgram 
       ),
     );
   const [expected, done] = [stepsOf(preview), stepsOf(actual)];
-  // An old object may go as part of a delete-before-replace that the update turns out not to need.
-  const deletedFirst = preview.events.flatMap(({ resourcePreEvent: step }) =>
-    step?.metadata.op === "delete-replaced" ? `delete-replaced ${step.metadata.urn}` : [],
-  );
   for (const step of done) {
-    if (deletedFirst.includes(step)) continue;
     const covers = [
       step,
       step.replace(/^(same|update|refresh)/, "replace"),
