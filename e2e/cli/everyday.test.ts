@@ -81,6 +81,6 @@ test("under the name pulumi it has that version, and a shell completes it", asyn
     tool: "bash",
     env: { PATH: join(box.root, "bin") + delimiter + box.env.PATH },
   });
-  expect(stdout).toBe("v3.260.0\nexport\n");
+  expect(stdout).toBe("v3.280.0\nexport\n");
   expect((await box.ok("about env")).stdout).toMatch(/PULUMI_CONFIG_PASSPHRASE +\(set\)/);
 });

@@ -1,4 +1,4 @@
-import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
+import { removeSandboxes, type Sandbox, urnOf } from "../support/sandbox.js";
 import { borrowSdk, projectIn } from "../support/toolchains.js";
 
 afterAll(removeSandboxes);
@@ -62,6 +62,13 @@ test.concurrent.each(["typescript", "python"] as const)(
       [],
       expect.stringMatching(/too large, with \[secret\][^]*blocked by the mandatory policy size/),
     ]);
+    const match = [{ policies: ["size"], targets: [urnOf("a")] }];
+    box.write("config.json", JSON.stringify({ version: 2, exceptions: { "EXC-1": { reason: "Agreed", match } } }));
+    const [showing, shown] = {
+      typescript: ["", /exempted: rules\/size: 1 violation/] as const,
+      python: [" --show-policy-exceptions", /exempted, mandatory: rules\/size[^]*EXC-1: Agreed/] as const,
+    }[language];
+    expect((await box.ok(`preview ${flags} --policy-pack-config config.json${showing}`)).stdout).toMatch(shown);
     box.write("config.json", '{"size": {"most": "ten"}}');
     expect(await box.fails(`preview ${flags} --policy-pack-config config.json`)).toContain("size.most must be integer");
     box.write("config.json", '{"size": {"most": 10}}');

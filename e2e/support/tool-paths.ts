@@ -7,7 +7,7 @@ export const TOOLS: string = process.env.PURLIN_TEST_TOOLS ?? join(tmpdir(), "pu
 /** The ends of the range of SDKs that Purlin supports. The newest for Go is the template's. */
 export const SDKS = {
   oldest: { node: "3.125.0", python: "3.125.0", go: "3.125.0" },
-  newest: { node: "3.279.0", python: "3.272.0" },
+  newest: { node: "3.280.0", python: "3.272.0" },
 } as const;
 
 /** The tools fill these when they are installed, so that tests install packages without a registry. */

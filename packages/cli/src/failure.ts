@@ -11,6 +11,7 @@ const EXIT_CODES: Readonly<Partial<Record<ErrorCode, number>>> = {
   STACK_NOT_FOUND: 6,
   UNEXPECTED_CHANGES: 7,
   CANCELLED: 8,
+  RESOURCE_AWAITING: 10,
 };
 const INTERNAL_ERROR = 255;
 

@@ -1,4 +1,4 @@
-import { mapValues, MASKED_SECRET, verifyIntegrity } from "@purlin/model";
+import { mapValues, MASKED_SECRET, present, verifyIntegrity } from "@purlin/model";
 import { type DeployRequest, type DeployResult, DeployStatus, Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { Reporter } from "./events/reporter.js";
 import { findLeftovers, type Leftovers } from "./flows/leftovers.js";
@@ -10,7 +10,7 @@ import { Language } from "./program/language.js";
 import type { LaunchContext } from "./providers/launch.js";
 import { schemaLoader } from "./providers/schema-loader.js";
 import { decodeState, staleEntries } from "./operations/base-state.js";
-import { Control } from "./context/control.js";
+import { Control, isAwaiting } from "./context/control.js";
 import { openRun } from "./operations/open-run.js";
 import { operate, runsProgram } from "./operations/operations.js";
 import type { Ports } from "./context/ports.js";
@@ -141,6 +141,7 @@ export class Deployer {
         PolicyPacks,
         isPreview,
         result,
+        ...present({ awaited: !interrupted && isAwaiting(firstError) }),
         ...leftovers,
       },
     });

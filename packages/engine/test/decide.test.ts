@@ -1,7 +1,6 @@
-import { applyIgnoreChanges, carrySecrets, createUrn, Secret, type Urn } from "@purlin/model";
+import { applyIgnoreChanges, carrySecrets, createUrn, Secret, type Urn, UrnPatterns } from "@purlin/model";
 import { resolveAliases } from "../src/decide/aliases.js";
 import { createAutonamer } from "../src/decide/autonaming.js";
-import { UrnPatterns } from "../src/decide/urn-patterns.js";
 import { normalizeAliases } from "../src/monitor/wire-aliases.js";
 import { defaultProviderName } from "../src/providers/package-spec.js";
 

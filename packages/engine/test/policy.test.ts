@@ -1,8 +1,8 @@
 import { type Handlers, implement } from "@purlin/protocol";
 import { AnalyzerDefinition, EnforcementLevel } from "@purlin/protocol/pulumi/analyzer";
-import { Operation } from "@purlin/protocol/purlin/v1/deployment";
-import type { Program } from "./support/program.js";
-import { deployed, type RunOptions, Stack } from "./support/stack.js";
+import { Operation, type PolicyException } from "@purlin/protocol/purlin/v1/deployment";
+import { type Program, ROOT } from "./support/program.js";
+import { deployed, type RunOptions, Stack, urnOf } from "./support/stack.js";
 
 const POLICY = {
   name: "private",
@@ -11,7 +11,11 @@ const POLICY = {
 };
 const open = (p: Program) => p.declare("a", { open: true });
 
-function withPack(handlers: Handlers<typeof AnalyzerDefinition> = {}, config = {}): RunOptions {
+function withPack(
+  handlers: Handlers<typeof AnalyzerDefinition> = {},
+  config = {},
+  exceptions: PolicyException[] = [],
+): RunOptions {
   let level = POLICY.enforcementLevel;
   const policyPack = implement(AnalyzerDefinition, {
     getAnalyzerInfo: () => ({ name: "rules", version: "1.0.0", supportsConfig: true, policies: [POLICY] }),
@@ -21,7 +25,7 @@ function withPack(handlers: Handlers<typeof AnalyzerDefinition> = {}, config = {
     }),
     ...handlers,
   });
-  return { policyPack, request: { policyPacks: [{ path: "rules", config }] } };
+  return { policyPack, request: { policyPacks: [{ path: "rules", config, exceptions }] } };
 }
 const levels = ({ events }: Awaited<ReturnType<Stack["up"]>>) =>
   events.flatMap(({ policyEvent }) => policyEvent?.enforcementLevel ?? []);
@@ -67,4 +71,36 @@ test("nothing is deployed without the pack's verdict, even under --continue-on-e
 test("the state can be analyzed with no program", async () => {
   const run = await (await deployed(open)).run(Operation.OPERATION_ANALYZE, open, { ...withPack(), dryRun: true });
   expect([run.code, levels(run), run.steps]).toEqual(["POLICY_VIOLATED", ["mandatory"], []]);
+});
+
+describe("an exception", () => {
+  const exempting = (...matches: [policy: string, target: string][]) => [
+    { id: "EXC-1", reason: "why", matches: matches.map(([policy, urn]) => ({ policies: [policy], targets: [urn] })) },
+  ];
+
+  test("lets through its own resource only, and the violation is still reported", async () => {
+    const source = async (p: Program) => [await open(p), await p.declare("b", { open: true })];
+    const run = await new Stack().up(
+      source,
+      withPack({}, {}, exempting(["private", urnOf("a")], ["other", urnOf("b")])),
+    );
+    expect(run).toMatchObject({
+      code: "POLICY_VIOLATED",
+      mutations: ["Create a"],
+      warnings: [expect.stringContaining('"other"')],
+    });
+    expect(run.events.flatMap(({ policyEvent }) => (policyEvent ? [policyEvent.exceptions] : []))).toEqual([
+      [{ id: "EXC-1", reason: "why" }],
+      undefined,
+    ]);
+  });
+
+  test("for the stack's URN exempts a violation that names no resource", async () => {
+    const analyzeStack = () => ({
+      diagnostics: [{ policyName: "private", message: "all", enforcementLevel: POLICY.enforcementLevel }],
+    });
+    const codeWith = async (urn: string) =>
+      (await new Stack().up(undefined, withPack({ analyzeStack }, {}, exempting(["private", urn])))).code;
+    expect([await codeWith(ROOT), await codeWith(urnOf("a"))]).toEqual([undefined, "POLICY_VIOLATED"]);
+  });
 });

@@ -6,7 +6,7 @@ import { installedPackage, nameAndVersion, nearestPackage } from "./manifest.js"
 export const SDK_NAME = "@pulumi/pulumi";
 
 /** The newest SDK that the integration tests run. Later ones get no patches for speed. */
-export const NEWEST_TESTED_SDK = "3.279.0";
+export const NEWEST_TESTED_SDK = "3.280.0";
 
 /** Finds the program's own copy of the SDK. */
 export async function findSdk(programDirectory: string): Promise<{ directory: string; version: string }> {

@@ -129,8 +129,10 @@ export interface SummaryEvent {
   readonly PolicyPacks: Readonly<Record<string, string>>;
   readonly isPreview: boolean;
   readonly result: "succeeded" | "failed" | "canceled";
-  /** Purlin only, like `withheld`: resources whose objects are deleted, and have not been created again. */
+  /** Purlin only, like the next two: resources whose objects are deleted, and have not been created again. */
   readonly gone?: readonly Urn[];
+  /** Nothing has failed, and the run is incomplete only because a provider has to wait. */
+  readonly awaited?: boolean;
   /** Objects that were to be deleted, and are not. */
   readonly withheld?: readonly { readonly urn: Urn; readonly because: string }[];
 }
@@ -153,6 +155,8 @@ export interface PolicyEvent extends PolicySubject {
   readonly message: string;
   readonly enforcementLevel: "advisory" | "mandatory";
   readonly severity?: "low" | "medium" | "high" | "critical";
+  /** Purlin only: the exceptions that exempt the violation, which then blocks nothing. */
+  readonly exceptions?: readonly { readonly id: string; readonly reason: string }[];
 }
 
 /** The inputs are in stored form, with secrets masked. */
@@ -180,7 +184,13 @@ export interface EventPayload {
   readonly resourcePreEvent?: StepEvent;
   /** A step has finished. For a component, and so for the stack, this comes when its outputs are registered. */
   readonly resOutputsEvent?: StepEvent;
-  readonly resOpFailedEvent?: { readonly metadata: StepMetadata; readonly status: number; readonly steps: number };
+  readonly resOpFailedEvent?: {
+    readonly metadata: StepMetadata;
+    readonly status: number;
+    readonly steps: number;
+    /** The step has not failed: its provider has to wait for something. */
+    readonly awaited?: boolean;
+  };
   readonly policyEvent?: PolicyEvent;
   readonly policyRemediationEvent?: PolicyRemediationEvent;
   readonly progressEvent?: ProgressEvent;

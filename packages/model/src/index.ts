@@ -7,6 +7,7 @@ export * from "./provider-reference.js";
 export * from "./sdk-range.js";
 export type * from "./server-api.js";
 export * from "./urn.js";
+export * from "./urn-patterns.js";
 export * from "./state/adopt.js";
 export * from "./state/deployment.js";
 export * from "./state/diff.js";

@@ -9,6 +9,7 @@ const DISPLAY = commandLine({
   showReads: toggle("Show resources that are only read"),
   showReplacementSteps: toggle("Show the create and the delete of a replacement"),
   showFullOutput: toggle("Show long values whole"),
+  showPolicyExceptions: toggle("Show each exempted policy violation, and not only their number"),
   showPolicyRemediations: toggle("Show what each remediation changes"),
   suppressOutputs: toggle("Do not show the stack's outputs"),
   suppressProgress: toggle("Do not report on steps that are still running"),

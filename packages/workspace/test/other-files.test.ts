@@ -63,11 +63,41 @@ test("a plugin's project needs its file and a runtime", async () => {
 
 test("a policy's config is a level, or a map that may have one", async () => {
   const read = (text: string) => readPolicyConfig(join(folderWith({ "c.json": text }), "c.json"));
-  expect(await read('{"all": "advisory", "size": {"max": 3}}')).toEqual({
-    all: { enforcementLevel: "advisory" },
-    size: { max: 3 },
+  expect(await read('{"all": "advisory", "version": {"max": 3}}')).toEqual({
+    config: { all: { enforcementLevel: "advisory" }, version: { max: 3 } },
+    exceptions: [],
   });
   await expect(read('{\n"size": "strict"}')).rejects.toThrow('c.json:2: the level of "size" has to be one of');
   await expect(read('{"environments": []}')).rejects.toMatchObject({ code: "CONFIG_UNSUPPORTED" });
   await expect(readPolicyConfig(join(folderWith(), "absent.json"))).rejects.toThrow("does not exist");
+});
+
+describe("version 2 of a policy config", () => {
+  const match = { policies: ["size"], targets: ["urn:pulumi:dev::p::t:index:Thing::a"] };
+  const read = (fields: object) => {
+    const text = `\uFEFF${JSON.stringify({ version: 2, ...fields }, null, 2).replaceAll("\n", "\r\n")}`;
+    return readPolicyConfig(join(folderWith({ "c.json": text }), "c.json"));
+  };
+  const withException = (fields: object) => ({ exceptions: { "EXC-1": { reason: "why", match: [match], ...fields } } });
+
+  test("has policies and exceptions", async () => {
+    expect(await read({ policies: { all: "mandatory" }, ...withException({}) })).toEqual({
+      config: { all: { enforcementLevel: "mandatory" } },
+      exceptions: [{ id: "EXC-1", reason: "why", matches: [match] }],
+    });
+  });
+
+  test.each([
+    [{ version: 3 }, "c.json:2: `version` has to be 2"],
+    [{ size: "advisory" }, "c.json:3: `size` is not one of version, policies, exceptions"],
+    [{ policies: { size: "strict" } }, 'c.json:4: the level of "size"'],
+    [{ exceptions: [] }, "c.json:3: `exceptions` has to be a map"],
+    [{ exceptions: { "a b": {} } }, "c.json:4: the ID of an exception"],
+    [withException({ reason: " " }), 'c.json:4: the exception "EXC-1" needs a `reason`'],
+    [withException({ match: [] }), "needs a list under `match`"],
+    [withException({ expires: "2030" }), "`expires` is not one of"],
+    [withException({ match: [{ ...match, policies: ["*"] }] }), "c.json:8: `policies` has to list the exact name"],
+    [withException({ match: [{ ...match, targets: ["a"] }] }), "`targets` has to list the exact URN"],
+    [withException({ match: [{ policies: ["size"] }] }), "`targets` has to list"],
+  ])("refuses %j", (fields, message) => expect(read(fields)).rejects.toThrow(message));
 });

@@ -15,6 +15,8 @@ export function outcomeOf(
     // A preview takes no lock, so these two first show up in the engine. They are thrown as they are, for their exit
     // codes.
     if (cause?.code === "STACK_NOT_FOUND" || cause?.code === "STORE_DENIED") throw cause;
+    if (cause?.code === "RESOURCE_AWAITING")
+      throw new PurlinError(cause.code, `${what} is incomplete, because a resource is not ready yet`, { cause });
     throw new PurlinError("DEPLOYMENT_FAILED", `${what} failed`, { cause });
   }
   if (expectNoChanges && Object.keys(resourceChanges).some((op) => op !== "same" && op !== "read")) {

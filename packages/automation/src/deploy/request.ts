@@ -74,7 +74,10 @@ export function readPolicyPacks(
     const path = workspace.resolve(folder);
     const configFile = policyPackConfigs[index];
     const { version = "" } = await readPluginProject(path, "PulumiPolicy");
-    return { path, version, config: configFile ? await readPolicyConfig(workspace.resolve(configFile)) : {} };
+    const settings = configFile
+      ? await readPolicyConfig(workspace.resolve(configFile))
+      : { config: {}, exceptions: [] };
+    return { path, version, ...settings };
   });
   return Promise.all(packs);
 }

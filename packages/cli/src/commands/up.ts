@@ -70,7 +70,12 @@ export const UP = {
     const { automation, terminal, workspace } = session;
     const { file } = flags;
     const stack = file === undefined ? await stackOf(session, flags) : undefined;
-    const shown = { json: flags.json, suppressOutputs: true, showPolicyRemediations: flags.diff };
+    const shown = {
+      json: flags.json,
+      suppressOutputs: true,
+      showPolicyRemediations: flags.diff,
+      showPolicyExceptions: true,
+    };
     const display = await openDisplay(session, shown, {
       words: ["analysis", "Analyzing"],
       subject: stack ? subjectOf(stack, {}) : (file ?? ""),

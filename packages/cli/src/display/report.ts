@@ -1,4 +1,5 @@
-import type { EngineEvent, SummaryEvent } from "@purlin/model";
+import type { EngineEvent, PolicyEvent, SummaryEvent } from "@purlin/model";
+import { exemptionLines } from "./exemptions.js";
 import { leftoverLines } from "./leftovers.js";
 import { liveLines } from "./live.js";
 import { duration, lookOf, nameOf, status } from "./looks.js";
@@ -40,6 +41,7 @@ export class Report {
   readonly #rows: Row[] = [];
   /** On a live screen, what would be lost above a long tree. */
   readonly #closingWords: string[] = [];
+  readonly #exempted: PolicyEvent[] = [];
   #reminder: NodeJS.Timeout | undefined;
 
   constructor(screen: Screen, style: Style, heading: string) {
@@ -65,7 +67,8 @@ export class Report {
     if (preludeEvent && style.showConfig) this.#print(section("Config", preludeEvent.config, style));
     if (diagnosticEvent && !diagnosticEvent.ephemeral && (diagnosticEvent.severity !== "debug" || style.debug))
       this.#say(diagnosticText(diagnosticEvent, style), ["error", "warning"].includes(diagnosticEvent.severity));
-    if (policyEvent) this.#say(violationText(policyEvent, style), true);
+    if (policyEvent?.exceptions && !style.showPolicyExceptions) this.#exempted.push(policyEvent);
+    else if (policyEvent) this.#say(violationText(policyEvent, style), true);
     if (policyRemediationEvent) this.#say(remediationText(policyRemediationEvent, style), true);
     if (summaryEvent) this.close(summaryEvent);
   }
@@ -78,6 +81,7 @@ export class Report {
     this.#screen.setLive(undefined);
     if (this.#screen.isLive) this.#print(this.#treeOf(rows));
     if (this.#closingWords.length > 0) this.#print([...(rows.length > 0 ? [""] : []), ...this.#closingWords.splice(0)]);
+    this.#print(exemptionLines(this.#exempted.splice(0), style.paint));
     if (!summary) return;
     const outputs = style.suppressOutputs ? [] : section("Outputs", this.#state.outputs, style);
     this.#print([

@@ -12,6 +12,8 @@ import {
 export interface Row {
   step: StepMetadata;
   state: "running" | "done" | "failed";
+  /** It has not really failed: its provider has to wait for something. */
+  isAwaiting?: boolean;
   /** Unix seconds. */
   readonly began: number;
   ended?: number;
@@ -46,7 +48,9 @@ export class RunState {
     if (resourcePreEvent) return this.#begin(resourcePreEvent.metadata, timestamp);
     if (resOutputsEvent?.metadata.type === STACK_TYPE) this.outputs = resOutputsEvent.metadata.new?.outputs ?? {};
     const ended = (resOutputsEvent ?? resOpFailedEvent)?.metadata;
-    return ended && this.#end(ended, resOutputsEvent ? "done" : "failed", timestamp);
+    const row = ended && this.#end(ended, resOutputsEvent ? "done" : "failed", timestamp);
+    if (row && resOpFailedEvent?.awaited) row.isAwaiting = true;
+    return row;
   }
 
   /** The time of the last event, plus the time since it arrived. */

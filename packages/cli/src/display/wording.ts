@@ -41,14 +41,16 @@ export function isShown({ step, state }: Row, { showSames, showReads, showReplac
 }
 
 export function rowLine(
-  { step, state, isFinding, began, ended = began }: Row,
+  { step, state, isFinding, isAwaiting, began, ended = began }: Row,
   { paint, preview, urns }: Style,
   prefix = "",
 ): string {
   const { mark, color, words } = isFinding ? lookOf(step.op) : lookOfStep(step);
   const outcome =
     state === "failed"
-      ? status(paint, "alarm", "✗", "failed")
+      ? isAwaiting
+        ? status(paint, "yellow", "…", "not ready")
+        : status(paint, "alarm", "✗", "failed")
       : isFinding && step.op !== "same"
         ? status(paint, "yellow", "!", step.op === "delete" ? "is gone" : "has changed")
         : status(paint, color === "alarm" && !isDestructive(step) ? "red" : color, mark, words[preview ? 0 : 2]);
@@ -107,16 +109,16 @@ export function diagnosticText(
 }
 
 export function violationText(
-  { enforcementLevel, severity, policyPackName, policyName, resourceUrn, message: text }: PolicyEvent,
+  { enforcementLevel, severity, policyPackName, policyName, resourceUrn, message: text, exceptions }: PolicyEvent,
   { paint, urns }: Style,
 ): string {
   const label = oneLine(
-    `${[enforcementLevel, severity].filter(Boolean).join(", ")}: ${policyPackName}/${policyName}: `,
+    `${[exceptions && "exempted", enforcementLevel, severity].filter(Boolean).join(", ")}: ${policyPackName}/${policyName}: `,
   );
   return message(
-    paint(enforcementLevel === "mandatory" ? "alarm" : "yellow", label),
+    paint(exceptions ? "dim" : enforcementLevel === "mandatory" ? "alarm" : "yellow", label),
     resourceUrn ? nameOf(resourceUrn, urns) : "",
-    text,
+    [text.trimEnd(), ...(exceptions ?? []).map(({ id, reason }) => oneLine(`${id}: ${reason}`))].join("\n"),
   );
 }
 
@@ -160,14 +162,15 @@ export function countsText(
 }
 
 export function summaryLine(
-  { resourceChanges, durationSeconds, result = "succeeded" }: SummaryEvent,
+  { resourceChanges, durationSeconds, result = "succeeded", awaited }: SummaryEvent,
   style: Style,
   rows: readonly Row[] = [],
 ): string {
   const retained = rows.filter(
     ({ step, state, isFinding }) => step.op === "delete" && state === "done" && !isFinding && keepsObject(step),
   );
-  const ending = result === "succeeded" ? "" : ` before it ${result === "failed" ? "failed" : "was cancelled"}`;
+  const stop = awaited ? "had to wait" : result === "failed" ? "failed" : "was cancelled";
+  const ending = result === "succeeded" ? "" : ` before it ${stop}`;
   const time = style.preview ? "" : ` (${duration(durationSeconds)})`;
   return `${style.emoji ? EMOJI[result] : ""}${style.paint("bold", "Resources:")} ${countsText(resourceChanges ?? {}, style, retained.length) || "no changes"}${ending}${time}`;
 }

@@ -57,12 +57,13 @@ export class Digest {
       this.#diagnostics.push({ urn, prefix, message, severity, code, hint });
     }
     if (policyEvent) {
-      const { resourceUrn: urn, policyPackName, policyName, message, enforcementLevel } = policyEvent;
+      const { resourceUrn: urn, policyPackName, policyName, message, enforcementLevel, exceptions } = policyEvent;
       this.#diagnostics.push({
         urn,
         prefix: `${policyPackName}/${policyName}: `,
         message,
-        severity: enforcementLevel === "mandatory" ? "error" : "warning",
+        severity: exceptions ? "info" : enforcementLevel === "mandatory" ? "error" : "warning",
+        exceptions,
       });
     }
     if (summaryEvent)

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Urn } from "@purlin/model";
+import { isPurlinError, type Urn } from "@purlin/model";
 import pLimit from "p-limit";
 
 /** Work that did not start because the run is ending. The cause is reported elsewhere. */
@@ -9,6 +9,11 @@ export class Halted extends Error {
   }
 }
 
+/** A provider cannot finish a create or an update yet. The run goes on, and a later one tries again. */
+export function isAwaiting(error: unknown): boolean {
+  return isPurlinError(error, "RESOURCE_AWAITING");
+}
+
 /** Decides whether work may start, and knows when all of it has ended. */
 export class Control {
   readonly #onError: (error: unknown, urn: Urn | undefined) => void;
@@ -16,6 +21,8 @@ export class Control {
   readonly #limit: ReturnType<typeof pLimit>;
   readonly #running = new Set<Promise<unknown>>();
   readonly #reported = new Set<unknown>();
+  /** The first error that is not just a wait. */
+  #failure: { readonly error: unknown } | undefined;
   readonly #halt = new AbortController();
   /** The URNs of objects that are deleted and have to be created again, and the chains that are deleting such objects. */
   readonly #replacements = new Set<Urn | object>();
@@ -39,17 +46,19 @@ export class Control {
     return this.signal.aborted;
   }
 
+  /** Something has failed, or has to wait. */
   get failed(): boolean {
     return this.#reported.size > 0;
   }
 
   /** Something has failed, and the run goes on only because deleted objects are waiting for their replacements. */
   get isWindingDown(): boolean {
-    return this.failed && !this.#continueOnError && !this.halted;
+    return this.#failure !== undefined && !this.#continueOnError && !this.halted;
   }
 
+  /** A wait counts only if nothing has failed. */
   get firstError(): unknown {
-    return this.#reported.values().next().value;
+    return this.#failure ? this.#failure.error : this.#reported.values().next().value;
   }
 
   /** One resource has failed. With `--continue-on-error` the others go on. */
@@ -119,6 +128,7 @@ export class Control {
   #report(error: unknown, urn: Urn | undefined): void {
     if (error instanceof Halted || this.#reported.has(error)) return;
     this.#reported.add(error);
+    if (!isAwaiting(error)) this.#failure ??= { error };
     this.#onError(error, urn);
   }
 }

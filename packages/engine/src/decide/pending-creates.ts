@@ -46,19 +46,24 @@ export function withoutAdded(inputs: PropertyMap, added: readonly Path[]): Prope
 }
 
 /** Whether an entry stands for the only object that the create can have made. */
-export function isSettledBy({ resource: intent, purlin }: PendingCreate, entry: ResourceState): boolean {
+export function isSettledBy(create: PendingCreate, entry: ResourceState): boolean {
+  const { resource: intent, purlin } = create;
   const { id, type, external, pendingReplacement, provider, inputs = {} } = entry;
   if (!id || type !== intent.type || external || pendingReplacement) return false;
   if (intent.id) return intent.id === id && intent.urn === entry.urn;
   const names = (purlin?.added ?? []).map((path) => getAtPath(intent.inputs ?? {}, path));
   if (provider !== intent.provider) return false;
+  if (purlin?.awaited) return hasSameNames(create, entry);
   if (!valuesEqual(inputs, intent.inputs ?? {})) return false;
   return isMadeOfInputs(id, inputs) || names.some((name) => typeof name === "string" && endsInName(id, name));
 }
 
 /** Whether another create should repeat this one's name. It must not if an object of the resource has that name. */
-export function shouldRepeat({ resource: intent, purlin }: PendingCreate, entries: readonly ResourceState[]): boolean {
-  const hasSameNames = ({ inputs = {} }: ResourceState): boolean =>
-    (purlin?.added ?? []).every((path) => valuesEqual(getAtPath(inputs, path), getAtPath(intent.inputs ?? {}, path)));
-  return !intent.id && !entries.some((entry) => !entry.pendingReplacement && hasSameNames(entry));
+export function shouldRepeat(create: PendingCreate, entries: readonly ResourceState[]): boolean {
+  return !create.resource.id && !entries.some((entry) => !entry.pendingReplacement && hasSameNames(create, entry));
+}
+
+export function hasSameNames({ resource: intent, purlin }: PendingCreate, { inputs = {} }: ResourceState): boolean {
+  const { added = [] } = purlin ?? {};
+  return added.every((path) => valuesEqual(getAtPath(inputs, path), getAtPath(intent.inputs ?? {}, path)));
 }

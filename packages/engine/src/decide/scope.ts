@@ -1,5 +1,4 @@
-import { type PurlinError, referencedUrns, type ResourceState, type Urn } from "@purlin/model";
-import { UrnPatterns } from "./urn-patterns.js";
+import { type PurlinError, referencedUrns, type ResourceState, type Urn, UrnPatterns } from "@purlin/model";
 
 export interface ScopeOptions {
   readonly targets: readonly string[];

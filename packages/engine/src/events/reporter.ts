@@ -14,6 +14,7 @@ import {
 } from "@purlin/model";
 import { LOG_LEVELS } from "@purlin/telemetry";
 import type { ErrorDetail } from "@purlin/protocol/purlin/v1/component";
+import { isAwaiting } from "../context/control.js";
 import type { PluginLaunch, Ports } from "../context/ports.js";
 import { ANY_SUBJECT } from "../secrets/message-filter.js";
 import { adviseOnAlias } from "./alias-advice.js";
@@ -80,7 +81,7 @@ export class Reporter {
   error(error: unknown, urn?: string): void {
     this.#subjects.set(error, urn);
     const { code, hint } = this.describeError(error);
-    this.log("error", messageOf(error), { urn, code, hint });
+    this.log(isAwaiting(error) ? "warning" : "error", messageOf(error), { urn, code, hint });
   }
 
   /** The message of a bug of ours is its stack, for the report. */
@@ -155,8 +156,9 @@ export class Reporter {
     if (!isHidden(step)) this.emit({ resOutputsEvent: this.#event(step) });
   }
 
-  failed(step: Step): void {
-    this.emit({ resOpFailedEvent: { metadata: this.#event(step).metadata, status: 0, steps: 0 } });
+  failed(step: Step, error: unknown): void {
+    const awaited = present({ awaited: isAwaiting(error) });
+    this.emit({ resOpFailedEvent: { metadata: this.#event(step).metadata, status: 0, steps: 0, ...awaited } });
   }
 
   #event(given: Step): NonNullable<EventPayload["resourcePreEvent"]> {

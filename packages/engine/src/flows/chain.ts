@@ -13,7 +13,10 @@ import { untargetedDependent } from "./untargeted.js";
 export async function deleteFirst(run: Run, root: Slot, reason: StepReason): Promise<void> {
   const { control } = run;
   for (;;) {
+    const { graph } = run.ledger;
     const { chain, examined } = await planChain(run, root, reason);
+    // A state migration has changed the base.
+    if (graph !== run.ledger.graph) continue;
     if ([...examined].some(([slot, state]) => slot.busy !== undefined || slot.removed || slot.state !== state))
       continue;
     // From the test above to here nothing may be awaited.

@@ -49,12 +49,12 @@ export class Checker {
   }
 
   /** Gives the inputs as the provider and then the policies want them. */
-  async check(news: PropertyMap, olds?: PropertyMap): Promise<PropertyMap> {
+  async check(news: PropertyMap, olds?: PropertyMap, oldOutputs?: PropertyMap): Promise<PropertyMap> {
     const { settings, unreadable, ledger } = this.#run;
     if (!settings.dryRun && containsUnknowns(news)) throw unknownValueError("one of its inputs");
     const refusal = unreadable.findInInputs(this.#wanted, news, olds ?? ledger.live(this.#wanted.urn)?.state.inputs);
     if (refusal) throw refusal;
-    const { inputs, failures } = await this.tryCheck(news, olds);
+    const { inputs, failures } = await this.tryCheck(news, olds, oldOutputs);
     if (failures.length > 0) throw new PurlinError("INVALID_INPUTS", describeFailures(failures));
     if (!settings.dryRun && inputs !== news && containsUnknowns(inputs))
       throw new PurlinError("PROVIDER_BAD_REPLY", "the provider's check has made one of its inputs unknown");
@@ -72,9 +72,11 @@ export class Checker {
     return { inputs, record: this.#run.settings.dryRun ? undefined : recordOfCreate(given, inputs, this.#seed) };
   }
 
-  tryCheck(news: PropertyMap, olds: PropertyMap | undefined): Promise<Checked> {
+  tryCheck(news: PropertyMap, olds: PropertyMap | undefined, oldOutputs?: PropertyMap): Promise<Checked> {
     const { urn } = this.#wanted;
-    return this.#ask(() => this.lifecycle.check({ urn, news, olds, seed: this.#seed, naming: this.naming }));
+    return this.#ask(() =>
+      this.lifecycle.check({ urn, news, olds, oldOutputs, seed: this.#seed, naming: this.naming }),
+    );
   }
 
   async diff(old: ResourceState, next: ResourceState): Promise<Diff> {

@@ -1,6 +1,7 @@
 // What a program does not declare is deleted, so any doubt that it has declared everything withholds those deletions.
 import { parseUrn, PurlinError } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
+import { isAwaiting } from "../context/control.js";
 import type { Run } from "../run/run.js";
 
 export interface Doubt {
@@ -17,6 +18,8 @@ export function findDoubt({
   scope,
   settings,
 }: Pick<Run, "control" | "reporter" | "declarations" | "scope" | "settings">): Doubt | undefined {
+  if (isAwaiting(control.firstError) && !control.interrupted)
+    return { because: "a resource is not ready yet, and the program may declare more once it is" };
   if (control.failed || control.interrupted)
     return { because: "after a failure the program may not have declared all that it wants" };
   if (reporter.hasRelayedError) {

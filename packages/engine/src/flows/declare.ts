@@ -1,4 +1,5 @@
 import { PurlinError, redirectReferences, referencedUrns, type ResourceState, type Urn } from "@purlin/model";
+import { isAwaiting } from "../context/control.js";
 import type { Goal } from "../decide/goal.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Declaration, Outcome } from "../run/declarations.js";
@@ -28,13 +29,11 @@ export function declare(
 ): Promise<Outcome> {
   const { control, declarations, ledger } = run;
   const { urn } = goal.wanted;
-  const old = [urn, ...(goal.aliases ?? [])]
-    .map((name) => ledger.live(name))
-    .find((slot) => slot && !slot.state.viewOf);
+  const old = ledger.liveOf([urn, ...(goal.aliases ?? [])]);
   const needs = new Map([...referencedUrns(goal.wanted)].map((needed) => [needed, declarations.find(needed)]));
   if (ledger.live(urn)?.state.viewOf)
     throw new PurlinError("DUPLICATE_URN", `${urn} is the URN of a view`, { hint: "Choose another name." });
-  const [declaration, settle] = declarations.open(urn, goal.aliases ?? [], old?.state.urn);
+  const [declaration, settle] = declarations.open(goal.wanted, goal.aliases ?? [], old?.state.urn);
   run.scope.consider(goal.wanted, old?.state.urn);
   run.reporter.redactor.addResource(goal.wanted);
 
@@ -44,18 +43,20 @@ export function declare(
     while (old?.busy) await old.busy;
     const release = old?.occupy();
     if (old) markClaimed(run, old, urn);
-    let outcome: Outcome = { result: "skipped", state: goal.wanted };
+    let outcome: Outcome;
     try {
       control.assertRunning(urn);
       const wanted = withSettledReferences(run, goal.wanted, outcomes);
       const results = [...outcomes.values()];
-      const blocker = results.find(({ result }) => result === "failed" || result === "skipped");
+      const blockers = results.filter(({ result }) => result === "failed" || result === "skipped");
       const missing = results.find(({ result }) => result === "absent")?.state.urn;
-      if (blocker) run.reporter.log("warning", `skipped, because ${blocker.state.urn} did not succeed`, { urn });
-      else outcome = await act({ goal: { ...goal, wanted }, old, declaration, missing });
+      const blocker = blockers.find((other) => !other.isAwaiting) ?? blockers[0];
+      outcome = blocker
+        ? skip(run, goal.wanted, blocker)
+        : await act({ goal: { ...goal, wanted }, old, declaration, missing });
     } catch (error) {
       control.fail(error, urn);
-      outcome = { result: "failed", state: goal.wanted };
+      outcome = { result: "failed", state: goal.wanted, isAwaiting: isAwaiting(error) };
     }
     if (old && (outcome.result === "failed" || outcome.result === "skipped")) old.leftBecause = "failed";
     release?.();
@@ -64,6 +65,12 @@ export function declare(
     return outcome;
   }
   return control.track(proceed());
+}
+
+function skip({ reporter }: Pick<Run, "reporter">, state: ResourceState, blocker: Outcome): Outcome {
+  const why = blocker.isAwaiting ? "is not ready yet" : "did not succeed";
+  reporter.log("warning", `skipped, because ${blocker.state.urn} ${why}`, { urn: state.urn });
+  return { result: "skipped", state, isAwaiting: blocker.isAwaiting === true };
 }
 
 function markClaimed({ control }: Pick<Run, "control">, old: Slot, urn: Urn): void {

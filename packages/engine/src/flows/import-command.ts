@@ -33,7 +33,7 @@ export async function importResources(run: Run, specs: readonly ImportSpec[] = r
   const { settings, ledger, declarations } = run;
   for (const { state } of ledger.base) {
     if (!state.delete && !declarations.find(state.urn))
-      declarations.open(state.urn, [], undefined)[1]({ result: "done", state });
+      declarations.open(state, [], undefined)[1]({ result: "done", state });
   }
   const root = stackUrn(settings.stack.project, settings.stack.stack);
   if (!declarations.find(root))

@@ -70,6 +70,7 @@ export async function adopt(run: Run, { goal, old, declaration }: Claim, checker
   const inputs = await checker.check(
     applyIgnoreChanges(wanted.inputs, found.inputs, wanted.ignoreChanges ?? []),
     found.inputs,
+    found.outputs,
   );
   const next = { ...found, inputs };
   const change = decideChange(found, next, await checker.diff(found, next));

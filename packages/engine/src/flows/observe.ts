@@ -76,7 +76,7 @@ async function observeProvider(run: Run, claim: Claim): Promise<Outcome> {
   const checker = await Checker.open(run, claim.goal);
   const olds = old?.state.inputs;
   const given = olds ? applyIgnoreChanges(wanted.inputs, olds, wanted.ignoreChanges ?? []) : wanted.inputs;
-  const inputs = await checker.check(given, olds);
+  const inputs = await checker.check(given, olds, old?.state.outputs);
   const config = { inputs, outputs: withoutInternal(inputs) };
   const fits =
     old &&

@@ -1,5 +1,6 @@
 // Settles creates that an earlier run left in doubt, where that needs no word from the user.
 import { getAtPath, type PropertyMap, type ResourceState, unwrapSecret, withAdoptedObjects } from "@purlin/model";
+import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { isSettledBy, type PendingCreate, withoutAdded } from "../decide/pending-creates.js";
 import { newSeed } from "../plan/plan.js";
 import { persist, type Run } from "../run/run.js";
@@ -11,6 +12,8 @@ interface Finding {
   /** The names that were drawn at random for this create. */
   readonly names: readonly string[];
   readonly object?: ResourceState | undefined;
+  /** There is nothing to keep on record. */
+  readonly isSettled?: boolean;
 }
 
 /** Adopts the objects that can be found, if `adopts` is set, and warns of the creates that stay in doubt. */
@@ -33,7 +36,7 @@ export async function recoverPendingCreates(run: Run, adopts: boolean): Promise<
       object && !ledger.entriesWithId(object).some(({ state }) => isOwnedBy(state, object, names.length > 0));
     if (isNew) adopted.set(`${object.urn}::${object.id}`, object);
   }
-  const unsettled = findings.filter(({ object }) => !object);
+  const unsettled = findings.filter(({ object, isSettled }) => !object && !isSettled);
   if (unsettled.length < findings.length) {
     ledger.rewrite(
       unsettled.map(({ create }) => create),
@@ -70,6 +73,11 @@ async function search(run: Run, create: PendingCreate): Promise<Finding> {
   }
   const drawn = await drawnNames(run, create);
   const names = drawn.map(({ name }) => name);
+  if (create.purlin?.awaited) {
+    if (names.length === 0) return { create, names, isSettled: true };
+    // Its object may not be ready, which only the repeated create can tell.
+    if (run.settings.operation === Operation.OPERATION_UPDATE) return { create, names };
+  }
   for (const { path, name } of drawn) {
     const found = await lookUpById(run, { ...intent, id: name });
     // A provider that cannot read gives back any ID that it is asked for, so the object has to show the name.
@@ -110,14 +118,17 @@ async function readAsEntry(run: Run, known: ResourceState): Promise<ResourceStat
   );
 }
 
-function warn({ reporter }: Pick<Run, "reporter">, { create: { resource }, names }: Finding): void {
+function warn({ reporter }: Pick<Run, "reporter">, { create: { resource, purlin }, names }: Finding): void {
   const given = resource.inputs?.name;
   const name = names[0] ?? (typeof given === "string" ? given : undefined);
   const fate = resource.id
     ? `and its object with the ID "${resource.id}" is outside the state`
     : `so its object may exist outside the state${name ? `, under the name "${name}"` : ""}`;
-  reporter.log("warning", `the create of ${resource.urn} was cut off, ${fate}`, {
+  const [what, first] = purlin?.awaited
+    ? ["had to wait", "An update that declares the resource repeats the create. Otherwise, if"]
+    : ["was cut off", "If"];
+  reporter.log("warning", `the create of ${resource.urn} ${what}, ${fate}`, {
     code: "CREATE_IN_DOUBT",
-    hint: "If it exists, adopt it with `purlin refresh --import-pending-creates URN ID`. If not, run `purlin refresh --clear-pending-creates`.",
+    hint: `${first} it exists, adopt it with \`purlin refresh --import-pending-creates URN ID\`. If not, run \`purlin refresh --clear-pending-creates\`.`,
   });
 }

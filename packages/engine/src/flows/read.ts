@@ -1,10 +1,11 @@
 import { containsUnknowns, present, PurlinError, type ResourceState } from "@purlin/model";
 import type { Goal } from "../decide/goal.js";
 import type { Step } from "../events/step.js";
-import type { Outcome } from "../run/declarations.js";
+import { lacksObject, type Outcome } from "../run/declarations.js";
 import type { Run } from "../run/run.js";
 import { now, observed } from "../steps/observed.js";
 import { perform } from "../steps/perform.js";
+import { readByInputs } from "../steps/read-object.js";
 import { standsFor } from "../steps/shared-objects.js";
 import { succeed } from "../steps/succession.js";
 import { removeViews } from "../steps/views.js";
@@ -30,7 +31,7 @@ export function read(run: Run, goal: Goal): Promise<Outcome> {
 
 /**
  * Reads for the program alone, and records nothing. What cannot be read is absent, so nothing that rests on it is
- * deployed. The program then gets the values on record, since an SDK cannot be told that a read is unknown.
+ * deployed. The program then gets the values on record, since an SDK before 3.265 cannot be told that a read is unknown.
  */
 export async function readForProgram(
   run: Pick<Run, "providers" | "reporter" | "unreadable" | "views">,
@@ -66,10 +67,7 @@ async function readObject(
   if (!wanted.id) return { ...wanted, outputs: {} };
   const refusal = run.unreadable.findIn("its ID or one of its inputs", [wanted.id, wanted.inputs ?? {}]);
   if (refusal) throw refusal;
-  const provider = await run.providers.get(wanted.provider, wanted.extensionRef);
-  const seen = await run.views.during([], [], (views) =>
-    provider.read({ ...wanted, outputs: wanted.inputs ?? {} }, views),
-  );
+  const seen = await readByInputs(run, wanted);
   if (seen.failure) throw seen.failure.error;
   if (seen.id !== "") return observed(run, wanted, seen);
   throw new PurlinError("RESOURCE_NOT_FOUND", `there is no ${wanted.type} with the ID "${wanted.id}"`, {
@@ -87,9 +85,10 @@ function readAndRecord(run: Run, { goal: { wanted }, old, declaration }: Claim):
     new: wanted,
     ...present({ old: old?.state }),
   };
+  const isUnread = run.settings.dryRun && restsOnMissingObject(run, wanted);
   return perform(run, step, async () => {
     const state = {
-      ...(await readObject(run, wanted)),
+      ...(isUnread ? { ...wanted, outputs: {} } : await readObject(run, wanted)),
       created: old?.state.created ?? now(),
       modified: old?.state.modified ?? now(),
     };
@@ -101,6 +100,16 @@ function readAndRecord(run: Run, { goal: { wanted }, old, declaration }: Claim):
     const slot = declaration.replaced ? succeed(run, state, old) : run.ledger.add(state, { superseding: old });
     run.reporter.finish({ ...step, new: state });
     if (declaration.replaced) run.reporter.pass({ ...step, op: "replace", new: state, reason: { kind: "ownership" } });
-    return { result: "done", state, slot };
+    return { result: "done", state, slot, isUnread };
   });
+}
+
+/** A component stands for its children. Those that are still at work may be waiting for this very read. */
+function restsOnMissingObject({ declarations }: Pick<Run, "declarations">, wanted: ResourceState): boolean {
+  const reached = new Set((wanted.dependencies ?? []).flatMap((urn) => declarations.find(urn) ?? []));
+  for (const { outcome, children } of reached) {
+    if (outcome && lacksObject(outcome)) return true;
+    if (outcome?.state.custom === false) for (const child of children) reached.add(child);
+  }
+  return false;
 }

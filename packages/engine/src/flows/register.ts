@@ -65,7 +65,8 @@ export async function converge(run: Run, given: Claim): Promise<Outcome> {
   if (forced) return replace(run, claim, old, checker, forced);
 
   const olds = old.state.inputs ?? {};
-  const inputs = await checker.check(applyIgnoreChanges(wanted.inputs, olds, wanted.ignoreChanges ?? []), olds);
+  const news = applyIgnoreChanges(wanted.inputs, olds, wanted.ignoreChanges ?? []);
+  const inputs = await checker.check(news, olds, old.state.outputs ?? {});
   const next = without(carryOver(old.state, { ...wanted, inputs, ...present({ importID: goal.importId }) }), "taint");
   const change = decideChange(old.state, next, await checker.diff(old.state, next));
   if (change.op === "replace") return replace(run, claim, old, checker, change);

@@ -38,7 +38,7 @@ export async function replace(run: Run, claim: Claim, old: Slot, checker: Checke
     run.reporter.finish({ ...step, new: outcome.state });
     return outcome;
   } catch (error) {
-    run.reporter.failed(step);
+    run.reporter.failed(step, error);
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { hasObject, parseUrn, PurlinError } from "@purlin/model";
+import { hasObject, parseUrn, PurlinError, tryParseProviderReference } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import { decideDeletions, type Deletions } from "../decide/deletions.js";
 import type { Slot } from "../ledger/slot.js";
@@ -55,9 +55,21 @@ function findUnwanted(
 ): Set<Slot> {
   const destroying = settings.operation === Operation.OPERATION_DESTROY;
   const unwanted = new Set(ledger.added.filter((slot) => slot.state.delete && !slot.removed));
+  const snippets = new Set(ledger.snippets.map(({ uuid }) => uuid));
+  const awaited = ledger.pendingCreates.filter(({ purlin }) => purlin?.awaited);
+  const awaitedProviders = new Set(
+    awaited.map(({ resource }) => tryParseProviderReference(resource.provider ?? "")?.urn),
+  );
   for (const slot of ledger.base) {
-    const { urn, delete: replaced } = slot.state;
+    const { urn, delete: replaced, snippetID } = slot.state;
     if (slot.removed || slot.leftBecause === "failed") continue;
+    // Without it, a destroy could not look for the object that such a create may have begun.
+    if (!destroying && !replaced && awaitedProviders.has(urn)) continue;
+    // Pulumi runs the snippets of a state beside the program, so what they declare is wanted.
+    if (!destroying && !replaced && snippetID && snippets.has(snippetID)) {
+      slot.keptBecause = "a snippet of `pulumi do` declares it, which `purlin state promote` turns into code";
+      continue;
+    }
     const follows = (): boolean =>
       settings.options.targetDependents &&
       !scope.excludes(urn) &&

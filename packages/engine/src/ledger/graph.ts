@@ -30,6 +30,11 @@ export class Graph {
     return remaining(this.#dependents.get(slot));
   }
 
+  /** Includes those that this run has removed. */
+  childrenOf(slot: Slot): Slot[] {
+    return (this.#dependents.get(slot) ?? []).filter(({ initial }) => initial.parent === slot.initial.urn);
+  }
+
   /** Direct and indirect. */
   allDependents(slot: Slot): Set<Slot> {
     const found = new Set(this.#dependents.get(slot));

@@ -26,11 +26,18 @@ export interface Succession {
   readonly retiring?: Slot | undefined;
 }
 
+/** An entry of a changed base. One that is new has no slot yet. */
+export interface BaseEntry {
+  readonly slot?: Slot;
+  readonly initial: ResourceState;
+}
+
 /** The state of a stack during a run. Every change is a journal entry, and is durable after the next `flush`. */
 export class Ledger {
   readonly #replayer: Replayer<PropertyValue>;
   /** A dry run has none. */
   readonly #writer: JournalWriter | undefined;
+  readonly #snippets: readonly JsonObject[];
   #sequence = 0;
   #operations = 0;
   #base: readonly Slot[] = [];
@@ -48,6 +55,7 @@ export class Ledger {
   constructor(base: Deployment<PropertyValue>, writer: JournalWriter | undefined) {
     this.#replayer = new Replayer(base);
     this.#writer = writer;
+    this.#snippets = base.snippets ?? [];
     this.#index(base);
   }
 
@@ -59,6 +67,10 @@ export class Ledger {
     return this.#added;
   }
 
+  get snippets(): readonly JsonObject[] {
+    return this.#snippets;
+  }
+
   get graph(): Graph {
     return (this.#graph ??= new Graph(this.#base));
   }
@@ -66,6 +78,11 @@ export class Ledger {
   /** The entry that the base state has for a URN, leaving aside those that had been replaced. */
   live(urn: Urn): Slot | undefined {
     return this.#live.get(urn);
+  }
+
+  /** The entry that a resource with this URN and these aliases lays claim to. */
+  liveOf(names: readonly Urn[]): Slot | undefined {
+    return names.map((name) => this.live(name)).find((slot) => slot && !slot.state.viewOf);
   }
 
   /** The creates that earlier runs have left in doubt. */
@@ -177,6 +194,33 @@ export class Ledger {
     this.#index(base);
   }
 
+  /**
+   * Makes `base` the base in the middle of a run. The slots that it leaves out are removed, and all others stay valid.
+   * Nothing is flushed in between, so the journal takes all of it in one write.
+   */
+  migrate(base: readonly BaseEntry[], edits: ReadonlyMap<Slot, ResourceState>): void {
+    const kept = new Set(base.map(({ slot }) => slot));
+    for (const slot of this.#base.filter((one) => !kept.has(one))) {
+      this.remove(slot);
+      this.#live.delete(slot.state.urn);
+    }
+    this.#base = base.map(({ slot, initial }, number) => {
+      if (slot) return Object.assign(slot, { initial, number });
+      const address = { age: "New", number: this.#record(EntryKind.success, { state: initial }) } as const;
+      const added = new Slot(initial, "Old", number, address);
+      this.#live.set(initial.urn, added);
+      this.#indexId(added);
+      return added;
+    });
+    for (const [slot, state] of edits) this.edit(slot, state);
+    this.#graph = undefined;
+  }
+
+  /** Whether an update or a delete of its object was cut off, and nothing has read the object since. */
+  isInDoubt({ state }: Slot): boolean {
+    return this.#doubts.has(objectKey(state));
+  }
+
   addExtension(extensionRef: string, extension: JsonObject): void {
     this.#record(EntryKind.extension, { extensionRef, extension });
   }
@@ -248,5 +292,5 @@ function objectKey({ urn, id = "" }: ResourceState): string {
 }
 
 function pointAt(field: "remove" | "delete" | "pendingReplacement", slot: Slot | undefined): EntryFields {
-  return slot ? { [`${field}${slot.age}`]: slot.number } : {};
+  return slot ? { [`${field}${slot.address.age}`]: slot.address.number } : {};
 }

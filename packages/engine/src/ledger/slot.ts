@@ -1,6 +1,6 @@
 import type { ResourceState, StepReason, Urn } from "@purlin/model";
 
-/** One entry of the state, as it stands in this run. Only the ledger changes `state` and `removed`. */
+/** One entry of the state, as it stands in this run. Only the ledger changes `state`, `initial`, `number` and `removed`. */
 export class Slot {
   removed = false;
   /** The resource of the program that this entry was matched with. */
@@ -20,14 +20,16 @@ export class Slot {
   refreshed = false;
   /** Set while a registration or a deletion is at work on the entry. Never rejects. */
   busy: Promise<void> | undefined;
-  /** As it was when the run, or the part of it after a refresh, began. */
-  readonly initial: ResourceState;
+  /** As it was when the run, or the part of it after a refresh, began. A state migration counts as before that. */
+  initial: ResourceState;
 
   constructor(
     public state: ResourceState,
     /** Old entries are numbered by their place in the base, and new ones by the operation that added them. */
     readonly age: "Old" | "New",
-    readonly number: number,
+    public number: number,
+    /** What the journal calls the entry. After a state migration, that is no longer its age and its number. */
+    readonly address: { readonly age: "Old" | "New"; readonly number: number } = { age, number },
   ) {
     this.initial = state;
   }

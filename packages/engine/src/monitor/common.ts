@@ -1,6 +1,15 @@
 import { posix } from "node:path";
-import { asUrn, createUrn, getOwn, packageOf, PurlinError, tryParseProviderReference, type Urn } from "@purlin/model";
-import { ALL_WIRE_FEATURES, type WireFeatures } from "@purlin/protocol";
+import {
+  asUrn,
+  createUrn,
+  getOwn,
+  messageOf,
+  packageOf,
+  PurlinError,
+  tryParseProviderReference,
+  type Urn,
+} from "@purlin/model";
+import { ALL_WIRE_FEATURES, RpcError, StatusCode, type WireFeatures } from "@purlin/protocol";
 import type { CallRequest } from "@purlin/protocol/pulumi/provider";
 import type { SourcePosition, StackTrace } from "@purlin/protocol/pulumi/source";
 import { packageName } from "../providers/package-spec.js";
@@ -71,6 +80,21 @@ export async function providerFor(
   const reference = await providerReferenceFor(session, token, request);
   if (control.halted) throw new Halted();
   return providers.has(reference) ? providers.get(reference, session.packages.extensionOf(request)) : undefined;
+}
+
+/** A program may catch the failure of a question, so it does not fail the deployment. `token` says whose secrets to mask. */
+export async function asProgramError<T>(
+  { run }: Session,
+  token: string,
+  summary: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Halted) throw error;
+    throw new RpcError(StatusCode.unknown, run.reporter.redact(`${summary}: ${messageOf(error)}`, token));
+  }
 }
 
 export function featuresOfProgram(request: {

@@ -25,6 +25,8 @@ export async function construct(
       providers: { ...providers, ...(named && { [packageOf(type)]: named }) },
       deleteBeforeReplace: deleteBeforeReplaceOf(request),
       resourceHooks: hooks,
+      // SDKs repeat it in the requests that they make for this component.
+      stackTraceHandle: urnFor(session, request),
     },
     raiseOutputValues(given, inputDependencies),
   );

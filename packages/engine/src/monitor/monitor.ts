@@ -7,7 +7,7 @@ import { urnFor } from "./common.js";
 import { FEATURES_BY_ID, offeredFeatures } from "./features.js";
 import { call, invoke } from "./functions.js";
 import { lowerOutputValues } from "./output-values.js";
-import { readResource } from "./read.js";
+import { existsResource, readResource } from "./read.js";
 import { registerResource } from "./register.js";
 import type { Session } from "./session.js";
 
@@ -61,13 +61,14 @@ export class Monitor {
       registerResource: (request, { metadata }) =>
         this.#change(
           () => urnFor(session, request),
-          () => registerResource(session, request, metadata),
+          () => session.dependencies.track(request, registerResource(session, request, metadata)),
         ),
       readResource: (request) =>
         this.#change(
           () => urnFor(session, request),
-          () => readResource(session, request),
+          () => session.dependencies.track(request, readResource(session, request)),
         ),
+      existsResource: (request) => this.#quietOnHalt(existsResource(session, request)),
       registerResourceOutputs: ({ urn, outputs }) =>
         this.#change(
           () => (isUrn(urn) ? urn : undefined),

@@ -1,19 +1,48 @@
-import { asUrn, present, UNKNOWN_SENTINELS } from "@purlin/model";
+import {
+  asUrn,
+  containsUnknowns,
+  present,
+  type PropertyMap,
+  type ResourceState,
+  UNKNOWN_SENTINELS,
+  type Urn,
+} from "@purlin/model";
 import { fromWireProperties, RpcError, StatusCode, toWireProperties } from "@purlin/protocol";
-import type { ReadResourceRequest, ReadResourceResponse } from "@purlin/protocol/pulumi/resource";
-import { featuresOfProgram, optionalUrn, providerReferenceFor, sourcePositionOf, urnFor } from "./common.js";
+import {
+  type ExistsResourceRequest,
+  type ExistsResourceResponse,
+  type ReadResourceRequest,
+  type ReadResourceResponse,
+  Result,
+} from "@purlin/protocol/pulumi/resource";
+import { readByInputs } from "../steps/read-object.js";
+import {
+  asProgramError,
+  featuresOfProgram,
+  optionalUrn,
+  providerReferenceFor,
+  sourcePositionOf,
+  urnFor,
+} from "./common.js";
 import { lowerOutputValues } from "./output-values.js";
 import type { Session } from "./session.js";
 
-export async function readResource(session: Session, request: ReadResourceRequest): Promise<Partial<ReadResourceResponse>> {
+export async function readResource(
+  session: Session,
+  request: ReadResourceRequest,
+): Promise<Partial<ReadResourceResponse>> {
+  const { run } = session;
   const { type, additionalSecretOutputs } = request;
-  const { result, state } = await session.declare({
+  const urn = urnFor(session, request);
+  const above = session.inherited.get(request.parent as Urn);
+  const isRemote = above?.isRemote === true;
+  const { result, state, isUnread } = await session.declare({
     wanted: {
-      urn: urnFor(session, request),
+      urn,
       type,
       custom: true,
       external: true,
-      inputs: lowerOutputValues(await session.hashAssets(fromWireProperties(request.properties))),
+      inputs: await inputsOf(session, request),
       ...present({
         id: request.id === UNKNOWN_SENTINELS.string ? undefined : request.id,
         parent: optionalUrn(request.parent),
@@ -21,17 +50,60 @@ export async function readResource(session: Session, request: ReadResourceReques
         dependencies: request.dependencies.map(asUrn),
         additionalSecretOutputs,
         extensionRef: session.packages.extensionOf(request),
-        sourcePosition: sourcePositionOf(request, session.run.settings),
+        sourcePosition: sourcePositionOf(request, run.settings),
       }),
     },
   });
+  // As under Pulumi, the transforms of its ancestors reach its children, and their options do not.
+  session.inherited.set(state.urn, { isRemote, providers: {}, transforms: above?.transforms ?? [] });
   if (result === "failed") {
-    session.run.control.assertRunning();
-    throw new RpcError(StatusCode.unknown, `${state.urn} could not be read`);
+    run.control.assertRunning();
+    // An SDK that ignores the result would run each `apply` on `undefined`.
+    if (isRemote || !(await session.sdk.takesFailedReads()))
+      throw new RpcError(StatusCode.unknown, `${state.urn} could not be read`);
+    return { urn: state.urn, result: Result.FAIL };
   }
+  const recorded = result === "skipped" ? run.ledger.live(urn)?.state : undefined;
+  const known = recorded?.external && recorded.id === state.id ? recorded : state;
+  const hasObject = result === "done" ? !isUnread : known.outputs !== undefined;
   return {
     urn: state.urn,
-    id: state.id ?? "",
-    properties: toWireProperties(session.run.unreadable.outputsFor(state), featuresOfProgram(request)),
+    id: hasObject ? (known.id ?? "") : "",
+    properties: toWireProperties(run.unreadable.outputsFor(known), featuresOfProgram(request)),
+    unknown: result !== "done" || isUnread === true,
   };
+}
+
+/** Asks a provider whether it has an object. Nothing is recorded. */
+export function existsResource(
+  session: Session,
+  request: ExistsResourceRequest,
+): Promise<Partial<ExistsResourceResponse>> {
+  const { run } = session;
+  const { type, id, parent } = request;
+  return asProgramError(session, type, `cannot tell whether a ${type} exists`, async () => {
+    const wanted: ResourceState = {
+      // A provider takes the type from the URN. The ID may be secret, so it is not the name.
+      urn: urnFor(session, { type, name: "exists", parent }),
+      type,
+      custom: true,
+      id,
+      inputs: await inputsOf(session, request),
+      provider: await providerReferenceFor(session, type, request),
+      ...present({ extensionRef: session.packages.extensionOf(request) }),
+    };
+    run.control.assertRunning();
+    const { inputs = {} } = wanted;
+    run.reporter.redactor.addSecretsIn(inputs, type);
+    const refusal = run.unreadable.findIn("its ID or one of its inputs", [id, inputs]);
+    if (refusal) throw refusal;
+    const provider = run.providers.stateOf(wanted.provider);
+    if (id === UNKNOWN_SENTINELS.string || !provider || containsUnknowns([inputs, provider.inputs ?? {}]))
+      return { unknown: true };
+    return { exists: id !== "" && (await readByInputs(run, wanted)).id !== "" };
+  });
+}
+
+async function inputsOf(session: Session, request: Pick<ReadResourceRequest, "properties">): Promise<PropertyMap> {
+  return lowerOutputValues(await session.hashAssets(fromWireProperties(request.properties)));
 }

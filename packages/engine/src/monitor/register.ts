@@ -21,6 +21,7 @@ import { type RegisterResourceRequest, type RegisterResourceResponse, Result } f
 import { resolveAliases } from "../decide/aliases.js";
 import type { Goal } from "../decide/goal.js";
 import { fromWireHooks, fromWireTimeouts } from "../decide/options.js";
+import { migrateState } from "../flows/migrate.js";
 import { withPackageSpec } from "../providers/package-spec.js";
 import type { Declaration, Outcome } from "../run/declarations.js";
 import {
@@ -46,8 +47,6 @@ export async function registerResource(
   metadata: Metadata,
 ): Promise<Partial<RegisterResourceResponse>> {
   const urn = urnFor(session, received);
-  if (received.stateMigrations.length > 0)
-    throw new RpcError(StatusCode.unimplemented, "the option stateMigrations is not supported");
   const above = session.inherited.get(received.parent as Urn);
   const transforms = [...received.transforms, ...(above?.transforms ?? [])];
   // The request is ours alone, and has too many fields to copy for each resource.
@@ -65,13 +64,18 @@ export async function registerResource(
     normalized.propertyDependencies = mapValues(received.object ?? {}, () => ({ urns: received.dependencies }));
   }
   const request = await transformResource(session, normalized, [...transforms, ...session.stackTransforms]);
+  if (request.stateMigrations.length > 0) {
+    const migration = { urn, aliases: aliasesOf(session, urn, request), callbacks: request.stateMigrations };
+    await session.run.control.track(migrateState(session.run, migration));
+  }
   if (request.remote) {
     session.remoteTransforms.set(urn, received.transforms);
     const constructed = await construct(session, request);
     if (constructed) return constructed;
   }
 
-  const goal = await goalOf(session, urn, request);
+  const asked = await goalOf(session, urn, request);
+  const goal = request.remote ? withInputsOnRecord(session, asked) : asked;
   const { protect, retainOnDelete, deletedWith, provider, providers, type } = request;
   const inherited = {
     protect,
@@ -98,7 +102,6 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
   const trigger =
     lowerOutputValues({ value: fromWireValue((request.replacementTrigger ?? null) as Json) }).value ?? null;
   const parent = optionalUrn(request.parent);
-  const namesOf = (other: Urn): Declaration | undefined => session.run.declarations.find(other);
   return {
     wanted: {
       urn,
@@ -127,10 +130,21 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
       }),
       ...(trigger !== null && { replacementTrigger: trigger }),
     },
-    aliases: resolveAliases({ urn, parent, aliases: fromWireAliases(request.aliases), namesOf }),
+    aliases: aliasesOf(session, urn, request),
     importId: custom ? request.importId : undefined,
     deleteBeforeReplace: deleteBeforeReplaceOf(request),
   };
+}
+
+function aliasesOf({ run }: Session, urn: Urn, { parent, aliases }: RegisterResourceRequest): Urn[] {
+  const namesOf = (other: Urn): Declaration | undefined => run.declarations.find(other);
+  return resolveAliases({ urn, parent: optionalUrn(parent), aliases: fromWireAliases(aliases), namesOf });
+}
+
+/** What a remote component records as its inputs is its provider's choice, which is not known while that cannot be used. */
+function withInputsOnRecord({ run }: Session, goal: Goal): Goal {
+  const old = run.ledger.liveOf([goal.wanted.urn, ...(goal.aliases ?? [])]);
+  return old ? { ...goal, wanted: { ...goal.wanted, inputs: old.state.inputs ?? {} } } : goal;
 }
 
 function usesProvider({ custom, type }: RegisterResourceRequest): boolean {
@@ -149,9 +163,9 @@ function withProviderPackage(
 }
 
 async function replyWith(
-  { run, inherited, takesFailureForUnknown }: Session,
+  { run, inherited, sdk }: Session,
   request: RegisterResourceRequest,
-  { result, state }: Outcome,
+  { result, state, isAwaiting }: Outcome,
 ): Promise<Partial<RegisterResourceResponse>> {
   const { urn, id = "" } = state;
   if (result === "done")
@@ -161,14 +175,14 @@ async function replyWith(
       object: toWireProperties(state.custom ? run.unreadable.outputsFor(state) : {}, featuresOfProgram(request)),
     };
   const object = run.settings.project.runtime === "python" ? { [NO_OUTPUTS_KEY]: true } : {};
-  if (result === "absent") {
+  if (result === "absent" || isAwaiting) {
     // Otherwise an older SDK would run each `apply` on `undefined`.
     const mayBeOld = !run.settings.dryRun && request.supportsResultReporting && !inherited.get(urn)?.isRemote;
     return {
       urn,
       object,
       unknown: true,
-      ...(mayBeOld && (await takesFailureForUnknown()) && { result: Result.FAIL }),
+      ...(mayBeOld && (await sdk.takesFailureForUnknown()) && { result: Result.FAIL }),
     };
   }
   run.control.assertRunning();

@@ -5,6 +5,7 @@ import type { DefaultProviders } from "../flows/default-providers.js";
 import type { Outcome } from "../run/declarations.js";
 import type { Ports } from "../context/ports.js";
 import type { Run } from "../run/run.js";
+import type { InvokeDependencies } from "./dependencies.js";
 import type { Packages } from "./packages.js";
 
 /** What a resource hands down to its children. */
@@ -18,6 +19,17 @@ export interface Inherited {
   readonly providers: Readonly<Record<string, string>>;
   /** Its own, and then those of its ancestors. */
   readonly transforms: readonly Callback[];
+}
+
+/** What the program's own SDK understands. */
+export interface Sdk {
+  /**
+   * Whether it gives unknown outputs for a resource that is reported as failed. That is the only way to make them
+   * unknown in the Node SDK before 3.252. Later ones throw, and from 3.256 on have a flag for it.
+   */
+  takesFailureForUnknown(): Promise<boolean>;
+  /** Whether it gives unknown outputs for a read that is reported as failed. */
+  takesFailedReads(): Promise<boolean>;
 }
 
 /** What the monitor knows of one running program. */
@@ -34,8 +46,8 @@ export interface Session {
   readonly invokeTransforms: Callback[];
   /** Remote components whose providers could not be used. */
   readonly unconstructed: Urn[];
-  /** See `Language.takesFailureForUnknown`. */
-  readonly takesFailureForUnknown: () => Promise<boolean>;
+  readonly dependencies: InvokeDependencies;
+  readonly sdk: Sdk;
   /** Of the monitor itself, for providers that construct components. */
   address: string;
 }

@@ -4,7 +4,7 @@ import type { RunningPlugin } from "@purlin/plugin-host";
 import { describeExit, type Environment, fitsInEnvironment } from "@purlin/plugin-kit";
 import { type Channel, type Client, createClient, ignoreUnimplemented } from "@purlin/protocol";
 import { AnalyzerDefinition } from "@purlin/protocol/pulumi/analyzer";
-import type { PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
+import type { PolicyException, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
 import type { Settings } from "../context/settings.js";
 import { assertValidPolicyConfig, settlePolicyConfig, unknownPoliciesIn } from "./config.js";
@@ -16,12 +16,14 @@ export class Pack {
   name: string;
   version = "";
   severities: ReadonlyMap<string, number> = new Map();
+  readonly #exceptions: readonly PolicyException[];
   readonly #process: RunningPlugin;
   readonly #channel: Channel;
   readonly #client: Client<typeof AnalyzerDefinition>;
 
-  private constructor(path: string, process: RunningPlugin, { ports }: LaunchContext) {
+  private constructor({ path, exceptions }: PolicyPack, process: RunningPlugin, { ports }: LaunchContext) {
     this.name = path;
+    this.#exceptions = exceptions;
     this.#process = process;
     this.#channel = ports.network.connect(process.address);
     this.#client = createClient(AnalyzerDefinition, this.#channel);
@@ -29,7 +31,7 @@ export class Pack {
 
   static async start(spec: PolicyPack, context: LaunchContext): Promise<Pack> {
     const launch = { ...launchOf(context), path: spec.path, env: environmentOf(context.settings) };
-    const pack = new Pack(spec.path, await context.ports.launchPolicyPack(launch), context);
+    const pack = new Pack(spec, await context.ports.launchPolicyPack(launch), context);
     try {
       await pack.#configure(spec, context);
       return pack;
@@ -56,6 +58,13 @@ export class Pack {
     }
   }
 
+  /** The exceptions that exempt this resource from this policy. */
+  exceptionsFor(policy: string, urn: string): PolicyException[] {
+    return this.#exceptions.filter(({ matches }) =>
+      matches.some(({ policies, targets }) => policies.includes(policy) && targets.includes(urn)),
+    );
+  }
+
   stop(): Promise<void> {
     this.#channel.close();
     return this.#process.stop();
@@ -79,6 +88,9 @@ export class Pack {
     this.name = info.name;
     this.version = version || info.version;
     this.severities = new Map(info.policies.map(({ name, severity }) => [name, severity]));
+    const named = this.#exceptions.flatMap(({ matches }) => matches.flatMap(({ policies }) => policies));
+    for (const policy of new Set(named.filter((name) => !this.severities.has(name))))
+      reporter.log("warning", `an exception names the policy "${policy}", which the pack "${info.name}" does not have`);
     if (!info.supportsConfig) {
       if (Object.keys(config).length === 0) return;
       throw new PurlinError("POLICY_CONFIG_INVALID", `the policy pack "${info.name}" takes no config`, {

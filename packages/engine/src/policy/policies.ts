@@ -8,6 +8,7 @@ import {
   present,
   type PropertyMap,
   PurlinError,
+  stackUrn,
   type Urn,
 } from "@purlin/model";
 import { fromWireProperties, ignoreUnimplemented } from "@purlin/protocol";
@@ -135,7 +136,7 @@ export class Policies {
     }
   }
 
-  /** Gives whether the violation is mandatory. */
+  /** Gives whether the violation is mandatory, and not exempted. */
   #report(
     pack: Pack,
     diagnostic: Pick<AnalyzeDiagnostic, "policyName" | "message" | "enforcementLevel"> & Partial<AnalyzeDiagnostic>,
@@ -144,20 +145,24 @@ export class Policies {
     const { policyName, enforcementLevel: level } = diagnostic;
     if (level === EnforcementLevel.DISABLED) return false;
     const isMandatory = level !== EnforcementLevel.ADVISORY;
-    const { reporter } = this.#context;
+    const { reporter, settings } = this.#context;
+    const exceptions = pack
+      .exceptionsFor(policyName, urn ?? stackUrn(settings.stack.project, settings.stack.stack))
+      .map(({ id, reason }) => ({ id, reason }));
+    const blocks = isMandatory && exceptions.length === 0;
     const message = `${reporter.redact(diagnostic.message.trimEnd(), urn ?? ANY_SUBJECT)}\n`;
-    if (!this.#isNews([pack.name, policyName, urn, message])) return isMandatory;
-    if (isMandatory) this.#mandatory++;
+    if (!this.#isNews([pack.name, policyName, urn, message])) return blocks;
+    if (blocks) this.#mandatory++;
     const severity = SEVERITIES[diagnostic.severity || (pack.severities.get(policyName) ?? 0)];
     reporter.emit({
       policyEvent: {
         ...about(pack, policyName, urn),
         message,
         enforcementLevel: isMandatory ? "mandatory" : "advisory",
-        ...present({ severity }),
+        ...present({ severity, exceptions }),
       },
     });
-    return isMandatory;
+    return blocks;
   }
 
   #isNews(identity: readonly unknown[]): boolean {

@@ -2,9 +2,10 @@ import { PurlinError, STACK_TYPE } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { ProgramFlow } from "../flows/declare.js";
 import { closeComponents } from "../flows/outputs.js";
+import { InvokeDependencies } from "../monitor/dependencies.js";
 import { Monitor } from "../monitor/monitor.js";
 import { Packages, requiredSpecs } from "../monitor/packages.js";
-import type { Session } from "../monitor/session.js";
+import type { Sdk, Session } from "../monitor/session.js";
 import { DefaultProviders } from "../flows/default-providers.js";
 import { fetchProviders, type LaunchContext } from "../providers/launch.js";
 import { packageName } from "../providers/package-spec.js";
@@ -23,7 +24,6 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
   const { ports } = launching;
   const required = requiredSpecs(await language.requiredPackages());
   if (!run.settings.options.skipPluginPreInstall) await fetchProviders(required, launching);
-  let sdkIsOld: Promise<boolean> | undefined;
   const session: Session = {
     run,
     declare,
@@ -36,8 +36,8 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
     stackTransforms: [],
     invokeTransforms: [],
     unconstructed: [],
-    takesFailureForUnknown: () =>
-      (sdkIsOld ??= monitor.hasCurrentSdk ? Promise.resolve(false) : language.takesFailureForUnknown()),
+    dependencies: new InvokeDependencies(run.declarations),
+    sdk: sdkOf(run.settings.project.runtime, language, () => monitor.hasCurrentSdk),
   };
   const dismissal = signal();
   const wantsToStay = signal();
@@ -83,6 +83,15 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
     cancel.abort();
     await listener.close();
   }
+}
+
+function sdkOf(runtime: string, language: Language, isCurrent: () => boolean): Sdk {
+  const isAtLeast = async (least: string): Promise<boolean> =>
+    ((await language.sdkVersion())?.compare(least) ?? -1) >= 0;
+  return {
+    takesFailureForUnknown: async () => runtime === "nodejs" && !isCurrent() && !(await isAtLeast("3.252.0")),
+    takesFailedReads: async () => runtime === "pcl" || (await isAtLeast("3.271.0")),
+  };
 }
 
 function assertComplete(

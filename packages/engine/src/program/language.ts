@@ -3,9 +3,12 @@ import { hostFailure, LanguageHost } from "@purlin/plugin-host";
 import { ENGINE_CHECKS_COMPLETION } from "@purlin/plugin-kit";
 import type { RunResponse } from "@purlin/protocol/pulumi/language";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
+import type { SemVer } from "semver";
 import coerce from "semver/functions/coerce.js";
 import { type LaunchContext, launchOf } from "../providers/launch.js";
 import type { LanguageProcess } from "../context/ports.js";
+
+const SDK_NAMES = ["@pulumi/pulumi", "pulumi", "github.com/pulumi/pulumi/sdk/v3"];
 
 /** The host that runs the program: one that we start, or the caller's own for an inline program. */
 export class Language {
@@ -14,6 +17,7 @@ export class Language {
   readonly #context: LaunchContext;
   readonly #isInline: boolean;
   readonly #host: LanguageHost;
+  #sdkVersion: Promise<SemVer | undefined> | undefined;
 
   private constructor(context: LaunchContext, process: LanguageProcess | undefined) {
     const {
@@ -76,17 +80,13 @@ export class Language {
     }
   }
 
-  /**
-   * Whether the program's SDK gives unknown outputs for a resource that is reported as failed. That is the only way
-   * to make them unknown in the Node SDK before 3.252. Later ones throw, and from 3.256 on have a flag for it.
-   */
-  async takesFailureForUnknown(): Promise<boolean> {
-    if (this.#context.settings.project.runtime !== "nodejs") return false;
+  /** Undefined where the host does not list the SDK, as that of an inline program does not. */
+  sdkVersion(): Promise<SemVer | undefined> {
     const { info, client } = this.#host;
-    // The host of an inline program lists none.
-    const listed = await client.getProgramDependencies({ info, transitiveDependencies: true }).catch(() => undefined);
-    const version = coerce(listed?.dependencies.find(({ name }) => name === "@pulumi/pulumi")?.version);
-    return !version || version.compare("3.252.0") < 0;
+    return (this.#sdkVersion ??= client.getProgramDependencies({ info, transitiveDependencies: true }).then(
+      ({ dependencies }) => coerce(dependencies.find(({ name }) => SDK_NAMES.includes(name))?.version) ?? undefined,
+      () => undefined,
+    ));
   }
 
   stop(): Promise<void> {

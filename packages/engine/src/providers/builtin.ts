@@ -54,10 +54,13 @@ export class BuiltinProvider implements Plugin {
     return { id: "", outputs: old.type === STASH ? { ...outputs, output: old.outputs?.output ?? null } : outputs };
   }
 
-  async read({ type, id = "", inputs, outputs = {} }: ResourceState): Promise<Observation> {
-    if (type === STASH) return { id: "input" in outputs ? id : "", inputs, outputs };
+  async read({ type, id = "", inputs, outputs }: ResourceState): Promise<Observation> {
+    // A stash has no object outside the state, so one that is imported starts empty.
+    const isImport = !inputs && !outputs;
+    if (type === STASH && isImport) return { id, inputs: { input: null }, outputs: { input: null, output: null } };
+    if (type === STASH) return { id: outputs && "input" in outputs ? id : "", inputs, outputs: outputs ?? {} };
     if (type !== STACK_REFERENCE) throw unknownToken(type);
-    const name = inputs?.name ?? outputs.name ?? id;
+    const name = inputs?.name ?? outputs?.name ?? id;
     return { id, inputs: { name }, outputs: await this.#describeStack({ name }) };
   }
 
@@ -90,8 +93,8 @@ export class BuiltinProvider implements Plugin {
   readonly checkConfig = ({ news }: CheckArguments): Promise<Checked> =>
     Promise.resolve({ inputs: news, failures: [] });
   readonly diffConfig = (): Promise<ProviderDiff> => Promise.resolve(NO_OPINION);
-  readonly configure = (): void => undefined;
   readonly delete = (): Promise<void> => Promise.resolve();
+  readonly configure = this.delete;
   readonly cancel = this.delete;
   readonly extend = this.delete;
   readonly close = this.delete;

@@ -97,6 +97,8 @@ export class Connection {
   async #explain(method: string, error: unknown): Promise<unknown> {
     // Our own providers send coded errors. Anything else that is not a status arose on this side.
     if (!isRpcError(error)) return error;
+    if ((method === "Create" || method === "Update") && error.detail("pulumirpc.ErrorResourceAwaitFailed"))
+      return new PurlinError("RESOURCE_AWAITING", `it is not ready yet: ${error.message}`);
     if (
       LOST_REPLY.includes(error.status) ||
       (error.status === StatusCode.internal && /RST_STREAM/.test(error.message))

@@ -71,6 +71,7 @@ export async function connect(
           supportsRefreshBeforeUpdate: !isEnabled(settings.environment, "PULUMI_DISABLE_REFRESH_BEFORE_UPDATE"),
           invokeWithPreview: true,
           acceptsByteString: true,
+          sendsOldOutputsToCheck: true,
         })
         .catch(ignoreUnimplemented),
     );

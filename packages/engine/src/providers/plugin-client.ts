@@ -75,7 +75,7 @@ export class PluginClient implements Plugin {
     return diffConfig(this.#connection, old, next);
   }
 
-  configure(state: ResourceState): void {
+  async configure(state: ResourceState): Promise<void> {
     this.#configSecrets = providerSecrets(state);
     this.#abilities = configure(this.#connection, state, this.#handshake).then((abilities) => {
       if (abilities || this.#context.dryRun) return abilities;
@@ -84,10 +84,10 @@ export class PluginClient implements Plugin {
         hint: "Run `purlin up` to record it, or add --run-program.",
       });
     });
-    this.#abilities.catch(() => undefined);
+    await this.#abilities;
   }
 
-  async check({ urn, olds, news, seed, naming }: CheckArguments): Promise<Checked> {
+  async check({ urn, olds, oldOutputs, news, seed, naming }: CheckArguments): Promise<Checked> {
     const abilities = await this.#abilities;
     if (!abilities) return { inputs: news, failures: [] };
     if (naming?.insistent && !abilities.autonaming) {
@@ -100,6 +100,7 @@ export class PluginClient implements Plugin {
     const request = {
       ...identify(urn),
       olds: encode(olds, abilities),
+      oldOutputs: oldOutputs && encode(withoutAssetContents(oldOutputs), abilities),
       news: encode(news, abilities),
       randomSeed: seed,
       autonaming:
@@ -108,7 +109,7 @@ export class PluginClient implements Plugin {
           : undefined,
     };
     const { inputs, failures } = await this.#connection.call("Check", (client) => client.check(request));
-    const others = [...this.#configSecrets, ...repeatableSecrets({ inputs: olds ?? {} })];
+    const others = [...this.#configSecrets, ...repeatableSecrets({ inputs: olds ?? {}, outputs: oldOutputs ?? {} })];
     return { inputs: withSecretsFrom({ urn, inputs: news }, await this.#decode(inputs), others), failures };
   }
 

@@ -7,7 +7,12 @@ import {
   type ResourceState,
 } from "@purlin/model";
 import { fromWireProperties, StatusCode, toWireProperties, type WireFeatures } from "@purlin/protocol";
-import type { ProviderHandshakeResponse } from "@purlin/protocol/pulumi/provider";
+import type {
+  CheckConfigFailure,
+  CheckFailure,
+  CheckResponse,
+  ProviderHandshakeResponse,
+} from "@purlin/protocol/pulumi/provider";
 import { NO_OPINION, type ProviderDiff } from "../decide/diff.js";
 import { withSecretsFrom } from "../decide/secret-marks.js";
 import { type Connection, statusOf } from "./connection.js";
@@ -29,18 +34,45 @@ function plainConfig(config: PropertyMap | undefined): JsonObject {
   return toWireProperties(withoutInternal(config), PLAIN);
 }
 
-export async function checkConfig(connection: Connection, { urn, olds, news }: CheckArguments): Promise<Checked> {
+export async function checkConfig(connection: Connection, request: CheckArguments): Promise<Checked> {
+  const { urn, news } = request;
+  const { inputs, failures = [] } = (await askToCheck(connection, request)) ?? {};
+  return { inputs: inputs ? withSecretsFrom({ urn, inputs: news }, fromWireProperties(inputs)) : news, failures };
+}
+
+async function askToCheck(
+  connection: Connection,
+  { urn, olds, oldOutputs, news, seed: randomSeed }: CheckArguments,
+): Promise<CheckResponse | undefined> {
   const { name, type } = parseUrn(urn);
-  const response = await connection
-    .call("CheckConfig", (client) =>
-      client.checkConfig({ urn, name, type, olds: plainConfig(olds), news: plainConfig(news) }),
-    )
-    .catch((error: unknown) => unlessUnsupported(connection, error));
-  if (!response?.inputs) return { inputs: news, failures: response?.failures ?? [] };
-  return {
-    inputs: withSecretsFrom({ urn, inputs: news }, fromWireProperties(response.inputs)),
-    failures: response.failures,
+  const [oldInputs, newInputs] = [plainConfig(olds), plainConfig(news)];
+  const request = {
+    urn,
+    name,
+    type,
+    oldInputs,
+    newInputs,
+    oldOutputs: oldOutputs && plainConfig(oldOutputs),
+    randomSeed,
   };
+  const response = await connection
+    .call("CheckConfig2", (client) => client.checkConfig2(request))
+    .catch((error: unknown) => unlessUnsupported(connection, error));
+  if (response) return { inputs: response.inputs, failures: await Promise.all(response.failures.map(withAdvice)) };
+  return connection
+    .call("CheckConfig", (client) => client.checkConfig({ urn, name, type, olds: oldInputs, news: newInputs }))
+    .catch((error: unknown) => unlessUnsupported(connection, error));
+}
+
+/** The commands that a provider suggests are only shown. */
+async function withAdvice({ property, reason, remediations, hint }: CheckConfigFailure): Promise<CheckFailure> {
+  const { join, quote } = await import("shlex");
+  const advice = remediations.map(({ description, command, env }) => {
+    const variables = Object.entries(env).map(([name, value]) => `${quote(name)}=${quote(value)} `);
+    const line = command.length > 0 ? `\`${variables.join("")}${join(command)}\`` : "";
+    return [description, line].filter(Boolean).join(": ");
+  });
+  return { property, reason: [reason, ...advice, hint?.message].filter(Boolean).join("\n    ") };
 }
 
 export async function diffConfig(
@@ -54,7 +86,9 @@ export async function diffConfig(
     .call("DiffConfig", (client) =>
       client.diffConfig({ urn, type, name: parseUrn(urn).name, ...configs, ignoreChanges: [...ignoreChanges] }),
     )
-    .catch((error: unknown) => unlessUnsupported(connection, error));
+    .catch((error: unknown) =>
+      isKubeconfigPathError(connection, error) ? undefined : unlessUnsupported(connection, error),
+    );
   return response ? fromWireDiff(response) : NO_OPINION;
 }
 
@@ -97,6 +131,12 @@ export async function configure(
     previews: handshake !== undefined || response.supportsPreview,
     autonaming: accepted.supportsAutonamingConfiguration,
   };
+}
+
+/** Old Kubernetes providers cannot compare a `kubeconfig` that is a file's path, though they can be configured with it. */
+function isKubeconfigPathError({ name }: Connection, error: unknown): boolean {
+  const text = "cannot unmarshal string into Go value of type struct";
+  return name === "kubernetes" && statusOf(error)?.message.includes(text) === true;
 }
 
 /** Some old providers say "not implemented" with the wrong status. */

@@ -15,6 +15,8 @@ import type { Parameterization } from "./package-spec.js";
 export interface CheckArguments {
   readonly urn: Urn;
   readonly olds: PropertyMap | undefined;
+  /** Of the object that is to be updated. */
+  readonly oldOutputs?: PropertyMap | undefined;
   readonly news: PropertyMap;
   readonly seed: Uint8Array;
   readonly naming?: Naming | undefined;
@@ -75,8 +77,8 @@ export interface Provider extends Lifecycle {
 export interface Plugin extends Provider {
   checkConfig(request: CheckArguments): Promise<Checked>;
   diffConfig(old: ResourceState, next: ResourceState): Promise<ProviderDiff>;
-  /** A failure shows when the provider is first used. */
-  configure(state: ResourceState): void;
+  /** A failure also shows whenever the provider is used. */
+  configure(state: ResourceState): Promise<void>;
   cancel(): Promise<void>;
   extend(extension: Parameterization): Promise<void>;
   close(graceMs?: number): Promise<void>;

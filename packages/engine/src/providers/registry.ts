@@ -93,22 +93,26 @@ export class ProviderRegistry {
     return answer;
   }
 
-  /** The life of one provider resource. Its plugin starts for the check, and is configured once it is on record. */
+  /** The life of one provider resource. Its plugin starts for the check. A new config is recorded only if it is accepted. */
   lifecycle(wanted: ResourceState): Lifecycle {
     let launched: Promise<Plugin> | undefined;
     const plugin = (): Promise<Plugin> => (launched ??= this.#start(wanted));
-    const observe = (id: string, { inputs }: ResourceState): Promise<Observation> =>
-      Promise.resolve({ id, outputs: withoutInternal(inputs) });
+    let isConfigured = false;
+    async function configure(id: string, next: ResourceState): Promise<Observation> {
+      await (await plugin()).configure({ ...next, id });
+      isConfigured = true;
+      return { id, outputs: withoutInternal(next.inputs) };
+    }
     return {
       check: async (request) => {
         const { inputs, failures } = await (await plugin()).checkConfig(request);
         return { inputs: { ...inputs, ...identifyingInputs(request.news) }, failures };
       },
       diff: async (old, next) => diffConfig(await plugin(), old, next),
-      create: (next) => observe(this.#dryRun ? UNKNOWN_SENTINELS.string : randomUUID(), next),
-      update: (old, next) => observe(old.id ?? "", next),
+      create: (next) => configure(this.#dryRun ? UNKNOWN_SENTINELS.string : randomUUID(), next),
+      update: (old, next) => configure(old.id ?? "", next),
       adopt: (state, old) => {
-        const instance = { state, plugin: configured(plugin(), state) };
+        const instance = { state, plugin: isConfigured ? plugin() : configured(plugin(), state) };
         this.#instances.set(referenceTo(state), instance);
         if (old && old.id === state.id) this.#instances.set(referenceTo(old), instance);
       },
@@ -144,7 +148,7 @@ export class ProviderRegistry {
 
 function configured(launched: Promise<Plugin>, state: ResourceState): Promise<Plugin> {
   const plugin = launched.then((ready) => {
-    ready.configure(state);
+    ready.configure(state).catch(() => undefined);
     return ready;
   });
   plugin.catch(() => undefined);

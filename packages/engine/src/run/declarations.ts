@@ -10,12 +10,18 @@ export interface Outcome {
   readonly slot?: Slot;
   /** The step of a component, which ends only when its outputs are registered. */
   readonly step?: Step;
+  /** A preview has not read the object, because it rests on one that does not exist yet. */
+  readonly isUnread?: boolean;
+  /** It has failed or is skipped only because a provider has to wait for something. */
+  readonly isAwaiting?: boolean;
 }
 
 export interface Declaration {
   readonly urn: Urn;
   readonly aliases: readonly Urn[];
   readonly settled: Promise<Outcome>;
+  /** Those that are declared so far. */
+  readonly children: Declaration[];
   outcome?: Outcome;
   replaced?: boolean;
   outputs?: PropertyMap;
@@ -50,7 +56,11 @@ export class Declarations {
   }
 
   /** `matched` is the URN of the entry that it lays claim to. Gives the function that settles the declaration. */
-  open(urn: Urn, aliases: readonly Urn[], matched: Urn = urn): [Declaration, (outcome: Outcome) => void] {
+  open(
+    { urn, parent }: Pick<ResourceState, "urn" | "parent">,
+    aliases: readonly Urn[],
+    matched: Urn = urn,
+  ): [Declaration, (outcome: Outcome) => void] {
     if (this.#byUrn.has(urn)) {
       throw new PurlinError("DUPLICATE_URN", `the program declares ${urn} twice`, {
         hint: "Give each resource of a type its own name. The name of a parent is not part of a URN.",
@@ -62,10 +72,17 @@ export class Declarations {
     }
     if (matched !== urn) this.#aliasOwners.set(matched, urn);
     let resolve: (outcome: Outcome) => void;
-    const declaration: Declaration = { urn, aliases, settled: new Promise((settle) => (resolve = settle)) };
+    const settled = new Promise<Outcome>((settle) => (resolve = settle));
+    const declaration: Declaration = { urn, aliases, settled, children: [] };
+    if (parent) this.find(parent)?.children.push(declaration);
     this.#byUrn.set(urn, declaration);
     return [declaration, (outcome) => resolve((declaration.outcome = outcome))];
   }
+}
+
+/** Whether a function or a read that rests on this resource would miss its object. A component has none of its own. */
+export function lacksObject({ result, state, isUnread = false }: Outcome): boolean {
+  return state.custom ? result !== "done" || !state.id || isUnread : result === "failed" || result === "skipped";
 }
 
 function aliasConflict(name: Urn, first: Urn, second: Urn): PurlinError {

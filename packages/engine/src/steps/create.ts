@@ -1,5 +1,7 @@
 import { type CreateRecord, hasObject, present, type ResourceState } from "@purlin/model";
 import type { ViewStep } from "@purlin/protocol/pulumi/resource_status";
+import { isAwaiting } from "../context/control.js";
+import { hasSameNames } from "../decide/pending-creates.js";
 import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
 import { InDoubtError, type Lifecycle } from "../providers/provider.js";
@@ -10,6 +12,7 @@ import { wasDeletedMeanwhile } from "./delete.js";
 import { now, observed } from "./observed.js";
 import { mutate, perform, withRetries } from "./perform.js";
 import { succeed } from "./succession.js";
+import { updateOnce } from "./update.js";
 import { recordViews, removeViews } from "./views.js";
 
 export interface CreateOptions {
@@ -29,12 +32,20 @@ export function create(
   const resource = old && old.state.urn !== step.new.urn ? { ...step.new, aliases: [old.state.urn] } : step.new;
   const intent = { type: "creating", resource, ...present({ purlin: record }) } as const;
   let slot: Slot | undefined;
+  /** The object of an earlier attempt, which exists and never became ready. */
+  let unready: { readonly first: Slot; latest: Slot } | undefined;
 
   async function attempt(): Promise<Slot> {
+    if (unready) return updateOnce(run, lifecycle, { old: unready.latest.state, new: unready.latest.state }, unready);
     const views: ViewStep[] = [];
     const since = run.earlyDeletes.clock;
     const { operation, result } = await mutate(run, intent, async () => {
-      const seen = await run.views.during([], views, (context) => lifecycle.create(step.new, context));
+      const seen = await run.views
+        .during([], views, (context) => lifecycle.create(step.new, context))
+        .catch((error: unknown) => {
+          if (isAwaiting(error) && record) keepNames(run, resource, record);
+          throw error;
+        });
       if (seen.id !== "" || settings.dryRun || !step.new.custom) return seen;
       throw (
         seen.failure?.error ??
@@ -45,21 +56,28 @@ export function create(
     });
     const created = now();
     const state = { ...observed(run, step.new, result), created, modified: created };
-    // An earlier attempt may have left an object that never became ready.
+    // The object of an earlier attempt has been deleted by another resource's replacement.
     const previous = slot;
-    if (!previous) slot = succeed(run, state, old, operation);
-    else if (previous.state.pendingReplacement) slot = ledger.add(state, { operation, superseding: previous });
-    else slot = ledger.add(state, { operation, retiring: previous });
+    slot = previous ? ledger.add(state, { operation, superseding: previous }) : succeed(run, state, old, operation);
     recordViews(run, state, previous ? undefined : old, views);
     if (old) removeViews(run, old);
     if (hasObject(state)) await persist(run);
     if (await wasDeletedMeanwhile(run, slot, since)) return attempt();
-    if (result.failure) throw result.failure.error;
-    return slot;
+    if (!result.failure) return slot;
+    unready = { first: slot, latest: slot };
+    throw result.failure.error;
   }
 
   return perform(run, step, async () => {
     await run.hooks.run("BeforeCreate", { op: step.op, new: step.new });
     return conclude(run, lifecycle, step, await withRetries(run, step, "create", attempt));
   });
+}
+
+/** A provider that has to wait may have begun an object, which a create under another name would leave behind. */
+function keepNames({ ledger }: Pick<Run, "ledger">, resource: ResourceState, record: CreateRecord): void {
+  const earlier = ledger.pendingCreateOf(resource.urn);
+  const isKept =
+    earlier?.purlin?.awaited && earlier.resource.provider === resource.provider && hasSameNames(earlier, resource);
+  if (!isKept) ledger.begin({ type: "creating", resource, purlin: { ...record, awaited: true } });
 }

@@ -1,7 +1,7 @@
 import { hasObject, messageOf, type PendingOperation, type PropertyValue } from "@purlin/model";
 import { type Step, subjectOf } from "../events/step.js";
 import { InDoubtError } from "../providers/provider.js";
-import { Halted } from "../context/control.js";
+import { Halted, isAwaiting } from "../context/control.js";
 import { persist, type Run } from "../run/run.js";
 
 const MAX_RETRIES = 100;
@@ -18,7 +18,7 @@ export function perform<T>(
     try {
       return await work();
     } catch (error) {
-      run.reporter.failed(step);
+      run.reporter.failed(step, error);
       throw error;
     }
   });
@@ -57,8 +57,8 @@ export async function withRetries<T>(
     try {
       return await attempt();
     } catch (error) {
-      if (error instanceof InDoubtError || error instanceof Halted || run.control.halted || run.settings.dryRun)
-        throw error;
+      const isFailure = !(error instanceof InDoubtError || error instanceof Halted || isAwaiting(error));
+      if (!isFailure || run.control.halted || run.settings.dryRun) throw error;
       errors.unshift(messageOf(error));
       if (errors.length > MAX_RETRIES || !(await run.hooks.wantRetry(step, operation, errors))) throw error;
       run.reporter.log("warning", `trying the ${operation} again after: ${errors[0]}`, { urn: subjectOf(step).urn });

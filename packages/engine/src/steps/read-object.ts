@@ -18,6 +18,13 @@ async function read({ providers, views }: Reader, state: ResourceState): Promise
   return seen;
 }
 
+/** Reads as a `get` does. The request has no state, which is how a provider tells it from a refresh. */
+export function readByInputs(run: Reader, wanted: ResourceState): Promise<Observation> {
+  // A dynamic provider of an SDK before 3.268 looks only in the state, for its own code too.
+  const isDynamic = getOwn(wanted.inputs, DYNAMIC_PROVIDER_KEY) !== undefined;
+  return read(run, { ...without(wanted, "outputs"), ...(isDynamic && { outputs: wanted.inputs }) });
+}
+
 /** The object of an entry as it is now, or undefined if it is gone. A provider that has no `Read` leaves the entry's word. */
 export async function readAgain(run: Reader, state: ResourceState): Promise<Observation | undefined> {
   const { id = "", inputs = {}, outputs = {} } = state;

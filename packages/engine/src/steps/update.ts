@@ -29,31 +29,39 @@ export function same(
   return conclude(run, lifecycle, step, slot);
 }
 
-export function update(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
-  let slot = old;
+/** One call of the provider's `Update`, with its intent and its outcome. A call that fails halfway has one too. */
+export async function updateOnce(
+  run: Run,
+  lifecycle: Lifecycle,
+  step: Pick<Transition, "old" | "new">,
+  slots: { readonly first: Slot; latest: Slot },
+): Promise<Slot> {
   // The intent names the entry that the next run would have to read again.
   const intent = {
     ...withSecretOutputs(step.new),
     ...present({ aliases: step.old.urn === step.new.urn ? [] : [step.old.urn] }),
   };
+  const views: ViewStep[] = [];
+  const { operation, result } = await mutate(run, { type: "updating", resource: intent }, () =>
+    run.views.during(oldViewsOf(run, slots.first), views, (context) =>
+      lifecycle.update(slots.latest.state, step.new, context),
+    ),
+  );
+  // After a partial failure the old inputs stay, so that the next run still sees what is left to do.
+  const base = result.failure
+    ? { ...step.new, inputs: carrySecrets(step.old.inputs ?? {}, step.new.inputs) }
+    : step.new;
+  const state = { ...observed(run, base, { ...result, id: "" }), modified: now() };
+  slots.latest = run.ledger.add(state, { operation, superseding: slots.latest });
+  recordViews(run, state, slots.first, views);
+  if (hasObject(state)) await persist(run);
+  if (result.failure) throw result.failure.error;
+  return slots.latest;
+}
 
-  async function attempt(): Promise<Slot> {
-    const views: ViewStep[] = [];
-    const { operation, result } = await mutate(run, { type: "updating", resource: intent }, () =>
-      run.views.during(oldViewsOf(run, old), views, (context) => lifecycle.update(slot.state, step.new, context)),
-    );
-    // After a partial failure the old inputs stay, so that the next run still sees what is left to do.
-    const base = result.failure
-      ? { ...step.new, inputs: carrySecrets(step.old.inputs ?? {}, step.new.inputs) }
-      : step.new;
-    const state = { ...observed(run, base, { ...result, id: "" }), modified: now() };
-    slot = run.ledger.add(state, { operation, superseding: slot });
-    recordViews(run, state, old, views);
-    if (hasObject(state)) await persist(run);
-    if (result.failure) throw result.failure.error;
-    return slot;
-  }
-
+export function update(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
+  const slots = { first: old, latest: old };
+  const attempt = (): Promise<Slot> => updateOnce(run, lifecycle, step, slots);
   const shown = { ...step, new: without(step.new, "outputs") };
   return perform(run, shown, async () => {
     await run.hooks.run("BeforeUpdate", step);

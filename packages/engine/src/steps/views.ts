@@ -21,7 +21,7 @@ const VIEW_OPS: readonly StepOp[] = [
 ] as StepOp[];
 
 export function oldViewsOf({ ledger }: Pick<Run, "ledger">, owner: Slot | undefined): ResourceState[] {
-  return owner ? ledger.viewsOf(owner.initial.urn).map((view) => view.initial) : [];
+  return owner?.age === "Old" ? ledger.viewsOf(owner.initial.urn).map((view) => view.initial) : [];
 }
 
 /** Records what a provider did to the views of `owner`, which must be on record itself. */

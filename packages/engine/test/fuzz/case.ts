@@ -45,9 +45,22 @@ export interface Declaration {
   views: boolean;
 }
 
-/** `stall`: the store answers late. `outage`: it fails for good. `logged`: the program logs an error and ends early. */
+/**
+ * `stall`: the store answers late. `outage`: it fails for good. `logged`: the program logs an error and ends early.
+ * `await`: the provider has to wait, and has begun the object if its name is drawn.
+ */
 export type Fault =
-  "error" | "partial" | "die-before" | "die-after" | "crash" | "interrupt" | "program" | "logged" | "stall" | "outage";
+  | "error"
+  | "partial"
+  | "die-before"
+  | "die-after"
+  | "crash"
+  | "interrupt"
+  | "program"
+  | "logged"
+  | "stall"
+  | "outage"
+  | "await";
 export type Quirk =
   | "none"
   | "replaced-after"
@@ -78,6 +91,8 @@ export interface Operation {
   /** Passes the names of `named` resources on from key to key. */
   nameShift: number;
   stackTransform: boolean;
+  /** The keys that get other names, with their children, and a state migration that does what the aliases would. */
+  migrations: number[];
   /** Each strikes the mutation with that number. */
   faults: [at: number, fault: Fault][];
   /** Objects that change or vanish behind the stack's back. */
@@ -154,6 +169,8 @@ const fault = fc.constantFrom<Fault>(
   "logged",
   "stall",
   "outage",
+  "await",
+  "await",
 );
 
 const operation: fc.Arbitrary<Operation> = fc.record({
@@ -173,6 +190,7 @@ const operation: fc.Arbitrary<Operation> = fc.record({
   providerVersion: fc.nat(9).map((n) => (n === 9 ? 2 : 1)),
   nameShift: fc.nat(9).map((n) => (n === 9 ? 1 : 0)),
   stackTransform: sometimes(1),
+  migrations: few(fc.nat(KEYS - 1), 4),
   faults: few(fc.tuple(fc.nat(4), fault), 4),
   drift: few(fc.tuple(fc.nat(20), fc.boolean()), 2),
   delays: fc.array(fc.nat(60), { minLength: 3, maxLength: 3 }),

@@ -24,6 +24,8 @@ export interface CloudObject {
   /** It ended in a way that the engine was not told of. */
   endedUnseen?: boolean;
   deletionRecorded?: boolean;
+  /** Its create had to wait, and may be repeated. */
+  isBegun?: boolean;
 }
 
 export class Cloud {
@@ -36,7 +38,10 @@ export class Cloud {
     const id = ids === "constant" ? CONSTANT_ID : String(values.name ?? address);
     const object = this.objects.get(address) ?? { address, id, ids, region, values, revision: 0, alive: false };
     if (!object.alive) Object.assign(object, { entry: undefined, endedUnseen: false, deletionRecorded: false });
-    this.objects.set(address, Object.assign(object, { values, createdAs, alive: true, container: undefined }));
+    this.objects.set(
+      address,
+      Object.assign(object, { values, createdAs, alive: true, container: undefined, isBegun: false }),
+    );
     return object;
   }
 

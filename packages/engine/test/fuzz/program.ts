@@ -14,6 +14,7 @@ import { ResourceMonitorDefinition, TransformRequest, TransformResponse } from "
 import { lowerOutputValues } from "../../src/monitor/output-values.js";
 import type { Operation } from "./case.js";
 import { type Placed, ROOT } from "./layout.js";
+import { migrate } from "./migration.js";
 
 export interface Script {
   network: Network;
@@ -42,6 +43,9 @@ const isKnown = ({ id }: Answer, { is }: Placed) => is.kind === "component" || (
 /** Behaves as an SDK does: a resource is declared once all that it refers to has been answered. */
 export function simulatedLanguage(script: Script): Service[] {
   const { network, program, operation } = script;
+  // A partial update would only refuse them.
+  const isPartial = operation.targets.length + operation.excludes.length + operation.replaces.length > 0;
+  const migrations = isPartial ? [] : operation.migrations;
   let engineAddress = "";
   const language = implement(LanguageRuntimeDefinition, {
     handshake: (request) => (({ engineAddress } = request), {}),
@@ -111,6 +115,7 @@ export function simulatedLanguage(script: Script): Service[] {
           replaceOnChanges: is.replaceOnB ? ["b"] : [],
           hooks: is.hooks ? { beforeDelete: ["hook"], afterCreate: ["hook"] } : undefined,
           transforms: is.transformed ? [transform] : [],
+          stateMigrations: migrations.includes(placed.key) ? [{ ...transform, token: "migration" }] : [],
           protect: is.protect,
           retainOnDelete: is.retain,
           deleteBeforeReplace: is.deleteFirst,
@@ -147,7 +152,11 @@ export function simulatedLanguage(script: Script): Service[] {
     },
   });
   const callbacks = implement(CallbacksDefinition, {
-    invoke: ({ token, request }) => (token === "transform" ? { response: changeNothing(request) } : {}),
+    async invoke({ token, request }) {
+      if (token !== "migration") return token === "transform" ? { response: changeNothing(request) } : {};
+      await script.pause();
+      return { response: migrate(program, request) };
+    },
   });
   return [language, callbacks];
 }

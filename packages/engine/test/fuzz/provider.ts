@@ -46,7 +46,12 @@ export function simulatedProvider({
     await pause();
     const fault = before(mutation);
     if (fault === "die-before") throw died();
-    if (fault === "error" || (fault === "partial" && mutation.kind === "deleting")) throw new Error("refused");
+    if (fault === "error" || (/^(partial|await)$/.test(fault ?? "") && mutation.kind === "deleting"))
+      throw new Error("refused");
+    if (fault === "await") {
+      if (mutation.kind === "creating" && mutation.inputs?.ids === "drawn") effect(false).isBegun = true;
+      throw RpcError.withDetail(StatusCode.unknown, "not yet", "pulumirpc.ErrorResourceAwaitFailed", new Uint8Array());
+    }
     const object = effect(fault === "die-after");
     const [{ id }, values] = [object, outputsOf(object)];
     await pause();
@@ -87,7 +92,8 @@ export function simulatedProvider({
       const { urn, properties = {}, preview } = request;
       await publishView(request, properties);
       if (preview) return { properties };
-      if (properties.ids === "drawn" && cloud.find(region, String(properties.name))?.alive) throw new Error("exists");
+      const namesake = properties.ids === "drawn" ? cloud.find(region, String(properties.name)) : undefined;
+      if (namesake?.alive && !namesake.isBegun) throw new Error("exists");
       return mutate({ kind: "creating", urn, inputs: properties }, () => {
         const object = cloud.add(properties, urn, region);
         created(object);

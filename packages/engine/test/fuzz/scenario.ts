@@ -31,10 +31,14 @@ const SAFEGUARDS = {
   recovered: "the object of a create that was cut off is adopted",
   gone: "the summary lists an object that is gone",
   withheld: "the summary lists a deletion that is withheld",
+  awaited: "a provider has to wait",
+  "its state migration has changed": "a state migration changes entries",
+  " becomes ": "a state migration renames an entry",
 };
 
 function reasonsOf({ events }: Result): string[] {
-  const met = events.flatMap(({ resourcePreEvent, summaryEvent = {} }) => [
+  const met = events.flatMap(({ resourcePreEvent, diagnosticEvent, summaryEvent = {} }) => [
+    ...(diagnosticEvent?.message.match(/its state migration has changed| becomes /g) ?? []),
     resourcePreEvent?.metadata.reason?.kind,
     ...Object.keys(summaryEvent),
   ]);
@@ -77,6 +81,10 @@ export async function play(
 
   for (const operation of drawn.operations) {
     for (const [key, patch] of operation.edits) declarations[key] = { ...declarations[key]!, ...patch };
+    for (const [key, is] of declarations.entries()) {
+      if (operation.migrations.includes(key) || operation.migrations.includes(is.parent))
+        declarations[key] = { ...is, name: 1 - is.name, aliased: true };
+    }
     const program = layOut(declarations, history, operation.nameShift);
     drift(cloud, operation);
     const given = {
@@ -108,7 +116,7 @@ export async function play(
         ...given,
         state,
         selection: { targets: [], excludes: [], replaces: [] },
-        operation: { ...operation, faults: [], refresh: false },
+        operation: { ...operation, faults: [], migrations: [], refresh: false },
       });
       // The first run may have changed or replaced what the program only reads.
       if (again.error?.code !== "RESOURCE_NOT_FOUND")

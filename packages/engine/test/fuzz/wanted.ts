@@ -83,7 +83,8 @@ export function assertEnding(
   const isWhole = selection.targets.length + selection.excludes.length === 0;
   if (isWhole && status === DeployStatus.DEPLOY_STATUS_SUCCEEDED) {
     for (const object of cloud.objects.values()) {
-      const isUntracked = object.ids === "drawn" && object.alive && !object.entry && object.createdAs;
+      const isUntracked =
+        object.ids === "drawn" && object.alive && !object.isBegun && !object.entry && object.createdAs;
       const intent = after.pending_operations?.find(({ resource }) => resource.inputs?.name === object.id)?.resource;
       const hadProvider = state.resources?.some(({ urn, id }) => `${urn}::${id}` === intent?.provider);
       assert(!(isUntracked && hadProvider), `the object ${object.id}, whose name was drawn, is not adopted`);
@@ -99,7 +100,7 @@ export function assertEnding(
   );
   // A read that fails makes the program throw, and some errors end the run at once.
   const isFatal = ({ diagnosticEvent: event }: EventPayload) =>
-    event?.code === "PROGRAM_FAILED" || event?.code === "HOOK_MISSING";
+    /^(PROGRAM_FAILED|HOOK_MISSING|STATE_MIGRATION_FAILED)$/.test(event?.code ?? "");
   if (events.some(isFatal)) return;
   for (let size = 0; size < troubled.size;) {
     size = troubled.size;

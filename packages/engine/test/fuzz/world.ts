@@ -16,6 +16,7 @@ import { memoryPorts } from "../support/ports.js";
 import type { Operation } from "./case.js";
 import type { Cloud, CloudObject } from "./cloud.js";
 import { type Placed, STACK } from "./layout.js";
+import { changesIn } from "./migration.js";
 import { Oracle, type Selection } from "./oracle.js";
 import { journalWithLocalFile } from "./outage.js";
 import { simulatedLanguage } from "./program.js";
@@ -104,11 +105,11 @@ export async function attempt(given: Attempt): Promise<Result> {
     for (; stalls > 0; stalls--) await new Promise(setImmediate);
     if (crashed) throw new Error("the process is dead");
     check(() => {
-      for (const entry of entries) {
-        replayer.apply(entry);
+      for (const change of changesIn(entries)) {
+        for (const entry of change) replayer.apply(entry);
         const now = replayer.deployment();
-        assert.deepEqual(integrityProblems(now), [], "the state is valid after every journal entry");
-        oracle.recorded(entry, now);
+        assert.deepEqual(integrityProblems(now), [], "the state is valid after every change");
+        oracle.recorded(change, now);
       }
     });
   }
@@ -148,7 +149,10 @@ export async function attempt(given: Attempt): Promise<Result> {
   if (after !== durable) oracle.recovered(after);
   if (local && !operation.faults.some(([, fault]) => fault === "crash" || fault === "die-after")) {
     for (const object of created)
-      assert(!object.alive || object.entry, `the outcome of the create of ${object.createdAs} is dropped`);
+      assert(
+        !object.alive || object.isBegun || object.entry,
+        `the outcome of the create of ${object.createdAs} is dropped`,
+      );
   }
   const stopped = stops !== undefined && stops[0] < program.length;
   disturbed ||= stopped;

@@ -28,6 +28,8 @@ export class Program {
   outputs: JsonObject = {};
   /** By token. One that is not here is a hook, and is noted in `hookCalls`. */
   readonly transforms = new Map<string, Transform>();
+  /** By token, for the callbacks that take other requests. */
+  readonly handlers = new Map<string, (request: Uint8Array) => Promise<Uint8Array>>();
   readonly hookCalls: string[] = [];
   readonly #engine: Client<typeof EngineDefinition>;
 
@@ -92,6 +94,12 @@ export class Program {
   transform(transform: Transform) {
     const token = String(this.transforms.size);
     this.transforms.set(token, transform);
+    return { target: this.callbacks, token, acceptsByteString: false };
+  }
+
+  callback(handler: (request: Uint8Array) => Promise<Uint8Array>) {
+    const token = `handler ${this.handlers.size}`;
+    this.handlers.set(token, handler);
     return { target: this.callbacks, token, acceptsByteString: false };
   }
 

@@ -28,6 +28,8 @@ export interface RunOptions extends Partial<DeployOptions> {
   /** Replace those of the cloud's provider. */
   handlers?: (stack: Stack) => Handlers<typeof ResourceProviderDefinition>;
   policyPack?: Service;
+  /** Gets the state that a crash would leave. */
+  afterWrite?: (state: StoredDeployment) => void;
 }
 
 export const urnOf = (name: string, kind = "Thing") => `urn:pulumi:dev::p::t:index:${kind}::${name}`;
@@ -39,7 +41,7 @@ export class Stack {
   state: StoredDeployment = {};
   /** What stack references find. A stack under the key "locked" cannot be decrypted. */
   readonly others: Record<string, StoredDeployment> = {};
-  sdkVersion = "3.260.0";
+  sdkVersion = "3.280.0";
   network = createNetwork();
   deployer!: Deployer;
 
@@ -66,7 +68,7 @@ export class Stack {
   async run(
     operation: Operation,
     source: Source,
-    { dryRun, faults = {}, request, handlers, policyPack, ...options }: RunOptions,
+    { dryRun, faults = {}, request, handlers, policyPack, afterWrite, ...options }: RunOptions,
   ) {
     const { cloud } = this;
     const network = (this.network = createNetwork());
@@ -93,7 +95,9 @@ export class Stack {
         },
       }),
       implement(CallbacksDefinition, {
-        invoke({ token, request }) {
+        async invoke({ token, request }) {
+          const handler = program!.handlers.get(token);
+          if (handler) return { response: await handler(request) };
           const transform = program!.transforms.get(token);
           if (!transform) return (program!.hookCalls.push(token), {});
           const answer = TransformResponse.fromPartial(transform(TransformRequest.decode(request)));
@@ -115,7 +119,10 @@ export class Stack {
       ...memoryPorts(network, { language: language.address, provider, policyPack }),
       journal: {
         encrypt: async (texts) => texts,
-        append: async (entries) => entries.forEach((entry) => replayer.apply(entry)),
+        append: async (entries) => {
+          for (const entry of entries) replayer.apply(entry);
+          afterWrite?.(replayer.deployment());
+        },
       },
       emit: (event) => events.push(event),
       readState: async ({ stack }) => this.others[stack] ?? this.state,

@@ -4,7 +4,7 @@ import { STACK_TYPE } from "../urn.js";
 import type { Resource } from "./resource.js";
 
 /** The release of Pulumi whose protocol and formats Purlin speaks. */
-export const PULUMI_VERSION = "3.260.0";
+export const PULUMI_VERSION = "3.280.0";
 
 export interface Manifest {
   readonly time: string;
@@ -32,6 +32,8 @@ export interface CreateRecord {
   readonly added: readonly (readonly string[])[];
   /** What the provider drew its names from, in base64. */
   readonly seed?: string;
+  /** The provider has said that it has to wait. It may have begun an object, and expects the same create again. */
+  readonly awaited?: boolean;
 }
 
 /** The whole state of a stack, with Pulumi's field names. Copy it by spreading, which keeps unknown fields. */

@@ -34,6 +34,8 @@ export enum ResourceMonitorFeature {
   RESOURCE_MONITOR_FEATURE_INVOKE_DEPENDS_ON = 14,
   RESOURCE_MONITOR_FEATURE_INVOKE_PARENT = 15,
   RESOURCE_MONITOR_FEATURE_STATE_MIGRATIONS = 16,
+  RESOURCE_MONITOR_FEATURE_INVOKE_OUTPUT_VALUES = 17,
+  RESOURCE_MONITOR_FEATURE_CALL_OUTPUT_VALUES = 18,
 }
 
 export enum Result {
@@ -276,6 +278,8 @@ export interface ResourceInvokeRequest {
   acceptsByteString: boolean;
   dependsOn: string[];
   parent: string;
+  /** The result may have output values in it. Only for an engine that offers the feature. */
+  acceptOutputValues: boolean;
 }
 
 export interface ResourceInvokeRequest_PluginChecksumsEntry {
@@ -302,6 +306,8 @@ export interface ResourceCallRequest {
   stackTrace: StackTrace | undefined;
   parentStackTraceHandle: string;
   acceptsByteString: boolean;
+  /** The result may have output values in it. Only for an engine that offers the feature. */
+  acceptOutputValues: boolean;
 }
 
 export interface ResourceCallRequest_ArgDependenciesEntry {
@@ -3579,6 +3585,7 @@ function createBaseResourceInvokeRequest(): ResourceInvokeRequest {
     acceptsByteString: false,
     dependsOn: [],
     parent: "",
+    acceptOutputValues: false,
   };
 }
 
@@ -3625,6 +3632,9 @@ export const ResourceInvokeRequest: MessageFns<ResourceInvokeRequest> = {
     }
     if (message.parent !== "") {
       writer.uint32(122).string(message.parent);
+    }
+    if (message.acceptOutputValues !== false) {
+      writer.uint32(128).bool(message.acceptOutputValues);
     }
     return writer;
   },
@@ -3757,6 +3767,14 @@ export const ResourceInvokeRequest: MessageFns<ResourceInvokeRequest> = {
             message.parent = reader.string();
             continue;
           }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.acceptOutputValues = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3798,6 +3816,7 @@ export const ResourceInvokeRequest: MessageFns<ResourceInvokeRequest> = {
     message.acceptsByteString = object.acceptsByteString ?? false;
     message.dependsOn = object.dependsOn?.map((e) => e) || [];
     message.parent = object.parent ?? "";
+    message.acceptOutputValues = object.acceptOutputValues ?? false;
     return message;
   },
 };
@@ -3964,6 +3983,7 @@ function createBaseResourceCallRequest(): ResourceCallRequest {
     stackTrace: undefined,
     parentStackTraceHandle: "",
     acceptsByteString: false,
+    acceptOutputValues: false,
   };
 }
 
@@ -4006,6 +4026,9 @@ export const ResourceCallRequest: MessageFns<ResourceCallRequest> = {
     }
     if (message.acceptsByteString !== false) {
       writer.uint32(160).bool(message.acceptsByteString);
+    }
+    if (message.acceptOutputValues !== false) {
+      writer.uint32(168).bool(message.acceptOutputValues);
     }
     return writer;
   },
@@ -4125,6 +4148,14 @@ export const ResourceCallRequest: MessageFns<ResourceCallRequest> = {
             message.acceptsByteString = reader.bool();
             continue;
           }
+          case 21: {
+            if (tag !== 168) {
+              break;
+            }
+
+            message.acceptOutputValues = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4177,6 +4208,7 @@ export const ResourceCallRequest: MessageFns<ResourceCallRequest> = {
       : undefined;
     message.parentStackTraceHandle = object.parentStackTraceHandle ?? "";
     message.acceptsByteString = object.acceptsByteString ?? false;
+    message.acceptOutputValues = object.acceptOutputValues ?? false;
     return message;
   },
 };

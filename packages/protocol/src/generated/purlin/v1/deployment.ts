@@ -89,6 +89,20 @@ export interface PolicyPack {
     | undefined;
   /** From the pack's project file, which wins over what the pack says. */
   version: string;
+  exceptions: PolicyException[];
+}
+
+/** A violation is exempted if one match has both its policy and its resource. */
+export interface PolicyException {
+  id: string;
+  reason: string;
+  matches: PolicyException_Match[];
+}
+
+export interface PolicyException_Match {
+  policies: string[];
+  /** URNs. A violation that names no resource has that of the stack. */
+  targets: string[];
 }
 
 export interface Project {
@@ -740,7 +754,7 @@ export const DeployRequest_TagsEntry: MessageFns<DeployRequest_TagsEntry> = {
 };
 
 function createBasePolicyPack(): PolicyPack {
-  return { path: "", config: undefined, version: "" };
+  return { path: "", config: undefined, version: "", exceptions: [] };
 }
 
 export const PolicyPack: MessageFns<PolicyPack> = {
@@ -753,6 +767,9 @@ export const PolicyPack: MessageFns<PolicyPack> = {
     }
     if (message.version !== "") {
       writer.uint32(26).string(message.version);
+    }
+    for (const v of message.exceptions) {
+      PolicyException.encode(v!, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -794,6 +811,14 @@ export const PolicyPack: MessageFns<PolicyPack> = {
             message.version = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.exceptions.push(PolicyException.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -814,6 +839,153 @@ export const PolicyPack: MessageFns<PolicyPack> = {
     message.path = object.path ?? "";
     message.config = object.config ?? undefined;
     message.version = object.version ?? "";
+    message.exceptions = object.exceptions?.map((e) => PolicyException.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBasePolicyException(): PolicyException {
+  return { id: "", reason: "", matches: [] };
+}
+
+export const PolicyException: MessageFns<PolicyException> = {
+  encode(message: PolicyException, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.reason !== "") {
+      writer.uint32(18).string(message.reason);
+    }
+    for (const v of message.matches) {
+      PolicyException_Match.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PolicyException {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePolicyException();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.matches.push(PolicyException_Match.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PolicyException>): PolicyException {
+    return PolicyException.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PolicyException>): PolicyException {
+    const message = createBasePolicyException();
+    message.id = object.id ?? "";
+    message.reason = object.reason ?? "";
+    message.matches = object.matches?.map((e) => PolicyException_Match.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBasePolicyException_Match(): PolicyException_Match {
+  return { policies: [], targets: [] };
+}
+
+export const PolicyException_Match: MessageFns<PolicyException_Match> = {
+  encode(message: PolicyException_Match, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.policies) {
+      writer.uint32(10).string(v!);
+    }
+    for (const v of message.targets) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PolicyException_Match {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePolicyException_Match();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.policies.push(reader.string());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.targets.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PolicyException_Match>): PolicyException_Match {
+    return PolicyException_Match.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PolicyException_Match>): PolicyException_Match {
+    const message = createBasePolicyException_Match();
+    message.policies = object.policies?.map((e) => e) || [];
+    message.targets = object.targets?.map((e) => e) || [];
     return message;
   },
 };

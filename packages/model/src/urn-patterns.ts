@@ -1,4 +1,5 @@
-import { isUrn, PurlinError, type Urn } from "@purlin/model";
+import { PurlinError } from "./error.js";
+import { isUrn, type Urn } from "./urn.js";
 
 /** The URNs after a flag such as `--target`. `*` stops at a colon, and `**` does not. It remembers what it matched. */
 export class UrnPatterns {
