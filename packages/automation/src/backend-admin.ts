@@ -13,7 +13,19 @@ export interface LoginOptions extends OptionsOf<"login"> {
 }
 
 /** Checks that the backend can be read, and makes it the current one, for Pulumi too. Returns its printable URL. */
-export async function logIn(workspace: Workspace, url: string, options: LoginOptions = {}): Promise<string> {
+export async function logIn(
+  workspace: Workspace,
+  url: string | undefined,
+  options: LoginOptions = {},
+): Promise<string> {
+  const { credentialHelper: command, credentialHelperArgs: args = [] } = options;
+  const helper = command === undefined ? undefined : await workspace.credentialHelpers.use(command, args);
+  const shown = await logInTo(workspace, url ?? (await workspace.backendUrl()), options);
+  if (helper) await workspace.home.setCredentialHelper(helper);
+  return shown;
+}
+
+async function logInTo(workspace: Workspace, url: string, options: LoginOptions): Promise<string> {
   if (isServerUrl(url)) return logInToServer(workspace, canonicalUrl(url), options);
   if (options.defaultOrg !== undefined || options.insecure)
     throw new PurlinError("USAGE", "--default-org and --insecure are for the URL of a server");
@@ -44,6 +56,8 @@ async function logInToServer(workspace: Workspace, url: string, options: LoginOp
     return info.url;
   }
   const given = options.accessToken ?? workspace.options.env.PULUMI_ACCESS_TOKEN;
+  // A helper's credentials are never stored, and a token that they keep from being tried must not be either.
+  if (await workspace.credentialHelpers.loginFor(url)) return attempt();
   if (given) return attempt(given);
   return attempt().catch(async (error: unknown) => {
     if (!isPurlinError(error, "LOGIN_REQUIRED")) throw error;

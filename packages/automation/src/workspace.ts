@@ -14,6 +14,7 @@ import { BackendDefinition, type BackendInfo, type OpenRequest } from "@purlin/p
 import { Keyring, type PassphrasePrompt, type ServiceKey } from "@purlin/secrets";
 import { openTelemetry } from "@purlin/telemetry";
 import { findProject, HomeFolder, type Project, projectInMemory } from "@purlin/workspace";
+import { CredentialHelpers } from "./credential-helpers.js";
 
 export interface WorkspaceOptions {
   /** The project is looked for here, and in the folders above. The default is this process's. */
@@ -43,6 +44,8 @@ export class Workspace {
   readonly home: HomeFolder;
   readonly keyring: Keyring;
   readonly context: ComponentContext;
+  /** @internal */
+  readonly credentialHelpers: CredentialHelpers;
   readonly #backends = new Map<string, Promise<Backend>>();
   readonly #cleanUps: (() => unknown)[] = [];
 
@@ -67,6 +70,13 @@ export class Workspace {
       telemetry,
       output,
     };
+    this.credentialHelpers = new CredentialHelpers({
+      cwd,
+      env,
+      home: this.home,
+      notify: (text) => this.notify(text),
+      addVariables: (variables) => [env, this.context.env].forEach((own) => Object.assign(own, variables)),
+    });
   }
 
   static async open(options: WorkspaceOptions = {}): Promise<Workspace> {
@@ -107,7 +117,12 @@ export class Workspace {
    */
   async backendUrl(): Promise<string> {
     const { PULUMI_BACKEND_URL, PULUMI_API, PULUMI_ACCESS_TOKEN } = this.options.env;
-    const chosen = PULUMI_BACKEND_URL || this.project?.backendUrl || (await this.home.currentLogin()) || PULUMI_API;
+    const chosen =
+      PULUMI_BACKEND_URL ||
+      this.project?.backendUrl ||
+      (await this.home.currentLogin()) ||
+      PULUMI_API ||
+      (await this.credentialHelpers.chooseBackend());
     if (chosen) return canonicalUrl(chosen);
     const logins = await this.home.logins();
     if (PULUMI_ACCESS_TOKEN || logins.includes(HOSTED_BACKEND)) return HOSTED_BACKEND;
@@ -126,8 +141,9 @@ export class Workspace {
     return backend;
   }
 
-  /** Opens a backend with these credentials. Later calls of `backend` with this URL return it. */
+  /** Opens a backend with these credentials, unless a helper gives others. Later calls of `backend` with this URL return it. */
   async connect(request: Partial<OpenRequest> & { readonly url: string }): Promise<Backend> {
+    const login = await this.credentialHelpers.loginFor(request.url);
     const running = await this.start(isServerUrl(request.url) ? "backend-http" : "backend-diy");
     const channel = this.context.network.connect(running.address);
     this.#cleanUps.push(
@@ -135,7 +151,7 @@ export class Workspace {
       () => channel.close(),
     );
     const client = createClient(BackendDefinition, channel);
-    const backend = { client, address: running.address, info: await client.open(request) };
+    const backend = { client, address: running.address, info: await client.open({ ...request, ...login }) };
     this.#backends.set(request.url, Promise.resolve(backend));
     return backend;
   }

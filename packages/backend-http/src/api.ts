@@ -5,8 +5,10 @@ import { constants, gunzip, gzip } from "node:zlib";
 import { describeNetworkFailure } from "@purlin/http";
 import { createDispatcher, type Dispatcher, request } from "@purlin/http/dispatcher";
 import { errnoOf, isJsonObject, messageOf, parseJsonBytes, PurlinError, toJsonBytes } from "@purlin/model";
+import type { HelperLogin } from "@purlin/protocol/purlin/v1/backend";
 import pRetry from "p-retry";
 import { explain, type Refused } from "./failures.js";
+import { HelperCredentials } from "./helper-login.js";
 
 /** All that is needed to call a server. It is plain data, so it can be passed to another thread. */
 export interface Connection {
@@ -15,6 +17,7 @@ export interface Connection {
   readonly token: string;
   /** The folder of the stored login that `token` is from, if that can be renewed. */
   readonly renewableLogin?: string | undefined;
+  readonly helperLogin?: HelperLogin | undefined;
   /** Accepts any certificate. */
   readonly insecure: boolean;
   readonly env: Readonly<Record<string, string>>;
@@ -74,16 +77,18 @@ export class Api {
   readonly #agent: Dispatcher;
   readonly #listeners: ApiListeners;
   readonly #warnings = new Set<string>();
+  readonly #helper: HelperCredentials | undefined;
   #token: Promise<string>;
 
   constructor(
     readonly connection: Connection,
     listeners: ApiListeners = {},
   ) {
-    const { env, insecure } = connection;
+    const { url, token, helperLogin, env, insecure } = connection;
     const timeout = (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
     this.#listeners = listeners;
-    this.#token = Promise.resolve(connection.token);
+    this.#token = Promise.resolve(token);
+    this.#helper = helperLogin && new HelperCredentials(url, token, helperLogin, { env, notify: listeners.notify });
     this.#agent = createDispatcher(
       { env, insecure },
       {
@@ -161,8 +166,13 @@ export class Api {
       ...(plain && { "content-type": "application/json" }),
       ...(isLarge && { "content-encoding": "gzip" }),
     };
-    const send = async (authorization: string): Promise<Reply> => {
-      const options = { method, headers: { ...headers, authorization }, body: bytes, dispatcher: this.#agent };
+    const send = async (authorization: string | undefined, extra = {}): Promise<Reply> => {
+      const options = {
+        method,
+        headers: { ...extra, ...headers, authorization },
+        body: bytes,
+        dispatcher: this.#agent,
+      };
       const response = await request(target, options);
       this.#warn(response.headers["x-pulumi-warning"]);
       const received = Buffer.from(await response.body.arrayBuffer());
@@ -171,7 +181,13 @@ export class Api {
       const retryAfterMs = Number(response.headers["retry-after"]) * 1000 || 0;
       return { status: response.statusCode, retryAfterMs, body: content };
     };
-    return () => (lease === undefined ? this.#sendAsUser(send) : send(`update-token ${lease}`));
+    const leased = lease === undefined ? undefined : `update-token ${lease}`;
+    const helper = this.#helper;
+    if (!helper) return () => (leased ? send(leased) : this.#sendAsUser(send));
+    return () =>
+      helper.use(({ accessToken, headers: extra }) =>
+        send(leased ?? (accessToken ? `token ${accessToken}` : undefined), extra),
+      );
   }
 
   /** A refused request has had no effect, so it is sent again if the login can be renewed. */

@@ -113,7 +113,7 @@ export async function ifPresent<T>(api: Api, path: string, options: CallOptions 
 }
 
 function connectionFor(request: OpenRequest, env: Connection["env"]): Connection {
-  const { url, accessToken: token, insecure, renewableLogin } = request;
+  const { url, accessToken: token, insecure, renewableLogin, helperLogin } = request;
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (!parsed || parsed.username || parsed.password || parsed.search || parsed.hash) {
     throw new PurlinError(
@@ -124,12 +124,12 @@ function connectionFor(request: OpenRequest, env: Connection["env"]): Connection
       },
     );
   }
-  if (token === "" && !renewableLogin) {
+  if (token === "" && !renewableLogin && !helperLogin) {
     throw new PurlinError("LOGIN_REQUIRED", `you are not logged in to ${url}`, {
       hint: `Run \`purlin login ${url}\`, or set PULUMI_ACCESS_TOKEN.`,
     });
   }
   if (!/^[!-~]*$/.test(token))
     throw new PurlinError("LOGIN_REQUIRED", "the access token has characters that no token has");
-  return { url: url.replace(/\/+$/, ""), token, renewableLogin, insecure, env };
+  return { url: url.replace(/\/+$/, ""), token, renewableLogin, helperLogin, insecure, env };
 }

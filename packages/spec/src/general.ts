@@ -1,4 +1,4 @@
-import { commandLine, count, type Operation, text, toggle } from "./option.js";
+import { commandLine, list, count, type Operation, text, toggle } from "./option.js";
 import { SERVER } from "./server.js";
 import { FORMAT, JSON_FLAG } from "./shared.js";
 
@@ -17,7 +17,10 @@ export const GENERAL = {
       ...commandLine({ interactive: toggle("Choose among the earlier logins") }),
       defaultOrg: text("On a server, the organization of a stack whose name has none"),
       insecure: toggle("Accept any TLS certificate from the server"),
+      credentialHelper: text("The program to ask for credentials, now and in later commands"),
+      credentialHelperArgs: list("An argument for that program", { flag: "credential-helper-arg" }),
     },
+    needs: { credentialHelperArgs: "credentialHelper" },
     exclusive: [["local", "cloudUrl", "interactive"]],
     examples: [
       "file://./state",

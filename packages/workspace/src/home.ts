@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { getOwn, isJsonObject, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
+import { getOwn, isJsonObject, isList, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
+import type { CredentialHelper } from "./credential-helper.js";
 import { DISK, type Files } from "./files.js";
 import type { Project } from "./project.js";
 
@@ -87,6 +88,17 @@ export class HomeFolder {
     });
   }
 
+  async credentialHelper(): Promise<CredentialHelper | undefined> {
+    const { path, args } = asMap((await this.#read(this.#credentials)).credentialHelper);
+    return typeof path === "string"
+      ? { path, args: isList(args) ? args.flatMap((arg) => (typeof arg === "string" ? arg : [])) : [] }
+      : undefined;
+  }
+
+  async setCredentialHelper({ path, args }: CredentialHelper): Promise<void> {
+    await this.#write(this.#credentials, { ...(await this.#readLogins()), credentialHelper: { path, args } });
+  }
+
   async defaultOrganization(url: string): Promise<string | undefined> {
     return text(asMap(getOwn(asMap((await this.#read(this.#config)).backends), url)).defaultOrg);
   }
@@ -100,13 +112,14 @@ export class HomeFolder {
     });
   }
 
-  /** Without a URL, logs out of all. */
+  /** Without a URL, logs out of all, and forgets the credential helper. */
   async logOut(url: string | undefined): Promise<void> {
-    const { current, accessTokens, accounts, ...rest } = await this.#readLogins();
+    const { current, accessTokens, accounts, credentialHelper, ...rest } = await this.#readLogins();
     const others = (map: Json | undefined): JsonObject =>
       mapValues(asMap(map), (value, key) => (url && key !== url ? value : undefined));
     await this.#write(this.#credentials, {
       ...rest,
+      ...(url && credentialHelper && { credentialHelper }),
       ...(url && current && current !== url && { current }),
       accessTokens: others(accessTokens),
       accounts: others(accounts),

@@ -26,3 +26,11 @@ export { ciphertextsIn, hasSecrets, mapSecure } from "./secure-values.js";
 export { StackFile } from "./stack-file.js";
 export { editFile, readTemplateFile, type TemplateFile, type TemplateQuestion } from "./template.js";
 export { readText, writeAtomically } from "./text-file.js";
+export {
+  askCredentialHelper,
+  type CredentialHelper,
+  hasServerCredentials,
+  type HelperAnswer,
+  type HelperContext,
+  helperError,
+} from "./credential-helper.js";

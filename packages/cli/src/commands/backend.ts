@@ -8,8 +8,7 @@ import { usageError } from "../syntax/usage-error.js";
 export const BACKEND = {
   async login(session, flags, [url]) {
     const { automation, workspace, terminal } = session;
-    const chosen =
-      urlFrom(session, flags, url) ?? (flags.interactive ? await chooseLogin(session) : await workspace.backendUrl());
+    const chosen = urlFrom(session, flags, url) ?? (flags.interactive ? await chooseLogin(session) : undefined);
     const askToken = terminal.interactive
       ? () => terminal.ask("Enter your access token:", { hidden: true })
       : undefined;

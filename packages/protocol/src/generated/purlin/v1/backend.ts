@@ -36,6 +36,22 @@ export interface OpenRequest {
    * A token that the server refuses is then renewed, and stored there.
    */
   renewableLogin: string;
+  /** Set if the token is from a credential helper, which is asked again when it expires or is refused. */
+  helperLogin: HelperLogin | undefined;
+}
+
+export interface HelperLogin {
+  path: string;
+  args: string[];
+  /** Sent with every request, such as for a gateway in front of the server. */
+  headers: { [key: string]: string };
+  /** In milliseconds since 1970. 0 is never. */
+  expiresAt: number;
+}
+
+export interface HelperLogin_HeadersEntry {
+  key: string;
+  value: string;
 }
 
 export interface BackendInfo {
@@ -300,7 +316,14 @@ export interface AdministerResponse {
 }
 
 function createBaseOpenRequest(): OpenRequest {
-  return { url: "", accessToken: "", insecure: false, defaultOrganization: "", renewableLogin: "" };
+  return {
+    url: "",
+    accessToken: "",
+    insecure: false,
+    defaultOrganization: "",
+    renewableLogin: "",
+    helperLogin: undefined,
+  };
 }
 
 export const OpenRequest: MessageFns<OpenRequest> = {
@@ -319,6 +342,9 @@ export const OpenRequest: MessageFns<OpenRequest> = {
     }
     if (message.renewableLogin !== "") {
       writer.uint32(42).string(message.renewableLogin);
+    }
+    if (message.helperLogin !== undefined) {
+      HelperLogin.encode(message.helperLogin, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -376,6 +402,14 @@ export const OpenRequest: MessageFns<OpenRequest> = {
             message.renewableLogin = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.helperLogin = HelperLogin.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -398,6 +432,178 @@ export const OpenRequest: MessageFns<OpenRequest> = {
     message.insecure = object.insecure ?? false;
     message.defaultOrganization = object.defaultOrganization ?? "";
     message.renewableLogin = object.renewableLogin ?? "";
+    message.helperLogin = (object.helperLogin !== undefined && object.helperLogin !== null)
+      ? HelperLogin.fromPartial(object.helperLogin)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseHelperLogin(): HelperLogin {
+  return { path: "", args: [], headers: Object.create(null), expiresAt: 0 };
+}
+
+export const HelperLogin: MessageFns<HelperLogin> = {
+  encode(message: HelperLogin, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    for (const v of message.args) {
+      writer.uint32(18).string(v!);
+    }
+    globalThis.Object.entries(message.headers).forEach(([key, value]: [string, string]) => {
+      HelperLogin_HeadersEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    if (message.expiresAt !== 0) {
+      writer.uint32(33).double(message.expiresAt);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): HelperLogin {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHelperLogin();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.args.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = HelperLogin_HeadersEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.headers[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.expiresAt = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<HelperLogin>): HelperLogin {
+    return HelperLogin.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<HelperLogin>): HelperLogin {
+    const message = createBaseHelperLogin();
+    message.path = object.path ?? "";
+    message.args = object.args?.map((e) => e) || [];
+    message.headers = (globalThis.Object.entries(object.headers ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.expiresAt = object.expiresAt ?? 0;
+    return message;
+  },
+};
+
+function createBaseHelperLogin_HeadersEntry(): HelperLogin_HeadersEntry {
+  return { key: "", value: "" };
+}
+
+export const HelperLogin_HeadersEntry: MessageFns<HelperLogin_HeadersEntry> = {
+  encode(message: HelperLogin_HeadersEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): HelperLogin_HeadersEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHelperLogin_HeadersEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<HelperLogin_HeadersEntry>): HelperLogin_HeadersEntry {
+    return HelperLogin_HeadersEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<HelperLogin_HeadersEntry>): HelperLogin_HeadersEntry {
+    const message = createBaseHelperLogin_HeadersEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
