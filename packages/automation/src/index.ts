@@ -75,5 +75,6 @@ export { moveResources } from "./state/move.js";
 export { listPendingCreates, settlePendingCreates } from "./state/pending.js";
 export { exportState, getOutputs, getResource, importState, parseExport } from "./state/read.js";
 export { repairState } from "./state/repair.js";
+export { type PromoteOptions, promoteSnippet } from "./state/promote.js";
 export { deleteResources, renameResource, setFlag } from "./state/surgery.js";
 export { LOCAL_BACKEND, Workspace, type WorkspaceOptions } from "./workspace.js";

@@ -1,5 +1,5 @@
 // The state commands on stacks that have replaced entries and operations in doubt.
-import { createUrn, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import { createUrn, parseUrn, type StoredDeployment, type Urn, verifyIntegrity } from "@purlin/model";
 import { fromStateChunks, toStateChunks } from "@purlin/protocol";
 import type { Stack } from "../src/stack.js";
 import { moveResources } from "../src/state/move.js";
@@ -50,7 +50,7 @@ function stacksWith(dev: StoredDeployment, other: StoredDeployment = {}) {
       ...pending.map(({ type, resource: { id, urn } }) => `${type} ${id ?? urn.split("::").at(-1)}`),
     ];
   }
-  return { stack: stackNamed("dev"), other: stackNamed("other"), summary, notices };
+  return { states, stack: stackNamed("dev"), other: stackNamed("other"), summary, notices };
 }
 
 describe("state delete", () => {
@@ -155,6 +155,62 @@ test("move refuses a URN whose create is in doubt in the destination", async () 
     { pending_operations: [{ type: "creating", resource }] },
   );
   await expect(moveResources(stack, other, ["a"])).rejects.toMatchObject({ code: "DUPLICATE_URN" });
+});
+
+describe("a move", () => {
+  const GROUP = "my:index:Group";
+  const group = (name: string, stack = "dev") => ({ urn: urnOf(name, GROUP, stack), type: GROUP, custom: false });
+  const child = (name: string, parent: Urn, fields = {}) =>
+    thing(`${name}-1`, {
+      urn: createUrn({ ...parseUrn(parent), type: "test:index:Thing", name, parent }),
+      parent,
+      ...fields,
+    });
+  const provider = (stack: string, region: string) => {
+    const type = "pulumi:providers:test";
+    return { urn: urnOf("default", type, stack), type, custom: true, id: region, inputs: { region } };
+  };
+  const shown = ({ resources = [] }: StoredDeployment) =>
+    resources.map(({ urn }) => urn.replace(/^urn:pulumi:\w+::p::/, ""));
+
+  test("puts resources under --parent, and their providers where they were", async () => {
+    const west = provider("dev", "west");
+    const a = thing("a-1", { provider: `${west.urn}::west` });
+    const { stack, other, states } = stacksWith({ resources: [west, a] }, { resources: [group("g", "other")] });
+    await expect(moveResources(stack, other, ["a"], { parent: "h" })).rejects.toMatchObject({
+      code: "RESOURCE_NOT_FOUND",
+    });
+    await moveResources(stack, other, ["a"], { parent: "g" });
+    expect(shown(states.other!).slice(-2)).toEqual(["pulumi:providers:test::default", `${GROUP}$test:index:Thing::a`]);
+    expect(states.other!.resources!.at(-1)?.parent).toBe(urnOf("g", GROUP, "other"));
+  });
+
+  test("leaves what --exclude names, with its children, under the URNs that a program now gives them", async () => {
+    const g = group("g");
+    const b = child("b", g.urn);
+    const resources = [g, child("a", g.urn), b, child("c", b.urn), thing("user-1", { dependencies: [b.urn] })];
+    const { stack, other, states } = stacksWith({ resources });
+    for (const [pattern, code] of [
+      ["**::typo", "TARGET_NOT_FOUND"],
+      ["**", "REQUEST_REFUSED"],
+    ] as const)
+      await expect(moveResources(stack, other, ["g"], { excludes: [pattern] })).rejects.toMatchObject({ code });
+    await moveResources(stack, other, ["g"], { excludes: ["**::b"] });
+    expect([shown(states.dev!), shown(states.other!).slice(1), states.dev!.resources!.at(-1)?.dependencies]).toEqual([
+      ["test:index:Thing::b", "test:index:Thing$test:index:Thing::c", "test:index:Thing::user"],
+      [`${GROUP}::g`, `${GROUP}$test:index:Thing::a`],
+      [urnOf("b")],
+    ]);
+  });
+
+  test("takes the destination's provider with another config only under --force", async () => {
+    const [west, east] = [provider("dev", "west"), provider("other", "east")];
+    const a = thing("a-1", { provider: `${west.urn}::west` });
+    const { stack, other, states } = stacksWith({ resources: [west, a] }, { resources: [east] });
+    await expect(moveResources(stack, other, ["a"])).rejects.toMatchObject({ code: "DUPLICATE_URN" });
+    await moveResources(stack, other, ["a"], { force: true });
+    expect(states.other!.resources).toMatchObject([east, {}, { id: "a-1", provider: `${east.urn}::east` }]);
+  });
 });
 
 test("import refuses another stack's creates in doubt, and lists each doubt that it drops", async () => {

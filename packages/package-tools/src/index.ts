@@ -15,6 +15,7 @@ export { convertState } from "./programs/converter.js";
 export { withDeclaredPackages } from "./programs/declared-packages.js";
 export type { ImportSpec } from "./programs/import-spec.js";
 export { codeForResources, type ImportedCode } from "./programs/imported.js";
+export { codeForSnippet, type Snippet } from "./programs/snippet.js";
 export { assertEmpty, copyTemplate, type Placeholders } from "./templates/copy.js";
 export { type Ask, type Question, settleRuntime } from "./templates/runtime.js";
 export { listTemplates, type Template, type TemplateKind, withTemplate } from "./templates/source.js";

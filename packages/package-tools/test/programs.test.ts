@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { createClient, createNetwork, implement } from "@purlin/protocol";
 import { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
 import { ConverterDefinition } from "@purlin/protocol/pulumi/converter";
-import { codeForResources, convert, convertState } from "../src/index.js";
+import { codeForResources, codeForSnippet, convert, convertState } from "../src/index.js";
 import { Folder, schemaWith } from "./folder.js";
 
 const PROGRAM = 'resource "jar" "shop:index:Jar" {\n  size = 1\n}\n';
@@ -123,5 +123,17 @@ test("an imported resource is declared in the project's language", async () => {
   expect(await codeForResources(await folder.workspace(), [jar], new Map([[jar.urn, jar]]))).toEqual({
     code: PROGRAM,
     secrets: [],
+  });
+});
+
+test("a snippet is declared with a stand-in for each resource that it refers to, and its faults are reported", async () => {
+  const workspace = await (await withShop({ "Pulumi.yaml": "name: p\nruntime: pcl\n" })).workspace();
+  const references = { other: "urn:pulumi:dev::p::shop:index:Jar::the other" };
+  const snippet = { name: "my ${jar}", type: "shop:index:Jar", code: "size = other.size", references };
+  expect(await codeForSnippet(workspace, snippet)).toMatch(
+    /stand-in[^]*"the other"[^]*"my \$\$\{jar\}"\s+size = other.size/,
+  );
+  await expect(codeForSnippet(workspace, { ...snippet, code: "size = nobody" })).rejects.toMatchObject({
+    code: "CONVERSION_FAILED",
   });
 });

@@ -1,4 +1,4 @@
-import { commandLine, type Operation, text, toggle } from "./option.js";
+import { commandLine, list, type Operation, text, toggle } from "./option.js";
 import { EDITING, OUTPUT, SHOW_SECRETS, STACK, WAIT, YES } from "./shared.js";
 
 const MARKING = {
@@ -49,8 +49,19 @@ export const STATE = {
       ...WAIT,
       ...commandLine({ source: text("The stack to take them from"), dest: text("The stack to move them to") }),
       includeParents: toggle("Move their parents too"),
+      parent: text("The resource of the destination to put them under"),
+      excludes: list("Leave this resource and its children: a URN, which may have * and ** in it", { flag: "exclude" }),
+      force: toggle("Use the destination's provider of the same name, even if its config differs"),
     },
+    exclusive: [["includeParents", "parent"]],
     examples: ["--dest organization/network/prod vpc"],
+  },
+  "state promote": {
+    summary: "Print the code of a snippet that `pulumi do` has stored, and hand its resources to the program",
+    args: "<snippet>",
+    api: "promoteSnippet",
+    options: EDITING,
+    examples: ["bucket"],
   },
   "state edit": {
     summary: "Edit the state in $EDITOR. It is verified before it is written",

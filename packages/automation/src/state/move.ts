@@ -8,11 +8,13 @@ import {
   pruneReferences,
   PurlinError,
   redirectReferences,
+  renameResources,
   STACK_TYPE,
   stackUrn,
   type StoredDeployment,
   type StoredResource,
   type Urn,
+  UrnPatterns,
   verifyIntegrity,
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
@@ -48,16 +50,10 @@ export function moveResources(
   return withUpdate(source, begin, (giving) =>
     withUpdate(destination, begin, async (taking) => {
       const [before, target] = await Promise.all([readStoredState(source), readStoredState(destination)]);
-      const { moving, providers } = chooseResources(before, which, options.includeParents === true);
+      const { moving, providers, excluded } = chooseResources(before, which, options);
       const resources = before.resources ?? [];
-      refuseOperationsInDoubt(before, moving);
-      const left = {
-        ...before,
-        resources: pruneReferences(
-          resources.filter((resource) => !moving.has(resource)),
-          new Map(resources.map(({ urn, parent }) => [urn, parent])),
-        ),
-      };
+      refuseOperationsInDoubt(before, new Set([...moving, ...excluded]));
+      const left = { ...before, resources: whatStays(resources, moving, excluded) };
 
       const leaving = await decryptState(
         workspace,
@@ -74,7 +70,7 @@ export function moveResources(
         target.secrets_providers ??
         (isBoundToSource ? (await createKey(destination)).provider : before.secrets_providers);
       const arrivals = await encryptSecrets(
-        renameForDestination(leaving, destination.name, target, theirProviders),
+        renameForDestination(leaving, destination.name, target, theirProviders, options),
         (texts) => openKey(workspace, key).encrypt(texts),
       );
       const joined = {
@@ -105,19 +101,76 @@ export function moveResources(
 function chooseResources(
   state: StoredDeployment,
   which: readonly string[],
-  includeParents: boolean,
-): Record<"moving" | "providers", Set<StoredResource>> {
+  { includeParents, parent: newParent, excludes = [] }: MoveOptions,
+): Record<"moving" | "providers" | "excluded", Set<StoredResource>> {
+  if (includeParents && newParent !== undefined)
+    throw new PurlinError("USAGE", "resources cannot both keep their parents and get another one");
   const resources = state.resources ?? [];
   const urns = new Set(which.map((text) => findResource(state, text).urn));
   for (const { urn, parent } of resources) if (parent && urns.has(parent)) urns.add(urn);
   if (includeParents)
     for (const { urn, parent } of resources.toReversed()) if (parent && urns.has(urn)) urns.add(parent);
+  const excluded = findExcluded(resources, urns, excludes);
+  for (const { urn } of excluded) urns.delete(urn);
   const chosen = resources.filter(({ urn, type }) => urns.has(urn) && type !== STACK_TYPE);
+  if (excluded.size > 0 && chosen.length === 0)
+    throw new PurlinError("REQUEST_REFUSED", "--exclude leaves nothing to move");
   const references = new Set(chosen.map(({ provider }) => provider));
   const providers = resources.filter(
     (resource) => isProviderType(resource.type) && (urns.has(resource.urn) || references.has(referenceOf(resource))),
   );
-  return { moving: new Set(chosen.filter(({ type }) => !isProviderType(type))), providers: new Set(providers) };
+  return {
+    moving: new Set(chosen.filter(({ type }) => !isProviderType(type))),
+    providers: new Set(providers),
+    excluded,
+  };
+}
+
+/** The entries among `urns` that a pattern matches, with their descendants. A pattern that matches none may be a typo. */
+function findExcluded(
+  resources: readonly StoredResource[],
+  urns: ReadonlySet<Urn>,
+  excludes: readonly string[],
+): Set<StoredResource> {
+  const patterns = new UrnPatterns("--exclude", excludes);
+  const staying = new Set<Urn | undefined>();
+  for (const { urn, type, parent } of resources)
+    if (urns.has(urn) && type !== STACK_TYPE && (patterns.matches(urn) || staying.has(parent))) staying.add(urn);
+  const [unmatched] = patterns.unmatched;
+  if (unmatched !== undefined)
+    throw new PurlinError("TARGET_NOT_FOUND", `--exclude ${unmatched} matches none of the resources to move`);
+  return new Set(resources.filter(({ urn }) => staying.has(urn)));
+}
+
+/** An excluded resource whose parent leaves gets the URN that a program gives it under its nearest remaining ancestor. */
+function whatStays(
+  resources: readonly StoredResource[],
+  moving: ReadonlySet<StoredResource>,
+  excluded: ReadonlySet<StoredResource>,
+): readonly StoredResource[] {
+  const staying = pruneReferences(
+    resources.filter((resource) => !moving.has(resource)),
+    new Map(resources.map(({ urn, parent }) => [urn, parent])),
+  );
+  const orphans = new Set([...excluded].map(({ urn }) => urn));
+  const taken = new Set(staying.map(({ urn }) => urn));
+  const renames = new Map<Urn, Urn>();
+  for (const { urn, parent } of staying) {
+    if (!orphans.has(urn) || renames.has(urn)) continue;
+    const next = createUrn({ ...parseUrn(urn), parent: parent && (renames.get(parent) ?? parent) });
+    if (next !== urn && taken.has(next)) {
+      throw new PurlinError(
+        "DUPLICATE_URN",
+        `without its parent ${urn} would be ${next}, which the stack already has`,
+        {
+          hint: "Rename one of the two with `purlin state rename`.",
+        },
+      );
+    }
+    taken.add(next);
+    renames.set(urn, next);
+  }
+  return renameResources(staying, renames);
 }
 
 /** What is in doubt would stay behind, where no program declares the resource any more. */
@@ -141,15 +194,18 @@ function renameForDestination(
   name: StackName,
   target: StoredDeployment,
   theirProviders: readonly StoredResource[],
+  options: MoveOptions,
 ): StoredResource[] {
   const root = stackUrn(name.project, name.stack);
+  const newParent = options.parent === undefined ? undefined : findResource(target, options.parent).urn;
   const inDoubt = target.pending_operations?.map(({ resource }) => resource) ?? [];
   const taken = new Set([...(target.resources ?? []), ...inDoubt].map(({ urn }) => urn));
   const arrivals: StoredResource[] = taken.has(root) ? [] : [{ urn: root, type: STACK_TYPE, custom: false }];
   const renames = new Map<Urn, Urn>();
   const references = new Map<string, string>();
   for (const resource of leaving) {
-    const parent = resource.parent && (renames.get(resource.parent) ?? root);
+    const under = isProviderType(resource.type) ? undefined : newParent;
+    const parent = (resource.parent && renames.get(resource.parent)) ?? under ?? (resource.parent && root);
     const urn = renames.get(resource.urn) ?? createUrn({ ...parseUrn(resource.urn), ...name, parent });
     const provider = references.get(resource.provider ?? "");
     const moved = {
@@ -159,14 +215,15 @@ function renameForDestination(
       ...(provider && { provider }),
     };
     const equivalent = theirProviders.find(
-      (other) => other.urn === urn && !other.delete && isDeepStrictEqual(other.inputs, resource.inputs),
+      (other) =>
+        other.urn === urn && !other.delete && (options.force || isDeepStrictEqual(other.inputs, resource.inputs)),
     );
     if (!renames.has(resource.urn) && taken.has(urn) && !equivalent) {
       throw new PurlinError(
         "DUPLICATE_URN",
         `${fullName(name)} already has ${urn}${isProviderType(resource.type) ? ", with another config" : ""}`,
         {
-          hint: "Rename one of the two with `purlin state rename`.",
+          hint: `Rename one of the two with \`purlin state rename\`${isProviderType(resource.type) ? ", or give --force if both configs reach the same objects" : ""}.`,
         },
       );
     }

@@ -3,6 +3,7 @@ import type { FlagsOf } from "@purlin/spec";
 import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
 import { describeStateChanges } from "../display/changes.js";
 import { usageError } from "../syntax/usage-error.js";
+import { withTools } from "./tools.js";
 
 /** Shows the effect of an edit to the state, and asks before it is written. */
 export function editOptions({ terminal }: Session, { yes, waitForLockSeconds }: FlagsOf<"state edit">): EditOptions {
@@ -73,6 +74,14 @@ export const STATE = {
       },
     });
     terminal.print("Moved. Now move their code too, before the next `up` of either stack.");
+  },
+
+  async "state promote"(session, flags, [name = ""]) {
+    const { automation, terminal } = session;
+    const options = { ...editOptions(session, flags), onCode: (code: string) => terminal.print(code) };
+    const stack = await stackOf(session, flags);
+    await withTools(session, (tools) => automation.promoteSnippet(stack, name, { ...tools, ...options }));
+    terminal.print("Promoted. Its resources are protected until an update has deployed this code.");
   },
 
   async "state edit"(session, flags) {

@@ -8,12 +8,11 @@ import {
   tryParseProviderReference,
 } from "@purlin/model";
 import type { Package, Resource } from "@purlin/schema";
-import { reportDiagnostics } from "../packages/diagnostics.js";
 import { loadSchema } from "../session/loader.js";
-import { failHost } from "../packages/sdk.js";
-import { type ToolOptions, withLanguage } from "../session/host.js";
+import type { ToolOptions } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
+import { assertHasRuntime, codeFor } from "./code.js";
 
 export interface ImportedCode {
   /** In the project's language. */
@@ -30,8 +29,7 @@ export function codeForResources(
   options: ToolOptions = {},
 ): Promise<ImportedCode> {
   return withPlugins(workspace, options, async (plugins) => {
-    if (!workspace.requireProject().runtime)
-      throw new PurlinError("NO_RUNTIME", "the project has no `runtime` to write code for");
+    assertHasRuntime(workspace);
     const [{ declarationsOf }, { loadPackage, parseSchema }] = await Promise.all([
       import("./declarations.js"),
       import("@purlin/schema"),
@@ -58,21 +56,6 @@ export function codeForResources(
     }
 
     const { source, secrets } = await declarationsOf(wanted, resources, schemaOf);
-    const request = { source: { "imported.pp": source }, loaderTarget: plugins.call.engineAddress, strict: false };
-    const generated = await withLanguage(plugins, ({ client }) =>
-      client.generateProgram(request, plugins.call).catch(failHost),
-    );
-    reportDiagnostics(
-      workspace,
-      generated.diagnostics,
-      "CONVERSION_FAILED",
-      "no code can be written for what was imported",
-    );
-    return {
-      code: Object.values(generated.source)
-        .map((bytes) => Buffer.from(bytes).toString())
-        .join("\n"),
-      secrets,
-    };
+    return { code: await codeFor(plugins, "imported.pp", source, "what was imported"), secrets };
   });
 }
