@@ -25,6 +25,13 @@ test("an error is formatted without colours, on which Node would loop in the SDK
   expect([text.includes("node_modules/@pulumi"), text.includes("\x1b")]).toEqual([true, false]);
 });
 
+test("a command that a program runs can open /dev/stdout and /dev/stderr", async () => {
+  const command = "echo first > /dev/stdout; echo second > /dev/stderr";
+  const box = await project({ "index.js": `require("child_process").execSync("${command}", { stdio: "inherit" });` });
+  const { all } = await box.ok("up --skip-preview");
+  expect([all.includes("first"), all.includes("second")]).toEqual([true, true]);
+});
+
 test("`paths` in tsconfig.json resolve an import", async () => {
   const box = await project({
     "index.ts": `export { size } from "@shared/sizes";`,

@@ -1,8 +1,12 @@
-import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync } from "node:fs";
+import { Socket } from "node:net";
+import type { Readable } from "node:stream";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 import { type Environment, fitsInEnvironment } from "./environment.js";
 import { forEachLine, type OutputSink } from "./output.js";
+import { takePipe } from "./pipes.js";
 
 export interface ProcessSpec {
   /** For messages, such as `the provider "aws"`. */
@@ -29,6 +33,11 @@ export interface SupervisedProcess {
   stop(graceMs?: number): Promise<void>;
 }
 
+interface Started {
+  readonly child: ChildProcess;
+  readonly outputs: readonly Readable[];
+}
+
 const STOP_GRACE_MS = 5000;
 /** A grandchild can hold the pipes open for ever, so they get this long after the exit. */
 const OUTPUT_GRACE_MS = 500;
@@ -37,7 +46,6 @@ const WATCHDOG_SCRIPT = 'read group || exit 0; read released || kill -s KILL -- 
 
 /** Starts a process in a group of its own, which dies with this process even if this one gets SIGKILL. */
 export async function startProcess(spec: ProcessSpec): Promise<SupervisedProcess> {
-  const { command, args, cwd, env, output, extraPipes = 0 } = spec;
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
@@ -46,40 +54,56 @@ export async function startProcess(spec: ProcessSpec): Promise<SupervisedProcess
   watchdog.on("error", () => undefined);
   watchdog.stdin.on("error", () => undefined);
 
-  let child: ChildProcess;
+  let started: Started;
   try {
-    const stdio: StdioOptions = ["ignore", "pipe", "pipe", ...Array<"pipe">(extraPipes).fill("pipe")];
-    child = spawn(command, args, { cwd, env, detached: true, stdio });
-    if (child.pid === undefined) await once(child, "spawn");
+    started = spawnWithPipes(spec);
+    if (started.child.pid === undefined) await once(started.child, "spawn");
   } catch (error) {
     watchdog.stdin.end();
     throw startFailure(spec, error);
   }
+  const { child } = started;
   watchdog.stdin.write(`${child.pid}\n`);
   child.once("exit", () => watchdog.stdin.end("released\n"));
 
-  if (child.stdout) forEachLine(child.stdout, (line) => output("stdout", line));
-  if (child.stderr) forEachLine(child.stderr, (line) => output("stderr", line));
-  const exited = waitForExit(child);
+  const exited = waitForExit(started);
   return { child, exited, stop: (graceMs = STOP_GRACE_MS) => stopGroup(child, exited, graceMs) };
+}
+
+function spawnWithPipes({ command, args, cwd, env, output, extraPipes = 0 }: ProcessSpec): Started {
+  const pipes = [takePipe(), takePipe()];
+  // Each of these ends, and closes itself, once no process has the other end. That includes a failure to start.
+  const readers = pipes.map((pipe) => pipe && new Socket({ fd: pipe.read, readable: true, writable: false }));
+  try {
+    const ends = pipes.map((pipe) => pipe?.write ?? "pipe");
+    const extra = Array<"pipe">(extraPipes).fill("pipe");
+    const child = spawn(command, args, { cwd, env, detached: true, stdio: ["ignore", ...ends, ...extra] });
+    const outputs = (["stdout", "stderr"] as const).flatMap((stream, index) => {
+      const reader = readers[index] ?? child[stream];
+      if (reader) forEachLine(reader, (line) => output(stream, line));
+      return reader ?? [];
+    });
+    return { child, outputs };
+  } finally {
+    for (const pipe of pipes) if (pipe) closeSync(pipe.write);
+  }
 }
 
 export function describeExit({ code, signal }: ExitStatus): string {
   return signal ? `was killed by ${signal}` : `exited with code ${code}`;
 }
 
-function waitForExit(child: ChildProcess): Promise<ExitStatus> {
-  return new Promise((resolve) => {
-    child.once("exit", (code, signal) => {
-      const closePipes = (): void => child.stdio.forEach((pipe) => pipe?.destroy());
-      // One more turn of the event loop first, in case the timer is late and output is still unread.
-      const timer = setTimeout(() => setImmediate(closePipes), OUTPUT_GRACE_MS);
-      child.once("close", () => {
-        clearTimeout(timer);
-        resolve({ code, signal });
-      });
-    });
-  });
+async function waitForExit({ child, outputs }: Started): Promise<ExitStatus> {
+  const closed = [child, ...outputs].map((source) => new Promise((resolve) => source.once("close", resolve)));
+  const status = await new Promise<ExitStatus>((resolve) =>
+    child.once("exit", (code, signal) => resolve({ code, signal })),
+  );
+  const closePipes = (): void => [...child.stdio, ...outputs].forEach((pipe) => pipe?.destroy());
+  // One more turn of the event loop first, in case the timer is late and output is still unread.
+  const timer = setTimeout(() => setImmediate(closePipes), OUTPUT_GRACE_MS);
+  await Promise.all(closed);
+  clearTimeout(timer);
+  return status;
 }
 
 async function stopGroup(child: ChildProcess, exited: Promise<ExitStatus>, graceMs: number): Promise<void> {

@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { fstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { findExecutable, lineSplitter, runTool, startProcess, type ToolSpec, tryTool } from "../src/index.js";
 
 const root = mkdtempSync(join(tmpdir(), "purlin-plugin-kit-"));
@@ -34,6 +35,44 @@ test("a tool that fails is quoted, unless its output was already shown", async (
   await expect(runTool(shell("echo why; kill -TERM $$", { output: () => undefined }))).rejects.toThrow(
     /^the shell was killed by SIGTERM$/,
   );
+});
+
+test("a process can open /dev/stdout and /dev/stderr, and all that it writes arrives in order", async () => {
+  const script = `echo 1; echo 2 > /dev/stdout; seq 3 50000 >> /dev/fd/1; echo 50001
+    echo a >&2; sh -c 'echo b > /dev/stderr'; printf c >&2`;
+  const stdout = Array.from({ length: 50001 }, (_, index) => `${index + 1}\n`).join("");
+  // More at once than one batch of pipes serves.
+  for (const result of await Promise.all(Array.from({ length: 10 }, () => tryTool(shell(script)))))
+    expect(result).toEqual({ code: 0, signal: null, stdout, stderr: "a\nb\nc\n" });
+});
+
+test("a grandchild that keeps the output open does not keep the tool running", async () => {
+  const { stdout } = await tryTool(shell("sleep 600 & echo $!"));
+  expect(process.kill(Number(stdout))).toBe(true);
+});
+
+function isOpenPipe(descriptor: number): boolean {
+  try {
+    return fstatSync(descriptor).isFIFO();
+  } catch {
+    return false;
+  }
+}
+
+test("no pipe stays open after a run or a failure to start", async () => {
+  const countOpen = () => Array.from({ length: 1024 }, (_, descriptor) => descriptor).filter(isOpenPipe).length;
+  // Each round takes a whole batch of pipes.
+  const round = () =>
+    Promise.allSettled(
+      [{}, {}, { command: "/no/such/command" }, { env: { KEY: "\0" } }]
+        .flatMap((change) => [change, change])
+        .map((change) => tryTool(shell("true", change))),
+    );
+  await round();
+  const before = countOpen();
+  await round();
+  while (countOpen() > before) await setTimeout(10);
+  expect(countOpen()).toBeLessThanOrEqual(before);
 });
 
 test("a tool can be cancelled", async () => {
