@@ -213,7 +213,7 @@ function assertPredicted(preview: Result, actual: Result, { refresh, runProgram 
   // Only a real create shows that it has overwritten an old object, which is then forgotten and not deleted.
   for (const { resourcePreEvent: step } of actual.events)
     if (step?.metadata.op.startsWith("discard"))
-      done.add(`${step.metadata.op.replace("discard", "delete")} ${step.metadata.urn}`);
+      done.add(`delete ${step.metadata.urn}`).add(`delete-replaced ${step.metadata.urn}`);
   for (const step of expected)
     assert(!/^(create|delete|import)/.test(step) || done.has(step), `only the preview had: ${step}`);
 }
