@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { filesUnder, removeSandboxes, type Sandbox } from "../support/sandbox.js";
@@ -17,6 +18,13 @@ async function create(box: Sandbox, language: string, option: string): Promise<v
     `${box.read("pyproject.toml")}\n[[tool.poetry.source]]\nname = "local"\nurl = "http://127.0.0.1:${index.port}/simple"\n`,
   );
   await box.ok("install").finally(index.close);
+}
+
+/** As after a pull: the lock file has a dependency that the program uses, and the environment lacks it. */
+function addLockedDependency(box: Sandbox): void {
+  box.write("pyproject.toml", box.read("pyproject.toml").replace("dependencies = [", '$&"regex",'));
+  execFileSync("uv", ["lock", "--quiet"], { cwd: box.project, env: box.env });
+  box.write("__main__.py", `${box.read("__main__.py")}\nimport regex\n`);
 }
 
 test.concurrent.each<[Language, string, string, RegExp]>([
@@ -40,6 +48,7 @@ test.concurrent.each<[Language, string, string, RegExp]>([
     expect(await outputs(box)).toEqual({ greeting: "Hello, dev", secret: "[secret]" });
 
     writeProgram(box, language);
+    if (option === "toolchain=uv") addLockedDependency(box);
     await box.ok("config set --secret token hush-hush");
     expect((await box.ok("up --yes")).all).not.toContain("hush-hush");
     expect(box.mutations()).toEqual(["Create a", "Create b"]);

@@ -22,9 +22,10 @@ export function ourScript(name: string): string {
   return fileURLToPath(new URL(`../python/${name}.py`, import.meta.url));
 }
 
-/** With `mayInstall`, a virtual environment that is missing is made, as a fresh clone needs. */
+/** With `mayInstall`, a virtual environment that is missing is made, as a fresh clone needs, and one that exists is synced. */
 export async function locateInterpreter(job: Job, toolchain: Toolchain, mayInstall: boolean): Promise<Interpreter> {
   let interpreter = await toolchain.locate();
+  if (interpreter && mayInstall) await toolchain.sync?.();
   if (!interpreter && mayInstall) {
     job.output("stderr", `There is no virtual environment yet, so ${toolchain.name} makes one.\n`);
     await toolchain.install();

@@ -58,6 +58,23 @@ test("a missing environment is made for a run, and not for a question", async ()
   expect(project.calls()).toContain("poetry install --no-ansi --no-interaction");
 });
 
+test("uv syncs an environment that exists before a run, unless it is told not to or is not installed", async () => {
+  const listing = `echo '{"version": "3.12.1", "distributions": []}'`;
+  const project = new Project({ "uv.lock": "", "pyproject.toml": "" }).tool(".venv/bin/python", listing);
+  async function callsOfUv() {
+    await (await project.host(component)).getRequiredPackages({ info: project.info });
+    return project.calls().filter((call) => call.startsWith("uv"));
+  }
+  expect(await callsOfUv()).toEqual([]);
+  project.tool("uv");
+  expect(await callsOfUv()).toEqual(["uv sync --inexact"]);
+  project.tool("uv", "echo no solution >&2; exit 1");
+  await expect(callsOfUv()).rejects.toThrow("`uv sync` exited with code 1\nno solution");
+  project.calls();
+  project.env.UV_NO_SYNC = "1";
+  expect(await callsOfUv()).toEqual([]);
+});
+
 test("a new project's requirements become a pyproject.toml, also from UTF-16", async () => {
   const project = projectWith({}, { toolchain: "uv" });
   project.write({

@@ -17,6 +17,8 @@ export interface Toolchain {
   locate(): Promise<Interpreter | undefined>;
   /** Makes the environment if it is missing, and installs the declared dependencies. */
   install(): Promise<void>;
+  /** Brings an environment that exists up to date before a run, where the toolchain's own way to run does so. */
+  sync?(): Promise<void>;
   /** Declares the dependencies of a requirements.txt in the toolchain's own way. */
   prepare(projectName: string): Promise<void>;
   /** Declares a dependency on a folder or a wheel. The path is absolute. */
