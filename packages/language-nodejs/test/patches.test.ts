@@ -26,6 +26,16 @@ test("the SDK's rarely used libraries load at their first use, and the program g
   expect(loaded).toEqual(["execa", "yaml", "debugger"]);
 });
 
+test.each([true, false])("semver is deferred for the SDK's runner (%s), and for nothing else", (isRunner) => {
+  const semver = { parse: () => "parsed" };
+  const sdk = { "./runtime/stack": {}, "./cmd/run/tracing": {}, "./index": {}, "./cmd/run/run": {} };
+  const load = fakeLoader({ ...sdk, semver });
+  loadSdkLazily(load);
+  if (isRunner) load.cache["./cmd/run/run"] = { loaded: false };
+  const first = load("semver");
+  expect([first === semver, first.parse(), load("semver") === semver]).toEqual([!isRunner, "parsed", true]);
+});
+
 test("a library that was loaded before the SDK stays as it is", () => {
   const load = fakeLoader({ "./runtime/stack": {}, "./cmd/run/tracing": {}, "./index": {}, tmp: () => ({}) });
   const before = load("tmp");

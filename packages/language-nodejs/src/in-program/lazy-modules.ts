@@ -1,4 +1,4 @@
-// Most of what the SDK loads at its start is for serializing functions and for tracing, which few programs do.
+// Most of what the SDK loads at its start is for serializing functions, tracing and automation, which few programs use.
 import Module, { createRequire } from "node:module";
 import type { SdkLoader } from "./sdk-loader.js";
 
@@ -13,7 +13,8 @@ interface V8Hooks {
 /** What the SDK requires and may never use. Not every version has all of them. */
 const RARELY_USED = [
   ...["./typescript-shim", "@npmcli/arborist", "normalize-package-data", "fdir"],
-  ...["execa", "got", "tmp", "js-yaml", "@logdna/tail-file"],
+  ...["execa", "got", "tmp", "js-yaml", "@logdna/tail-file", "semver"],
+  ...["./automation/minimumVersion", "./proto/language_pb", "./proto/language_grpc_pb"],
   ...["resources", "semantic-conventions", "sdk-trace-base", "sdk-trace-node"].map((name) => `@opentelemetry/${name}`),
   ...["exporter-zipkin", "instrumentation", "instrumentation-grpc"].map((name) => `@opentelemetry/${name}`),
 ];
@@ -27,7 +28,29 @@ export function loadSdkLazily(load: SdkLoader): void {
   // This one stays, since the SDK requires it later and nothing else does.
   addPlaceholder(load, "./runtime/closure/v8Hooks", lazyDebugger);
   for (const specifier of ["./runtime/stack", "./index", "./cmd/run/tracing"]) load(specifier);
+  if (pathOf(load, "./runtime/manifest")) load("./runtime/manifest");
   for (const { remove } of placeholders) remove();
+  deferForRunner(load, "semver");
+}
+
+/** The SDK's runner cannot be loaded early, since that starts the program. It alone gets this placeholder, and only once. */
+function deferForRunner(load: SdkLoader, specifier: string): void {
+  const runner = pathOf(load, "./cmd/run/run");
+  const placeholder = runner && addPlaceholder(load, specifier, lazyExports);
+  if (!placeholder) return;
+  const { module, remove } = placeholder;
+  const lazy: unknown = module.exports;
+  Object.defineProperty(module, "exports", {
+    get: (): unknown => (remove(), load.cache[runner]?.loaded === false ? lazy : load(specifier)),
+  });
+}
+
+function pathOf(load: SdkLoader, specifier: string): string | undefined {
+  try {
+    return load.resolve(specifier);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Returns undefined for a module that is not installed, or is loaded already. */
@@ -35,25 +58,20 @@ function addPlaceholder<Real>(
   load: SdkLoader,
   specifier: string,
   makeExports: (loadReal: () => Real) => object,
-): { remove: () => void } | undefined {
-  let path: string;
-  try {
-    path = load.resolve(specifier);
-  } catch {
-    return undefined;
-  }
-  if (load.cache[path]) return undefined;
+): { module: Module; remove: () => void } | undefined {
+  const path = pathOf(load, specifier);
+  if (!path || load.cache[path]) return undefined;
   const remove = (): void => {
     if (load.cache[path] === placeholder) Reflect.deleteProperty(load.cache, path);
   };
   const exports = makeExports(() => (remove(), load<Real>(path)));
   const placeholder = Object.assign(new Module(path), { filename: path, loaded: true, exports });
   load.cache[path] = placeholder;
-  return { remove };
+  return { module: placeholder, remove };
 }
 
 /** It claims to be a compiled ES module, so that TypeScript's import helpers use it without copying its members. */
-function lazyExports(loadReal: () => Exports): object {
+export function lazyExports(loadReal: () => Exports): object {
   let real: Exports | undefined;
   return new Proxy(
     {},
