@@ -5,5 +5,5 @@ export { type OptionReader, optionReader } from "./options.js";
 export { type PluginFile, pluginFrom, readJsonFile } from "./plugin-file.js";
 export { COMPLETE, configEnvironment, conclude, dropsDebugMessages, runWithVerdict } from "./program.js";
 export { choicePrompt } from "./prompts.js";
-export { allowsSpeedPatches, assertSdkVersion } from "./sdk-version.js";
+export { allowsSpeedPatches, assertSdkVersion, isAtLeast } from "./sdk-version.js";
 export { findUpwards, requireExecutable, tool } from "./tools.js";

@@ -5,11 +5,17 @@ import lessThan from "semver/functions/lt.js";
 import parse from "semver/functions/parse.js";
 import type { Job } from "./language.js";
 
-/** An SDK that is built from its source may have no real version, and passes. */
-export function assertSdkVersion(name: string, version: string, hint: string): void {
+/** What is built from its source may have no real version, and counts as the newest. */
+export function isAtLeast(version: string, oldest: string): boolean {
   const parsed = coerce(version);
-  if (!parsed || parsed.version.endsWith(".0.0") || !lessThan(parsed, OLDEST_SDK)) return;
-  throw new PurlinError("SDK_TOO_OLD", `the program has ${name} ${parsed.version}, and needs ${OLDEST_SDK} or later`, {
+  return !parsed || parsed.version === "0.0.0" || !lessThan(parsed, oldest);
+}
+
+/** An SDK that is built from its source may have no real version, and passes. */
+export function assertSdkVersion(name: string, version: string, hint: string, oldest: string = OLDEST_SDK): void {
+  const parsed = coerce(version);
+  if (!parsed || parsed.version.endsWith(".0.0") || !lessThan(parsed, oldest)) return;
+  throw new PurlinError("SDK_TOO_OLD", `the program has ${name} ${parsed.version}, and needs ${oldest} or later`, {
     hint,
   });
 }

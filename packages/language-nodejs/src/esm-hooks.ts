@@ -1,38 +1,37 @@
 // Lets Node import TypeScript in a package of ES modules. These run on Node's loader thread.
-import { existsSync } from "node:fs";
 import type { InitializeHook, LoadHook, ResolveHook } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Compiled } from "./typescript/compiled.js";
-import { type PathAliases, resolveAlias } from "./typescript/paths.js";
-import { type CompileSettings, isOwnSource } from "./typescript/settings.js";
+import { findSource, resolveAlias } from "./typescript/paths.js";
+import { type CompileSettings, isCommonJsOutput, isCompiled } from "./typescript/settings.js";
 
-let compiled: Compiled | undefined;
-let aliases: PathAliases | undefined;
+let settings: CompileSettings;
+let compiled: Compiled;
 
-export const initialize: InitializeHook<CompileSettings> = (settings) => {
-  aliases = settings.aliases;
-  compiled = new Compiled(settings);
+export const initialize: InitializeHook<CompileSettings> = (data) => {
+  settings = data;
+  compiled = new Compiled(data);
 };
 
-/** TypeScript has users write `./a.js` for the file `a.ts`. */
+/** Where Node finds nothing, looks for what the compiler has taken the import to mean. */
 export const resolve: ResolveHook = async (specifier, context, next) => {
-  if (/^\.\.?\/.*\.[cm]?js$/.test(specifier) && context.parentURL?.startsWith("file:")) {
-    const source = specifier.replace(/js$/, "ts");
-    const exists = (relative: string): boolean => existsSync(new URL(relative, context.parentURL));
-    if (!exists(specifier) && exists(source)) return next(source, context);
-  }
   try {
     return await next(specifier, context);
   } catch (error) {
-    const aliased = aliases && resolveAlias(aliases, specifier);
-    if (!aliased) throw error;
-    return next(pathToFileURL(aliased).href, context);
+    // Node has followed `imports` and `exports` in package.json to this URL.
+    const { url } = error as { url?: string };
+    const source =
+      (url?.startsWith("file:") ? findSource(fileURLToPath(url)) : undefined) ??
+      (settings.aliases && resolveAlias(settings.aliases, specifier));
+    if (!source) throw error;
+    return next(pathToFileURL(source).href, context);
   }
 };
 
 export const load: LoadHook = (url, context, next) => {
   const path = url.startsWith("file:") ? fileURLToPath(url) : "";
-  if (!compiled || !/\.([cm]?ts|tsx)$/.test(path) || !isOwnSource(path)) return next(url, context);
-  if (path.endsWith(".cts")) return { format: "commonjs", shortCircuit: true };
+  if (!isCompiled(path, settings)) return next(url, context);
+  const isCommonJs = path.endsWith(".cts") || (path.endsWith(".js") && context.format === "commonjs");
+  if (isCommonJs || isCommonJsOutput(compiled.code(path))) return { format: "commonjs", shortCircuit: true };
   return { format: "module", source: compiled.code(path), shortCircuit: true };
 };

@@ -2,6 +2,7 @@
 import "./plain-errors.js";
 import { readFileSync, writeSync } from "node:fs";
 import Module from "node:module";
+import { useBundledCompiler } from "./in-program/bundled-compiler.js";
 import { watchCompletion } from "./in-program/completion.js";
 import { passLargeConfig } from "./in-program/large-config.js";
 import { loadSdkLazily } from "./in-program/lazy-modules.js";
@@ -10,22 +11,26 @@ import { registerTypeScript } from "./in-program/register-typescript.js";
 import { sdkLoader } from "./in-program/sdk-loader.js";
 import { dropDebugMessages, reuseMappedStacks, skipDebugStacks } from "./in-program/speed-patches.js";
 
-const { sdk, patchesForSpeed, compileCache } = JSON.parse(process.env[STARTUP_VARIABLE] ?? "") as Startup;
+const { sdk, patchesForSpeed, hasNativeCompiler, compileCache } = JSON.parse(
+  process.env[STARTUP_VARIABLE] ?? "",
+) as Startup;
 Reflect.deleteProperty(process.env, STARTUP_VARIABLE);
 // Node has this from 22.8 on.
 (Module as { enableCompileCache?: (folder: string) => unknown }).enableCompileCache?.(compileCache);
 
 const load = sdkLoader(sdk);
+if (hasNativeCompiler) useBundledCompiler(load);
 if (patchesForSpeed) {
   loadSdkLazily(load);
   if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) skipDebugStacks(load);
 }
-watchCompletion(load, { process, console, report: (verdict) => writeSync(HOST_DESCRIPTOR, verdict) });
+const isBun = "bun" in process.versions;
+watchCompletion(load, { process, isBun, console, report: (verdict) => writeSync(HOST_DESCRIPTOR, verdict) });
 
 // This waits for the type check. None of the program's code runs before it.
 const plan = JSON.parse(readFileSync(HOST_DESCRIPTOR, "utf8")) as LaunchPlan;
 if (plan.config) passLargeConfig(load, plan.config);
-if (plan.typescript) registerTypeScript(load, plan.typescript);
+registerTypeScript(load, plan);
 if (patchesForSpeed) {
   if (plan.dropsDebugMessages) dropDebugMessages(load);
   reuseMappedStacks(load);
@@ -33,4 +38,6 @@ if (patchesForSpeed) {
 
 // The SDK's script becomes `require.main` and `process.argv[1]`, as it is under Pulumi.
 process.argv[1] = load.resolve("./cmd/run");
-Module.runMain(process.argv[1]);
+// Bun's `runMain` does nothing.
+if (isBun) load(process.argv[1]);
+else Module.runMain(process.argv[1]);

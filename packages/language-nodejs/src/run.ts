@@ -4,35 +4,43 @@ import {
   allowsSpeedPatches,
   type Command,
   configEnvironment,
-  debuggerAddress,
   dropsDebugMessages,
   type Job,
   runWithVerdict,
 } from "@purlin/language-kit";
-import { type Environment, findExecutable, pulumiHome } from "@purlin/plugin-kit";
+import { type Environment, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
-import { type LaunchPlan, type Startup, STARTUP_VARIABLE } from "./in-program/plan.js";
-import { readOptions } from "./options.js";
+import { findExecutableOf, LABELS, runtimeArguments } from "./executable.js";
+import { type LaunchPlan, type PluginStartup, type Startup, STARTUP_VARIABLE } from "./in-program/plan.js";
+import { readOptions, type Runtime } from "./options.js";
 import { scriptPath } from "./scripts.js";
 import { findSdk, NEWEST_TESTED_SDK } from "./sdk.js";
-import { prepareTypeScript } from "./typescript/prepare.js";
+import { findCompilers } from "./typescript/compilers.js";
+import type { prepareTypeScript as Prepare } from "./typescript/prepare.js";
 
 const INCOMPLETE_HINT =
   "Look for a promise that never settles, or a call of process.exit. PULUMI_DEBUG_PROMISE_LEAKS=true shows the SDK's open promises.";
 
-export async function runProgram(job: Job, request: RunRequest): Promise<Partial<RunResponse>> {
+/** Loaded on demand, so that a program's process starts first. */
+const prepareTypeScript: typeof Prepare = async (...args) =>
+  (await import("./typescript/prepare.js")).prepareTypeScript(...args);
+
+export async function runProgram(job: Job, runtime: Runtime, request: RunRequest): Promise<Partial<RunResponse>> {
   const options = readOptions(job.options);
-  const { directory: sdk, version } = await findSdk(job.programDirectory);
-  const node = await findNode(job);
+  const sdk = await findSdk(job.programDirectory, runtime);
+  const executable = await findExecutableOf(job, runtime);
+  // Bun runs TypeScript by itself.
+  const compilers = runtime === "nodejs" ? await findCompilers(sdk) : undefined;
   const config = configEnvironment(request);
   const startup: Startup = {
-    sdk,
-    patchesForSpeed: allowsSpeedPatches(job, version, NEWEST_TESTED_SDK),
+    sdk: sdk.directory,
+    patchesForSpeed: runtime === "nodejs" && allowsSpeedPatches(job, sdk.version, NEWEST_TESTED_SDK),
+    hasNativeCompiler: compilers?.kind === "native",
     compileCache: join(pulumiHome(job.env), "purlin", "node"),
   };
   const makePlan = async (): Promise<LaunchPlan> => ({
     dropsDebugMessages: dropsDebugMessages(job),
-    typescript: options.typescript ? await prepareTypeScript({ options, sdk, node }, job) : undefined,
+    ...(compilers && options.typescript && (await prepareTypeScript({ options, compilers, node: executable }, job))),
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
   });
   // The CLI's launcher has set these aside, so that a flag such as --inspect-brk stops only the program.
@@ -40,51 +48,65 @@ export async function runProgram(job: Job, request: RunRequest): Promise<Partial
   const env: Environment = {
     ...rest,
     ...(NODE_OPTIONS && { NODE_OPTIONS }),
+    ...config.env,
     [STARTUP_VARIABLE]: JSON.stringify(startup),
   };
   // Node's flags can run the user's code, or wait for a debugger, and neither may come before the type check.
   const mayStartEarly = options.nodeArgs.length === 0 && !job.announceDebugger && !env.NODE_OPTIONS;
   const plan = mayStartEarly ? makePlan : await makePlan();
-  const launcher = scriptPath("launcher");
-  const args = [...options.nodeArgs, ...(await debuggerArguments(job)), launcher, ...sdkArguments(request, job)];
-  const command = { label: "Node.js", command: node, args, cwd: job.programDirectory, env: { ...env, ...config.env } };
+  const args = [
+    ...(await runtimeArguments(job, runtime, options)),
+    scriptPath("launcher"),
+    ...sdkArguments(request, job),
+  ];
+  const command = { label: LABELS[runtime], command: executable, args, cwd: job.programDirectory, env };
   return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
 }
 
-/** The SDK compiles a plugin itself, because it derives a component's schema from the same types. */
-export async function pluginCommand(job: Job, { kind, args, pwd }: RunPluginRequest): Promise<Command> {
+/** The SDK compiles a plugin itself where it can, because it derives a component's schema from the same types. */
+export async function pluginCommand(
+  job: Job,
+  runtime: Runtime,
+  { kind, args, pwd }: RunPluginRequest,
+): Promise<Command> {
   const { programDirectory } = job;
-  const { typescript, tsconfig, nodeArgs: own } = readOptions(job.options);
-  const { directory: sdk } = await findSdk(programDirectory);
-  const nodeArgs = [
-    ...own,
-    ...(await debuggerArguments(job)),
-    `--import=${pathToFileURL(scriptPath("plain-errors")).href}`,
+  const options = readOptions(job.options);
+  const sdk = await findSdk(programDirectory, runtime);
+  const executable = await findExecutableOf(job, runtime);
+  const env: Record<string, string> = { ...job.env };
+  const preloads: string[] = [];
+  if (runtime === "nodejs") {
+    env.PULUMI_NODEJS_TYPESCRIPT = String(options.typescript);
+    env.PULUMI_NODEJS_TSCONFIG_PATH = resolve(programDirectory, options.tsconfig ?? "tsconfig.json");
+    preloads.push(scriptPath("plain-errors"));
+    const compilers = await findCompilers(sdk);
+    if (compilers.kind === "native") {
+      const { typescript } = options.typescript
+        ? await prepareTypeScript({ options, compilers, node: executable }, job)
+        : {};
+      // The code may be too large for a variable, so the plugin's process compiles it again.
+      const startup: PluginStartup = {
+        sdk: sdk.directory,
+        ...(typescript && { typescript: { ...typescript, code: {} } }),
+      };
+      env[STARTUP_VARIABLE] = JSON.stringify(startup);
+      preloads.push(scriptPath("plugin-preload"));
+    }
+  }
+  const flags = [
+    ...(await runtimeArguments(job, runtime, options)),
+    ...preloads.map((path) => `--import=${pathToFileURL(path).href}`),
   ];
   const isPolicyPack = kind === "analyzer";
   return {
-    label: "Node.js",
-    command: await findNode(job),
+    label: LABELS[runtime],
+    command: executable,
     args: isPolicyPack
-      ? [...nodeArgs, join(sdk, "cmd", "run-policy-pack"), ...args, programDirectory]
-      : [...nodeArgs, join(sdk, "cmd", "run-plugin"), programDirectory, ...args],
+      ? [...flags, join(sdk.directory, "cmd", "run-policy-pack"), ...args, programDirectory]
+      : [...flags, join(sdk.directory, "cmd", "run-plugin"), programDirectory, ...args],
     cwd: isPolicyPack ? programDirectory : pwd || programDirectory,
-    env: {
-      ...job.env,
-      PULUMI_NODEJS_TYPESCRIPT: String(typescript),
-      PULUMI_NODEJS_TSCONFIG_PATH: resolve(programDirectory, tsconfig ?? "tsconfig.json"),
-    },
+    env,
   };
-}
-
-async function debuggerArguments(job: Job): Promise<string[]> {
-  const address = await debuggerAddress(job, (host, port) => ({
-    type: "node",
-    address: host,
-    port,
-    continueOnAttach: true,
-  }));
-  return address ? [`--inspect-brk=${address}`] : [];
 }
 
 function sdkArguments(request: RunRequest, job: Job): string[] {
@@ -103,9 +125,4 @@ function sdkArguments(request: RunRequest, job: Job): string[] {
     ...(request.dryRun ? ["--dry-run"] : []),
     job.entryPoint.startsWith("-") ? `./${job.entryPoint}` : job.entryPoint,
   ];
-}
-
-/** The user's Node, which a version manager may have chosen for the project, and else ours. */
-export async function findNode({ env }: Job): Promise<string> {
-  return (await findExecutable("node", env)) ?? process.execPath;
 }

@@ -5,7 +5,7 @@ import { type Job, type LinkedSdk, readJsonFile, requireExecutable, type Sdks, t
 import { PurlinError } from "@purlin/model";
 import { writeGenerated } from "@purlin/plugin-host";
 import { runTool } from "@purlin/plugin-kit";
-import { nearestPackage } from "./manifest.js";
+import { nearestPackage, yamlManifestPath } from "./manifest.js";
 
 export const sdks: Sdks = { emitter: "nodejs", compiledFolder: "bin", pack, link };
 
@@ -28,26 +28,35 @@ async function pack(job: Job, destination: string, compile: (into: string) => Pr
 }
 
 async function link(job: Job, linked: readonly LinkedSdk[]): Promise<string[]> {
-  const [{ applyEdits, modify }, { readText, writeAtomically }] = await Promise.all([
-    import("jsonc-parser"),
-    import("@purlin/workspace"),
-  ]);
+  const { readText, writeAtomically } = await import("@purlin/workspace");
   const directory = (await nearestPackage(job.programDirectory))?.directory ?? job.programDirectory;
-  const path = join(directory, "package.json");
+  const path = yamlManifestPath(directory) ?? join(directory, "package.json");
+  const addDependency = path.endsWith(".yaml") ? addToYaml : addToJson;
   const file = await readText(path);
   let text = file?.text ?? "{}\n";
-  const unit = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: unit !== "\t", tabSize: unit === "\t" ? 4 : unit.length };
   const imports = [];
   for (const sdk of linked) {
     const name = await npmNameOf(job, sdk.path);
-    const source = `file:${relative(directory, sdk.path)}`;
-    text = applyEdits(text, modify(text, ["dependencies", name], source, { formattingOptions }));
+    text = await addDependency(text, name, `file:${relative(directory, sdk.path)}`);
     const alias = sdk.name.replace(/\W+(\w?)/g, (_, letter: string) => letter.toUpperCase());
     imports.push(`import * as ${alias} from ${JSON.stringify(name)};`);
   }
   if (linked.length > 0) await writeAtomically(path, file?.encode(text) ?? text);
   return imports;
+}
+
+async function addToJson(text: string, name: string, source: string): Promise<string> {
+  const { applyEdits, modify } = await import("jsonc-parser");
+  const unit = /^[ \t]+/m.exec(text)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: unit !== "\t", tabSize: unit === "\t" ? 4 : unit.length };
+  return applyEdits(text, modify(text, ["dependencies", name], source, { formattingOptions }));
+}
+
+async function addToYaml(text: string, name: string, source: string): Promise<string> {
+  const document = (await import("yaml")).parseDocument(text);
+  if (!document.get("dependencies")) document.delete("dependencies");
+  document.setIn(["dependencies", name], source);
+  return document.toString();
 }
 
 async function npmNameOf(job: Job, path: string): Promise<string> {

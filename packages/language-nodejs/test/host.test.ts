@@ -19,8 +19,8 @@ function projectWith(files: Record<string, string> = {}, version = "3.248.0"): P
   );
 }
 
-async function run(project: Project, request = {}) {
-  const response = await (await project.host(component)).run({ info: project.info, ...request });
+async function run(project: Project, request = {}, host = component) {
+  const response = await (await project.host(host)).run({ info: project.info, ...request });
   expect(response).toMatchObject({ error: "", bail: false });
   const [plan, startup, config] = ["plan", "startup", "config"].map((name) => JSON.parse(project.read(`${name}.json`)));
   return { plan, startup, config };
@@ -66,9 +66,9 @@ describe("running a program", () => {
     const project = projectWith({
       "package.json": `{ "main": "src/app.ts" }`,
       "src/app.ts": "",
-      "compilation.json": `{ "errors": "", "allowJs": true, "code": { "app": "compiled" } }`,
+      "compilation.json": `{ "errors": "", "code": { "app": "compiled" } }`,
     });
-    expect((await run(project)).plan.typescript).toMatchObject({ allowJs: true, code: { app: "compiled" } });
+    expect((await run(project)).plan.typescript).toMatchObject({ mode: "check", code: { app: "compiled" } });
     expect(project.calls()).toContainEqual(expect.stringMatching(/compiler\.[jt]s .* ~\/src\/app\.ts$/));
     project.write({ "compilation.json": `{ "errors": "TS2322" }` });
     await expect(run(project)).rejects.toThrow("Unable to compile TypeScript:\nTS2322");
@@ -78,6 +78,14 @@ describe("running a program", () => {
     const project = projectWith({ "package.json": `{ "type": "module" }`, "index.ts": "" });
     project.options = { nodeargs: "--import tsx" };
     expect((await run(project)).plan.typescript).toBeUndefined();
+  });
+
+  test("settings that only ts-node can follow leave the program to it", async () => {
+    const project = projectWith({
+      "tsconfig.json": `{ "ts-node": { "swc": true } }`,
+      ...installed("ts-node", { version: "10.9.2" }),
+    });
+    expect((await run(project)).plan).toEqual({ dropsDebugMessages: false, tsNode: {} });
   });
 
   test.each([
@@ -97,6 +105,33 @@ test.each([
   const project = projectWith();
   await transcript((await project.host(component)).runPlugin({ info: project.info, kind, args: ["engine"] }));
   expect(project.calls()[0]?.replace(/^node --import=\S+ /, "")).toBe(ending);
+});
+
+test("TypeScript 7 compiles with its executable, for a program and for a plugin", async () => {
+  const project = projectWith(installed("typescript", { version: "7.0.2", bin: { tsc: "bin/tsc" } }));
+  const { plan, startup } = await run(project);
+  expect(startup.hasNativeCompiler).toBe(true);
+  expect(plan.typescript).toMatchObject({ kind: "native", compiler: project.path("node_modules/typescript/bin/tsc") });
+  await transcript((await project.host(component)).runPlugin({ info: project.info, kind: "resource" }));
+  expect(project.calls().at(-1)).toMatch(/--import=\S+plugin-preload\.[jt]s \S+run-plugin/);
+});
+
+describe("the runtime bun", () => {
+  const bun: typeof component = (context) => component({ ...context, args: ["--runtime=bun", ...context.args] });
+
+  test("runs TypeScript as it is, and says which options it has no use for", async () => {
+    const project = projectWith({ "index.ts": "" }).tool("bun", NODE);
+    project.options = { nodeargs: "--no-warnings" };
+    const { plan, startup } = await run(project, {}, bun);
+    expect([plan.typescript, startup.patchesForSpeed]).toEqual([undefined, false]);
+    expect(project.calls()).toEqual([expect.stringMatching(/^bun --preload=\S+ \S+launcher\.[jt]s /)]);
+    expect(project.printed).toContain(`"nodeargs" has no effect with Bun`);
+  });
+
+  test("needs Bun, and an SDK that runs on it", async () => {
+    await expect(run(projectWith(), {}, bun)).rejects.toThrow("needs bun");
+    await expect(run(projectWith({}, "3.200.0"), {}, bun)).rejects.toThrow("needs 3.226.0 or later");
+  });
 });
 
 test("providers are found through dependencies, also in a circle, and not among unrelated packages", async () => {
@@ -132,6 +167,30 @@ describe("package managers", () => {
     ["bun", { "package.json": `{ "packageManager": "pnpm@10.0.0" }` }, { packagemanager: "bun" }],
   ])("%s installs with %j and the options %j", async (manager, files, options) => {
     expect(await install(Object.assign(projectWith(files).tool(manager), { options }))).toEqual([`${manager} install`]);
+  });
+
+  test.each([
+    ["npm", "11.0.0", "install --omit=dev"],
+    ["pnpm", "10.0.0", "install --prod"],
+    ["bun", "1.3.0", "install --omit=dev"],
+    ["yarn", "1.22.22", "install --production"],
+    ["yarn", "4.9.0", "workspaces focus --production"],
+  ])("with `production`, %s %s leaves out devDependencies", async (packagemanager, version, words) => {
+    const project = projectWith().tool(packagemanager, `echo ${version}`);
+    project.options = { packagemanager, production: true };
+    expect((await install(project)).at(-1)).toBe(`${packagemanager} ${words}`);
+  });
+
+  test("a package.yaml stands for a package.json, and means pnpm", async () => {
+    const project = new Project({
+      "package.yaml": "name: p # mine\ndependencies:\n",
+      "sdk/package.json": `{ "name": "s" }`,
+    });
+    expect(await install(project.tool("pnpm"))).toEqual(["pnpm install"]);
+    const packages = [{ path: "sdk", package: { name: "s" } }];
+    await (await project.host(component)).link({ info: project.info, packages });
+    expect(project.read("package.yaml")).toBe("name: p # mine\ndependencies:\n  s: file:sdk\n");
+    await expect(install(project.write({ "package.yaml": "a: [" }))).rejects.toThrow("package.yaml cannot be read");
   });
 
   test("fnm brings the version of Node that the project names", async () => {

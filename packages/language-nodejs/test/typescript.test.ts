@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { Folder } from "../../language-kit/test/harness.js";
@@ -6,6 +6,7 @@ import { initialize, load, resolve } from "../src/esm-hooks.js";
 import { readCached, writeCached } from "../src/typescript/cache.js";
 import { compile } from "../src/typescript/compile.js";
 import { Compiled } from "../src/typescript/compiled.js";
+import { compileNatively } from "../src/typescript/native.js";
 import { readAliases, resolveAlias } from "../src/typescript/paths.js";
 import type { CompileSettings } from "../src/typescript/settings.js";
 
@@ -16,7 +17,15 @@ function project(files: Record<string, string>, options: object = {}, more: Part
     compiler: createRequire(import.meta.url).resolve("typescript"),
     programDirectory: folder.root,
     tsconfig: folder.path("tsconfig.json"),
-    transpileOnly: undefined,
+    kind: "own",
+    node: process.execPath,
+    overrides: { module: "commonjs", target: "es2020" },
+    mode: "check",
+    loadsFiles: false,
+    ignoredCodes: [],
+    compilesJs: false,
+    prefersStripping: false,
+    aliases: undefined,
     esm: false,
     cacheDirectory: folder.path("cache"),
     compileScript: folder.path("compiler.cjs"),
@@ -49,19 +58,44 @@ test("only the files that the program loads are checked and emitted, until one o
 
 test("a damaged cache is not used", () => {
   const { folder, settings, entry } = project({});
-  writeCached(settings, entry, { inputs: {}, code: { [entry]: "one" }, errors: "", allowJs: false });
+  writeCached(settings, entry, { inputs: {}, code: { [entry]: "one" }, errors: "" });
   expect(readCached(settings, entry)).toBeDefined();
   const file = `cache/${readdirSync(settings.cacheDirectory)[0]}`;
   folder.write({ [file]: folder.read(file).replace('"one"', '"two"') });
   expect(readCached(settings, entry)).toBeUndefined();
 });
 
-test("`noCheck` skips the check, and a package of ES modules gets ES modules", () => {
+test.each(["emit", "transpile"] as const)("the mode %s skips the check, and can give ES modules", (mode) => {
   const files = { "index.ts": `export { a } from "./a";`, "a.ts": "export const a: string = 1;" };
-  const { folder, settings, entry } = project(files, { noCheck: true }, { esm: true });
+  const { folder, settings, entry } = project(files, {}, { esm: true, mode, overrides: { module: "esnext" } });
   const { errors, code } = compile(settings, entry);
   expect([errors, code[folder.path("a.ts")]]).toEqual(["", expect.stringContaining("export const a = 1;")]);
 });
+
+test("`module: esnext` in a CommonJS package gives CommonJS, and an import may end in .ts", () => {
+  const files = { "index.ts": `export { a } from "./a.ts";`, "a.ts": "export const a = 1;" };
+  const options = { module: "esnext", noEmit: true, allowImportingTsExtensions: true };
+  const { folder, settings, entry } = project(files, options, { overrides: {} });
+  const { errors, code } = compile(settings, entry);
+  expect([errors, code[folder.path("a.ts")]]).toEqual(["", expect.stringContaining("exports.a = 1;")]);
+});
+
+// The executable of version 6 takes the same config and flags. The integration tests run version 7.
+test("a compiler's executable checks and emits, and leaves nothing in the project", () => {
+  const files = { "index.ts": `export { a } from "./a";`, "a.ts": "export const a: string = 1;", "unused.ts": "?" };
+  const compiler = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  const { folder, settings, entry } = project(
+    files,
+    { outDir: "bin", incremental: true },
+    { kind: "native", compiler },
+  );
+  const before = readdirSync(folder.root);
+  expect(compileNatively(settings, entry).errors).toMatch(/^a\.ts\(1,14\): error TS2322[^\n]*\n$/);
+  const { errors, code } = compileNatively({ ...settings, mode: "emit" }, entry);
+  expect([errors, Object.keys(code).sort()]).toEqual(["", [folder.path("a.ts"), entry]]);
+  expect(code[entry]).toMatch(/require\("\.\/a"\)[^]*sourceMappingURL=data:/);
+  expect(readdirSync(folder.root)).toEqual(before);
+}, 120_000);
 
 test("an error in the config file is reported", () => {
   const { settings, entry } = project({ "index.ts": "" }, { strcit: true });
@@ -113,9 +147,16 @@ test("the hooks for ES modules resolve and load the program's own TypeScript, an
   const aliases = readAliases({ baseUrl: folder.root });
   await initialize({ ...settings, aliases, code: { [folder.path("a.ts")]: "compiled" } });
 
-  const next = (specifier: string) => (/^\w+$/.test(specifier) ? Promise.reject(new Error("not found")) : specifier);
+  // As Node does, it names the URL that it has looked for.
+  function next(specifier: string) {
+    const found = /^\w+$/.test(specifier) ? undefined : new URL(specifier.replace("#", "./"), url("index.ts"));
+    if (found && existsSync(found)) return found.href;
+    throw Object.assign(new Error("not found"), { url: found?.href });
+  }
   const resolved = (specifier: string) => resolve(specifier, { parentURL: url("index.ts") }, next);
-  expect(await Promise.all(["./a.js", "./b.js", "a"].map(resolved))).toEqual(["./a.ts", "./b.js", url("a.ts")]);
+  expect(await Promise.all(["./a.js", "./b.js", "a", "#a.js"].map(resolved))).toEqual(
+    ["a.ts", "b.js", "a.ts", "a.ts"].map(url),
+  );
   await expect(resolved("absent")).rejects.toThrow("not found");
 
   const loaded = (name: string) => load(url(name), {}, () => "left to Node");

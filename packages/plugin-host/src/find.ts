@@ -50,6 +50,7 @@ export async function findPlugin(wanted: PluginRequest, search: PluginSearch): P
 export function reservedFor(request: PluginRequest): { package: string; entry: string } | undefined {
   const { kind, name, server } = request;
   if (kind === "language" && OUR_LANGUAGES.includes(name)) return { package: `language-${name}`, entry: "main" };
+  if (kind === "language" && name === "bun") return { package: "language-nodejs", entry: "main" };
   if (kind === "resource" && /^pulumi-(nodejs|python)$/.test(name))
     return { package: name.replace("pulumi", "language"), entry: "dynamic-provider" };
   const isFunctions = kind === "resource" && name === "terraform-functions" && !server;

@@ -145,8 +145,11 @@ export class PluginHost {
     const { cwd, env, network } = this.#options;
     const request = { kind: "language", name } as const;
     const found = await this.acquire(request, call);
-    if (found.source === "purlin")
-      return startComponent(`language-${name}`, { cwd, env, network, output: call.output, args: [call.engineAddress] });
+    if (found.source === "purlin") {
+      const [host, ...flags] = name === "bun" ? ["nodejs", "--runtime=bun"] : [name];
+      const args = [...flags, call.engineAddress];
+      return startComponent(`language-${host}`, { cwd, env, network, output: call.output, args });
+    }
     if (found.command) return this.launch(found, request, { ...call, env, label: `the language host "${name}"` });
     throw new PurlinError("PLUGIN_NOT_FOUND", `the language host in ${found.directory} has to be an executable`);
   }

@@ -89,7 +89,8 @@ function sdkOf(runtime: string, language: Language, isCurrent: () => boolean): S
   const isAtLeast = async (least: string): Promise<boolean> =>
     ((await language.sdkVersion())?.compare(least) ?? -1) >= 0;
   return {
-    takesFailureForUnknown: async () => runtime === "nodejs" && !isCurrent() && !(await isAtLeast("3.252.0")),
+    takesFailureForUnknown: async () =>
+      ["nodejs", "bun"].includes(runtime) && !isCurrent() && !(await isAtLeast("3.252.0")),
     takesFailedReads: async () => runtime === "pcl" || (await isAtLeast("3.271.0")),
   };
 }

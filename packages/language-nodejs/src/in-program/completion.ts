@@ -3,20 +3,19 @@
 // the resources that the program had not declared yet.
 import type { EventEmitter } from "node:events";
 import { COMPLETE } from "./plan.js";
+import { ERROR_EVENTS, observeBun, observeNode, STOP_SIGNALS } from "./process-events.js";
 import { type SdkLoader, wrapFunction } from "./sdk-loader.js";
 import { watchSdkWork } from "./sdk-work.js";
 
 export interface Surroundings {
-  readonly process: Pick<EventEmitter, "emit">;
+  readonly process: EventEmitter;
+  readonly isBun?: boolean;
   readonly console: Pick<Console, "error" | "warn">;
   /** Sends the verdict to the host. */
   readonly report: (verdict: string) => unknown;
 }
 
-const ERROR_EVENTS: readonly unknown[] = ["uncaughtExceptionMonitor", "unhandledRejection"];
-const STOP_SIGNALS: readonly unknown[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
-
-export function watchCompletion(load: SdkLoader, { process, console, report }: Surroundings): void {
+export function watchCompletion(load: SdkLoader, { process, isBun, console, report }: Surroundings): void {
   const work = watchSdkWork(load);
   let hasRunOutOfWork = false;
   let hasFailed = false;
@@ -39,15 +38,12 @@ export function watchCompletion(load: SdkLoader, { process, console, report }: S
     report(verdict());
   }
 
-  // A wrapper and not listeners: the program cannot remove it, and it does not change what a signal does.
-  const emit = process.emit;
-  process.emit = function (event: string | symbol, ...args: unknown[]) {
+  (isBun ? observeBun : observeNode)(process, (event, code) => {
     if (event === "beforeExit") hasRunOutOfWork = true;
-    else if (ERROR_EVENTS.includes(event)) hasFailed = true;
-    else if (STOP_SIGNALS.includes(event)) signal = String(event);
-    else if (event === "exit" && Number(args[0]) === 0 && !hasFailed) reportVerdict();
-    return emit.call(this, event, ...args);
-  };
+    else if (ERROR_EVENTS.includes(String(event))) hasFailed = true;
+    else if (STOP_SIGNALS.includes(String(event))) signal = String(event);
+    else if (event === "exit" && Number(code) === 0 && !hasFailed) reportVerdict();
+  });
 
   // With delete hooks the engine starts to delete on this call, without waiting for the exit. Old SDKs have neither.
   wrapFunction<() => Promise<void>>(

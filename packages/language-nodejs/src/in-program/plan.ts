@@ -1,10 +1,11 @@
+import type { PathAliases } from "../typescript/paths.js";
 import type { CompileSettings } from "../typescript/settings.js";
 
 /** The host sends the plan through this pipe, and the program answers with how it ended. */
 export const HOST_DESCRIPTOR = 3;
 export const COMPLETE = "complete";
 
-/** Holds `Startup` as JSON. */
+/** Holds `Startup` or `PluginStartup` as JSON. */
 export const STARTUP_VARIABLE = "PURLIN_LAUNCHER_STARTUP";
 
 /** What the launcher needs in order to load the SDK while the host is still checking the program's types. */
@@ -12,14 +13,26 @@ export interface Startup {
   /** The folder of the program's SDK. */
   readonly sdk: string;
   readonly patchesForSpeed: boolean;
+  readonly hasNativeCompiler: boolean;
   /** The folder for Node's compile cache. */
   readonly compileCache: string;
 }
 
+/** How TypeScript is loaded. With neither field, that is left to the runtime or to a loader of the user's. */
+export interface TypeScriptPlan {
+  /** From our compilation. */
+  readonly typescript?: CompileSettings;
+  /** By ts-node, which the SDK sets up. */
+  readonly tsNode?: { readonly tsconfig: string | undefined; readonly aliases: PathAliases | undefined };
+}
+
+export interface PluginStartup extends TypeScriptPlan {
+  readonly sdk: string;
+}
+
 /** What the launcher needs in order to run the program. */
-export interface LaunchPlan {
+export interface LaunchPlan extends TypeScriptPlan {
   readonly dropsDebugMessages: boolean;
-  readonly typescript: CompileSettings | undefined;
   /** Only when it is too large for the environment. */
   readonly config?: { readonly values: Readonly<Record<string, string>>; readonly secretKeys: readonly string[] };
 }

@@ -1,17 +1,29 @@
 import Module, { createRequire, register } from "node:module";
+import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Compiled } from "../typescript/compiled.js";
-import { type PathAliases, resolveAlias } from "../typescript/paths.js";
+import { findSource, type PathAliases, resolveAlias } from "../typescript/paths.js";
 import { type CompileSettings, isOwnSource } from "../typescript/settings.js";
+import type { TypeScriptPlan } from "./plan.js";
 import type { SdkLoader } from "./sdk-loader.js";
 
 type CompilingModule = NodeJS.Module & { _compile(code: string, filename: string): unknown };
 
-export function registerTypeScript(load: SdkLoader, settings: CompileSettings): void {
+export function registerTypeScript(load: SdkLoader, { typescript, tsNode }: TypeScriptPlan): void {
+  if (typescript) runCompiled(load, typescript);
+  if (tsNode) {
+    process.env.PULUMI_NODEJS_TYPESCRIPT = "true";
+    if (tsNode.tsconfig) process.env.PULUMI_NODEJS_TSCONFIG_PATH = tsNode.tsconfig;
+  }
+  const chosen = typescript ?? tsNode;
+  if (chosen) resolveSources(chosen.aliases);
+}
+
+function runCompiled(load: SdkLoader, settings: CompileSettings): void {
   const compiled = new Compiled(settings);
   const { extensions } = createRequire(import.meta.url);
   const loadScript = extensions[".js"];
-  for (const extension of [".ts", ".tsx", ".cts", ...(settings.allowJs ? [".js", ".jsx"] : [])]) {
+  for (const extension of [".ts", ".tsx", ".cts", ...(settings.compilesJs ? [".js", ".jsx"] : [])]) {
     const original = extensions[extension] ?? loadScript;
     extensions[extension] = (module, filename): unknown =>
       // Node also gives the handler of `.js` every extension that it does not know, such as `.cjs`.
@@ -19,7 +31,6 @@ export function registerTypeScript(load: SdkLoader, settings: CompileSettings): 
         ? (module as CompilingModule)._compile(compiled.code(filename), filename)
         : original(module, filename);
   }
-  if (settings.aliases) followAliases(settings.aliases);
   if (settings.esm) register(pathToFileURL(settings.esmHooks), { data: settings });
 
   // The SDK maps stacks with this library, which would look for source maps in the files on disk.
@@ -28,7 +39,8 @@ export function registerTypeScript(load: SdkLoader, settings: CompileSettings): 
   });
 }
 
-function followAliases(aliases: PathAliases): void {
+/** Where Node finds nothing for an import of the program's, looks for what the compiler has taken it to mean. */
+function resolveSources(aliases: PathAliases | undefined): void {
   const loader = Module as unknown as {
     _resolveFilename: (specifier: string, parent?: NodeJS.Module, ...rest: unknown[]) => string;
   };
@@ -37,9 +49,14 @@ function followAliases(aliases: PathAliases): void {
     try {
       return original.call(loader, specifier, parent, ...rest);
     } catch (error) {
-      const aliased = isOwnSource(parent?.filename ?? "") ? resolveAlias(aliases, specifier) : undefined;
-      if (!aliased) throw error;
-      return original.call(loader, aliased, parent, ...rest);
+      const from = parent?.filename;
+      if (!from || !isOwnSource(from)) throw error;
+      // Only the message says where `imports` or `exports` in a package.json have led.
+      const mapped = /^Cannot find module '(\/.*)'/.exec((error as Error).message)?.[1];
+      const missing = specifier.startsWith(".") ? resolve(dirname(from), specifier) : mapped;
+      const source = (missing && findSource(missing)) ?? (aliases && resolveAlias(aliases, specifier));
+      if (!source) throw error;
+      return original.call(loader, source, parent, ...rest);
     }
   };
 }

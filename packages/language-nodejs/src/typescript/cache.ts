@@ -30,13 +30,15 @@ export function readCached(settings: CompileSettings, root: string): Compilation
     const [sum, json = ""] = readFileSync(cachePath(settings, root), "utf8").split("\n");
     if (sum !== digest(json)) return undefined;
     const cached = JSON.parse(json) as Compilation;
-    return Object.entries(cached.inputs).every(([key, before]) => fingerprint(key) === before) ? cached : undefined;
+    const { inputs } = cached;
+    return inputs && Object.entries(inputs).every(([key, before]) => fingerprint(key) === before) ? cached : undefined;
   } catch {
     return undefined;
   }
 }
 
 export function writeCached(settings: CompileSettings, root: string, compilation: Compilation): void {
+  if (!compilation.inputs) return;
   try {
     mkdirSync(settings.cacheDirectory, { recursive: true, mode: 0o700 });
     const temporary = join(settings.cacheDirectory, `${randomUUID()}.tmp`);
@@ -48,7 +50,7 @@ export function writeCached(settings: CompileSettings, root: string, compilation
   }
 }
 
-function cachePath({ allowJs, aliases, code, ...settings }: CompileSettings, root: string): string {
+function cachePath({ code, ...settings }: CompileSettings, root: string): string {
   return join(settings.cacheDirectory, digest(JSON.stringify([settings, root])));
 }
 

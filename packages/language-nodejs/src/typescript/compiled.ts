@@ -29,7 +29,7 @@ export class Compiled {
   #compile(root: string): void {
     const settings = this.#settings;
     const run = (): string =>
-      execFileSync(process.execPath, [settings.compileScript, JSON.stringify(settings), root], {
+      execFileSync(process.execPath, ["--no-warnings", settings.compileScript, JSON.stringify(settings), root], {
         encoding: "utf8",
         maxBuffer: Infinity,
       });

@@ -10,11 +10,11 @@ export interface PathAliases {
 
 const ENDINGS = ["", ".ts", ".tsx", ".js", "/index.ts", "/index.js"];
 
-/** Takes the options as the compiler has parsed them. Returns undefined if they have no aliases. */
-export function readAliases(options: Partial<PathAliases> & { pathsBasePath?: unknown }): PathAliases | undefined {
+/** `baseUrl` is absolute, and `pathsBasePath` is the folder of the config that has `paths`. Returns undefined if they have no aliases. */
+export function readAliases(options: Partial<PathAliases> & { pathsBasePath?: string }): PathAliases | undefined {
   const { baseUrl, paths, pathsBasePath } = options;
   if (!baseUrl && !paths) return undefined;
-  const absolute = (target: string): string => resolve(baseUrl ?? String(pathsBasePath), target);
+  const absolute = (target: string): string => resolve(baseUrl ?? pathsBasePath ?? "/", target);
   const entries = Object.entries(paths ?? {}).map(([pattern, targets]) => [pattern, targets.map(absolute)] as const);
   return { baseUrl, paths: Object.fromEntries(entries) };
 }
@@ -23,9 +23,13 @@ export function readAliases(options: Partial<PathAliases> & { pathsBasePath?: un
 export function resolveAlias(aliases: PathAliases, specifier: string): string | undefined {
   const { createPathsMatcher } = createRequire(import.meta.url)("get-tsconfig") as typeof import("get-tsconfig");
   const match = createPathsMatcher({ path: "/tsconfig.json", config: { compilerOptions: aliases } });
-  return match?.(specifier)
-    .flatMap((path) => [...ENDINGS.map((ending) => path + ending), path.replace(/js$/, "ts")])
-    .find(isFile);
+  return match?.(specifier).map(findSource).find(Boolean);
+}
+
+/** Finds the file that the compiler takes a path to mean. It has users write `a.js`, or just `a`, for `a.ts`. */
+export function findSource(path: string): string | undefined {
+  const sources = [path.replace(/(?<=\.[cm]?)js$/, "ts"), path.replace(/\.jsx?$/, ".tsx")];
+  return [...ENDINGS.map((ending) => path + ending), ...sources].find(isFile);
 }
 
 function isFile(path: string): boolean {

@@ -1,39 +1,67 @@
 import { sep } from "node:path";
+import type { JsonObject } from "@purlin/model";
 import type { PathAliases } from "./paths.js";
 
+/** Inside the SDK's folder. */
+export const BUNDLED_COMPILER = "vendor/typescript@3.8.3/typescript.js";
+
+/** We set `allowImportingTsExtensions` and also emit. The compiler objects to that with this code, and goes on. */
+export const NEEDS_NO_EMIT = 5096;
+
+export interface CompilePolicy {
+  /** Compiler options that win over those of the config file. */
+  readonly overrides: JsonObject;
+  /** `emit` compiles the whole program without checking its types, and `transpile` each file by itself. */
+  readonly mode: "check" | "emit" | "transpile";
+  /** Whether the config's `files` and `include` count, for the types that they declare. */
+  readonly loadsFiles: boolean;
+  readonly ignoredCodes: readonly number[];
+  readonly compilesJs: boolean;
+  /** Whether Pulumi would leave the program's TypeScript to Node. */
+  readonly prefersStripping: boolean;
+}
+
 /** All that decides what the compiler makes of a file, apart from the files that it reads. */
-export interface CompileSettings {
-  /** The module of the TypeScript compiler to use. */
+export interface CompileSettings extends CompilePolicy {
+  /** The module of the TypeScript compiler to use, or its command if `kind` is `native`. */
   readonly compiler: string;
+  /** `bundled` is the SDK's copy. */
+  readonly kind: "own" | "bundled" | "native";
+  readonly node: string;
   readonly programDirectory: string;
   readonly tsconfig: string;
-  /** Unset leaves it to `noCheck` in the config file. */
-  readonly transpileOnly: boolean | undefined;
+  readonly aliases: PathAliases | undefined;
   readonly esm: boolean;
   readonly cacheDirectory: string;
   /** Our scripts. */
   readonly compileScript: string;
   readonly esmHooks: string;
-  /** These three are known only once the entry point has been compiled, and are no part of the cache key. */
+  /** Known once the entry point has been compiled, and no part of the cache key. */
   readonly code?: Compilation["code"];
-  readonly allowJs?: boolean;
-  readonly aliases?: PathAliases | undefined;
 }
 
 export interface Compilation {
-  /** What the compiler looked at, each with its fingerprint then. */
-  readonly inputs: Readonly<Record<string, string>>;
+  /** What the compiler looked at, each with its fingerprint then. Without it, the result is not cached. */
+  readonly inputs?: Readonly<Record<string, string>>;
   /** By source file: the root, and all that it imports at run time. */
   readonly code: Readonly<Record<string, string>>;
   readonly errors: string;
-  readonly allowJs: boolean;
-  readonly aliases?: PathAliases | undefined;
 }
 
 export function isOwnSource(path: string): boolean {
   return !path.includes(`${sep}node_modules${sep}`);
 }
 
+/** Whether a file goes through the compiler before it runs. */
+export function isCompiled(path: string, { compilesJs }: Pick<CompilePolicy, "compilesJs">): boolean {
+  return isOwnSource(path) && (/(?<!\.d)\.([cm]?ts|tsx)$/.test(path) || (compilesJs && /\.jsx?$/.test(path)));
+}
+
 export function compileFailure(errors: string): string {
   return `Unable to compile TypeScript:\n${errors.trimEnd()}`;
+}
+
+/** Whether the compiler has turned a module into CommonJS, as it does for a file in a package of that kind. */
+export function isCommonJsOutput(code: string): boolean {
+  return /^Object\.defineProperty\(exports, "__esModule"/m.test(code) && !/^(import|export)\b/m.test(code);
 }
