@@ -88,6 +88,18 @@ test("settings that would change a deployment are refused and not ignored", asyn
   expect((await box.ok("stack")).stdout).toContain("Tag team: core");
 });
 
+test("a project named pulumi has config of its own, and a dotted key of a project is a path", async () => {
+  const box = new Sandbox();
+  box.write(
+    "Pulumi.yaml",
+    `${box.read("Pulumi.yaml").replace("name: p", "name: pulumi")}config:\n  etcd.replicas: { default: 3 }\n`,
+  );
+  await box.ok("stack init dev");
+  await box.ok("config set-all --path --plaintext size=large --secret db.password=a<b>&c-hunter");
+  box.program(`console.log(config.require("size"), config.getObject("etcd").replicas, config.require("db"));`);
+  expect((await box.ok("preview")).stdout).toContain('large 3 {"password":"[secret]"}');
+});
+
 test("1 MB of config reaches a program, and a provider that cannot take it has its key named", async () => {
   const box = await Sandbox.create();
   await box.ok("config set --secret big", { input: "x".repeat(1 << 20) });

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   EntryKind,
+  type ExactObject,
   isPurlinError,
-  type JsonObject,
   maskSecrets,
+  parseExactJson,
   replay,
   type StoredDeployment,
   type StoredJournalEntry,
@@ -45,7 +46,7 @@ export async function listHistory(
 ): Promise<UpdateSummary[]> {
   const provider = await stateKeyOf(stack);
   async function configOf(json: string): Promise<Config> {
-    const config = new Map(Object.entries(JSON.parse(json) as JsonObject));
+    const config = new Map(Object.entries(parseExactJson(json) as ExactObject));
     if (!showSecrets) return maskedConfig(config);
     return plainConfig(config, () => openKey(stack.workspace, provider)).catch((error: unknown) => {
       if (isPurlinError(error, "DECRYPT_FAILED")) return maskedConfig(config);

@@ -111,6 +111,25 @@ describe("deploying", () => {
 });
 
 describe("config", () => {
+  test("a structure is the text that Go writes, and keeps its digits through a copy and the history", async () => {
+    const { project, stack } = await withStack();
+    const values = { "db.z": "<a&b>", "db.id": "1234567890123456789", 'db["10"]': "+5", 'db["9"]': "007" };
+    await purlin.setAllConfig(stack, values, { path: true });
+    await purlin.setConfig(stack, "ratio", "1.10", { type: "float" });
+    const text = '{"10":5,"9":"007","id":1234567890123456789,"z":"\\u003ca\\u0026b\\u003e"}';
+    await purlin.setAllConfig(stack, { copy: await purlin.getConfig(stack, "db") });
+    await purlin.up(stack);
+    await purlin.removeConfig(stack, ["db", "copy"]);
+    await purlin.refreshConfig(stack, { force: true });
+    expect(await purlin.listConfig(stack)).toMatchObject({
+      "p:db": { value: text },
+      "p:copy": { value: text },
+      "p:ratio": { value: "1.1" },
+    });
+    expect((await purlin.getConfig(stack, "db.id", { path: true })).value).toBe("1234567890123456789");
+    expect(project.read("Pulumi.dev.yaml")).toContain("id: 1234567890123456789");
+  });
+
   test("it is set in bulk or not at all, copied under another key, and brought back from history", async () => {
     const { project, workspace, stack } = await withStack();
     const values = [

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import {
   type JsonObject,
+  parseExactJson,
   PurlinError,
   type SecretsProvider,
   type StoredJournalEntry,
@@ -90,6 +92,7 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
       const { update, notices } = await beginUpdate(location(name), {
         ...info,
         config,
+        exactConfig: isDeepStrictEqual(parseExactJson(configJson || "{}"), config) ? undefined : configJson,
         waitSeconds,
         signal,
         exists: true,

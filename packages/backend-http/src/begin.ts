@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPurlinError, type JsonObject, PurlinError, verifyIntegrity } from "@purlin/model";
+import { type ExactObject, isPurlinError, parseExactJson, PurlinError, verifyIntegrity } from "@purlin/model";
 import type { BeginUpdateRequest } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { type ApiConfig, toApiConfig } from "./config.js";
@@ -112,7 +112,7 @@ async function tagsFor(server: Server, name: StackName, { program }: Request): P
 async function describeProgram(server: Server, name: StackName, request: Request): Promise<object> {
   const { kind, message, environment, configJson, program } = request;
   const isEdit = !ENDPOINTS.has(kind);
-  let config = toApiConfig(JSON.parse(configJson || "{}") as JsonObject);
+  let config = toApiConfig(parseExactJson(configJson || "{}") as ExactObject);
   // Another server lists an edit as an update, and `config refresh` takes the config of the latest one.
   if (isEdit && !server.isOurs) {
     const latest = await ifPresent<{ info?: { config?: ApiConfig } }>(server.api, `${stackPath(name)}/updates/latest`);

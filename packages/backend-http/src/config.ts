@@ -1,20 +1,28 @@
 // Config as a stack file has it, and as the API has it.
-import { isJsonObject, isList, type Json, type JsonObject, mapValues } from "@purlin/model";
+import {
+  type ExactJson,
+  type ExactObject,
+  isExactObject,
+  isList,
+  mapValues,
+  parseExactJson,
+  toGoJson,
+} from "@purlin/model";
 
 export type ApiConfig = Readonly<Record<string, { string: string; secret?: boolean; object?: boolean }>>;
 
-export function toApiConfig(config: JsonObject): ApiConfig {
+export function toApiConfig(config: ExactObject): ApiConfig {
   return mapValues(config, (value) => {
     if (isSecure(value)) return { string: value.secure, secret: true, object: false };
     if (typeof value !== "object") return { string: String(value), secret: false, object: false };
-    return { string: JSON.stringify(value), secret: hasSecrets(value), object: true };
+    return { string: toGoJson(value), secret: hasSecrets(value), object: true };
   });
 }
 
-export function fromApiConfig(config: ApiConfig): JsonObject {
-  return mapValues(config, ({ string: text, secret, object }): Json => {
+export function fromApiConfig(config: ApiConfig): ExactObject {
+  return mapValues(config, ({ string: text, secret, object }): ExactJson => {
     try {
-      if (object) return JSON.parse(text) as Json;
+      if (object) return parseExactJson(text);
     } catch {
       // It stays the text that it is.
     }
@@ -22,12 +30,12 @@ export function fromApiConfig(config: ApiConfig): JsonObject {
   });
 }
 
-function isSecure(value: Json): value is { secure: string } {
-  return isJsonObject(value) && typeof value.secure === "string" && Object.keys(value).length === 1;
+function isSecure(value: ExactJson): value is { secure: string } {
+  return isExactObject(value) && typeof value.secure === "string" && Object.keys(value).length === 1;
 }
 
-function hasSecrets(value: Json): boolean {
+function hasSecrets(value: ExactJson): boolean {
   if (isSecure(value)) return true;
   if (isList(value)) return value.some(hasSecrets);
-  return isJsonObject(value) && Object.values(value).some(hasSecrets);
+  return isExactObject(value) && Object.values(value).some(hasSecrets);
 }

@@ -1,3 +1,4 @@
+import { stringifyExactJson } from "@purlin/model";
 import type { ListHistoryRequest, UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { type ApiConfig, fromApiConfig } from "./config.js";
@@ -28,7 +29,7 @@ export async function* listHistory(
         ...update,
         environment: environment ?? {},
         resourceChanges: resourceChanges ?? {},
-        configJson: JSON.stringify(fromApiConfig(config ?? {})),
+        configJson: stringifyExactJson(fromApiConfig(config ?? {})),
       };
     }
     if (updates?.length !== pageSize) return;

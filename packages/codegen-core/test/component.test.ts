@@ -42,6 +42,14 @@ test("a project keeps its settings, gets the new runtime, and finds its own SDKs
   });
 });
 
+test("a text in a project's config stays text for Pulumi's reader of YAML", async () => {
+  const emitter = await withProgram(() => []);
+  const texts = ["2012-10-17", "1_000", "0X1F", "0b11", "1.10"];
+  const project = JSON.stringify({ name: "p", config: { texts } });
+  const { files } = await emitter.program({ sources: { "main.pp": "" }, project });
+  for (const text of texts) expect(files["Pulumi.yaml"]).toContain(`- "${text}"\n`);
+});
+
 test("an error in the source has its position and an excerpt, and there are no files", async () => {
   const emitter = await withProgram(() => [["main", ""]]);
   const { files, diagnostics } = await emitter.program({ sources: { "main.pp": "\na = b" }, project: '{"name":"p"}' });

@@ -1,6 +1,7 @@
 export * from "./error.js";
 export type { ErrorCode } from "./error-codes.js";
 export * from "./events.js";
+export * from "./exact-json.js";
 export * from "./json.js";
 export * from "./large-json.js";
 export * from "./provider-reference.js";

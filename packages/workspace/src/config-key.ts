@@ -9,11 +9,14 @@ export interface ConfigKey {
 
 /** A key without a namespace is the project's. With `isPath`, the text goes on into the value, as in `a.b[0]`. */
 export function parseConfigKey(text: string, project: string, isPath = false): ConfigKey {
-  const [first, ...path] = isPath ? parsePropertyPath(text) : [text];
-  const key = typeof first === "string" ? normalizeKey(first, project) : undefined;
-  if (key && !path.includes("secure")) return { key, path };
+  // A colon after a dot or a bracket belongs to the path, unless that dot is in the project's name.
+  const namespace = text.startsWith(`${project}:`) ? `${project}:` : (/^[^:.[]+:/.exec(text)?.[0] ?? "");
+  const rest = text.slice(namespace.length);
+  const [first, ...path] = isPath ? parsePropertyPath(rest) : [rest];
+  const key = typeof first === "string" ? normalizeKey(namespace + first, project) : undefined;
+  if (key) return { key, path };
   throw new PurlinError("CONFIG_KEY_INVALID", `"${text}" is not a config key`, {
-    hint: key ? "The name `secure` is reserved for secrets." : "Write `name` or `namespace:name`.",
+    hint: "Write `name` or `namespace:name`.",
   });
 }
 

@@ -14,7 +14,7 @@ export function valueAt(file: YamlFile, path: PropertyPath): Json | undefined {
 
 export function textAt(file: YamlFile, path: PropertyPath): string | undefined {
   const value = valueAt(file, path);
-  if (value === undefined || typeof value === "string") return value;
+  if (value === undefined) return value;
   if (typeof value === "object") throw file.error(path, `\`${path.join(".")}\` has to be a string`);
   return file.sourceAt(path) ?? String(value);
 }

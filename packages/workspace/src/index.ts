@@ -1,4 +1,5 @@
 export { type ConfigKey, parseConfigKey } from "./config-key.js";
+export { inferType, valueInside } from "./config-path.js";
 export { resolveConfig } from "./config-values.js";
 export type { Files } from "./files.js";
 export { HomeFolder } from "./home.js";

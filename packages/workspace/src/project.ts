@@ -6,6 +6,7 @@ import { assertVersionMet, listAt, mapAt, readRuntime, textAt } from "./fields.j
 import { DISK, type Files, filesInMemory } from "./files.js";
 import { isLocalSource, splitPluginSource } from "./package-declarations.js";
 import { readText } from "./text-file.js";
+import { PROJECT_TIMESTAMP } from "./timestamp.js";
 import { EXTENSIONS, YamlFile } from "./yaml-file.js";
 
 export interface ProjectPlugin {
@@ -55,7 +56,7 @@ export async function findProject(start: string): Promise<Project | undefined> {
     for (const extension of EXTENSIONS) {
       const path = join(folder, `Pulumi${extension}`);
       const source = await readText(path);
-      if (source) return readProject(new YamlFile(path, source.text), DISK);
+      if (source) return readProject(new YamlFile(path, source.text, PROJECT_TIMESTAMP), DISK);
     }
     if (dirname(folder) === folder) return undefined;
   }

@@ -1,18 +1,13 @@
 import { extname, join } from "node:path";
-import {
-  isJsonObject,
-  isList,
-  type Json,
-  type JsonObject,
-  type PropertyPath,
-  type SecretsProvider,
-} from "@purlin/model";
+import { type ExactJson, isExactObject, isList, type PropertyPath, type SecretsProvider } from "@purlin/model";
 import { type ConfigKey, normalizeKey } from "./config-key.js";
+import { asConfigValue, valueInside, withValueInside } from "./config-path.js";
 import { textAt } from "./fields.js";
 import { DISK, type Files } from "./files.js";
 import type { Project } from "./project.js";
 import { isSecure } from "./secure-values.js";
 import type { TextFile } from "./text-file.js";
+import { STACK_TIMESTAMP } from "./timestamp.js";
 import { editYaml } from "./yaml-edit.js";
 import { EXTENSIONS, YamlFile } from "./yaml-file.js";
 
@@ -27,7 +22,7 @@ export class StackFile {
     this.#files = files;
     this.#project = project;
     this.#source = source;
-    this.#file = new YamlFile(path, source?.text ?? "");
+    this.#file = new YamlFile(path, source?.text ?? "", STACK_TIMESTAMP);
   }
 
   /** A file that does not exist reads as an empty one. */
@@ -73,30 +68,31 @@ export class StackFile {
     }
   }
 
-  /** Returns the config by `namespace:name`. A scalar is the text that was typed. */
-  values(): Map<string, Json> {
-    const values = new Map<string, Json>();
-    for (const [written, value] of Object.entries(this.#config())) {
+  /** Returns the config by `namespace:name`. A scalar is the text that a program gets. */
+  values(): Map<string, ExactJson> {
+    const values = new Map<string, ExactJson>();
+    for (const [written, value] of Object.entries(this.#file.configValues())) {
       const at = ["config", written];
       const key = normalizeKey(written, this.#project);
       if (!key) throw this.#file.error(at, `"${written}" is not a config key`);
       if (values.has(key)) throw this.#file.error(at, `${key} is set twice`);
-      values.set(
-        key,
-        typeof value === "object"
-          ? (value ?? "")
-          : typeof value === "string"
-            ? value
-            : (this.#file.sourceAt(at) ?? String(value)),
-      );
+      values.set(key, value === null && !this.#file.isJson ? "" : asConfigValue(value));
     }
     return values;
   }
 
   /** Without a value, removes the key. */
-  set({ key, path }: ConfigKey, value: Json | undefined): void {
-    const written = Object.keys(this.#config()).find((candidate) => normalizeKey(candidate, this.#project) === key);
-    this.#edit(["config", written ?? key, ...path], value);
+  set({ key, path }: ConfigKey, value: ExactJson | undefined): void {
+    const written = Object.keys(this.#file.configValues()).find(
+      (candidate) => normalizeKey(candidate, this.#project) === key,
+    );
+    const root = written === undefined ? undefined : this.#file.configValues()[written];
+    const changed = withValueInside(root, { key, path }, value);
+    if (changed === root) return;
+    // Only the part that changes is written: the value itself, or the outermost structure that is new.
+    const depth = path.findIndex((_, at) => !isStructure(valueInside(root, path.slice(0, at))));
+    const edited = depth < 0 ? path : path.slice(0, depth);
+    this.#edit(["config", written ?? key, ...edited], depth < 0 ? value : valueInside(changed, edited));
   }
 
   /** Gives each secret a new ciphertext. One that several keys share through an anchor changes for all of them. */
@@ -105,15 +101,15 @@ export class StackFile {
       /v1:[\w+/=]+:[\w+/=]+/g,
       (ciphertext) => replacements.get(ciphertext) ?? ciphertext,
     );
-    this.#file = new YamlFile(this.path, text);
+    this.#file = this.#file.withText(text);
     // The replacement above misses a ciphertext that is folded over lines or escaped.
-    const visit = (value: Json, path: PropertyPath): void => {
+    const visit = (value: ExactJson, path: PropertyPath): void => {
       if (isSecure(value) && replacements.has(value.secure))
         this.#edit([...path, "secure"], replacements.get(value.secure));
       else if (isList(value)) value.forEach((item, index) => visit(item, [...path, index]));
-      else if (isJsonObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
+      else if (isExactObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
     };
-    visit(this.#config(), ["config"]);
+    visit(this.#file.configValues(), ["config"]);
   }
 
   /** Refuses `environment:`. It would supply config, so a deployment without it would not be the one intended. */
@@ -157,13 +153,11 @@ export class StackFile {
     await this.#files.remove(this.path);
   }
 
-  #config(): JsonObject {
-    const config = this.#file.value.config ?? {};
-    if (isJsonObject(config)) return config;
-    throw this.#file.error(["config"], "`config` has to be a map");
-  }
-
-  #edit(path: PropertyPath, value: Json | undefined): void {
+  #edit(path: PropertyPath, value: ExactJson | undefined): void {
     this.#file = editYaml(this.#file, path, value);
   }
+}
+
+function isStructure(value: ExactJson | undefined): boolean {
+  return typeof value === "object" && value !== null && !isSecure(value);
 }

@@ -1,28 +1,33 @@
 // Changes one value by splicing the text, so that every other byte of the file stays.
 import { isDeepStrictEqual } from "node:util";
 import {
+  type ExactJson,
   formatPropertyPath,
   getOwn,
-  isJsonObject,
+  isExactObject,
   isList,
-  type Json,
-  getAtPath,
   type PropertyPath,
   PurlinError,
+  stringifyExactJson,
+  unicodeEscape,
 } from "@purlin/model";
-import { isMap, isNode, isPair, isScalar, isSeq, type Node, stringify, type YAMLMap, type YAMLSeq } from "yaml";
-import { YamlFile } from "./yaml-file.js";
+import { Document, isMap, isNode, isPair, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import type { YamlFile } from "./yaml-file.js";
+import { resolveScalar } from "./yaml-scalars.js";
+
+/** Pulumi refuses these in a file, or takes them for line breaks, unless they are escaped. */
+const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 type Collection = YAMLMap | YAMLSeq;
 type Splice = readonly [from: number, to: number, text: string];
 
 /** Returns the file with `value` at `path`. Without a value, it removes what is there. */
-export function editYaml(file: YamlFile, path: PropertyPath, value: Json | undefined): YamlFile {
-  const expected = withValue(file.value, path, value, 0);
-  if (isDeepStrictEqual(expected, file.value)) return file;
+export function editYaml(file: YamlFile, path: PropertyPath, value: ExactJson | undefined): YamlFile {
+  const expected = withValue(file.exact, path, value, 0);
+  if (isDeepStrictEqual(expected, file.exact)) return file;
   const [from, to, text] = findSplice(file, path, expected ?? {});
-  const edited = tryParse(file.path, file.text.slice(0, from) + text + file.text.slice(to));
-  if (edited && isDeepStrictEqual(edited.value, expected)) return edited;
+  const edited = tryParse(file, file.text.slice(0, from) + text + file.text.slice(to));
+  if (edited && isDeepStrictEqual(edited.exact, expected)) return edited;
   throw file.error(
     path,
     `${formatPropertyPath(path.slice(1))} is shared with other keys through an anchor, so it cannot be changed alone`,
@@ -30,20 +35,20 @@ export function editYaml(file: YamlFile, path: PropertyPath, value: Json | undef
   );
 }
 
-function tryParse(path: string, text: string): YamlFile | undefined {
+function tryParse(file: YamlFile, text: string): YamlFile | undefined {
   try {
-    return new YamlFile(path, text);
+    return file.withText(text);
   } catch {
     return undefined;
   }
 }
 
 function withValue(
-  current: Json | undefined,
+  current: ExactJson | undefined,
   path: PropertyPath,
-  value: Json | undefined,
+  value: ExactJson | undefined,
   depth: number,
-): Json | undefined {
+): ExactJson | undefined {
   const step = path[depth];
   if (step === undefined) return value;
   if (value === undefined && (current === undefined || current === null)) return current;
@@ -52,7 +57,7 @@ function withValue(
     const item = withValue(container[step], path, value, depth + 1);
     return item === undefined ? container.toSpliced(step, 1) : container.toSpliced(step, 1, item);
   }
-  if (typeof step === "string" && isJsonObject(container)) {
+  if (typeof step === "string" && isExactObject(container)) {
     const item = withValue(getOwn(container, step), path, value, depth + 1);
     const entries = Object.entries(container).filter(([key]) => key !== step);
     return Object.fromEntries(item === undefined ? entries : [...entries, [step, item]]);
@@ -67,19 +72,19 @@ function withValue(
 }
 
 /** Goes down as far as the text has a node for each step, and rewrites the one item there. */
-function findSplice(file: YamlFile, path: PropertyPath, expected: Json): Splice {
+function findSplice(file: YamlFile, path: PropertyPath, expected: ExactJson): Splice {
   const { text, document } = file;
   let node: unknown = document.contents;
   if (!isMap(node)) {
-    const whole = file.path.endsWith(".json") ? `${JSON.stringify(expected, null, 2)}\n` : block(expected, 0);
+    const whole = file.isJson ? `${indentedJson(expected)}\n` : block(expected, 0);
     return [text.length, text.length, (text === "" || text.endsWith("\n") ? "" : "\n") + whole];
   }
-  let wanted: Json | undefined = expected;
+  let wanted: ExactJson | undefined = expected;
   for (let depth = 0; ; depth++) {
     const collection: Collection = node;
     const step = path[depth] ?? "";
     const hasShrunk: boolean = isList(wanted) && wanted.length < collection.items.length;
-    wanted = hasShrunk ? undefined : (getAtPath(wanted ?? null, [step]) as Json | undefined);
+    wanted = hasShrunk ? undefined : memberOf(wanted, step);
     const index = isMap(collection)
       ? collection.items.findIndex(({ key }) => isScalar(key) && key.value === step)
       : Number(step);
@@ -91,12 +96,17 @@ function findSplice(file: YamlFile, path: PropertyPath, expected: Json): Splice 
   }
 }
 
+function memberOf(value: ExactJson | undefined, step: string | number): ExactJson | undefined {
+  if (isList(value)) return value[Number(step)];
+  return isExactObject(value) ? getOwn(value, String(step)) : undefined;
+}
+
 function spliceBlock(
   text: string,
   collection: Collection,
   index: number,
   step: string | number,
-  value: Json | undefined,
+  value: ExactJson | undefined,
 ): Splice {
   const item = collection.items[index];
   const indent = columnOf(text, startOf(text, collection, collection.items[0]));
@@ -131,11 +141,11 @@ function spliceFlow(
   collection: Collection,
   index: number,
   step: string | number,
-  value: Json | undefined,
+  value: ExactJson | undefined,
 ): Splice {
   const { items } = collection;
   const item = items[index];
-  const json = `${isMap(collection) ? `${JSON.stringify(step)}: ` : ""}${JSON.stringify(value)}`;
+  const json = `${isMap(collection) ? `${flow(step)}: ` : ""}${flow(value ?? null)}`;
   if (item === undefined) {
     const at = items.length > 0 ? endOf(items.at(-1)) : (collection.range?.[0] ?? 0) + 1;
     return [at, at, (items.length > 0 ? ", " : "") + json];
@@ -146,21 +156,30 @@ function spliceFlow(
   return [start, items.length > 1 ? startOf(text, collection, items[1]) : endOf(item), ""];
 }
 
-/** Prints a value in block style. Pulumi reads YAML 1.1, so `yes` and `2020_1` get quotes. */
-function block(value: Json, indent: number): string {
-  const text = stringify(value, {
-    compat: "yaml-1.1",
-    lineWidth: 0,
-    blockQuote: false,
-    aliasDuplicateObjects: false,
-    doubleQuotedAsJSON: true,
-    ...(hasLineBreak(value) && { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN" }),
+/** Prints a value in block style. Text that Pulumi or YAML 1.1 reads as something else, like `yes` or `2020_1`, gets quotes. */
+function block(value: ExactJson, indent: number): string {
+  const document = new Document(value, { compat: "yaml-1.1", aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      const { value: text } = node;
+      if (typeof text !== "string") return;
+      if (text.includes("\n") || text.search(UNPRINTABLE) >= 0 || resolveScalar(text).tag !== "str")
+        node.type = "QUOTE_DOUBLE";
+    },
   });
-  return text.replace(/^(?=.)/gm, " ".repeat(indent));
+  const text = document.toString({ lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true });
+  return text.replace(UNPRINTABLE, unicodeEscape).replace(/^(?=.)/gm, " ".repeat(indent));
 }
 
-function hasLineBreak(value: Json): boolean {
-  return JSON.stringify(value).includes("\\n");
+function flow(value: ExactJson): string {
+  return stringifyExactJson(value).replace(UNPRINTABLE, unicodeEscape);
+}
+
+function indentedJson(value: ExactJson, indent = ""): string {
+  if (!isExactObject(value) || Object.keys(value).length === 0) return flow(value);
+  const inner = `${indent}  `;
+  const members = Object.entries(value).map(([key, member]) => `${inner}${flow(key)}: ${indentedJson(member, inner)}`);
+  return `{\n${members.join(",\n")}\n${indent}}`;
 }
 
 function startOf(text: string, collection: Collection, item: unknown): number {

@@ -12,12 +12,39 @@ test.each([
   ["aws:config:region", false, { key: "aws:region", path: [] }],
   ["a.b[0]", false, { key: "p:a.b[0]", path: [] }],
   ["a.b[0]", true, { key: "p:a", path: ["b", 0] }],
+  ["a.b:c", true, { key: "p:a", path: ["b:c"] }],
+  ['aws:["a.b"].secure', true, { key: "aws:a.b", path: ["secure"] }],
 ])("the config key %s, as a path: %s", (text, isPath, expected) => {
   expect(parseConfigKey(text, "p", isPath)).toEqual(expected);
 });
 
-test.each(["a:b:c", "a.secure", "[0]"])("%s is no config key", (text) => {
+test.each(["a:b:c", "[0]"])("%s is no config key", (text) => {
   expect(() => parseConfigKey(text, "p", true)).toThrow("is not a config key");
+});
+
+test.each([
+  ["config:\n  a: text\n", "a.b", 1234567890123456789n, "config:\n  a:\n    b: 1234567890123456789\n"],
+  ["config: {a: {secure: x}}", "a.b", 1, 'config: {"a": {"b":1}}'],
+  ["config: {}", "a[1]", "x", 'config: {"p:a": [null,"x"]}'],
+  ["config:\n  a:\n    b: 1\n", "a.secure", "0X1F", 'config:\n  a:\n    b: 1\n    secure: "0X1F"\n'],
+  ["config:\n  a: 1\n", "a", "x\u2028\x7f", 'config:\n  a: "x\\u2028\\u007f"\n'],
+  ["config: {a: {secure: x}}", "a.secure", undefined, "config: {a: {secure: x}}"],
+])("in %j, %s is set", async (before, path, value, after) => {
+  const { file } = await load(before);
+  file.set(parseConfigKey(path, "p", true), value);
+  await file.save();
+  expect(readFileSync(file.path, "utf8")).toBe(after);
+});
+
+test.each([
+  ["config: {}", "a.secure", "x", "p:a would have only the key `secure`"],
+  ["config: {a: {secure: x, b: 1}}", "a.b", undefined, "p:a would have only the key `secure`"],
+  ["config: {a: {b: {secure: x}}}", "a.b.c", 1, "p:a.b is not a map"],
+  ["config: {a: [1]}", "a[2]", 1, "p:a has only 1 items"],
+  ["config: {}", "a[999999999999]", 1, "p:a has only 0 items"],
+])("in %j, a change of %s is refused", async (before, path, value, message) => {
+  const { file } = await load(before);
+  expect(() => file.set(parseConfigKey(path, "p", true), value)).toThrow(message);
 });
 
 test("a new key replaces the old one and each ciphertext, shared or folded, and comments stay", async () => {

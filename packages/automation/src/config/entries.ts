@@ -1,24 +1,25 @@
-import { type Json, MASKED_SECRET } from "@purlin/model";
+import { type ExactJson, type Json, MASKED_SECRET, toGoJson } from "@purlin/model";
 import type { SecretsManager } from "@purlin/secrets";
 import { ciphertextsIn, hasSecrets, mapSecure } from "@purlin/workspace";
 
 /** Has the shape of an entry of `pulumi config --json`. A hidden secret has no value. */
 export interface ConfigEntry {
   readonly value?: string | undefined;
+  /** A structure, parsed. An integer beyond 2^53 is rounded here, and exact in `value`. */
   readonly objectValue?: Json | undefined;
   readonly secret?: boolean | undefined;
 }
 
 export type Config = Record<string, ConfigEntry>;
 /** Config as the stack file has it, with secrets as `{secure: ciphertext}`. */
-export type StoredConfig = ReadonlyMap<string, Json>;
+export type StoredConfig = ReadonlyMap<string, ExactJson>;
 /** A key is slow to get, so it is asked for only if there is a secret. */
 export type KeySource = () => SecretsManager | Promise<SecretsManager>;
 
-function entryOf(value: Json, secret: boolean): ConfigEntry {
-  return typeof value === "object"
-    ? { value: JSON.stringify(value), objectValue: value, secret }
-    : { value: String(value), secret };
+function entryOf(value: ExactJson, secret: boolean): ConfigEntry {
+  if (typeof value !== "object") return { value: String(value), secret };
+  const text = toGoJson(value);
+  return { value: text, objectValue: JSON.parse(text) as Json, secret };
 }
 
 export function maskedConfig(config: StoredConfig): Config {
@@ -33,12 +34,12 @@ export async function plainConfig(config: StoredConfig, key: KeySource): Promise
 
 /** `plain` has the plaintext of each ciphertext. */
 export function revealedConfig(config: StoredConfig, plain: ReadonlyMap<string, string>): Config {
-  const reveal = (value: Json): Json => mapSecure(value, (ciphertext) => plain.get(ciphertext) ?? null);
+  const reveal = (value: ExactJson): ExactJson => mapSecure(value, (ciphertext) => plain.get(ciphertext) ?? null);
   return Object.fromEntries([...config].map(([name, value]) => [name, entryOf(reveal(value), hasSecrets(value))]));
 }
 
 /** Decrypts the secrets in `values`. Returns their plaintexts by ciphertext. */
-export async function plaintextsOf(values: Iterable<Json>, key: KeySource): Promise<Map<string, string>> {
+export async function plaintextsOf(values: Iterable<ExactJson>, key: KeySource): Promise<Map<string, string>> {
   const ciphertexts = ciphertextsIn(values);
   const plaintexts = ciphertexts.length > 0 ? await (await key()).decrypt(ciphertexts) : [];
   return new Map(ciphertexts.map((ciphertext, index) => [ciphertext, plaintexts[index] ?? MASKED_SECRET]));

@@ -1,5 +1,5 @@
-import { getAtPath, type Json, PurlinError } from "@purlin/model";
-import { parseConfigKey, resolveConfig, type StackFile } from "@purlin/workspace";
+import { type ExactJson, PurlinError } from "@purlin/model";
+import { parseConfigKey, resolveConfig, type StackFile, valueInside } from "@purlin/workspace";
 import { stackKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import { describeStack, loadStackFile, type Stack } from "../stack.js";
@@ -28,10 +28,9 @@ export async function getConfig(
   return only;
 }
 
-export function valueOf({ name }: Stack, config: StoredConfig, text: string, isPath: boolean | undefined): Json {
+export function valueOf({ name }: Stack, config: StoredConfig, text: string, isPath: boolean | undefined): ExactJson {
   const { key, path } = parseConfigKey(text, name.project, isPath);
-  const whole = config.get(key);
-  const value = whole === undefined ? undefined : (getAtPath(whole, path) as Json | undefined);
+  const value = valueInside(config.get(key), path);
   if (value !== undefined) return value;
   throw new PurlinError("CONFIG_KEY_NOT_FOUND", `configuration key '${text}' not found for stack '${name.stack}'`, {
     hint: "`purlin config` lists the keys.",

@@ -1,5 +1,18 @@
-import { isList, isPurlinError, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
-import { mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
+import { isDeepStrictEqual } from "node:util";
+import {
+  type ExactJson,
+  exactNumber,
+  type ExactObject,
+  isExactObject,
+  isList,
+  isPurlinError,
+  mapValues,
+  parseExactJson,
+  PurlinError,
+  roundedJson,
+  toGoJson,
+} from "@purlin/model";
+import { inferType, mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
 import { noteKey, openKey, stackKey, stateKeyOf } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
@@ -12,12 +25,17 @@ type ValueType = NonNullable<OptionsOf<"config set">["type"]>;
 export type ConfigValues =
   Readonly<Record<string, string | ConfigEntry>> | readonly (readonly [string, string | ConfigEntry])[];
 
-const INTEGER = /^(0|-?[1-9]\d{0,14})$/;
-const PATTERNS: Readonly<Record<ValueType, RegExp>> = {
-  string: /^/,
-  bool: /^(true|false)$/,
-  int: INTEGER,
-  float: /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d{1,2})?$/i,
+/** Each gives undefined for a text that is not of its type. */
+const PARSERS: Readonly<Record<ValueType, (text: string) => ExactJson | undefined>> = {
+  string: (text) => text,
+  bool: (text) =>
+    /^(1|t|T|true|True|TRUE)$/.test(text) ? true : /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined,
+  int: (text) =>
+    /^[-+]?\d+$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? exactNumber(BigInt(text)) : undefined,
+  float: (text) =>
+    /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(Number(text))
+      ? exactNumber(Number(text))
+      : undefined,
 };
 const DEPLOYING_KINDS = ["update", "refresh", "destroy", "resource-import"];
 
@@ -40,15 +58,27 @@ export function setAllConfig(
   return changeFile(stack, async (file) => {
     for (const [text, given] of isList(values) ? values : Object.entries(values)) {
       const key = parseConfigKey(text, stack.name.project, path);
-      const { value = "", objectValue, secret } = typeof given === "string" ? ({ value: given } as ConfigEntry) : given;
-      if (type && !PATTERNS[type].test(value))
+      const entry: ConfigEntry = typeof given === "string" ? { value: given } : given;
+      const { value = "", secret } = entry;
+      const scalar = type ? PARSERS[type](value) : key.path.length > 0 ? inferType(value) : value;
+      if (scalar === undefined)
         throw new PurlinError("CONFIG_INVALID", `the value of ${text} is not of the type ${type}`);
-      const isTyped =
-        key.path.length > 0 && (type ? type !== "string" : INTEGER.test(value) || PATTERNS.bool.test(value));
-      if (secret) file.set(key, await secured(objectValue ?? value, stack, file));
-      else file.set(key, objectValue ?? (isTyped ? (JSON.parse(value) as Json) : value));
+      const structure = structureOf(entry);
+      file.set(key, secret ? await secured(structure ?? value, stack, file) : (structure ?? scalar));
     }
   });
+}
+
+/** An entry of `config --json` has a structure twice, and only its text has all the digits of a large integer. */
+function structureOf({ value = "", objectValue }: ConfigEntry): ExactJson | undefined {
+  if (objectValue === undefined || objectValue === null) return undefined;
+  const structure = parseExactJson(JSON.stringify(objectValue));
+  try {
+    const exact = parseExactJson(value);
+    return isDeepStrictEqual(roundedJson(exact), roundedJson(structure)) ? exact : structure;
+  } catch {
+    return structure;
+  }
 }
 
 export function removeConfig(
@@ -104,9 +134,9 @@ export async function refreshConfig(
   return backup;
 }
 
-async function lastDeployedConfig({ backend, name }: Stack): Promise<Map<string, Json>> {
+async function lastDeployedConfig({ backend, name }: Stack): Promise<Map<string, ExactJson>> {
   for await (const { kind, configJson } of backend.client.listHistory({ name })) {
-    if (DEPLOYING_KINDS.includes(kind)) return new Map(Object.entries(JSON.parse(configJson) as JsonObject));
+    if (DEPLOYING_KINDS.includes(kind)) return new Map(Object.entries(parseExactJson(configJson) as ExactObject));
   }
   throw new PurlinError("VERSION_NOT_FOUND", "the stack has no previous deployment to take the config from", {
     hint: "Set it with `purlin config set`.",
@@ -131,17 +161,17 @@ async function changeFile(stack: Stack, change: (file: StackFile) => Promise<voi
 }
 
 /** Encrypts each string in a value. A structure that also holds other scalars is encrypted as one JSON text. */
-async function secured(value: Json, stack: Stack, file: StackFile): Promise<Json> {
+async function secured(value: ExactJson, stack: Stack, file: StackFile): Promise<ExactJson> {
   let isAllText = true;
-  const mark = (part: Json): Json => {
+  const mark = (part: ExactJson): ExactJson => {
     if (typeof part === "string") return { secure: part };
     if (isList(part)) return part.map(mark);
-    if (typeof part === "object" && part !== null) return mapValues(part, mark);
+    if (isExactObject(part)) return mapValues(part, mark);
     isAllText = false;
     return part;
   };
   const marked = mark(value);
-  const shape = isAllText ? marked : { secure: JSON.stringify(value) };
+  const shape = isAllText ? marked : { secure: toGoJson(value) };
   const texts = new Map<string, string>();
   mapSecure(shape, (text) => texts.set(text, text).size);
   const ciphertexts = await reencrypt(texts, () => stackKey(stack, file));

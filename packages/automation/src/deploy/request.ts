@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, mapValues, PurlinError } from "@purlin/model";
+import { type ExactJson, isExactObject, mapValues, PurlinError, stringifyExactJson } from "@purlin/model";
 import type { DeployRequest, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
 import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig, resolveConfig } from "@purlin/workspace";
@@ -56,7 +56,7 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
       policyPacks,
       tags: policyPacks.length > 0 ? { ...(await getTags(stack)), ...tags } : {},
     },
-    configJson: JSON.stringify(Object.fromEntries(resolved)),
+    configJson: stringifyExactJson(Object.fromEntries(resolved)),
     saveKey: () => file.save(),
   };
 }
@@ -82,9 +82,9 @@ export function readPolicyPacks(
   return Promise.all(packs);
 }
 
-function readTags(tags: Json | undefined): Record<string, string> | undefined {
+function readTags(tags: ExactJson | undefined): Record<string, string> | undefined {
   if (tags === undefined) return undefined;
-  if (isJsonObject(tags) && !hasSecrets(tags) && Object.values(tags).every((tag) => typeof tag !== "object"))
+  if (isExactObject(tags) && !hasSecrets(tags) && Object.values(tags).every((tag) => typeof tag !== "object"))
     return mapValues(tags, String);
   throw new PurlinError("CONFIG_INVALID", "pulumi:tags has to be a map of plain strings", {
     hint: "Set one with `purlin config set --path pulumi:tags.NAME VALUE`.",

@@ -1,4 +1,4 @@
-import { EntryKind, joinLines, toJsonBytes } from "@purlin/model";
+import { EntryKind, joinLines, parseExactJson, stringifyExactJson, toJsonBytes } from "@purlin/model";
 import { compress, type Suffix } from "../checkpoint/compression.js";
 import type { Checkpoint } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
@@ -22,7 +22,7 @@ export async function recordUpdate(
   { update, verdict, checkpoint, draft }: FinishedUpdate,
 ): Promise<void> {
   const { store, keys, env } = location;
-  const { stamp, ...info } = update;
+  const { stamp, exactConfig, ...info } = update;
   const { stack } = keys.name;
   const suffix = checkpoint.key.slice(keys.checkpoint.length) as Suffix;
   const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries];
@@ -44,6 +44,7 @@ export async function recordUpdate(
 
   const record = {
     ...info,
+    ...(exactConfig && { config: parseExactJson(exactConfig) }),
     ...verdict,
     version: 0,
     startTime: Number(stamp.slice(0, -9)),
@@ -52,7 +53,7 @@ export async function recordUpdate(
   await putIfAbsent(
     store,
     `${keys.history}${stack}-${stamp}.history.json${suffix}`,
-    await compress(Buffer.from(JSON.stringify(record)), suffix),
+    await compress(Buffer.from(stringifyExactJson(record)), suffix),
   );
 }
 

@@ -1,11 +1,13 @@
 import {
   isJsonObject,
   type JsonObject,
+  parseExactJson,
   parseJsonBytes,
   PurlinError,
   splitLines,
   type StoredDeployment,
   type StoredJournalEntry,
+  stringifyExactJson,
 } from "@purlin/model";
 import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import { decompress } from "../checkpoint/compression.js";
@@ -54,7 +56,7 @@ export async function readUpdateRecord(
   const record = await readJson(location, key);
   const { config, environment, resourceChanges, ...fields } = isJsonObject(record) ? record : ({} as JsonObject);
   const maps = { environment: environment ?? {}, resourceChanges: resourceChanges ?? {} } as Partial<UpdateRecord>;
-  return { ...fields, ...maps, version, configJson: JSON.stringify(config ?? {}) };
+  return { ...fields, ...maps, version, configJson: stringifyExactJson(config ?? {}) };
 }
 
 export async function readVersion(location: StackLocation, version: number): Promise<StoredDeployment> {
@@ -99,7 +101,7 @@ async function findVersion(location: StackLocation, version: number): Promise<Hi
 async function readJson({ store, url }: StackLocation, key: string): Promise<unknown> {
   const object = await store.get(key);
   try {
-    return object && JSON.parse((await decompress(object.data)).toString());
+    return object && parseExactJson((await decompress(object.data)).toString());
   } catch {
     throw new PurlinError("STATE_UNREADABLE", `the history record ${key} of ${url} cannot be read`, {
       hint: "Delete that file.",

@@ -19,6 +19,8 @@ export interface UpdateInfo {
   readonly message: string;
   readonly environment: Readonly<Record<string, string>>;
   readonly config: JsonObject;
+  /** The config as JSON text, if it has an integer that `config` rounds. */
+  readonly exactConfig?: string | undefined;
 }
 
 export interface Verdict {

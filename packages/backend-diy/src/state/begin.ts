@@ -52,7 +52,7 @@ async function openJournal(location: StackLocation, lease: Lease, options: Begin
   const untracked = isReadable ? untrackedAmong(late.resources, draft.deployment()) : [];
   if (untracked.length > 0) draft.apply({ entries: [writeEntry(withUntracked(draft.deployment(), untracked))] });
 
-  const info = { kind, message, environment, config, stamp: newStamp() };
+  const info = { kind, message, environment, config, exactConfig: options.exactConfig, stamp: newStamp() };
   const journal = new JournalWriter(location, (head.files.at(-1)?.epoch ?? 0) + 1, 0);
   await lease.verify();
   await journal.append({

@@ -6,7 +6,7 @@ import { bindProject, directorySource, filesSource, type ProgramSource, type Pro
 import type { Network } from "@purlin/protocol";
 import { DiagnosticSeverity, type Diagnostic as WireDiagnostic } from "@purlin/protocol/pulumi/codegen/hcl";
 import type { GeneratedProgram, GenerateProgramRequest } from "@purlin/protocol/purlin/v1/codegen";
-import { stringify } from "yaml";
+import { Document, visit } from "yaml";
 import type { GeneratedFile } from "../generated-file.js";
 import { schemaLoader } from "../loader.js";
 
@@ -68,8 +68,20 @@ export async function generateProgram(
   const files = (generated ?? []).map(([path, text]) => ({ path: posix.join(main, path), text }));
   // `head` is spread twice: first to put `name` and `runtime` at the top, and then to override the old runtime.
   const head = { name: settings?.name, runtime: emitter.runtime };
-  if (settings) files.push({ path: "Pulumi.yaml", text: stringify({ ...head, ...settings, ...head }) });
+  if (settings) files.push({ path: "Pulumi.yaml", text: projectFile({ ...head, ...settings, ...head }) });
   return { files: hasErrors(diagnostics) ? [] : files, diagnostics: diagnostics.map(toWireDiagnostic) };
+}
+
+/** Quotes the texts that YAML 1.2 leaves bare and Pulumi reads as a date or a number, like `2012-10-17` or `1_000`. */
+function projectFile(settings: object): string {
+  const document = new Document(settings);
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "string" && /^(\d{4}-\d|[-+]?0[box]|[-+.\d][\d.e+-]*_)/i.test(node.value))
+        node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document.toString();
 }
 
 /** Converts a diagnostic for gRPC. The source excerpt goes in `detail`, since the receiver may not have the file. */

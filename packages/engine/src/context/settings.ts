@@ -1,5 +1,13 @@
 import { availableParallelism } from "node:os";
-import { getAtPath, getOwn, type Json, PurlinError, tryParsePropertyPath } from "@purlin/model";
+import {
+  getAtPath,
+  getOwn,
+  type Json,
+  mapBigInts,
+  parseExactJson,
+  PurlinError,
+  tryParsePropertyPath,
+} from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { DeployOptions, type DeployRequest, Project } from "@purlin/protocol/purlin/v1/deployment";
@@ -39,7 +47,8 @@ export function readSettings(request: DeployRequest): Settings {
   const { stack, config } = request;
   if (!stack) throw new PurlinError("INVALID_REQUEST", "the request names no stack");
   const unknownKey = Object.keys(config).find((key) => key.startsWith("pulumi:") && !KNOWN_KEYS.includes(key));
-  if (unknownKey) {
+  // In a project of that name, the other keys are the program's.
+  if (unknownKey && stack.project !== "pulumi") {
     throw new PurlinError("CONFIG_UNSUPPORTED", `the config key ${unknownKey} is not one that Purlin knows`, {
       hint: `Remove it. The pulumi: namespace has ${KNOWN_KEYS.join(", ")}.`,
     });
@@ -75,7 +84,8 @@ export function readSettings(request: DeployRequest): Settings {
 function parseSetting(config: Readonly<Record<string, string>>, key: string): Json | undefined {
   const text = config[key];
   try {
-    return text ? (JSON.parse(text) as Json) : undefined;
+    // A large integer may become part of a name, so it keeps its digits as text.
+    return text ? (mapBigInts(parseExactJson(text), String) as Json) : undefined;
   } catch {
     return text;
   }

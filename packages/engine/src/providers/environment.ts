@@ -1,4 +1,4 @@
-import { getOwn, type Json, PurlinError } from "@purlin/model";
+import { getOwn, type Json, PurlinError, toGoText } from "@purlin/model";
 import { type Environment, fitsInEnvironment } from "@purlin/plugin-kit";
 import type { Settings } from "../context/settings.js";
 import { packageName, type PackageSpec } from "./package-spec.js";
@@ -21,12 +21,7 @@ export function providerEnvironment(spec: PackageSpec, settings: Settings): Envi
   const mapped = Object.entries(spec.envVarMappings ?? {}).filter(([from]) => getOwn(environment, from) !== undefined);
   return {
     ...environment,
-    ...Object.fromEntries(
-      options.map(([name, value]) => [
-        `PULUMI_RUNTIME_${name.toUpperCase()}`,
-        typeof value === "string" ? value : JSON.stringify(value),
-      ]),
-    ),
+    ...Object.fromEntries(options.map(([name, value]) => [`PULUMI_RUNTIME_${name.toUpperCase()}`, toGoText(value)])),
     PULUMI_PROJECT: stack.project,
     PULUMI_ROOT_DIRECTORY: project.rootDirectory,
     PULUMI_NODEJS_PROJECT: stack.project,

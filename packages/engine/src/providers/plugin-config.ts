@@ -5,6 +5,7 @@ import {
   parseUrn,
   type PropertyMap,
   type ResourceState,
+  toGoJson,
 } from "@purlin/model";
 import { fromWireProperties, StatusCode, toWireProperties, type WireFeatures } from "@purlin/protocol";
 import type {
@@ -103,7 +104,7 @@ export async function configure(
   const { version, ...settings } = plainConfig(config);
   const variables = Object.entries(settings).map(([key, value]): [string, string] => [
     `${packageOf(type)}:config:${key}`,
-    typeof value === "string" ? value : JSON.stringify(value),
+    typeof value === "string" ? value : toGoJson(value),
   ]);
   const response = await connection.call("Configure", (client) =>
     client.configure({
