@@ -74,7 +74,7 @@ test("the live tree fits the screen, follows a resize, and leaves nothing behind
   session.type("\x03");
   expect(await session.exited).toBe(8);
   expect(session.lines().join("")).not.toMatch(/running|creating/);
-  expect(session.lines().join("")).toContain("42 created before it was cancelled");
+  expect(session.lines().join("")).toContain("Update cancelled. Resources until then: 42 created");
   expect(session.raw().lastIndexOf("\x1b[?25h")).toBeGreaterThan(session.raw().lastIndexOf("\x1b[?25l"));
 });
 
@@ -132,7 +132,7 @@ test("names and output stay text, on a terminal and in Markdown", async () => {
   expect([plain.includes("\x1b"), plain.includes("\x07"), /^```/m.test(plain)]).toEqual([false, false, false]);
   const { stdout } = await box.ok("preview --diff --output markdown");
   expect(stdout.replace(/^(`{3,})diff\n[^]*?\n\1$/gm, "FENCE")).toBe(
-    "### Preview: 1 to create, 1 to delete, 1 unchanged\n\nFENCE\n\n<details open>\n<summary>Steps</summary>\n\nFENCE\n\n</details>\n",
+    "### Preview of `p/dev`: 1 to create, 1 to delete, 1 unchanged\n\nFENCE\n\n<details open>\n<summary>Steps</summary>\n\nFENCE\n\n</details>\n",
   );
   expect(stdout).toMatch(/^This deletes 1 object:\n- - delete +test:index:Thing doomed$/m);
 });

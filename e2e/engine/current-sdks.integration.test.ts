@@ -42,7 +42,7 @@ test.concurrent(
     const program = `const a = thing("a"); exports.a = a.computed; thing("b", { of: a.computed }); thing("c");`;
     write(box, program);
     const waited = await box.fails("up --yes", { ...faults({ "Create a": "await" }), code: 10 });
-    expect(waited).toMatch(/not ready +test:index:Thing a[^]*before it had to wait[^]*RESOURCE_AWAITING/);
+    expect(waited).toMatch(/not ready +test:index:Thing a[^]*Update has to wait\.[^]*RESOURCE_AWAITING/);
     expect(box.objects()).toEqual(["c-1", "shared"]);
 
     write(

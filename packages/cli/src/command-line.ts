@@ -64,7 +64,7 @@ async function callHandler({ command, flags, args }: Invocation, basics: Basics)
     cwd,
     env,
     disableIntegrityChecking: globals.disableIntegrityChecking,
-    askPassphrase: terminal.interactive ? (purpose: "new" | "unlock") => terminal.askPassphrase(purpose) : undefined,
+    askPassphrase: terminal.interactive ? terminal.askPassphrase.bind(terminal) : undefined,
     onNotice: (message: string) => terminal.warn(message),
   };
   const handler = getOwn<Table<Session>[string]>(HANDLERS, command);

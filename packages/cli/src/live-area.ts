@@ -1,5 +1,8 @@
 import stringWidth from "string-width";
 
+/** Gives the lines for a screen of this size. */
+export type Draw = (size: { readonly rows: number; readonly columns: number }) => readonly string[];
+
 const FRAME_MS = 100;
 const HIDE_CURSOR = "\x1b[?25l";
 const SHOW_CURSOR = "\x1b[?25h";
@@ -13,11 +16,11 @@ const COLOR_OR_CHARACTER = /\x1b\[[\d;]*m|./gsu;
  */
 export class LiveArea {
   readonly #stream: NodeJS.WriteStream;
-  readonly #draw: (rows: number) => readonly string[];
+  readonly #draw: Draw;
   readonly #timer: NodeJS.Timeout;
   #shown = "";
 
-  constructor(stream: NodeJS.WriteStream, draw: (rows: number) => readonly string[]) {
+  constructor(stream: NodeJS.WriteStream, draw: Draw) {
     this.#stream = stream;
     this.#draw = draw;
     this.#timer = setInterval(() => this.#redraw(), FRAME_MS).unref();
@@ -39,7 +42,8 @@ export class LiveArea {
   };
 
   #redraw(): void {
-    const lines = this.#draw(this.#stream.rows || 24).map((line) => fit(line, (this.#stream.columns || 80) - 1));
+    const size = { rows: this.#stream.rows || 24, columns: this.#stream.columns || 80 };
+    const lines = this.#draw(size).map((line) => fit(line, size.columns - 1));
     const frame = lines.join("\n");
     if (frame === this.#shown) return;
     this.#shown = frame;

@@ -1,10 +1,11 @@
+import { randomInt } from "node:crypto";
 import { createInterface } from "node:readline";
 import { text as readAll } from "node:stream/consumers";
 import { PurlinError } from "@purlin/model";
 import { type Environment, isEnabled } from "@purlin/plugin-kit";
 import type { GLOBAL_OPTIONS, ValuesOf } from "@purlin/spec";
-import { printable } from "./display/values.js";
-import { LiveArea } from "./live-area.js";
+import { printable, printableJson } from "./display/values.js";
+import { type Draw, LiveArea } from "./live-area.js";
 import { Output } from "./output.js";
 
 export type Color = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "alarm";
@@ -12,7 +13,19 @@ export type Paint = (color: Color, text: string) => string;
 
 type Sink = Pick<Output, keyof Output>;
 
-/** The user's side of a command. Results go to stdout, and questions, warnings and errors to stderr. */
+/** `paint` adds this to its colour codes, so that they can be told from codes in a user's or a provider's text. */
+const OWN_COLOR = Array.from({ length: 4 }, () => `;${randomInt(1000, 10_000)}`).join("");
+const ESCAPED_OWN_COLOR = new RegExp(String.raw`\\x1b(\[\d+)${OWN_COLOR}m`, "g");
+
+/** Escapes every control character but those of `paint`. */
+function harmless(text: string): string {
+  return printable(text).replace(ESCAPED_OWN_COLOR, "\x1b$1m");
+}
+
+/**
+ * The user's side of a command. Results go to stdout, and questions, warnings and errors to stderr. No text that is
+ * printed here can steer a terminal.
+ */
 export class Terminal {
   /** Whether questions can be asked. */
   interactive = false;
@@ -50,32 +63,46 @@ export class Terminal {
     this.#colors = { ...colors, alarm: (text) => colors.bold(colors.red(text)) };
   }
 
-  readonly paint: Paint = (color, text) => (this.#colors && text !== "" ? this.#colors[color](text) : text);
+  readonly paint: Paint = (color, text) => {
+    if (!this.#colors || text === "") return text;
+    const [start = "", end = ""] = this.#colors[color](" ").replaceAll("m", `${OWN_COLOR}m`).split(" ");
+    return start + text + end;
+  };
 
   print(text = ""): void {
-    this.#write(this.stdout, `${text}\n`);
+    this.#write(this.stdout, harmless(text));
   }
 
-  printJson(value: unknown): void {
-    this.print(JSON.stringify(value, null, 2));
+  /** Prints a value that a script may read. Only a terminal gets its control characters escaped. */
+  printValue(text = ""): void {
+    this.#write(this.stdout, this.stdout.isTerminal ? printable(text) : text);
+  }
+
+  printJson(value: unknown, indent = 2): void {
+    this.#write(this.stdout, printableJson(JSON.stringify(value, null, indent)));
+  }
+
+  /** Prints a JSON file, which may be too large for a string. Only a terminal gets its control characters escaped. */
+  printJsonFile(data: string | Uint8Array): void {
+    this.stdout.write(this.stdout.isTerminal ? printableJson(Buffer.from(data).toString()) : data);
   }
 
   note(text: string): void {
-    this.#write(this.stderr, `${text}\n`);
+    this.#write(this.stderr, harmless(text));
   }
 
   warn(message: string): void {
-    this.note(`${this.paint("yellow", "warning:")} ${printable(message)}`);
+    this.note(`${this.paint("yellow", "warning:")} ${message}`);
   }
 
   error(message: string, hint?: string): void {
-    this.note(`${this.paint("red", "error:")} ${printable(`${message}${hint ? `\n  ${hint}` : ""}`)}`);
+    this.note(`${this.paint("red", "error:")} ${message}${hint ? `\n  ${hint}` : ""}`);
   }
 
   /** Keeps the last lines of the screen up to date, where there is someone to watch them. */
-  setLive(draw: ((rows: number) => readonly string[]) | undefined): void {
+  setLive(draw: Draw | undefined): void {
     this.#live?.close();
-    this.#live = draw && this.isLive ? new LiveArea(this.stdout.open(), draw) : undefined;
+    this.#live = draw && this.isLive ? new LiveArea(this.stdout.open(), (size) => draw(size).map(harmless)) : undefined;
   }
 
   /** Whether a question has to be asked. Where nobody could answer it, this fails before any work is done. */
@@ -95,7 +122,7 @@ export class Terminal {
 
   /** Asks for one of the choices, and returns its index. */
   async choose(what: string, choices: readonly string[], fallback?: string): Promise<number> {
-    const listed = choices.map((choice, index) => `  ${index + 1}. ${printable(choice)}`);
+    const listed = choices.map((choice, index) => `  ${index + 1}. ${choice}`);
     for (this.note([`${what}:`, ...listed].join("\n")); ;) {
       const answer = (await this.ask(`A number or a name${fallback ? ` (${fallback})` : ""}:`)).trim() || fallback;
       const index = choices.findIndex((choice, at) => answer === choice || answer === String(at + 1));
@@ -110,7 +137,7 @@ export class Terminal {
     const { stdin: input } = this;
     try {
       return await new Promise<string>((resolve, reject) => {
-        read({ prompt: question, silent: hidden, input, output: this.stderr.open(), terminal: true }).then(
+        read({ prompt: harmless(question), silent: hidden, input, output: this.stderr.open(), terminal: true }).then(
           resolve,
           reject,
         );
@@ -124,8 +151,9 @@ export class Terminal {
     }
   }
 
-  async askPassphrase(purpose: "new" | "unlock"): Promise<string> {
-    if (purpose === "unlock") return this.ask("Enter the passphrase of the stack's secrets:", { hidden: true });
+  async askPassphrase(purpose: "new" | "unlock", stack?: string): Promise<string> {
+    if (purpose === "unlock")
+      return this.ask(`Enter the passphrase of ${stack ?? "the stack's secrets"}:`, { hidden: true });
     for (;;) {
       const passphrase = await this.ask("Enter a passphrase to protect the stack's secrets:", { hidden: true });
       if (passphrase === (await this.ask("Enter it again:", { hidden: true }))) return passphrase;
@@ -156,9 +184,9 @@ export class Terminal {
     return raw ? text : text.replace(/\r?\n$/, "");
   }
 
-  #write(output: Sink, text: string): void {
+  #write(output: Sink, line: string): void {
     this.#live?.erase();
-    output.write(text);
+    output.write(`${line}\n`);
   }
 }
 

@@ -69,7 +69,7 @@ describe("deploying", () => {
       changeSummary: { update: 1, delete: 1, same: 1 },
     });
     expect(await shell.ok("preview --output markdown")).toMatch(
-      /^### Preview: 1 to delete, 1 to update, 1 unchanged\n\n```diff\n/,
+      /^### Preview of `p\/dev`: 1 to delete, 1 to update, 1 unchanged\n\n```diff\n/,
     );
     await shell.fails("preview --expect-no-changes", 7);
   });
@@ -107,6 +107,21 @@ describe("deploying", () => {
     await shell.ok("view-trace trace.json --out trace.html");
     expect(shell.read("trace.html")).toMatch(/<h1>purlin up: [^]*ResourceProvider\/Create/);
     expect(await shell.fails("view-trace plan.json --out trace.html")).toContain("not a list of Zipkin spans");
+  });
+
+  test("control characters in the names of an import file are escaped, in errors too", async () => {
+    const shell = await withStack();
+    objects.set("found", { text: "found" });
+    const name = "a\x1b]0;title\x07\x1b[2J\x9b\r";
+    for (const entry of [{ id: "absent" }, { id: "found", parent: name + "!" }, { id: name }, { id: "found" }]) {
+      shell.write("imports.json", JSON.stringify({ resources: [{ type: "test:index:Thing", name, ...entry }] }));
+      const { stdout, stderr } = await shell.run("import --file imports.json --yes");
+      expect(stdout + stderr).toContain("\\x1b]0;title\\x07");
+      expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]/u);
+    }
+    for (const command of ["stack --show-urns", "stack history", "refresh --yes"])
+      expect(await shell.ok(command)).not.toMatch(/[^\P{Cc}\n]/u);
+    expect(await shell.ok("stack export", { keys: [] })).toContain("[2J\\u009b");
   });
 
   test("an import file's parents are imported first", async () => {

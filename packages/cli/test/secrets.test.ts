@@ -80,3 +80,28 @@ test("an ID that holds a secret is masked by each command that shows it, unless 
     if (!command.startsWith("preview")) expect(await shell.ok(`${command} --show-secrets`)).toContain("in-the-id");
   }
 });
+
+test("a move between two projects names both stacks, and the one whose passphrase is wrong", async () => {
+  const shell = new Shell();
+  shell.write("../q/Pulumi.yaml", "name: q\nruntime: pcl\n");
+  await shell.ok("stack init dev");
+  await shell.ok("config set --secret key hush-hush");
+  shell.program({}, `resource "a" "test:index:Thing" {\n  text = secret("hush-hush")\n}\n`);
+  await shell.ok("up --skip-preview");
+  shell.env.PULUMI_CONFIG_PASSPHRASE = NEW;
+  await shell.ok("stack init dev --cwd ../q");
+  await shell.ok("stack init prod --no-select");
+
+  const move = "state move a --source organization/p/dev --dest organization/q/dev --yes";
+  expect(await shell.fails(move)).toContain("the secrets of organization/p/dev: incorrect passphrase");
+  shell.env.PULUMI_CONFIG_PASSPHRASE = OLD;
+  expect(await shell.fails(move)).toContain("the secrets of organization/q/dev: incorrect passphrase");
+  expect(await shell.fails("config cp --dest prod")).toContain("the secrets of organization/p/prod: incorrect");
+
+  delete shell.env.PULUMI_CONFIG_PASSPHRASE;
+  const { stdout, stderr } = await shell.run(move, { keys: [`${OLD}\r`, `${NEW}\r`] });
+  expect(stderr).toContain("Enter the passphrase of organization/q/dev:");
+  expect(stdout).toMatch(/^In organization\/p\/dev:\n[^]*^In organization\/q\/dev:\n[^]*^Moved from/m);
+  shell.env.PULUMI_CONFIG_PASSPHRASE = NEW;
+  expect(await shell.ok("stack export --show-secrets --cwd ../q")).toContain("hush-hush");
+});

@@ -73,6 +73,13 @@ test("secrets are masked where they overlap, line by line, and when they are cut
   expect(redactor.redact(`${token.slice(0, 128)}...`)).toBe("[secret]...");
 });
 
+test("a secret is masked where colour codes split it, or stand right before a short one", () => {
+  const redactor = knowing({ key: new Secret("hush-hush"), pin: new Secret("4711") });
+  expect(redactor.redact("a hu\x1b[01;31m\x1b[Ksh-\x1b[m\x1b[Khush b \x1b[1m4711 c")).toBe(
+    "a [secret] b \x1b[1m[secret] c",
+  );
+});
+
 test("the text of a secret asset is masked, also inside an archive", () => {
   const asset = (text: string) => new Asset({ text });
   const redactor = knowing({

@@ -103,6 +103,8 @@ export interface StepMetadata {
   readonly why?: Why;
   /** Of a replacement: the old object is deleted before the new one exists. */
   readonly deletesFirst?: boolean;
+  /** Purlin only, at the end of the stack's own step: the paths of the outputs that differ. Each ends where a secret starts. */
+  readonly outputDiffs?: readonly string[];
 }
 
 export type Severity = "debug" | "info" | "info#err" | "warning" | "error";
@@ -116,6 +118,7 @@ export interface DiagnosticEvent {
   /** A plugin's or program's stdout is `info`, and its stderr is `info#err`. */
   readonly severity: Severity;
   readonly streamID?: number;
+  /** A status message, which the next one about the same resource replaces. */
   readonly ephemeral?: boolean;
   /** Purlin only, like `hint`: those of a coded error. */
   readonly code?: string;

@@ -5,8 +5,8 @@ import { promisify } from "node:util";
 import { messageOf, PurlinError } from "@purlin/model";
 import { KEY_BYTES, encryptText, decryptText } from "./cipher.js";
 
-/** A new passphrase should be asked for twice. */
-export type PassphrasePrompt = (purpose: "new" | "unlock") => Promise<string>;
+/** A new passphrase should be asked for twice. `stack` is given where a command opens the keys of two stacks. */
+export type PassphrasePrompt = (purpose: "new" | "unlock", stack?: string) => Promise<string>;
 
 export type Environment = Readonly<Record<string, string>>;
 

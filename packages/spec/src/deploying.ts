@@ -12,7 +12,7 @@ const DISPLAY = commandLine({
   showPolicyExceptions: toggle("Show each exempted policy violation, and not only their number"),
   showPolicyRemediations: toggle("Show what each remediation changes"),
   suppressOutputs: toggle("Do not show the stack's outputs"),
-  suppressProgress: toggle("Do not report on steps that are still running"),
+  suppressProgress: toggle("Do not list the steps that are still running"),
   suppressPermalink: toggle("Do not show where the state is"),
 });
 const REPORTING = commandLine({

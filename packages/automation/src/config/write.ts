@@ -14,6 +14,7 @@ import {
 } from "@purlin/model";
 import { inferType, mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
 import { noteKey, openKey, stackKey, stateKeyOf } from "../keys.js";
+import { namedKey } from "../named-key.js";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { type ConfigEntry, plaintextsOf, reencrypt } from "./entries.js";
@@ -102,9 +103,9 @@ export async function copyConfig(
     throw new PurlinError("INVALID_REQUEST", "a stack's config cannot be copied onto itself");
   const from = await openConfig(source);
   const values = key === undefined ? from.values() : new Map([[key, valueOf(source, from.values(), key, path)]]);
-  const plain = await plaintextsOf(values.values(), () => stackKey(source, from));
+  const plain = await plaintextsOf(values.values(), async () => namedKey(source, await stackKey(source, from)));
   await changeFile(destination, async (file) => {
-    const replacements = await reencrypt(plain, () => stackKey(destination, file));
+    const replacements = await reencrypt(plain, async () => namedKey(destination, await stackKey(destination, file)));
     for (const [text, value] of values) {
       const copy = mapSecure(value, (ciphertext) => ({ secure: replacements.get(ciphertext) ?? "" }));
       file.set(parseConfigKey(text, destination.name.project, key !== undefined && path), copy);

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   createUrn,
+  decryptSecrets,
   encryptSecrets,
   formatProviderReference,
   isProviderType,
@@ -9,6 +10,7 @@ import {
   PurlinError,
   redirectReferences,
   renameResources,
+  type SecretsProvider,
   STACK_TYPE,
   stackUrn,
   type StoredDeployment,
@@ -18,7 +20,9 @@ import {
   verifyIntegrity,
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
-import { createKey, decryptState, openKey } from "../keys.js";
+import type { SecretsManager } from "@purlin/secrets";
+import { createKey, openKey } from "../keys.js";
+import { namedKey } from "../named-key.js";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { diffStates, type StateChange } from "./diff.js";
@@ -41,7 +45,6 @@ export function moveResources(
   const to = fullName(destination.name);
   if (from === to || source.backend !== destination.backend)
     throw new PurlinError("INVALID_REQUEST", "a move needs two stacks on one backend");
-  const { workspace } = source;
   const begin = {
     kind: "import",
     message: `Moved resources from ${from} to ${to}`,
@@ -55,23 +58,23 @@ export function moveResources(
       refuseOperationsInDoubt(before, new Set([...moving, ...excluded]));
       const left = { ...before, resources: whatStays(resources, moving, excluded) };
 
-      const leaving = await decryptState(
-        workspace,
-        before,
-        resources.filter((resource) => moving.has(resource) || providers.has(resource)),
-      );
-      const theirProviders = await decryptState(
-        workspace,
-        target,
-        (target.resources ?? []).filter(({ type }) => isProviderType(type)),
-      );
       const isBoundToSource = before.secrets_providers?.type === "service";
       const key =
         target.secrets_providers ??
         (isBoundToSource ? (await createKey(destination)).provider : before.secrets_providers);
+      const sourceKey = lazyKey(source, before.secrets_providers);
+      const destinationKey = key === before.secrets_providers ? sourceKey : lazyKey(destination, key);
+      const leaving = await decryptSecrets(
+        resources.filter((resource) => moving.has(resource) || providers.has(resource)),
+        (texts) => sourceKey().decrypt(texts),
+      );
+      const theirProviders = await decryptSecrets(
+        (target.resources ?? []).filter(({ type }) => isProviderType(type)),
+        (texts) => destinationKey().decrypt(texts),
+      );
       const arrivals = await encryptSecrets(
         renameForDestination(leaving, destination.name, target, theirProviders, options),
-        (texts) => openKey(workspace, key).encrypt(texts),
+        (texts) => destinationKey().encrypt(texts),
       );
       const joined = {
         ...target,
@@ -96,6 +99,12 @@ export function moveResources(
       }
     }),
   );
+}
+
+/** A stack without secrets may have no key, so it is opened only when one is met. */
+function lazyKey(stack: Stack, provider: SecretsProvider | undefined): () => SecretsManager {
+  let key: SecretsManager | undefined;
+  return () => (key ??= namedKey(stack, openKey(stack.workspace, provider)));
 }
 
 function chooseResources(

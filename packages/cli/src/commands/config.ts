@@ -19,7 +19,7 @@ export const CONFIG = {
   async "config get"(session, flags, [key = ""]) {
     const entry = await session.automation.getConfig(await stackOf(session, flags), key, flags);
     if (flags.json) session.terminal.printJson(entry);
-    else session.terminal.print(entry.value);
+    else session.terminal.printValue(entry.value);
   },
 
   async "config set"(session, flags, [key = "", given]) {

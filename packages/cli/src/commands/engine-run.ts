@@ -43,6 +43,7 @@ export async function withDisplay(
   const display = await openDisplay(session, flags, {
     words,
     subject: subjectOf(stack, flags),
+    stack: `${stack.name.project}/${stack.name.stack}`,
   });
   const log =
     flags.eventLog === undefined ? undefined : (await import("../events/log.js")).openEventLog(session, flags.eventLog);

@@ -80,7 +80,7 @@ async function printCode(session: Session, stack: Stack, imports: readonly Impor
         `The input ${path} of ${urn} is a secret. Give it to the program with \`purlin config set --secret ${key}\`.`,
       ),
     );
-  if (flags.out === undefined) terminal.print(`\n${written.code.trimEnd()}`);
+  if (flags.out === undefined) terminal.printValue(`\n${written.code.trimEnd()}`);
 }
 
 /** Pulumi takes `name=urn`, where the name is for the code that it prints. */

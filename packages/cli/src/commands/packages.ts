@@ -41,7 +41,7 @@ export const PACKAGES = {
     const data = await withTools(session, (tools) =>
       session.automation.getMapping(session.workspace, key, source, { ...flags, ...tools, provider, parameters }),
     );
-    if (flags.out === undefined) session.terminal.stdout.write(data);
+    if (flags.out === undefined) session.terminal.printJsonFile(data);
     else await writeUserFile(session, flags.out, Buffer.from(data), { mayHoldSecrets: false });
   },
 

@@ -2,7 +2,7 @@ import type { Drift, Stack } from "@purlin/automation";
 import { displayedId, isPurlinError, PurlinError } from "@purlin/model";
 import { type Handlers, type Session, stackOf } from "../command.js";
 import { changeLine } from "../display/changes.js";
-import { printable } from "../display/values.js";
+import { oneLine, printable } from "../display/values.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
 import { configuredStack, withDisplay } from "./engine-run.js";
@@ -64,7 +64,7 @@ async function askAboutPendingCreates({ automation, terminal }: Session, stack: 
   for (const resource of await automation.listPendingCreates(stack)) {
     const { urn, id } = resource;
     terminal.note(
-      printable(`The create of ${urn} was cut off${id ? `, and made the object "${displayedId(resource)}"` : ""}.`),
+      oneLine(`The create of ${urn} was cut off${id ? `, and made the object "${displayedId(resource)}"` : ""}.`),
     );
     const answer = (
       await terminal.ask("Type its object's ID to adopt it, - to forget it, or nothing to decide later:")
@@ -77,7 +77,7 @@ async function askAboutPendingCreates({ automation, terminal }: Session, stack: 
 
 function printDrift({ terminal }: Session, found: readonly Drift[]): void {
   for (const { urn, kind, properties } of found) {
-    terminal.print(`  ${kind === "deleted" ? "is gone    " : "has changed"} ${printable(urn)}`);
+    terminal.print(`  ${kind === "deleted" ? "is gone    " : "has changed"} ${oneLine(urn)}`);
     for (const { path, recorded, actual } of properties)
       terminal.print(changeLine({ path, before: recorded, after: actual }, terminal.paint));
   }

@@ -1,7 +1,7 @@
 // Commands about a stack's resources, outputs and tags.
 import { getOwn, type Json, type JsonObject, PurlinError } from "@purlin/model";
 import { type Handlers, stackOf, wantsJson } from "../command.js";
-import { printable, table } from "../display/values.js";
+import { oneLine, table } from "../display/values.js";
 import { writeUserFile } from "../files.js";
 
 const show: Handlers["stack get"] = async (session, flags) => {
@@ -19,7 +19,7 @@ const show: Handlers["stack get"] = async (session, flags) => {
     ...(flags.showIds ? (["id"] as const) : []),
   ] as const;
   terminal.print(`Current stack is ${name}, in ${backend}`);
-  for (const [tag, value] of Object.entries(tags)) terminal.print(printable(`Tag ${tag}: ${value}`));
+  for (const [tag, value] of Object.entries(tags)) terminal.print(oneLine(`Tag ${tag}: ${value}`));
   terminal.print(
     `\n${table([columns.map((column) => column.toUpperCase()), ...resources.map((resource) => columns.map((column) => resource[column] ?? ""))])}`,
   );
@@ -39,10 +39,11 @@ export const STACK_CONTENTS = {
         hint: "`purlin stack output` lists them.",
       });
     if (flags.json) return terminal.printJson(value);
-    if (!flags.shell) return terminal.print(name === undefined ? outputTable(outputs) : plain(value));
+    if (!flags.shell)
+      return name === undefined ? terminal.print(outputTable(outputs)) : terminal.printValue(plain(value));
     const { quote } = await import("shlex");
     for (const [key, item] of name === undefined ? Object.entries(outputs) : [[name, value] as const]) {
-      if (/^[A-Za-z_]\w*$/.test(key)) terminal.print(`${key}=${quote(plain(item))}`);
+      if (/^[A-Za-z_]\w*$/.test(key)) terminal.printValue(`${key}=${quote(plain(item))}`);
       else terminal.warn(`the output "${key}" is left out, because no variable of a shell can have that name`);
     }
   },
@@ -56,7 +57,7 @@ export const STACK_CONTENTS = {
   async "stack tag get"(session, flags, [name = ""]) {
     const stack = await stackOf(session, flags);
     const value = getOwn(await session.automation.getTags(stack), name);
-    if (value !== undefined) return session.terminal.print(value);
+    if (value !== undefined) return session.terminal.printValue(value);
     throw new PurlinError("TAG_NOT_FOUND", `stack tag '${name}' not found for stack '${stack.name.stack}'`, {
       hint: "`purlin stack tag ls` lists them.",
     });

@@ -7,7 +7,7 @@ import { editOptions } from "./state.js";
 export const STACK_TRANSFER = {
   async "stack export"(session, flags) {
     const json = formatStateFile(await session.automation.exportState(await stackOf(session, flags), flags));
-    if (flags.file === undefined) session.terminal.stdout.write(json);
+    if (flags.file === undefined) session.terminal.printJsonFile(json);
     else await writeUserFile(session, flags.file, json);
   },
 

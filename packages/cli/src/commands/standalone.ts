@@ -78,7 +78,7 @@ export const STANDALONE = {
     for await (const line of createInterface({ input: terminal.stdin, crlfDelay: Infinity })) {
       const event = parseEvent(line, `stdin:${++number}`);
       const kept = event && (changesOnly ? withChangesOnly(event) : event);
-      if (kept) terminal.print(JSON.stringify(kept));
+      if (kept) terminal.printJson(kept, 0);
     }
   },
 } satisfies Partial<Handlers<RunnableName, Basics>>;

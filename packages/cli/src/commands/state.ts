@@ -65,15 +65,16 @@ export const STATE = {
       stackOf(session, { stack: flags.source }),
       stackOf(session, { stack: flags.dest }),
     ]);
+    const [from, to] = [source, destination].map(({ name }) => session.automation.fullName(name));
     await session.automation.moveResources(source, destination, args, {
       ...flags,
       async confirm(given, taken) {
-        terminal.print(`In ${source.name.stack}:\n${describeStateChanges(given, terminal.paint)}`);
-        terminal.print(`In ${destination.name.stack}:\n${describeStateChanges(taken, terminal.paint)}`);
+        terminal.print(`In ${from}:\n${describeStateChanges(given, terminal.paint)}`);
+        terminal.print(`In ${to}:\n${describeStateChanges(taken, terminal.paint)}`);
         if (ask) await terminal.confirm("Write both states?");
       },
     });
-    terminal.print("Moved. Now move their code too, before the next `up` of either stack.");
+    terminal.print(`Moved from ${from} to ${to}. Now move their code too, before the next \`up\` of either stack.`);
   },
 
   async "state promote"(session, flags, [name = ""]) {

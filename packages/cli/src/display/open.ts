@@ -3,9 +3,10 @@ import type { EngineEvent } from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
 import type { Basics, DeployFlags } from "../command.js";
 import { Digest } from "../events/digest.js";
+import { withoutStackOutputs } from "../events/filter.js";
 import { Summary } from "../events/summary.js";
-import type { Paint } from "../terminal.js";
-import { toMarkdown } from "./markdown.js";
+import type { Ending, Screen } from "./report.js";
+import type { Style } from "./wording.js";
 
 export interface Display {
   handle(event: EngineEvent, phase: Phase): void;
@@ -17,54 +18,64 @@ export interface Occasion {
   readonly words: readonly [noun: string, gerund: string];
   /** The stack, in words. */
   readonly subject: string;
+  /** As `project/stack`. */
+  readonly stack?: string;
 }
 
 export async function openDisplay(
   basics: Basics,
   flags: DeployFlags,
-  { words: [noun, gerund], subject }: Occasion,
+  { words: [noun, gerund], subject, stack = subject }: Occasion,
 ): Promise<Display> {
   const { terminal, globals } = basics;
   if (flags.json || flags.output === "json") return jsonDisplay(basics, flags);
   const { Report } = await import("./report.js");
-  const isMarkdown = flags.output === "markdown";
-  const kept: string[] = [];
-  const screen = isMarkdown
-    ? { isLive: false, print: (text: string) => void kept.push(text), setLive: () => undefined }
+  const markdown = flags.output === "markdown" ? await import("./markdown.js") : undefined;
+  const steps: string[] = [];
+  let ending: Ending = { result: "failed", counts: "", errors: [], notes: [], outputs: [] };
+  const screen: Screen = markdown
+    ? {
+        isLive: false,
+        print: (text) => void steps.push(text),
+        setLive: () => undefined,
+        end: (given) => (ending = given),
+      }
     : terminal;
-  const paint: Paint = isMarkdown ? (_, text) => text : terminal.paint;
+  const styleOf = (preview: boolean): Style => ({
+    ...flags,
+    paint: markdown ? (_, text) => text : terminal.paint,
+    preview,
+    noun,
+    emoji: globals.emoji,
+    columns: screen.isLive ? process.stdout.columns : undefined,
+  });
   let report: InstanceType<typeof Report> | undefined;
   return {
     handle(event, phase) {
       if (!report || event.sequence === 0) {
         const preview = phase === "preview";
-        const style = {
-          ...flags,
-          paint,
-          preview,
-          refreshing: noun === "refresh",
-          emoji: globals.emoji,
-          columns: screen.isLive ? process.stdout.columns : undefined,
-          suppressProgress: flags.suppressProgress || isMarkdown,
-        };
         report?.close();
-        report = new Report(screen, style, `${preview ? `Previewing ${noun} of` : gerund} ${subject}`);
+        report = new Report(screen, styleOf(preview), `${preview ? `Previewing ${noun} of` : gerund} ${subject}`);
       }
       report.handle(event);
     },
     close() {
       report?.close();
-      if (kept.length > 0) terminal.print(toMarkdown(kept.join("\n").split("\n")));
+      if (markdown && report) terminal.print(markdown.toMarkdown(stack, steps, ending, styleOf(true)));
     },
   };
 }
 
-function jsonDisplay({ terminal, env }: Basics, { json, previewOnly, showSames = false }: DeployFlags): Display {
+function jsonDisplay(
+  { terminal, env }: Basics,
+  { json, previewOnly, showSames = false, suppressOutputs }: DeployFlags,
+): Display {
   const streamsPreviews = isEnabled(env, "PULUMI_ENABLE_STREAMING_JSON_PREVIEW");
   let document: Digest | Summary | undefined;
   return {
-    handle(event, phase) {
-      if (json && (phase === "update" || streamsPreviews)) return terminal.print(JSON.stringify(event));
+    handle(given, phase) {
+      const event = suppressOutputs ? withoutStackOutputs(given) : given;
+      if (json && (phase === "update" || streamsPreviews)) return terminal.printJson(event, 0);
       if (!document || event.sequence === 0) document = json ? new Digest(showSames) : new Summary(showSames);
       document.handle(event);
       const { severity, message = "", hint } = event.diagnosticEvent ?? {};

@@ -1,12 +1,6 @@
 // What the events of one run have said so far.
-import {
-  type EngineEvent,
-  type JsonObject,
-  type ProgressEvent,
-  STACK_TYPE,
-  type StepMetadata,
-  type StepOp,
-} from "@purlin/model";
+import { type EngineEvent, type ProgressEvent, STACK_TYPE, type StepMetadata, type StepOp } from "@purlin/model";
+import { Statuses } from "./statuses.js";
 
 /** One step. */
 export interface Row {
@@ -26,7 +20,9 @@ export class RunState {
   readonly downloads = new Map<string, ProgressEvent>();
   /** The number of finished steps of each kind. */
   readonly counts: Partial<Record<StepOp | "failed", number>> = {};
-  outputs: JsonObject = {};
+  readonly statuses: Statuses = new Statuses();
+  /** The end of the stack's own step, which has its outputs. */
+  stackStep: StepMetadata | undefined;
   readonly #parents = new Map<string, string>();
   #first: number | undefined;
   #clock = { timestamp: 0, seenAt: 0 };
@@ -46,7 +42,7 @@ export class RunState {
     if (progressEvent?.done) this.downloads.delete(progressEvent.id);
     else if (progressEvent) this.downloads.set(progressEvent.id, progressEvent);
     if (resourcePreEvent) return this.#begin(resourcePreEvent.metadata, timestamp);
-    if (resOutputsEvent?.metadata.type === STACK_TYPE) this.outputs = resOutputsEvent.metadata.new?.outputs ?? {};
+    if (resOutputsEvent?.metadata.type === STACK_TYPE) this.stackStep = resOutputsEvent.metadata;
     const ended = (resOutputsEvent ?? resOpFailedEvent)?.metadata;
     const row = ended && this.#end(ended, resOutputsEvent ? "done" : "failed", timestamp);
     if (row && resOpFailedEvent?.awaited) row.isAwaiting = true;

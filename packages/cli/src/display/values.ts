@@ -7,17 +7,24 @@ import {
   type ProgressEvent,
   SIGNATURE_KEY,
   SIGNATURES,
+  unicodeEscape,
   UNKNOWN_SENTINELS,
 } from "@purlin/model";
 
 const LONGEST_VALUE = 200;
+/** With the characters that break a line or turn its direction, and without line feeds and tabs. */
+const CONTROL = /[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu;
 
 /** Escapes control characters. Names and values come from programs and providers, and must not steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  return text.replace(CONTROL, (character) =>
+    character > "\xff" ? unicodeEscape(character) : `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
   );
+}
+
+/** The same for JSON text, which keeps its meaning. `JSON.stringify` escapes only the first 32 control characters. */
+export function printableJson(json: string): string {
+  return json.replace(CONTROL, unicodeEscape);
 }
 
 /** Also escapes line breaks and tabs, so that a name cannot imitate a line of the display. */
@@ -58,7 +65,7 @@ function render(value: Json): string {
   }
 }
 
-/** Formats rows as a table, with each column as wide as its widest cell. */
+/** Formats rows as a table, with each column as wide as its widest cell. Only the last column may have several lines. */
 export function table(rows: readonly (readonly string[])[]): string {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
@@ -66,16 +73,21 @@ export function table(rows: readonly (readonly string[])[]): string {
   return rows
     .map((row) =>
       row
-        .map((cell, column) => printable(cell).padEnd(Math.min(widths[column] ?? 0, 80)))
+        .map((cell, column) =>
+          (column + 1 < row.length ? oneLine(cell) : printable(cell).replaceAll("\n", "\n    ")).padEnd(
+            Math.min(widths[column] ?? 0, 80),
+          ),
+        )
         .join("  ")
         .trimEnd(),
     )
     .join("\n");
 }
 
-/** Escapes the control characters in a program's output, and drops its colour codes. */
+/** Escapes the control characters in a program's output, and drops the codes that colour or clear a line. */
 export function printableOutput(text: string): string {
-  return printable(text).replace(/\\x1b\[[\d;]*m|\\x0d(?=\n|$)/g, "");
+  // eslint-disable-next-line no-control-regex
+  return printable(text.replace(/\x1b\[[\d;]*[mK]|\r(?=\n|$)/g, ""));
 }
 
 export function megabytes(bytes: number): string {

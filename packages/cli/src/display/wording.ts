@@ -5,7 +5,11 @@ import {
   type JsonObject,
   type PolicyEvent,
   type PolicyRemediationEvent,
+  isDefaultProviderUrn,
+  isUrn,
+  parseUrn,
   STACK_TYPE,
+  type StepMetadata,
   type StepOp,
   type SummaryEvent,
 } from "@purlin/model";
@@ -14,13 +18,13 @@ import type { Paint } from "../terminal.js";
 import { duration, isDestructive, keepsObject, lookOf, lookOfStep, nameOf, status } from "./looks.js";
 import { changeLines, propertyLines } from "./properties.js";
 import type { Row } from "./run-state.js";
-import { oneLine, printableOutput, showValue } from "./values.js";
+import { oneLine, printableOutput, shortened, showValue } from "./values.js";
 
 export interface Style extends DeployFlags {
   readonly paint: Paint;
   readonly preview: boolean;
-  /** The whole run is a refresh. */
-  readonly refreshing: boolean;
+  /** The whole run, as in "update" or "refresh". */
+  readonly noun: string;
   readonly emoji?: boolean | undefined;
   /** The width of the screen, if it is live. */
   readonly columns: number | undefined;
@@ -30,7 +34,11 @@ const MOST_REPEATED = 20;
 const DETAIL_INDENT = "      ";
 const NARROWEST = 20;
 const LABELS = { error: "red", warning: "yellow", debug: "dim" } as const;
-const EMOJI = { succeeded: "✅ ", failed: "❌ ", canceled: "🛑 " };
+export const EMOJI: Readonly<Record<SummaryEvent["result"], string>> = {
+  succeeded: "✅ ",
+  failed: "❌ ",
+  canceled: "🛑 ",
+};
 
 export function isShown({ step, state }: Row, { showSames, showReads, showReplacementSteps, preview }: Style): boolean {
   // `replace` stands for both halves, but in a real run the old object's end is news of its own.
@@ -84,8 +92,23 @@ export function detailLines(
   const reason = sentence
     ? wrapped(oneLine(sentence), columns && columns - DETAIL_INDENT.length).map((line) => DETAIL_INDENT + line)
     : [];
+  const unready = preview && step.reason?.kind === "init-errors" ? (step.old?.initErrors ?? []) : [];
   const hasDiff = diff || ((preview || isFinding) && step.old);
-  return [...reason, ...(hasDiff ? propertyLines(step, paint, { whole: showFullOutput === true, isFinding }) : [])];
+  const changed = hasDiff ? "" : shortened(oneLine(step.diffs?.join(", ") ?? ""), showFullOutput === true);
+  const facts = [diff && identityOf(step), changed && `changes: ${changed}`];
+  return [
+    ...reason,
+    ...facts.flatMap((fact) => (fact ? paint("dim", DETAIL_INDENT + fact) : [])),
+    ...unready.map((text) => paint("dim", `${DETAIL_INDENT}  ${shortened(oneLine(text), showFullOutput === true)}`)),
+    ...(hasDiff ? propertyLines(step, paint, { whole: showFullOutput === true, isFinding }) : []),
+  ];
+}
+
+/** The object's ID, and its provider if the program chose one. */
+function identityOf({ old, provider }: StepMetadata): string {
+  const urn = provider ? provider.slice(0, provider.lastIndexOf("::")) : "";
+  const chosen = isUrn(urn) && !isDefaultProviderUrn(urn) && parseUrn(urn).name;
+  return oneLine([old?.id && `ID: ${old.id}`, chosen && `provider: ${chosen}`].filter(Boolean).join(", "));
 }
 
 /** Breaks between words, where a terminal would break inside one. */
@@ -99,12 +122,14 @@ function message(label: string, subject: string, text: string): string {
 }
 
 export function diagnosticText(
-  { severity, urn = "", message: text, hint, code }: DiagnosticEvent,
+  { severity, urn = "", message: text, hint, code, ephemeral }: DiagnosticEvent,
   { paint, urns }: Style,
 ): string {
   const label = Object.hasOwn(LABELS, severity) ? paint(LABELS[severity as keyof typeof LABELS], `${severity}: `) : "";
   const subject =
-    urn.includes(`::${STACK_TYPE}::`) || text.includes(urn) ? "" : nameOf(urn, urns || severity === "error");
+    urn.includes(`::${STACK_TYPE}::`) || text.includes(urn)
+      ? ""
+      : nameOf(urn, urns || (severity === "error" && !ephemeral));
   return message(label, subject, [text.trimEnd(), [hint, code && `[${code}]`].filter(Boolean).join(" ")].join("\n"));
 }
 
@@ -144,7 +169,7 @@ export function section(title: string, values: JsonObject, { paint }: Style): st
 /** `retained` of the deletions leave their objects. */
 export function countsText(
   all: SummaryEvent["resourceChanges"],
-  { paint, preview, refreshing }: Style,
+  { paint, preview, noun }: Style,
   retained = 0,
 ): string {
   const counts = { ...all, ...(retained > 0 && { delete: (all.delete ?? retained) - retained }) };
@@ -154,25 +179,38 @@ export function countsText(
     .sort((a, b) => Number(a === "same") - Number(b === "same"))
     .map((op) => {
       const { color, words } = lookOf(op);
-      const found = refreshing && op !== "same" ? (op === "delete" ? "gone" : "changed") : undefined;
+      const found = noun === "refresh" && op !== "same" ? (op === "delete" ? "gone" : "changed") : undefined;
       return paint(color, `${Number(counts[op])} ${found ?? (preview && op !== "same" ? `to ${words[0]}` : words[2])}`);
     });
   const forgotten = retained > 0 ? [paint("red", `${retained} ${preview ? "to forget" : "forgotten"}`)] : [];
   return [...forgotten, ...parts].join(", ");
 }
 
-export function summaryLine(
-  { resourceChanges, durationSeconds, result = "succeeded", awaited }: SummaryEvent,
-  style: Style,
-  rows: readonly Row[] = [],
-): string {
+export function finalCounts({ resourceChanges }: SummaryEvent, style: Style, rows: readonly Row[]): string {
   const retained = rows.filter(
     ({ step, state, isFinding }) => step.op === "delete" && state === "done" && !isFinding && keepsObject(step),
   );
-  const stop = awaited ? "had to wait" : result === "failed" ? "failed" : "was cancelled";
-  const ending = result === "succeeded" ? "" : ` before it ${stop}`;
-  const time = style.preview ? "" : ` (${duration(durationSeconds)})`;
-  return `${style.emoji ? EMOJI[result] : ""}${style.paint("bold", "Resources:")} ${countsText(resourceChanges ?? {}, style, retained.length) || "no changes"}${ending}${time}`;
+  const failed = new Set(
+    rows.filter(({ state, isAwaiting }) => state === "failed" && !isAwaiting).map(({ step }) => step.urn),
+  ).size;
+  const counts = countsText(resourceChanges ?? {}, style, retained.length);
+  return [counts, failed > 0 && style.paint("alarm", `${failed} failed`)].filter(Boolean).join(", ");
+}
+
+/** A run that did not succeed says so first, since its counts cover only a part of the stack. */
+export function summaryLine(
+  { durationSeconds, result = "succeeded", awaited }: SummaryEvent,
+  style: Style,
+  counts: string,
+): string {
+  const { paint, preview, emoji } = style;
+  const noun = (preview ? "preview" : style.noun).replace(/^./, (letter) => letter.toUpperCase());
+  const text =
+    result === "succeeded"
+      ? `${paint("bold", "Resources:")} ${counts || "no changes"}`
+      : paint("alarm", `${noun} ${awaited ? "has to wait" : result === "failed" ? "failed" : "cancelled"}.`) +
+        (counts && ` Resources until then: ${counts}`);
+  return `${emoji ? EMOJI[result] : ""}${text}${preview ? "" : ` (${duration(durationSeconds)})`}`;
 }
 
 /** Said again at the end of a preview, where the question follows. */

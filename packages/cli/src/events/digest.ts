@@ -1,4 +1,5 @@
-import type { EngineEvent, JsonObject } from "@purlin/model";
+import { type EngineEvent, type JsonObject, present, STACK_TYPE } from "@purlin/model";
+import { outputChanges } from "../display/outputs.js";
 
 /** What `preview --json` prints, in the shape that Pulumi gives it. */
 export class Digest {
@@ -7,6 +8,7 @@ export class Digest {
   readonly #diagnostics: object[] = [];
   readonly #reading = new Set<string>();
   #summary: object = {};
+  #outputChanges: object[] = [];
 
   constructor(readonly showSames: boolean) {}
 
@@ -19,6 +21,7 @@ export class Digest {
     summaryEvent,
   }: EngineEvent): void {
     if (preludeEvent) this.#config = preludeEvent.config;
+    if (resOutputsEvent?.metadata.type === STACK_TYPE) this.#outputChanges = outputChanges(resOutputsEvent.metadata);
     // What a refresh finds is known only at its end.
     const began = resourcePreEvent?.metadata;
     if (began?.op === "refresh") this.#reading.add(began.urn);
@@ -75,6 +78,12 @@ export class Digest {
   }
 
   toJSON(): object {
-    return { config: this.#config, steps: this.#steps, diagnostics: this.#diagnostics, ...this.#summary };
+    return {
+      config: this.#config,
+      steps: this.#steps,
+      diagnostics: this.#diagnostics,
+      ...this.#summary,
+      ...present({ outputChanges: this.#outputChanges }),
+    };
   }
 }

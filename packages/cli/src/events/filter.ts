@@ -1,4 +1,6 @@
-import { type EngineEvent, isJsonObject, mapValues, PurlinError, type StepState } from "@purlin/model";
+import { type EngineEvent, isJsonObject, mapValues, PurlinError, STACK_TYPE, type StepState } from "@purlin/model";
+
+const STEP_EVENTS = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const;
 
 /** Parses one line of an event log. Returns undefined for an empty line. */
 export function parseEvent(line: string, location: string): EngineEvent | undefined {
@@ -16,7 +18,7 @@ export function parseEvent(line: string, location: string): EngineEvent | undefi
 
 /** Removes a step's unchanged inputs from its event. Returns undefined if the step changes nothing. */
 export function withChangesOnly(event: EngineEvent): EngineEvent | undefined {
-  const key = (["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const).find((name) => event[name]);
+  const key = STEP_EVENTS.find((name) => event[name]);
   const step = key && event[key]?.metadata;
   if (!key || !step) return event;
   if (step.op === "same") return undefined;
@@ -29,4 +31,14 @@ export function withChangesOnly(event: EngineEvent): EngineEvent | undefined {
     ...event,
     [key]: { ...event[key], metadata: { ...step, old: narrowed(step.old), new: narrowed(step.new) } },
   };
+}
+
+/** For `--suppress-outputs`. */
+export function withoutStackOutputs(event: EngineEvent): EngineEvent {
+  const key = STEP_EVENTS.find((name) => event[name]);
+  const step = key && event[key]?.metadata;
+  if (!key || step?.type !== STACK_TYPE) return event;
+  const { outputDiffs, ...rest } = step;
+  const [old, next] = [step.old, step.new].map((state) => state && { ...state, outputs: {} });
+  return { ...event, [key]: { ...event[key], metadata: { ...rest, old, new: next } } };
 }

@@ -1,9 +1,11 @@
-import { type EngineEvent, parseUrn, present } from "@purlin/model";
+import { type EngineEvent, parseUrn, present, STACK_TYPE } from "@purlin/model";
+import { outputChanges } from "../display/outputs.js";
 
 /** What `--output json` prints, in the shape that Pulumi gives it. */
 export class Summary {
   readonly #resources = new Map<string, object>();
   #end: object = {};
+  #outputChanges: object[] = [];
 
   constructor(readonly showSames: boolean) {}
 
@@ -19,6 +21,7 @@ export class Summary {
         ...present({ parent: (step.new ?? step.old)?.parent }),
       });
     }
+    if (resOutputsEvent?.metadata.type === STACK_TYPE) this.#outputChanges = outputChanges(resOutputsEvent.metadata);
     if (summaryEvent)
       this.#end = {
         result: summaryEvent.result,
@@ -29,6 +32,9 @@ export class Summary {
   }
 
   toJSON(): object {
-    return { ...this.#end, ...present({ resources: [...this.#resources.values()] }) };
+    return {
+      ...this.#end,
+      ...present({ resources: [...this.#resources.values()], outputChanges: this.#outputChanges }),
+    };
   }
 }

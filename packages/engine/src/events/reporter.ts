@@ -9,6 +9,7 @@ import {
   PurlinError,
   type ResourceState,
   type Severity,
+  STACK_TYPE,
   type StepOp,
   valuesEqual,
 } from "@purlin/model";
@@ -21,7 +22,7 @@ import { adviseOnAlias } from "./alias-advice.js";
 import { Explainer } from "./explainer.js";
 import { Redactor } from "./redactor.js";
 import { findRenames } from "./renames.js";
-import { describeStep, isLogical, type Step, subjectOf, withoutSecretPaths } from "./step.js";
+import { changedOutputs, describeStep, isLogical, type Step, subjectOf, withoutSecretPaths } from "./step.js";
 
 export interface ReporterOptions {
   readonly dryRun: boolean;
@@ -31,6 +32,8 @@ export interface ReporterOptions {
 }
 
 type Details = Partial<Pick<DiagnosticEvent, "urn" | "streamID" | "ephemeral" | "code" | "hint">>;
+
+const HIDDEN_STATUSES = "its status messages are hidden, because they may repeat one of its secret outputs";
 
 /** Turns what happens into events, and counts the changes. */
 export class Reporter {
@@ -45,6 +48,8 @@ export class Reporter {
   readonly #deleted: ResourceState[] = [];
   /** The resource that each reported error is about. */
   readonly #subjects = new Map<unknown, string | undefined>();
+  /** The resources whose status messages are not shown, and whether that has been said. */
+  readonly #hiddenStatuses = new Map<string, boolean>();
 
   constructor(
     readonly emit: (payload: EventPayload) => void,
@@ -52,13 +57,17 @@ export class Reporter {
   ) {}
 
   log(severity: Severity, text: string, details: Details = {}): void {
-    // SDKs and providers dump whole requests in debug messages, and do not say whose.
-    const subject = severity === "debug" ? ANY_SUBJECT : details.urn;
+    const subject = subjectOfMessage(severity, details);
     this.#note(
       LOG_LEVELS.messages,
       () => `${severity}: ${details.urn ? `${details.urn}: ` : ""}${this.redactor.redact(text, subject)}`,
     );
+    this.#emitDiagnostic(severity, text, details);
+  }
+
+  #emitDiagnostic(severity: Severity, text: string, details: Details): void {
     if (severity === "debug" && !this.options.debug) return;
+    const subject = subjectOfMessage(severity, details);
     const message = this.redact(text.endsWith("\n") || details.streamID ? text : `${text}\n`, subject);
     const prefix = severity === "warning" || severity === "error" || severity === "debug" ? `${severity}: ` : "";
     const hint = details.hint && this.redact(details.hint);
@@ -68,7 +77,14 @@ export class Reporter {
   /** For what a program or a plugin says. */
   relay(severity: Severity, text: string, details?: Details): void {
     this.hasRelayedError ||= severity === "error";
-    if (!this.muted) this.log(severity, text, details);
+    if (this.muted) return;
+    const { urn = "", ephemeral } = details ?? {};
+    const hasSaidWhy = ephemeral ? this.#hiddenStatuses.get(urn) : undefined;
+    if (hasSaidWhy === undefined || text.trim() === "") return this.log(severity, text, details);
+    // They would be in the log too, which `showSecrets` does not apply to.
+    if (this.options.showSecrets) return this.#emitDiagnostic(severity, text, { ...details });
+    if (!hasSaidWhy) this.log("info", HIDDEN_STATUSES, { urn, ephemeral: true });
+    this.#hiddenStatuses.set(urn, true);
   }
 
   pluginSinks(): Pick<PluginLaunch, "output" | "warn"> {
@@ -129,6 +145,7 @@ export class Reporter {
       () => `${step.op} ${subjectOf(step).urn} ${JSON.stringify(withoutSecretPaths(step).reason ?? {})}`,
     );
     if (isHidden(step)) return;
+    if (makesSecrets(subjectOf(step))) this.#hiddenStatuses.set(subjectOf(step).urn, false);
     if (this.options.dryRun && step.op === "create" && step.new) this.#created.push(step.new);
     if (this.options.dryRun && step.op === "delete" && step.old) this.#deleted.push(step.old);
     this.emit({ resourcePreEvent: this.#event(step) });
@@ -153,7 +170,12 @@ export class Reporter {
   }
 
   outputs(step: Step): void {
-    if (!isHidden(step)) this.emit({ resOutputsEvent: this.#event(step) });
+    if (isHidden(step)) return;
+    const event = this.#event(step);
+    const outputDiffs = subjectOf(step).type === STACK_TYPE && step.old ? changedOutputs(step) : [];
+    this.emit({
+      resOutputsEvent: outputDiffs.length > 0 ? { ...event, metadata: { ...event.metadata, outputDiffs } } : event,
+    });
   }
 
   failed(step: Step, error: unknown): void {
@@ -175,6 +197,16 @@ export class Reporter {
   #note(level: number, text: () => string): void {
     this.options.log?.(level, this.redactor.redact(text()));
   }
+}
+
+/** SDKs and providers dump whole requests in debug messages, and do not say whose. */
+function subjectOfMessage(severity: Severity, { urn }: Details): string | undefined {
+  return severity === "debug" ? ANY_SUBJECT : urn;
+}
+
+/** Whether a resource has a secret output that is known only after its step, such as the output of a command. */
+function makesSecrets({ additionalSecretOutputs = [], inputs = {} }: ResourceState): boolean {
+  return additionalSecretOutputs.some((name) => name !== "id" && !Object.hasOwn(inputs, name));
 }
 
 export function isDefaultProvider({ urn, type }: ResourceState): boolean {

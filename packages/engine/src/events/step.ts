@@ -1,9 +1,11 @@
 import {
   carrySecrets,
   containsSecrets,
+  diffValues,
   displayedId,
   findStoredSecrets,
   formatPropertyPath,
+  getAtPath,
   getOwn,
   maskLike,
   pathOutsideSecrets,
@@ -18,6 +20,7 @@ import {
   type StepState,
   toStoredProperties,
   tryParsePropertyPath,
+  valuesEqual,
 } from "@purlin/model";
 import type { Diff } from "../decide/diff.js";
 import { withSecretOutputs } from "../decide/secret-marks.js";
@@ -76,6 +79,15 @@ export function describeStep(step: Step, redactor: Redactor | undefined): StepMe
       deletesFirst: step.deletesFirst,
     }),
   };
+}
+
+/** The paths at which a step changes the outputs. A secret counts as one value. */
+export function changedOutputs(step: Step): string[] {
+  const olds = step.old?.outputs ?? {};
+  const news = step.new?.outputs ?? {};
+  return diffValues(toStoredProperties(olds), toStoredProperties(news))
+    .filter(({ path }) => !valuesEqual(getAtPath(olds, path) ?? null, getAtPath(news, path) ?? null))
+    .map(({ path }) => formatPropertyPath(path));
 }
 
 /** The keys inside a secret are part of it, so each path of a diff or a reason ends where a secret starts. */

@@ -16,7 +16,6 @@ import { packageName } from "../providers/package-spec.js";
 import type { Provider } from "../providers/provider.js";
 import { referenceTo } from "../providers/registry.js";
 import { Halted } from "../context/control.js";
-import type { Settings } from "../context/settings.js";
 import type { PackageFields } from "./packages.js";
 import type { Session } from "./session.js";
 
@@ -125,11 +124,23 @@ export function programContext({ run: { settings }, address }: Session): Partial
   };
 }
 
-/** Relative to the project, so that state reads the same on every machine. */
+/** The outermost remote component that a resource is, or is in, and that its provider is still building. */
+export function builderOf({ inherited, remotePositions }: Session, urn: Urn, parent: string): Urn | undefined {
+  return [inherited.get(parent as Urn)?.builtBy, urn].find((remote) => remote && remotePositions.has(remote));
+}
+
+/**
+ * Where the program declares a resource. For one that a provider declares, that is the line of its component. It is
+ * relative to the project, so that state reads the same on every machine.
+ */
 export function sourcePositionOf(
-  request: { sourcePosition: SourcePosition | undefined; stackTrace: StackTrace | undefined },
-  { project }: Settings,
+  session: Session,
+  request: { parent: string; sourcePosition: SourcePosition | undefined; stackTrace: StackTrace | undefined },
+  urn: Urn,
 ): string | undefined {
+  const builder = builderOf(session, urn, request.parent);
+  if (builder) return session.remotePositions.get(builder);
+  const { project } = session.run.settings;
   const position = request.sourcePosition ?? request.stackTrace?.frames[0]?.pc;
   if (!position?.uri.startsWith("file:///") || position.line <= 0) return undefined;
   const path = posix.relative(project.rootDirectory, position.uri.slice("file://".length));

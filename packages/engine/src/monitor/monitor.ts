@@ -110,7 +110,7 @@ export class Monitor {
 
   /** A request that is refused ends the run: a program that caught the error would otherwise lose that resource. */
   #change<T>(identify: () => Urn | undefined, work: () => Promise<T>): Promise<T> {
-    const { control } = this.session.run;
+    const { control, reporter } = this.session.run;
     const attempt = async (): Promise<T> => {
       let urn: Urn | undefined;
       this.outstanding++;
@@ -121,7 +121,8 @@ export class Monitor {
         return await work();
       } catch (error) {
         if (isRpcError(error, StatusCode.unknown) && control.failed) throw error;
-        control.abort(error, urn);
+        // A component that is still being built fails when the run shuts its monitor and its provider down.
+        if (!(control.halted && reporter.muted)) control.abort(error, urn);
         throw new Halted();
       } finally {
         this.outstanding--;

@@ -50,7 +50,7 @@ export async function readResource(
         dependencies: request.dependencies.map(asUrn),
         additionalSecretOutputs,
         extensionRef: session.packages.extensionOf(request),
-        sourcePosition: sourcePositionOf(request, run.settings),
+        sourcePosition: sourcePositionOf(session, request, urn),
       }),
     },
   });

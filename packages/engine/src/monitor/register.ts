@@ -25,6 +25,7 @@ import { migrateState } from "../flows/migrate.js";
 import { withPackageSpec } from "../providers/package-spec.js";
 import type { Declaration, Outcome } from "../run/declarations.js";
 import {
+  builderOf,
   featuresOfProgram,
   inheritedProvider,
   optionalUrn,
@@ -70,7 +71,8 @@ export async function registerResource(
   }
   if (request.remote) {
     session.remoteTransforms.set(urn, received.transforms);
-    const constructed = await construct(session, request);
+    session.remotePositions.set(urn, sourcePositionOf(session, request, urn));
+    const constructed = await construct(session, request).finally(() => session.remotePositions.delete(urn));
     if (constructed) return constructed;
   }
 
@@ -81,6 +83,7 @@ export async function registerResource(
     protect,
     retainOnDelete,
     deletedWith,
+    builtBy: builderOf(session, urn, request.parent),
     isRemote: above?.isRemote === true || session.remoteTransforms.has(urn),
     providers: { ...providers, ...(provider && request.custom && { [packageOf(type)]: provider }) },
     transforms: [...(session.remoteTransforms.get(urn) ?? []), ...transforms],
@@ -126,7 +129,7 @@ async function goalOf(session: Session, urn: Urn, request: RegisterResourceReque
         customTimeouts: fromWireTimeouts(request.customTimeouts),
         resourceHooks: fromWireHooks(request.hooks),
         extensionRef: session.packages.extensionOf(request),
-        sourcePosition: sourcePositionOf(request, session.run.settings),
+        sourcePosition: sourcePositionOf(session, request, urn),
       }),
       ...(trigger !== null && { replacementTrigger: trigger }),
     },

@@ -15,6 +15,8 @@ export interface Inherited {
   readonly deletedWith?: string;
   /** It is a remote component or inside one, so its children come from a provider's SDK. */
   readonly isRemote: boolean;
+  /** The outermost remote component that is being built around it. */
+  readonly builtBy?: Urn | undefined;
   /** References, by package. */
   readonly providers: Readonly<Record<string, string>>;
   /** Its own, and then those of its ancestors. */
@@ -42,6 +44,8 @@ export interface Session {
   readonly inherited: Map<Urn, Inherited>;
   /** The transforms of remote components, until their providers register them. */
   readonly remoteTransforms: Map<Urn, readonly Callback[]>;
+  /** Where the program declares each remote component that is being built. */
+  readonly remotePositions: Map<Urn, string | undefined>;
   readonly stackTransforms: Callback[];
   readonly invokeTransforms: Callback[];
   /** Remote components whose providers could not be used. */

@@ -33,6 +33,7 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
     packages: new Packages(run),
     inherited: new Map(),
     remoteTransforms: new Map(),
+    remotePositions: new Map(),
     stackTransforms: [],
     invokeTransforms: [],
     unconstructed: [],

@@ -12,7 +12,11 @@ import {
   StatusCode,
 } from "@purlin/protocol";
 import { InputPropertiesError } from "@purlin/protocol/pulumi/errors";
-import { ConfigureErrorMissingKeys, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import {
+  ConfigureErrorMissingKeys,
+  ErrorResourceInitFailed,
+  ResourceProviderDefinition,
+} from "@purlin/protocol/pulumi/provider";
 import { ComponentDefinition } from "@purlin/protocol/purlin/v1/component";
 import type { ProviderProcess } from "../context/ports.js";
 import type { Parameterization } from "./package-spec.js";
@@ -58,6 +62,8 @@ export class Connection {
   }
 
   async call<T>(method: string, send: (client: ProviderClient) => Promise<T>): Promise<T> {
+    if (this.#closing.signal.aborted)
+      throw new PurlinError("CANCELLED", `the provider "${this.name}" was stopped before ${method}`);
     if (this.#exit) throw new PurlinError("PROVIDER_DIED", this.#describeDeath(this.#exit, `before ${method}`));
     try {
       return await send(this.client);
@@ -103,6 +109,11 @@ export class Connection {
       LOST_REPLY.includes(error.status) ||
       (error.status === StatusCode.internal && /RST_STREAM/.test(error.message))
     ) {
+      if (this.#closing.signal.aborted) {
+        return new InDoubtError("CANCELLED", `the provider "${this.name}" was stopped during ${method}`, {
+          hint: "Whatever it was changing stays on record as pending.",
+        });
+      }
       const exit = await this.#awaitExit();
       const hint = "Whatever it was changing stays on record as pending. Its last output may say why it failed.";
       if (exit) return new InDoubtError("PROVIDER_DIED", this.#describeDeath(exit, `during ${method}`), { hint });
@@ -120,7 +131,7 @@ export class Connection {
   }
 
   async #awaitExit(): Promise<ExitStatus | undefined> {
-    if (this.#cancelled || this.#closing.signal.aborted || this.#process.attached) return this.#exit;
+    if (this.#cancelled || this.#process.attached) return this.#exit;
     return Promise.race([this.#process.exited, sleep(EXIT_NOTICE_MS, undefined, { ref: false })]);
   }
 
@@ -148,7 +159,10 @@ export function unreadableReply(name: string, error: unknown): InDoubtError {
 function detailsOf(error: RpcError): string[] {
   const missing = error.detail("pulumirpc.ConfigureErrorMissingKeys");
   const invalid = error.detail("pulumirpc.InputPropertiesError");
+  const unready = error.detail("pulumirpc.ErrorResourceInitFailed");
+  const reasons = new Set(unready ? ErrorResourceInitFailed.decode(unready).reasons : []);
   return [
+    ...[...reasons].filter((reason) => !error.message.includes(reason)),
     ...(missing ? ConfigureErrorMissingKeys.decode(missing).missingKeys : []).map(
       ({ name, description }) => `the config key ${name.replace(":config:", ":")} is required: ${description}`,
     ),

@@ -44,9 +44,19 @@ const HTML: Escaping = {
   decode: (escape) => ENTITIES[escape.slice(1, -1)] ?? fromCodePoint(Number(`0${escape.slice(2, -1)}`), escape),
 };
 
+/** A tool such as `grep --color` puts these into the middle of a word, and the display drops them. */
+// eslint-disable-next-line no-control-regex
+const TERMINAL_CODES: Escaping = { pattern: /\x1b\[[\d;]*[A-Za-z]/g, decode: () => "" };
+
 /** The text as it is, and then as it reads with each kind of escape undone. JSON may be quoted three times over. */
 export function readingsOf(text: string): Reading[] {
   const raw: Reading = { text, origin: (position) => position };
+  const plain = text.includes("\x1b") ? undo(raw, TERMINAL_CODES) : undefined;
+  return plain ? [...withEscapesUndone(raw), ...withEscapesUndone(plain)] : withEscapesUndone(raw);
+}
+
+function withEscapesUndone(raw: Reading): Reading[] {
+  const { text } = raw;
   const once = text.includes("\\") ? undo(raw, BACKSLASHES) : undefined;
   const twice = undo(once, BACKSLASHES);
   const readings = [raw, once, twice, undo(twice, BACKSLASHES)];
