@@ -62,6 +62,17 @@ test.concurrent("Pulumi's own releases: GitHub first, and then its other server"
   expect(await runs("x@1.2.0")).toBe("github --flag");
 });
 
+test.concurrent("a private authority is trusted through SSL_CERT_FILE, and is named when it is missing", async () => {
+  const { box, releases, runs, release } = await world();
+  const { NODE_EXTRA_CA_CERTS: authority } = box.env;
+  delete box.env.NODE_EXTRA_CA_CERTS;
+  releases.serve(`/${FILE}`, release);
+  const install = "plugin install tool x 1.2.0 --server https://code.test";
+  expect(await box.fails(install)).toMatch(/not trusted.*through the proxy[^]*SSL_CERT_FILE/);
+  await box.ok(install, { env: { SSL_CERT_FILE: authority } });
+  expect(await runs()).toBe("x --flag");
+});
+
 test.concurrent("a private GitHub gets the token, and the host of its assets does not", async () => {
   const { box, releases, runs, release } = await world();
   const install = "plugin install tool x 1.2.0 --server github://code.test/acme/tools";
@@ -69,17 +80,18 @@ test.concurrent("a private GitHub gets the token, and the host of its assets doe
   releases.serve(
     "/repos/acme/tools/releases/tags/v1.2.0",
     status(401),
+    status(404),
     { assets: [] },
     { assets: [{ name: FILE, url: "https://code.test/asset" }] },
   );
   releases.serve("/asset", status(429, { "retry-after": 0 }), status(302, { location: "https://assets.test/blob" }));
   releases.serve("/blob", release);
-  expect(await box.fails(install)).toMatch(/HTTP 401[^]*GITHUB_TOKEN/);
+  expect(await box.fails(install)).toMatch(/HTTP 404 .without GITHUB_TOKEN, which got HTTP 401/);
   expect(await box.fails(install)).toContain(`has no ${FILE}`);
   expect((await box.ok(install)).all).not.toContain("hush-hush");
   expect(await runs()).toBe("x --flag");
   expect(new Set(releases.requests.map(({ host, authorization }) => `${host} ${authorization}`))).toEqual(
-    new Set(["code.test token hush-hush", "assets.test undefined"]),
+    new Set(["code.test token hush-hush", "code.test undefined", "assets.test undefined"]),
   );
 });
 
@@ -88,7 +100,7 @@ test.concurrent("GitLab", async () => {
   box.env.GITLAB_TOKEN = "hush-hush";
   releases.serve("/api/v4/projects/42/releases/permalink/latest", Buffer.from("<html>"), { tag_name: "v1.2.0" });
   releases.serve(`/api/v4/projects/42/releases/v1.2.0/downloads/${FILE}`, status(500), cutOff(release), release);
-  expect(await box.fails("plugin install tool x --server gitlab://code.test/42")).toContain("the answer is not JSON");
+  expect(await box.fails("plugin install tool x --server gitlab://code.test/42")).toContain("a web page, not JSON");
   await box.ok("plugin install tool x --server gitlab://code.test/42");
   expect([await runs(), releases.requests.at(-1)?.authorization]).toEqual(["x --flag", "Bearer hush-hush"]);
 });

@@ -57,6 +57,8 @@ export const OFFLINE: Env = {
   METADATA_SERVER_DETECTION: "none",
   PULUMI_SKIP_UPDATE_CHECK: "true",
   PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+  // `install` fetches a missing language host all the same. This source is refused without a request.
+  PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES: "^github://api.github.com/pulumi/pulumi-(yaml|java|dotnet|hcl)$=offline:",
   CHECKPOINT_DISABLE: "1",
 };
 

@@ -1,5 +1,5 @@
 // What a release has kept of a Terraform provider and its objects has to work in every later one.
-import { cpSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { FIXTURES, removeSandboxes, Sandbox } from "../support/sandbox.js";
 import { linkProvider, outputsOf, stepsOf } from "./support.js";
@@ -13,6 +13,9 @@ test("a stored project and its state, with the provider's parameters and private
   await box.ok("stack init dev");
   await box.ok("stack import --file export.json");
   await box.ok("preview --refresh --expect-no-changes");
+  // Its entry in Pulumi.yaml has no version, and a fresh clone may have no SDK.
+  for (const generated of ["sdks", "lab.package.pp"]) rmSync(join(box.project, generated), { recursive: true });
+  await box.ok("install");
 
   box.write("main.pp", box.read("main.pp").replace("second", "third"));
   expect(await stepsOf(box, "up")).toEqual({ thing: ["update"] });

@@ -137,7 +137,7 @@ function projectFiles(
   if ([...files.values()].some((text) => text.includes(`"${PACKAGE}:index:`))) packages.set(PACKAGE, PACKAGE);
   for (const { package: own } of mappings.values()) {
     const { name, version, baseProvider, parameter, parameters } = own;
-    packages.set(name, { source: baseProvider.name, parameters });
+    packages.set(name, { source: baseProvider.name, version: baseProvider.version, parameters });
     files.set(
       `${name}.package.pp`,
       printPackageBlock({ ...baseProvider, parameterization: { name, version, value: parameter } }),

@@ -22,6 +22,8 @@ interface Instance {
   readonly attributes?: JsonObject;
   readonly sensitive_attributes?: readonly Json[];
   readonly private?: string;
+  readonly identity?: JsonObject;
+  readonly identity_schema_version?: number;
   readonly provider?: string;
 }
 
@@ -72,11 +74,11 @@ export async function convertState(
           .find(Boolean) ?? "",
       );
       if (source !== BUILT_IN_SOURCE && !mappings.has(source)) mappings.set(source, await mapper(source));
-      const text = textAt(tree, ["resources", at, "instances", place, "attributes"]);
+      const textOf = (field: string): string => textAt(tree, ["resources", at, "instances", place, field]);
       const made =
         source === BUILT_IN_SOURCE
           ? terraformData(instance)
-          : importOf(resource.type, instance, text, mappings.get(source));
+          : importOf(resource.type, instance, textOf, mappings.get(source));
       const conflicting = addresses.get(`${made?.type} ${logicalName}`);
       addresses.set(`${made?.type} ${logicalName}`, address);
       if (source !== BUILT_IN_SOURCE && !mappings.get(source))
@@ -154,7 +156,7 @@ function idOf(instance: Instance): string | undefined {
 function importOf(
   type: string,
   instance: Instance,
-  attributes: string,
+  textOf: (field: string) => string,
   mapping: Mapping | undefined,
 ): Partial<ResourceImport> | undefined {
   const member = getOwn(mapping?.resources, type);
@@ -163,7 +165,11 @@ function importOf(
   const state: PropertyMap = {
     version: 1,
     schemaVersion: instance.schema_version ?? 0,
-    attributes: asSecret(attributes),
+    attributes: asSecret(textOf("attributes")),
+    ...(instance.identity && {
+      identity: asSecret(textOf("identity")),
+      identitySchemaVersion: instance.identity_schema_version ?? 0,
+    }),
     ...present({
       private: instance.private && asSecret(instance.private),
       sensitiveAttributes: instance.sensitive_attributes,

@@ -82,6 +82,8 @@ export const NEXT_STEPS = {
   PLUGIN_NOT_FOUND: "Run `purlin install`.",
   PLUGIN_NOT_LOCKED: "Run `purlin plugin lock`.",
   PLUGIN_NO_PORT: "Reinstall it, or raise PURLIN_PLUGIN_START_TIMEOUT.",
+  PLUGIN_SIGNATURE_INVALID:
+    "Tell the provider's authors. If you trust the release, put it into a folder in PURLIN_TERRAFORM_MIRROR.",
   PLUGIN_SOURCE_INVALID: "Start it with https://, github://, gitlab://, git:// or npm:.",
   PLUGIN_VERSION_REQUIRED: "Name the version.",
   POLICY_CONFIG_INVALID: "Correct the file of --policy-pack-config.",

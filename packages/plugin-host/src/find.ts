@@ -31,6 +31,9 @@ export interface FoundPlugin {
   readonly args: readonly string[];
 }
 
+/** Pulumi has a plugin of this name too. The version's suffix tells them apart, and stays the same across releases. */
+export const OUR_TERRAFORM_PLUGIN = { name: "terraform-provider", version: "1.0.0-purlin" } as const;
+
 const OUR_LANGUAGES = ["nodejs", "python", "go", "pcl"];
 
 export async function findPlugin(wanted: PluginRequest, search: PluginSearch): Promise<FoundPlugin | undefined> {
@@ -69,9 +72,11 @@ export async function findInDirectory(
 ): Promise<FoundPlugin | undefined> {
   const command = join(directory, executableName(request));
   if (await isExecutable(command)) return { source, directory, command, args: [] };
-  const projectFile = join(directory, projectFileName(request.kind));
-  const hasSource = [".yaml", ".yml", ".json"].some((extension) => existsSync(projectFile + extension));
-  return hasSource ? { source, directory, command: undefined, args: [] } : undefined;
+  return hasProjectFile(directory, request.kind) ? { source, directory, command: undefined, args: [] } : undefined;
+}
+
+export function hasProjectFile(directory: string, kind: PluginKind): boolean {
+  return [".yaml", ".yml", ".json"].some((extension) => existsSync(join(directory, projectFileName(kind) + extension)));
 }
 
 async function findInProject(request: PluginRequest, search: PluginSearch): Promise<FoundPlugin | undefined> {
@@ -95,10 +100,11 @@ async function findInProject(request: PluginRequest, search: PluginSearch): Prom
 /**
  * Returns our package for the Terraform provider or converter. Pulumi has plugins of the same names that map names
  * differently. Only our versions end in `-purlin`, so a program or state that was made with Pulumi's keeps using that.
+ * A provider with no version is Pulumi's newest, as it is for Pulumi.
  */
 export function ourTerraformPackage({ kind, name, version, server }: PluginRequest): string | undefined {
   if (server || (version && !version.endsWith("-purlin"))) return undefined;
-  if (kind === "resource" && name === "terraform-provider") return "provider-terraform";
+  if (kind === "resource" && name === OUR_TERRAFORM_PLUGIN.name) return version ? "provider-terraform" : undefined;
   return kind === "converter" && name === "terraform" ? "converter-terraform" : undefined;
 }
 

@@ -7,9 +7,17 @@ export {
   removeCached,
 } from "./cache.js";
 export { withEmitter, writeGenerated } from "./emitter.js";
-export { findPlugin, type FoundPlugin, ourTerraformPackage, type PluginOverride, type PluginSearch } from "./find.js";
+export {
+  findPlugin,
+  type FoundPlugin,
+  OUR_TERRAFORM_PLUGIN,
+  ourTerraformPackage,
+  type PluginOverride,
+  type PluginSearch,
+} from "./find.js";
 export { checksumOf } from "./install/source.js";
 export { resolveFirstParty } from "./first-party.js";
+export { knownVersion } from "./known-plugins.js";
 export { hostFailure, LanguageHost, sourceInfo } from "./language-host.js";
 export { awaitAnnouncement, launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
 export { lockedEntry, withoutCredentials } from "./pinning.js";

@@ -7,6 +7,7 @@ import type { LockedPlugin } from "@purlin/workspace";
 import { cachedVersions, cacheLocation, readReceipt } from "./cache.js";
 import { findInCache, findPlugin, type FoundPlugin, type PluginSearch, projectFileName, reservedFor } from "./find.js";
 import type { InstallOptions, ProgressListener } from "./install/install.js";
+import { knownVersion } from "./known-plugins.js";
 import { LanguageHost, sourceInfo } from "./language-host.js";
 import { awaitPort, launchPlugin, type RunningPlugin } from "./launch.js";
 import { assertFrozen, lockedEntry, pinned } from "./pinning.js";
@@ -119,7 +120,12 @@ export class PluginHost {
       // Without `--logtostderr`, a plugin would write its log to a file of its own, where no secret is masked.
       const { PURLIN_LOG_FLOW: flows, PURLIN_LOG_LEVEL: level = "0" } = this.#options.env;
       const logging = flows && found.source !== "purlin" ? ["--logtostderr", `-v=${level}`] : [];
-      return launchPlugin({ ...start, command, args: [...logging, ...args], cwd: this.#options.cwd });
+      // Our Terraform provider passes over `dev_overrides` then, as a frozen run does PATH.
+      const env =
+        this.isFrozen && found.source === "purlin"
+          ? { ...start.env, PULUMI_IGNORE_AMBIENT_PLUGINS: "true" }
+          : start.env;
+      return launchPlugin({ ...start, env, command, args: [...logging, ...args], cwd: this.#options.cwd });
     }
     const host = await this.#hostOfSource(directory, request.kind, start);
     const env = { PURLIN_PLUGIN_START_TIMEOUT: String(SOURCE_START_TIMEOUT_SECONDS), ...start.env };
@@ -204,8 +210,12 @@ export class PluginHost {
       const receipt = await readReceipt(cacheLocation({ ...request, version: entry.version }, env).folder);
       if (receipt ? receipt.checksum === expected : !frozen) return found;
     }
-    if (!mayDownload) throw await notInstalled(request, env, found !== undefined);
-    const version = await this.install(request, call, { replace: found !== undefined });
+    const wantedVersion = request.version || knownVersion(request);
+    // Any word can stand as a runtime, so only a host that is known or locked is looked for on the internet.
+    const isUnknownHost = request.kind === "language" && !wantedVersion && !env.PURLIN_PLUGIN_MIRROR;
+    if (!mayDownload || isUnknownHost)
+      throw await notInstalled({ ...request, version: wantedVersion }, env, found !== undefined);
+    const version = await this.install({ ...request, version: wantedVersion }, call, { replace: found !== undefined });
     const installed = await findInCache({ ...request, version }, env);
     if (installed) return installed;
     throw await notInstalled(request, env, false);

@@ -42,6 +42,7 @@ test.each([
   ["resource", "pulumi-python", undefined, "purlin"],
   ["resource", "terraform-provider", "1.0.0-purlin", "purlin"],
   ["resource", "terraform-provider", "0.14.0", "path"],
+  ["resource", "terraform-provider", undefined, "path"],
   ["language", "yaml", undefined, "path"],
 ] as const)(
   "with Pulumi's on PATH, the %s plugin %s of version %s comes from %s",

@@ -40,7 +40,32 @@ test("a plugin is downloaded once, with progress and a receipt", async () => {
   expect(progress.at(-1)).toMatchObject({ received: release.length, total: release.length, done: true });
 });
 
+test("a plugin with both an executable and a project file gets its dependencies", async () => {
+  const { install, folder } = world();
+  const { url } = await webServer(await archive({ name: "pulumi-tool-x" }, { name: "PulumiPlugin.yaml" }));
+  const finished: string[] = [];
+  await install({ server: url }, { finish: async (directory) => void finished.push(directory) });
+  expect(finished).toEqual([folder]);
+});
+
 describe("a download", () => {
+  test.each([
+    [401, {}, '{"errors": [{"message": "hush is\\n\\u001bexpired"}]}', "HTTP 401: [secret] is expired", "GITHUB_TOKEN"],
+    [403, {}, "<html>No</html>", "HTTP 403", "GITHUB_TOKEN"],
+    [429, { "retry-after": "3600" }, "Slow down", "HTTP 429: too many requests: Slow down", "in 60 minutes"],
+    [200, {}, "<html>", "the answer is a web page, not JSON", "sign-in page"],
+  ])("that gets %i gives the server's reason at once", async (code, headers, body, cause, step) => {
+    const { url, requests } = await webServer((response) => response.writeHead(code, headers).end(body));
+    const error = await getJson({ url, headers: { authorization: "Bearer hush" } }, { env: {} }).catch(
+      (thrown) => thrown,
+    );
+    expect([error.message, error.hint, requests.length]).toEqual([
+      `${url}: ${cause}`,
+      expect.stringContaining(step),
+      1,
+    ]);
+  });
+
   test("is tried again after a server's error and a broken connection", async () => {
     const { install, executable } = world();
     const cutOff: Answer = (response) =>
@@ -53,7 +78,7 @@ describe("a download", () => {
   test("can be cancelled while the server has asked it to wait", async () => {
     const cancellation = new AbortController();
     const { url, requests } = await webServer((response) =>
-      response.writeHead(429, { "retry-after": 3600 }).end(() => setTimeout(() => cancellation.abort(), 300)),
+      response.writeHead(429, { "retry-after": 30 }).end(() => setTimeout(() => cancellation.abort(), 300)),
     );
     await expect(getJson({ url }, { env: {}, signal: cancellation.signal })).rejects.toMatchObject({
       code: "CANCELLED",

@@ -59,6 +59,25 @@ describe("acquiring", () => {
     await expect(host(manual).acquire({ ...X, version: "2.0.0" }, start)).rejects.toThrow("the cache has 1.0.0");
   });
 
+  test("fetches a published language host at its known version, unless the lock file has another", async () => {
+    const { cwd, host, start } = world();
+    const bytes = await archive({ name: "pulumi-language-java" });
+    for (const version of ["1.0.0", "1.36.1", "9.0.0"])
+      write(join(cwd, `mirror/pulumi-language-java-v${version}-${THIS_PLATFORM}.tar.gz`), bytes);
+    const java = { kind: "language", name: "java" } as const;
+    await expect(host(manual).acquire(java, start)).rejects.toMatchObject({
+      hint: "Run `purlin plugin install language java 1.36.1`.",
+    });
+    expect((await host().acquire(java, start)).version).toBe("1.36.1");
+    const locked = [{ ...java, version: "1.0.0", source: "", checksums: { [THIS_PLATFORM]: sha256(bytes) } }];
+    expect((await host({ locked }).acquire(java, start)).version).toBe("1.0.0");
+    write(
+      join(cwd, `mirror/pulumi-language-own-v2.0.0-${THIS_PLATFORM}.tar.gz`),
+      await archive({ name: "pulumi-language-own" }),
+    );
+    expect((await host().acquire({ ...java, name: "own" }, start)).version).toBe("2.0.0");
+  });
+
   test("takes the version from the lock file, and replaces a cached plugin of another checksum", async () => {
     const { cwd, host, start } = world();
     await host().install(X, start, { file: write(join(cwd, "forged"), "forged", 0o755) });

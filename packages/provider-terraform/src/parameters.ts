@@ -3,8 +3,6 @@
 import { isJsonObject, type Json, type JsonObject, mapValues, present, PurlinError } from "@purlin/model";
 import type { ParameterizeRequest } from "@purlin/protocol/pulumi/provider";
 
-/** Pulumi has a plugin of this name too. The version's suffix tells them apart, and stays the same across releases. */
-export const BASE_PROVIDER = { name: "terraform-provider", version: "1.0.0-purlin" } as const;
 export const USAGE =
   "Write `terraform-provider NAME [VERSION]`, with a name such as hashicorp/random or ./path/to/binary.";
 const FORMAT_VERSION = 1;

@@ -1,10 +1,11 @@
 import { PurlinError } from "@purlin/model";
+import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
 import { type ComponentContext, type ComponentInstance, DELETES_BEFORE_REPLACING } from "@purlin/plugin-kit";
 import { createClient, type Handlers, implement } from "@purlin/protocol";
 import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
 import { ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
 import { invoke } from "./invoke.js";
-import { BASE_PROVIDER, identityOf, readParameters, USAGE } from "./parameters.js";
+import { identityOf, readParameters, USAGE } from "./parameters.js";
 import type { Warn } from "./plugin/diagnostics.js";
 import { openSession, type Session } from "./plugin/session.js";
 import { Lifecycle } from "./resources/lifecycle.js";
@@ -23,7 +24,7 @@ export function component(context: ComponentContext): ComponentInstance {
 
   const handlers: Handlers<typeof ResourceProviderDefinition> = {
     handshake: () => ({ acceptSecrets: true }),
-    getPluginInfo: () => ({ version: BASE_PROVIDER.version }),
+    getPluginInfo: () => ({ version: OUR_TERRAFORM_PLUGIN.version }),
     async parameterize(request) {
       const found = await findProvider(readParameters(request), context);
       const identity = identityOf(found);

@@ -16,8 +16,8 @@ import { requireConfiguration, toConfiguration } from "./values/configuration.js
 import { markSensitive } from "./values/properties.js";
 import { encodeValue } from "./values/wire.js";
 
-/** Providers use this to choose features and in their user agent. Terraform 1.11 added write-only attributes. */
-const TERRAFORM_VERSION = "1.11.0";
+/** Providers use this to choose features and in their user agent. Terraform 1.12 added resource identity. */
+const TERRAFORM_VERSION = "1.12.0";
 
 export async function checkSettings(session: Session, { urn, news }: CheckRequest): Promise<CheckResponse> {
   const type = session.catalog.config;

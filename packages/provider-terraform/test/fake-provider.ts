@@ -80,9 +80,13 @@ function schemaOf(version: bigint) {
 }
 
 /** A server's ID is its name. A new name or a new kind of disk replaces it. `objects` holds the servers that exist. */
-function handlersOf(objects: Map<unknown, JsonObject>, schemaVersion: bigint) {
+function handlersOf(objects: Map<unknown, JsonObject>, schemaVersion: bigint, identityVersion: bigint | undefined) {
+  const identity = { version: identityVersion, identityAttributes: [typed("number", "number")] };
+  const identitySchemas = identityVersion === undefined ? {} : { cloud_server: identity };
   return {
     getProviderSchema: () => schemaOf(schemaVersion),
+    getResourceIdentitySchemas: () => ({ identitySchemas }),
+    upgradeResourceIdentity: () => ({ upgradedIdentity: { identityData: pack({ number: 2 }) } }),
     validateProviderConfig: () => ({}),
     configureProvider: () => ({}),
     validateDataResourceConfig: () => ({}),
@@ -102,7 +106,12 @@ function handlersOf(objects: Map<unknown, JsonObject>, schemaVersion: bigint) {
       const [prior, proposed] = [priorState, proposedNewState].map(unpack);
       const recomputed = isDeepStrictEqual(prior?.tags, proposed.tags) ? {} : { tags_all: UNKNOWN };
       return {
-        plannedState: pack({ ...proposed, ...recomputed, ...(!prior && { id: UNKNOWN, serial: UNKNOWN }) }),
+        plannedState: pack({
+          ...proposed,
+          one_time: null,
+          ...recomputed,
+          ...(!prior && { id: UNKNOWN, serial: UNKNOWN }),
+        }),
         requiresReplace: [pathOf("name"), pathOf("boot_disk", 0, "disk_kind")],
         plannedPrivate: priorPrivate,
       };
@@ -150,10 +159,16 @@ while :; do /bin/sleep 0.02; done
 `;
 
 /** Starts the plugin on a fake. A test may replace `handlers`, and finds each method's last request in `requests`. */
-export async function startFake({ protocol = 6, schemaVersion = 1n, objects = new Map(), config = {} } = {}) {
+export async function startFake({
+  protocol = 6,
+  schemaVersion = 1n,
+  identityVersion = undefined,
+  objects = new Map(),
+  config = {},
+} = {}) {
   const context = contextIn(newFolder());
   const signal = (name: string) => process.kill(Number(readFileSync(join(context.cwd, "pid"), "utf8")), name);
-  const handlers = handlersOf(objects, schemaVersion);
+  const handlers = handlersOf(objects, schemaVersion, identityVersion);
   const requests: Record<string, never> = {};
   const methods = Object.keys(handlers).map((name) => [
     (protocol === 5 && NAMES_IN_PROTOCOL_5[name]) || name,

@@ -1,7 +1,7 @@
 // Runs the plugin in this process.
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type JsonObject, type PropertyMap, revealSecrets } from "@purlin/model";
 import type { ComponentInstance } from "@purlin/plugin-kit";
 import { createClient, createNetwork, fromWireProperties, toWireProperties } from "@purlin/protocol";
@@ -19,6 +19,11 @@ export async function cleanUp() {
 export function newFolder() {
   folders.push(realpathSync(mkdtempSync(join(tmpdir(), "purlin-terraform-"))));
   return folders.at(-1)!;
+}
+
+export function write(path: string, content: string | Buffer) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content, { mode: 0o755 });
 }
 
 export function contextIn(cwd: string, env: Record<string, string | undefined> = {}) {

@@ -1,16 +1,11 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { TARGET } from "../src/source/address.js";
 import { findProvider } from "../src/source/find.js";
 import { newest, parseConstraint } from "../src/source/versions.js";
-import { cleanUp, contextIn, newFolder } from "./harness.js";
+import { cleanUp, contextIn, newFolder, write } from "./harness.js";
 
 afterEach(cleanUp);
-
-function write(path: string, content: string | Buffer) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content, { mode: 0o755 });
-}
 
 function release(mirror: string, address: string, version: string, content = version) {
   write(join(mirror, address, version, TARGET, `terraform-provider-${address.split("/").at(-1)}_v${version}`), content);
@@ -94,6 +89,21 @@ provider_installation {
 test.each([
   ["plain", CLI_CONFIG],
   ["with a BOM and CRLF", `\uFEFF${CLI_CONFIG.replaceAll("\n", "\r\n")}`],
+  [
+    "with HCL 1's quoted keys, commas and heredocs",
+    `"provider_installation" { /* mine */ dev_overrides { "example.com/team/c" = "\${HOME}/c", }
+       filesystem_mirror { "path" = "first", exclude = ["example.com/*/b",], } // one
+       filesystem_mirror { path = "s\\u0065cond" } }
+     disable_checkpoint = true
+     note = <<-EOT
+       } "
+       EOT`,
+  ],
+  [
+    "in JSON with a key twice",
+    `{"provider_installation": {"filesystem_mirror": [{"path": "first", "exclude": ["example.com/*/b"]}],
+      "filesystem_mirror": {"path": "second"}}}`,
+  ],
   ["in UTF-16", Buffer.from(`\uFEFF${CLI_CONFIG}`, "utf16le")],
 ])("Terraform's settings choose the mirror, %s", async (_, content) => {
   const folder = newFolder();
@@ -114,3 +124,33 @@ test.each(['"sesame', "0sesame", "sesame"])(
     expect(error.message).not.toContain("sesame");
   },
 );
+
+test.each([
+  ["provider_installation {\n  direct {}\n", ":1: this block is not closed"],
+  ["provider_installation {\n  ftp_mirror {}\n}", ":2: a method has to be one of"],
+  ["provider_installation {\n\n  oci_mirror {}\n}", ":3: oci_mirror needs a repository_template"],
+  ["provider_installation {}\nprovider_installation {}", ":2: provider_installation is also at"],
+  ['a = "C:\\plugins"', ":1: this text has an unknown escape"],
+  [`a = ${"[".repeat(100_000)}`, "nested more than 64 levels"],
+])("bad settings are refused (%#)", async (text, problem) => {
+  const folder = newFolder();
+  write(join(folder, ".tofurc"), text);
+  await expect(find(folder, {}, "a")).rejects.toThrow(problem);
+});
+
+test("dev_overrides runs the user's build with a warning, and keeps the release's checksums", async () => {
+  const folder = newFolder();
+  write(
+    join(folder, ".terraformrc"),
+    `provider_installation {\n  dev_overrides {\n    "team/a" = "${folder}/bin"\n  }\n  filesystem_mirror { path = "mirror" }\n}\n`,
+  );
+  release(join(folder, "mirror"), "registry.terraform.io/team/a", "1.0.0");
+  const released = await find(folder, { PULUMI_IGNORE_AMBIENT_PLUGINS: "true" }, "team/a");
+  await expect(find(folder, {}, "team/a")).rejects.toThrow("bin holds no terraform-provider-a");
+  const command = join(folder, "bin/terraform-provider-a");
+  write(command, "my build");
+  expect(await find(folder, {}, "team/a")).toEqual({ ...released, command });
+  const context = contextIn(folder);
+  expect(await findProvider({ ...released, isExplicit: false }, context)).toEqual({ ...released, command });
+  expect(context.printed).toEqual([expect.stringContaining("warning: dev_overrides in")]);
+});

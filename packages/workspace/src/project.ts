@@ -18,6 +18,8 @@ export interface ProjectPlugin {
 
 /** An entry under `packages:` whose plugin has to be downloaded. */
 export interface ProjectPackage {
+  /** Its key under `packages`. */
+  readonly key: string;
   /** The plugin's, which for a parameterized package is not the key. */
   readonly name: string;
   readonly version: string | undefined;
@@ -137,6 +139,7 @@ function readPackage(file: YamlFile, key: string, directory: string): ProjectPlu
     return [platform, /^[\da-f]{64}$/.test(digest) ? digest : Buffer.from(digest, "base64").toString("hex")] as const;
   });
   return {
+    key,
     name: repository ? key : name,
     version: field("version") ?? version,
     server: repository ? `git://${repository}` : field("pluginDownloadURL"),

@@ -5,7 +5,8 @@ import type { LanguageHost } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { PackageDependency } from "@purlin/protocol/pulumi/plugin";
 import type { PackageSpec } from "@purlin/schema";
-import { findPluginProject, type Project, readPackageSources, recordPackage } from "@purlin/workspace";
+import { findPluginProject, type Project, recordPackage } from "@purlin/workspace";
+import { declaredPackages } from "../session/declared.js";
 import { type Plugins, withHostOf } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
 import type { ToolWorkspace } from "../workspace.js";
@@ -49,7 +50,7 @@ export function addPackage(
         hint: "Use generateSdk.",
       });
 
-    const resolved = await resolvePackage(plugins, sourceFrom(source, options));
+    const resolved = await resolvePackage(plugins, await sourceFrom(source, options, owner));
     await assertValid(plugins, resolved.document);
     const { spec, pinned } = resolved;
     const directory = sdkFolder(owner?.directory ?? cwd, spec);
@@ -83,7 +84,7 @@ export async function restoreSdks(
   isWanted = (_name: string): boolean => true,
 ): Promise<void> {
   const packages: ResolvedPackage[] = [];
-  for (const [name, source] of readPackageSources(owner.file))
+  for (const [name, source] of await declaredPackages(owner))
     if (isWanted(name)) packages.push(await resolvePackage(plugins, source));
   if (packages.length === 0) return;
   for (const { document } of packages) await assertValid(plugins, document);

@@ -16,7 +16,7 @@ export function generateDocs(
 ): Promise<string> {
   return withPlugins(workspace, options, async (plugins) => {
     const target = workspace.resolve(options.out ?? "reference");
-    const { document, spec } = await resolvePackage(plugins, sourceFrom(source, options));
+    const { document, spec } = await resolvePackage(plugins, await sourceFrom(source, options, workspace.project));
     await assertValid(plugins, document);
     const request = { schema: JSON.stringify(spec), loaderAddress: plugins.call.engineAddress };
     const descriptions: Record<string, PackageDescription> = {};

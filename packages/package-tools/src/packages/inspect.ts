@@ -25,7 +25,7 @@ export function getSchema(
   options: PackageOptions<"package get-schema"> = {},
 ): Promise<JsonObject> {
   return withPlugins(workspace, options, async (plugins) => {
-    const { document, spec } = await resolvePackage(plugins, sourceFrom(source, options));
+    const { document, spec } = await resolvePackage(plugins, await sourceFrom(source, options, workspace.project));
     await assertValid(plugins, document);
     return spec as unknown as JsonObject;
   });
@@ -38,10 +38,10 @@ export function checkSchema(
   options: PackageOptions<"schema check"> & { readonly text?: string | undefined } = {},
 ): Promise<void> {
   return withPlugins(workspace, options, async (plugins) => {
-    if (options.text !== undefined) refusePluginOptions(sourceFrom(source, options));
+    if (options.text !== undefined) refusePluginOptions(await sourceFrom(source, options, workspace.project));
     const document =
       options.text === undefined
-        ? (await resolvePackage(plugins, sourceFrom(source, options))).document
+        ? (await resolvePackage(plugins, await sourceFrom(source, options, workspace.project))).document
         : await (await import("@purlin/schema")).parseSchema(options.text, source);
     await assertValid(plugins, document, { allowsDangling: options.allowDanglingReferences === true, tellsAll: true });
   });
@@ -54,7 +54,7 @@ export function getMapping(
   options: PackageOptions<"package get-mapping"> & { readonly provider?: string | undefined } = {},
 ): Promise<Uint8Array> {
   return withPlugins(workspace, options, async (plugins) => {
-    const choice = await chooseProvider(plugins, sourceFrom(source, options));
+    const choice = await chooseProvider(plugins, await sourceFrom(source, options, workspace.project));
     const data = await withProvider(plugins, choice, (provider) => mappingOf(provider, key, options.provider));
     if (data) return data;
     throw new PurlinError("PROVIDER_ERROR", `${source} has no mapping for "${key}"`, { hint: "Check the key." });

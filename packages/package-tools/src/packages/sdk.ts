@@ -34,7 +34,7 @@ export function generateSdk(
   return withPlugins(workspace, options, async (plugins) => {
     if (version !== undefined && !validVersion(version))
       throw new PurlinError("INVALID_VERSION", `"${version}" is not a version`, { hint: "Write it like 1.2.3." });
-    const { document, spec } = await resolvePackage(plugins, sourceFrom(source, options));
+    const { document, spec } = await resolvePackage(plugins, await sourceFrom(source, options, workspace.project));
     await assertValid(plugins, document);
     const folders = [];
     for (const runtime of language === "all" ? SDK_LANGUAGES : [runtimeOf(language)]) {

@@ -26,7 +26,7 @@ export function describePackage(
 ): Promise<PackageInfo> {
   return withPlugins(workspace, options, async (plugins) => {
     const { describeType, loadPackage } = await import("@purlin/schema");
-    const { document, spec } = await resolvePackage(plugins, sourceFrom(source, options));
+    const { document, spec } = await resolvePackage(plugins, await sourceFrom(source, options, workspace.project));
     await assertValid(plugins, document);
     const bound = await loadPackage({ ...document, spec }, externalLoader(plugins));
     const { module } = options;

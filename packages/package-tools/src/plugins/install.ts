@@ -6,7 +6,7 @@ import type { ToolWorkspace } from "../workspace.js";
 import { inParallel } from "./downloads.js";
 import { type Plugins, type ToolOptions, withLanguage } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
-import { requiredPlugins } from "./required.js";
+import { acquireLanguageHost, requiredPlugins } from "./required.js";
 
 export type InstallOptions = OptionsOf<"install"> & ToolOptions;
 
@@ -26,6 +26,7 @@ export function install(workspace: ToolWorkspace, options: InstallOptions = {}):
           return options.noDependencies ? undefined : installFolder(plugins, cwd, kind);
       }
     }
+    await acquireLanguageHost(plugins);
     if (!options.noDependencies) await installDependencies(plugins, options);
     if (!options.noPlugins) await installPlugins(plugins, options);
   });
@@ -38,7 +39,7 @@ async function installFolder(plugins: Plugins, directory: string, kind: "resourc
 }
 
 async function installDependencies(plugins: Plugins, { useLanguageVersionTools }: InstallOptions): Promise<void> {
-  const { workspace, host, call } = plugins;
+  const { workspace, call } = plugins;
   const project = workspace.requireProject();
   const { runtime, plugins: local } = project;
   for (const [path, kind] of new Map(local.map((each) => [each.path, each.kind]))) {
@@ -47,7 +48,6 @@ async function installDependencies(plugins: Plugins, { useLanguageVersionTools }
       await installFolder(plugins, path, isPack ? kind : "resource");
   }
   if (!runtime) return;
-  await host.acquire({ kind: "language", name: runtime }, call, true);
   await restoreSdks(plugins, project);
   await withLanguage(plugins, (language) => language.installDependencies({ ...call, useLanguageVersionTools }));
 }

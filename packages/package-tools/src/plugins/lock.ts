@@ -1,23 +1,9 @@
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import {
-  checksumKey,
-  describePlugin,
-  ourTerraformPackage,
-  PLATFORMS,
-  type PluginRequest,
-  THIS_PLATFORM,
-} from "@purlin/plugin-host";
-import {
-  LOCK_FILE_NAME,
-  type LockedPlugin,
-  readLockFile,
-  readPackageSources,
-  splitPluginSource,
-  TERRAFORM_LOCK_KIND,
-  writeLockFile,
-} from "@purlin/workspace";
+import { checksumKey, describePlugin, PLATFORMS, type PluginRequest, THIS_PLATFORM } from "@purlin/plugin-host";
+import { LOCK_FILE_NAME, type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "@purlin/workspace";
+import { declaredPackages, isOurTerraformSource } from "../session/declared.js";
 import { resolvePackage } from "../session/source.js";
 import { terraformLockEntries } from "../session/terraform.js";
 import type { OptionsOf } from "@purlin/spec";
@@ -27,7 +13,7 @@ import { inParallel } from "./downloads.js";
 import type { ToolOptions } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
 import { lockEntry } from "./install.js";
-import { requiredPlugins } from "./required.js";
+import { acquireLanguageHost, requiredPlugins } from "./required.js";
 
 export type LockOptions = OptionsOf<"plugin lock"> & ToolOptions;
 type Release = PluginRequest & { readonly version: string };
@@ -37,6 +23,7 @@ export function lockPlugins(workspace: ToolWorkspace, options: LockOptions = {})
   return withPlugins(workspace, options, async (plugins) => {
     const { host, call } = plugins;
     const entries: LockedPlugin[] = [];
+    await acquireLanguageHost(plugins);
     for (const request of await requiredPlugins(plugins)) {
       const found = await host.find(request, { ambient: false });
       if (found && found.source !== "cache") continue;
@@ -47,12 +34,12 @@ export function lockPlugins(workspace: ToolWorkspace, options: LockOptions = {})
       );
       entries.push(lockEntry(release, await downloadEach(workspace, release, missing, options)));
     }
-    const { directory, file } = workspace.requireProject();
-    for (const declared of readPackageSources(file).values()) {
-      if (ourTerraformPackage({ kind: "resource", ...splitPluginSource(declared.source), server: declared.server }))
+    const project = workspace.requireProject();
+    for (const declared of (await declaredPackages(project)).values()) {
+      if (isOurTerraformSource(declared))
         entries.push(...terraformLockEntries([(await resolvePackage(plugins, declared)).spec]));
     }
-    await writeLockFile(directory, entries);
+    await writeLockFile(project.directory, entries);
     return entries;
   });
 }

@@ -5,9 +5,10 @@ import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import { errnoOf, isJsonObject, isList, type Json, type JsonObject, mapValues, PurlinError } from "@purlin/model";
 import type { PackageSpec } from "@purlin/schema";
-import { findProject, type Project, PROJECT_NAME, readPackageSources, recordPackage } from "@purlin/workspace";
+import { findProject, type Project, PROJECT_NAME, recordPackage } from "@purlin/workspace";
 import { linkSdks, packable, sdkFolder } from "../packages/add.js";
 import { isError, reportDiagnostics } from "../packages/diagnostics.js";
+import { declaredPackages } from "../session/declared.js";
 import { loadSchema } from "../session/loader.js";
 import { failHost, runtimeOf, withHost } from "../packages/sdk.js";
 import { resolvePackage } from "../session/source.js";
@@ -120,7 +121,7 @@ async function writeProject(plugins: Plugins, source: Source, target: Target, op
   if (made?.directory !== directory)
     throw new PurlinError("CONVERSION_FAILED", `the ${runtime} host wrote no project into ${directory}`);
   if (source.isConverted) await copyOtherFiles(workspace, source.directory, target);
-  for (const [own, given] of owner ? readPackageSources(owner.file) : []) {
+  for (const [own, given] of await declaredPackages(owner)) {
     // A converter has settled the versions, and to ask again would start each provider once more.
     const known = source.isConverted ? local.find((spec) => spec.name === own) : undefined;
     const { spec, pinned } = known ? { spec: known, pinned: given } : await resolvePackage(plugins, given);
@@ -171,7 +172,7 @@ async function assertEmpty(target: string, shown: string): Promise<void> {
  */
 async function unpublishedPackages(plugins: Plugins, { directory, owner }: Source): Promise<PackageSpec[]> {
   const { directorySource, requiredPackages } = await import("@purlin/pcl");
-  const declared = owner ? readPackageSources(owner.file) : new Map();
+  const declared = await declaredPackages(owner);
   const specs: PackageSpec[] = [];
   for (const { name, version, downloadUrl, parameterization } of await requiredPackages(directorySource(directory))) {
     const found = await plugins.host.find({ kind: "resource", name, version });

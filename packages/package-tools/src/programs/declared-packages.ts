@@ -1,5 +1,5 @@
 import { packageOf } from "@purlin/model";
-import { readPackageSources } from "@purlin/workspace";
+import { declaredPackages } from "../session/declared.js";
 import { resolvePackage } from "../session/source.js";
 import type { ToolOptions } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
@@ -15,7 +15,7 @@ export async function withDeclaredPackages(
   const isOpen = ({ provider, parameterization, component }: ImportSpec): boolean =>
     !provider && !parameterization && !component;
   const wanted = new Set(imports.filter(isOpen).map(({ type }) => packageOf(type)));
-  const declared = [...readPackageSources(workspace.requireProject().file)].filter(
+  const declared = [...(await declaredPackages(workspace.requireProject()))].filter(
     ([name, { parameters }]) => wanted.has(name) && parameters?.length,
   );
   if (declared.length === 0) return imports;

@@ -2,7 +2,7 @@
 import { PurlinError } from "@purlin/model";
 import { providerRequest } from "@purlin/plugin-host";
 import type { GetSchemaRequest } from "@purlin/protocol/pulumi/codegen/loader";
-import { readPackageSources } from "@purlin/workspace";
+import { declaredPackages } from "./declared.js";
 import type { Plugins } from "./host.js";
 import { schemaOf } from "./provider.js";
 import { resolvePackage } from "./source.js";
@@ -25,8 +25,7 @@ async function readSchema(
   plugins: Plugins,
   { package: name = "", version, downloadUrl, parameterization }: Partial<GetSchemaRequest>,
 ): Promise<string> {
-  const { project } = plugins.workspace;
-  const declared = project && !parameterization ? readPackageSources(project.file).get(name) : undefined;
+  const declared = parameterization ? undefined : (await declaredPackages(plugins.workspace.project)).get(name);
   if (declared) return JSON.stringify((await resolvePackage(plugins, declared)).spec);
   if (name === "pulumi")
     throw new PurlinError("PACKAGE_UNKNOWN", 'the package "pulumi" is built in, and has no plugin');

@@ -1,9 +1,9 @@
 // Answers the `Mapper` service, by asking providers how another tool's types map to their own.
 import { isPurlinError } from "@purlin/model";
-import { listCached, type PluginRequest } from "@purlin/plugin-host";
+import { listCached, OUR_TERRAFORM_PLUGIN, type PluginRequest } from "@purlin/plugin-host";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import type { GetMappingRequest } from "@purlin/protocol/pulumi/codegen/mapper";
-import { readPackageSources } from "@purlin/workspace";
+import { declaredPackages } from "./declared.js";
 import type { Plugins } from "./host.js";
 import { type Provider, withProvider } from "./provider.js";
 import { chooseProvider } from "./source.js";
@@ -19,16 +19,25 @@ export async function findMapping(plugins: Plugins, request: GetMappingRequest):
   if (given) return given;
   const ask = (running: Provider): Promise<Uint8Array | undefined> =>
     mappingOf(running, request.ecosystem || mappings.key, provider);
-  const declared = workspace.project && readPackageSources(workspace.project.file).get(provider);
+  const declared = (await declaredPackages(workspace.project)).get(provider);
   const own = declared?.parameters?.length
     ? await withProvider(plugins, await chooseProvider(plugins, declared), ask)
     : undefined;
   if (own) return own;
   const likely = pulumiProvider || provider;
+  // Our converter's hint starts with `source`. One for Pulumi's plugin of the same name has `remote` or `local`.
+  const isForOurs =
+    likely === OUR_TERRAFORM_PLUGIN.name &&
+    Buffer.from(hint?.value ?? [])
+      .toString()
+      .startsWith('{"source":');
   const installed = [...(workspace.project?.plugins ?? []), ...(await listCached(workspace.context.env))];
   const names = new Set([likely, ...installed.filter(({ kind }) => kind === "resource").map(({ name }) => name)]);
   for (const name of names) {
-    const plugin: PluginRequest = { kind: "resource", name };
+    const plugin: PluginRequest = {
+      kind: "resource",
+      ...(name === likely && isForOurs ? OUR_TERRAFORM_PLUGIN : { name }),
+    };
     try {
       const found = await (name === likely ? host.acquire(plugin, call) : host.find(plugin));
       const parameters = hint && name === likely ? ({ $case: "value", value: hint } as const) : undefined;

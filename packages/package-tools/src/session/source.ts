@@ -5,8 +5,16 @@ import { basename } from "node:path";
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import type { FoundPlugin, PluginRequest } from "@purlin/plugin-host";
 import type { PackageSpec, SchemaDocument } from "@purlin/schema";
-import { isLocalSource, isSchemaFile, type PackageSource, readText, splitPluginSource } from "@purlin/workspace";
+import {
+  isLocalSource,
+  isSchemaFile,
+  type PackageSource,
+  type Project,
+  readText,
+  splitPluginSource,
+} from "@purlin/workspace";
 import { split } from "shlex";
+import { withTerraformPlugin } from "./declared.js";
 import type { Plugins } from "./host.js";
 import { findAt } from "./find-at.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
@@ -30,8 +38,14 @@ export interface ResolvedPackage {
 /** The largest published schema is about 200 MB, and a string cannot be much longer than this. */
 const MAX_SCHEMA_BYTES = 500 * 1024 * 1024;
 
-export function sourceFrom(source: string, { server, extension, parameters }: SourceOptions): PackageSource {
-  return { source, server, parameters, extensions: extension === undefined ? undefined : splitExtension(extension) };
+/** Reads a source that is named on the command line, in the folder of `owner`. */
+export function sourceFrom(
+  source: string,
+  { server, extension, parameters }: SourceOptions,
+  owner: Pick<Project, "file" | "directory"> | undefined,
+): Promise<PackageSource> {
+  const extensions = extension === undefined ? undefined : splitExtension(extension);
+  return withTerraformPlugin({ source, server, parameters, extensions }, owner);
 }
 
 function splitExtension(extension: string): string[] {
@@ -47,7 +61,12 @@ export function refusePluginOptions({ parameters, extensions, server }: PackageS
     throw new PurlinError("USAGE", "a schema file takes no parameters, --extension or --server");
 }
 
-export async function resolvePackage(plugins: Plugins, given: PackageSource): Promise<ResolvedPackage> {
+/** A download has to match `checksums`, if there are any. */
+export async function resolvePackage(
+  plugins: Plugins,
+  given: PackageSource,
+  checksums?: PluginRequest["checksums"],
+): Promise<ResolvedPackage> {
   const { parseSchema } = await import("@purlin/schema");
   if (isSchemaFile(given.source)) {
     refusePluginOptions(given);
@@ -57,7 +76,7 @@ export async function resolvePackage(plugins: Plugins, given: PackageSource): Pr
     const document = await parseSchema(file.text, given.source);
     return { document, spec: document.spec, pinned: { source } };
   }
-  const choice = await chooseProvider(plugins, given);
+  const choice = await chooseProvider(plugins, given, checksums);
   const { request, found } = choice;
   const document = await parseSchema(await readInstalling(plugins, choice), `the schema of ${given.source}`);
   const repository = request.server?.startsWith("git://") ? request.server : undefined;
@@ -77,7 +96,11 @@ export async function resolvePackage(plugins: Plugins, given: PackageSource): Pr
   return { document, spec, pinned: { ...given, source: version ? `${given.source}@${version}` : given.source } };
 }
 
-export async function chooseProvider(plugins: Plugins, given: PackageSource): Promise<ProviderChoice> {
+export async function chooseProvider(
+  plugins: Plugins,
+  given: PackageSource,
+  checksums?: PluginRequest["checksums"],
+): Promise<ProviderChoice> {
   const { source, server, parameters = [], extensions = [] } = given;
   if (parameters.length > 0 && extensions.length > 0)
     throw new PurlinError("USAGE", "a package has either parameters or --extension");
@@ -93,6 +116,7 @@ export async function chooseProvider(plugins: Plugins, given: PackageSource): Pr
     name: name.replace(/\.git$/, ""),
     version,
     server: repository ? `git://${repository}` : server,
+    checksums,
   };
   try {
     return { request, found: await plugins.host.acquire(request, plugins.call), ...rest };

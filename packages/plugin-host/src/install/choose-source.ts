@@ -5,19 +5,41 @@ import { PurlinError } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
 import rcompare from "semver/functions/rcompare.js";
 import validVersion from "semver/functions/valid.js";
+import { knownServer } from "../known-plugins.js";
 import { withoutCredentials } from "../pinning.js";
 import { executableName, type PluginRequest } from "../request.js";
-import { cannotList, gitHubSource, gitLabSource, httpSource } from "./http-sources.js";
+import { gitHubSource, withRepository } from "./github-source.js";
+import { cannotList, firstOf, gitLabSource, httpSource } from "./http-sources.js";
 import { archiveName, checksumOf, type Source, type SourceContext } from "./source.js";
 import { gitSource, npmSource } from "./tool-sources.js";
 
+const PULUMI_GITHUB = "github://api.github.com/pulumi";
+const PULUMI_RELEASES = "https://get.pulumi.com/releases/plugins";
+
 export function chooseSource(request: PluginRequest, context: SourceContext): Source {
-  const { PURLIN_PLUGIN_MIRROR: mirror } = context.env;
-  const server = overridden(request, context.env);
+  const { env } = context;
+  const named = request.server || knownServer(request);
+  const original = named ?? PULUMI_GITHUB;
+  const override = overrideOf(original.startsWith("github://") ? withRepository(original, request) : original, env);
+  const server = override ?? original;
   // Our mirrors hold only archives. A repository is mirrored with git's own `url.<base>.insteadOf`.
-  if (server?.startsWith("git://")) return gitSource(server, context);
-  if (mirror) return mirrorSource(mirror, request, context);
-  if (!server || server.startsWith("github://")) return gitHubSource(server, request, context);
+  if (env.PURLIN_PLUGIN_MIRROR && !server.startsWith("git://"))
+    return mirrorSource(env.PURLIN_PLUGIN_MIRROR, request, context);
+  const source = sourceAt(server, request, context);
+  if (named || override) return source;
+  const fallback = sourceAt(overrideOf(PULUMI_RELEASES, env) ?? PULUMI_RELEASES, request, context);
+  return {
+    ...source,
+    download: firstOf(
+      (...args) => source.download(...args),
+      (...args) => fallback.download(...args),
+    ),
+  };
+}
+
+function sourceAt(server: string, request: PluginRequest, context: SourceContext): Source {
+  if (server.startsWith("git://")) return gitSource(server, context);
+  if (server.startsWith("github://")) return gitHubSource(server, request, context);
   if (server.startsWith("gitlab://")) return gitLabSource(server, request, context);
   if (server.startsWith("npm:")) return npmSource(server, context);
   if (/^https?:\/\//.test(server)) return httpSource(server, request, context);
@@ -27,8 +49,7 @@ export function chooseSource(request: PluginRequest, context: SourceContext): So
 }
 
 /** The variable holds `pattern=url` pairs. In the URL, `$1` or `${name}` is a group of the pattern. */
-function overridden({ name, server }: PluginRequest, env: Environment): string | undefined {
-  const original = server || `github://api.github.com/pulumi/pulumi-${name}`;
+function overrideOf(original: string, env: Environment): string | undefined {
   for (const pair of (env.PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES ?? "").split(",").filter(Boolean)) {
     const [, pattern, url] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
     const expression = pattern && compile(pattern);
@@ -45,7 +66,7 @@ function overridden({ name, server }: PluginRequest, env: Environment): string |
           (index ? match[Number(index)] : match.groups?.[group ?? ""]) ?? whole,
       );
   }
-  return server || undefined;
+  return undefined;
 }
 
 function compile(pattern: string): RegExp | undefined {

@@ -1,30 +1,37 @@
 import { join } from "node:path";
-import { isJsonObject, isList, isPurlinError, PurlinError } from "@purlin/model";
+import { isJsonObject, isPurlinError, PurlinError } from "@purlin/model";
 import { withoutCredentials } from "../pinning.js";
 import type { PluginRequest } from "../request.js";
 import { getFile, getJson, type Link } from "./http.js";
-import { archiveName, type Source, type SourceContext } from "./source.js";
+import { archiveName, type Download, type Source, type SourceContext } from "./source.js";
 
-const PUBLIC_GITHUB = "api.github.com";
-const PULUMI_RELEASES = "https://get.pulumi.com/releases/plugins";
+type Locate = (version: string, platform: string) => Link;
 
-type Locate = (version: string, platform: string) => Link | Promise<Link>;
+export function downloadFrom(context: SourceContext, locate: Locate): Source["download"] {
+  return (version, platform, scratch) => downloadArchive(locate(version, platform), scratch, context);
+}
 
-/** Tries each location in turn. */
-function downloadFrom(context: SourceContext, ...locations: readonly Locate[]): Source["download"] {
-  return async (version, platform, scratch) => {
-    const path = join(scratch, "download");
-    const failures: string[] = [];
-    for (const locate of locations) {
+export async function downloadArchive(link: Link, scratch: string, context: SourceContext): Promise<Download> {
+  const path = join(scratch, "download");
+  return { path, checksum: await getFile(link, path, context, context.onBytes), layout: "archive" };
+}
+
+/** Tries each way in turn. The next step is that of the first failure that has one of its own. */
+export function firstOf(...ways: readonly Source["download"][]): Source["download"] {
+  return async (...args) => {
+    const failures: PurlinError[] = [];
+    for (const download of ways) {
       try {
-        const checksum = await getFile(await locate(version, platform), path, context, context.onBytes);
-        return { path, checksum, layout: "archive" };
+        return await download(...args);
       } catch (error) {
         if (!isPurlinError(error, "PLUGIN_DOWNLOAD_FAILED")) throw error;
-        failures.push(error.message);
+        failures.push(error);
       }
     }
-    throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", failures.join("; "));
+    const general = new PurlinError("PLUGIN_DOWNLOAD_FAILED", "").hint;
+    throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", failures.map(({ message }) => message).join("; "), {
+      hint: failures.find(({ hint }) => hint !== general)?.hint,
+    });
   };
 }
 
@@ -55,41 +62,6 @@ export function cannotList(server: string): never {
   );
 }
 
-/** Without a server, Pulumi's own releases. */
-export function gitHubSource(server: string | undefined, request: PluginRequest, context: SourceContext): Source {
-  const { kind, name } = request;
-  const [host = "", owner, named, ...rest] = partsOf(server ?? `github://${PUBLIC_GITHUB}/pulumi`);
-  if (!owner || rest.length > 0) throw invalid("github://<host>/<organization>[/<repository>]");
-  const infix = kind === "tool" || (kind === "converter" && !["yaml", "hcl"].includes(name)) ? `${kind}-` : "";
-  const repository = `${owner}/${named ?? `pulumi-${infix}${name}`}`;
-  const { GITHUB_TOKEN: token } = context.env;
-  const api = (url: string, accept = "application/json"): Link => ({
-    url,
-    // A release could name an asset anywhere, and the token is for this host alone.
-    headers: { accept, ...(token && url.startsWith(`https://${host}/`) && { authorization: `token ${token}` }) },
-  });
-  const releases = `https://${host}/repos/${repository}/releases`;
-
-  const direct: Locate = (version, platform) => ({
-    url: `https://github.com/${repository}/releases/download/v${version}/${archiveName({ ...request, version }, platform)}`,
-  });
-  const listed: Locate = async (version, platform) => {
-    const wanted = archiveName({ ...request, version }, platform);
-    const release = await getJson(api(`${releases}/tags/v${version}`), context);
-    const assets = isJsonObject(release) && isList(release.assets) ? release.assets.filter(isJsonObject) : [];
-    const url = assets.find((asset) => asset.name === wanted)?.url;
-    if (typeof url === "string") return api(url, "application/octet-stream");
-    throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", `the release v${version} of ${repository} has no ${wanted}`);
-  };
-  // The direct link does not count against the API's rate limit.
-  const locations = [
-    ...(host === PUBLIC_GITHUB ? [direct] : []),
-    listed,
-    ...(server ? [] : [onServer(PULUMI_RELEASES, request)]),
-  ];
-  return { latest: () => latestTag(api(`${releases}/latest`), context), download: downloadFrom(context, ...locations) };
-}
-
 export function gitLabSource(server: string, request: PluginRequest, context: SourceContext): Source {
   const [host, project, ...rest] = partsOf(server);
   if (!project || rest.length > 0) throw invalid("gitlab://<host>/<project>");
@@ -99,23 +71,23 @@ export function gitLabSource(server: string, request: PluginRequest, context: So
     headers: token ? { authorization: `Bearer ${token}` } : {},
   });
   return {
-    latest: () => latestTag(api("permalink/latest"), context),
+    latest: () => latestTag(api("permalink/latest"), (link) => getJson(link, context)),
     download: downloadFrom(context, (version, platform) =>
       api(`v${version}/downloads/${archiveName({ ...request, version }, platform)}`),
     ),
   };
 }
 
-async function latestTag(link: Link, context: SourceContext): Promise<string> {
-  const release = await getJson(link, context);
+export async function latestTag(link: Link, ask: (link: Link) => Promise<unknown>): Promise<string> {
+  const release = await ask(link);
   if (isJsonObject(release) && typeof release.tag_name === "string") return release.tag_name;
   throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${link.url} names no release`);
 }
 
-function partsOf(server: string): string[] {
+export function partsOf(server: string): string[] {
   return server.split("/").slice(1).filter(Boolean);
 }
 
-function invalid(shape: string): PurlinError {
+export function invalid(shape: string): PurlinError {
   return new PurlinError("PLUGIN_SOURCE_INVALID", `the plugin's source has to be like ${shape}`);
 }

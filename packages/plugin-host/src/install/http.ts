@@ -1,16 +1,26 @@
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { describeNetworkFailure } from "@purlin/http";
+import { createDispatcher, type Dispatcher, interceptors, request } from "@purlin/http/dispatcher";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
 import pRetry from "p-retry";
-import { type Dispatcher, EnvHttpProxyAgent, interceptors, request } from "undici";
 import { withoutCredentials } from "../pinning.js";
+import { type Headers, isRefusal, reasonIn, Refusal, retryAfterSeconds } from "./refusal.js";
 
 export interface Link {
   readonly url: string;
   readonly headers?: Readonly<Record<string, string>>;
+  /** Fields to post. Without them, the request is a GET. */
+  readonly form?: Readonly<Record<string, string>>;
+}
+
+export interface Answer {
+  readonly body: Buffer;
+  readonly headers: Headers;
 }
 
 export interface HttpContext {
@@ -20,35 +30,42 @@ export interface HttpContext {
 
 /** The largest providers are about a tenth of this. */
 export const MAX_DOWNLOAD_BYTES: number = 2 * 1024 ** 3;
-const MAX_JSON_BYTES = 16 * 1024 ** 2;
+const MAX_ANSWER_BYTES = 16 * 1024 ** 2;
+const MAX_ERROR_BYTES = 64 * 1024;
 const RETRIES = 4;
 const FIRST_DELAY_MS = 200;
-const MAX_RETRY_AFTER_MS = 30_000;
+const MAX_RETRY_AFTER_SECONDS = 30;
 const IDLE_TIMEOUT_MS = 60_000;
-/** The codes of errors that another attempt would meet again. */
-const PERMANENT = /^(ENOTFOUND|ENOSPC|EACCES|EROFS|ERR_INVALID_URL|ERR_TLS|UND_ERR_INVALID_ARG|UNABLE_TO|.*CERT)/;
+/** Failures of the disk, which are not the server's. */
+const LOCAL = /^(ENOSPC|EDQUOT|EACCES|EROFS)$/;
+const INVALID = /^(ERR_INVALID_URL|UND_ERR_INVALID_ARG)$/;
 
 type Consumer<T> = (response: Dispatcher.ResponseData) => Promise<T>;
 
-class StatusError extends Error {
-  constructor(
-    readonly status: number,
-    readonly retryAfterMs: number,
-  ) {
-    super(`HTTP ${status}`);
-  }
+export function getBytes(link: Link, context: HttpContext): Promise<Answer> {
+  return get(link, context, async ({ body, headers }) => ({
+    headers,
+    body: await buffer(limited(body, MAX_ANSWER_BYTES, link)),
+  }));
 }
 
-export function getJson(link: Link, context: HttpContext): Promise<unknown> {
-  return get(link, context, async ({ body }) => {
-    const chunks: Buffer[] = [];
-    for await (const chunk of limited(body, MAX_JSON_BYTES, link)) chunks.push(chunk);
-    try {
-      return JSON.parse(Buffer.concat(chunks).toString()) as unknown;
-    } catch {
-      throw failed(link, "the answer is not JSON");
-    }
-  });
+export async function getJson(link: Link, context: HttpContext): Promise<unknown> {
+  return jsonOf(link, await getBytes(link, context));
+}
+
+export function jsonOf(link: Link, { body }: Answer): unknown {
+  const text = new TextDecoder().decode(body);
+  try {
+    return JSON.parse(text) as unknown;
+  } catch {
+    throw /^\s*</.test(text)
+      ? failed(
+          link,
+          "the answer is a web page, not JSON",
+          "Check the address. A proxy or a sign-in page may be answering in the server's place.",
+        )
+      : failed(link, "the answer is not JSON", "Check the address. If it is right, tell whoever runs the server.");
+  }
 }
 
 /** Downloads to `path`, and returns the file's SHA-256. `total` is 0 when the server does not say. */
@@ -82,43 +99,44 @@ async function get<T>(link: Link, context: HttpContext, consume: Consumer<T>): P
       retries: RETRIES,
       minTimeout: FIRST_DELAY_MS,
       signal,
-      shouldRetry: ({ error }) => isTransient(error) && sleep(retryAfterMs(error), true, { signal }),
+      shouldRetry: ({ error, retriesLeft }) =>
+        retriesLeft > 0 &&
+        isTransient(error, context) &&
+        sleep(isRefusal(error) ? retryAfterSeconds(error.headers) * 1000 : 0, true, { signal }),
     });
   } catch (error) {
     if (signal?.aborted) throw new PurlinError("CANCELLED", "the download was cancelled");
-    throw isPurlinError(error) ? error : failed(link, messageOf(error) || (errnoOf(error) ?? ""));
+    if (isPurlinError(error) || LOCAL.test(errnoOf(error) ?? "")) throw error;
+    const failure = describeNetworkFailure(error, context, link.url);
+    throw failed(link, failure?.reason ?? (messageOf(error) || (errnoOf(error) ?? "")), failure?.hint);
   }
 }
 
 async function getOnce<T>(link: Link, { env, signal }: HttpContext, consume: Consumer<T>): Promise<T> {
   const url = new URL(link.url);
-  const agent = agentFor(env);
+  const { form } = link;
+  const headers: Record<string, string> = { "user-agent": "purlin", ...basicAuthorization(url), ...link.headers };
+  const dispatcher = createDispatcher({ env }, { headersTimeout: IDLE_TIMEOUT_MS, bodyTimeout: IDLE_TIMEOUT_MS });
   try {
     const response = await request(url, {
-      // It drops the Authorization header when a redirect leaves the host.
-      dispatcher: agent.compose(interceptors.redirect({ maxRedirections: 10 })),
-      headers: { "user-agent": "purlin", ...basicAuthorization(url), ...link.headers },
+      // It drops the Authorization header when a redirect leaves the host. A form would be sent on, with its secrets.
+      dispatcher: form ? dispatcher : dispatcher.compose(interceptors.redirect({ maxRedirections: 10 })),
+      headers: { ...headers, ...(form && { "content-type": "application/x-www-form-urlencoded" }) },
+      ...(form && { method: "POST", body: new URLSearchParams(form).toString() }),
       signal,
-      headersTimeout: IDLE_TIMEOUT_MS,
-      bodyTimeout: IDLE_TIMEOUT_MS,
     });
     response.body.on("error", () => undefined);
     if (response.statusCode === 200) return await consume(response);
-    throw new StatusError(response.statusCode, Number(response.headers["retry-after"]) * 1000 || 0);
+    const body = await buffer(limited(response.body, MAX_ERROR_BYTES, link)).then(String, () => "");
+    const secrets = [headers.authorization?.split(" ").at(-1), url.password, url.search.slice(1), form?.refresh_token];
+    const reason = reasonIn(
+      body,
+      secrets.filter((secret) => secret !== undefined),
+    );
+    throw new Refusal(link.url, response.statusCode, response.headers, reason);
   } finally {
-    await agent.destroy();
+    await dispatcher.destroy();
   }
-}
-
-/** Every setting is passed, even when empty, because undici would otherwise read it from `process.env`. */
-function agentFor(env: Environment): Dispatcher {
-  const setting = (name: string): string => env[name] || env[name.toLowerCase()] || "";
-  const proxy = (name: string): string => setting(name).replace(/^(?=[^/]+\/?$)/, "http://");
-  return new EnvHttpProxyAgent({
-    httpProxy: proxy("HTTP_PROXY"),
-    httpsProxy: proxy("HTTPS_PROXY"),
-    noProxy: setting("NO_PROXY"),
-  });
 }
 
 function basicAuthorization({ username, password }: URL): Record<string, string> {
@@ -126,14 +144,14 @@ function basicAuthorization({ username, password }: URL): Record<string, string>
   return username ? { authorization: `Basic ${credentials.toString("base64")}` } : {};
 }
 
-function retryAfterMs(error: unknown): number {
-  return error instanceof StatusError ? Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) : 0;
-}
-
-function isTransient(error: unknown): boolean {
-  if (isPurlinError(error)) return false;
-  if (error instanceof StatusError) return error.status >= 500 || error.status === 429 || error.status === 408;
-  return !PERMANENT.test(errnoOf(error) ?? "");
+function isTransient(error: unknown, context: HttpContext): boolean {
+  if (isRefusal(error)) {
+    const mayPass = error.status >= 500 || error.status === 429 || error.status === 408;
+    return mayPass && retryAfterSeconds(error.headers) <= MAX_RETRY_AFTER_SECONDS;
+  }
+  const code = errnoOf(error) ?? "";
+  if (isPurlinError(error) || LOCAL.test(code) || INVALID.test(code)) return false;
+  return !describeNetworkFailure(error, context)?.isPermanent;
 }
 
 async function* limited(body: AsyncIterable<Buffer>, maxBytes: number, link: Link): AsyncIterable<Buffer> {
@@ -151,6 +169,6 @@ function tooLarge({ url }: Link, maxBytes: number): PurlinError {
   );
 }
 
-function failed({ url }: Link, cause: string): PurlinError {
-  return new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${withoutCredentials(url)}: ${cause}`);
+function failed({ url }: Link, cause: string, hint: string | undefined): PurlinError {
+  return new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${withoutCredentials(url)}: ${cause}`, { hint });
 }

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { errnoOf, isPurlinError, messageOf, type ProgressEvent, PurlinError } from "@purlin/model";
 import { cacheLocation, partialMarker, pluginCacheDirectory, writeReceipt } from "../cache.js";
-import { findInCache, findInDirectory, projectFileName } from "../find.js";
+import { findInCache, findInDirectory, hasProjectFile, projectFileName } from "../find.js";
+import { knownVersion } from "../known-plugins.js";
 import {
   checkRequest,
   checksumKey,
@@ -30,7 +31,7 @@ export interface InstallOptions extends DownloadOptions {
   /** An archive or a folder to install instead of a download. */
   readonly file?: string | undefined;
   readonly replace?: boolean | undefined;
-  /** Installs the dependencies of a plugin that runs from source. */
+  /** Installs the dependencies of a plugin that has a project file. */
   readonly finish: (directory: string) => Promise<void>;
 }
 
@@ -41,7 +42,8 @@ export function installPlugin(wanted: PluginRequest, options: InstallOptions): P
   return withReporting(wanted, options, async (source, context) => {
     const { env, replace, signal } = options;
     const origin = options.file ? fileSource(options.file, executableName(wanted)) : source();
-    const request = checkRequest({ ...wanted, version: wanted.version || (await origin.latest()) });
+    const version = wanted.version || (!options.file && knownVersion(wanted)) || (await origin.latest());
+    const request = checkRequest({ ...wanted, version });
     const { folder, subfolder } = cacheLocation(request, env);
     const isInstalled = async (): Promise<boolean> => !replace && (await findInCache(request, env)) !== undefined;
     if (await isInstalled()) return request.version;
@@ -93,7 +95,7 @@ async function verifiedDownload(
   );
 }
 
-/** Unpacks or copies a download into `staged`, and returns whether the plugin runs from source. */
+/** Unpacks or copies a download into `staged`, and returns whether the plugin has dependencies to install. */
 async function stage(
   { path, layout }: Download,
   staged: string,
@@ -110,7 +112,8 @@ async function stage(
     } else await unpack(path, staged, layout === "npm" ? 1 : 0);
     if (layout === "npm") await adoptNpmPackage(staged, request, context);
     const found = await findInDirectory(request, join(staged, subfolder), "cache");
-    if (found) return found.command === undefined;
+    // An executable beside a project file is often only a script that starts the source.
+    if (found) return request.kind !== "language" && hasProjectFile(join(staged, subfolder), request.kind);
     throw new Error(`it holds no executable ${executableName(request)}, and no ${projectFileName(request.kind)}.yaml`);
   } catch (error) {
     if (isPurlinError(error) || ["ENOSPC", "EACCES", "EROFS"].includes(errnoOf(error) ?? "")) throw error;

@@ -46,10 +46,17 @@ export class Diagnostics {
     return errors;
   }
 
-  /** Returns the response, or throws if it has errors. */
-  async accept<T extends { readonly diagnostics: readonly Diagnostic[] }>(response: T): Promise<T> {
+  /** Returns the response, or throws if it has errors or is deferred. */
+  async accept<T extends { readonly diagnostics: readonly Diagnostic[]; readonly deferred?: object | undefined }>(
+    response: T,
+  ): Promise<T> {
     const errors = await this.errorsIn(response);
     if (errors.length > 0) throw providerError(errors);
+    // A deferred answer holds placeholders. One to a read could be taken for an object that is gone.
+    if (response.deferred)
+      throw new PurlinError("PROVIDER_BAD_REPLY", "the provider has deferred this work, which it was not allowed to", {
+        hint: "Deploy what it waits for first, with --target. Then tell its authors.",
+      });
     return response;
   }
 }

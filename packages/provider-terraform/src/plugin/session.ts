@@ -1,4 +1,6 @@
 import type { ComponentContext } from "@purlin/plugin-kit";
+import { ignoreUnimplemented } from "@purlin/protocol";
+import type { IdentitySchema } from "@purlin/protocol/terraform/messages";
 import type { PackageIdentity } from "../parameters.js";
 import { Catalog } from "../schema/catalog.js";
 import { DYNAMIC, type Type } from "../schema/types.js";
@@ -13,6 +15,8 @@ export interface Session {
   readonly client: TerraformClient;
   /** The provider asks for a plan before each delete too. */
   readonly plansDeletes: boolean;
+  /** By type of resource. A provider from before Terraform 1.12 has none. */
+  readonly identitySchemas: Readonly<Record<string, IdentitySchema>>;
   diagnostics(type: Type, urn?: string): Diagnostics;
   close(): Promise<void>;
 }
@@ -28,7 +32,9 @@ export async function openSession(
     const client = new TerraformClient(running);
     const diagnostics = (type: Type, urn = ""): Diagnostics => new Diagnostics(type, urn, warn);
     const schema = await diagnostics(DYNAMIC).accept(await client.query((calls) => calls.getProviderSchema({})));
+    const identities = await client.query((calls) => calls.getResourceIdentitySchemas({}).catch(ignoreUnimplemented));
     return {
+      identitySchemas: identities ? (await diagnostics(DYNAMIC).accept(identities)).identitySchemas : {},
       identity,
       client,
       diagnostics,

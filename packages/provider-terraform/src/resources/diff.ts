@@ -17,6 +17,7 @@ import {
 import { isSettable, type ObjectType, type Type } from "../schema/types.js";
 import { toPropertyPath } from "../values/properties.js";
 import { childOf, isEqual, isRecord, openDynamic, typeAt, type Value } from "../values/value.js";
+import { isWriteOnly } from "./write-only.js";
 
 export interface PlannedChange {
   readonly prior: Value;
@@ -40,15 +41,19 @@ const KINDS = {
   update: [Kind.UPDATE, Kind.UPDATE_REPLACE],
 } as const;
 
-/** Returns the paths that force a replacement. A provider may also list unchanged paths, which do not. */
+/**
+ * Returns the paths that force a replacement. A provider may also list unchanged paths, which do not. A write-only
+ * attribute is null in both states, so there the provider's word counts.
+ */
 export function replacingPaths(type: ObjectType, { prior, planned, replacing }: PlannedChange): PropertyPath[] {
-  return replacing.filter((path) => differsAt(type, prior, planned, path));
+  return replacing.filter((path) => isWriteOnly(type, path) || differsAt(type, prior, planned, path));
 }
 
 /** Builds the diff. `marked` are the old outputs and the new inputs, which show where the secrets are. */
 export function toDiff(type: ObjectType, change: PlannedChange, marked: readonly PropertyMap[]): Partial<DiffResponse> {
-  const all = [...differences(type, change.prior, change.planned, change.config, [])];
   const replacing = replacingPaths(type, change);
+  const all = [...differences(type, change.prior, change.planned, change.config, [])];
+  for (const path of replacing) if (isWriteOnly(type, path)) all.push({ path, kind: "update", isConsequence: false });
   const replaces = ({ path }: Difference): boolean =>
     replacing.some((other) => other.every((step, at) => at >= path.length || step === path[at]));
   const causes = all.filter(({ isConsequence }) => !isConsequence);

@@ -26,9 +26,10 @@ import { keepSecrets, markAt } from "../values/secrets.js";
 import { childOf, isEqual, toJsonText, type Value } from "../values/value.js";
 import { replacingPaths, toDiff } from "./diff.js";
 import { ignoreChanges, importedInputs, refreshedInputs } from "./inputs.js";
-import { ABSENT, type Instance, RemoteObject } from "./remote-object.js";
+import { ABSENT, type Instance, type Plan, RemoteObject } from "./remote-object.js";
 import { findStored, requireStored, STORED_KEY, storedProperty } from "./stored.js";
 import { Timeout } from "./timeouts.js";
+import { isSameAt, isWriteOnly } from "./write-only.js";
 
 /** The ID of a resource that has none in Terraform. The engine needs one. */
 const NO_ID = "none";
@@ -65,7 +66,7 @@ export class Lifecycle {
       ignoreChanges(this.#type, news, prior.state, request.ignoreChanges),
     );
     if (failures.length > 0) return order;
-    const diff = toDiff(this.#type, await this.#object.plan(prior, config), [olds, news]);
+    const diff = toDiff(this.#type, await this.#planChange(prior, config, request), [olds, news]);
     // Force an update after a schema upgrade, so that the program gets the new schema's outputs. It applies nothing.
     if (diff.changes === DiffResponse_DiffChanges.DIFF_NONE && stored.schemaVersion < this.#object.member.schemaVersion)
       return { ...order, changes: DiffResponse_DiffChanges.DIFF_SOME, diffs: [`${STORED_KEY}.schemaVersion`] };
@@ -91,12 +92,13 @@ export class Lifecycle {
   async update(request: UpdateRequest): Promise<Partial<UpdateResponse>> {
     const olds = fromWireProperties(request.olds);
     const news = fromWireProperties(request.news);
-    const prior = await this.#object.upgrade(requireStored(olds));
+    const upgraded = await this.#object.upgrade(requireStored(olds));
+    const prior = request.preview ? upgraded : await this.#withIdentity(upgraded);
     const config = requireConfiguration(
       this.#type,
       ignoreChanges(this.#type, news, prior.state, request.ignoreChanges),
     );
-    const plan = await this.#object.plan(prior, config);
+    const plan = await this.#planChange(prior, config, request);
     const replacing = replacingPaths(this.#type, plan).map((path) =>
       formatPropertyPath(toPropertyPath(this.#type, path)),
     );
@@ -114,7 +116,10 @@ export class Lifecycle {
 
     const timeout = new Timeout(this.#type, "update", request.timeout);
     const timed = timeout.into(config);
-    const applied = await this.#object.apply(timed === config ? plan : await this.#object.plan(prior, timed), timeout);
+    const applied = await this.#object.apply(
+      timed === config ? plan : await this.#planChange(prior, timed, request),
+      timeout,
+    );
     const { errors } = applied;
     if (applied.state === null) throw errors.length > 0 ? providerError(errors) : noState();
     const properties = this.#outputs({ ...applied, state: timeout.outOf(applied.state, config) }, sources);
@@ -129,7 +134,11 @@ export class Lifecycle {
     const seen = await this.#object.refresh(prior, new Timeout(this.#type, "read", 0)).catch(() => prior);
     if (seen.state === null) return;
     const timeout = new Timeout(this.#type, "delete", request.timeout);
-    const timed = { state: timeout.into(prior.state), private: timeout.intoPrivate(prior.private) };
+    const timed = {
+      state: timeout.into(prior.state),
+      private: timeout.intoPrivate(prior.private),
+      identity: seen.identity,
+    };
     const { state, errors } = await this.#object.apply(await this.#object.planDelete(timed), timeout);
     if (errors.length > 0) throw providerError(errors);
     if (state !== null) throw new PurlinError("PROVIDER_BAD_REPLY", "the provider says that the object still exists");
@@ -160,6 +169,33 @@ export class Lifecycle {
     };
   }
 
+  /**
+   * Plans a change. Terraform forgets write-only values, so a provider may ask for a replacement whenever one is
+   * proposed. Where the input is as before, the request counts only if the provider repeats it without that proposal.
+   */
+  async #planChange(prior: Instance, config: Value, request: DiffRequest | UpdateRequest): Promise<Plan> {
+    const ignored = request.ignoreChanges;
+    const plan = await this.#object.plan(prior, config, { ignored });
+    const writeOnly = plan.replacing.filter((path) => isWriteOnly(this.#type, path));
+    if (writeOnly.length === 0) return plan;
+    const before = toConfiguration(this.#type, fromWireProperties(request.oldInputs)).config;
+    const unchanged = writeOnly.filter((path) => isSameAt(this.#type, before, config, path));
+    if (unchanged.length === 0) return plan;
+    const second = await this.#object.plan(prior, config, { ignored, omitsWriteOnly: true });
+    const repeated = new Set(second.replacing.map(formatPropertyPath));
+    const replacing = plan.replacing.filter(
+      (path) => !unchanged.includes(path) || repeated.has(formatPropertyPath(path)),
+    );
+    return { ...plan, replacing };
+  }
+
+  /** Reads the identity of an object that was stored without one. Terraform's refresh before each plan does that. */
+  async #withIdentity(prior: Instance): Promise<Instance> {
+    if (prior.identity !== null || !this.#object.identities.isSupported) return prior;
+    const { identity } = await this.#object.refresh(prior, new Timeout(this.#type, "read", 0));
+    return { ...prior, identity };
+  }
+
   #idOf({ state }: Instance): string {
     const isPublic = this.#type.fields.some(({ name, sensitive }) => name === "id" && !sensitive);
     const id = isPublic ? childOf(state, "id") : null;
@@ -181,7 +217,8 @@ export class Lifecycle {
   #outputs(instance: Instance, sources: readonly PropertyMap[], tainted = false): JsonObject {
     const { schemaVersion } = this.#object.member;
     const attributes = toJsonText(this.#type, instance.state);
-    const stored = storedProperty({ schemaVersion, attributes, private: instance.private, tainted });
+    const identity = this.#object.identities.toStored(instance.identity);
+    const stored = storedProperty({ schemaVersion, attributes, identity, private: instance.private, tainted });
     // After a failed apply, attributes that the provider did not reach may still be unknown.
     return { ...toWireProperties(this.#visible(instance.state, sources), KNOWN_ONLY), ...toWireProperties(stored) };
   }

@@ -30,7 +30,6 @@ export function withPriorNulls(type: Type, prior: Value, config: Value): Value {
 }
 
 function proposeField(field: Field, prior: Value, config: Value): Value {
-  if (field.writeOnly) return null;
   if (config !== null || !field.computed) return proposeState(field.type, prior, config);
   // If the prior value has parts that only a configuration can set, the user has removed the attribute.
   return field.optional && holdsConfigured(field.type, prior) ? null : prior;

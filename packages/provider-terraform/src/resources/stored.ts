@@ -1,6 +1,5 @@
 // Terraform's own state of an object, kept in the output `__terraform`. This is what the provider reads back: only it
-// can
-// upgrade an older schema's state, and ordinary outputs lose types and the difference between null and empty.
+// can upgrade an older schema's state, and ordinary outputs lose types and the difference between null and empty.
 import {
   asSecret,
   isJsonObject,
@@ -16,11 +15,18 @@ import {
 export const STORED_KEY = "__terraform";
 const FORMAT_VERSION = 1;
 
+export interface StoredIdentity {
+  readonly schemaVersion: number;
+  /** As JSON. */
+  readonly attributes: string;
+}
+
 export interface Stored {
   readonly schemaVersion: number;
   /** The attributes, as the JSON of a state file. */
   readonly attributes: string;
   readonly private: Uint8Array;
+  readonly identity: StoredIdentity | undefined;
   /** The create failed half-way, so the object has to be replaced. */
   readonly tainted: boolean;
   /** The paths that Terraform marked as sensitive. Only an import from a state file has them. */
@@ -37,6 +43,10 @@ export function storedProperty(stored: Stored): PropertyMap {
     schemaVersion: stored.schemaVersion,
     attributes: asSecret(stored.attributes),
     ...(stored.private.length > 0 && { private: asSecret(Buffer.from(stored.private).toString("base64")) }),
+    ...(stored.identity && {
+      identity: asSecret(stored.identity.attributes),
+      identitySchemaVersion: stored.identity.schemaVersion,
+    }),
     ...present({ tainted: stored.tainted }),
   };
   return { [STORED_KEY]: value };
@@ -47,11 +57,16 @@ export function findStored(properties: PropertyMap): Stored | undefined {
   if (value === null) return undefined;
   const fields = isJsonObject(value) ? value : {};
   const { version, schemaVersion = 0, attributes, private: base64, tainted, sensitiveAttributes } = fields;
+  const { identity, identitySchemaVersion = 0 } = fields;
   if (typeof version === "number" && version > FORMAT_VERSION)
     throw new PurlinError("STATE_TOO_NEW", `its ${STORED_KEY} has format ${version}`, {
       hint: "Upgrade @purlin/provider-terraform.",
     });
-  if (version !== FORMAT_VERSION || typeof attributes !== "string" || !Number.isInteger(schemaVersion))
+  if (
+    version !== FORMAT_VERSION ||
+    typeof attributes !== "string" ||
+    ![schemaVersion, identitySchemaVersion].every(Number.isInteger)
+  )
     throw new PurlinError("MALFORMED_VALUE", `its output ${STORED_KEY} is damaged`, {
       hint: "Restore an earlier state, or remove that output with `purlin state edit` and run `purlin refresh`.",
     });
@@ -59,6 +74,8 @@ export function findStored(properties: PropertyMap): Stored | undefined {
     schemaVersion: Number(schemaVersion),
     attributes,
     private: Buffer.from(typeof base64 === "string" ? base64 : "", "base64"),
+    identity:
+      typeof identity === "string" ? { schemaVersion: Number(identitySchemaVersion), attributes: identity } : undefined,
     tainted: tainted === true,
     sensitivePaths: isList(sensitiveAttributes) ? sensitiveAttributes.filter(isList).map(readPath) : [],
   };
@@ -68,7 +85,7 @@ export function requireStored(outputs: PropertyMap): Stored {
   const stored = findStored(outputs);
   if (stored) return stored;
   throw new PurlinError("MALFORMED_VALUE", `its outputs have no ${STORED_KEY}, so another provider has made it`, {
-    hint: "Go back to that provider, or remove the resource with `purlin state delete` and import it.",
+    hint: "If that was Pulumi's terraform-provider, put its version in the package's entry in Pulumi.yaml, and run `purlin install`. `purlin stack export` shows the version.",
   });
 }
 

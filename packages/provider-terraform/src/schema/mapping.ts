@@ -1,6 +1,7 @@
 // The mapping from Terraform's names to ours, for converters. It has the format of Pulumi's bridged providers.
 import { type JsonObject, present } from "@purlin/model";
-import { BASE_PROVIDER, type PackageIdentity } from "../parameters.js";
+import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
+import type { PackageIdentity } from "../parameters.js";
 import { argumentsOf, type Catalog, type Member, type ProviderFunction, resultOf } from "./catalog.js";
 import { type Field, type ObjectType, singleItemOf, type Type } from "./types.js";
 
@@ -14,7 +15,7 @@ export function terraformMapping(catalog: Catalog, identity: PackageIdentity): J
   return {
     name: identity.name,
     version: identity.version,
-    package: { ...identity, baseProvider: BASE_PROVIDER },
+    package: { ...identity, baseProvider: OUR_TERRAFORM_PLUGIN },
     provider: {
       schema: shapesOf(config),
       resources: byName(resources.values(), shapes),

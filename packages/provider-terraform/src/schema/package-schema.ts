@@ -1,7 +1,8 @@
 // The schema from which SDKs are generated.
 import { present } from "@purlin/model";
+import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
-import { BASE_PROVIDER, type PackageIdentity } from "../parameters.js";
+import type { PackageIdentity } from "../parameters.js";
 import { argumentsOf, type Catalog, type Member, resultOf, tokenOf } from "./catalog.js";
 import { Names, pascalCase } from "./names.js";
 import { type Field, isSettable, type ObjectType, singleItemOf, type Type } from "./types.js";
@@ -39,7 +40,7 @@ export function packageSchema(catalog: Catalog, identity: PackageIdentity): Pack
     version: identity.version,
     description: `The Terraform provider ${identity.parameters[0]}.`,
     meta: { moduleFormat: "(.*)(?:/[^/]*)" },
-    parameterization: { baseProvider: BASE_PROVIDER, parameter: identity.parameter },
+    parameterization: { baseProvider: OUR_TERRAFORM_PLUGIN, parameter: identity.parameter },
     // No setting is required, because a provider may mark one as required only while its environment variable is unset.
     config: { variables },
     provider: { inputProperties: variables, properties: variables },

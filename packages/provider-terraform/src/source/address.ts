@@ -8,8 +8,9 @@ export interface Address {
   readonly type: string;
 }
 
+export const DEFAULT_HOST = "registry.opentofu.org";
 /** An address with no host is looked up under both of these in a mirror, and downloaded from the first. */
-export const PUBLIC_HOSTS: readonly string[] = ["registry.opentofu.org", "registry.terraform.io"];
+export const PUBLIC_HOSTS: readonly string[] = [DEFAULT_HOST, "registry.terraform.io"];
 /** This platform in Terraform's spelling, such as `linux_amd64`. */
 export const TARGET: string = THIS_PLATFORM.replace("-", "_");
 

@@ -5,17 +5,18 @@ import { isPurlinError, PurlinError } from "@purlin/model";
 import { THIS_PLATFORM } from "@purlin/plugin-host";
 import { type ComponentContext, isEnabled } from "@purlin/plugin-kit";
 import { findProject, isLocalSource, readLockFile, TERRAFORM_LOCK_KIND } from "@purlin/workspace";
+import rcompare from "semver/functions/rcompare.js";
 import type { Checksums, FoundProvider, ProviderRequest } from "../parameters.js";
-import { type Address, formatAddress, parseAddress, TARGET } from "./address.js";
+import { type Address, formatAddress, matchesPattern, parseAddress, TARGET } from "./address.js";
 import { archiveChecksums, cacheFolder, installArchive, installLocal } from "./cache.js";
 import { assertPinned, checksumOfExecutable } from "./checksums.js";
-import { type Installation, readInstallation, serves } from "./installation.js";
+import { type DevOverride, type Installation, readInstallation, serves } from "./installation.js";
 import { executableIn, type LocalRelease, type Release, releaseFolder, releasesIn } from "./mirror.js";
 import { type Constraint, newest, parseConstraint } from "./versions.js";
 
 const EXECUTABLE_NAME = /^terraform-provider-([a-z][a-z\d-]*)(?:_v?(\d+\.\d+\.\d+[^_]*))?(?:_.*)?$/;
-const UNAVAILABLE_HINT =
-  "Check its name and version. A private registry needs TF_TOKEN_<host>, and a machine with no internet PURLIN_TERRAFORM_MIRROR.";
+const OFFLINE_HINT = "A machine with no internet needs a mirror, such as a folder in PURLIN_TERRAFORM_MIRROR.";
+const VERSIONS_NAMED = 5;
 
 export async function findProvider(wanted: ProviderRequest, context: ComponentContext): Promise<FoundProvider> {
   const directory = (await findProject(context.cwd))?.directory ?? context.cwd;
@@ -24,9 +25,16 @@ export async function findProvider(wanted: ProviderRequest, context: ComponentCo
   return search.run().catch((error: unknown) => {
     if (!isPurlinError(error)) throw error;
     const what = [wanted.source, wanted.version].filter(Boolean).join(" ");
-    const hint = error.code === "PLUGIN_DOWNLOAD_FAILED" ? UNAVAILABLE_HINT : error.hint;
+    const hint = hintFor(error);
     throw new PurlinError(error.code, `cannot get the Terraform provider ${what}: ${error.message}`, { hint });
   });
+}
+
+/** The usual hint for a failed download is about Pulumi's plugins, and no hint of the network knows of mirrors. */
+function hintFor({ code, hint }: PurlinError): string | undefined {
+  if (code !== "PLUGIN_DOWNLOAD_FAILED") return hint;
+  if (hint === new PurlinError(code, "").hint) return `Check its address and version. ${OFFLINE_HINT}`;
+  return hint?.includes("Behind a proxy") ? `${hint} ${OFFLINE_HINT}` : hint;
 }
 
 /** Resolves a provider that is named by its path. It has no checksum, because its author keeps rebuilding it. */
@@ -51,6 +59,14 @@ async function providerAt(
   return { name, source: recorded, version: exact, checksums: {}, command };
 }
 
+function noSuchVersion(address: Address, versions: readonly string[]): PurlinError {
+  const stable = versions.filter((version) => parseConstraint("").allows(version)).sort(rcompare);
+  const named = stable.slice(0, VERSIONS_NAMED).join(", ");
+  return new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${formatAddress(address)} has no such version`, {
+    hint: named ? `The newest are ${named}.` : "It has no stable release. Name a pre-release by its exact version.",
+  });
+}
+
 class Search {
   readonly #addresses: readonly Address[];
   readonly #constraint: Constraint;
@@ -67,8 +83,34 @@ class Search {
     this.#cache = cacheFolder(context.env);
   }
 
-  /** Searches this machine first. For a version that is not exact, a server is asked before the cache is used. */
   async run(): Promise<FoundProvider> {
+    const overrides = isEnabled(this.context.env, "PULUMI_IGNORE_AMBIENT_PLUGINS") ? [] : this.installation.overrides;
+    for (const address of this.#addresses) {
+      const override = overrides.findLast(({ source }) => matchesPattern(address, source));
+      if (override) return this.#overridden(address, override);
+    }
+    return this.#released();
+  }
+
+  /** Runs the user's own build. What is recorded stays that of the release, for those who do not have the build. */
+  async #overridden(address: Address, { folder, path }: DevOverride): Promise<FoundProvider> {
+    const command = await executableIn(folder, address);
+    if (!command)
+      throw new PurlinError("PLUGIN_NOT_FOUND", `${folder} holds no terraform-provider-${address.type}`, {
+        hint: `Build it there, or remove it from dev_overrides in ${path}.`,
+      });
+    this.context.output(
+      "stderr",
+      `warning: dev_overrides in ${path} replaces ${formatAddress(address)} with ${command}\n`,
+    );
+    const { exact: version } = this.#constraint;
+    if (!version) return { ...(await this.#released()), command };
+    const checksums = await this.#pinned({ address, version });
+    return { name: address.type, source: formatAddress(address), version, checksums, command };
+  }
+
+  /** Searches this machine first. For a version that is not exact, a server is asked before the cache is used. */
+  async #released(): Promise<FoundProvider> {
     const mirrors = this.installation.methods.filter(({ kind }) => kind === "filesystem_mirror");
     const listed = await Promise.all(
       mirrors.map((mirror) => this.#releasesIn(mirror.location, (address) => serves(mirror, address))),
@@ -105,14 +147,14 @@ class Search {
       for (const address of addresses.filter((each) => serves(method, each))) {
         if (!this.wanted.isExplicit && isEnabled(env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"))
           throw new PurlinError("PLUGIN_NOT_FOUND", "it is not installed");
+        const { openRemote } = await import("./open-remote.js");
         try {
-          const remote = await (await import("./remote.js")).openRemote(method, address, this.installation, env);
+          const remote = await openRemote(method, address, this.installation.config, this.context);
           const release = newest(
             remote.versions.map((version) => ({ address, version })),
             this.#constraint,
           );
-          if (!release)
-            throw new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${formatAddress(address)} has no such version`);
+          if (!release) throw noSuchVersion(address, remote.versions);
           const folder = await installArchive(this.#cache, release, await this.#pinned(release), (scratch) => {
             output("stderr", `Downloading ${formatAddress(address)} ${release.version}\n`);
             return remote.download(release.version, scratch);

@@ -1,28 +1,38 @@
-// Reads the sources of providers, and their tokens, from Terraform's and OpenTofu's CLI configuration.
-import { homedir } from "node:os";
+// The ways to get providers, by `provider_installation` in the CLI configuration.
 import { delimiter, join, resolve } from "node:path";
-import type * as Hcl from "@purlin/hcl";
-import { getOwn, isJsonObject, type Json, PurlinError } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
-import { readText } from "@purlin/workspace";
 import { type Address, matchesPattern } from "./address.js";
+import { CliConfig, homeOf, readCliConfig } from "./cli-config.js";
+import type { Body } from "./hcl1.js";
+
+/** Each kind of method, with the argument that says where it is. */
+const LOCATION_KEYS = {
+  direct: "",
+  filesystem_mirror: "path",
+  network_mirror: "url",
+  oci_mirror: "repository_template",
+} as const;
 
 export interface Method {
-  readonly kind: "filesystem_mirror" | "network_mirror" | "direct";
-  /** A folder or a URL. Empty for the registry. */
+  readonly kind: keyof typeof LOCATION_KEYS;
+  /** A folder, a URL or a template. Empty for the registry. */
   readonly location: string;
-  readonly include?: readonly string[];
-  readonly exclude?: readonly string[];
+  readonly include?: readonly string[] | undefined;
+  readonly exclude?: readonly string[] | undefined;
+}
+
+/** A folder with a provider's own build, which is used whatever its version. */
+export interface DevOverride {
+  readonly source: string;
+  readonly folder: string;
+  /** The file that has it. */
+  readonly path: string;
 }
 
 export interface Installation {
   readonly methods: readonly Method[];
-  tokenFor(host: string): Promise<string | undefined>;
-}
-
-interface CliConfig {
-  readonly methods: readonly Method[] | undefined;
-  readonly tokens: ReadonlyMap<string, string>;
+  readonly overrides: readonly DevOverride[];
+  readonly config: CliConfig;
 }
 
 export function serves({ include = [], exclude = [] }: Method, address: Address): boolean {
@@ -31,80 +41,49 @@ export function serves({ include = [], exclude = [] }: Method, address: Address)
 }
 
 export async function readInstallation(env: Environment, directory: string): Promise<Installation> {
-  const home = env.HOME || homedir();
-  const folder = (path: string): Method => ({ kind: "filesystem_mirror", location: resolve(directory, path) });
+  const mirror = (path: string): Method => ({ kind: "filesystem_mirror", location: resolve(directory, path) });
   const mirrors = (env.PURLIN_TERRAFORM_MIRROR ?? "").split(delimiter).filter(Boolean);
-  if (mirrors.length > 0) return { methods: mirrors.map(folder), tokenFor: () => Promise.resolve(undefined) };
+  if (mirrors.length > 0) return { methods: mirrors.map(mirror), overrides: [], config: new CliConfig([]) };
 
-  const config = await readCliConfig(env, home, directory);
-  const implied = ["terraform.d/plugins", join(home, ".terraform.d/plugins")].map(folder);
+  const config = await readCliConfig(env, directory);
+  const [installation, second] = config.blocks("provider_installation");
+  if (!installation)
+    return { methods: [...impliedMirrors(env).map(mirror), { kind: "direct", location: "" }], overrides: [], config };
+  if (second) throw second.error(`provider_installation is also at ${installation.path}:${installation.line}`);
+  const methods = installation.blocks().filter(({ key }) => key !== "dev_overrides");
+  const overrides = installation
+    .blocks("dev_overrides")
+    .flatMap(({ body }) =>
+      body.items.map(({ key }) => ({ source: key, folder: resolve(directory, body.text(key) ?? ""), path: body.path })),
+    );
+  return { methods: methods.map(({ key, body }) => methodOf(key, body, directory)), overrides, config };
+}
+
+function methodOf(type: string, body: Body, directory: string): Method {
+  if (!Object.hasOwn(LOCATION_KEYS, type))
+    throw body.error(`a method has to be one of ${Object.keys(LOCATION_KEYS).join(", ")} and dev_overrides`);
+  const kind = type as Method["kind"];
+  const key = LOCATION_KEYS[kind];
+  const location = key && body.text(key);
+  if (location === undefined || (key && !location)) throw body.error(`${kind} needs a ${key}`);
   return {
-    methods: config?.methods ?? [...implied, { kind: "direct", location: "" }],
-    async tokenFor(host) {
-      const variable = `TF_TOKEN_${host.replaceAll("-", "__").replaceAll(".", "_")}`;
-      return env[variable] || config?.tokens.get(host) || loginToken(home, host);
-    },
+    kind,
+    location: kind === "filesystem_mirror" ? resolve(directory, location) : location,
+    include: body.texts("include"),
+    exclude: body.texts("exclude"),
   };
 }
 
-async function readCliConfig(env: Environment, home: string, directory: string): Promise<CliConfig | undefined> {
-  const named = env.TF_CLI_CONFIG_FILE;
-  for (const path of named ? [resolve(directory, named)] : [join(home, ".tofurc"), join(home, ".terraformrc")]) {
-    const file = await readText(path);
-    if (file) return parseCliConfig(await import("@purlin/hcl"), path, file.text, directory);
-  }
-  if (named) throw new PurlinError("FILE_UNREADABLE", `${named}, which TF_CLI_CONFIG_FILE names, does not exist`);
-  return undefined;
-}
-
-function parseCliConfig(hcl: typeof Hcl, path: string, text: string, directory: string): CliConfig {
-  const { body, diagnostics } = hcl.parseFile(new hcl.SourceFile(path, text));
-  // The message has no excerpt, because the line may hold a token.
-  const invalid = (range: Hcl.Range, problem: string): PurlinError =>
-    new PurlinError("FILE_INVALID", `${path}:${range.file.position(range.start).line}: ${problem}`);
-  const [syntaxError] = diagnostics.filter(({ severity }) => severity === "error");
-  if (syntaxError) throw invalid(syntaxError.range, syntaxError.message.replace(/, and found ".*"$/s, ""));
-
-  const texts = (block: Hcl.Block, name: string): string[] => {
-    const attribute = hcl.attributesOf(block.body).find((each) => each.name === name);
-    if (!attribute) return [];
-    try {
-      const values = [hcl.evaluate(attribute.value)].flat();
-      if (values.every((value) => typeof value === "string")) return values;
-    } catch {
-      // Reported below.
-    }
-    throw invalid(attribute.range, `${name} has to be plain text`);
-  };
-  const methodsOf = (block: Hcl.Block): Method[] => {
-    const { type: kind } = block;
-    if (kind === "dev_overrides") return [];
-    const filters = { include: texts(block, "include"), exclude: texts(block, "exclude") };
-    if (kind === "direct") return [{ kind, location: "", ...filters }];
-    if (kind !== "filesystem_mirror" && kind !== "network_mirror")
-      throw invalid(block.range, `${kind} is not supported`);
-    const key = kind === "network_mirror" ? "url" : "path";
-    const [location] = texts(block, key);
-    if (!location) throw invalid(block.range, `${kind} needs a ${key}`);
-    return [{ kind, location: kind === "network_mirror" ? location : resolve(directory, location), ...filters }];
-  };
-  const [installation] = hcl.blocksOf(body, "provider_installation");
-  const tokens = hcl
-    .blocksOf(body, "credentials")
-    .map((block) => [block.labels[0]?.value ?? "", texts(block, "token")[0] ?? ""] as const);
-  return { methods: installation && hcl.blocksOf(installation.body).flatMap(methodsOf), tokens: new Map(tokens) };
-}
-
-/** Returns the token that `terraform login` has stored. */
-async function loginToken(home: string, host: string): Promise<string | undefined> {
-  const path = join(home, ".terraform.d/credentials.tfrc.json");
-  const file = await readText(path);
-  let value: Json | undefined;
-  try {
-    value = JSON.parse(file?.text ?? "null") as Json;
-  } catch {
-    throw new PurlinError("FILE_INVALID", `${path} is not JSON`, { hint: "Log in to the registry again." });
-  }
-  for (const key of ["credentials", host, "token"]) value = isJsonObject(value) ? getOwn(value, key) : undefined;
-  return typeof value === "string" ? value : undefined;
+function impliedMirrors(env: Environment): string[] {
+  const home = homeOf(env);
+  const data = env.XDG_DATA_HOME || join(home, ".local/share");
+  const shared = (env.XDG_DATA_DIRS || "/usr/local/share:/usr/share").split(delimiter).filter(Boolean);
+  return [
+    "terraform.d/plugins",
+    join(home, ".terraform.d/plugins"),
+    join(data, "opentofu/plugins"),
+    ...(process.platform === "darwin"
+      ? [home, "/"].map((root) => join(root, "Library/Application Support/io.terraform/plugins"))
+      : [data, ...shared].map((folder) => join(folder, "terraform/plugins"))),
+  ];
 }

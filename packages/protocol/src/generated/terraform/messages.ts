@@ -81,6 +81,40 @@ export interface ClientCapabilities {
   writeOnlyAttributesAllowed: boolean;
 }
 
+/** A provider may answer with this only if the client allows it to put work off, which Purlin does not. */
+export interface Deferred {
+}
+
+/** What names an object in its service, whatever its attributes are. */
+export interface Identity {
+  identityData: DynamicValue | undefined;
+}
+
+export interface IdentitySchemas {
+  identitySchemas: { [key: string]: IdentitySchema };
+  diagnostics: Diagnostic[];
+}
+
+export interface IdentitySchemas_IdentitySchemasEntry {
+  key: string;
+  value: IdentitySchema | undefined;
+}
+
+export interface IdentitySchema {
+  version: bigint;
+  identityAttributes: IdentitySchema_Attribute[];
+}
+
+export interface IdentitySchema_Attribute {
+  name: string;
+  type: Uint8Array;
+}
+
+export interface UpgradeIdentityResponse {
+  upgradedIdentity: Identity | undefined;
+  diagnostics: Diagnostic[];
+}
+
 export interface Diagnostics {
   diagnostics: Diagnostic[];
 }
@@ -104,7 +138,7 @@ export interface ValidateRequest {
   clientCapabilities: ClientCapabilities | undefined;
 }
 
-/** State as it was stored, which only the provider can read once its schema has changed. */
+/** A state or an identity as it was stored, which only the provider can read once its schema has changed. */
 export interface UpgradeRequest {
   typeName: string;
   version: bigint;
@@ -125,6 +159,7 @@ export interface ReadRequest {
   currentState: DynamicValue | undefined;
   private: Uint8Array;
   providerMeta: DynamicValue | undefined;
+  currentIdentity: Identity | undefined;
 }
 
 /** A null state says that the object is gone. */
@@ -132,6 +167,8 @@ export interface ReadResponse {
   newState: DynamicValue | undefined;
   diagnostics: Diagnostic[];
   private: Uint8Array;
+  deferred: Deferred | undefined;
+  newIdentity: Identity | undefined;
 }
 
 export interface PlanRequest {
@@ -141,6 +178,7 @@ export interface PlanRequest {
   config: DynamicValue | undefined;
   priorPrivate: Uint8Array;
   providerMeta: DynamicValue | undefined;
+  priorIdentity: Identity | undefined;
 }
 
 export interface PlanResponse {
@@ -148,6 +186,10 @@ export interface PlanResponse {
   requiresReplace: AttributePath[];
   plannedPrivate: Uint8Array;
   diagnostics: Diagnostic[];
+  /** Set by terraform-plugin-sdk, whose plans may differ from the configuration. */
+  legacyTypeSystem: boolean;
+  deferred: Deferred | undefined;
+  plannedIdentity: Identity | undefined;
 }
 
 /** A null prior state asks for a create, and a null planned state for a delete. */
@@ -158,6 +200,7 @@ export interface ApplyRequest {
   config: DynamicValue | undefined;
   plannedPrivate: Uint8Array;
   providerMeta: DynamicValue | undefined;
+  plannedIdentity: Identity | undefined;
 }
 
 /** A state that comes with an error is that of an object which exists nonetheless. */
@@ -165,6 +208,7 @@ export interface ApplyResponse {
   newState: DynamicValue | undefined;
   private: Uint8Array;
   diagnostics: Diagnostic[];
+  newIdentity: Identity | undefined;
 }
 
 export interface ImportRequest {
@@ -175,12 +219,14 @@ export interface ImportRequest {
 export interface ImportResponse {
   importedResources: ImportResponse_Imported[];
   diagnostics: Diagnostic[];
+  deferred: Deferred | undefined;
 }
 
 export interface ImportResponse_Imported {
   typeName: string;
   state: DynamicValue | undefined;
   private: Uint8Array;
+  identity: Identity | undefined;
 }
 
 export interface ReadDataRequest {
@@ -192,6 +238,7 @@ export interface ReadDataRequest {
 export interface ReadDataResponse {
   state: DynamicValue | undefined;
   diagnostics: Diagnostic[];
+  deferred: Deferred | undefined;
 }
 
 export interface CallRequest {
@@ -906,6 +953,457 @@ export const ClientCapabilities: MessageFns<ClientCapabilities> = {
   },
 };
 
+function createBaseDeferred(): Deferred {
+  return {};
+}
+
+export const Deferred: MessageFns<Deferred> = {
+  encode(_: Deferred, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Deferred {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeferred();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Deferred>): Deferred {
+    return Deferred.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<Deferred>): Deferred {
+    const message = createBaseDeferred();
+    return message;
+  },
+};
+
+function createBaseIdentity(): Identity {
+  return { identityData: undefined };
+}
+
+export const Identity: MessageFns<Identity> = {
+  encode(message: Identity, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.identityData !== undefined) {
+      DynamicValue.encode(message.identityData, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Identity {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdentity();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.identityData = DynamicValue.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Identity>): Identity {
+    return Identity.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Identity>): Identity {
+    const message = createBaseIdentity();
+    message.identityData = (object.identityData !== undefined && object.identityData !== null)
+      ? DynamicValue.fromPartial(object.identityData)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseIdentitySchemas(): IdentitySchemas {
+  return { identitySchemas: Object.create(null), diagnostics: [] };
+}
+
+export const IdentitySchemas: MessageFns<IdentitySchemas> = {
+  encode(message: IdentitySchemas, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    globalThis.Object.entries(message.identitySchemas).forEach(([key, value]: [string, IdentitySchema]) => {
+      IdentitySchemas_IdentitySchemasEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IdentitySchemas {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdentitySchemas();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = IdentitySchemas_IdentitySchemasEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.identitySchemas[entry1.key] = entry1.value;
+            }
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IdentitySchemas>): IdentitySchemas {
+    return IdentitySchemas.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IdentitySchemas>): IdentitySchemas {
+    const message = createBaseIdentitySchemas();
+    message.identitySchemas = (globalThis.Object.entries(object.identitySchemas ?? {}) as [string, IdentitySchema][])
+      .reduce((acc: { [key: string]: IdentitySchema }, [key, value]: [string, IdentitySchema]) => {
+        if (value !== undefined) {
+          acc[key] = IdentitySchema.fromPartial(value);
+        }
+        return acc;
+      }, Object.create(null));
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseIdentitySchemas_IdentitySchemasEntry(): IdentitySchemas_IdentitySchemasEntry {
+  return { key: "", value: undefined };
+}
+
+export const IdentitySchemas_IdentitySchemasEntry: MessageFns<IdentitySchemas_IdentitySchemasEntry> = {
+  encode(message: IdentitySchemas_IdentitySchemasEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      IdentitySchema.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IdentitySchemas_IdentitySchemasEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdentitySchemas_IdentitySchemasEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = IdentitySchema.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IdentitySchemas_IdentitySchemasEntry>): IdentitySchemas_IdentitySchemasEntry {
+    return IdentitySchemas_IdentitySchemasEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IdentitySchemas_IdentitySchemasEntry>): IdentitySchemas_IdentitySchemasEntry {
+    const message = createBaseIdentitySchemas_IdentitySchemasEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? IdentitySchema.fromPartial(object.value)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseIdentitySchema(): IdentitySchema {
+  return { version: 0n, identityAttributes: [] };
+}
+
+export const IdentitySchema: MessageFns<IdentitySchema> = {
+  encode(message: IdentitySchema, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.version !== 0n) {
+      if (BigInt.asIntN(64, message.version) !== message.version) {
+        throw new globalThis.Error("value provided for field message.version of type int64 too large");
+      }
+      writer.uint32(8).int64(message.version);
+    }
+    for (const v of message.identityAttributes) {
+      IdentitySchema_Attribute.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IdentitySchema {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdentitySchema();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.version = reader.int64() as bigint;
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.identityAttributes.push(IdentitySchema_Attribute.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IdentitySchema>): IdentitySchema {
+    return IdentitySchema.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IdentitySchema>): IdentitySchema {
+    const message = createBaseIdentitySchema();
+    message.version = (object.version !== undefined && object.version !== null) ? BigInt(object.version) : 0n;
+    message.identityAttributes = object.identityAttributes?.map((e) => IdentitySchema_Attribute.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseIdentitySchema_Attribute(): IdentitySchema_Attribute {
+  return { name: "", type: new Uint8Array(0) };
+}
+
+export const IdentitySchema_Attribute: MessageFns<IdentitySchema_Attribute> = {
+  encode(message: IdentitySchema_Attribute, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.type.length !== 0) {
+      writer.uint32(18).bytes(message.type);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): IdentitySchema_Attribute {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseIdentitySchema_Attribute();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.type = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<IdentitySchema_Attribute>): IdentitySchema_Attribute {
+    return IdentitySchema_Attribute.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<IdentitySchema_Attribute>): IdentitySchema_Attribute {
+    const message = createBaseIdentitySchema_Attribute();
+    message.name = object.name ?? "";
+    message.type = object.type ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBaseUpgradeIdentityResponse(): UpgradeIdentityResponse {
+  return { upgradedIdentity: undefined, diagnostics: [] };
+}
+
+export const UpgradeIdentityResponse: MessageFns<UpgradeIdentityResponse> = {
+  encode(message: UpgradeIdentityResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.upgradedIdentity !== undefined) {
+      Identity.encode(message.upgradedIdentity, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UpgradeIdentityResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpgradeIdentityResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.upgradedIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UpgradeIdentityResponse>): UpgradeIdentityResponse {
+    return UpgradeIdentityResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UpgradeIdentityResponse>): UpgradeIdentityResponse {
+    const message = createBaseUpgradeIdentityResponse();
+    message.upgradedIdentity = (object.upgradedIdentity !== undefined && object.upgradedIdentity !== null)
+      ? Identity.fromPartial(object.upgradedIdentity)
+      : undefined;
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    return message;
+  },
+};
+
 function createBaseDiagnostics(): Diagnostics {
   return { diagnostics: [] };
 }
@@ -1434,7 +1932,13 @@ export const UpgradeResponse: MessageFns<UpgradeResponse> = {
 };
 
 function createBaseReadRequest(): ReadRequest {
-  return { typeName: "", currentState: undefined, private: new Uint8Array(0), providerMeta: undefined };
+  return {
+    typeName: "",
+    currentState: undefined,
+    private: new Uint8Array(0),
+    providerMeta: undefined,
+    currentIdentity: undefined,
+  };
 }
 
 export const ReadRequest: MessageFns<ReadRequest> = {
@@ -1450,6 +1954,9 @@ export const ReadRequest: MessageFns<ReadRequest> = {
     }
     if (message.providerMeta !== undefined) {
       DynamicValue.encode(message.providerMeta, writer.uint32(34).fork()).join();
+    }
+    if (message.currentIdentity !== undefined) {
+      Identity.encode(message.currentIdentity, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -1499,6 +2006,14 @@ export const ReadRequest: MessageFns<ReadRequest> = {
             message.providerMeta = DynamicValue.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.currentIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1524,12 +2039,21 @@ export const ReadRequest: MessageFns<ReadRequest> = {
     message.providerMeta = (object.providerMeta !== undefined && object.providerMeta !== null)
       ? DynamicValue.fromPartial(object.providerMeta)
       : undefined;
+    message.currentIdentity = (object.currentIdentity !== undefined && object.currentIdentity !== null)
+      ? Identity.fromPartial(object.currentIdentity)
+      : undefined;
     return message;
   },
 };
 
 function createBaseReadResponse(): ReadResponse {
-  return { newState: undefined, diagnostics: [], private: new Uint8Array(0) };
+  return {
+    newState: undefined,
+    diagnostics: [],
+    private: new Uint8Array(0),
+    deferred: undefined,
+    newIdentity: undefined,
+  };
 }
 
 export const ReadResponse: MessageFns<ReadResponse> = {
@@ -1542,6 +2066,12 @@ export const ReadResponse: MessageFns<ReadResponse> = {
     }
     if (message.private.length !== 0) {
       writer.uint32(26).bytes(message.private);
+    }
+    if (message.deferred !== undefined) {
+      Deferred.encode(message.deferred, writer.uint32(34).fork()).join();
+    }
+    if (message.newIdentity !== undefined) {
+      Identity.encode(message.newIdentity, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -1583,6 +2113,22 @@ export const ReadResponse: MessageFns<ReadResponse> = {
             message.private = reader.bytes();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.deferred = Deferred.decode(reader, reader.uint32());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.newIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1605,6 +2151,12 @@ export const ReadResponse: MessageFns<ReadResponse> = {
       : undefined;
     message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
     message.private = object.private ?? new Uint8Array(0);
+    message.deferred = (object.deferred !== undefined && object.deferred !== null)
+      ? Deferred.fromPartial(object.deferred)
+      : undefined;
+    message.newIdentity = (object.newIdentity !== undefined && object.newIdentity !== null)
+      ? Identity.fromPartial(object.newIdentity)
+      : undefined;
     return message;
   },
 };
@@ -1617,6 +2169,7 @@ function createBasePlanRequest(): PlanRequest {
     config: undefined,
     priorPrivate: new Uint8Array(0),
     providerMeta: undefined,
+    priorIdentity: undefined,
   };
 }
 
@@ -1639,6 +2192,9 @@ export const PlanRequest: MessageFns<PlanRequest> = {
     }
     if (message.providerMeta !== undefined) {
       DynamicValue.encode(message.providerMeta, writer.uint32(50).fork()).join();
+    }
+    if (message.priorIdentity !== undefined) {
+      Identity.encode(message.priorIdentity, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -1704,6 +2260,14 @@ export const PlanRequest: MessageFns<PlanRequest> = {
             message.providerMeta = DynamicValue.decode(reader, reader.uint32());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.priorIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1735,12 +2299,23 @@ export const PlanRequest: MessageFns<PlanRequest> = {
     message.providerMeta = (object.providerMeta !== undefined && object.providerMeta !== null)
       ? DynamicValue.fromPartial(object.providerMeta)
       : undefined;
+    message.priorIdentity = (object.priorIdentity !== undefined && object.priorIdentity !== null)
+      ? Identity.fromPartial(object.priorIdentity)
+      : undefined;
     return message;
   },
 };
 
 function createBasePlanResponse(): PlanResponse {
-  return { plannedState: undefined, requiresReplace: [], plannedPrivate: new Uint8Array(0), diagnostics: [] };
+  return {
+    plannedState: undefined,
+    requiresReplace: [],
+    plannedPrivate: new Uint8Array(0),
+    diagnostics: [],
+    legacyTypeSystem: false,
+    deferred: undefined,
+    plannedIdentity: undefined,
+  };
 }
 
 export const PlanResponse: MessageFns<PlanResponse> = {
@@ -1756,6 +2331,15 @@ export const PlanResponse: MessageFns<PlanResponse> = {
     }
     for (const v of message.diagnostics) {
       Diagnostic.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.legacyTypeSystem !== false) {
+      writer.uint32(40).bool(message.legacyTypeSystem);
+    }
+    if (message.deferred !== undefined) {
+      Deferred.encode(message.deferred, writer.uint32(50).fork()).join();
+    }
+    if (message.plannedIdentity !== undefined) {
+      Identity.encode(message.plannedIdentity, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -1805,6 +2389,30 @@ export const PlanResponse: MessageFns<PlanResponse> = {
             message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.legacyTypeSystem = reader.bool();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.deferred = Deferred.decode(reader, reader.uint32());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.plannedIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1828,6 +2436,13 @@ export const PlanResponse: MessageFns<PlanResponse> = {
     message.requiresReplace = object.requiresReplace?.map((e) => AttributePath.fromPartial(e)) || [];
     message.plannedPrivate = object.plannedPrivate ?? new Uint8Array(0);
     message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    message.legacyTypeSystem = object.legacyTypeSystem ?? false;
+    message.deferred = (object.deferred !== undefined && object.deferred !== null)
+      ? Deferred.fromPartial(object.deferred)
+      : undefined;
+    message.plannedIdentity = (object.plannedIdentity !== undefined && object.plannedIdentity !== null)
+      ? Identity.fromPartial(object.plannedIdentity)
+      : undefined;
     return message;
   },
 };
@@ -1840,6 +2455,7 @@ function createBaseApplyRequest(): ApplyRequest {
     config: undefined,
     plannedPrivate: new Uint8Array(0),
     providerMeta: undefined,
+    plannedIdentity: undefined,
   };
 }
 
@@ -1862,6 +2478,9 @@ export const ApplyRequest: MessageFns<ApplyRequest> = {
     }
     if (message.providerMeta !== undefined) {
       DynamicValue.encode(message.providerMeta, writer.uint32(50).fork()).join();
+    }
+    if (message.plannedIdentity !== undefined) {
+      Identity.encode(message.plannedIdentity, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -1927,6 +2546,14 @@ export const ApplyRequest: MessageFns<ApplyRequest> = {
             message.providerMeta = DynamicValue.decode(reader, reader.uint32());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.plannedIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1958,12 +2585,15 @@ export const ApplyRequest: MessageFns<ApplyRequest> = {
     message.providerMeta = (object.providerMeta !== undefined && object.providerMeta !== null)
       ? DynamicValue.fromPartial(object.providerMeta)
       : undefined;
+    message.plannedIdentity = (object.plannedIdentity !== undefined && object.plannedIdentity !== null)
+      ? Identity.fromPartial(object.plannedIdentity)
+      : undefined;
     return message;
   },
 };
 
 function createBaseApplyResponse(): ApplyResponse {
-  return { newState: undefined, private: new Uint8Array(0), diagnostics: [] };
+  return { newState: undefined, private: new Uint8Array(0), diagnostics: [], newIdentity: undefined };
 }
 
 export const ApplyResponse: MessageFns<ApplyResponse> = {
@@ -1976,6 +2606,9 @@ export const ApplyResponse: MessageFns<ApplyResponse> = {
     }
     for (const v of message.diagnostics) {
       Diagnostic.encode(v!, writer.uint32(26).fork()).join();
+    }
+    if (message.newIdentity !== undefined) {
+      Identity.encode(message.newIdentity, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -2017,6 +2650,14 @@ export const ApplyResponse: MessageFns<ApplyResponse> = {
             message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.newIdentity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2039,6 +2680,9 @@ export const ApplyResponse: MessageFns<ApplyResponse> = {
       : undefined;
     message.private = object.private ?? new Uint8Array(0);
     message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    message.newIdentity = (object.newIdentity !== undefined && object.newIdentity !== null)
+      ? Identity.fromPartial(object.newIdentity)
+      : undefined;
     return message;
   },
 };
@@ -2111,7 +2755,7 @@ export const ImportRequest: MessageFns<ImportRequest> = {
 };
 
 function createBaseImportResponse(): ImportResponse {
-  return { importedResources: [], diagnostics: [] };
+  return { importedResources: [], diagnostics: [], deferred: undefined };
 }
 
 export const ImportResponse: MessageFns<ImportResponse> = {
@@ -2121,6 +2765,9 @@ export const ImportResponse: MessageFns<ImportResponse> = {
     }
     for (const v of message.diagnostics) {
       Diagnostic.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.deferred !== undefined) {
+      Deferred.encode(message.deferred, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -2154,6 +2801,14 @@ export const ImportResponse: MessageFns<ImportResponse> = {
             message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.deferred = Deferred.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2173,12 +2828,15 @@ export const ImportResponse: MessageFns<ImportResponse> = {
     const message = createBaseImportResponse();
     message.importedResources = object.importedResources?.map((e) => ImportResponse_Imported.fromPartial(e)) || [];
     message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    message.deferred = (object.deferred !== undefined && object.deferred !== null)
+      ? Deferred.fromPartial(object.deferred)
+      : undefined;
     return message;
   },
 };
 
 function createBaseImportResponse_Imported(): ImportResponse_Imported {
-  return { typeName: "", state: undefined, private: new Uint8Array(0) };
+  return { typeName: "", state: undefined, private: new Uint8Array(0), identity: undefined };
 }
 
 export const ImportResponse_Imported: MessageFns<ImportResponse_Imported> = {
@@ -2191,6 +2849,9 @@ export const ImportResponse_Imported: MessageFns<ImportResponse_Imported> = {
     }
     if (message.private.length !== 0) {
       writer.uint32(26).bytes(message.private);
+    }
+    if (message.identity !== undefined) {
+      Identity.encode(message.identity, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -2232,6 +2893,14 @@ export const ImportResponse_Imported: MessageFns<ImportResponse_Imported> = {
             message.private = reader.bytes();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.identity = Identity.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2254,6 +2923,9 @@ export const ImportResponse_Imported: MessageFns<ImportResponse_Imported> = {
       ? DynamicValue.fromPartial(object.state)
       : undefined;
     message.private = object.private ?? new Uint8Array(0);
+    message.identity = (object.identity !== undefined && object.identity !== null)
+      ? Identity.fromPartial(object.identity)
+      : undefined;
     return message;
   },
 };
@@ -2342,7 +3014,7 @@ export const ReadDataRequest: MessageFns<ReadDataRequest> = {
 };
 
 function createBaseReadDataResponse(): ReadDataResponse {
-  return { state: undefined, diagnostics: [] };
+  return { state: undefined, diagnostics: [], deferred: undefined };
 }
 
 export const ReadDataResponse: MessageFns<ReadDataResponse> = {
@@ -2352,6 +3024,9 @@ export const ReadDataResponse: MessageFns<ReadDataResponse> = {
     }
     for (const v of message.diagnostics) {
       Diagnostic.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.deferred !== undefined) {
+      Deferred.encode(message.deferred, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -2385,6 +3060,14 @@ export const ReadDataResponse: MessageFns<ReadDataResponse> = {
             message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.deferred = Deferred.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2406,6 +3089,9 @@ export const ReadDataResponse: MessageFns<ReadDataResponse> = {
       ? DynamicValue.fromPartial(object.state)
       : undefined;
     message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    message.deferred = (object.deferred !== undefined && object.deferred !== null)
+      ? Deferred.fromPartial(object.deferred)
+      : undefined;
     return message;
   },
 };
