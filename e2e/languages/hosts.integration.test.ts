@@ -2,10 +2,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { PEER } from "../support/peer.js";
-import { IS_LONG } from "../support/sample.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { SDKS, TOOLS } from "../support/tool-paths.js";
-import { borrowSdk, type Language, LANGUAGES, projectIn, toolchainSandbox } from "../support/toolchains.js";
+import { borrowSdk, type Language, LANGUAGES, projectIn } from "../support/toolchains.js";
 
 afterAll(removeSandboxes);
 
@@ -126,22 +125,6 @@ test.concurrent("a plugin that is installed as source gets its dependencies", as
   await box.up(undefined, '-c components=["inpython"]');
   expect(await output(box, "greetings")).toEqual(["python greets python"]);
   expect((await box.ok("plugin ls", { tool: PEER })).stdout).toMatch(/inpython +resource +1\.0\.0/);
-});
-
-(IS_LONG ? test : test.skip)("Pulumi's YAML host deploys a program", async () => {
-  const box = toolchainSandbox();
-  const program = (text: string) =>
-    `name: p\nruntime: yaml\nresources:\n  a:\n    type: machine:index:File\n    properties: {path: ${box.cloud}/a, content: ${text}}\noutputs:\n  sum: \${a.sha256}\n`;
-  box.write("Pulumi.yaml", program("one"));
-  await box.ok("stack init dev");
-  expect(await box.fails("preview")).toContain("purlin plugin install language yaml");
-  await box.ok(`plugin install language yaml 1.36.0 --file ${join(TOOLS, "go/pulumi-language-yaml")}`);
-  await box.ok("up --yes");
-  expect([box.read("../cloud/a"), await output(box, "sum")]).toEqual(["one", expect.stringMatching(/^7692c3ad/)]);
-  box.write("Pulumi.yaml", program("two, colour: red"));
-  expect(await box.fails("preview")).toMatch(/colour does not exist/);
-  await box.ok("destroy --yes");
-  expect(readdirSync(box.cloud)).toEqual([]);
 });
 
 const DYNAMIC = `

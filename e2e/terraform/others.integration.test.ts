@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { FUNCTIONS } from "@purlin/terraform-functions";
+import { HOSTS } from "../languages/published-hosts.js";
 import { IS_LONG } from "../support/sample.js";
 import { removeSandboxes } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
@@ -21,7 +22,7 @@ test("the library has each of OpenTofu's functions", async () => {
   });
   const convert = "convert --cwd ../source --from yaml --language pcl --out ../project";
   expect(await box.fails(convert)).toContain("purlin plugin install converter yaml");
-  await box.ok(`plugin install converter yaml 1.36.0 --file ${join(TOOLS, "go/pulumi-converter-yaml")}`);
+  await box.ok(`plugin install converter yaml ${HOSTS.yaml} --file ${join(TOOLS, "go/pulumi-converter-yaml")}`);
   await box.ok(convert);
   await box.ok("stack init dev");
   await box.ok("up --yes");

@@ -1,5 +1,4 @@
 // The servers, peers, toolchains and SDKs of the integration tests, each from its published package.
-import { IS_LONG } from "../../e2e/support/sample.js";
 import { SDKS, WHEELS } from "../../e2e/support/tool-paths.js";
 import { nodeSdkRange } from "../../packages/model/src/sdk-range.js";
 import { at, type Command, conda, type Install, npm, read, virtualenv } from "./commands.js";
@@ -49,8 +48,6 @@ function nodeTemplates(): Install {
     ],
   };
 }
-
-const PULUMI_YAML = "github.com/pulumi/pulumi-yaml/cmd";
 
 export const INSTALLS: Readonly<Record<string, Install>> = {
   conda: {
@@ -102,14 +99,6 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
       ["go", "install", "github.com/go-delve/delve/cmd/dlv@v1.27.2"],
     ],
   },
-  // It takes minutes to compile.
-  ...(IS_LONG && {
-    yaml: {
-      commands: [
-        ["go", "install", ...["language", "converter"].map((kind) => `${PULUMI_YAML}/pulumi-${kind}-yaml@v1.36.0`)],
-      ],
-    },
-  }),
   // The tests take the one on PATH.
   browser: {
     commands: [
