@@ -2,8 +2,8 @@ import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Workspace } from "@purlin/automation";
-import { filesUnder, removeSandboxes, Sandbox } from "../support/sandbox.js";
-import { newFolder, sandboxOn, serve, stopProcesses } from "./support/processes.js";
+import { filesUnder, FIXTURES, removeSandboxes, Sandbox } from "../support/sandbox.js";
+import { ADMIN_TOKEN, newFolder, sandboxOn, serve, stopProcesses } from "./support/processes.js";
 
 afterAll(stopProcesses);
 afterAll(removeSandboxes);
@@ -39,6 +39,20 @@ test("from one command to a deployed stack, which outlives the server's death an
     expect(statSync(file).mode & 0o077).toBe(0);
     expect(readFileSync(file, "latin1")).not.toMatch(new RegExp(`hush-hush|${token}`));
   }
+});
+
+test("plugins get the login's server and token, which the output never shows", async () => {
+  const server = await serve(["--data", newFolder()]);
+  const box = new Sandbox({ PULUMI_BACKEND_URL: undefined, PULUMI_CONFIG_PASSPHRASE: undefined });
+  await box.ok(`login ${server.url}`, { env: { PULUMI_ACCESS_TOKEN: ADMIN_TOKEN } });
+  await box.ok("stack init dev");
+  const plugin = join(FIXTURES, "plugins/pulumi-resource-test");
+  const script = `#!/bin/sh\necho "$PULUMI_API $PULUMI_ACCESS_TOKEN" | tee ${box.root}/seen >&2\nexec ${plugin} "$@"\n`;
+  box.write("../first/pulumi-resource-test", script, 0o755);
+  box.write("Pulumi.yaml", "name: p\nruntime: nodejs\nplugins: {providers: [{name: test, path: ../first}]}\n");
+  const { all } = await box.program(`new Thing("a");`).ok("preview");
+  expect(box.read("../seen")).toBe(`${server.url} ${ADMIN_TOKEN}\n`);
+  expect([all.includes(`${server.url} [secret]`), all.includes(ADMIN_TOKEN)]).toEqual([true, false]);
 });
 
 test("once the server has stopped, the database is whole in its one file", async () => {

@@ -132,6 +132,16 @@ export class Workspace {
     });
   }
 
+  /** Returns the variables with which a plugin reaches the current server as the user. Other backends have none. */
+  async loginVariables(): Promise<Environment> {
+    // Some commands that start plugins need no backend, and work where none can be chosen.
+    const url = await this.backendUrl().catch(() => "");
+    if (!isServerUrl(url)) return {};
+    const token =
+      this.options.env.PULUMI_ACCESS_TOKEN || (await this.home.account(url).catch(() => undefined))?.accessToken;
+    return token ? { PULUMI_API: url, PULUMI_ACCESS_TOKEN: token.trim() } : {};
+  }
+
   async backend(url?: string): Promise<Backend> {
     const chosen = url === undefined ? await this.backendUrl() : canonicalUrl(url);
     const backend = this.#backends.get(chosen) ?? this.#openWithLogin(chosen);

@@ -58,6 +58,7 @@ export class Deployer {
     const { config, secretConfigKeys } = this.#request;
     this.#reporter.redactor.addPublic(Object.values(this.#request.stack ?? {}));
     this.#reporter.redactor.addConfig(this.#request);
+    this.#reporter.redactor.addText(this.#request.environment.PULUMI_ACCESS_TOKEN ?? "");
     this.#ports.emit({
       preludeEvent: {
         config: mapValues(config, (value, key) =>

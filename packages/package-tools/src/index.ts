@@ -5,6 +5,8 @@ export { generateSdk, packSdk } from "./packages/sdk.js";
 export { describePackage, type PackageInfo } from "./packages/summary.js";
 export { installPlugin, listPlugins, type PluginName, type PluginSummary, removePlugins } from "./plugins/cache.js";
 export { type Plugins, type ToolOptions, withLanguage } from "./session/host.js";
+export { findMapping } from "./session/mapper.js";
+export { findDependency } from "./session/resolver.js";
 export { withPlugins } from "./session/with-plugins.js";
 export { install } from "./plugins/install.js";
 export { lockPlugins, mirrorPlugins } from "./plugins/lock.js";

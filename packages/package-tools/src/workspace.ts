@@ -16,6 +16,8 @@ export interface ToolWorkspace {
   requireProject(): Project;
   /** Makes a path that a user gave absolute. */
   resolve(path: string): string;
+  /** Returns the variables with which a plugin reaches the server that the user is logged in to. */
+  loginVariables?(): Promise<Environment>;
   /** Shows the user a warning. */
   notify(message: string): void;
 }

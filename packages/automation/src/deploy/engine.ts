@@ -13,7 +13,8 @@ import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
 import type { SecretsManager } from "@purlin/secrets";
 import { openKey } from "../keys.js";
 import type { Workspace } from "../workspace.js";
-import type { Interruption, RunOptions } from "./options.js";
+import type { AnyOptions, Interruption, RunOptions } from "./options.js";
+import { servePackages } from "./package-services.js";
 
 /** An engine that has been started for one operation. */
 export interface Engine {
@@ -25,7 +26,7 @@ export interface Engine {
 export async function withEngine<T>(
   workspace: Workspace,
   key: SecretsManager | undefined,
-  { program, previewOnly, ...interruption }: RunOptions & { readonly previewOnly?: boolean | undefined },
+  { program, previewOnly, frozen, ...interruption }: RunOptions & Pick<AnyOptions, "previewOnly" | "frozen">,
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
   // An update unlocks the key first: without it, a secret that a provider returns could not be recorded.
@@ -41,7 +42,10 @@ export async function withEngine<T>(
   }
   try {
     if (unlocked.status === "rejected") throw unlocked.reason;
+    const packages = await servePackages(workspace, frozen);
+    listeners.push(packages);
     const common = {
+      packagesAddress: packages.address,
       secretsAddress: await serve(secretsService(workspace, key)),
       secretsProviderJson: JSON.stringify(key?.provider),
     };

@@ -51,7 +51,7 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
       config: mapValues(config, ({ value }) => value),
       secretConfigKeys: Object.keys(config).filter((configKey) => config[configKey]?.secret),
       configSecrets: [...plaintexts.values()],
-      environment: workspace.context.env,
+      environment: { ...workspace.context.env, ...(await workspace.loginVariables()) },
       backendAddress: backend.address,
       policyPacks,
       tags: policyPacks.length > 0 ? { ...(await getTags(stack)), ...tags } : {},

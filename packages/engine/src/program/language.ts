@@ -66,6 +66,7 @@ export class Language {
       program: info.entryPoint,
       monitorAddress,
       loaderTarget: engineAddress,
+      mapperTarget: settings.packagesAddress,
       config: settings.config,
       configSecretKeys: settings.secretConfigKeys,
       dryRun: settings.dryRun,

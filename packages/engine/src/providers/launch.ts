@@ -64,6 +64,8 @@ export async function connect(
         .handshake({
           engineAddress,
           loaderTarget: engineAddress,
+          mapperTarget: settings.packagesAddress || undefined,
+          resolverTarget: settings.packagesAddress || undefined,
           rootDirectory: process.directory,
           programDirectory: process.directory,
           configureWithUrn: true,

@@ -32,7 +32,7 @@ export function runPlugin(
     const start = {
       ...call,
       label: `the plugin "${request.name}"`,
-      env: { ...workspace.options.env, PULUMI_RPC_TARGET: call.engineAddress },
+      env: { ...workspace.options.env, ...(await workspace.loginVariables?.()), PULUMI_RPC_TARGET: call.engineAddress },
     };
     const spec = { ...start, command: found.command ?? "", args: [...found.args, ...args], cwd: workspace.options.cwd };
     let exit: ExitStatus;

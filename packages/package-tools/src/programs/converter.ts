@@ -44,7 +44,7 @@ export async function withConverter<T>(
   const running = await host.launch(await host.acquire(request, call), request, {
     ...call,
     label,
-    env: workspace.context.env,
+    env: { ...workspace.context.env, ...(await workspace.loginVariables?.()) },
   });
   const channel = workspace.context.network.connect(running.address);
   try {
@@ -70,7 +70,8 @@ export function convertState(
 ): Promise<ImportSpec[]> {
   return withPlugins(workspace, options, async (plugins) => {
     const { call } = plugins;
-    const request = { args: [...args], mapperTarget: call.engineAddress, loaderTarget: call.engineAddress };
+    const { engineAddress: target } = call;
+    const request = { args: [...args], mapperTarget: target, loaderTarget: target, resolverTarget: target };
     const { resources, diagnostics } = await withConverter(plugins, from, (client) =>
       client.convertState(request, call),
     );

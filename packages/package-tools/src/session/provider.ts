@@ -24,14 +24,14 @@ export async function withProvider<T>(
   const definition = (await import("@purlin/protocol/pulumi/provider")).ResourceProviderDefinition;
   const label = `the provider "${request.name}"`;
   const { engineAddress, signal } = call;
-  const running = await host.launch(found, request, { ...call, label, env: workspace.context.env });
+  const env = { ...workspace.context.env, ...(await workspace.loginVariables?.()) };
+  const running = await host.launch(found, request, { ...call, label, env });
   const channel = workspace.context.network.connect(running.address);
   try {
     const client = createClient(definition, channel);
     const folders = { rootDirectory: found.directory, programDirectory: found.directory };
-    await client
-      .handshake({ ...folders, engineAddress, loaderTarget: engineAddress, mapperTarget: engineAddress }, { signal })
-      .catch(ignoreUnimplemented);
+    const targets = { loaderTarget: engineAddress, mapperTarget: engineAddress, resolverTarget: engineAddress };
+    await client.handshake({ ...folders, ...targets, engineAddress }, { signal }).catch(ignoreUnimplemented);
     const own = parameters && (await client.parameterize({ parameters }, { signal }).catch(ignoreUnimplemented));
     if (parameters && !own) throw new PurlinError("USAGE", `${label} takes no parameters`, { hint: "Leave them out." });
     const subpackage = { subpackageName: own?.name, subpackageVersion: own?.version };

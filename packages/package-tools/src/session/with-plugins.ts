@@ -4,13 +4,15 @@ import { HealthCheckResponse_ServingStatus, HealthDefinition } from "@purlin/pro
 import { LoaderDefinition } from "@purlin/protocol/pulumi/codegen/loader";
 import { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
 import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
+import { PackageResolverDefinition } from "@purlin/protocol/pulumi/plugin";
 import { readLockFile } from "@purlin/workspace";
 import type { ToolWorkspace } from "../workspace.js";
 import type { Plugins, ToolOptions } from "./host.js";
 import { loadSchema } from "./loader.js";
 import { findMapping } from "./mapper.js";
+import { findDependency } from "./resolver.js";
 
-/** Serves what plugins expect of an engine (health, logs, schemas and mappings) for as long as `work` runs. */
+/** Serves what plugins expect of an engine (health, logs, schemas, mappings and packages) for as long as `work` runs. */
 export async function withPlugins<T>(
   workspace: ToolWorkspace,
   { signal, onOutput, onProgress, frozen }: ToolOptions & { readonly frozen?: boolean | undefined },
@@ -41,6 +43,7 @@ export async function withPlugins<T>(
           return { data: Buffer.from(await findMapping(plugins, request)) };
         },
       }),
+      implement(PackageResolverDefinition, { resolvePackage: (request) => findDependency(plugins, request) }),
       implement(EngineDefinition, {
         log({ severity, message }) {
           if (severity !== LogSeverity.DEBUG) output("stderr", `${message.trimEnd()}\n`);

@@ -834,6 +834,23 @@ export const PackageSpec_ChecksumsEntry: MessageFns<PackageSpec_ChecksumsEntry> 
   },
 };
 
+/** Tells a provider or a converter which plugin serves a package, and installs that plugin. */
+export type PackageResolverDefinition = typeof PackageResolverDefinition;
+export const PackageResolverDefinition = {
+  name: "PackageResolver",
+  fullName: "pulumirpc.PackageResolver",
+  methods: {
+    resolvePackage: {
+      name: "ResolvePackage",
+      requestType: PackageSpec as typeof PackageSpec,
+      requestStream: false,
+      responseType: PackageDependency as typeof PackageDependency,
+      responseStream: false,
+      options: {},
+    },
+  },
+} as const;
+
 type Builtin = Date | Function | Uint8Array | string | number | boolean | bigint | undefined;
 
 export type DeepPartial<T> = T extends bigint ? string | number | bigint

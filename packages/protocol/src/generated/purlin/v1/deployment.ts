@@ -63,6 +63,8 @@ export interface DeployRequest {
   configSecrets: string[];
   /** Where to save the outcomes that cannot be written to the backend. Empty in a dry run. */
   outcomesFile: string;
+  /** A codegen.Mapper and a pulumirpc.PackageResolver, which plugins can reach. Empty if there are none. */
+  packagesAddress: string;
 }
 
 export interface DeployRequest_ConfigEntry {
@@ -255,6 +257,7 @@ function createBaseDeployRequest(): DeployRequest {
     tags: Object.create(null),
     configSecrets: [],
     outcomesFile: "",
+    packagesAddress: "",
   };
 }
 
@@ -313,6 +316,9 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     }
     if (message.outcomesFile !== "") {
       writer.uint32(146).string(message.outcomesFile);
+    }
+    if (message.packagesAddress !== "") {
+      writer.uint32(154).string(message.packagesAddress);
     }
     return writer;
   },
@@ -483,6 +489,14 @@ export const DeployRequest: MessageFns<DeployRequest> = {
             message.outcomesFile = reader.string();
             continue;
           }
+          case 19: {
+            if (tag !== 154) {
+              break;
+            }
+
+            message.packagesAddress = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -548,6 +562,7 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     );
     message.configSecrets = object.configSecrets?.map((e) => e) || [];
     message.outcomesFile = object.outcomesFile ?? "";
+    message.packagesAddress = object.packagesAddress ?? "";
     return message;
   },
 };
