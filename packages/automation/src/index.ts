@@ -52,7 +52,7 @@ export {
 } from "./history.js";
 export { codeForImports } from "./imported-code.js";
 export type { InlineProgram } from "./inline/sdk.js";
-export { createPolicyPack, createProject, type Created } from "./new-project.js";
+export { createPackage, createPolicyPack, createProject, type Created } from "./new-project.js";
 export * from "./package-tools.js";
 export { changeSecretsProvider } from "./secrets-provider.js";
 export { fullName, openStack, type Stack } from "./stack.js";

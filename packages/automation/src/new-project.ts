@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { type JsonObject, PurlinError } from "@purlin/model";
+import { type JsonObject, messageOf, PurlinError } from "@purlin/model";
 import type { Ask, Placeholders, Template, TemplateKind, ToolOptions } from "@purlin/package-tools";
 import { editFile, parseConfigKey, PROJECT_NAME } from "@purlin/workspace";
 import type { ConfigEntry } from "./config/entries.js";
 import { setAllConfig, splitAssignment } from "./config/write.js";
 import type { OptionsOf } from "@purlin/spec";
-import { createStack, selectStack, stackExists } from "./stacks/life-cycle.js";
+import { createStack, removeStack, selectStack, stackExists } from "./stacks/life-cycle.js";
 import { parseStackName } from "./stack.js";
 import { Workspace } from "./workspace.js";
 
@@ -16,6 +16,8 @@ export interface NewPolicyPackOptions extends OptionsOf<"policy new">, ToolOptio
 
 export type NewProjectOptions = OptionsOf<"new"> & NewPolicyPackOptions;
 
+export type NewPackageOptions = OptionsOf<"package new"> & NewPolicyPackOptions;
+
 export interface Created {
   readonly directory: string;
   readonly name: string;
@@ -24,6 +26,8 @@ export interface Created {
   /** The template's own instructions for the user. */
   readonly quickstart: string | undefined;
 }
+
+const PACKAGE_NAME = /^(?!pulumi(-|$))[a-z][a-z\d_-]{0,99}$/;
 
 const takeDefault: Ask = ({ fallback }) => Promise.resolve(fallback);
 
@@ -41,20 +45,26 @@ export function createProject(
       throw new PurlinError("USAGE", `"${name}" cannot be the name of a project`, {
         hint: "Use letters, digits, dashes, underscores and dots.",
       });
-    const description =
-      options.description ?? (await ask({ text: "Its description", fallback: found.description })) ?? "";
-    if (/\p{Cc}/u.test(description)) throw new PurlinError("USAGE", "the description has to be one line of text");
+    const description = await askDescription(found, options);
     if (options.generateOnly) return { name, description };
 
     const stackName = options.stack ?? (await ask({ text: "Its first stack", fallback: "dev" })) ?? "";
     await assertFree(workspace, name, stackName);
     const answers = await answerQuestions(found, name, given, options);
-    const afterwards = async (inside: Workspace): Promise<void> => {
+    const withStack = async (inside: Workspace, rest: () => Promise<void>): Promise<void> => {
       const stack = await createStack(inside, stackName, options);
-      await selectStack(inside, stack);
-      await setAllConfig(stack, answers, { path: options.configPath });
+      try {
+        await setAllConfig(stack, answers, { path: options.configPath });
+        await rest();
+        await selectStack(inside, stack);
+      } catch (error) {
+        await removeStack(stack, { preserveConfig: true }).catch((cause: unknown) =>
+          workspace.notify(`the empty stack ${name}/${stackName} is left in the backend: ${messageOf(cause)}`),
+        );
+        throw error;
+      }
     };
-    return { name, description, stack: stackName, afterwards };
+    return { name, description, stack: stackName, withStack };
   });
 }
 
@@ -68,11 +78,41 @@ export function createPolicyPack(
   );
 }
 
-interface Decisions extends Placeholders {
-  readonly stack?: string;
-  readonly afterwards?: (inside: Workspace) => Promise<void>;
+/** Writes a package of components, or a provider that runs from its source. */
+export function createPackage(
+  workspace: Workspace,
+  template: string,
+  options: NewPackageOptions = {},
+): Promise<Created> {
+  const { ask = takeDefault } = options;
+  return create(workspace, "package", template, options, async (found, directory) => {
+    const own = nameFor(directory).toLowerCase().replaceAll(".", "-");
+    const fallback = PACKAGE_NAME.test(own) ? own : "components";
+    const name = options.name ?? (await ask({ text: "The package's name", fallback })) ?? "";
+    if (!PACKAGE_NAME.test(name))
+      throw new PurlinError("USAGE", `"${name}" cannot be the name of a package`, {
+        hint: "Use up to 100 lower-case letters, digits, dashes and underscores. Start with a letter, and not with the word pulumi.",
+      });
+    return { name, description: await askDescription(found, options) };
+  });
 }
 
+async function askDescription(
+  template: Template,
+  { description: given, ask = takeDefault }: Pick<NewProjectOptions, "description" | "ask">,
+): Promise<string> {
+  const description = given ?? (await ask({ text: "Its description", fallback: template.description })) ?? "";
+  if (/\p{Cc}/u.test(description)) throw new PurlinError("USAGE", "the description has to be one line of text");
+  return description;
+}
+
+interface Decisions extends Placeholders {
+  readonly stack?: string;
+  /** Creates the stack and runs the rest of the set-up. It removes the stack if that fails. */
+  readonly withStack?: (inside: Workspace, rest: () => Promise<void>) => Promise<void>;
+}
+
+/** Sets a template up in a folder. If any step fails, the folder is put back, so that the command can be repeated. */
 async function create(
   workspace: Workspace,
   kind: TemplateKind,
@@ -81,28 +121,43 @@ async function create(
   decide: (template: Template, directory: string) => Promise<Decisions>,
 ): Promise<Created> {
   const { ask = takeDefault } = options;
-  const { assertEmpty, copyTemplate, install, settleRuntime, withPlugins, withTemplate } =
+  const { assertEmpty, copyTemplate, FolderSnapshot, install, settleRuntime, withPlugins, withTemplate } =
     await import("@purlin/package-tools");
   const directory = workspace.resolve(options.dir ?? ".");
   const given = parseRuntimeOptions(options.runtimeOptions);
   if (!options.force) await assertEmpty(directory);
   return withTemplate(workspace, kind, source, options, async (template) => {
-    const { name, description, stack, afterwards } = await decide(template, directory);
-    const file = await copyTemplate(template, directory, { name, description }, options.force);
-    await editFile(file, [
-      ...(kind === "project" ? [[["name"], name] as const] : []),
-      [["description"], description],
-      [["template"], undefined],
-    ]);
-    const inside = { ...workspace.options, cwd: directory, project: undefined };
-    await Workspace.use(inside, (fresh) =>
-      withPlugins(fresh, options, (plugins) => settleRuntime(plugins, template, { file, directory, name, given, ask })),
-    );
+    const { name, description, stack, withStack } = await decide(template, directory);
     const isInstalled = !options.generateOnly && !options.offline;
-    await Workspace.use(inside, async (fresh) => {
-      await afterwards?.(fresh);
-      if (isInstalled) await install(fresh, options);
-    });
+    const inside = { ...workspace.options, cwd: directory, project: undefined };
+    const snapshot = await FolderSnapshot.take(directory);
+    try {
+      const file = await copyTemplate(template, directory, { name, description }, { force: options.force, snapshot });
+      await editFile(file, [
+        ...(kind === "project" ? [[["name"], name] as const] : []),
+        ...(kind === "package" ? [] : [[["description"], description] as const]),
+        [["template"], undefined],
+      ]);
+      await Workspace.use(inside, (fresh) =>
+        withPlugins(fresh, options, (plugins) => {
+          const fetchesHost = isInstalled || (!options.offline && plugins.host.mayDownload);
+          return settleRuntime(plugins, template, { file, directory, name, given, ask, fetchesHost });
+        }),
+      );
+      await Workspace.use(inside, (fresh) => {
+        const rest = (): Promise<void> => (isInstalled ? install(fresh, options) : Promise.resolve());
+        return withStack ? withStack(fresh, rest) : rest();
+      });
+    } catch (error) {
+      await snapshot.restore().then(
+        () =>
+          workspace.notify(
+            `nothing is created in ${directory}${isInstalled ? ". With --generate-only, only the files are written" : ""}`,
+          ),
+        (cause: unknown) => workspace.notify(`${directory} could not be put back as it was: ${messageOf(cause)}`),
+      );
+      throw error;
+    }
     return { directory, name, stack, isInstalled, quickstart: template.quickstart };
   });
 }

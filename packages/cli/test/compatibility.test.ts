@@ -61,8 +61,8 @@ test("the table has the commands and flags of Pulumi 3.260", () => {
       .join("\n"),
   );
   expect([commands.length, digest.digest("hex")]).toEqual([
-    675,
-    "f8cd02fe12548aa2e745eb3195449bfa4de59596cdcccb617de9c946f4b631e3",
+    682,
+    "f185ddc3830f1f059f64ceec1d54f249b62dd3e0f4b0f628898e01e9f651a023",
   ]);
 });
 

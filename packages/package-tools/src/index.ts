@@ -20,5 +20,6 @@ export { codeForResources, type ImportedCode } from "./programs/imported.js";
 export { codeForSnippet, type Snippet } from "./programs/snippet.js";
 export { assertEmpty, copyTemplate, type Placeholders } from "./templates/copy.js";
 export { type Ask, type Question, settleRuntime } from "./templates/runtime.js";
+export { FolderSnapshot } from "./templates/snapshot.js";
 export { listTemplates, type Template, type TemplateKind, withTemplate } from "./templates/source.js";
 export type { ToolWorkspace } from "./workspace.js";

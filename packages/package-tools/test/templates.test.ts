@@ -1,6 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, symlinkSync } from "node:fs";
-import { assertEmpty, copyTemplate, listTemplates, settleRuntime, withPlugins, withTemplate } from "../src/index.js";
+import { existsSync, readlinkSync, symlinkSync } from "node:fs";
+import {
+  assertEmpty,
+  copyTemplate,
+  FolderSnapshot,
+  listTemplates,
+  settleRuntime,
+  withPlugins,
+  withTemplate,
+} from "../src/index.js";
 import { Folder } from "./folder.js";
 
 const STARTER = {
@@ -10,7 +18,7 @@ const STARTER = {
 
 async function copy(folder: Folder, name: string, { force = false, offline = true } = {}) {
   return withTemplate(await folder.workspace(), "project", name, { offline }, (template) =>
-    copyTemplate(template, folder.cwd, { name: "app", description: 'say "$&"' }, force),
+    copyTemplate(template, folder.cwd, { name: "app", description: 'say "$&"' }, { force }),
   );
 }
 
@@ -82,4 +90,35 @@ test("the language host asks for the options that were not given", async () => {
     settleRuntime(plugins, { runtime: "fake", runtimeOptions: {} }, settings),
   );
   expect((await folder.workspace()).project.runtimeOptions).toEqual({ given: true, asked: "Which asked?" });
+});
+
+test("the name goes into the names of files and folders, and the description into XML as text", async () => {
+  const folder = new Folder({
+    "../starter/Pulumi.yaml": "name: x\nruntime: fake\n",
+    "../starter/${PROJECT}.csproj": "<a>${DESCRIPTION}</a>",
+    "../starter/src/${PROJECT}/${PROJECT}Main.java": "",
+  });
+  await copy(folder, "../starter");
+  expect(folder.contents(".")).toEqual({
+    "Pulumi.yaml": "name: x\nruntime: fake\n",
+    "app.csproj": "<a>say &#34;$&#38;&#34;</a>",
+    "src/app/appMain.java": "",
+  });
+});
+
+test("a folder with files is put back as it was, and keeps what the user has added since", async () => {
+  const mine = { "Pulumi.yaml": "name: mine\n", "Pulumi.dev.yaml": "mine", "src/mine": "", "sdks/mine": "" };
+  const folder = new Folder({ ...STARTER, "../starter/src/deep/new": "", ...mine, "../shared.json": "mine" });
+  symlinkSync("../shared.json", folder.path("about.json"));
+  const snapshot = await FolderSnapshot.take(folder.cwd);
+  await withTemplate(await folder.workspace(), "project", "../starter", {}, (template) =>
+    copyTemplate(template, folder.cwd, { name: "app", description: "" }, { force: true, snapshot }),
+  );
+  folder.write({ "Pulumi.dev.yaml": "changed", "node_modules/a/b": "", "package-lock.json": "", notes: "meanwhile" });
+  await snapshot.restore();
+  expect(folder.contents(".")).toEqual({ ...mine, notes: "meanwhile" });
+  expect([readlinkSync(folder.path("about.json")), existsSync(folder.path("src/deep"))]).toEqual([
+    "../shared.json",
+    false,
+  ]);
 });

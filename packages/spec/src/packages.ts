@@ -1,4 +1,5 @@
 import { commandLine, type Operation, text, toggle } from "./option.js";
+import { GENERATING, YES } from "./shared.js";
 
 const SOURCE = "<source> [parameter..]";
 const SERVER = { server: text("Where the plugin is downloaded from") };
@@ -8,6 +9,19 @@ const EXTENSION = {
 
 export const PACKAGES = {
   package: { summary: "Add providers to a project, and generate their SDKs and references", group: true },
+  "package new": {
+    summary: "Start a package from a template: component-nodejs, component-python, a folder or a git URL",
+    args: "[template]",
+    aliases: ["create", "setup"],
+    api: "createPackage",
+    options: {
+      ...GENERATING,
+      ...YES,
+      name: text("The package's name", { short: "n" }),
+      description: text("The package's description", { short: "d" }),
+    },
+    examples: ["component-nodejs --dir components --yes"],
+  },
   "package add": {
     summary: "Generate a package's SDK into sdks/, link it to the program, and record it in the project file",
     args: SOURCE,

@@ -1,13 +1,6 @@
 import { commandLine, count, list, type Operation, text, toggle } from "./option.js";
-import { FORMAT, FROZEN, SECRETS_PROVIDER, YES } from "./shared.js";
+import { FORMAT, FROZEN, GENERATING, SECRETS_PROVIDER, YES } from "./shared.js";
 
-const GENERATING = {
-  dir: text("The folder to write to, instead of this one"),
-  force: toggle("Write although the folder is not empty", { short: "f" }),
-  generateOnly: toggle("Only write the files", { short: "g" }),
-  offline: toggle("Use no network: refuse a URL, and install nothing", { short: "o" }),
-  runtimeOptions: list("KEY=VALUE for the language host, such as toolchain=uv"),
-};
 const NEW = {
   summary: "Start a project from a template: typescript, javascript, python, go, a folder or a git URL",
   args: "[template]",

@@ -32,7 +32,6 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
     ].map((word) => `policy ${word}`),
   ),
   ...each(ESC, "env", "config env"),
-  "package new": "needs the templates that Pulumi hosts. Write a PulumiPlugin.yaml beside a component's source instead",
   "package publish-sdk": "is a wrapper of `npm publish`. Run `purlin package pack-sdk`, and publish what it writes",
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
   "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",

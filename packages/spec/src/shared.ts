@@ -16,6 +16,13 @@ export const FROZEN = { frozen: toggle("Refuse any plugin that purlin-lock.json 
 export const SECRETS_PROVIDER = {
   secretsProvider: text("passphrase, or the URL of a key: awskms://, gcpkms://, azurekeyvault://, hashivault://"),
 };
+export const GENERATING = {
+  dir: text("The folder to write to, instead of this one"),
+  force: toggle("Write although the folder is not empty", { short: "f" }),
+  generateOnly: toggle("Only write the files", { short: "g" }),
+  offline: toggle("Use no network: refuse a URL, and install nothing", { short: "o" }),
+  runtimeOptions: list("KEY=VALUE for the language host, such as toolchain=uv"),
+};
 export const POLICY = {
   policyPacks: list("The folder of a policy pack", { flag: "policy-pack" }),
   policyPackConfigs: list("The config file of the policy pack in the same place", { flag: "policy-pack-config" }),

@@ -25,7 +25,7 @@ export interface TemplateFile {
 /** Undefined when the folder has no such file. */
 export async function readTemplateFile(
   folder: string,
-  name: "Pulumi" | "PulumiPolicy",
+  name: "Pulumi" | "PulumiPolicy" | "PulumiPlugin",
 ): Promise<TemplateFile | undefined> {
   for (const path of EXTENSIONS.map((extension) => join(folder, name + extension))) {
     const source = await readText(path);

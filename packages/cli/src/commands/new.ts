@@ -1,4 +1,5 @@
 import type { Ask, Created } from "@purlin/automation";
+import type { TemplateKind } from "@purlin/package-tools";
 import type { Handlers, Session } from "../command.js";
 import { printable, table } from "../display/values.js";
 import { usageError } from "../syntax/usage-error.js";
@@ -36,6 +37,16 @@ export const NEW = {
     );
     report(session, "a policy pack", created, [`purlin preview --policy-pack ${created.directory}, in a project`]);
   },
+
+  async "package new"(session, flags, [given]) {
+    const { automation, workspace, terminal } = session;
+    const ask = terminal.needsConfirmation(flags.yes) ? askOn(session) : undefined;
+    const template = given ?? (await chooseTemplate("package", ask));
+    const created = await withTools(session, (tools) =>
+      automation.createPackage(workspace, template, { ...flags, ...tools, ask }),
+    );
+    report(session, `the package ${created.name}`, created, [`purlin package add ${created.directory}, in a project`]);
+  },
 } satisfies Partial<Handlers>;
 
 function askOn({ terminal }: Session): Ask {
@@ -48,9 +59,13 @@ function askOn({ terminal }: Session): Ask {
   };
 }
 
-async function chooseTemplate(kind: "project" | "policy", ask: Ask | undefined): Promise<string> {
+async function chooseTemplate(kind: TemplateKind, ask: Ask | undefined): Promise<string> {
   const choices = (await listTemplates(kind)).map(({ name }) => name);
-  const chosen = await ask?.({ text: "The template", choices, fallback: "typescript" });
+  const chosen = await ask?.({
+    text: "The template",
+    choices,
+    fallback: kind === "package" ? choices[0] : "typescript",
+  });
   if (chosen) return chosen;
   throw usageError(`the template is missing: ${choices.join(", ")}, a folder or a git URL`);
 }
@@ -70,6 +85,6 @@ function report(
   if (quickstart) terminal.print(`\n${printable(quickstart)}`);
 }
 
-async function listTemplates(kind?: "project" | "policy"): Promise<{ name: string; description: string }[]> {
+async function listTemplates(kind?: TemplateKind): Promise<{ name: string; description: string }[]> {
   return (await import("@purlin/package-tools")).listTemplates(kind);
 }

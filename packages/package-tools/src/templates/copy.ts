@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, extname, join, relative } from "node:path";
 import { errnoOf, messageOf, nodeSdkRange, PurlinError } from "@purlin/model";
+import { type FolderSnapshot, isEmptyFolder } from "./snapshot.js";
 import type { Template } from "./source.js";
 
 export interface Placeholders {
@@ -10,11 +11,10 @@ export interface Placeholders {
 }
 
 const LEFT_OUT = /^(\.git|node_modules|venv|\.venv|__pycache__)$/;
-const VERSION_CONTROL = [".git", ".hg", ".bzr"];
+const XML = /\.(xml|(cs|fs|vb)proj)$/;
 
 export async function assertEmpty(directory: string): Promise<void> {
-  const entries = await readdir(directory).catch(() => []);
-  if (entries.every((name) => VERSION_CONTROL.includes(name))) return;
+  if (await isEmptyFolder(directory)) return;
   throw new PurlinError("DIRECTORY_NOT_EMPTY", `${directory} is not empty`, {
     hint: "Name an empty folder with --dir, or add --force to write over its files.",
   });
@@ -28,21 +28,18 @@ export async function copyTemplate(
   template: Template,
   directory: string,
   placeholders: Placeholders,
-  force = false,
+  { force, snapshot }: { force?: boolean | undefined; snapshot?: FolderSnapshot } = {},
 ): Promise<string> {
   try {
     const files = await Promise.all(
       (await filesUnder(template.folder)).map(async (path) => ({
-        // npm leaves a .gitignore out of a package.
-        target: join(
-          directory,
-          relative(template.folder, path).replace(template.isBuiltIn ? /^gitignore$/ : /^$/, ".gitignore"),
-        ),
+        target: join(directory, targetOf(path, template, placeholders)),
         content: filled(await readFile(path), path, template, placeholders),
         mode: (await stat(path)).mode & 0o111 ? 0o777 : 0o666,
       })),
     );
     for (const { target, content, mode } of files) {
+      await snapshot?.keep(target);
       await mkdir(dirname(target), { recursive: true });
       if (force) await rm(target, { force: true });
       await writeFile(target, content, { mode, flag: "wx" });
@@ -52,6 +49,12 @@ export async function copyTemplate(
     throw new PurlinError("FILE_UNWRITABLE", `the template cannot be copied: ${messageOf(error)}`);
   }
   return join(directory, basename(template.path));
+}
+
+function targetOf(path: string, { folder, isBuiltIn }: Template, { name }: Placeholders): string {
+  const written = relative(folder, path);
+  // npm leaves a .gitignore out of a package.
+  return isBuiltIn && written === "gitignore" ? ".gitignore" : written.replaceAll("${PROJECT}", () => name);
 }
 
 async function filesUnder(folder: string): Promise<string[]> {
@@ -76,13 +79,17 @@ function filled(
   { name, description }: Placeholders,
 ): Buffer | string {
   if (!isUtf8(content)) return content;
-  const isQuoted = [".json", ".toml"].includes(extname(path));
   const values: Readonly<Record<string, string | undefined>> = {
     PROJECT: name,
-    DESCRIPTION: path === template.path ? undefined : isQuoted ? JSON.stringify(description).slice(1, -1) : description,
+    DESCRIPTION: path === template.path ? undefined : escaped(description, path),
     SDK_RANGE: template.isBuiltIn ? nodeSdkRange() : undefined,
   };
   return content
     .toString()
     .replace(/\$\{(PROJECT|DESCRIPTION|SDK_RANGE)\}/g, (whole, key: string) => values[key] ?? whole);
+}
+
+function escaped(text: string, path: string): string {
+  if (XML.test(path)) return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return [".json", ".toml"].includes(extname(path)) ? JSON.stringify(text).slice(1, -1) : text;
 }

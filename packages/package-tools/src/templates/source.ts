@@ -9,14 +9,14 @@ import { withoutCredentials } from "@purlin/plugin-host";
 import { readTemplateFile, type TemplateFile } from "@purlin/workspace";
 import type { ToolWorkspace } from "../workspace.js";
 
-export type TemplateKind = "project" | "policy";
+export type TemplateKind = "project" | "policy" | "package";
 
 export interface Template extends TemplateFile {
   readonly folder: string;
   readonly isBuiltIn: boolean;
 }
 
-const FILE_NAMES = { project: "Pulumi", policy: "PulumiPolicy" } as const;
+const FILE_NAMES = { project: "Pulumi", policy: "PulumiPolicy", package: "PulumiPlugin" } as const;
 /** For each kind: the variables for a folder, a repository and a branch of templates, and then Pulumi's repository. */
 const COLLECTIONS = {
   project: [
@@ -30,6 +30,12 @@ const COLLECTIONS = {
     "PULUMI_POLICY_TEMPLATE_GIT_REPOSITORY",
     "PULUMI_POLICY_TEMPLATE_BRANCH",
     "https://github.com/pulumi/templates-policy.git",
+  ],
+  package: [
+    "PULUMI_PACKAGE_TEMPLATE_PATH",
+    "PULUMI_PACKAGE_TEMPLATE_GIT_REPOSITORY",
+    "PULUMI_PACKAGE_TEMPLATE_BRANCH",
+    "https://github.com/pulumi/templates-packages.git",
   ],
 } as const;
 const GIT_URL = /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)/;
@@ -85,8 +91,8 @@ export async function withTemplate<T>(
   const checkout = await realpath(await mkdtemp(join(tmpdir(), "purlin-template-")));
   try {
     const { checkOut } = await import("@purlin/plugin-host/download");
-    await checkOut(url, revision, checkout, { ...workspace.context, signal }).catch((error: unknown) => {
-      const hint = "Check the name and the network. `purlin new --list-templates` lists those that need none.";
+    await checkOut(url, revision, checkout, { ...workspace.context, signal }).catch(async (error: unknown) => {
+      const hint = `Check the name and the network. These need none: ${namesOf(await listTemplates(kind))}.`;
       throw new PurlinError(
         "TEMPLATE_NOT_FOUND",
         `the template cannot be fetched from ${withoutCredentials(url)}: ${messageOf(error).replaceAll(url, withoutCredentials(url))}`,
@@ -105,13 +111,15 @@ export async function withTemplate<T>(
 async function readTemplate(folder: string, kind: TemplateKind, name: string, isBuiltIn: boolean): Promise<Template> {
   const file = await readTemplateFile(folder, FILE_NAMES[kind]);
   if (file) return { ...file, folder, isBuiltIn };
-  const names = (templates: readonly { name: string }[]): string =>
-    templates.map((template) => template.name).join(", ");
   const inside = await templatesIn(folder, kind);
   throw new PurlinError("TEMPLATE_NOT_FOUND", `"${name}" is not a template`, {
     hint:
       inside.length > 0
-        ? `Add one of its folders to that: ${names(inside)}.`
-        : `Name ${names(await listTemplates(kind))}, or a folder or a git URL with a ${FILE_NAMES[kind]}.yaml.`,
+        ? `Add one of its folders to that: ${namesOf(inside)}.`
+        : `Name ${namesOf(await listTemplates(kind))}, or a folder or a git URL with a ${FILE_NAMES[kind]}.yaml.`,
   });
+}
+
+function namesOf(templates: readonly { name: string }[]): string {
+  return templates.map(({ name }) => name).join(", ");
 }

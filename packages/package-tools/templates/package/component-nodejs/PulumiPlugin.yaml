@@ -1,0 +1,3 @@
+runtime: nodejs
+template:
+  description: Components in TypeScript

@@ -1,0 +1,3 @@
+runtime: python
+template:
+  description: Components in Python
