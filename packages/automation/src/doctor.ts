@@ -8,6 +8,7 @@ import { stackKey } from "./keys.js";
 import type { Plugins, ToolOptions } from "@purlin/package-tools";
 import type { OptionsOf } from "@purlin/spec";
 import { loadStackFile, openStack } from "./stack.js";
+import { assertNotMigrated } from "./stacks/migrated.js";
 import { readStoredState } from "./state/update.js";
 import type { Workspace } from "./workspace.js";
 
@@ -52,8 +53,23 @@ export async function doctor(
   const hasProject = await check("project", () => workspace.requireProject().file.path);
   if (workspace.project?.runtime) await withPlugins(workspace, options, (plugins) => checkProgram(plugins, check));
   const hasBackend = await check("backend", async () => (await workspace.backend()).info.url);
+  if (hasBackend) await checkStore(workspace, check);
   if (hasProject && hasBackend) await checkStack(workspace, options.stack, check);
   return findings;
+}
+
+async function checkStore(workspace: Workspace, check: Check): Promise<void> {
+  const describing = (await workspace.backend()).client.describeStore({}).catch(ignoreUnimplemented);
+  // A server does its own locking, and has nothing to say here.
+  if ((await describing.catch(() => null)) === undefined) return;
+  await check("store", async () => {
+    try {
+      return (await describing)?.lines.join("\n") ?? "";
+    } catch (error) {
+      if (isPurlinError(error, "STORE_DENIED")) return "these credentials may only read, so locking cannot be tested";
+      throw error;
+    }
+  });
 }
 
 async function checkProgram(plugins: Plugins, check: Check): Promise<void> {
@@ -97,6 +113,7 @@ async function checkStack(workspace: Workspace, name: string | undefined, check:
   const exists = await check("stack", async () => {
     const stack = await opening;
     await stack.backend.client.getStack(stack.name);
+    await assertNotMigrated(stack);
     const { locks } = await stack.backend.client.listLocks(stack.name);
     return [stack.name.stack, ...locks.map(({ holder }) => `locked by ${holder}`)].join(", ");
   });

@@ -13,19 +13,19 @@ import { type BackendDefinition, type ReplaceStateRequest, UpdateResult } from "
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { Catalog } from "./catalog.js";
 import { listHistory, pruneHistory, readFinishedJournal, readUpdateRecord, readVersion } from "./history/versions.js";
-import { readJournal } from "./journal/read.js";
-import { JournalWriter } from "./journal/writer.js";
+import { sealOpenJournal } from "./journal/seal.js";
 import { isBackupOf, ORGANIZATION } from "./layout.js";
 import { listLocks } from "./lease/acquire.js";
 import { currentUser, describeHolder } from "./lease/holder.js";
+import { describeSupport } from "./lease/takeover.js";
 import type { StackLocation, OpenBackend } from "./location.js";
-import { createStack, describeStack, removeStack, renameStack, withUpdate, writeTags } from "./stacks.js";
+import { createStack, describeStack, readTags, removeStack, renameStack, withUpdate, writeTags } from "./stacks.js";
 import { beginUpdate } from "./state/begin.js";
 import { readState } from "./state/inspect.js";
-import { seal } from "./state/recover.js";
 import { commitTogether } from "./state/together.js";
 import type { Update } from "./state/update.js";
 import { deleteAll } from "./stores/bulk.js";
+import { supportOf } from "./stores/store.js";
 
 export interface BackendService {
   readonly handlers: Handlers<typeof BackendDefinition>;
@@ -57,6 +57,7 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
       });
       return { url: backend.url, user: currentUser(), defaultOrganization: ORGANIZATION };
     },
+    describeStore: async () => ({ lines: describeSupport(await supportOf(catalog().backend.store)) }),
     listStacks: async ({ project }) => ({ stacks: await catalog().list(project) }),
     getStack: (name) => describeStack(location(name)),
     async createStack({ name, secretsProviderJson }) {
@@ -78,6 +79,7 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
       return {};
     },
     renameStack: ({ name, newName }) => renameStack(location(name), location(newName), "rename").then(done),
+    getTags: async (name) => ({ tags: await readTags(location(name)) }),
     setTags: ({ name, tags }) => writeTags(location(name), tags).then(done),
     upgrade: async () => ({ stacks: (await catalog().upgrade()).map((name) => ({ name })) }),
 
@@ -157,9 +159,6 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
 async function breakLocks(location: StackLocation, ids: readonly string[]): Promise<void> {
   const locks = await listLocks(location);
   const chosen = locks.filter(({ key }) => ids.includes(key));
-  while (chosen.length > 0 && chosen.length === locks.length) {
-    const { open } = await readJournal(location);
-    if (!open || (await seal(new JournalWriter(location, open.epoch, open.next)))) break;
-  }
+  if (chosen.length > 0 && chosen.length === locks.length) await sealOpenJournal(location);
   await deleteAll(location.store, chosen);
 }

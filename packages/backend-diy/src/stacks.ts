@@ -67,7 +67,7 @@ export function renameStack(from: StackLocation, to: StackLocation, kind: string
   );
 }
 
-async function readTags({ store, keys, url }: StackLocation): Promise<Record<string, string>> {
+export async function readTags({ store, keys, url }: StackLocation): Promise<Record<string, string>> {
   const object = await store.get(keys.tags);
   try {
     const file: unknown = object ? JSON.parse(object.data.toString()) : {};

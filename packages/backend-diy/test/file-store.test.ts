@@ -17,7 +17,7 @@ afterAll(() => rmSync(root, { recursive: true }));
 const open = (name: string) => openStore({ url: `file://${root}/${name}`, env: {}, cwd: root });
 
 describe("the contract", () => describeStoreContract(open));
-// e2e/state/servers.integration.test.ts stops the file store at every call.
+// e2e/state/servers.integration.test.ts stops the file store at other calls for each commit, or at all.
 describe("faults", () => describeFaultSweep(open, 23, 11));
 
 test("a read that fails is an error, and never an empty object", async () => {

@@ -18,6 +18,7 @@ import {
   createStack,
   describeStack,
   exportState,
+  fetchStack,
   listLocks,
   listStacks,
   removeStack,
@@ -57,6 +58,7 @@ export class BackendService {
     // A server keeps nothing of a stack that is removed, which is all that `removeBackups` asks for.
     removeStack: ({ name, force }) => removeStack(this.#server, checked(name), force).then(nothing),
     renameStack: ({ name, newName }) => renameStack(this.#server, checked(name), checked(newName)).then(nothing),
+    getTags: async (name) => ({ tags: (await fetchStack(this.#server, checked(name))).tags }),
     setTags: ({ name, tags }) =>
       this.#server.onStack("PATCH", checked(name), "/tags", { body: tags, isRepeatable: true }).then(nothing),
     // A server has no layout without projects.

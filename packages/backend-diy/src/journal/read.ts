@@ -1,5 +1,6 @@
 import type { StackLocation } from "../location.js";
 import { mapLimited } from "../stores/bulk.js";
+import { countRounds } from "../stores/rounds.js";
 import { type BatchFile, batchKey, listBatches } from "./files.js";
 import { decodeRecord, type JournalRecord } from "./records.js";
 
@@ -18,6 +19,13 @@ export interface JournalHead {
 }
 
 export async function readJournal(location: StackLocation): Promise<JournalHead> {
+  for (const next = countRounds(`read ${location.keys.journal}`); ; next()) {
+    const head = await tryToRead(location);
+    if (head) return head;
+  }
+}
+
+async function tryToRead(location: StackLocation): Promise<JournalHead | undefined> {
   const files = await listBatches(location);
   const last = files.at(-1);
   if (!last) return { files, open: undefined };
@@ -26,8 +34,7 @@ export async function readJournal(location: StackLocation): Promise<JournalHead>
   const earlier = Array.from({ length: last.batch }, (_, batch) => batchKey(location, last.epoch, batch));
   const records = [...(await mapLimited(earlier, (key) => readRecord(location, key))), final];
   // Batches also go missing when their update finishes meanwhile, and deletes them.
-  if (records.includes(undefined) && (await listBatches(location)).at(-1)?.key !== last.key)
-    return readJournal(location);
+  if (records.includes(undefined) && (await listBatches(location)).at(-1)?.key !== last.key) return undefined;
   return { files, open: { epoch: last.epoch, next: last.batch + 1, records } };
 }
 

@@ -51,7 +51,13 @@ export type JournalRecord =
   | Opening
   | Change
   /** Comes before the checkpoint with this hash is written. Null stands for its removal. */
-  | { readonly kind: "commit"; readonly hash: string | null; readonly verdict?: Verdict | undefined }
+  | {
+      readonly kind: "commit";
+      readonly hash: string | null;
+      readonly verdict?: Verdict | undefined;
+      /** The keys of the checkpoints that are deleted after that write. */
+      readonly removes?: readonly string[] | undefined;
+    }
   /** A successor has taken the journal over. */
   | { readonly kind: "seal" }
   | { readonly kind: "close" };

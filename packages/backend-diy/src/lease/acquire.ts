@@ -1,14 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PurlinError } from "@purlin/model";
+import { isPurlinError, PurlinError } from "@purlin/model";
 import type { StackLocation } from "../location.js";
-import { deleteAll, mapLimited, putIfAbsent } from "../stores/bulk.js";
+import { deleteAll, mapLimited } from "../stores/bulk.js";
 import type { ObjectInfo } from "../stores/store.js";
 import { describeHolder, type Holder, isKnownDead, parseHolder, thisHolder } from "./holder.js";
+import { obstacleToTakeover } from "./takeover.js";
 import { Lease, RENEWALS_PER_LEASE } from "./lease.js";
 
 export interface Lock extends ObjectInfo {
   readonly holder: Holder | undefined;
+}
+
+interface Refusal {
+  /** Identifies each lock that is in the way. */
+  readonly keys: readonly string[];
+  readonly error: PurlinError;
 }
 
 const DEFAULT_LEASE_SECONDS = 60;
@@ -27,18 +34,22 @@ export async function acquireLease(location: StackLocation, waitSeconds: number,
   const deadline = Date.now() + waitSeconds * 1000;
   let previous = new Set<string>();
   for (let attempt = 1; ; attempt++) {
-    const outcome = await tryToLock(location);
+    const outcome = await tryToLock(location).catch((error: unknown): Refusal => {
+      // The store itself may have to wait for a lock before it takes a write.
+      if (isPurlinError(error, "STACK_LOCKED")) return { keys: [error.message], error };
+      throw error;
+    });
     if (outcome instanceof Lease) return outcome;
     // A lock that is still there after a pause is held, and not just being tried.
-    const isHeld = outcome.some(({ key }) => previous.has(key));
-    if (Date.now() >= deadline && (isHeld || attempt >= ATTEMPTS_AFTER_A_TIE)) throw locked(outcome);
-    previous = new Set(outcome.map(({ key }) => key));
+    const isHeld = outcome.keys.some((key) => previous.has(key));
+    if (Date.now() >= deadline && (isHeld || attempt >= ATTEMPTS_AFTER_A_TIE)) throw outcome.error;
+    previous = new Set(outcome.keys);
     await sleep(Math.min(50 * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random()), undefined, { signal });
   }
 }
 
-/** Pulumi's protocol: write a lock, and keep it only if it is the only one. Gives the locks in the way. */
-async function tryToLock(location: StackLocation): Promise<Lease | Lock[]> {
+/** Pulumi's protocol: write a lock, and keep it only if it is the only one. */
+async function tryToLock(location: StackLocation): Promise<Lease | Refusal> {
   const { store, keys, env } = location;
   const leaseSeconds = Number(env.PURLIN_LEASE_SECONDS) || DEFAULT_LEASE_SECONDS;
   const holder = thisHolder(leaseSeconds);
@@ -55,11 +66,11 @@ async function tryToLock(location: StackLocation): Promise<Lease | Lock[]> {
     const expired = others.filter(
       (lock) => !dead.includes(lock) && now - lock.modified > (lock.holder?.purlin?.leaseSeconds ?? Infinity) * 1000,
     );
-    // A holder that is only paused can be fenced off only where writes can be conditional.
-    const canFence = expired.length > 0 && !(await putIfAbsent(store, key, data));
-    const abandoned = canFence ? [...dead, ...expired] : dead;
-    if (abandoned.length === others.length && now > 0) {
-      await deleteAll(store, abandoned);
+    const live = others.filter((lock) => !dead.includes(lock) && !expired.includes(lock));
+    const mayTakeOver = now > 0 && others.length > 0 && live.length === 0;
+    const obstacle = mayTakeOver ? await obstacleToTakeover(location, key, expired.length > 0) : undefined;
+    if (now > 0 && live.length === 0 && !obstacle) {
+      await deleteAll(store, others);
       return new Lease(
         location,
         { key, holder, version, intervalMs: (leaseSeconds * 1000) / RENEWALS_PER_LEASE },
@@ -67,16 +78,26 @@ async function tryToLock(location: StackLocation): Promise<Lease | Lock[]> {
       );
     }
     await store.delete(key);
-    return others.filter((lock) => !abandoned.includes(lock));
+    if (live.length === 0 && !obstacle) return { keys: [], error: ownLockUnlisted(location) };
+    return refusal(obstacle ? others : live, obstacle);
   } catch (error) {
     await store.delete(key).catch(() => undefined);
     throw error;
   }
 }
 
-function locked(locks: readonly Lock[]): PurlinError {
+function refusal(locks: readonly Lock[], obstacle: string | undefined): Refusal {
   const list = locks.map(({ key, holder }) => `\n  ${key}: ${describeHolder(holder)}`).join("");
-  return new PurlinError("STACK_LOCKED", `the stack is currently locked by ${locks.length} lock(s):${list}`, {
-    hint: "Wait for that update, as with --wait-for-lock 10m, or end it with `purlin cancel`.",
+  const error = new PurlinError("STACK_LOCKED", `the stack is currently locked by ${locks.length} lock(s):${list}`, {
+    hint: obstacle
+      ? `${obstacle} Make sure that its process has ended, and run \`purlin cancel\`.`
+      : "Wait for that update, as with --wait-for-lock 10m, or end it with `purlin cancel`.",
+  });
+  return { keys: locks.map(({ key }) => key), error };
+}
+
+function ownLockUnlisted({ url }: StackLocation): PurlinError {
+  return new PurlinError("STORE_FAILED", `${url} does not list a lock that was just written to it`, {
+    hint: "Locks need a store whose listings are up to date. Reach it without a cache, a CDN or a replica in between.",
   });
 }

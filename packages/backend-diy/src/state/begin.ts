@@ -41,8 +41,8 @@ export async function beginUpdate(location: StackLocation, options: BeginOptions
 async function openJournal(location: StackLocation, lease: Lease, options: BeginOptions): Promise<Begun> {
   const { exists, allowInvalid = false, kind = "", message = "", environment = {}, config = {} } = options;
   const { head, notices, carried } = await recover(location, lease, allowInvalid);
-  const [checkpoints, late] = await Promise.all([findCheckpoints(location), readLateOutcomes(location)]);
-  const [current] = checkpoints;
+  const [found, late] = await Promise.all([findCheckpoints(location), readLateOutcomes(location)]);
+  const [current] = found.checkpoints;
   const draft = new Draft(await readBase(location, current));
   draft.apply({ entries: carried });
   if (draft.exists !== exists) throw exists ? stackNotFound(location) : stackExists(location);
@@ -70,7 +70,7 @@ async function openJournal(location: StackLocation, lease: Lease, options: Begin
     (object) => `an update that had lost this stack still created ${describeObject(object)}`,
   );
   return {
-    update: new Update({ location, lease, journal, draft, checkpoints, info, allowInvalid }),
+    update: new Update({ location, lease, journal, draft, found, info, allowInvalid }),
     notices: [...notices, ...lateNotices],
   };
 }

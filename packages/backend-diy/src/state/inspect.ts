@@ -1,10 +1,11 @@
 import { isPurlinError, PurlinError, type StoredDeployment, type StoredResource, verifyIntegrity } from "@purlin/model";
-import { type Checkpoint, findCheckpoints, hashOf } from "../checkpoint/find.js";
+import { findCheckpoints, type FoundCheckpoints, hashOf } from "../checkpoint/find.js";
 import { parseCheckpoint } from "../checkpoint/format.js";
 import { baseKey, batchKey, listBatches } from "../journal/files.js";
 import { type OpenJournal, readJournal } from "../journal/read.js";
 import { isCommitted } from "../journal/transactions.js";
 import { type StackLocation, stackNotFound } from "../location.js";
+import { countRounds } from "../stores/rounds.js";
 import { type Base, Draft, writeEntry } from "../journal/draft.js";
 import { withoutMarker } from "../checkpoint/marker.js";
 import {
@@ -16,9 +17,8 @@ import {
   withUntracked,
 } from "./untracked.js";
 
-export interface Inspection {
+export interface Inspection extends FoundCheckpoints {
   readonly draft: Draft;
-  readonly checkpoints: readonly Checkpoint[];
   /** The draft stops short of the journal's end. */
   readonly damage?: PurlinError | undefined;
   /** Set when another tool has written the checkpoint since the journal began: what only the journal knows. */
@@ -41,13 +41,13 @@ export async function readBase(
 
 /** Works out the true state of a stack, and writes nothing. */
 export async function inspect(location: StackLocation, journal: OpenJournal | undefined): Promise<Inspection> {
-  const checkpoints = await findCheckpoints(location);
-  const [current] = checkpoints;
-  if (!journal) return { checkpoints, draft: new Draft(await readBase(location, current)) };
+  const found = await findCheckpoints(location);
+  const [current] = found.checkpoints;
+  if (!journal) return { ...found, draft: new Draft(await readBase(location, current)) };
   const [opening] = journal.records;
   if (opening?.kind !== "open") {
     return {
-      checkpoints,
+      ...found,
       draft: new Draft(await readBase(location, current)),
       damage: damaged(location, batchKey(location, journal.epoch, 0)),
     };
@@ -62,7 +62,7 @@ export async function inspect(location: StackLocation, journal: OpenJournal | un
     journal.records.some((record) => record?.kind === "commit" && record.hash === currentHash);
   if (isOurs && !hasBase) {
     return {
-      checkpoints,
+      ...found,
       draft: new Draft(await readBase(location, current)),
       damage: damaged(location, baseKey(location, journal.epoch)),
     };
@@ -70,11 +70,11 @@ export async function inspect(location: StackLocation, journal: OpenJournal | un
   const replayed = hasBase
     ? await replayOver(location, await readBase(location, baseHash ? copy : undefined), journal)
     : undefined;
-  if (replayed && isOurs) return { checkpoints, ...replayed };
+  if (replayed && isOurs) return { ...found, ...replayed };
 
   // The entries point into a base that is gone, so replaying them over this checkpoint would corrupt it.
   const draft = new Draft(await readBase(location, current));
-  if (!draft.base || !replayed?.draft.exists) return { checkpoints, draft, untracked: [], damage: replayed?.damage };
+  if (!draft.base || !replayed?.draft.exists) return { ...found, draft, untracked: [], damage: replayed?.damage };
   const { resources = [], pending_operations: pending = [] } = replayed.draft.deployment();
   const inDoubt = pending.filter(({ type }) => type === "creating").map(({ resource }) => resource);
   const { entries } = replayed.draft;
@@ -82,7 +82,7 @@ export async function inspect(location: StackLocation, journal: OpenJournal | un
   const deleted = new Set(untrackedAmong(created, { resources }));
   const untracked = untrackedAmong([...created.filter((object) => !deleted.has(object)), ...inDoubt], draft.base);
   if (untracked.length > 0) draft.apply({ entries: [writeEntry(withUntracked(draft.base, untracked))] });
-  return { checkpoints, draft, untracked, damage: replayed.damage };
+  return { ...found, draft, untracked, damage: replayed.damage };
 }
 
 async function replayOver(
@@ -119,7 +119,7 @@ function addLaterCreates(draft: Draft, records: OpenJournal["records"]): void {
 
 /** `inspect` without the lock. An update may publish between two reads, so a result that looks damaged is checked again. */
 export async function inspectUnlocked(location: StackLocation): Promise<Inspection> {
-  for (;;) {
+  for (const next = countRounds(`read ${location.keys.checkpoint}`); ; next()) {
     const { files, open } = await readJournal(location);
     const inspection = await inspect(location, open);
     const looksOdd = inspection.damage ?? inspection.untracked;

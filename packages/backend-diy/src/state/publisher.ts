@@ -1,13 +1,13 @@
 import { integrityProblems, type StoredDeployment, verifyIntegrity } from "@purlin/model";
 import { compress, type Suffix } from "../checkpoint/compression.js";
-import { type Checkpoint, hashOf } from "../checkpoint/find.js";
+import { type Checkpoint, type FoundCheckpoints, hashOf, revocationKey } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
 import { baseKey } from "../journal/files.js";
 import type { Verdict } from "../journal/records.js";
-import type { JournalWriter } from "../journal/writer.js";
+import { type JournalWriter, leaseLost } from "../journal/writer.js";
 import { isSwitchedOn, type StackLocation } from "../location.js";
 import { putIfAbsent } from "../stores/bulk.js";
-import type { Expected } from "../stores/store.js";
+import { type Expected, supportOf } from "../stores/store.js";
 import type { Draft } from "../journal/draft.js";
 import { withMarker } from "../checkpoint/marker.js";
 
@@ -16,6 +16,7 @@ export class Publisher {
   readonly #location: StackLocation;
   readonly #journal: JournalWriter;
   #base: Checkpoint | undefined;
+  #revoked: readonly Checkpoint[];
   /** The newest first. */
   checkpoints: readonly Checkpoint[];
 
@@ -23,12 +24,13 @@ export class Publisher {
   constructor(
     location: StackLocation,
     journal: JournalWriter,
-    checkpoints: readonly Checkpoint[],
+    { checkpoints, revoked }: FoundCheckpoints,
     base: Checkpoint | undefined,
   ) {
     this.#location = location;
     this.#journal = journal;
     this.checkpoints = checkpoints;
+    this.#revoked = revoked;
     this.#base = base;
   }
 
@@ -56,17 +58,29 @@ export class Publisher {
       await store.put(`${this.#base.key}.bak`, this.#base.data);
       this.#base = undefined;
     }
-    const expected = this.checkpoints.find(({ key }) => key === next?.key)?.version ?? null;
+    const existing = [...this.checkpoints, ...this.#revoked];
+    const expected = existing.find(({ key }) => key === next?.key)?.version ?? null;
     const write = next && (await this.#prepare(next.key, next.data, expected));
+    const obsolete = existing.filter(({ key }) => key !== next?.key).reverse();
     const removals = [];
-    for (const { key, version } of this.checkpoints.toReversed()) {
-      if (key !== next?.key) removals.push(await this.#prepare(key, undefined, version));
-    }
+    for (const { key, version } of obsolete) removals.push(await this.#prepare(key, undefined, version));
     const hash = next ? hashOf(next.data) : null;
-    await this.#journal.append({ kind: "commit", hash, verdict });
+    const removes = obsolete.length > 0 ? obsolete.map(({ key }) => key) : undefined;
+    await this.#journal.append({ kind: "commit", hash, verdict, removes });
     const version = await write?.();
+    const written = next && hash && version ? { ...next, hash, version, modified: Date.now() } : undefined;
+    if (written && expected === null) await this.#withdrawIfRevoked(written);
     for (const remove of removals) await remove();
-    this.checkpoints = next && hash && version ? [{ ...next, hash, version, modified: Date.now() }] : [];
+    this.checkpoints = written ? [written] : [];
+    this.#revoked = [];
+  }
+
+  /** Purlin ignores a revoked checkpoint, but Pulumi would read it. */
+  async #withdrawIfRevoked({ key, hash, version }: Checkpoint): Promise<void> {
+    const { store } = this.#location;
+    if (store.staging || !(await store.get(revocationKey(this.#location, hash)))) return;
+    if ((await supportOf(store)).conditionalDeletes) await store.delete(key, version);
+    throw leaseLost(this.#location);
   }
 
   async #prepare(key: string, data: Buffer | undefined, expected: Expected): Promise<() => Promise<string | void>> {

@@ -1,10 +1,13 @@
-import { EntryKind, isPurlinError, type StoredJournalEntry, verifyIntegrity } from "@purlin/model";
+import { EntryKind, type StoredJournalEntry, verifyIntegrity } from "@purlin/model";
+import { type Checkpoint, revocationKey } from "../checkpoint/find.js";
 import { batchKey, listBatches } from "../journal/files.js";
 import { type JournalHead, type OpenJournal, readJournal } from "../journal/read.js";
+import { seal } from "../journal/seal.js";
 import { decide } from "../journal/transactions.js";
 import { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
 import type { StackLocation } from "../location.js";
+import { countRounds } from "../stores/rounds.js";
 import { Conflict } from "../stores/store.js";
 import { writeEntry } from "../journal/draft.js";
 import { finish } from "./finish.js";
@@ -19,10 +22,15 @@ export interface Recovery {
   readonly carried: readonly StoredJournalEntry[];
 }
 
+/** Each round adds to the journal, and the last holder has at most one write under way that can spoil a round. */
+const MAX_SETTLING_ROUNDS = 5;
+
 /** Takes an open journal from its last holder, and publishes what it leads to. */
 export async function recover(location: StackLocation, lease: Lease, allowInvalid: boolean): Promise<Recovery> {
   let head = await readJournal(location);
   const notices: string[] = [];
+  const countSeal = countRounds(`seal ${location.keys.journal}`);
+  const countSettling = countRounds(`write ${location.keys.checkpoint}`, MAX_SETTLING_ROUNDS);
   while (head.open) {
     await lease.verify();
     const { open } = head;
@@ -35,21 +43,11 @@ export async function recover(location: StackLocation, lease: Lease, allowInvali
       const { carried, notice } = await settle(location, open, writer, allowInvalid);
       notices.push(...notice);
       if (carried) return { head, notices, carried };
-    }
+      countSettling();
+    } else countSeal();
     head = await readJournal(location);
   }
   return { head, notices, carried: [] };
-}
-
-/** Claims the next batch, which stops the last holder. Gives false if that holder wrote the batch first. */
-export async function seal(writer: JournalWriter): Promise<boolean> {
-  try {
-    await writer.append({ kind: "seal" });
-    return true;
-  } catch (error) {
-    if (isPurlinError(error, "LEASE_LOST")) return false;
-    throw error;
-  }
 }
 
 async function settle(
@@ -75,11 +73,14 @@ async function settle(
   }
 
   const isBase = opening?.kind === "open" && checkpoints[0]?.hash === opening.base?.hash;
-  const publisher = new Publisher(location, writer, checkpoints, isBase ? checkpoints[0] : undefined);
+  const publisher = new Publisher(location, writer, inspection, isBase ? checkpoints[0] : undefined);
   const verdict = records.flatMap((record) => (record?.kind === "commit" ? (record.verdict ?? []) : [])).at(-1);
   const notice = draft.changed || untracked ? [describe(inspection, journal)] : [];
   // Untracked objects go into the next journal: this one must not claim a checkpoint that its entries do not lead to.
-  if (untracked && draft.changed) return { carried: draft.entries, notice };
+  if (untracked && draft.changed) {
+    await revokeUnwritten(location, journal, checkpoints);
+    return { carried: draft.entries, notice };
+  }
   try {
     if (draft.changed && opening?.kind === "open") {
       await finish(location, draft, publisher, {
@@ -93,9 +94,27 @@ async function settle(
     if (error instanceof Conflict) return { notice: [] };
     throw error;
   }
+  await revokeUnwritten(location, journal, [...checkpoints, ...publisher.checkpoints]);
   const seals = records.flatMap((record, batch) => (record?.kind === "seal" ? [batch] : []));
   await writer.close(new Set([...seals, journal.next]));
   return { notice };
+}
+
+/**
+ * Revokes each checkpoint that an earlier holder announced as its last act, unless it is among `written`. Call it only
+ * once the version which that write expects is gone: it could otherwise replace the only checkpoint that counts.
+ */
+async function revokeUnwritten(
+  location: StackLocation,
+  { records }: OpenJournal,
+  written: readonly Checkpoint[],
+): Promise<void> {
+  if (location.store.staging) return;
+  for (const [batch, record] of records.entries()) {
+    const wasLast = batch === records.length - 1 || records[batch + 1]?.kind === "seal";
+    if (record?.kind === "commit" && record.hash && wasLast && !written.some(({ hash }) => hash === record.hash))
+      await location.store.put(revocationKey(location, record.hash), Buffer.from("{}"));
+  }
 }
 
 function describe({ draft, untracked }: Inspection, { records: [opening] }: OpenJournal): string {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EntryKind, isPurlinError, PurlinError, type StoredDeployment, type StoredJournalEntry } from "@purlin/model";
-import type { Checkpoint } from "../checkpoint/find.js";
+import type { FoundCheckpoints } from "../checkpoint/find.js";
 import { type Change, encodeRecord, type UpdateInfo, type Verdict } from "../journal/records.js";
 import type { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
@@ -17,7 +17,7 @@ export interface UpdateParts {
   readonly lease: Lease;
   readonly journal: JournalWriter;
   readonly draft: Draft;
-  readonly checkpoints: readonly Checkpoint[];
+  readonly found: FoundCheckpoints;
   readonly info: UpdateInfo;
   readonly allowInvalid: boolean;
 }
@@ -38,7 +38,7 @@ export class Update {
 
   constructor(parts: UpdateParts) {
     this.#parts = parts;
-    this.#publisher = new Publisher(parts.location, parts.journal, parts.checkpoints, parts.checkpoints[0]);
+    this.#publisher = new Publisher(parts.location, parts.journal, parts.found, parts.found.checkpoints[0]);
   }
 
   get location(): StackLocation {

@@ -1,28 +1,37 @@
-import { Storage, type StorageOptions } from "@google-cloud/storage";
+import { CRC32C } from "@google-cloud/storage";
+import { createAgent } from "@purlin/http/agent";
 import type { Environment } from "@purlin/plugin-kit";
-import { Conflict, type Store } from "./store.js";
-import { invalidUrl, keyPrefix, readParameters, statusOf } from "./url.js";
+import { isWebPage, UnexpectedAnswer } from "./failures.js";
+import { CLIENT_PARAMETERS, createClient } from "./gcs-client.js";
+import { countRounds } from "./rounds.js";
+import { Conflict, type ObjectInfo, type Store } from "./store.js";
+import { keyPrefix, readParameters, statusOf } from "./url.js";
+
+interface Page {
+  readonly kind?: string;
+  readonly items?: readonly { readonly name: string; readonly updated?: string }[];
+  readonly nextPageToken?: string;
+}
 
 export function openGcs(url: URL, env: Environment): Store {
-  const prefix = keyPrefix(url, readParameters(url, ["prefix"]).prefix);
-  const storage = new Storage({ ...configure(env), retryOptions: { autoRetry: false } });
-  // The SDK reads STORAGE_EMULATOR_HOST by itself too, as a whole URL. Pulumi takes it for a host.
-  storage.baseUrl = `${storage.apiEndpoint}/storage/v1`;
-  const bucket = storage.bucket(url.hostname);
+  const parameters = readParameters(url, [...CLIENT_PARAMETERS, "prefix"]);
+  const prefix = keyPrefix(url, parameters.prefix);
+  const agent = createAgent({ env });
+  const bucket = createClient(parameters, env, agent).bucket(url.hostname);
   const asConflict = (key: string) => (error: unknown) => {
     throw statusOf(error) === 412 ? new Conflict(key) : error;
   };
 
   return {
     async get(key) {
-      for (;;) {
-        const [metadata] =
-          (await bucket
-            .file(prefix + key)
-            .getMetadata()
-            .catch(unlessMissing)) ?? [];
-        if (!metadata) return undefined;
-        const version = String(metadata.generation);
+      for (const next = countRounds(`read ${key}`); ; next()) {
+        const reply = await bucket
+          .file(prefix + key)
+          .getMetadata()
+          .catch(unlessMissing);
+        if (!reply) return undefined;
+        const [metadata] = reply;
+        const version = generationIn(metadata);
         const [data] =
           (await bucket
             .file(prefix + key, { generation: version })
@@ -33,21 +42,34 @@ export function openGcs(url: URL, env: Environment): Store {
       }
     },
     async list(start) {
-      const [files] = await bucket.getFiles({ prefix: prefix + start });
-      return files
-        .filter(({ name }) => !name.endsWith("/"))
-        .map(({ name, metadata }) => ({
-          key: name.slice(prefix.length),
-          modified: Date.parse(metadata.updated ?? ""),
-        }));
+      const found: ObjectInfo[] = [];
+      const tokens = new Set<string | undefined>();
+      for (let pageToken: string | undefined; !tokens.has(pageToken);) {
+        tokens.add(pageToken);
+        // On an empty answer, `getFiles` would throw where nothing can catch it.
+        const reply = await bucket.request({
+          uri: "/o",
+          qs: { prefix: prefix + start, ...(pageToken && { pageToken }) },
+        });
+        const { kind, items = [], nextPageToken } = (reply[0] ?? {}) as Page;
+        if (kind === undefined && items.length === 0) throw new UnexpectedAnswer("no listing");
+        for (const { name, updated = "" } of items) {
+          if (!name.endsWith("/")) found.push({ key: name.slice(prefix.length), modified: Date.parse(updated) });
+        }
+        if (!nextPageToken) return found;
+        pageToken = nextPageToken;
+      }
+      throw new UnexpectedAnswer("the same part of a listing again");
     },
     async put(key, data, expected) {
       const file = bucket.file(prefix + key);
       const preconditionOpts = expected === undefined ? {} : { ifGenerationMatch: expected ?? 0 };
-      await file
-        .save(data, { resumable: false, contentType: "application/octet-stream", preconditionOpts })
-        .catch(asConflict(key));
-      return String(file.metadata.generation);
+      const checksum = new CRC32C();
+      checksum.update(data);
+      // The store checks the sum. The SDK's own validation would delete the object on an answer that lacks one.
+      const metadata = { contentType: "application/octet-stream", crc32c: checksum.toString() };
+      await file.save(data, { resumable: false, validation: false, metadata, preconditionOpts }).catch(asConflict(key));
+      return generationIn(file.metadata);
     },
     async delete(key, expected) {
       const file = bucket.file(prefix + key);
@@ -55,30 +77,21 @@ export function openGcs(url: URL, env: Environment): Store {
       const [current] = expected ? ((await file.getMetadata().catch(unlessMissing)) ?? []) : [];
       if (current && String(current.generation) !== expected) throw new Conflict(key);
       await file
-        .delete({ ignoreNotFound: true, ...(expected && { ifGenerationMatch: expected }) })
+        .delete(expected ? { ifGenerationMatch: expected } : {})
+        .catch(unlessMissing)
         .catch(asConflict(key));
     },
+    network: { env },
+    close: () => Promise.resolve(agent.destroy()),
   };
 }
 
-function configure(env: Environment): StorageOptions {
-  const {
-    STORAGE_EMULATOR_HOST: emulator,
-    GOOGLE_CREDENTIALS: credentials,
-    GOOGLE_APPLICATION_CREDENTIALS: keyFilename,
-  } = env;
-  if (emulator)
-    return { apiEndpoint: emulator.includes("://") ? emulator : `http://${emulator}`, projectId: "emulator" };
-  if (!credentials) return { keyFilename };
-  if (!credentials.trimStart().startsWith("{")) return { keyFilename: credentials };
-  try {
-    return { credentials: JSON.parse(credentials) as StorageOptions["credentials"] };
-  } catch {
-    // The parser's message would quote the key.
-    throw invalidUrl("GOOGLE_CREDENTIALS is not valid JSON");
-  }
+function generationIn({ generation }: { generation?: string | number } = {}): string {
+  if (generation === undefined) throw new UnexpectedAnswer("no generation");
+  return String(generation);
 }
 
 function unlessMissing(error: unknown): undefined {
-  if (statusOf(error) !== 404 || /bucket does not exist/i.test((error as Error).message)) throw error;
+  if (statusOf(error) !== 404 || isWebPage(error) || /bucket does not exist/i.test((error as Error).message))
+    throw error;
 }

@@ -15,6 +15,9 @@ export interface StoreAddress {
 }
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
+const ATTEMPTS = 6;
+/** The SDKs of Google and Azure go on trying for about a quarter of a minute by themselves. */
+const ATTEMPTS_OVER_SLOW_RETRIES = 2;
 /** Pulumi's switches for its file store. Ours always creates folders, writes beside the target and keeps no metadata. */
 const FILE_PARAMETERS = ["no_tmp_dir", "create_dir", "metadata"];
 const SDKS: Readonly<Record<string, readonly string[]>> = {
@@ -36,7 +39,7 @@ export async function openStore(address: StoreAddress, telemetry?: Telemetry): P
   return resilient(
     await openBareStore(address),
     printableUrl(url),
-    { attempts: 6, firstDelayMs: 100, timeoutMs },
+    { attempts: /^(gs|azblob):/.test(url) ? ATTEMPTS_OVER_SLOW_RETRIES : ATTEMPTS, firstDelayMs: 100, timeoutMs },
     telemetry,
   );
 }
@@ -65,7 +68,7 @@ export async function openBareStore({ url, env, cwd }: StoreAddress): Promise<St
       return (await import("./azure.js")).openAzure(parsed, env);
     case "postgres:":
     case "postgresql:":
-      return (await import("./postgres.js")).openPostgres(parsed);
+      return (await import("./postgres.js")).openPostgres(parsed, env, cwd);
     default:
       throw invalidUrl(`there is no backend for ${parsed.protocol}// (there are file, s3, gs, azblob and postgres)`);
   }

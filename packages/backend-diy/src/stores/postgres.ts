@@ -1,105 +1,120 @@
-import { errnoOf } from "@purlin/model";
-import pg from "pg";
-import { Conflict, type Store } from "./store.js";
+import { PurlinError } from "@purlin/model";
+import type { Environment } from "@purlin/plugin-kit";
+import { BareRows, withoutNote } from "./postgres-bare-rows.js";
+import { connect, type Database } from "./postgres-connection.js";
+import { isUndefinedTable, openTable, quoteTable, startingWith } from "./postgres-table.js";
+import { FULL_SUPPORT, type Store } from "./store.js";
+import { keyPrefix } from "./url.js";
 
-const UNDEFINED_TABLE = "42P01";
-/** What a `CREATE TABLE IF NOT EXISTS` gets when it races with another. */
-const ALREADY_CREATED = ["23505", "42P07", "42710"];
-/** A row's version is the transaction that wrote it. */
-const VERSION = "xmin::text";
-/** A multiple of three, so that pieces in base64 join without padding. */
-const PIECE_BYTES = 96 * 1024 ** 2;
+const ROOT = ".pulumi/";
 
-interface Row {
-  readonly key: string;
-  readonly modified: Date;
-  readonly version: string;
-  readonly piece: string;
-}
+/** As with Pulumi, every key starts with the URL's path, which is the name of the database. */
+export function openPostgres(url: URL, env: Environment, cwd: string, pieceBytes?: number): Store {
+  const database = connect(url, env, cwd);
+  const name = url.searchParams.get("table") || "pulumi_state";
+  const table = openTable(database, name, pieceBytes);
+  const prefix = keyPrefix(url, url.searchParams.get("prefix") ?? "");
+  const prefixed = withPrefix(table, prefix);
 
-/** Pulumi's table: one row for each object, whose JSON holds the bytes in base64. */
-export function openPostgres(url: URL, pieceBytes: number = PIECE_BYTES): Store {
-  const connection = new URL(url);
-  // Pulumi does not quote the name, so PostgreSQL folds it to lower case.
-  const table = (url.searchParams.get("table") || "pulumi_state")
-    .toLowerCase()
-    .split(".")
-    .map(pg.escapeIdentifier)
-    .join(".");
-  connection.searchParams.delete("table");
-  if (connection.searchParams.has("sslmode")) connection.searchParams.set("uselibpqcompat", "true");
-  const pool = new pg.Pool({ connectionString: connection.href, max: 4, allowExitOnIdle: true });
-  // An idle connection that breaks is replaced on the next query.
-  pool.on("error", () => undefined);
+  async function findBareRows(): Promise<BareRows | undefined> {
+    if (url.searchParams.has("search_path")) await assertNoneInDefaultSchema(database, name);
+    // A URL that names its database with `dbname` opens exactly the rows of its own prefix.
+    const bare = keyPrefix(url) === "" ? undefined : await BareRows.find(database, table, name, prefix);
+    if (!bare && !url.searchParams.has("prefix")) await assertNoOtherPrefix(database, name, prefix);
+    return bare;
+  }
+  let found: Promise<BareRows | undefined> | undefined;
+  const bareRows = (): Promise<BareRows | undefined> =>
+    (found ??= findBareRows().catch((error: unknown) => {
+      found = undefined;
+      throw error;
+    }));
 
-  /** Reading needs no table, so that it works with a role that cannot create one. */
-  async function query(text: string, values: readonly unknown[], createTable = false): Promise<Row[]> {
-    try {
-      return (await pool.query<Row>(text, [...values])).rows;
-    } catch (error) {
-      if (errnoOf(error) !== UNDEFINED_TABLE) throw error;
-      if (!createTable) return [];
+  async function read<T>(work: (store: Pick<Store, "get" | "list">) => Promise<T>): Promise<T> {
+    const bare = await bareRows();
+    if (bare) {
+      const result = await work(bare);
+      if (await bare.exist()) return result;
+      // Another process has migrated them, perhaps in the middle of that read.
+      found = Promise.resolve(undefined);
     }
-    await pool
-      .query(
-        `CREATE TABLE IF NOT EXISTS ${table} (key TEXT PRIMARY KEY, data JSON NOT NULL, updated_at TIMESTAMPTZ NOT NULL DEFAULT now())`,
-      )
-      .catch((error: unknown) => {
-        if (!ALREADY_CREATED.includes(errnoOf(error) ?? "")) throw error;
-      });
-    return (await pool.query<Row>(text, [...values])).rows;
+    return work(prefixed);
+  }
+
+  async function write<T>(work: () => Promise<T>): Promise<T> {
+    await (await bareRows())?.migrate();
+    found = Promise.resolve(undefined);
+    return work();
   }
 
   return {
-    async get(key) {
-      // In pieces, because the whole text may be longer than a string can be.
-      const rows = await query(
-        `WITH object AS (
-          SELECT data->>'data' AS text, updated_at AS modified, ${VERSION} AS version FROM ${table} WHERE key = $1 OFFSET 0
-        )
-        SELECT substr(text, start, $2) AS piece, modified, version
-        FROM object, generate_series(1, greatest(octet_length(text), 1), $2) AS start ORDER BY start`,
-        [key, (pieceBytes / 3) * 4],
-      );
-      const [row] = rows;
-      const data = Buffer.concat(rows.map(({ piece }) => Buffer.from(piece, "base64")));
-      return row && { key, data, version: row.version, modified: Number(row.modified) };
+    get: (key) => read((store) => store.get(key)),
+    list: (start) => read((store) => store.list(start)),
+    put: (key, data, expected) => write(() => prefixed.put(key, data, expected)),
+    delete: (key, expected) => write(() => prefixed.delete(key, expected)),
+    async support() {
+      const pending = (await bareRows()) ? ["the next write migrates the rows of an earlier Purlin"] : [];
+      return { ...FULL_SUPPORT, notes: [database.security(), ...pending] };
     },
-    async list(prefix) {
-      const rows = await query(`SELECT key, updated_at AS modified FROM ${table} WHERE key LIKE $1`, [
-        `${prefix.replace(/[\\%_]/g, "\\$&")}%`,
-      ]);
-      return rows.map(({ key, modified }) => ({ key, modified: Number(modified) }));
-    },
-    async put(key, data, expected) {
-      const values = [key, toRowJson(data, pieceBytes), ...(expected ? [expected] : [])];
-      const change = "SET data = $2, updated_at = now()";
-      const statement = expected
-        ? `UPDATE ${table} ${change} WHERE key = $1 AND ${VERSION} = $3`
-        : `INSERT INTO ${table} (key, data) VALUES ($1, $2) ON CONFLICT (key) DO ${expected === null ? "NOTHING" : `UPDATE ${change}`}`;
-      const [row] = await query(`${statement} RETURNING ${VERSION} AS version`, values, true);
-      if (!row) throw new Conflict(key);
-      return row.version;
-    },
-    async delete(key, expected) {
-      const deleted = await query(
-        `DELETE FROM ${table} WHERE key = $1 AND ($2::text IS NULL OR ${VERSION} = $2) RETURNING key`,
-        [key, expected],
-      );
-      if (
-        expected &&
-        deleted.length === 0 &&
-        (await query(`SELECT key FROM ${table} WHERE key = $1`, [key])).length > 0
-      )
-        throw new Conflict(key);
-    },
-    close: () => pool.end(),
+    close: () => database.close(),
   };
 }
 
-function toRowJson(data: Buffer, pieceBytes: number): Buffer {
-  const pieces = [Buffer.from('{"data":"')];
-  for (let at = 0; at < data.length; at += pieceBytes)
-    pieces.push(Buffer.from(data.toString("base64", at, at + pieceBytes)));
-  return Buffer.concat([...pieces, Buffer.from('"}')]);
+function withPrefix(table: Store, prefix: string): Store {
+  return {
+    get: (key) =>
+      table
+        .get(prefix + key)
+        .then(withoutNote)
+        .then((object) => object && { ...object, key }),
+    list: async (start) =>
+      (await table.list(prefix + start)).map(({ key, modified }) => ({ key: key.slice(prefix.length), modified })),
+    put: (key, data, expected) => table.put(prefix + key, data, expected),
+    delete: (key, expected) => table.delete(prefix + key, expected),
+  };
+}
+
+/** A database that was renamed, restored under another name or reached by a pooler's alias must not look empty. */
+async function assertNoOtherPrefix(database: Database, name: string, prefix: string): Promise<void> {
+  const table = quoteTable(name);
+  const rows = await database
+    .query<{ other: string }>(
+      `SELECT DISTINCT split_part(key, '${ROOT}', 1) AS other FROM ${table} WHERE key LIKE '%${ROOT}stacks/%'
+      AND NOT EXISTS (SELECT 1 FROM ${table} WHERE key LIKE $1) ORDER BY other`,
+      [startingWith(`${prefix}${ROOT}stacks/`)],
+    )
+    .catch(noRowsWithoutTable);
+  // One that ends with ours comes from the parameter `prefix`, and is meant to be apart.
+  const other = rows.find((row) => prefix === "" || !row.other.endsWith(prefix))?.other;
+  if (other === undefined) return;
+  throw new PurlinError(
+    "BACKEND_URL_INVALID",
+    `the keys of the stacks in the table ${name} start with "${other}${ROOT}", and this URL looks under "${prefix}${ROOT}"`,
+    {
+      hint: `Keys start with the URL's path. To open those stacks, leave the path empty and add the parameters dbname=DATABASE&prefix=${other}. To start afresh, name another table with table=NAME.`,
+    },
+  );
+}
+
+/** Earlier versions of Purlin ignored `search_path`, so their stacks are in another table than this URL now names. */
+async function assertNoneInDefaultSchema(database: Database, name: string): Promise<void> {
+  if (name.includes(".")) return;
+  const usual = quoteTable(`public.${name}`);
+  const [{ isOther = false } = {}] = await database.query<{ isOther: boolean }>(
+    `SELECT CASE WHEN has_schema_privilege(oid, 'USAGE') THEN
+      to_regclass($1) IS DISTINCT FROM to_regclass($2) AND has_table_privilege(to_regclass($1), 'SELECT') END AS "isOther"
+    FROM pg_namespace WHERE nspname = 'public'`,
+    [usual, quoteTable(name)],
+  );
+  if (!isOther || !(await BareRows.existIn(database, usual))) return;
+  throw new PurlinError(
+    "BACKEND_URL_INVALID",
+    `an earlier Purlin ignored search_path, and kept its stacks in the table public.${name}`,
+    { hint: "Remove search_path from the URL to go on with those stacks." },
+  );
+}
+
+function noRowsWithoutTable(error: unknown): never[] {
+  if (isUndefinedTable(error)) return [];
+  throw error;
 }

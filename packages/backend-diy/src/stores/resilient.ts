@@ -1,8 +1,8 @@
-import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import { isPurlinError } from "@purlin/model";
 import type { Telemetry } from "@purlin/plugin-kit";
 import pRetry from "p-retry";
-import { Conflict, type OutageWait, type Store } from "./store.js";
-import { statusOf } from "./url.js";
+import { isTransient, storeFailure, TimedOut } from "./failures.js";
+import { Conflict, type OutageWait, type Store, supportOf } from "./store.js";
 
 export interface RetryPolicy {
   readonly attempts: number;
@@ -12,27 +12,21 @@ export interface RetryPolicy {
 }
 
 const LONGEST_DELAY_MS = 2000;
-const TRANSIENT_STATUSES = [408, 409, 429, 500, 502, 503, 504];
-/** Network errors, and PostgreSQL's classes for a lost connection, a shutdown and too many clients. */
-const TRANSIENT_CODES =
-  /^(ECONN(RESET|REFUSED|ABORTED)|ETIMEDOUT|EPIPE|EAI_AGAIN|REQUEST_SEND_ERROR|08...|57P0.|53300)$/;
 
-class TimedOut extends Error {}
-
-/** Adds retries, and turns failures into errors that name the store. */
+/** Adds retries to those of the store's SDK, and turns failures into errors that name the store. */
 export function resilient(store: Store, label: string, policy: RetryPolicy, telemetry?: Telemetry): Store {
   const waits = new Set<OutageWait>();
 
-  function retry<T>(action: string, key: string, attempt: (isRetry: boolean) => Promise<T>): Promise<T> {
+  function retry<T>(action: string, key: string, attempt: () => Promise<T>): Promise<T> {
     const started = Date.now();
     let timeouts = 0;
-    async function once(tried: number): Promise<T> {
-      const call = (): Promise<T> => withTimeout(attempt(tried > 1), policy.timeoutMs);
+    async function once(): Promise<T> {
+      const call = (): Promise<T> => withTimeout(attempt(), policy.timeoutMs);
       try {
         return await (telemetry ? telemetry.span(`store ${action}`, key, call) : call());
       } catch (error) {
         if (error instanceof Conflict || isPurlinError(error)) throw error;
-        throw storeFailure(`cannot ${action} ${key} in ${label}`, error);
+        throw storeFailure(`cannot ${action} ${key} in ${label}`, error, store.network);
       }
     }
     function shouldRetry({ error, attemptNumber }: { error: Error; attemptNumber: number }): boolean {
@@ -53,17 +47,18 @@ export function resilient(store: Store, label: string, policy: RetryPolicy, tele
     get: (key) => retry("read", key, () => store.get(key)),
     list: (prefix) => retry("list", prefix, () => store.list(prefix)),
     put: (key, data, expected) =>
-      retry("write", key, async (isRetry) => {
+      retry("write", key, async () => {
         try {
           return await store.put(key, data, expected);
         } catch (error) {
-          // The earlier attempt may have succeeded, and only its reply was lost.
-          const found = error instanceof Conflict && isRetry ? await store.get(key) : undefined;
+          // An earlier attempt, ours or the SDK's, may have succeeded, and only its reply was lost.
+          const found = error instanceof Conflict ? await store.get(key) : undefined;
           if (found?.data.equals(data)) return found.version;
           throw error;
         }
       }),
     delete: (key, expected) => retry("delete", key, () => store.delete(key, expected)),
+    support: () => retry("test", "conditional writes", () => supportOf(store)),
     async throughOutages(wait, work) {
       waits.add(wait);
       try {
@@ -91,27 +86,4 @@ async function withTimeout<T>(work: Promise<T>, ms: number | undefined): Promise
     (_, reject) => (timer = setTimeout(() => reject(new TimedOut(`no answer within ${ms / 1000} s`)), ms)),
   );
   return Promise.race([work, timeout]).finally(() => clearTimeout(timer));
-}
-
-function isTransient(error: unknown): boolean {
-  if (error instanceof TimedOut || TRANSIENT_STATUSES.includes(statusOf(error) ?? 0)) return true;
-  return TRANSIENT_CODES.test(errnoOf(error) ?? "") || /socket hang up|Connection terminated/.test(messageOf(error));
-}
-
-function storeFailure(what: string, cause: unknown): PurlinError {
-  const status = statusOf(cause);
-  const code = errnoOf(cause) ?? "";
-  const reason = (messageOf(cause).split("\n")[0] || code || String(cause)) + (status ? ` (HTTP ${status})` : "");
-  if (status === 401 || status === 403 || ["EACCES", "EPERM", "EROFS", "42501", "28P01"].includes(code)) {
-    return new PurlinError("STORE_DENIED", `${what}: ${reason}`, {
-      cause,
-      hint: "Check the credentials. docs/state.md lists the permissions that each command needs.",
-    });
-  }
-  const remedy =
-    code === "ENOSPC" || code === "EDQUOT" ? "Free some space" : "Make sure that the store exists and can be reached";
-  return new PurlinError("STORE_FAILED", `${what}: ${reason}`, {
-    cause,
-    hint: `${remedy}, and run the command again.`,
-  });
 }

@@ -1,3 +1,5 @@
+import type { NetworkSettings } from "@purlin/http";
+
 export interface ObjectInfo {
   readonly key: string;
   /** Milliseconds, by the store's own clock. */
@@ -20,6 +22,20 @@ export class Conflict extends Error {
   }
 }
 
+/** Which conditions a store itself checks. Only those can stop a writer that was paused just before its request. */
+export interface Support {
+  readonly conditionalWrites: boolean;
+  readonly conditionalDeletes: boolean;
+  /** What else `doctor` should say. */
+  readonly notes: readonly string[];
+}
+
+export const FULL_SUPPORT: Support = { conditionalWrites: true, conditionalDeletes: true, notes: [] };
+
+export async function supportOf(store: Store): Promise<Support> {
+  return (await store.support?.()) ?? FULL_SUPPORT;
+}
+
 /** A place for objects. A write is atomic, and durable once it returns. */
 export interface Store {
   get(key: string): Promise<StoredObject | undefined>;
@@ -35,6 +51,10 @@ export interface Store {
   touch?(key: string): Promise<boolean>;
   /** While `work` runs, a call that fails is tried again for as long as `wait` says, unless it was denied. */
   throughOutages?<T>(wait: OutageWait, work: () => Promise<T>): Promise<T>;
+  /** Absent where every store of the kind has full support. It may have to write in order to find out. */
+  support?(): Promise<Support>;
+  /** Only for a store that is reached over HTTP. */
+  readonly network?: NetworkSettings;
   close?(): Promise<void>;
 }
 

@@ -29,6 +29,10 @@ async function crash(a: StackLocation): Promise<void> {
 
 const OPERATIONS: Record<string, Operation> = {
   publish: { run: (a, _, effect) => createThings(a, ["x", "y"], effect), allows: knowsAll },
+  compress: {
+    run: (a, _, effect) => createThings({ ...a, env: { ...a.env, PULUMI_DIY_BACKEND_GZIP: "true" } }, ["x"], effect),
+    allows: knowsAll,
+  },
   takeover: {
     prepare: crash,
     run: (a) => withUpdate(a, { exists: true }, () => undefined),
@@ -53,8 +57,15 @@ const OPERATIONS: Record<string, Operation> = {
   remove: { run: (a) => removeStack(a, true), allows: (a) => !a || is(a, "old") },
 };
 
+export const OPERATION_NAMES = Object.keys(OPERATIONS);
+
 /** `stride` visits only every so many calls, for stores where each takes long. `offset` chooses which. */
-export function describeFaultSweep(open: (name: string) => Promise<Store>, stride = 1, offset = 0): void {
+export function describeFaultSweep(
+  open: (name: string) => Promise<Store>,
+  stride = 1,
+  offset = 0,
+  names = OPERATION_NAMES,
+): void {
   let store: Store;
   let projects = 0;
   beforeAll(async () => void (store = await open("sweep")));
@@ -101,7 +112,8 @@ export function describeFaultSweep(open: (name: string) => Promise<Store>, strid
     }
   }
 
-  describe.each(Object.entries(OPERATIONS))("%s", (_, operation) => {
+  describe.each(names)("%s", (name) => {
+    const operation = OPERATIONS[name]!;
     test(
       "killed between any two store calls, it has happened or it has not",
       () =>

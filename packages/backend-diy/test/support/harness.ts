@@ -86,6 +86,7 @@ export function intercepted(store: Store, before: () => Promise<void> | void): S
     list: wrap(store.list),
     put: wrap(store.put),
     delete: wrap(store.delete),
+    support: store.support,
     staging: staging && {
       revoke: wrap(staging.revoke),
       stage: wrap(async (...args) => wrap(await staging.stage(...args))),

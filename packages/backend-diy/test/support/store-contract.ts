@@ -1,9 +1,19 @@
-import { Conflict, type Store } from "../../src/stores/store.js";
+import { Conflict, type Store, supportOf } from "../../src/stores/store.js";
 
 const bytes = (text: string) => Buffer.from(text);
 
+export interface ContractOptions {
+  /** False for a store that has no conditional writes. */
+  readonly fences?: boolean;
+  /** Whether to fill more than a page of 1,000 keys, which takes seconds. */
+  readonly pages?: boolean;
+}
+
 /** What the journal, the lock and the checkpoint rely on. */
-export function describeStoreContract(open: (name: string) => Promise<Store>): void {
+export function describeStoreContract(
+  open: (name: string) => Promise<Store>,
+  { fences = true, pages = false }: ContractOptions = {},
+): void {
   let store: Store;
   beforeAll(async () => void (store = await open("contract")));
   afterAll(() => store.close?.());
@@ -19,7 +29,17 @@ export function describeStoreContract(open: (name: string) => Promise<Store>): v
     expect(await store.get("a/b.json")).toBeUndefined();
   });
 
-  test("of writers that race for an absent key, exactly one wins", async () => {
+  test("it knows whether it can fence, and an object that exists is not created again", async () => {
+    await store.put("once", bytes("one"), null);
+    await expect(store.put("once", bytes("two"), null)).rejects.toThrow(Conflict);
+    expect((await store.get("once"))?.data.toString()).toBe("one");
+    expect([(await supportOf(store)).conditionalWrites, await store.list(".pulumi/purlin/probes/")]).toEqual([
+      fences,
+      [],
+    ]);
+  });
+
+  (fences ? test : test.skip)("of writers that race for an absent key, exactly one wins", async () => {
     const outcomes = await Promise.allSettled([...Array(8).keys()].map((n) => store.put("race", bytes(`${n}`), null)));
     const winners = outcomes.flatMap(({ status }, n) => (status === "fulfilled" ? [`${n}`] : []));
     expect(winners).toEqual([(await store.get("race"))?.data.toString()]);
@@ -37,12 +57,12 @@ export function describeStoreContract(open: (name: string) => Promise<Store>): v
     await expect(store.put("versioned", bytes("four"), current)).rejects.toThrow(Conflict);
   });
 
-  test("a listing is by prefix, taken literally, and goes on past one page", async () => {
-    const many = [...Array(1010).keys()].map((n) => `l_/deep/${n}`);
+  test(`a listing is by prefix, taken literally${pages ? ", and goes on past one page" : ""}`, async () => {
+    const many = [...Array(pages ? 1010 : 12).keys()].map((n) => `l_/deep/${n}`);
     for (let at = 0; at < many.length; at += 20)
       await Promise.all(many.slice(at, at + 20).map((key) => store.put(key, bytes("x"))));
     for (const key of ["l_x", "lx/other"]) await store.put(key, bytes("x"));
     expect((await store.list("l_/")).map(({ key }) => key).sort()).toEqual(many.sort());
-    expect(await store.list("l_/deep/100")).toHaveLength(11);
+    expect(await store.list("l_/deep/1")).toHaveLength(pages ? 121 : 3);
   });
 }

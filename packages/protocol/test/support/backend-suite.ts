@@ -86,6 +86,7 @@ export function describeBackend(open: () => Promise<Backend>, isPlainApi = false
     await fails(client.createStack({ name }), "STACK_EXISTS");
     const tags = { team: "blue", "a b": "<é>\0" };
     await client.setTags({ name, tags });
+    expect(await client.getTags(name)).toEqual({ tags });
     expect(await client.getStack(name)).toMatchObject({
       tags,
       resourceCount: 0,

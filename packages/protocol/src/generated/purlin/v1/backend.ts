@@ -66,6 +66,10 @@ export interface BackendInfo {
   keepsEvents: boolean;
 }
 
+export interface StoreDescription {
+  lines: string[];
+}
+
 export interface ListStacksRequest {
   /** Empty for all projects. */
   project: string;
@@ -124,6 +128,15 @@ export interface ConfigSource {
 export interface RenameStackRequest {
   name: StackName | undefined;
   newName: StackName | undefined;
+}
+
+export interface Tags {
+  tags: { [key: string]: string };
+}
+
+export interface Tags_TagsEntry {
+  key: string;
+  value: string;
 }
 
 export interface SetTagsRequest {
@@ -719,6 +732,61 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     message.organizations = object.organizations?.map((e) => e) || [];
     message.keepsKeys = object.keepsKeys ?? false;
     message.keepsEvents = object.keepsEvents ?? false;
+    return message;
+  },
+};
+
+function createBaseStoreDescription(): StoreDescription {
+  return { lines: [] };
+}
+
+export const StoreDescription: MessageFns<StoreDescription> = {
+  encode(message: StoreDescription, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.lines) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StoreDescription {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStoreDescription();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.lines.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StoreDescription>): StoreDescription {
+    return StoreDescription.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StoreDescription>): StoreDescription {
+    const message = createBaseStoreDescription();
+    message.lines = object.lines?.map((e) => e) || [];
     return message;
   },
 };
@@ -1427,6 +1495,139 @@ export const RenameStackRequest: MessageFns<RenameStackRequest> = {
     message.newName = (object.newName !== undefined && object.newName !== null)
       ? StackName.fromPartial(object.newName)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseTags(): Tags {
+  return { tags: Object.create(null) };
+}
+
+export const Tags: MessageFns<Tags> = {
+  encode(message: Tags, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    globalThis.Object.entries(message.tags).forEach(([key, value]: [string, string]) => {
+      Tags_TagsEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Tags {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTags();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = Tags_TagsEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.tags[entry1.key] = entry1.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Tags>): Tags {
+    return Tags.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Tags>): Tags {
+    const message = createBaseTags();
+    message.tags = (globalThis.Object.entries(object.tags ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseTags_TagsEntry(): Tags_TagsEntry {
+  return { key: "", value: "" };
+}
+
+export const Tags_TagsEntry: MessageFns<Tags_TagsEntry> = {
+  encode(message: Tags_TagsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Tags_TagsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTags_TagsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Tags_TagsEntry>): Tags_TagsEntry {
+    return Tags_TagsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Tags_TagsEntry>): Tags_TagsEntry {
+    const message = createBaseTags_TagsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
@@ -3724,6 +3925,15 @@ export const BackendDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Says what the store supports, and what that means for locking. It may write an object of its own to find out. */
+    describeStore: {
+      name: "DescribeStore",
+      requestType: Empty as typeof Empty,
+      requestStream: false,
+      responseType: StoreDescription as typeof StoreDescription,
+      responseStream: false,
+      options: {},
+    },
     listStacks: {
       name: "ListStacks",
       requestType: ListStacksRequest as typeof ListStacksRequest,
@@ -3763,6 +3973,15 @@ export const BackendDefinition = {
       requestType: RenameStackRequest as typeof RenameStackRequest,
       requestStream: false,
       responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /** The tags that GetStack gives, without the cost of reading the state. An absent stack may have none, or fail. */
+    getTags: {
+      name: "GetTags",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: Tags as typeof Tags,
       responseStream: false,
       options: {},
     },
