@@ -3,6 +3,7 @@ import { encryptSecrets } from "@purlin/model";
 import { plaintextsOf, reencrypt } from "./config/entries.js";
 import { createKey, decryptState, kindOfKey, noteKey, stackKey } from "./keys.js";
 import { loadStackFile, type Stack } from "./stack.js";
+import { assertNotMigrated } from "./stacks/migrated.js";
 import { readStoredState, stageState, withUpdate } from "./state/update.js";
 
 /**
@@ -16,6 +17,7 @@ export function changeSecretsProvider(
 ): Promise<number> {
   const { workspace } = stack;
   return withUpdate(stack, { kind: "import", message: "Changed the secrets provider" }, async (update) => {
+    await assertNotMigrated(stack);
     const [file, stored] = await Promise.all([loadStackFile(stack), readStoredState(stack)]);
     const state = await decryptState(workspace, stored, stored);
     // The environment has the old passphrase, so the new one has to be asked for.

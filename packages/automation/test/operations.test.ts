@@ -220,6 +220,7 @@ describe("stacks", () => {
   test("removing one keeps the config file that another organization's stack shares", async () => {
     const { project, stack } = await withStack();
     const client = {
+      getTags: async () => ({ tags: {} }),
       removeStack: async () => ({}),
       listStacks: async () => ({ stacks: [{ name: { ...stack.name, organization: "other" } }] }),
     };
@@ -249,6 +250,60 @@ describe("stacks", () => {
     });
     const copy = await purlin.migrateStack(elsewhere, project.env.PULUMI_BACKEND_URL, "prod", { target: "live" });
     expect((await purlin.up(copy)).resourceChanges).toEqual({ same: 3 });
+  });
+
+  describe("after a migration", () => {
+    async function migrated() {
+      const { project, stack: original } = await deployed();
+      await purlin.setTags(original, { team: "core" });
+      const elsewhere = await project.open({ PULUMI_BACKEND_URL: `file://${project.root}/elsewhere` });
+      const copy = await purlin.migrateStack(elsewhere, project.env.PULUMI_BACKEND_URL, "dev");
+      return { project, original, copy };
+    }
+
+    test("the original refuses what would change the copy's objects or config, until its tag is removed", async () => {
+      const { project, original, copy } = await migrated();
+      for (const refused of [
+        () => purlin.up(original),
+        () => purlin.refresh(original),
+        () => purlin.destroy(original),
+        () => purlin.renameStack(original, "old"),
+        () => purlin.changeSecretsProvider(original, "passphrase", async () => "another"),
+      ]) {
+        await expect(refused()).rejects.toMatchObject({
+          code: "STACK_MIGRATED",
+          message: expect.stringContaining(`organization/p/dev in file://${project.root}/elsewhere`),
+          hint: expect.stringContaining("stack tag rm purlin:migratedTo"),
+        });
+      }
+      expect(await purlin.doctor(original.workspace)).toContainEqual(
+        expect.objectContaining({ code: "STACK_MIGRATED" }),
+      );
+      expect(await purlin.listHistory(original)).toHaveLength(1);
+      expect(await purlin.getTags(copy)).toMatchObject({ team: "core" });
+      expect((await purlin.up(copy)).resourceChanges).toEqual({ same: 3 });
+      await purlin.setTags(original, { "purlin:migratedTo": undefined });
+      expect((await purlin.up(original)).resourceChanges).toEqual({ same: 3 });
+    });
+
+    test.each(["original", "copy"] as const)("removing the %s keeps the config file of both", async (which) => {
+      const { project, ...stacks } = await migrated();
+      await purlin.removeStack(stacks[which], { force: true });
+      expect(existsSync(join(project.cwd, "Pulumi.dev.yaml"))).toBe(true);
+      expect(project.notices).toEqual([expect.stringContaining("Pulumi.dev.yaml is kept")]);
+    });
+
+    test("a copy under another name has a config file of its own, and is not marked as its original is", async () => {
+      const { project, original, copy } = await migrated();
+      const second = await purlin.migrateStack(copy.workspace, project.env.PULUMI_BACKEND_URL, "dev", {
+        target: "live",
+      });
+      expect(project.notices).toEqual([expect.stringContaining("has been migrated before")]);
+      expect((await purlin.up(second)).resourceChanges).toEqual({ same: 3 });
+      await purlin.removeStack(second, { force: true });
+      await purlin.removeStack(original, { force: true });
+      expect(readdirSync(project.cwd).filter((name) => /^Pulumi\.\w+\.yaml$/.test(name))).toEqual(["Pulumi.dev.yaml"]);
+    });
   });
 
   test("a login chooses the backend, and a login to a server rules the default out", async () => {

@@ -9,6 +9,7 @@ import {
 import type { ImportSpec } from "@purlin/package-tools";
 import type { Stack } from "../stack.js";
 import { removeStack } from "../stacks/life-cycle.js";
+import { assertNotMigrated } from "../stacks/migrated.js";
 import { describeProgram } from "../stacks/program.js";
 import { setTags } from "../stacks/tags.js";
 import { type OpenUpdate, withUpdate } from "../state/update.js";
@@ -116,6 +117,8 @@ async function runOperation(
   const { waitForLockSeconds, signal, confirm, strict } = options;
   return withUpdate(stack, { kind, ...origin, program, configJson, waitForLockSeconds, signal }, (update) =>
     withEngine(workspace, key, options, async (engine) => {
+      // Under the lock, which a migration holds until it has marked the original.
+      await assertNotMigrated(stack);
       const previewed =
         confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;
       if (previewed) await confirm?.(previewed);

@@ -15,6 +15,7 @@ import {
 import { recordSavedOutcomes } from "../state/update.js";
 import { findOutcomesFiles, removeOutcomesFiles } from "../state/saved-outcomes.js";
 import type { Workspace } from "../workspace.js";
+import { assertNotMigrated, findStackSharingConfig } from "./migrated.js";
 import { describeProgram } from "./program.js";
 
 /** Returns whether the stack exists. It also validates the name, before that becomes part of a path. */
@@ -91,16 +92,18 @@ export async function removeStack(
   { force, removeBackups, preserveConfig }: OptionsOf<"stack rm"> = {},
 ): Promise<void> {
   if (!force) await recordSavedOutcomes(stack);
+  // The tags go with the stack.
+  const sharer = preserveConfig ? undefined : await findStackSharingConfig(stack);
   await stack.backend.client.removeStack({ name: stack.name, force, removeBackups });
   await removeOutcomesFiles(await findOutcomesFiles(stack));
-  if (!preserveConfig) await removeConfigFile(stack);
+  if (!preserveConfig) await removeConfigFile(stack, sharer);
   if (await isSelected(stack)) await selectStack(stack.workspace, undefined);
 }
 
 /**
  * Removes `Pulumi.<stack>.yaml`. A file that `configFile` names stays: it is the user's, and may serve several stacks.
  */
-async function removeConfigFile(stack: Stack): Promise<void> {
+async function removeConfigFile(stack: Stack, sharer: string | undefined): Promise<void> {
   const { workspace, backend, name } = stack;
   const file = await ownStackFile({ ...stack, configFile: undefined });
   if (!file?.exists) return;
@@ -111,6 +114,7 @@ async function removeConfigFile(stack: Stack): Promise<void> {
     (each) => each.name?.stack === name.stack && each.name.organization !== name.organization,
   )?.name;
   if (other) workspace.notify(`${file.path} is kept, because the stack ${fullName(other)} uses it too`);
+  else if (sharer) workspace.notify(`${file.path} is kept, because the stack ${sharer} may still use it`);
   else await file.remove();
 }
 
@@ -129,6 +133,7 @@ export async function renameStack(stack: Stack, newName: string): Promise<Stack>
       hint: "Remove that file, or choose another name.",
     });
   }
+  await assertNotMigrated(stack);
   await recordSavedOutcomes(stack);
   await backend.client.renameStack({ name, newName: parsed });
   if (target) await file?.moveTo(target);

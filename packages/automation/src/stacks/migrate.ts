@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseJsonBytes, PurlinError, renameStackIn, type StoredDeployment, toJsonBytes } from "@purlin/model";
+import {
+  isPurlinError,
+  messageOf,
+  parseJsonBytes,
+  PurlinError,
+  renameStackIn,
+  type StoredDeployment,
+  toJsonBytes,
+} from "@purlin/model";
 import { copyConfig } from "../config/write.js";
 import { changeSecretsProvider } from "../secrets-provider.js";
 import type { OptionsOf } from "@purlin/spec";
@@ -13,15 +21,20 @@ import {
   selectedName,
   type Stack,
 } from "../stack.js";
+import { findOutcomesFiles } from "../state/saved-outcomes.js";
 import { readStoredState, stageState, withUpdate } from "../state/update.js";
 import type { Workspace } from "../workspace.js";
+import { findCopy, markAsMigrated, tagsForCopy } from "./migrated.js";
 
 export interface MigrateOptions extends OptionsOf<"stack migrate"> {
   /** Called before anything is written. It throws to cancel. */
   readonly confirm?: ((source: Stack, resourceCount: number) => Promise<void>) | undefined;
 }
 
-/** Copies a stack's state and tags from the backend at `url` into the current one. The original stays. */
+/**
+ * Copies a stack's state and tags from the backend at `url` into the current one. The original stays, and gets a tag
+ * with which Purlin refuses to deploy it.
+ */
 export async function migrateStack(
   workspace: Workspace,
   url: string,
@@ -45,20 +58,28 @@ export async function migrateStack(
       hint: `Write that config into Pulumi.${source.name.stack}.yaml first.`,
     });
   }
-  const isUnderServiceKey = await withUpdate(source, { allowInvalid }, async () => {
+  const isUnderServiceKey = await withOriginal(source, allowInvalid, async () => {
     const [original, { tags }] = await Promise.all([readStoredState(source, { allowInvalid }), describeStack(source)]);
     const state = isRenamed ? renameStackIn(original, copy.name) : original;
+    const earlier = await findCopy(source);
+    if (earlier) workspace.notify(`this stack has been migrated before, to ${earlier}, which may be ahead of it`);
     await options.confirm?.(source, state.resources?.length ?? 0);
     await client.createStack({ name: copy.name, secretsProviderJson: JSON.stringify(state.secrets_providers) });
     await withUpdate(copy, { kind: "import", message: `Migrated from ${source.backend.info.url}` }, (update) =>
       stageState(update, state, allowInvalid),
     );
-    await client.setTags({ name: copy.name, tags });
+    await client.setTags({ name: copy.name, tags: tagsForCopy(source, tags) });
     const arrived = await readStoredState(copy, { allowInvalid });
     if (!isDeepStrictEqual(entriesOf(arrived), parseJsonBytes(toJsonBytes(entriesOf(state))))) {
       throw new PurlinError("MIGRATION_FAILED", `the copy in ${copy.backend.info.url} differs from the original`, {
         hint: "Keep using the original.",
       });
+    }
+    // The tag goes on naming an earlier copy, which may share the config file, unless this one shares it.
+    if (earlier === undefined || !isRenamed) {
+      await markAsMigrated(source, copy).catch((error: unknown) =>
+        workspace.notify(`the original cannot be marked as migrated, so it still accepts updates: ${messageOf(error)}`),
+      );
     }
     return original.secrets_providers?.type === "service";
   });
@@ -70,6 +91,20 @@ export async function migrateStack(
     await changeSecretsProvider(copy, secretsProvider ?? "default");
   }
   return copy;
+}
+
+/** Runs `work` under the original's lock. With credentials that may only read it, nobody else may hold one. */
+async function withOriginal<T>(source: Stack, allowInvalid: boolean | undefined, work: () => Promise<T>): Promise<T> {
+  let hasLock = false;
+  try {
+    return await withUpdate(source, { allowInvalid }, () => ((hasLock = true), work()));
+  } catch (error) {
+    // Outcomes that are saved locally belong in the state before it is copied.
+    if (hasLock || !isPurlinError(error, "STORE_DENIED") || (await findOutcomesFiles(source)).length > 0) throw error;
+  }
+  const [lock] = (await source.backend.client.listLocks(source.name)).locks;
+  if (lock) throw new PurlinError("STACK_LOCKED", `the original is locked: ${lock.holder}`);
+  return work();
 }
 
 function entriesOf({ resources = [], pending_operations: pending = [] }: StoredDeployment): object {
