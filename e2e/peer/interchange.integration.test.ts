@@ -1,12 +1,17 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { asPeer } from "../support/peer.js";
+import { asPeer, PEER_MINOR } from "../support/peer.js";
+import { httpProxy, type Proxy } from "../support/proxies.js";
 import { eventually, faults, removeSandboxes, Sandbox, urnOf } from "../support/sandbox.js";
+import { IS_LONG } from "../support/sample.js";
 import { startStore, stopServers, type StoreServer } from "../support/servers.js";
 import { TOOLS } from "../support/tool-paths.js";
 
 afterAll(removeSandboxes);
 afterAll(stopServers);
+
+/** The first Pulumi that has the store. */
+const FIRST_MINOR: Record<string, number> = { postgres: 176, pgbouncer: 176 };
 
 const RICH_PROGRAM = `
 import * as pulumi from "@pulumi/pulumi";
@@ -50,14 +55,27 @@ test.each([
   expect(box.mutations()).toEqual(["Create a", "Delete a-1"]);
 });
 
-describe.each(["file", "s3"] as const)("on %s", (kind) => {
+describe.each(["file", "s3", "gcs", "azure", "postgres", "pgbouncer"] as const)("on %s", (kind) => {
+  if (PEER_MINOR < (FIRST_MINOR[kind] ?? 0))
+    return test.skip(`Pulumi 3.${PEER_MINOR} does not have this store`, () => undefined);
   let server: StoreServer;
-  beforeAll(async () => void (server = await startStore(kind)));
+  /** Refuses whatever a tool would send to a cloud's own address. Loopback is reached directly. */
+  let proxy: Proxy;
+  beforeAll(async () => void ([server, proxy] = await Promise.all([startStore(kind), httpProxy(0, () => "deny")])));
+  afterAll(() => proxy.close());
 
   function sandbox(name: string, env = {}): Sandbox {
     const backend = server.backend(name);
     if (kind === "file") mkdirSync(backend.PULUMI_BACKEND_URL.slice("file://".length));
-    return new Sandbox({ ...backend, ...env });
+    const address = `http://127.0.0.1:${proxy.port}`;
+    // Pulumi wants credentials even for an emulator, and with a token it looks for no others.
+    return new Sandbox({
+      ...backend,
+      GOOGLE_OAUTH_ACCESS_TOKEN: "unused",
+      HTTP_PROXY: address,
+      HTTPS_PROXY: address,
+      ...env,
+    });
   }
 
   test.each(["purlin", "pulumi"])(
@@ -75,11 +93,15 @@ describe.each(["file", "s3"] as const)("on %s", (kind) => {
       box.write("go", "");
       expect((await done).code).toBe(0);
       expect(refused.all).toContain("the stack is currently locked by");
-      await box.ok("up --yes --skip-preview --expect-no-changes --stack dev", second);
+      box.program(`new Thing("a"); new Thing("b");`);
+      await box.ok("up --yes --skip-preview --stack dev", second);
+      await box.ok("destroy --yes --skip-preview", first);
+      expect(box.mutations().sort()).toEqual(["Create a", "Create b", "Delete a-1", "Delete b-1"]);
     },
   );
 
-  test("after our crash Pulumi warns, and we then name what only the journal knew", async () => {
+  const crashTest = IS_LONG || kind === "file" || kind === "s3" ? test : test.skip;
+  crashTest("after our crash Pulumi warns, and we then name what only the journal knew", async () => {
     const box = sandbox("crash").program(
       `new Thing("c", {}, { dependsOn: new Thing("b", {}, { dependsOn: new Thing("a") }) });`,
     );

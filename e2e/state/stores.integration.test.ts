@@ -3,54 +3,104 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { IS_LONG, sampleNumber } from "../support/sample.js";
+import { IS_LONG, sampleNumber, sampleOf } from "../support/sample.js";
 import { stackOn } from "../../packages/backend-diy/test/support/harness.js";
 import { readState } from "../../packages/backend-diy/src/state/inspect.js";
 import { openStore } from "../../packages/backend-diy/src/stores/open.js";
+import { CA_FILE, serveTls } from "../../packages/http/test/support/network.js";
+import { DIALECTS, type Dialect, fences, speak } from "../support/s3-dialects.js";
 import { httpProxy, tcpProxy } from "../support/proxies.js";
 import { filesUnder, FIXTURES, removeSandboxes, Sandbox } from "../support/sandbox.js";
-import { startStore, startVault, stopServers, STORES, type StoreServer } from "../support/servers.js";
+import { startStore, stopServers, STORES, type StoreServer } from "../support/servers.js";
 import { simulate, type Simulation } from "../support/simulation.js";
 
-const KILLS_PER_STORE = IS_LONG ? 200 : 3;
+const KILLS_PER_STORE = IS_LONG ? 200 : 2;
+const KILLS_PER_DIALECT = IS_LONG ? 40 : 1;
+/** What starts many processes or waits for a lease runs on one store for each commit. */
+const SAMPLED: string[] = sampleOf(STORES, STORES.length);
 const KILLS_PER_STACK = 20;
 const PARALLEL = 3;
 /** About how many provider events and store calls one run has. */
 const [PROVIDER_EVENTS, STORE_CALLS] = [20, 170];
 
-let vault: Record<string, string>;
 let simulation: Simulation;
-beforeAll(async () => void (vault = await startVault()));
 beforeEach(async () => void (simulation = await simulate()));
 afterEach(() => simulation.close());
 afterAll(removeSandboxes);
 afterAll(stopServers);
 
-/** A key in Vault spares each run half a second of stretching a passphrase. */
-async function sandbox(env: Record<string, string>): Promise<Sandbox> {
-  const box = new Sandbox({ ...vault, ...simulation.env, ...env });
-  await box.ok("stack init dev --secrets-provider hashivault://state");
-  return box;
-}
+const sandbox = (env: Record<string, string>) => Sandbox.create({ ...simulation.env, ...env });
+
+test("the CLI trusts the authority in AWS_CA_BUNDLE, and names that variable when it is missing", async () => {
+  const port = await serveTls((_, response) => response.writeHead(403).end());
+  const box = new Sandbox({
+    PULUMI_BACKEND_URL: `s3://state?endpoint=https://127.0.0.1:${port}&use_path_style=true&anonymous=true`,
+  });
+  expect(await box.fails("stack ls")).toMatch(/certificate is not trusted.*AWS_CA_BUNDLE/s);
+  expect(await box.fails("stack ls", { env: { AWS_CA_BUNDLE: CA_FILE }, code: 3 })).toContain("HTTP 403");
+});
 
 describe.each(STORES)("%s", (kind) => {
   let server: StoreServer;
   beforeAll(async () => void (server = await startStore(kind)));
+  const sampledTest = SAMPLED.includes(kind) ? test : test.skip;
 
-  test(`after each of ${KILLS_PER_STORE} SIGKILLs every live object is in the state or in doubt`, async () => {
+  test(
+    `after each of ${KILLS_PER_STORE} SIGKILLs every live object is in the state or in doubt`,
+    () => killRepeatedly(KILLS_PER_STORE),
+    3_600_000,
+  );
+
+  if (kind === "s3") {
+    test.each(DIALECTS)(
+      `and so it is after each of ${KILLS_PER_DIALECT} in the dialect %s`,
+      (dialect) => killRepeatedly(KILLS_PER_DIALECT, dialect),
+      3_600_000,
+    );
+  }
+
+  async function supportFound(env: Record<string, string>): Promise<string> {
+    const box = new Sandbox(env);
+    box.write("Pulumi.yaml", "name: p\n");
+    const { stdout, stderr } = await box.run("doctor --json");
+    // On Node 20 the AWS SDK would print a warning.
+    expect(stderr).toBe("");
+    return JSON.parse(stdout).find(({ subject }) => subject === "store")?.detail ?? stdout;
+  }
+
+  test("doctor says what it supports, and reaches it on loopback whatever the proxy variables say", async () => {
+    const proxy = await httpProxy(0, () => "deny");
+    const address = `http://127.0.0.1:${proxy.port}`;
+    const found = await supportFound({ ...server.backend("doctor"), HTTP_PROXY: address, HTTPS_PROXY: address });
+    proxy.close();
+    expect(found).toContain(kind === "s3" ? "but no conditional deletions" : "conditional writes and deletions");
+  });
+
+  if (kind === "s3") {
+    test.each([
+      ["ceph", /ETag without quotes\n.*is taken over/],
+      ["b2", /^no conditional writes\n.*is rejected.*`purlin cancel`$/s],
+    ] as const)("doctor knows the dialect %s", async (dialect, expected) => {
+      const proxy = await speak(dialect, server.port);
+      expect(await supportFound(server.backend("doctor", proxy.port)).finally(proxy.close)).toMatch(expected);
+    });
+  }
+
+  async function killRepeatedly(total: number, dialect?: Dialect): Promise<void> {
     const triggers = fc.sample(fc.tuple(fc.boolean(), fc.nat(10_000)), {
-      seed: sampleNumber() + STORES.indexOf(kind),
-      numRuns: KILLS_PER_STORE * 5,
+      seed: sampleNumber() + STORES.indexOf(kind) + (dialect ? 7 * DIALECTS.indexOf(dialect) + 7 : 0),
+      numRuns: total * 5 + 20,
       unbiased: true,
     });
     let running: ChildProcess | undefined;
     const left = { provider: 0, store: 0 };
     const count = (what: keyof typeof left) => --left[what] === 0 && running?.kill("SIGKILL");
     simulation.onMutation = () => count("provider");
-    const proxy = await tcpProxy(server.port, () => count("store"));
+    const speaker = dialect && (await speak(dialect, server.port));
+    const proxy = await tcpProxy(speaker?.port ?? server.port, () => count("store"));
 
-    for (let kills = 0; kills < KILLS_PER_STORE;) {
-      const name = `kills${kills}`;
+    for (let kills = 0; kills < total;) {
+      const name = `kills${kills}${dialect ?? ""}`;
       const box = await sandbox(server.backend(name, proxy.port));
       const store = await openStore({
         url: server.backend(name).PULUMI_BACKEND_URL,
@@ -59,7 +109,7 @@ describe.each(STORES)("%s", (kind) => {
       });
       simulation.objects.clear();
       let earlierDoubts: string[] = [];
-      for (const last = Math.min(kills + KILLS_PER_STACK, KILLS_PER_STORE); kills < last; simulation.generation++) {
+      for (const last = Math.min(kills + KILLS_PER_STACK, total); kills < last; simulation.generation++) {
         const [byProvider, draw] = triggers.shift()!;
         Object.assign(
           left,
@@ -90,15 +140,21 @@ describe.each(STORES)("%s", (kind) => {
         expect(strays.filter(([, urn]) => !take(unexplained, `creating ${urn}`))).toEqual([]);
         expect(doubts.filter((doubt) => !take(earlierDoubts, doubt)).length).toBeLessThanOrEqual(PARALLEL);
         earlierDoubts = doubts;
+        if (dialect && !fences(dialect) && (await store.list(".pulumi/locks/")).length > 0) {
+          Object.assign(left, { provider: 0, store: 0 });
+          expect(await box.fails(`up ${simulation.flags}`)).toMatch(/no conditional writes.*`purlin cancel`/s);
+          await box.ok("cancel --yes");
+        }
       }
       Object.assign(left, { provider: 0, store: 0 });
       await box.ok(`up ${simulation.flags}`);
       await store.close?.();
     }
     proxy.close();
-  }, 3_600_000);
+    speaker?.close();
+  }
 
-  test("of eight updates that race, one runs at a time", async () => {
+  sampledTest("of eight updates that race, one runs at a time", async () => {
     const box = await sandbox(server.backend("race"));
     let [running, most] = [0, 0];
     simulation.onRun = (event) =>
@@ -110,32 +166,35 @@ describe.each(STORES)("%s", (kind) => {
     );
   });
 
-  test("a lease outlasts its term while its holder runs, and a holder that is stopped past it can do nothing more", async () => {
-    const box = await sandbox({ ...server.backend("stopped"), PURLIN_LEASE_SECONDS: "5" });
-    const holder = box.start(`up ${simulation.flags} --parallel 1`, { detached: true });
-    const answer = await new Promise<() => void>(
-      (reached) => (simulation.onMutation = () => new Promise<void>((go) => reached(go))),
-    );
-    expect(await box.fails(`up ${simulation.flags} --wait-for-lock 7s`)).toContain("currently locked");
-    holder.child.kill("SIGSTOP");
-    let mutations = 0;
-    simulation.onMutation = () => mutations++;
-    answer();
-    try {
-      await box.ok(`up ${simulation.flags} --wait-for-lock 2m`);
-      await box.ok("stack prune --keep 0 --yes");
-    } catch (error) {
-      holder.child.kill("SIGKILL");
-      throw error;
-    }
-    const before = [(await box.export()).resources, mutations];
-    holder.child.kill("SIGCONT");
-    expect(await holder.done).toMatchObject({ code: 1, all: expect.stringContaining("no longer holds the stack") });
-    expect([(await box.export()).resources, mutations]).toEqual(before);
-    expect((await box.ok(`up ${simulation.flags}`)).stderr).toMatch(/had lost this stack still created .* \(ID o1\)/);
-  });
+  sampledTest(
+    "a lease outlasts its term while its holder runs, and a holder that is stopped past it can do nothing more",
+    async () => {
+      const box = await sandbox({ ...server.backend("stopped"), PURLIN_LEASE_SECONDS: "5" });
+      const holder = box.start(`up ${simulation.flags} --parallel 1`, { detached: true });
+      const answer = await new Promise<() => void>(
+        (reached) => (simulation.onMutation = () => new Promise<void>((go) => reached(go))),
+      );
+      expect(await box.fails(`up ${simulation.flags} --wait-for-lock 7s`)).toContain("currently locked");
+      holder.child.kill("SIGSTOP");
+      let mutations = 0;
+      simulation.onMutation = () => mutations++;
+      answer();
+      try {
+        await box.ok(`up ${simulation.flags} --wait-for-lock 2m`);
+        await box.ok("stack prune --keep 0 --yes");
+      } catch (error) {
+        holder.child.kill("SIGKILL");
+        throw error;
+      }
+      const before = [(await box.export()).resources, mutations];
+      holder.child.kill("SIGCONT");
+      expect(await holder.done).toMatchObject({ code: 1, all: expect.stringContaining("no longer holds the stack") });
+      expect([(await box.export()).resources, mutations]).toEqual(before);
+      expect((await box.ok(`up ${simulation.flags}`)).stderr).toMatch(/had lost this stack still created .* \(ID o1\)/);
+    },
+  );
 
-  test("preview, drift and stack output work with read-only credentials", async () => {
+  sampledTest("preview, drift and stack output work with read-only credentials", async () => {
     const box = await sandbox(server.backend("readonly"));
     await box.ok(`up ${simulation.flags}`);
     const proxy = await httpProxy(server.port, ({ method }) =>

@@ -39,17 +39,34 @@ export function tcpProxy(port: number, onTraffic: () => void): Promise<Proxy> {
 
 export type HttpFault = "deny" | "throttle" | "hang" | "lose-reply" | undefined;
 
-export function httpProxy(port: number, decide: (request: IncomingMessage) => HttpFault): Promise<Proxy> {
+/** What the proxy says in the server's place. */
+export interface Answer {
+  status: number;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+/** `decide` may change the request's headers. `replyHeaders` replace the server's. */
+export function httpProxy(
+  port: number,
+  decide: (request: IncomingMessage) => HttpFault | Answer,
+  replyHeaders = () => ({}),
+): Promise<Proxy> {
   return listen(
     createHttpServer((incoming, outgoing) => {
       const fault = decide(incoming);
       if (fault === "hang") return;
-      if (fault === "deny" || fault === "throttle")
-        return void incoming.resume().on("end", () => outgoing.writeHead(fault === "deny" ? 403 : 503).end());
+      const answer = fault === "deny" ? { status: 403 } : fault === "throttle" ? { status: 503 } : fault;
+      if (typeof answer === "object") {
+        const { status, headers, body }: Answer = answer;
+        return void incoming
+          .resume()
+          .on("end", () => outgoing.writeHead(status, { ...headers, ...replyHeaders() }).end(body));
+      }
       const { method, url: path, headers } = incoming;
       const upstream = request({ host: "127.0.0.1", port, method, path, headers, agent: false }, (reply) => {
         if (fault === "lose-reply") return void (reply.resume(), outgoing.destroy());
-        reply.pipe(outgoing.writeHead(reply.statusCode!, reply.headers));
+        reply.pipe(outgoing.writeHead(reply.statusCode!, { ...reply.headers, ...replyHeaders() }));
       });
       incoming.pipe(upstream.on("error", () => outgoing.destroy()));
     }),

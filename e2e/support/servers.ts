@@ -1,18 +1,19 @@
 // Real servers on loopback, each on a free port and with a folder of its own.
 import { type ChildProcess, execFileSync, spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
+import { CreateBucketCommand, PutBucketPolicyCommand, S3Client } from "@aws-sdk/client-s3";
 import { BlobServiceClient, StorageSharedKeyCredential } from "@azure/storage-blob";
 import pg from "pg";
+import { selfSigned } from "./certificate.js";
 import { eventually, OFFLINE } from "./sandbox.js";
 import { TOOLS } from "./tool-paths.js";
 
 export const STORES = ["file", "s3", "gcs", "azure", "postgres"] as const;
-export type StoreKind = (typeof STORES)[number];
+export type StoreKind = (typeof STORES)[number] | "pgbouncer";
 
 export interface StoreServer {
   /** Zero for files. */
@@ -23,7 +24,8 @@ export interface StoreServer {
 
 const children: ChildProcess[] = [];
 const folders: string[] = [];
-const NOBODY = 65534;
+/** Neither PostgreSQL nor PgBouncer runs as root. */
+const UNPRIVILEGED = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 const AWS = { AWS_ACCESS_KEY_ID: "test", AWS_SECRET_ACCESS_KEY: "testtest", AWS_REGION: "us-east-1" };
 
 export async function stopServers(): Promise<void> {
@@ -93,10 +95,8 @@ export async function startStore(kind: StoreKind): Promise<StoreServer> {
     return { port: 0, backend: (name) => ({ PULUMI_BACKEND_URL: `file://${folder}/${name}` }) };
   }
   const port = await freePort();
-  return {
-    port,
-    backend: await { s3: startMinio, gcs: startGcs, azure: startAzurite, postgres: startPostgres }[kind](port),
-  };
+  const start = { s3: startMinio, gcs: startGcs, azure: startAzurite, postgres: startPostgres, pgbouncer: startPooler };
+  return { port, backend: await start[kind](port) };
 }
 
 async function startMinio(port: number): Promise<StoreServer["backend"]> {
@@ -119,6 +119,13 @@ async function startMinio(port: number): Promise<StoreServer["backend"]> {
     `server data --address 127.0.0.1:${port}`,
     () => client.send(new CreateBucketCommand({ Bucket: "state" })),
     { env },
+  );
+  // A proxy that changes a request has to drop its signature.
+  const Statement = [
+    { Effect: "Allow", Principal: "*", Action: "s3:*", Resource: ["arn:aws:s3:::state", "arn:aws:s3:::state/*"] },
+  ];
+  await client.send(
+    new PutBucketPolicyCommand({ Bucket: "state", Policy: JSON.stringify({ Version: "2012-10-17", Statement }) }),
   );
   client.destroy();
   return (name, at = port) => ({
@@ -149,21 +156,58 @@ async function startAzurite(port: number): Promise<StoreServer["backend"]> {
   });
 }
 
+/** With TLS, which it does not demand. `certificate` is the path of its own, which is for 127.0.0.1 only. */
+export async function startPostgresWithTls(): Promise<StoreServer & { certificate: string }> {
+  const folder = newFolder();
+  const { path } = selfSigned(folder);
+  if (UNPRIVILEGED) chownSync(join(folder, "key.pem"), UNPRIVILEGED.uid, UNPRIVILEGED.gid);
+  const port = await freePort();
+  const flags = ` -c ssl=on -c ssl_cert_file=${path} -c ssl_key_file=${join(folder, "key.pem")}`;
+  return { port, backend: await startPostgres(port, flags), certificate: path };
+}
+
+/** PostgreSQL behind PgBouncer, which gives each transaction whichever of three connections is free. */
+async function startPooler(port: number): Promise<StoreServer["backend"]> {
+  const behind = await freePort();
+  const backend = await startPostgres(behind);
+  const folder = newFolder();
+  const settings = [
+    ...["[databases]", `postgres = host=127.0.0.1 port=${behind}`, "[pgbouncer]"],
+    ...["listen_addr = 127.0.0.1", `listen_port = ${port}`, "unix_socket_dir =", "auth_type = trust"],
+    ...[`auth_file = ${folder}/users`, "pool_mode = transaction", "default_pool_size = 3", "server_round_robin = 1"],
+  ];
+  writeFileSync(join(folder, "settings"), settings.join("\n"));
+  writeFileSync(join(folder, "users"), '"test" ""\n"reader" ""\n');
+  const libraries = join(TOOLS, "pgbouncer/usr/lib");
+  const LD_LIBRARY_PATH = (existsSync(libraries) ? readdirSync(libraries) : [])
+    .map((name) => join(libraries, name))
+    .join(":");
+  const options = { ...UNPRIVILEGED, env: { LD_LIBRARY_PATH } };
+  await serve("pgbouncer/usr/sbin/pgbouncer", `${folder}/settings`, () => sql(port, "SELECT 1"), options);
+  // Without this parameter, Pulumi's driver spreads a query over two transactions.
+  return (name, at = port) => ({ PULUMI_BACKEND_URL: `${backend(name, at).PULUMI_BACKEND_URL}&binary_parameters=yes` });
+}
+
+export async function sql(port: number, text: string, database = "postgres"): Promise<pg.QueryResultRow[]> {
+  const client = new pg.Client({ host: "127.0.0.1", port, user: "test", database, ssl: false });
+  await client.connect();
+  return (await client.query(text).finally(() => client.end())).rows;
+}
+
 /** It also has the role `reader`, which may only read. */
-async function startPostgres(port: number): Promise<StoreServer["backend"]> {
+async function startPostgres(port: number, flags = ""): Promise<StoreServer["backend"]> {
   const data = join(newFolder(), "data");
-  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   execFileSync(join(TOOLS, "conda/bin/initdb"), ["-D", data, "-U", "test", "--auth=trust", "--no-sync"], {
-    ...user,
+    ...UNPRIVILEGED,
     cwd: tmpdir(),
     stdio: "pipe",
   });
-  async function addReader() {
-    const client = new pg.Client({ host: "127.0.0.1", port, user: "test", database: "postgres" });
-    await client.connect();
-    await client.query("CREATE ROLE reader LOGIN IN ROLE pg_read_all_data").finally(() => client.end());
-  }
-  await serve("conda/bin/postgres", `-D ${data} -p ${port} -h 127.0.0.1 -c unix_socket_directories=`, addReader, user);
+  await serve(
+    "conda/bin/postgres",
+    `-D ${data} -p ${port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off${flags}`,
+    () => sql(port, "CREATE ROLE reader LOGIN IN ROLE pg_read_all_data"),
+    UNPRIVILEGED,
+  );
   return (name, at = port) => ({
     PULUMI_BACKEND_URL: `postgres://test:unused@127.0.0.1:${at}/postgres?sslmode=disable&table=t_${name.replace(/\W/g, "_")}`,
   });
