@@ -4,7 +4,7 @@ import { StateMigrationRequest, StateMigrationResponse } from "@purlin/protocol/
 import type { Placed } from "./layout.js";
 
 /** Each entry gets this, so that every migration changes the state. */
-const MARK = "migrated";
+export const MARK = "migrated";
 
 export function migrate(program: readonly Placed[], request: Uint8Array): Uint8Array {
   const entries = JSON.parse(

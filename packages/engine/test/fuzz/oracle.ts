@@ -14,6 +14,7 @@ import {
 import { type DeployResult, DeployStatus } from "@purlin/protocol/purlin/v1/deployment";
 import { type CloudObject, isManaged } from "./cloud.js";
 import { keyOf, type Placed, ROOT } from "./layout.js";
+import { MARK } from "./migration.js";
 import type { Mutation } from "./provider.js";
 import { assertCurrent, assertEnding, assertNotWanted, type Ending } from "./wanted.js";
 import type { Attempt } from "./world.js";
@@ -150,7 +151,9 @@ export class Oracle {
     const hasMoved = object.entry?.deletedWith !== state.deletedWith || !object.container;
     object.entry = state;
     const owner = resources.find(({ urn, delete: replaced }) => urn === state.deletedWith && !replaced);
-    if (isOutcome && hasMoved) object.container = owner && isManaged(owner) ? cloud.objectOf(owner) : undefined;
+    // Nor does a migration move it, since that calls no provider.
+    if (isOutcome && hasMoved && state.sourcePosition !== MARK)
+      object.container = owner && isManaged(owner) ? cloud.objectOf(owner) : undefined;
   }
 
   finish(after: StoredDeployment, { status, error }: DeployResult, ending: Ending): void {
