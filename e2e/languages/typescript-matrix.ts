@@ -6,7 +6,7 @@ import { TOOLS } from "../support/tool-paths.js";
 
 export interface Toolchain {
   readonly sdk: "oldest" | "middle" | "newest";
-  /** A package among the tools' compilers. Without it, the SDK uses its own 3.8.3. */
+  /** A package among the tools' compilers. Without it, the SDK finds this repository's TypeScript 6. */
   readonly typescript?: "typescript-4" | "typescript" | "typescript-7";
   readonly hasTsNode?: boolean;
 }
