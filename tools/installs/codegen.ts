@@ -53,7 +53,7 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
     },
     commands: [
       ["go", "-C", at("codegen/go"), "mod", "tidy"],
-      // A converted program has the version that generated SDKs ask for.
+      // A generated SDK is also built alone, on the version that it asks for.
       ["go", "-C", at("codegen/go/sdk"), "mod", "tidy"],
       ["go", "-C", at("codegen/go"), "vet", "."],
       ["go", "mod", "download", ...published.map(([, { goModule, version }]) => `${goModule}@v${version}`)],

@@ -32,6 +32,23 @@ func ResourceOptions(given []pulumi.ResourceOption, own ...pulumi.ResourceOption
 	return append(append(options, given...), own...)
 }
 
+// Exists asks the provider for an object. The method is looked for at run time, since older core SDKs lack it.
+func Exists(ctx *pulumi.Context, token string, id pulumi.StringInput, state pulumi.Input, opts []pulumi.ResourceOption) pulumi.BoolOutput {
+	asker, isCurrent := any(ctx).(interface {
+		ExistsResource(string, pulumi.StringInput, pulumi.Input, string, ...pulumi.ResourceOption) pulumi.BoolOutput
+	})
+	ref, err := PackageRef(ctx)
+	if !isCurrent {
+		err = fmt.Errorf("checking whether a %s exists needs Pulumi's Go SDK 3.274 or later", token)
+	}
+	if err == nil {
+		return asker.ExistsResource(token, id, state, ref, ResourceOptions(opts)...)
+	}
+	// The SDK ignores the error of an output that nothing awaits.
+	_ = ctx.Log.Error(err.Error(), nil)
+	return pulumi.Bool(false).ToBoolOutput().ApplyT(func(bool) (bool, error) { return false, err }).(pulumi.BoolOutput)
+}
+
 // InvokeOptions is ResourceOptions for a function.
 func InvokeOptions(given []pulumi.InvokeOption) []pulumi.InvokeOption {
 	var options []pulumi.InvokeOption

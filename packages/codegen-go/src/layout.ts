@@ -10,7 +10,7 @@ import {
   title,
 } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
-import type { EnumValue, Member, Package, PackageFunction, Property } from "@purlin/schema";
+import type { EnumValue, Member, Package, PackageFunction, Property, Resource } from "@purlin/schema";
 import { findForms, type Forms } from "./forms.js";
 import { folderName, packageName, type Paths, pathsOf } from "./paths.js";
 import { type Definition, type AdaptType, typeAdapter } from "./type-mapping.js";
@@ -25,6 +25,8 @@ export interface Layout extends Paths {
   formsOf(definition: Definition): Forms;
   /** Returns the Go name of a member, an enum value, a method or a config variable. */
   readonly nameOf: (named: Member | EnumValue | Property | object) => string;
+  /** The name of the function that asks whether an object of a custom resource exists. */
+  existsNameOf(resource: Resource): string;
   scopeOf(module: Module): Names;
   packageOf(module: Module): string;
   importPath(module: Module, isGeneric?: boolean): string;
@@ -51,6 +53,14 @@ export const layoutOf = perPackage((bound): Layout => {
   const scopes = new Map(
     modules.all.map((module) => [module, nameMembers(bound, module, module === modules.config, formsOf, names)]),
   );
+  // These are named last, so a function of the schema keeps its name.
+  const existsNames = new Map(
+    [...scopes].flatMap(([{ resources }, scope]) =>
+      resources
+        .filter(({ kind }) => kind === "custom")
+        .map((resource) => [resource, scope.claim(`${names.get(resource)}Exists`)] as const),
+    ),
+  );
   const chosen = options.text("internalModuleName");
   const support = chosen && packageName(chosen);
   const rootName = packageName(options.text("rootPackageName") ?? (paths.folder || bound.name));
@@ -62,6 +72,7 @@ export const layoutOf = perPackage((bound): Layout => {
     generics: generics ?? "none",
     support: support && support !== "internal_" && !modules.all[0]?.children.has(support) ? support : "internal",
     nameOf: (named) => names.get(named) ?? "",
+    existsNameOf: (resource) => existsNames.get(resource) ?? "",
     scopeOf: (module) => scopes.get(module) ?? new Names(),
     packageOf: ({ path }) => (path.length > 0 ? packageName(path.at(-1) ?? "") : rootName),
     importPath: ({ path }, isGeneric) =>

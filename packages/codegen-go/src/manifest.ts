@@ -9,8 +9,9 @@ export function manifestOf(
   dependencies: Iterable<Package>,
   local: Readonly<Record<string, string>>,
   others: Readonly<Record<string, string>>,
+  versions: Readonly<Record<"core" | "go", string>> = { core: CORE_VERSION, go: GO_VERSION },
 ): string {
-  const required = new Map([...Object.entries(others), [CORE_MODULE, CORE_VERSION]]);
+  const required = new Map([...Object.entries(others), [CORE_MODULE, versions.core]]);
   const replaced = new Map<string, string | undefined>([[CORE_MODULE, getOwn(local, "pulumi")]]);
   for (const other of dependencies) {
     const path = getOwn(local, other.name);
@@ -24,5 +25,5 @@ export function manifestOf(
   const replacements = [...replaced].flatMap(([module, path]) =>
     path ? `\nreplace ${module} => ${quote(path)}\n` : [],
   );
-  return `module ${own}\n\ngo ${GO_VERSION}\n\nrequire (\n${requirements.join("")})\n${replacements.join("")}`;
+  return `module ${own}\n\ngo ${versions.go}\n\nrequire (\n${requirements.join("")})\n${replacements.join("")}`;
 }

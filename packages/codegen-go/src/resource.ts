@@ -115,6 +115,7 @@ function lookup(file: GoFile, resource: Resource): Lines[] {
   const name = file.layout.nameOf(resource);
   const fields = fieldsOf(file, stateOf(resource), name);
   const [marking, sent] = prepareInputs(file, fields);
+  const exists = file.layout.existsNameOf(resource);
   return [
     [
       `// Get${name} reads an existing resource by its ID, without managing it. The state may be nil.`,
@@ -122,6 +123,14 @@ function lookup(file: GoFile, resource: Resource): Lines[] {
         signature(file, `Get${name}`, `id ${file.core("IDInput")}, state *${name}State`, name),
         [`filled := ${file.support("Copy")}(state)`, marking],
         registration(file, resource, "ReadPackageResource", `id, ${sent}`, secretOutputs(file, resource.outputs)),
+      ),
+    ],
+    [
+      `// ${exists} tells whether the provider has an object with this ID. Nothing is recorded. The state may be nil.`,
+      braces(
+        `func ${exists}(ctx *${file.core("Context")}, id ${file.core("StringInput")}, state *${name}State, opts ...${file.core("ResourceOption")}) ${file.core("BoolOutput")}`,
+        [`filled := ${file.support("Copy")}(state)`, marking],
+        `return ${file.support("Exists")}(ctx, ${quote(resource.token)}, id, ${sent}, opts)`,
       ),
     ],
     ...declareArguments(file, `${name}State`, fields),

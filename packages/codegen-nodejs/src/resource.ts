@@ -92,6 +92,14 @@ export function writeResource(file: TypeScriptFile, resource: Resource): void {
         "}",
       ),
     ],
+    kind === "custom" && [
+      "/** Whether the provider has an object with this ID. Nothing is recorded. */",
+      block(
+        `public static exists(id: ${pulumi}.Input<${pulumi}.ID>, ${state ? `args?: ${name}State, ` : ""}opts?: ${pulumi}.CustomResourceOptions): ${pulumi}.Output<boolean> {`,
+        `return ${file.utilities}.exists(${quote(token)}, id, ${state ? lookupInputs(file, state) : "{}"}, opts);`,
+        "}",
+      ),
+    ],
     resource.outputs.some(isDeclared) &&
       resource.outputs.filter(isDeclared).map((output) => declareOutput(file, resource, output)),
     [

@@ -40,6 +40,12 @@ export function resourceOptions(given: any = {}, own: any = {}): any {
     return merged;
 }
 
+export function exists(token: string, id: pulumi.Input<string>, state: any, given: any): pulumi.Output<boolean> {
+    const ask = (pulumi.runtime as any).existsResource;
+    if (!ask) throw new Error("exists needs @pulumi/pulumi 3.269 or later");
+    return ask(token, id, state, resourceOptions(given), packageReference());
+}
+
 export function invokeOptions(given: any = {}): any {
     return { ...PLUGIN, ...given };
 }

@@ -134,6 +134,16 @@ def look_up(cls: Any, name: str, id: Any, opts: Any, state: Any, values: Mapping
     return cls(name, opts=opts, __props__=_blank(state, values))
 
 
+def exists(token: str, id: Any, opts: Any, state: Any, values: Mapping[str, Any]) -> pulumi.Output[bool]:
+    ask: Any = getattr(pulumi.runtime, "exists_resource", None)
+    if ask is None:
+        raise RuntimeError("exists needs the package pulumi 3.269 or later")
+    plugin = pulumi.ResourceOptions(version=VERSION or None, plugin_download_url=SERVER or None)
+    props = _to_wire(_blank(state, values), state)
+    found: pulumi.Output[bool] = ask(None, token, id, props, plugin.merge(opts), package_reference())
+    return found
+
+
 def _to_wire(value: Any, hint: Any) -> Any:
     """Translates keys to their wire names. The core SDK does that for a TypedDict only in a resource's inputs."""
     hint = _types.unwrap_type(hint)

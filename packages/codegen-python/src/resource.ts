@@ -116,7 +116,7 @@ export function writeResource(file: PythonFile, resource: Resource): void {
           "None",
           constructorBody(file, resource, attribute),
         ),
-        kind === "custom" && lookup(file, resource, attribute),
+        ...(kind === "custom" ? lookups(file, resource, attribute) : []),
         ...outputs.map(getter),
         ...methods.flatMap((method) => writeMethod(file, name, method)),
       ),
@@ -167,28 +167,51 @@ function constructorBody(file: PythonFile, resource: Resource, attribute: ClassS
   ];
 }
 
-function lookup(file: PythonFile, resource: Resource, attribute: ClassSpec["attribute"]): Lines {
+/** A property or a method of that name keeps it. */
+export function hasExists(resource: Resource): boolean {
+  const attribute = memberNames(resource);
+  const members = [...resource.outputs.map(({ name }) => name), ...resource.methods.map(({ name }) => `${name}()`)];
+  return !members.some((name) => attribute(name) === "exists");
+}
+
+/** Prints `get` and `exists`. */
+function lookups(file: PythonFile, resource: Resource, attribute: ClassSpec["attribute"]): Lines[] {
   const { pulumi, builtins, utilities } = file;
-  const { state = [] } = resource;
+  const { state = [], token } = resource;
   const name = layoutOf(resource.package).nameOf(resource);
   const keywords = keywordNames(state, attribute, ["resource_name", "id", "opts"]);
-  const parameters = state.map((input) => parameterOf(file, keywords.get(input.name) ?? "", input, "args", true));
+  const parameters = [
+    `id: ${pulumi}.Input[${builtins}.str]`,
+    optionsParameter(file),
+    ...state.map((input) => parameterOf(file, keywords.get(input.name) ?? "", input, "args", true)),
+  ];
+  const values = state.map(({ name, secret }) => {
+    const value = keywords.get(name);
+    return `${quote(attribute(name))}: ${secret ? `${utilities}.to_secret(${value})` : value},`;
+  });
+  const call = (start: string): Lines =>
+    block(`return ${utilities}.${start}, id, opts, _${name}State, {`, values, "})");
   return [
-    `@${builtins}.staticmethod`,
-    defineFunction(
-      "get",
-      [`resource_name: ${builtins}.str`, `id: ${pulumi}.Input[${builtins}.str]`, optionsParameter(file), ...parameters],
-      name,
-      '"""Reads an object that exists, without managing it."""',
-      block(
-        `return ${utilities}.look_up(${name}, resource_name, id, opts, _${name}State, {`,
-        state.map(({ name, secret }) => {
-          const value = keywords.get(name);
-          return `${quote(attribute(name))}: ${secret ? `${utilities}.to_secret(${value})` : value},`;
-        }),
-        "})",
+    [
+      `@${builtins}.staticmethod`,
+      defineFunction(
+        "get",
+        [`resource_name: ${builtins}.str`, ...parameters],
+        name,
+        '"""Reads an object that exists, without managing it."""',
+        call(`look_up(${name}, resource_name`),
       ),
-    ),
+    ],
+    hasExists(resource) && [
+      `@${builtins}.staticmethod`,
+      defineFunction(
+        "exists",
+        parameters,
+        `${pulumi}.Output[${builtins}.bool]`,
+        '"""Whether the provider has an object with this ID. Nothing is recorded."""',
+        call(`exists(${quote(token)}`),
+      ),
+    ],
   ];
 }
 

@@ -1,23 +1,28 @@
 import { getOwn, isList, type Json } from "@purlin/model";
 import { type NodeOf, primitiveOf, type Type } from "@purlin/pcl";
 import type { RunRequest } from "@purlin/protocol/pulumi/language";
+import type { Session } from "./session.js";
 import { ProgramError, type Value } from "./values.js";
+
+/** It is worded and logged as the SDKs do it, since tools look for that. */
+export class MissingConfigError extends ProgramError {}
 
 export function fullKey(key: string, { project }: RunRequest): string {
   return key.includes(":") ? key : `${project}:${key}`;
 }
 
 /** Reads a config value and converts it to its declared type. Returns null for an optional one that is not set. */
-export function readConfig(node: NodeOf<"config">, request: RunRequest): Value {
+export function readConfig(node: NodeOf<"config">, { request, job }: Pick<Session, "request" | "job">): Value {
   const key = fullKey(node.logicalName, request);
   const text = getOwn(request.config, key);
   if (text === undefined && node.isOptional) return null;
-  if (text === undefined)
-    throw new ProgramError(
-      node.range,
-      `the config value ${key} is not set`,
-      `Run \`purlin config set ${node.isSecret ? "--secret " : ""}${key} VALUE\`.`,
-    );
+  if (text === undefined) {
+    // Purlin sets this for all that it starts. Pulumi's CLI can run this host too.
+    const cli = job.env.PURLIN_PACKAGE_PATH ? "purlin" : "pulumi";
+    const stack = [request.organization, request.project, request.stack].filter(Boolean).join("/");
+    const hint = `Run \`${cli} config set ${node.isSecret ? "--secret " : ""}${key} <value> --stack ${stack}\`.`;
+    throw new MissingConfigError(node.range, `Missing required configuration variable '${key}'`, hint);
+  }
   function conform(json: Json, type: Type): Value {
     const wrong = (): never => {
       throw new ProgramError(node.range, `the config value ${key} does not have the type that is declared here`);

@@ -1,8 +1,8 @@
 import { messageOf } from "@purlin/model";
-import { type Expression, type ExpressionOf, primitiveOf } from "@purlin/pcl";
+import { type Expression, type ExpressionOf, primitiveOf, type Variable } from "@purlin/pcl";
 import { callBuiltin } from "./builtins.js";
 import type { Frame } from "./frame.js";
-import { callMethod, invoke } from "./invokes.js";
+import { callMethod, exists, invoke } from "./invokes.js";
 import {
   areEqual,
   entriesOf,
@@ -11,6 +11,7 @@ import {
   ProgramError,
   ResourceHandle,
   settle,
+  type Settled,
   toBool,
   toMap,
   toNumber,
@@ -62,6 +63,8 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
       return callBuiltin(node, of, session);
     case "invoke":
       return invoke(node, of, frame);
+    case "exists":
+      return exists(node, of, frame);
     case "call":
       return callMethod(node, of, frame);
     case "convert":
@@ -75,12 +78,31 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
       return session.output(recovered);
     }
     case "apply":
-      return applyOutput(await Promise.all(node.inputs.map(({ value }) => of(value))), frame, (values) => {
-        const inner = frame.inner();
-        node.inputs.forEach(({ variable }, at) => inner.set(variable, values[at] ?? null));
-        return evaluate(node.body, inner);
-      });
+      return apply(node, await Promise.all(node.inputs.map(({ value }) => of(value))), frame);
   }
+}
+
+function apply({ inputs, body }: ExpressionOf<"apply">, given: readonly Value[], frame: Frame): Output {
+  const run = (): Output =>
+    applyOutput(given, frame, (values) => {
+      const inner = frame.inner();
+      inputs.forEach(({ variable }, at) => inner.set(variable, values[at] ?? null));
+      return evaluate(body, inner);
+    });
+  const path = inputs.length === 1 ? pathOf(body, inputs[0]?.variable) : undefined;
+  if (!path) return run();
+  const member = (whole: Settled): Settled | undefined =>
+    path.reduce<Settled | undefined>((source, key) => source?.members?.get(key), whole);
+  return frame.session.output(settle(given[0] ?? null).then((whole) => member(whole) ?? run().settled()));
+}
+
+/** The keys, if all that an expression does is to take a member of a member of `root`. */
+function pathOf(node: Expression, root: Variable | undefined): string[] | undefined {
+  if (node.kind === "reference") return node.variable === root ? [] : undefined;
+  if (node.kind !== "member" && node.kind !== "index") return undefined;
+  const key = node.kind === "member" ? node.name : node.key.kind === "literal" ? node.key.value : undefined;
+  const above = pathOf(node.source, root);
+  return above && typeof key === "string" ? [...above, key] : undefined;
 }
 
 /** Returns an output of `work`, which runs once all the inputs are known. In a preview it may never run. */

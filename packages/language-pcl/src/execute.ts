@@ -14,7 +14,6 @@ import {
   entriesOf,
   Output,
   ProgramError,
-  ResourceFailure,
   type ResourceHandle,
   settle,
   type Settled,
@@ -62,7 +61,7 @@ async function configure(
   frame: Frame,
   args: ReadonlyMap<string, Value> | undefined,
 ): Promise<Value> {
-  const given = args ? (args.get(node.logicalName) ?? null) : readConfig(node, frame.session.request);
+  const given = args ? (args.get(node.logicalName) ?? null) : readConfig(node, frame.session);
   const value = given ?? (node.default ? await evaluate(node.default, frame) : null);
   if (node.variable.type.kind !== "output") return value;
   return frame.session.output(settle(value).then((it) => ({ ...it, isSecret: it.isSecret || node.isSecret })));
@@ -147,20 +146,10 @@ async function create(
   return handle;
 }
 
-/** Registers the outputs of the stack or a component, leaving out those that come from a failed resource. */
+/** Registers the outputs of the stack or a component. */
 export function registerOutputs(outputs: ReadonlyMap<string, Value>, { session, owner }: Frame): void {
   async function register(): Promise<void> {
-    const encoded = await Promise.all(
-      [...outputs].map((entry) =>
-        encodeProperties(new Map([entry])).catch((error: unknown) => {
-          if (!(error instanceof ResourceFailure)) throw error;
-        }),
-      ),
-    );
-    const request = {
-      urn: (await owner.identity).urn,
-      outputs: Object.fromEntries(encoded.flatMap((each) => Object.entries(each?.wire ?? {}))),
-    };
+    const request = { outputs: (await encodeProperties(outputs)).wire, urn: (await owner.identity).urn };
     await session.call((call) => session.monitor.registerResourceOutputs(request, call));
   }
   session.mustSucceed(register());

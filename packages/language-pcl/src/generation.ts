@@ -2,10 +2,10 @@
 // its `package` block.
 import { readdir, readFile } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
-import { type GeneratedFile, Names, pluginOf } from "@purlin/codegen-core";
+import { type GeneratedFile, leavesOf, Names, pluginOf } from "@purlin/codegen-core";
 import { generateProgram, type ProgramEmitter } from "@purlin/codegen-core/program";
 import { errnoOf, messageOf, present, PurlinError } from "@purlin/model";
-import { filesSource, printPackageBlock, requiredPackages } from "@purlin/pcl";
+import { filesSource, printPackageBlock, type Program, requiredPackages } from "@purlin/pcl";
 import { writeGenerated } from "@purlin/plugin-host";
 import type { Handlers, Network } from "@purlin/protocol";
 import type { LanguageRuntimeDefinition } from "@purlin/protocol/pulumi/language";
@@ -22,6 +22,18 @@ function packageBlockFile(bound: Package): GeneratedFile {
   return [bound.name + SUFFIX, printPackageBlock({ ...plugin, ...present({ downloadUrl: server }) })];
 }
 
+/** The packages whose types the resources of their extensions borrow. */
+function basesOf({ nodes }: Program): Package[] {
+  return nodes.flatMap((node) => {
+    if (node.kind !== "resource") return [];
+    const { inputs, outputs, package: own } = node.schema;
+    return [...inputs, ...outputs]
+      .flatMap(({ type }) => leavesOf(type))
+      .flatMap((leaf) => ("definition" in leaf ? leaf.definition.package : []))
+      .filter((other) => other !== own && other.name === pluginOf(own).base?.name);
+  });
+}
+
 const emitter: ProgramEmitter = {
   runtime: "pcl",
   async generate({ root, components, packages }, { source, isProject }) {
@@ -34,7 +46,8 @@ const emitter: ProgramEmitter = {
     const isPinned = (name: string): boolean =>
       named.some((it) => (it.parameterization ?? it).name === name && it.version);
     const names = new Names(files.keys(), { ignoresCase: true });
-    for (const { schema } of packages.filter((each) => !isPinned(each.schema.name))) {
+    const used = new Set([...packages.map(({ schema }) => schema), ...[...components, root].flatMap(basesOf)]);
+    for (const schema of [...used].filter(({ name }) => !isPinned(name))) {
       const [path, text] = packageBlockFile(schema);
       // The program may have a file of its own with that name.
       if (files.get(path) !== text) files.set(names.claim(schema.name, (it) => [it + SUFFIX]) + SUFFIX, text);

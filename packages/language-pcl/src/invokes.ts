@@ -9,22 +9,23 @@ import {
   transformProperties,
   unwrapSecret,
 } from "@purlin/model";
-import type { ExpressionOf, Input } from "@purlin/pcl";
+import type { ExpressionOf, Input, InvokeOptions } from "@purlin/pcl";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import type { CheckFailure } from "@purlin/protocol/pulumi/provider";
-import type { PackageFunction } from "@purlin/schema";
+import { type ExistsResourceRequest, ResourceMonitorFeature as Feature } from "@purlin/protocol/pulumi/resource";
+import type { Package, PackageFunction } from "@purlin/schema";
 import type { Frame } from "./frame.js";
 import { type Evaluate, OptionReader, providerReference } from "./options.js";
-import { pluginFields, withDefaults } from "./packages.js";
+import { pluginFields, withDefaults, withSecrets } from "./packages.js";
 import type { Session } from "./session.js";
-import { combine, ProgramError, type Settled, toResource, toText, type Value } from "./values.js";
-import { ACCEPTS, decode, encodeProperties } from "./wire.js";
+import { combine, ProgramError, settle, type Settled, toResource, toText, type Value } from "./values.js";
+import { ACCEPTS, decode, decodeByMember, encodeProperties, hasOutputValues } from "./wire.js";
 
 export async function evaluateInputs(inputs: readonly Input[], of: Evaluate): Promise<Map<string, Value>> {
   return new Map(await Promise.all(inputs.map(async ({ name, value }) => [name, await of(value)] as const)));
 }
 
-function throwCallError(called: PackageFunction, range: Range): (error: unknown) => never {
+function throwCallError(called: Pick<PackageFunction, "token">, range: Range): (error: unknown) => never {
   return (error) => {
     throw new ProgramError(range, `${called.token} has failed: ${messageOf(error)}`);
   };
@@ -42,36 +43,82 @@ function resultOf(
   urns: readonly string[],
   session: Session,
 ): Settled {
-  return decode(returns && returns.kind !== "object" ? (Object.values(result)[0] ?? null) : result, urns, session);
+  const value = returns && returns.kind !== "object" ? (Object.values(result)[0] ?? null) : result;
+  return hasOutputValues(value)
+    ? decodeByMember(value, { isSecret: false, dependencies: urns }, session)
+    : decode(value, urns, session);
 }
 
-export async function invoke(node: ExpressionOf<"invoke">, of: Evaluate, { session, owner }: Frame): Promise<Value> {
+/** The fields by which the engine chooses a provider. */
+async function providerFields(
+  bound: Package,
+  options: InvokeOptions,
+  read: OptionReader,
+  { session, owner }: Frame,
+): Promise<
+  Partial<Pick<ExistsResourceRequest, "parent" | "provider" | "version" | "pluginDownloadURL" | "packageRef">>
+> {
+  const plugin = await pluginFields(bound, session);
+  return {
+    ...plugin,
+    parent: (await read.urn(options.parent)) ?? (await owner.identity).urn,
+    provider: await providerReference(await read.provider(options.provider)),
+    version: (await read.as(options.version, toText)) ?? plugin.version,
+    pluginDownloadURL: (await read.as(options.pluginDownloadURL, toText)) ?? plugin.pluginDownloadURL,
+  };
+}
+
+export async function exists(node: ExpressionOf<"exists">, of: Evaluate, frame: Frame): Promise<Value> {
+  const { resource, options, range } = node;
+  const { session } = frame;
+  const [wanted, state] = [await of(node.id), withSecrets(await evaluateInputs(node.args, of), resource.state ?? [])];
+  async function perform(): Promise<Settled> {
+    const [id, { properties, wire, dependencies }] = await Promise.all([settle(wanted), encodeProperties(state)]);
+    const sources = [id, { value: null, isSecret: containsSecrets(properties), dependencies }];
+    if (id.value === undefined || containsUnknowns(properties)) return combine(undefined, sources);
+    const request = {
+      ...(await providerFields(resource.package, options, new OptionReader(of), frame)),
+      type: resource.token,
+      id: toText(id.value, node.id.range),
+      properties: wire,
+    };
+    const reply = await session
+      .call((call) => session.monitor.existsResource(request, call))
+      .catch(throwCallError(resource, range));
+    return combine(reply.unknown ? undefined : reply.exists, sources);
+  }
+  return session.output(perform());
+}
+
+export async function invoke(node: ExpressionOf<"invoke">, of: Evaluate, frame: Frame): Promise<Value> {
+  const { session } = frame;
   const { function: called, options, range } = node;
   const args = withDefaults(await evaluateInputs(node.args, of), called.inputs, session);
   const read = new OptionReader(of);
   async function perform(): Promise<Settled> {
     const { properties, dependencies: used } = await encodeProperties(args);
-    const dependencies = [...new Set([...used, ...(await read.dependencies(options.dependsOn))])];
+    const named = await read.dependencies(options.dependsOn);
+    const dependencies = [...new Set([...used, ...named])];
     const unknownResult = { value: undefined, isSecret: containsSecrets(properties), dependencies };
     if (containsUnknowns(properties)) return unknownResult;
-    const plugin = await pluginFields(called.package, session);
+    const acceptOutputValues = await session.engineOffers(Feature.RESOURCE_MONITOR_FEATURE_INVOKE_OUTPUT_VALUES);
     const request = {
       ...ACCEPTS,
-      ...plugin,
+      ...(await providerFields(called.package, options, read, frame)),
       tok: called.token,
       dependsOn: dependencies,
-      args: toWireProperties(transformProperties(properties, unwrapSecret)),
-      parent: (await read.urn(options.parent)) ?? (await owner.identity).urn,
-      provider: await providerReference(await read.provider(options.provider)),
-      version: (await read.as(options.version, toText)) ?? plugin.version,
-      pluginDownloadURL: (await read.as(options.pluginDownloadURL, toText)) ?? plugin.pluginDownloadURL,
+      acceptOutputValues,
+      args: acceptOutputValues
+        ? (await encodeProperties(args, true)).wire
+        : toWireProperties(transformProperties(properties, unwrapSecret)),
     };
     const reply = await session
       .call((call) => session.monitor.invoke(request, call))
       .catch(throwCallError(called, range));
     check(reply.failures, called, range);
-    const result = resultOf(fromWireProperties(reply.return), called, [], session);
-    return reply.unknown ? unknownResult : combine(result.value, [unknownResult, result]);
+    if (reply.unknown) return unknownResult;
+    const result = resultOf(fromWireProperties(reply.return), called, named, session);
+    return result.members ? result : combine(result.value, [unknownResult, result]);
   }
   return session.output(perform());
 }
@@ -89,13 +136,15 @@ export async function callMethod(node: ExpressionOf<"call">, of: Evaluate, { ses
       argDependencies: byProperty,
       provider: await providerReference(isProviderType(self.type) ? self : self.provider),
       acceptsByteString: true,
+      acceptOutputValues: await session.engineOffers(Feature.RESOURCE_MONITOR_FEATURE_CALL_OUTPUT_VALUES),
     };
     const reply = await session
       .call((call) => session.monitor.call(request, call))
       .catch(throwCallError(called, range));
     check(reply.failures, called, range);
-    const urns = Object.values(reply.returnDependencies).flatMap((each) => each.urns);
     const result = fromWireProperties(reply.return);
+    const listed = hasOutputValues(result) ? [] : Object.values(reply.returnDependencies);
+    const urns = [(await self.identity).urn, ...listed.flatMap((each) => each.urns)];
     // In a preview, a provider whose config is unknown returns an empty result.
     if (session.request.dryRun && Object.keys(result).length === 0)
       return { value: undefined, isSecret: false, dependencies: urns };

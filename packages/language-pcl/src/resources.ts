@@ -1,4 +1,6 @@
 // Registers and reads resources through the monitor.
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { replaceOnChangesPaths } from "@purlin/codegen-core";
 import { messageOf, providerType, UNKNOWN_SENTINELS } from "@purlin/model";
 import type { NodeOf } from "@purlin/pcl";
@@ -13,7 +15,6 @@ import {
   type Identity,
   Output,
   ProgramError,
-  ResourceFailure,
   ResourceHandle,
   settle,
   toResource,
@@ -23,7 +24,6 @@ import {
 import { ACCEPTS, encodeProperties, memberOf, type ResourceState } from "./wire.js";
 
 type Declared = NodeOf<"resource" | "component">;
-type Outcome = ResourceState & { readonly hasFailed?: boolean };
 
 /**
  * Starts registering a resource and returns its handle. For a component of this program, `members` has the outputs,
@@ -42,9 +42,14 @@ export async function declare(
   const type = node.kind === "resource" ? node.schema.token : node.token;
   const inherited = parent.provider?.type === providerType(type.split(":")[0] ?? "") ? parent.provider : undefined;
   const provider = await read.provider(node.options.provider);
-  async function register(): Promise<Outcome> {
+  async function register(): Promise<ResourceState> {
     const base = { ...ACCEPTS, type, name, acceptSecrets: true, ...(await optionFields(node.options, read)) };
-    const request = { ...base, parent: (await parent.identity).urn, provider: await providerReference(provider) };
+    const request = {
+      ...base,
+      ...sourceOf(node, frame),
+      parent: (await parent.identity).urn,
+      provider: await providerReference(provider),
+    };
     return node.kind === "resource"
       ? registerResource(node, request, inputs, frame)
       : sendRegistration(node, request, inputs, frame);
@@ -52,16 +57,15 @@ export async function declare(
   const outcome = register();
   session.mustSucceed(outcome);
   const member = (key: string): Output =>
-    members?.get(key) ??
-    new Output(
-      outcome.then((result) => {
-        if (result.hasFailed) throw new ResourceFailure(`the resource ${name} has failed`);
-        return memberOf(result, key, session);
-      }),
-    );
+    members?.get(key) ?? new Output(outcome.then((result) => memberOf(result, key, session)));
   const handle = new ResourceHandle(type, name, outcome satisfies Promise<Identity>, member, provider ?? inherited);
   parent.children?.push(handle);
   return handle;
+}
+
+function sourceOf({ range: { file, start } }: Declared, { session }: Frame): Partial<RegisterResourceRequest> {
+  const pc = { uri: pathToFileURL(resolve(session.job.programDirectory, file.name)).href, ...file.position(start) };
+  return { sourcePosition: pc, stackTrace: { frames: [{ pc }] } };
 }
 
 function schemaOptions(schema: Resource, request: Partial<RegisterResourceRequest>): Partial<RegisterResourceRequest> {
@@ -84,7 +88,7 @@ async function registerResource(
   given: Partial<RegisterResourceRequest>,
   inputs: ReadonlyMap<string, Value>,
   frame: Frame,
-): Promise<Outcome> {
+): Promise<ResourceState> {
   const { schema } = node;
   const { session } = frame;
   const request = { ...(await pluginFields(schema.package, session)), ...given, ...schemaOptions(schema, given) };
@@ -114,12 +118,17 @@ function throwRegistrationError({ range }: Declared, name: string | undefined): 
   };
 }
 
+/** The engine reports a failed resource itself, and the program goes on without its outputs. */
+function isUnknown({ unknown, result }: { unknown: boolean; result: Result }): boolean {
+  return unknown || result !== Result.SUCCESS;
+}
+
 async function sendRegistration(
   node: Declared,
   given: Partial<RegisterResourceRequest>,
   inputs: ReadonlyMap<string, Value>,
   { session }: Frame,
-): Promise<Outcome> {
+): Promise<ResourceState> {
   const { wire, byProperty, dependencies } = await encodeProperties(inputs, given.remote);
   const request = {
     ...given,
@@ -137,10 +146,9 @@ async function sendRegistration(
     urn: reply.urn,
     id: given.custom ? reply.id : undefined,
     outputs: fromWireProperties(reply.object),
-    isPartial: reply.unknown || (session.request.dryRun && !(given.custom && reply.id)),
+    isPartial: isUnknown(reply) || (session.request.dryRun && !(given.custom && reply.id)),
     byProperty: reply.propertyDependencies,
     secrets: given.additionalSecretOutputs ?? [],
-    hasFailed: reply.result !== Result.SUCCESS,
   };
 }
 
@@ -150,7 +158,7 @@ async function readExisting(
   wanted: Value,
   state: ReadonlyMap<string, Value>,
   { session }: Frame,
-): Promise<Outcome> {
+): Promise<ResourceState> {
   const [identifier, { wire, dependencies }] = await Promise.all([settle(wanted), encodeProperties(state)]);
   const id = identifier.value === undefined ? "" : toText(identifier.value, node.range);
   const request = {
@@ -164,9 +172,10 @@ async function readExisting(
     .catch(throwRegistrationError(node, given.name));
   return {
     urn: reply.urn,
-    id,
+    // An engine before 3.271 gives no ID.
+    id: isUnknown(reply) ? reply.id : reply.id || id,
     outputs: fromWireProperties(reply.properties),
-    isPartial: id === "",
+    isPartial: isUnknown(reply) || id === "",
     secrets: given.additionalSecretOutputs ?? [],
   };
 }

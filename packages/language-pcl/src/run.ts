@@ -4,15 +4,15 @@ import type { Job } from "@purlin/language-kit";
 import { messageOf, PurlinError, STACK_TYPE } from "@purlin/model";
 import { bindProject, directorySource, type Program } from "@purlin/pcl";
 import { createClient, ignoreUnimplemented, type Network } from "@purlin/protocol";
-import { EngineDefinition } from "@purlin/protocol/pulumi/engine";
+import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
 import type { RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import { ResourceMonitorDefinition } from "@purlin/protocol/pulumi/resource";
-import { fullKey } from "./config.js";
+import { fullKey, MissingConfigError } from "./config.js";
 import { execute, registerOutputs } from "./execute.js";
 import { Frame } from "./frame.js";
 import { Hooks } from "./hooks.js";
 import { Session } from "./session.js";
-import { known, Output, ProgramError, ResourceFailure, ResourceHandle } from "./values.js";
+import { known, Output, ProgramError, ResourceHandle } from "./values.js";
 
 export async function runProgram(job: Job, request: RunRequest, network: Network): Promise<Partial<RunResponse>> {
   const source = directorySource(job.programDirectory);
@@ -64,9 +64,13 @@ async function runStack(program: Program, session: Session): Promise<void> {
 /** Waits for the program to end. It succeeds only if all its work has, because undeclared resources get deleted. */
 async function awaitResult(session: Session): Promise<Partial<RunResponse>> {
   const { failures, isStuck } = await session.waitUntilIdle();
-  const own = failures.filter((error) => !(error instanceof ResourceFailure));
-  if (session.job.signal.aborted || (failures.length > 0 && own.length === 0)) return { bail: true };
-  if (own.length > 0) return { error: [...new Set(own.map(describe))].join("\n\n") };
+  if (session.job.signal.aborted) return { bail: true };
+  const message = [...new Set(failures.map(describe))].join("\n\n");
+  if (failures.some((error) => error instanceof MissingConfigError)) {
+    await session.engine.log({ severity: LogSeverity.ERROR, message });
+    return { bail: true };
+  }
+  if (failures.length > 0) return { error: message };
   if (isStuck) return { error: "the inputs of some components wait for each other, so the program cannot end" };
   await session.monitor.signalAndWaitForShutdown({}, { signal: session.job.signal }).catch(ignoreUnimplemented);
   return {};

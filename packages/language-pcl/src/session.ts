@@ -2,10 +2,10 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Job } from "@purlin/language-kit";
-import type { Client } from "@purlin/protocol";
+import { type Client, ignoreUnimplemented } from "@purlin/protocol";
 import type { EngineDefinition } from "@purlin/protocol/pulumi/engine";
 import type { RunRequest } from "@purlin/protocol/pulumi/language";
-import type { ResourceMonitorDefinition } from "@purlin/protocol/pulumi/resource";
+import type { ResourceMonitorDefinition, ResourceMonitorFeature } from "@purlin/protocol/pulumi/resource";
 import type { Hooks } from "./hooks.js";
 import { Output, type Settled } from "./values.js";
 
@@ -14,6 +14,7 @@ export class Session {
   readonly #failures = new Set<unknown>();
   readonly #failedOutputs = new Map<Output, unknown>();
   #unfinished = 0;
+  #features: Promise<readonly ResourceMonitorFeature[]> | undefined;
 
   constructor(
     readonly job: Job,
@@ -33,6 +34,13 @@ export class Session {
     const call = start({ signal: this.job.signal }).finally(() => this.#calls.delete(call));
     this.#calls.add(call);
     return call;
+  }
+
+  async engineOffers(feature: ResourceMonitorFeature): Promise<boolean> {
+    this.#features ??= this.call((call) => this.monitor.getDeploymentInfo({}, call))
+      .catch(ignoreUnimplemented)
+      .then((info) => info?.supportedFeatures ?? []);
+    return (await this.#features).includes(feature);
   }
 
   /** Adds work without which the program is incomplete. If it fails or never ends, the run fails. */

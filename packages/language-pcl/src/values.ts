@@ -11,6 +11,8 @@ export interface Settled {
   readonly isSecret: boolean;
   /** The URNs of the resources that it depends on. */
   readonly dependencies: readonly string[];
+  /** The members of a map, if the engine has said of each what it depends on and whether it is secret. */
+  readonly members?: ReadonlyMap<string, Settled>;
 }
 
 export class Output {
@@ -62,9 +64,6 @@ export class ProgramError extends Error {
     super(message);
   }
 }
-
-/** A resource has failed. The engine has reported that already, so the host does not. */
-export class ResourceFailure extends Error {}
 
 export function known(value: Value): Settled {
   return { value, isSecret: false, dependencies: [] };

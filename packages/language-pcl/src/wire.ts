@@ -82,6 +82,25 @@ export function decode(value: PropertyValue, dependencies: readonly string[], se
   return { value: hasUnknowns(value) ? undefined : toValue(revealSecrets(value), session), isSecret, dependencies };
 }
 
+export function hasOutputValues(value: PropertyValue): boolean {
+  return someValue(value, (part) => part instanceof OutputValue);
+}
+
+/** Decodes a value that has output values in it. Each member gets only its own marks, and those of what it lies in. */
+export function decodeByMember(value: PropertyValue, around: Omit<Settled, "value">, session: Session): Settled {
+  if ((value instanceof OutputValue || value instanceof Secret) && value.value !== undefined) {
+    const isSecret = around.isSecret || value instanceof Secret || value.secret;
+    const dependencies = [...around.dependencies, ...(value instanceof OutputValue ? value.dependencies : [])];
+    return decodeByMember(value.value, { isSecret, dependencies }, session);
+  }
+  const inside: string[] = [];
+  someValue(value, (part) => (part instanceof OutputValue && inside.push(...part.dependencies), false));
+  const whole = decode(value, [...new Set([...around.dependencies, ...inside])], session);
+  const entries = Object.entries(isPropertyMap(value) ? value : {});
+  const members = new Map(entries.map(([key, item]) => [key, decodeByMember(item, around, session)]));
+  return { ...whole, isSecret: whole.isSecret || around.isSecret, members };
+}
+
 /** Whether a value has an unknown in it. A resource reference with an unknown ID does not count. */
 function hasUnknowns(value: PropertyValue): boolean {
   return someValue(

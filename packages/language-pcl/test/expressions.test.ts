@@ -99,5 +99,12 @@ test.each([
 test("config that is stored as a secret is one, and a missing value names the command that sets it", async () => {
   const stored = { config: { "p:a": "x" }, configSecretKeys: ["p:a"] };
   expect((await runOk(reading('"string" {}'), stored)).outputs.it).toEqual([new Secret("x")]);
-  expect((await run(reading('"string" { secret = true }'))).error).toContain("purlin config set --secret p:a VALUE");
+  expect(await run(reading('"string" { secret = true }'), { env: { PURLIN_PACKAGE_PATH: "." } })).toMatchObject({
+    bail: true,
+    logged: [
+      expect.stringMatching(
+        /Missing required configuration variable 'p:a'[^]*purlin config set --secret p:a <value> --stack p\/dev/,
+      ),
+    ],
+  });
 });

@@ -35,7 +35,9 @@ export const infoOf = (folder: string) => ({
 
 export async function startHost(env: Record<string, string> = {}) {
   const network = createNetwork();
+  const logged: string[] = [];
   const engine = implement(EngineDefinition, {
+    log: ({ message }) => (logged.push(message), {}),
     requirePulumiVersion({ pulumiVersionRange }) {
       if (pulumiVersionRange.startsWith("<")) throw new Error("this version is too new");
       return {};
@@ -47,7 +49,7 @@ export async function startHost(env: Record<string, string> = {}) {
     LanguageRuntimeDefinition,
     network.connect((await network.listen(services, "memory")).address),
   );
-  return { network, host, loaderTarget: address };
+  return { network, host, loaderTarget: address, logged };
 }
 
 type Monitor = Handlers<typeof ResourceMonitorDefinition>;
@@ -61,7 +63,7 @@ export interface RunOptions extends Partial<RunRequest> {
 }
 
 export async function run(files: Files, { env, respond, monitor, ...request }: RunOptions = {}) {
-  const { network, host, loaderTarget } = await startHost(env);
+  const { network, host, loaderTarget, logged } = await startHost(env);
   const handlers: Monitor = {
     registerResource: (given) => ({
       urn: urnOf(given.name, given.type),
@@ -108,6 +110,7 @@ export async function run(files: Files, { env, respond, monitor, ...request }: R
   return {
     error,
     bail,
+    logged,
     folder,
     requests,
     outputsOf,

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { asUrn, ResourceReference, Secret, STACK_TYPE, Unknown } from "@purlin/model";
+import { asUrn, OutputValue, ResourceReference, Secret, STACK_TYPE, Unknown } from "@purlin/model";
 import { createClient, createNetwork, fromWireProperties, toWireProperties } from "@purlin/protocol";
 import { type Callback, CallbacksDefinition } from "@purlin/protocol/pulumi/callback";
 import {
@@ -274,15 +274,59 @@ describe("a program that has not declared everything does not succeed:", () => {
     expect([Object.keys(resources), requests.signalAndWaitForShutdown]).toEqual([registered, undefined]);
   });
 
-  test("a resource that has failed, whose dependents are skipped", async () => {
-    const source = `${A}${shelf("b", "label = a.label")}${TILL}output "x" { value = a.label }\noutput "y" { value = 1 }`;
-    const { error, bail, resources, outputs } = await run(source, {
-      respond: ({ name }) => (name === "a" ? { result: Result.FAIL } : {}),
-    });
-    expect([error, bail, Object.keys(resources).sort(), outputs]).toEqual(["", true, ["a", "till"], { y: 1 }]);
-  });
-
   test("a folder with no program", async () => {
     await expect(run({ "main.txt": "" })).rejects.toMatchObject({ code: "PROGRAM_NOT_FOUND" });
   });
+});
+
+test("the outputs of a resource that has failed are unknown, and the program goes on", async () => {
+  const source = `${A}${shelf("b", "label = a.label")}output "x" { value = recover(a.label, "other") }`;
+  const { error, bail, resources, outputs } = await run(source, {
+    respond: ({ name }) => (name === "a" ? { result: Result.FAIL, object: {} } : {}),
+  });
+  expect([error, bail, Object.keys(resources), outputs]).toEqual(["", false, ["a", "b"], { x: new Unknown() }]);
+});
+
+test("a read takes its ID from the engine, and is unknown if the engine says so", async () => {
+  const source = ["a", "b"]
+    .map((name) => `read "${name}" "shop:index:Shelf" { id = "given" }\noutput "${name}Id" { value = ${name}.id }\n`)
+    .join("");
+  const readResource = ({ name }: { name: string }) => (name === "a" ? { id: "real" } : { unknown: true });
+  expect((await run(source, { monitor: { readResource } })).outputs).toEqual({ aId: "real", bId: new Unknown() });
+});
+
+test("resourceExists asks the engine, which may not know", async () => {
+  const source = ["yes", "no", "maybe"]
+    .map((id) => `output "${id}" { value = resourceExists("shop:index:Shelf", "${id}", { label = "x" }) }\n`)
+    .join("");
+  const existsResource = ({ id, properties }: { id: string; properties?: { label?: unknown } }) => ({
+    exists: id === "yes" && properties?.label === "x",
+    unknown: id === "maybe",
+  });
+  const { outputs } = await run(source, { monitor: { existsResource } });
+  expect(outputs).toEqual({ yes: true, no: false, maybe: new Unknown() });
+});
+
+test("inputs may be quoted under `_`, once each, and a resource says where it is declared", async () => {
+  const quoted = (rest: string) => `\nresource "a" "shop:index:Shelf" {\n_ = { "label" = "x" }\n${rest}\n}\n`;
+  const { requests } = await run(quoted('options { ignoreChanges = [_["label"]] }'));
+  expect(requests.registerResource?.at(-1)).toMatchObject({
+    object: { label: "x" },
+    ignoreChanges: ["label"],
+    sourcePosition: { uri: expect.stringMatching(/^file:.*\/main.pp$/), line: 2, column: 1 },
+  });
+  expect((await run(quoted('label = "y"'))).error).toContain('the input "label" is given twice');
+});
+
+test("where the engine offers output values, a member of a function's result has only its own dependencies", async () => {
+  const [a, b] = [asUrn(urnOf("a")), asUrn(urnOf("b"))];
+  const result = { cents: new OutputValue(1, false, [a]), other: new OutputValue(2, true, [b]) };
+  const monitor = {
+    getDeploymentInfo: () => ({ supportedFeatures: [17] }),
+    invoke: () => ({ return: toWireProperties(result) }),
+  };
+  const price = 'invoke("shop:index:getPrice", { item = "${a.label}${b.label}" })';
+  const source = A + shelf("b", 'label = "b"') + shelf("c", 'label = "c"', `slots = [${price}.cents]`);
+  const { error, requests, resources } = await run(source, { monitor });
+  expect([error, requests.invoke?.[0]?.acceptOutputValues, resources.c?.dependencies]).toEqual(["", true, [a]]);
 });

@@ -50,6 +50,13 @@ export function mapChildren(node: Expression, change: Change): Expression {
       return { ...node, args: node.args.map((argument) => change(argument)) };
     case "invoke":
       return { ...node, args: mapItems(node.args, change), options: mapFields(node.options, change) };
+    case "exists":
+      return {
+        ...node,
+        id: change(node.id),
+        args: mapItems(node.args, change),
+        options: mapFields(node.options, change),
+      };
     case "call":
       return { ...node, self: change(node.self), args: mapItems(node.args, change) };
     case "nonNull":

@@ -3,13 +3,14 @@ import { quote } from "@purlin/codegen-core";
 import type { ExpressionOf } from "@purlin/pcl";
 import { fieldsOf } from "../fields.js";
 import { Call } from "../function.js";
+import { layoutOf } from "../layout.js";
 import { methodNames } from "../resource.js";
-import { resultOf } from "../type-mapping.js";
+import { resultOf, stateOf } from "../type-mapping.js";
 import { funcLiteral, atom, parenthesized } from "./convert.js";
 import type { Printer } from "./printer.js";
 import { declaringFile } from "./file.js";
 import { printOptions } from "./options.js";
-import { ANY, type GoType, mapOf, type Value } from "./types.js";
+import { ANY, BOOL, type GoType, mapOf, STRING, type Value } from "./types.js";
 
 export function printInvoke(
   { function: called, args, options, range }: ExpressionOf<"invoke">,
@@ -33,6 +34,23 @@ export function printInvoke(
   return atom(
     `${file.named(called, "Output")}(${["ctx", ...given, ...printOptions(options, printer)].join(", ")})`,
     type,
+  );
+}
+
+export function printExists({ resource, id, args, options }: ExpressionOf<"exists">, printer: Printer): Value {
+  const { file, types, inputs } = printer;
+  const layout = layoutOf(resource.package);
+  const fields = fieldsOf(declaringFile(resource), stateOf(resource), layout.nameOf(resource));
+  const given = [
+    id.type.kind === "output"
+      ? printer.to(id, types.outputOf(STRING)).code
+      : `${file.core("String")}(${printer.to(id, STRING).code})`,
+    args.length > 0 ? `&${inputs.struct(file.named(resource, "State"), fields, args)}` : "nil",
+    ...printOptions(options, printer),
+  ];
+  return atom(
+    `${file.qualify(resource, layout.existsNameOf(resource))}(ctx, ${given.join(", ")})`,
+    types.outputOf(BOOL),
   );
 }
 

@@ -5,7 +5,7 @@ import { accessorNames } from "../fields.js";
 import { layoutOf } from "../layout.js";
 import { printIndex, printMember } from "./access.js";
 import { printBuiltin } from "./builtins.js";
-import { printCall, printInvoke } from "./calls.js";
+import { printCall, printExists, printInvoke } from "./calls.js";
 import { funcLiteral, atom, parenthesized, convert } from "./convert.js";
 import type { ProgramFile } from "./file.js";
 import { Inputs } from "./inputs.js";
@@ -99,6 +99,8 @@ export class ExpressionPrinter implements Printer {
         return printBuiltin(node, this);
       case "invoke":
         return printInvoke(node, this);
+      case "exists":
+        return printExists(node, this);
       case "call":
         return printCall(node, this);
       case "convert":

@@ -4,6 +4,7 @@ import { expressionsOf, type Project } from "@purlin/pcl";
 import { layoutOf } from "../layout.js";
 import { manifestOf } from "../manifest.js";
 import { readRuntime } from "../runtime.js";
+import { FOR_PROGRAMS } from "../versions.js";
 import { ProgramFile, renderFile, type ProgramContext } from "./file.js";
 import { parseHelpers } from "./helpers.js";
 import { printComponent, printRoot } from "./statements.js";
@@ -42,7 +43,13 @@ export const emitter: ProgramEmitter = {
       ...files,
       [
         "go.mod",
-        manifestOf(module, sdks, request.localDependencies, usedHelpers.has("length") ? GRAPHEME_DEPENDENCY : {}),
+        manifestOf(
+          module,
+          sdks,
+          request.localDependencies,
+          usedHelpers.has("length") ? GRAPHEME_DEPENDENCY : {},
+          FOR_PROGRAMS,
+        ),
       ],
     ];
   },

@@ -158,6 +158,8 @@ export class Printer {
         return printBuiltin(node, this);
       case "invoke":
         return [this.#invoke(node), ATOM];
+      case "exists":
+        return [this.#exists(node), ATOM];
       case "call":
         return this.#call(node);
       case "convert": {
@@ -244,11 +246,26 @@ export class Printer {
     return !name ? items : `${node.groups ? this.file.helpers.use("grouped") : "Object.fromEntries"}(${items})`;
   }
 
-  #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
+  #settings(options: ExpressionOf<"invoke">["options"]): { code: string }[] {
     const settings = Object.entries(options).map(([name, value]) => ({
       code: this.field(name, this.text(value as Expression)),
     }));
     if (this.file.isComponent && !options.parent) settings.unshift({ code: "parent: this" });
+    return settings;
+  }
+
+  #exists({ resource, id, args, options }: ExpressionOf<"exists">): string {
+    const settings = this.#settings(options);
+    const given = [
+      this.text(id),
+      ...(resource.state && args.length + settings.length > 0 ? [this.record(this.inputs(args))] : []),
+      ...(settings.length > 0 ? [this.record(settings)] : []),
+    ];
+    return `${this.file.member(resource)}.exists(${given.join(", ")})`;
+  }
+
+  #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
+    const settings = this.#settings(options);
     const given = called.isPositional
       ? called.inputs
           .map(({ name }) => args.find((it) => it.name === name))

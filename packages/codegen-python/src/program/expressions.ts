@@ -22,7 +22,7 @@ import type { Property } from "@purlin/schema";
 import { literal } from "../file.js";
 import { argumentsOf } from "../function.js";
 import { attributeNames, enumMembers, layoutOf } from "../layout.js";
-import { memberNames } from "../resource.js";
+import { hasExists, keywordNames, memberNames } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, COMPARISON, LEVELS, LOOSEST, NOT, OR, SUM, UNARY } from "./precedence.js";
@@ -177,6 +177,8 @@ export class Printer {
         return [printBuiltin(node, this), ATOM];
       case "invoke":
         return [this.#invoke(node), ATOM];
+      case "exists":
+        return [this.#exists(node), ATOM];
       case "call":
         return [this.#call(node), ATOM];
       case "convert": {
@@ -290,14 +292,28 @@ export class Printer {
     );
   }
 
-  #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
+  #opts(className: string, options: ExpressionOf<"invoke">["options"]): string[] {
     const { file } = this;
     const settings = Object.entries(options).map(([name, value]) => `${snake(name)}=${this.text(value as Expression)}`);
     if (file.isComponent && !options.parent) settings.unshift("parent=self");
-    const opts = settings.length > 0 ? [`opts=${this.call(`${file.pulumi}.InvokeOutputOptions`, settings)}`] : [];
-    return this.call(`${file.member(called)}_output`, [
+    return settings.length > 0 ? [`opts=${this.call(`${file.pulumi}.${className}`, settings)}`] : [];
+  }
+
+  #exists({ resource, id, args, options, range }: ExpressionOf<"exists">): string {
+    if (!hasExists(resource))
+      this.file.request.refuse(range, `in Python, ${resource.token} has an \`exists\` of its own`);
+    const keywords = keywordNames(resource.state ?? [], memberNames(resource), ["resource_name", "id", "opts"]);
+    return this.call(`${this.file.member(resource)}.exists`, [
+      this.text(id),
+      ...this.keywords(args, (name) => keywords.get(name)),
+      ...this.#opts("ResourceOptions", options),
+    ]);
+  }
+
+  #invoke({ function: called, args, options }: ExpressionOf<"invoke">): string {
+    return this.call(`${this.file.member(called)}_output`, [
       ...this.keywords(args, argumentsOf(called, "").attribute),
-      ...opts,
+      ...this.#opts("InvokeOutputOptions", options),
     ]);
   }
 

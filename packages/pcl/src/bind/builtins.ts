@@ -25,7 +25,7 @@ import {
 import { entriesOf, iteratedAs, withCollection } from "./access.js";
 import { bindCan, bindTry } from "./try-can.js";
 import { coerce, coerceOperand } from "./coerce.js";
-import { bindInvoke, bindMethodCall } from "./invokes.js";
+import { bindExists, bindInvoke, bindMethodCall } from "./invokes.js";
 import { areIntegers } from "./operators.js";
 import type { Scope } from "./scope.js";
 
@@ -100,7 +100,9 @@ function variadic(result: Type): Definition {
 
 const secretOrUnsecret = defineBuiltin(1, 1, ([value], call) => builtinCall(call, [value], outputOf(value.type)));
 
-const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" | "call" | "recover", Definition>> = {
+type FunctionName = Exclude<BuiltinName, "resources"> | "invoke" | "call" | "resourceExists" | "recover";
+
+const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
   stack: simple([], STRING),
   project: simple([], STRING),
   organization: simple([], STRING),
@@ -195,6 +197,7 @@ const DEFINITIONS: Readonly<Record<Exclude<BuiltinName, "resources"> | "invoke" 
   can: { minArgs: 1, maxArgs: 1, bind: bindCan },
   invoke: { minArgs: 1, maxArgs: Infinity, bind: bindInvoke },
   call: { minArgs: 2, maxArgs: 3, bind: bindMethodCall },
+  resourceExists: { minArgs: 2, maxArgs: 4, bind: bindExists },
 };
 
 export function bindCall(call: Call, scope: Scope): Expression {

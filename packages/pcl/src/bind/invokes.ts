@@ -5,8 +5,8 @@ import { invalid, isInvalid, keyOf, lift, liftNonNull, record } from "../build.j
 import type { Expression, Input, InvokeOptions } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import { resultType } from "../schema-types.js";
-import { ANY_RESOURCE, listOf, outputOf, STRING } from "../types.js";
-import { checkInputs, type GivenInput, expandElements } from "./coerce.js";
+import { ANY_RESOURCE, BOOL, listOf, outputOf, STRING } from "../types.js";
+import { checkInputs, coerce, type GivenInput, expandElements } from "./coerce.js";
 import { bindDependencies, bindPlain } from "./options.js";
 import type { Scope } from "./scope.js";
 
@@ -29,7 +29,7 @@ export function bindInvoke({ args: [token, ...rest], range }: SyntaxOf<"call">, 
   const count = called.isPositional ? called.inputs.length : 1;
   const [written, extra] = rest.slice(count);
   if (extra) return reporter.error(extra.range, "this argument is one too many");
-  const options = bindOptions(written, scope);
+  const options = bindOptions(written, "invoke", scope);
   const make = (args: readonly Input[]): Expression => ({
     kind: "invoke",
     function: called,
@@ -45,13 +45,34 @@ export function bindInvoke({ args: [token, ...rest], range }: SyntaxOf<"call">, 
   return make(checkInputs(given, called.inputs, called.token, token.range, reporter));
 }
 
-function bindOptions(node: Syntax | undefined, scope: Scope): InvokeOptions {
+export function bindExists({ args: [token, id, state, written], range }: SyntaxOf<"call">, scope: Scope): Expression {
+  const { reporter } = scope;
+  if (!id || token?.kind !== "string")
+    return reporter.error(token?.range ?? range, "the resource's token has to be a string in quotes");
+  const resource = scope.packages.resource(token.value, token.range, reporter);
+  if (!resource) return invalid(range);
+  if (resource.kind !== "custom" || resource.package.name === "pulumi")
+    return reporter.error(token.range, `${resource.token} has no object that a provider could look for`);
+  const inputs = (resource.state ?? []).map((property) => ({ ...property, required: false }));
+  const node = {
+    kind: "exists",
+    resource,
+    id: coerce(scope.bind(id), STRING, reporter),
+    options: bindOptions(written, "resourceExists", scope),
+    type: outputOf(BOOL),
+    range,
+  } as const;
+  return withArguments(state, { token: resource.token, inputs }, token, scope, (args) => ({ ...node, args }));
+}
+
+function bindOptions(node: Syntax | undefined, owner: "invoke" | "resourceExists", scope: Scope): InvokeOptions {
+  const names = Object.keys(OPTIONS).filter((name) => owner === "invoke" || name !== "dependsOn");
   if (node && node.kind !== "object") scope.reporter.error(node.range, "the options have to be written out, in braces");
   const entries = (node?.kind === "object" ? node.items : []).flatMap(({ key, value }): [string, Expression][] => {
     const name = key.kind === "string" ? key.value.replace(/Url$/, "URL") : "";
-    if (name === "dependsOn") return [[name, bindDependencies(value, scope)]];
-    if (Object.hasOwn(OPTIONS, name)) return [[name, bindPlain(value, OPTIONS[name as keyof InvokeOptions], scope)]];
-    scope.reporter.unknown(key.range, `"invoke" has no option "${name}"`, name, Object.keys(OPTIONS));
+    if (name === "dependsOn" && names.includes(name)) return [[name, bindDependencies(value, scope)]];
+    if (names.includes(name)) return [[name, bindPlain(value, OPTIONS[name as keyof InvokeOptions], scope)]];
+    scope.reporter.unknown(key.range, `"${owner}" has no option "${name}"`, name, names);
     return [];
   });
   return Object.fromEntries(entries);
@@ -87,7 +108,7 @@ export function bindMethodCall({ args: [target, name, written], range }: SyntaxO
 
 function withArguments(
   written: Syntax | undefined,
-  called: PackageFunction,
+  called: Pick<PackageFunction, "token" | "inputs">,
   { range }: Syntax,
   scope: Scope,
   make: (args: readonly Input[]) => Expression,

@@ -144,6 +144,13 @@ function listOfResources(bound: Expression, scope: Scope): Expression {
 
 function bindPath(node: Syntax, properties: readonly string[] | undefined, { reporter }: Scope): string {
   function steps(part: Syntax): PropertyPath {
+    if (
+      part.kind === "index" &&
+      part.source.kind === "variable" &&
+      part.source.name === "_" &&
+      part.key.kind === "string"
+    )
+      return steps({ ...part.source, name: part.key.value, range: part.key.range });
     if (part.kind === "member") return [...steps(part.source), part.name];
     if (part.kind === "index" && part.key.kind === "string") return [...steps(part.source), part.key.value];
     if (part.kind === "index" && part.key.kind === "number") return [...steps(part.source), Number(part.key.text)];

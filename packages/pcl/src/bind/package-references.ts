@@ -30,7 +30,8 @@ export function referencedPackages(folders: readonly Folder[], reporter: Reporte
       use(item.labels[1].value, item.labels[1].range, attributeOf(optionsBlockOf(item), "version")?.value);
     for (const { attribute } of attributesIn(item))
       visit(attribute.value, (node) => {
-        const token = node.kind === "call" && node.name === "invoke" ? node.args[0] : undefined;
+        const token =
+          node.kind === "call" && ["invoke", "resourceExists"].includes(node.name) ? node.args[0] : undefined;
         if (token?.kind === "string") use(token.value, token.range);
       });
   }

@@ -155,12 +155,15 @@ function bindRegistration(block: Block, kind: string, outer: Scope, rules: Block
     );
   const given = attributesOf(block.body)
     .filter(({ name }) => name !== "__logicalName" && !rules.own.includes(name))
+    .flatMap((it) => (rules.kind === "resource" && it.name === "_" ? quotedAttributes(it, outer) : it))
     .map((it) => ({
       ...commentsOf(it),
       name: it.name,
       nameRange: it.nameRange,
       value: rules.deferredFor?.(it) ?? scope.bind(it.value),
     }));
+  const repeated = given.find(({ name }, at) => given.findIndex((other) => other.name === name) < at);
+  if (repeated) reporter.error(repeated.nameRange, `the input "${repeated.name}" is given twice`);
   const name = block.labels[0]?.value ?? "";
   const variable: Variable = { kind: rules.kind, name, type: repeatedType(rules.type, repeat) };
   return {
@@ -174,6 +177,18 @@ function bindRegistration(block: Block, kind: string, outer: Scope, rules: Block
       ...(block.body.dangling ?? []),
     ],
   };
+}
+
+/** The inputs under `_`, which is where those go whose names are not identifiers. */
+function quotedAttributes(attribute: Attribute, { reporter }: Scope): Attribute[] {
+  const { value } = attribute;
+  if (value.kind !== "object") reporter.error(value.range, 'the inputs under "_" have to be written out, in braces');
+  return (value.kind === "object" ? value.items : []).flatMap(({ key, ...item }) => {
+    if (key.kind === "string")
+      return { kind: "attribute", ...item, name: key.value, nameRange: key.range, range: key.range } as const;
+    reporter.error(key.range, "the name of an input has to be a string in quotes");
+    return [];
+  });
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { BinaryOperator, Comment, Commented, Range, UnaryOperator } from "@purlin/hcl";
-import type { PackageFunction } from "@purlin/schema";
+import type { PackageFunction, Resource } from "@purlin/schema";
 import type { Type } from "./type.js";
 
 /** Compare variables by identity: names can repeat, and need not be valid in any target language. */
@@ -101,6 +101,14 @@ export type Expression = {
   | {
       readonly kind: "invoke";
       readonly function: PackageFunction;
+      readonly args: readonly Input[];
+      readonly options: InvokeOptions;
+    }
+  /** Whether the provider has an object with this ID. `args` are properties of its state, and there is no `dependsOn`. */
+  | {
+      readonly kind: "exists";
+      readonly resource: Resource;
+      readonly id: Expression;
       readonly args: readonly Input[];
       readonly options: InvokeOptions;
     }
