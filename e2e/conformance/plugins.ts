@@ -9,9 +9,11 @@ import { type LanguageName, LANGUAGES } from "./languages.js";
 const POLICY_PACKS: Readonly<Record<string, string>> = {
   "analyze-stack": "1.0.0",
   dryrun: "1.0.0",
+  info: "1.0.0",
   invalid: "1.0.0",
   "resource-metadata": "1.0.0",
   simple: "1.0.0",
+  unknowns: "1.0.0",
   config: "2.0.0",
   "stack-config": "2.0.0",
   "stack-tags": "2.0.0",
@@ -24,6 +26,7 @@ const INFO = { organization: { type: "string" }, project: { type: "string" }, st
 const PROVIDERS = [
   schemaOf("builtin-info-component", "37.0.0", "BuiltinInfo", {}, INFO),
   schemaOf("conformance-component", "22.0.0", "Simple", VALUE, VALUE),
+  schemaOf("nested-failure", "63.0.0", "Wrapper", {}, {}),
 ];
 
 function schemaOf(name: string, version: string, component: string, inputs: object, outputs: object): PackageSpec {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { TOOLS } from "../support/tool-paths.js";
 
-/** Of the suite, and of the SDKs that it runs on. */
-export const VERSION = "3.260.0";
+/** Of the suite. Its programs run on the newest SDKs that the other tests use. */
+export const VERSION = "3.281.0";
 
 /** In the tools' folder. */
 export const FOLDER = "conformance";

@@ -1,4 +1,4 @@
-// Our replay against `backend.NewJournalReplayer` of Pulumi 3.260.
+// Our replay against `backend.NewJournalReplayer` of Pulumi 3.281.
 import { execFileSync } from "node:child_process";
 import { EntryKind, integrityProblems, replay, type StoredDeployment, type StoredResource } from "@purlin/model";
 import { sampleOf } from "../support/sample.js";

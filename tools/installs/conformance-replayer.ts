@@ -8,7 +8,7 @@ const SOURCE = join(import.meta.dirname, "../../e2e/server/fixtures/replayer.go"
 export const INSTALLS: Readonly<Record<string, Install>> = {
   "conformance-replayer": {
     files: {
-      [`${FOLDER}/replayer/go.mod`]: `module replayer\n\ngo 1.25.11\n\nrequire github.com/pulumi/pulumi/pkg/v3 v${VERSION}\n`,
+      [`${FOLDER}/replayer/go.mod`]: `module replayer\n\ngo 1.26.6\n\nrequire github.com/pulumi/pulumi/pkg/v3 v${VERSION}\n`,
       [`${FOLDER}/replayer/main.go`]: read(SOURCE),
     },
     commands: [["go", "-C", tool("replayer"), "build", "-mod=mod", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/"]],

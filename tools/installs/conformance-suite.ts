@@ -7,7 +7,7 @@ const COMMAND = `${MODULE}/testing/pulumi-test-language`;
 
 export const INSTALLS: Readonly<Record<string, Install>> = {
   "conformance-suite": {
-    files: { [`${FOLDER}/suite/go.mod`]: `module suite\n\ngo 1.25.11\n\nrequire ${MODULE} v${VERSION}\n` },
+    files: { [`${FOLDER}/suite/go.mod`]: `module suite\n\ngo 1.26.6\n\nrequire ${MODULE} v${VERSION}\n` },
     commands: [
       ["go", "-C", tool("suite"), "build", "-mod=mod", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/", COMMAND],
     ],
