@@ -11,6 +11,7 @@ async function nodeProject(): Promise<Sandbox> {
   const box = await projectIn("typescript", { sdk: "newest-sdk" });
   rmSync(`${box.project}/index.ts`);
   box.write("Pulumi.yaml", "name: p\nruntime: {name: nodejs, options: {typescript: false}}\n");
+  box.write("package.json", JSON.stringify({ name: "p", dependencies: { "@pulumi/pulumi": "*" } }));
   box.write("../cloud/shared.json", '{"size": 1}');
   return box;
 }

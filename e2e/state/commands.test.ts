@@ -206,3 +206,18 @@ test("a version 1 checkpoint in the legacy layout is refused, and then upgraded 
   await box.up("exports.kept = 1;", "--stack dev");
   expect(await box.export("--stack dev")).toMatchObject({ resources, alsoNew: [1] });
 });
+
+test("state promote prints a snippet's code, removes the snippet, and protects its resource", async () => {
+  const box = await Sandbox.create();
+  const type = "pulumi:index:Stash";
+  const deployment = {
+    resources: [{ urn: `urn:pulumi:dev::p::${type}::s`, type, custom: true, id: "1", snippetID: "u1" }],
+    snippets: [{ uuid: "u1", name: "s", type, code: "input = 1\n" }],
+  };
+  box.write("state.json", JSON.stringify({ version: 4, features: ["snippets-prototype"], deployment }));
+  await box.ok("stack import --file state.json");
+  expect(await box.fails("state promote other --yes")).toMatch(/no snippet "other", only these:[^]*"u1"/);
+  expect((await box.ok("state promote s --yes")).stdout).toContain('new pulumi.Stash("s", { input: 1 })');
+  const { resources, snippets = [] } = await box.export();
+  expect([resources, snippets]).toEqual([[{ ...deployment.resources[0], snippetID: undefined, protect: true }], []]);
+});
