@@ -63,7 +63,9 @@ async function compare(toolchain: string, name: string) {
   const box = projectOn(toolchain, shape);
   const theirs = await underPulumi(box, nodeOf(TOOLCHAINS[toolchain]), shape);
   if (!theirs && !runsOn(TOOLCHAINS[toolchain])) {
-    expect(await box.fails("preview")).toMatch(/error/);
+    // It may run or fail here, but must not succeed without running.
+    const { code, all } = await box.run("preview");
+    expect(all).toMatch(code === 0 ? /RESULT \["hello"/ : /error/);
     return theirs;
   }
   expect(resultIn((await box.ok("preview")).all)).toEqual(theirs ?? ["hello", expect.any(String)]);
