@@ -13,6 +13,8 @@ jest.unstable_mockModule("node:crypto", () => ({
   ...crypto,
   pbkdf2: (passphrase, salt, _rounds, ...rest) => crypto.pbkdf2(passphrase, salt, 1, ...rest),
 }));
+// Jest fails when two imports that share modules run at once, as they do in the first command.
+await import("@purlin/automation");
 const { runCommandLine } = await import("../src/command-line.js");
 const { Terminal } = await import("../src/terminal.js");
 

@@ -1,9 +1,10 @@
 import type { DiagnosticEvent, EngineEvent, PolicyEvent, SummaryEvent } from "@purlin/model";
+import { compareOutputs, type Output } from "../events/output-changes.js";
 import { exemptionLines } from "./exemptions.js";
 import { leftoverLines } from "./leftovers.js";
 import { isWatched, liveLines, type ScreenSize } from "./live.js";
 import { duration, lookOf, nameOf, status } from "./looks.js";
-import { compareOutputs, type Output, outputLines } from "./outputs.js";
+import { outputLines } from "./outputs.js";
 import { type Row, RunState } from "./run-state.js";
 import { statusText } from "./statuses.js";
 import { arrange } from "./tree.js";

@@ -1,5 +1,5 @@
 import { type EngineEvent, parseUrn, present, STACK_TYPE } from "@purlin/model";
-import { outputChanges } from "../display/outputs.js";
+import { outputChanges } from "./output-changes.js";
 
 /** What `--output json` prints, in the shape that Pulumi gives it. */
 export class Summary {

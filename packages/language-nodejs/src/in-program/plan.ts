@@ -1,5 +1,4 @@
-import type { PathAliases } from "../typescript/paths.js";
-import type { CompileSettings } from "../typescript/settings.js";
+import type { TypeScriptPlan } from "../typescript/plan.js";
 
 /** The host sends the plan through this pipe, and the program answers with how it ended. */
 export const HOST_DESCRIPTOR = 3;
@@ -16,14 +15,6 @@ export interface Startup {
   readonly hasNativeCompiler: boolean;
   /** The folder for Node's compile cache. */
   readonly compileCache: string;
-}
-
-/** How TypeScript is loaded. With neither field, that is left to the runtime or to a loader of the user's. */
-export interface TypeScriptPlan {
-  /** From our compilation. */
-  readonly typescript?: CompileSettings;
-  /** By ts-node, which the SDK sets up. */
-  readonly tsNode?: { readonly tsconfig: string | undefined; readonly aliases: PathAliases | undefined };
 }
 
 export interface PluginStartup extends TypeScriptPlan {

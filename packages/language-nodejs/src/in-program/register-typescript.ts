@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { Compiled } from "../typescript/compiled.js";
 import { findSource, type PathAliases, resolveAlias } from "../typescript/paths.js";
 import { type CompileSettings, isOwnSource } from "../typescript/settings.js";
-import type { TypeScriptPlan } from "./plan.js";
+import type { TypeScriptPlan } from "../typescript/plan.js";
 import type { SdkLoader } from "./sdk-loader.js";
 
 type CompilingModule = NodeJS.Module & { _compile(code: string, filename: string): unknown };

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { findUpwards, type Job, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
 import { describeExit, pulumiHome, tryTool } from "@purlin/plugin-kit";
-import type { TypeScriptPlan } from "../in-program/plan.js";
+import type { TypeScriptPlan } from "./plan.js";
 import { nearestPackage, type Package } from "../manifest.js";
 import type { RuntimeOptions } from "../options.js";
 import { scriptPath } from "../scripts.js";
