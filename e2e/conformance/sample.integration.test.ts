@@ -6,7 +6,11 @@ import { runLanguage } from "./run.js";
 /** The tests that always run, and the step at which others are sampled. */
 const SAMPLES: [LanguageName, string[], number][] = [
   ["pcl", ["l2-resource-simple", "l3-component-simple"], 30],
-  ["python", ["policy-simple", "provider-resource-component"], 50],
+  [
+    "python",
+    ["policy-simple", "provider-resource-component", "l2-resource-array-or-any-object", "l2-extension-borrowed-type"],
+    50,
+  ],
   ["nodejs", ["l2-resource-simple"], 90],
   ["go", ["l2-resource-simple"], 170],
 ];

@@ -2,10 +2,10 @@
 // its `package` block.
 import { readdir, readFile } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
-import { type GeneratedFile, leavesOf, Names, pluginOf } from "@purlin/codegen-core";
-import { generateProgram, type ProgramEmitter } from "@purlin/codegen-core/program";
+import { type GeneratedFile, Names, pluginOf } from "@purlin/codegen-core";
+import { borrowedBases, generateProgram, type ProgramEmitter } from "@purlin/codegen-core/program";
 import { errnoOf, messageOf, present, PurlinError } from "@purlin/model";
-import { filesSource, printPackageBlock, type Program, requiredPackages } from "@purlin/pcl";
+import { filesSource, printPackageBlock, requiredPackages } from "@purlin/pcl";
 import { writeGenerated } from "@purlin/plugin-host";
 import type { Handlers, Network } from "@purlin/protocol";
 import type { LanguageRuntimeDefinition } from "@purlin/protocol/pulumi/language";
@@ -22,21 +22,10 @@ function packageBlockFile(bound: Package): GeneratedFile {
   return [bound.name + SUFFIX, printPackageBlock({ ...plugin, ...present({ downloadUrl: server }) })];
 }
 
-/** The packages whose types the resources of their extensions borrow. */
-function basesOf({ nodes }: Program): Package[] {
-  return nodes.flatMap((node) => {
-    if (node.kind !== "resource") return [];
-    const { inputs, outputs, package: own } = node.schema;
-    return [...inputs, ...outputs]
-      .flatMap(({ type }) => leavesOf(type))
-      .flatMap((leaf) => ("definition" in leaf ? leaf.definition.package : []))
-      .filter((other) => other !== own && other.name === pluginOf(own).base?.name);
-  });
-}
-
 const emitter: ProgramEmitter = {
   runtime: "pcl",
-  async generate({ root, components, packages }, { source, isProject }) {
+  async generate(project, { source, isProject }) {
+    const { root, components, packages } = project;
     const files = new Map<string, string>();
     for (const { path } of [...components, root])
       for (const [name, text] of await source(path)) files.set(posix.join(path, name), text);
@@ -46,7 +35,7 @@ const emitter: ProgramEmitter = {
     const isPinned = (name: string): boolean =>
       named.some((it) => (it.parameterization ?? it).name === name && it.version);
     const names = new Names(files.keys(), { ignoresCase: true });
-    const used = new Set([...packages.map(({ schema }) => schema), ...[...components, root].flatMap(basesOf)]);
+    const used = new Set([...packages.map(({ schema }) => schema), ...borrowedBases(project)]);
     for (const schema of [...used].filter(({ name }) => !isPinned(name))) {
       const [path, text] = packageBlockFile(schema);
       // The program may have a file of its own with that name.

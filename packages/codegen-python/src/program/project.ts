@@ -1,5 +1,5 @@
 import type { GeneratedFile } from "@purlin/codegen-core";
-import type { ProgramEmitter } from "@purlin/codegen-core/program";
+import { borrowedBases, type ProgramEmitter } from "@purlin/codegen-core/program";
 import { getOwn } from "@purlin/model";
 import { distributionName, pypiVersion } from "../manifest.js";
 import { ProgramFile } from "./file.js";
@@ -21,8 +21,14 @@ export const emitter: ProgramEmitter = {
         ({ schema }) =>
           local(schema.name) ?? distributionName(schema) + (schema.version ? `==${pypiVersion(schema.version)}` : ""),
       ),
+      // An extension's SDK needs its base's, and pip would look for that in the index.
+      ...borrowedBases(project).flatMap(({ name }) => local(name) ?? []),
       ...(files.some((file) => file.uses("regex")) ? ["regex"] : []),
     ];
-    return [...sources, ["requirements.txt", `${requirements.join("\n")}\n`], [".gitignore", "__pycache__/\nvenv/\n"]];
+    return [
+      ...sources,
+      ["requirements.txt", `${[...new Set(requirements)].join("\n")}\n`],
+      [".gitignore", "__pycache__/\nvenv/\n"],
+    ];
   },
 };

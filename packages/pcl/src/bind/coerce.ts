@@ -165,8 +165,9 @@ export function checkInputs(
 function toUnion(node: Expression, wanted: Type, members: readonly Type[], reporter: Reporter): Expression {
   const own = bare(resolved(node.type));
   if (own.kind === "dynamic" || own.kind === "union" || own.kind === "null") return { ...node, target: bare(wanted) };
-  const rank = (member: Type): number =>
-    (assignability(own, member) === "same" ? 0 : 2) + (member.kind === "enum" ? 0 : 1);
+  // An SDK types a union that has `any` as `any`, and so takes an object's keys as they are written.
+  const preference = ({ kind }: Type): number => (kind === "enum" ? 0 : kind === "dynamic" ? 1 : 2);
+  const rank = (member: Type): number => (assignability(own, member) === "same" ? 0 : 3) + preference(member);
   const attempts = [...members]
     .sort((a, b) => rank(a) - rank(b))
     .filter((member) => assignability(own, member, 0) !== "none" && hasConstantsOf(node, member));
