@@ -162,7 +162,8 @@ export const SHAPES: Readonly<Record<string, Shape>> = {
         { "ts-node": { require: ["./first.js"], moduleTypes: { "**/*.ts": "cjs" } } },
       ),
     },
-    runsOn: withTsNode,
+    // The newest SDK's default for `moduleResolution` does not fit this `module`, under Pulumi too.
+    runsOn: (toolchain) => withTsNode(toolchain) && toolchain.sdk !== "newest",
   },
   "a JavaScript entry point with `allowJs`": {
     files: {
@@ -245,6 +246,7 @@ export const SHAPES: Readonly<Record<string, Shape>> = {
   "ES modules with ts-node's loader in `nodeargs`": {
     files: { ...ESM, "tsconfig.json": config({ ...NODENEXT, target: "es2022" }) },
     nodeargs: "--loader ts-node/esm --no-warnings",
-    runsOn: withTsNode,
+    // The oldest SDK imports the project's folder, which fails under Pulumi too.
+    runsOn: (toolchain) => withTsNode(toolchain) && toolchain.sdk !== "oldest",
   },
 };
