@@ -70,3 +70,21 @@ test("a call that gets no answer is given up", async () => {
   const retrying = resilient(silent, "s3://b", { attempts: 2, firstDelayMs: 0.1, timeoutMs: 1 });
   await expect(retrying.get("key")).rejects.toThrow("cannot read key in s3://b: no answer within 0.001 s");
 });
+
+test("closing lets calls that are under way end, and none is tried again", async () => {
+  const events: string[] = [];
+  const store = {
+    ...memoryStore(),
+    async get() {
+      await new Promise((resolve) => setImmediate(resolve));
+      events.push("answered");
+      throw Object.assign(new Error("the store is down"), { code: "ECONNRESET" });
+    },
+    close: async () => void events.push("closed"),
+  };
+  const opened = resilient(store, "s3://b", { attempts: 5, firstDelayMs: 0.1 });
+  const failure = opened.get("key").catch((error) => error.code);
+  await new Promise(process.nextTick);
+  await opened.close!();
+  expect([await failure, events]).toEqual(["STORE_FAILED", ["answered", "closed"]]);
+});

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError } from "@purlin/model";
 import type { Telemetry } from "@purlin/plugin-kit";
 import pRetry from "p-retry";
@@ -12,16 +13,24 @@ export interface RetryPolicy {
 }
 
 const LONGEST_DELAY_MS = 2000;
+/** How long `close` waits for calls that are under way. */
+const CLOSE_WAIT_MS = 1000;
 
 /** Adds retries to those of the store's SDK, and turns failures into errors that name the store. */
 export function resilient(store: Store, label: string, policy: RetryPolicy, telemetry?: Telemetry): Store {
   const waits = new Set<OutageWait>();
+  const running = new Set<Promise<unknown>>();
+  let isClosed = false;
 
   function retry<T>(action: string, key: string, attempt: () => Promise<T>): Promise<T> {
     const started = Date.now();
     let timeouts = 0;
     async function once(): Promise<T> {
-      const call = (): Promise<T> => withTimeout(attempt(), policy.timeoutMs);
+      const call = (): Promise<T> => {
+        const result = withTimeout(attempt(), policy.timeoutMs).finally(() => running.delete(result));
+        running.add(result);
+        return result;
+      };
       try {
         return await (telemetry ? telemetry.span(`store ${action}`, key, call) : call());
       } catch (error) {
@@ -30,7 +39,7 @@ export function resilient(store: Store, label: string, policy: RetryPolicy, tele
       }
     }
     function shouldRetry({ error, attemptNumber }: { error: Error; attemptNumber: number }): boolean {
-      if (!isPurlinError(error, "STORE_FAILED")) return false;
+      if (isClosed || !isPurlinError(error, "STORE_FAILED")) return false;
       const wait = [...waits].find(({ ms }) => Date.now() - started < ms);
       // An attempt that times out may take longer than the whole wait, so an update allows only two of those.
       if (error.cause instanceof TimedOut && ++timeouts > 1 && waits.size > 0 && !wait) return false;
@@ -68,7 +77,15 @@ export function resilient(store: Store, label: string, policy: RetryPolicy, tele
       }
     },
     touch: store.touch?.bind(store),
-    close: store.close?.bind(store),
+    async close() {
+      isClosed = true;
+      // When one of several parallel calls fails, the others are still under way. If closing broke their connections,
+      // the SDK would retry them, and keep the process alive.
+      const closed = new AbortController();
+      await Promise.race([Promise.allSettled(running), sleep(CLOSE_WAIT_MS, undefined, { signal: closed.signal })]);
+      closed.abort();
+      await store.close?.();
+    },
     staging: staging && {
       async stage(folder, key, data, expected) {
         const commit = await retry("write", key, () => staging.stage(folder, key, data, expected));
