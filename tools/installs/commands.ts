@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { FOLDER, tool, VERSION } from "../../e2e/conformance/tools.js";
 import { TOOLS } from "../../e2e/support/tool-paths.js";
 
 export type Command = readonly [program: string, ...args: string[]];
@@ -26,6 +27,17 @@ export function virtualenv(prefix: string, ...packages: string[]): Command[] {
     ["python3", "-m", "venv", at(prefix)],
     [at(`${prefix}/bin/pip`), "install", "--quiet", ...packages],
   ];
+}
+
+/** Builds a program of ours around one of Pulumi's published Go modules, as `NAME/bin/NAME`. */
+export function goProgram(name: string, module: "sdk" | "pkg", source: string): Install {
+  return {
+    files: {
+      [`${FOLDER}/${name}/go.mod`]: `module ${name}\n\ngo 1.26.6\n\nrequire github.com/pulumi/pulumi/${module}/v3 v${VERSION}\n`,
+      [`${FOLDER}/${name}/main.go`]: read(source),
+    },
+    commands: [["go", "-C", tool(name), "build", "-mod=mod", "-buildvcs=false", "-ldflags=-s -w", "-o", "bin/"]],
+  };
 }
 
 /** What a file of this folder exports. Builds run each time. */

@@ -1,14 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { tool } from "../../../e2e/conformance/tools.js";
 import { REPOSITORY } from "../../../e2e/support/sandbox.js";
-import { TOOLS } from "../../../e2e/support/tool-paths.js";
-
-// Of the published SDKs, the Python one ships its descriptors.
-const DUMP = `
-import importlib, json, pkgutil, pulumi.runtime.proto as package
-from google.protobuf import descriptor_pb2, json_format
-modules = [importlib.import_module(m.name) for m in pkgutil.walk_packages(package.__path__, package.__name__ + ".") if m.name.endswith("_pb2")]
-print(json.dumps({"file": [json_format.MessageToDict(descriptor_pb2.FileDescriptorProto.FromString(m.DESCRIPTOR.serialized_pb)) for m in modules]}))`;
 
 /** One line for each field, enum value and method. */
 function factsOf(json: Buffer): string[] {
@@ -48,7 +41,7 @@ test("every name, number and type in proto/pulumi is the published one", () => {
       options,
     ),
   );
-  const published = new Set(factsOf(execFileSync(join(TOOLS, "python/bin/python"), ["-c", DUMP], options)));
+  const published = new Set(factsOf(execFileSync(tool("descriptors/bin/descriptors"), options)));
   expect(ours.length).toBeGreaterThan(500);
   expect(ours.filter((fact) => !published.has(fact))).toEqual([]);
 });
