@@ -33,6 +33,7 @@ class RoutingAgent extends Agent {
   connect(_request: ClientRequest, options: AgentConnectOpts): HttpAgent {
     const { host = "localhost", port, secureEndpoint: isSecure } = options;
     const origin = `${isSecure ? "https" : "http"}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    this.#settings.admit?.(new URL(origin));
     const proxy = proxyFor(origin, this.#settings.env);
     if (isSecure) Object.assign(options, (this.#tls ??= tlsOptions(this.#settings)));
     // In a tunnel to an address, Node would compare the certificate with the proxy's name.

@@ -16,6 +16,7 @@ export function createDispatcher(settings: NetworkSettings, options: DispatcherO
   const { env } = settings;
   return new Agent({
     factory(origin): Dispatcher {
+      settings.admit?.(new URL(origin));
       const tls = new URL(origin).protocol === "https:" ? tlsOptions(settings) : undefined;
       const proxy = options.socketPath ? undefined : proxyFor(origin, env);
       if (!proxy) return new Pool(origin, { ...options, connect: tls });

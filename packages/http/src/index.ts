@@ -1,4 +1,5 @@
 export { describeNetworkFailure, type NetworkFailure } from "./failure.js";
+export { sendGoogleCallsThrough } from "./google.js";
 export { withProcessVariables } from "./process-variables.js";
 export { proxyFor } from "./proxy.js";
 export type { Authorities, NetworkSettings } from "./settings.js";

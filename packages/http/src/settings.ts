@@ -6,7 +6,7 @@ export type Authorities = {
   readonly setting: string;
 } & ({ readonly path: string | undefined } | { readonly pem: string });
 
-/** How one client reaches the network. It is plain data, so it can be passed to another thread. */
+/** How one client reaches the network. Without `admit` it is plain data, and can be passed to another thread. */
 export interface NetworkSettings {
   /** Gives the proxy variables, `SSL_CERT_FILE`, `SSL_CERT_DIR` and `NODE_EXTRA_CA_CERTS`. */
   readonly env: Variables;
@@ -18,4 +18,6 @@ export interface NetworkSettings {
   readonly clientCertificate?: { readonly cert: string; readonly key: string } | undefined;
   /** The name to expect in the server's certificate, where that is not the URL's host. */
   readonly serverName?: string | undefined;
+  /** Is asked before each origin is dialled, also after a redirect. It throws to refuse one. */
+  readonly admit?: ((origin: URL) => void) | undefined;
 }

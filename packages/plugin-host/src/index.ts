@@ -35,3 +35,4 @@ export {
   THIS_PLATFORM,
 } from "./request.js";
 export { isIsolated, type RunningComponent, startComponent } from "./start-component.js";
+export { withPrivateFolder } from "./private-folder.js";

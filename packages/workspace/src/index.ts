@@ -1,6 +1,6 @@
-export { type ConfigKey, parseConfigKey } from "./config-key.js";
-export { inferType, valueInside } from "./config-path.js";
-export { resolveConfig } from "./config-values.js";
+export { type ConfigKey, normalizeKey, parseConfigKey } from "./config-key.js";
+export { asConfigValue, inferType, valueInside } from "./config-path.js";
+export { placesOfConfig, resolveConfig } from "./config-values.js";
 export type { Files } from "./files.js";
 export { HomeFolder } from "./home.js";
 export { LOCK_FILE_NAME, type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "./lock-file.js";
@@ -23,7 +23,7 @@ export {
   type ProjectPackage,
   type ProjectPlugin,
 } from "./project.js";
-export { ciphertextsIn, hasSecrets, mapSecure } from "./secure-values.js";
+export { ciphertextsIn, hasSecrets, isSecure, mapSecure } from "./secure-values.js";
 export { StackFile } from "./stack-file.js";
 export { editFile, readTemplateFile, type TemplateFile, type TemplateQuestion } from "./template.js";
 export { readText, writeAtomically } from "./text-file.js";

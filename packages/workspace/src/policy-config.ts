@@ -33,7 +33,7 @@ export async function readPolicyConfig(path: string): Promise<PolicyConfig> {
   const { version, environments } = file.value;
   if (environments !== undefined) {
     const hint = "Put its values in this file, and remove the key.";
-    const problem = "`environments` needs Pulumi ESC, which is part of Pulumi Cloud";
+    const problem = "a policy config cannot take its values from `environments`";
     throw file.error(["environments"], problem, hint, "CONFIG_UNSUPPORTED");
   }
   // In version 1, `version` is the name of a policy like any other.

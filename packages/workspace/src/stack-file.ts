@@ -1,9 +1,16 @@
 import { extname, join } from "node:path";
-import { type ExactJson, isExactObject, isList, type PropertyPath, type SecretsProvider } from "@purlin/model";
+import {
+  type ExactJson,
+  isExactObject,
+  isList,
+  type PropertyPath,
+  type SecretsProvider,
+  toGoText,
+} from "@purlin/model";
 import { type ConfigKey, normalizeKey } from "./config-key.js";
 import { asConfigValue, valueInside, withValueInside } from "./config-path.js";
-import { textAt } from "./fields.js";
 import { DISK, type Files } from "./files.js";
+import { readKey, readKeyUrl, withKey } from "./key-fields.js";
 import type { Project } from "./project.js";
 import { isSecure } from "./secure-values.js";
 import type { TextFile } from "./text-file.js";
@@ -49,23 +56,21 @@ export class StackFile {
 
   /** The kind of key that the file names, even if it has no key of that kind yet. */
   get secretsProviderUrl(): string | undefined {
-    return textAt(this.#file, ["secretsprovider"]);
+    return readKeyUrl(this.#file);
   }
 
   get secretsProvider(): SecretsProvider | undefined {
-    const [salt, encryptedkey] = ["encryptionsalt", "encryptedkey"].map((field) => textAt(this.#file, [field]));
-    const url = this.secretsProviderUrl;
-    if (url && url !== "passphrase" && url !== "default")
-      return encryptedkey ? { type: "cloud", state: { url, encryptedkey } } : undefined;
-    return salt ? { type: "passphrase", state: { salt } } : undefined;
+    return readKey(this.#file);
   }
 
-  setSecretsProvider({ state = {} }: SecretsProvider): void {
-    const fields = { encryptionsalt: state.salt, secretsprovider: state.url, encryptedkey: state.encryptedkey };
-    for (const isSet of [true, false]) {
-      for (const [field, value] of Object.entries(fields))
-        if ((value !== undefined) === isSet) this.#edit([field], value);
-    }
+  setSecretsProvider(provider: SecretsProvider): void {
+    this.#file = withKey(this.#file, provider);
+  }
+
+  /** Returns the line of each config key. */
+  lines(): Map<string | undefined, number> {
+    const written = Object.keys(this.#file.configValues());
+    return new Map(written.map((key) => [normalizeKey(key, this.#project), this.#file.lineOf(["config", key])]));
   }
 
   /** Returns the config by `namespace:name`. A scalar is the text that a program gets. */
@@ -112,22 +117,40 @@ export class StackFile {
     visit(this.#file.configValues(), ["config"]);
   }
 
-  /** Refuses `environment:`. It would supply config, so a deployment without it would not be the one intended. */
-  assertSupported(): void {
-    const { environment } = this.#file.value;
-    if (
-      environment === undefined ||
-      environment === null ||
-      (typeof environment === "object" && Object.keys(environment).length === 0)
-    )
-      return;
-    const hint = "Put its values under `config:` and remove the key, or run Purlin under `esc run`.";
-    throw this.#file.error(
-      ["environment"],
-      "`environment:` needs Pulumi ESC, which is part of Pulumi Cloud",
-      hint,
-      "CONFIG_UNSUPPORTED",
-    );
+  get text(): string {
+    return this.#file.text;
+  }
+
+  /** What is under `environment:`, which is a list of imports or a whole document. Undefined if that is empty. */
+  get environment(): ExactJson | undefined {
+    const { environment = null } = this.#file.exact;
+    const isEmpty = typeof environment === "object" && Object.keys(environment ?? {}).length === 0;
+    return isEmpty ? undefined : environment;
+  }
+
+  /** The names of the environments that the stack imports, in order. */
+  imports(): string[] {
+    const list = valueInside(this.#file.exact, this.#importsPath());
+    return (isList(list) ? list : []).map((item) => (isExactObject(item) ? Object.keys(item).join() : toGoText(item)));
+  }
+
+  addImport(name: string): void {
+    const path = this.#importsPath();
+    const { length } = this.imports();
+    if (length > 0) this.#edit([...path, length], name);
+    else this.#edit(path, [name]);
+  }
+
+  removeImport(index: number): void {
+    const path = this.#importsPath();
+    this.#edit(this.imports().length > 1 ? [...path, index] : path, undefined);
+    if (this.environment === undefined) this.#edit(["environment"], undefined);
+  }
+
+  #importsPath(): PropertyPath {
+    const { environment } = this;
+    if (!isExactObject(environment)) return ["environment"];
+    return ["environment", Object.keys(environment).find((key) => key.toLowerCase() === "imports") ?? "imports"];
   }
 
   async save(): Promise<void> {

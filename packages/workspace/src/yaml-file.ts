@@ -83,11 +83,12 @@ export class YamlFile {
   }
 
   error(path: PropertyPath, problem: string, hint?: string, code?: ErrorCode): PurlinError {
-    const parent: unknown = this.document.getIn(path.slice(0, -1), true);
-    const key = isMap(parent)
-      ? parent.items.find((pair) => isScalar(pair.key) && pair.key.value === path.at(-1))?.key
-      : parent;
-    return this.#errorAt(isNode(key) ? (key.range?.[0] ?? 0) : 0, problem, hint, code);
+    return this.#errorAt(this.#offsetOf(path), problem, hint, code);
+  }
+
+  /** Returns the line of the key at the end of a path. */
+  lineOf(path: PropertyPath): number {
+    return this.#lineAt(this.#offsetOf(path));
   }
 
   /** A scalar as it was typed, so that `1.10` stays `1.10` and `007` stays `007`. */
@@ -116,7 +117,19 @@ export class YamlFile {
     if (resolved.tag === "str") node.source = resolved.value;
   }
 
+  #offsetOf(path: PropertyPath): number {
+    const parent: unknown = this.document.getIn(path.slice(0, -1), true);
+    const key = isMap(parent)
+      ? parent.items.find((pair) => isScalar(pair.key) && pair.key.value === path.at(-1))?.key
+      : parent;
+    return isNode(key) ? (key.range?.[0] ?? 0) : 0;
+  }
+
+  #lineAt(offset: number): number {
+    return this.text.slice(0, offset).split("\n").length;
+  }
+
   #errorAt(offset: number, problem: string, hint = "Correct the file.", code: ErrorCode = "FILE_INVALID"): PurlinError {
-    return new PurlinError(code, `${this.path}:${this.text.slice(0, offset).split("\n").length}: ${problem}`, { hint });
+    return new PurlinError(code, `${this.path}:${this.#lineAt(offset)}: ${problem}`, { hint });
   }
 }

@@ -56,9 +56,9 @@ test.each<[boolean, object]>([
 test("the schema of a stack file", () => {
   const files = [
     null,
-    { config: { "a:b": { secure: "x" } }, environment: [] },
+    { config: { "a:b": { secure: "x" } }, environment: ["e"] },
     { config: { "a:b:c": 1 } },
-    { environment: ["e"] },
+    { environment: "e" },
   ];
   expect(files.map((file) => schema("stack")(file))).toEqual([true, true, false, false]);
 });

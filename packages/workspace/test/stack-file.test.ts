@@ -90,8 +90,7 @@ test("a project in memory keeps its stack files there", async () => {
   expect(readdirSync(project.directory)).toEqual([]);
 });
 
-test("an environment is refused, unless it is empty", async () => {
-  expect((await load("environment: []")).file.assertSupported()).toBeUndefined();
-  const { file } = await load("config: {}\nenvironment: [shared]");
-  expect(() => file.assertSupported()).toThrow("Pulumi.dev.yml:2: `environment:` needs Pulumi ESC");
+test("an empty environment counts as none", async () => {
+  expect((await load("environment: []")).file.environment).toBeUndefined();
+  expect((await load("environment: {imports: [a, {b: {merge: false}}]}")).file.imports()).toEqual(["a", "b"]);
 });

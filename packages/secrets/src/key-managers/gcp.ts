@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
-import type { Agent } from "node:http";
 import { KeyManagementServiceClient } from "@google-cloud/kms";
+import { sendGoogleCallsThrough } from "@purlin/http";
 import { createAgent } from "@purlin/http/agent";
 import { messageOf } from "@purlin/model";
 import type { Environment } from "../passphrase.js";
 import { invalidSetting, type KeyAddress, type KeyManager, type Refusal } from "./key-manager.js";
-
-type AuthClient = Awaited<ReturnType<KeyManagementServiceClient["auth"]["getClient"]>>;
 
 /** Makes the SDK create an OAuth client, whose credentials are then replaced by the access token. */
 const TOKEN_HOLDER = { type: "authorized_user", client_id: "-", client_secret: "-", refresh_token: "-" };
@@ -34,7 +32,7 @@ export function open({ key: name, parameters, env }: KeyAddress): KeyManager {
   async function signIn(): Promise<void> {
     const authClient = await client.auth.getClient();
     if (token) authClient.setCredentials({ access_token: token });
-    sendThrough(agent, authClient);
+    sendGoogleCallsThrough(agent, authClient);
   }
   return {
     network: { env },
@@ -50,18 +48,6 @@ export function open({ key: name, parameters, env }: KeyAddress): KeyManager {
     explain,
     close: () => agent.destroy(),
   };
-}
-
-/** The SDK gives each call an agent of its own, which only an interceptor can replace. */
-function sendThrough(agent: Agent, client: Pick<AuthClient, "transporter">): void {
-  const { interceptors, defaults } = client.transporter;
-  // Credentials with a client certificate bring the agent that presents it.
-  interceptors.request.add({
-    resolved: (request) => Promise.resolve(Object.assign(request, { agent: defaults.agent ?? agent })),
-  });
-  // Impersonation and token exchange have clients of their own, which take no options from this one.
-  for (const inner of Object.values(client) as (Partial<AuthClient> | undefined)[])
-    if (inner?.transporter && inner.transporter !== client.transporter) sendThrough(agent, inner as AuthClient);
 }
 
 function credentialsIn({ GOOGLE_CREDENTIALS: given, GOOGLE_APPLICATION_CREDENTIALS: file }: Environment): object {

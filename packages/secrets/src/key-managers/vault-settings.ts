@@ -23,9 +23,16 @@ export interface VaultSettings {
   readonly followsRedirect: boolean;
 }
 
-export function readVaultSettings(env: Environment): VaultSettings {
-  const variable = env.VAULT_SERVER_URL ? "VAULT_SERVER_URL" : "VAULT_ADDR";
-  const address = env[variable]?.trim();
+/** A server and an identity there, instead of those that the variables name. An empty token is none. */
+export interface VaultLogin {
+  readonly address: string;
+  readonly token: string;
+  readonly namespace?: string | undefined;
+}
+
+export function readVaultSettings(env: Environment, login?: VaultLogin): VaultSettings {
+  const variable = login ? "the address" : env.VAULT_SERVER_URL ? "VAULT_SERVER_URL" : "VAULT_ADDR";
+  const address = (login?.address ?? env[variable])?.trim();
   const example = "Set it to the server's URL, such as https://vault.example.com:8200.";
   if (!address) throw invalidSetting("VAULT_ADDR is not set", example);
   const socketPath = /^unix:\/\/(.+)/.exec(address)?.[1];
@@ -42,7 +49,7 @@ export function readVaultSettings(env: Environment): VaultSettings {
       clientCertificate: clientCertificateOf(env),
       serverName: env.VAULT_TLS_SERVER_NAME,
     },
-    headers: headersOf(env),
+    headers: headersOf(env, login ?? { token: ambientVaultToken(env), namespace: env.VAULT_NAMESPACE }),
     retries: readCount("VAULT_MAX_RETRIES", env.VAULT_MAX_RETRIES) ?? DEFAULT_RETRIES,
     timeoutMs: millisecondsOf(env.VAULT_CLIENT_TIMEOUT) || DEFAULT_TIMEOUT_MS,
     followsRedirect: !readSwitch("VAULT_DISABLE_REDIRECTS", env.VAULT_DISABLE_REDIRECTS),
@@ -69,14 +76,17 @@ function clientCertificateOf(env: Environment): NetworkSettings["clientCertifica
   return { cert: read("VAULT_CLIENT_CERT"), key: read("VAULT_CLIENT_KEY") };
 }
 
-function headersOf(env: Environment): Record<string, string> {
-  const token = (env.VAULT_SERVER_TOKEN || env.VAULT_TOKEN || savedToken(env)).trim();
+export function ambientVaultToken(env: Environment): string {
+  return (env.VAULT_SERVER_TOKEN || env.VAULT_TOKEN || savedToken(env)).trim();
+}
+
+function headersOf(env: Environment, { token, namespace }: Omit<VaultLogin, "address">): Record<string, string> {
   return {
     ...extraHeaders(env.VAULT_HEADERS),
     // A Vault agent may demand this one.
     "X-Vault-Request": "true",
     ...(token && { "X-Vault-Token": token }),
-    ...(env.VAULT_NAMESPACE && { "X-Vault-Namespace": env.VAULT_NAMESPACE }),
+    ...(namespace && { "X-Vault-Namespace": namespace }),
   };
 }
 
