@@ -1,0 +1,14 @@
+export { decryptDefinition, encryptDefinition, editDefinition, parseValue } from "./edit.js";
+export type { Definition, Evaluated, Host, Mode, Provider, ProviderCall, Rotator } from "./evaluation/host.js";
+export { evaluate, type EvaluateOptions, type Evaluation } from "./evaluation/open.js";
+export { ANONYMOUS, formatName, type Name, overriding, parseName } from "./names.js";
+export { type Document, extractDocument, parseDocument } from "./syntax/document.js";
+export { assertNoErrors, type Diagnostic, isError, placeOf, type Range } from "./values/diagnostics.js";
+export { toGoString } from "./values/go-string.js";
+export { toGoYaml } from "./values/go-yaml.js";
+export { parseJson, toJson } from "./values/json.js";
+export { MAX_DOCUMENT_LENGTH } from "./values/limits.js";
+export { Concealed, fromPlain, type Plain, type PlainMap, secretTextsIn, toPlain, UNKNOWN } from "./values/plain.js";
+export type { Schema } from "./values/schema.js";
+export { Decimal, isMap, isSequence, membersOf, type Value, valueAt } from "./values/value.js";
+export { environmentFromWire, environmentToWire, valueToWire } from "./wire.js";
