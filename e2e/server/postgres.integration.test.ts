@@ -1,5 +1,6 @@
 import { type Postgres, startPostgres, stopProcesses } from "./support/processes.js";
 import { describeAccess } from "../../packages/server/test/support/access-suite.js";
+import { describeEnvironments } from "../../packages/server/test/support/environments-suite.js";
 import { describeInput } from "../../packages/server/test/support/input-suite.js";
 import { describeLargeRows, describeUploads } from "../../packages/server/test/support/large-suite.js";
 import { describeUpkeep } from "../../packages/server/test/support/upkeep-suite.js";
@@ -10,6 +11,7 @@ afterAll(stopProcesses);
 const newDatabase = async () => ({ database: await postgres.createDatabase() });
 
 describe("access", () => describeAccess(newDatabase));
+describe("environments", () => describeEnvironments(newDatabase));
 describe("bad input", () => describeInput(newDatabase));
 describe("upkeep", () => describeUpkeep(newDatabase));
 describe("uploads", () => describeUploads(newDatabase));

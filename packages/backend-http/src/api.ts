@@ -35,6 +35,9 @@ export interface CallOptions {
   readonly retryForMs?: number;
   /** An update depends on the call. It is tried again after any failure that is not the API's own refusal. */
   readonly isVital?: boolean;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The call gives the `Reply` itself, for a success and for these statuses. */
+  readonly rawStatuses?: readonly number[];
   /** Gives a more specific error for a refusal, or nothing for the default one. */
   readonly onRefusal?: (refused: Refused) => Error | undefined;
 }
@@ -51,8 +54,9 @@ const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_
 const LASTING = /^(ERR_|UND_ERR_(INVALID_ARG|RES_EXCEEDED))/;
 const MAY_HAVE_ARRIVED = "The request may have taken effect. Look at the stack before you run the command again.";
 
-interface Reply {
+export interface Reply {
   readonly status: number;
+  readonly etag: string | undefined;
   readonly retryAfterMs: number;
   readonly body: Buffer;
 }
@@ -136,6 +140,7 @@ export class Api {
     });
     const { status, body, retryAfterMs } = reply;
     this.#listeners.log?.(`${method} ${path}: ${status}`);
+    if (options.rawStatuses && (status < 300 || options.rawStatuses.includes(status))) return reply;
     if (status < 300) return parseAnswer(body, url);
     const refused = refusalIn(reply);
     const failure = options.onRefusal?.(refused) ?? explain(refused, url, options.lease !== undefined);
@@ -151,7 +156,7 @@ export class Api {
   async #prepare(
     method: string,
     path: string,
-    { query = {}, body, lease }: CallOptions,
+    { query = {}, body, lease, headers: own }: CallOptions,
   ): Promise<() => Promise<Reply>> {
     const target = new URL(this.connection.url + path);
     for (const [name, value] of Object.entries(query))
@@ -160,6 +165,7 @@ export class Api {
     const isLarge = plain !== undefined && plain.length > GZIP_ABOVE_BYTES;
     const bytes = isLarge ? await compress(plain) : plain;
     const headers = {
+      ...own,
       accept: "application/vnd.pulumi+9",
       "accept-encoding": "gzip",
       "user-agent": "purlin",
@@ -179,7 +185,8 @@ export class Api {
       const isPacked = response.headers["content-encoding"] === "gzip" && received.length > 0;
       const content = isPacked ? await promisify(gunzip)(received, { maxOutputLength: MAX_ANSWER_BYTES }) : received;
       const retryAfterMs = Number(response.headers["retry-after"]) * 1000 || 0;
-      return { status: response.statusCode, retryAfterMs, body: content };
+      const [etag] = [response.headers.etag].flat();
+      return { status: response.statusCode, etag, retryAfterMs, body: content };
     };
     const leased = lease === undefined ? undefined : `update-token ${lease}`;
     const helper = this.#helper;

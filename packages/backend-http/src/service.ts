@@ -7,7 +7,7 @@ import {
   type ReplaceStateRequest,
   UpdateResult,
 } from "@purlin/protocol/purlin/v1/backend";
-import type { CallOptions } from "./api.js";
+import type { CallOptions, Reply } from "./api.js";
 import { beginUpdate } from "./begin.js";
 import { listHistory } from "./history.js";
 import { checkPreview } from "./policies.js";
@@ -132,11 +132,19 @@ export class BackendService {
     }),
     administer: async ({ method, path, query, bodyJson }) => {
       this.#server.requireOurs("`purlin admin`");
-      if (path.some((part) => /^\.*$/.test(part)))
-        throw new PurlinError("INVALID_REQUEST", "a name is empty or only dots");
       const body: unknown = bodyJson ? JSON.parse(bodyJson) : undefined;
-      const target = `/api/${path.map(encodeURIComponent).join("/")}`;
-      return { json: JSON.stringify(await this.#server.api.call(method, target, { query, body })) };
+      return { json: JSON.stringify(await this.#server.api.call(method, apiPath(path), { query, body })) };
+    },
+    callEnvironments: async ({ method, path, query, body, etag }) => {
+      const reply = await this.#server.api.call<Reply>(method, apiPath(["esc", "environments", ...path]), {
+        query,
+        body: body === undefined ? undefined : Buffer.from(body),
+        // Servers differ in which of the two they read.
+        headers: etag ? { etag, "if-match": etag } : {},
+        isRepeatable: method === "GET" || ["open", "check"].includes(path.at(-1) ?? ""),
+        rawStatuses: [400, 404, 409],
+      });
+      return { status: reply.status, body: reply.body.toString(), etag: reply.etag ?? "" };
     },
   };
 
@@ -157,6 +165,12 @@ export class BackendService {
     if (update) return update;
     throw new PurlinError("INVALID_REQUEST", "that update has ended");
   }
+}
+
+function apiPath(segments: readonly string[]): string {
+  if (segments.some((part) => /^\.*$/.test(part)))
+    throw new PurlinError("INVALID_REQUEST", "a name is empty or only dots");
+  return `/api/${segments.map(encodeURIComponent).join("/")}`;
 }
 
 function nothing(): Record<string, never> {

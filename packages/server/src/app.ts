@@ -1,6 +1,9 @@
 import { mapValues, messageOf, errnoOf } from "@purlin/model";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { ADMIN_ROUTES } from "./api/admin.js";
+import { ENVIRONMENT_ROUTES } from "./api/environments.js";
+import { HISTORY_ROUTES } from "./api/environment-history.js";
+import { OPENING_ROUTES } from "./api/environment-opening.js";
 import { LEASE_ROUTES } from "./api/leases.js";
 import { SECRET_ROUTES } from "./api/secrets.js";
 import { STACK_ROUTES } from "./api/stacks.js";
@@ -11,7 +14,7 @@ import { CONSOLE_ROUTES } from "./console/routes.js";
 import { sessionIn } from "./console/session.js";
 import { notFound, type Refusal } from "./refusal.js";
 import type { Instance } from "./instance.js";
-import { parseJson, readBody } from "./http/body.js";
+import { parseJson, parseText, readBody } from "./http/body.js";
 import { refusalFor } from "./http/failures.js";
 import { createMonitoring } from "./http/monitoring.js";
 import { Answer, type Call, type Route } from "./http/route.js";
@@ -23,7 +26,17 @@ export interface AppOptions {
   readonly log: (line: string) => void;
 }
 
-const API_ROUTES = [USER_ROUTES, STACK_ROUTES, UPDATE_ROUTES, LEASE_ROUTES, SECRET_ROUTES, ADMIN_ROUTES].flat();
+const API_ROUTES = [
+  USER_ROUTES,
+  STACK_ROUTES,
+  UPDATE_ROUTES,
+  LEASE_ROUTES,
+  SECRET_ROUTES,
+  ADMIN_ROUTES,
+  ENVIRONMENT_ROUTES,
+  HISTORY_ROUTES,
+  OPENING_ROUTES,
+].flat();
 const REQUEST_TIMEOUT_MS = 300_000;
 const COMMON_HEADERS = {
   "cache-control": "no-store",
@@ -53,6 +66,7 @@ export function createApp(
     async function respond(request: FastifyRequest): Promise<unknown> {
       const answer = await route.admit(callOf(instance, request, isPage));
       const body = await readBody(request.raw, route.maxBytes);
+      if (route.takesText) return answer(parseText(body));
       return answer(isPage ? new URLSearchParams(body.toString()) : parseJson(body));
     }
     app.route({

@@ -4,8 +4,9 @@ import { join, resolve } from "node:path";
 import { PurlinError } from "@purlin/model";
 import { Database, type Location } from "./database/database.js";
 import { addKeyToFile, MASTER_KEY_VARIABLE, MasterKeys } from "./keys/master-keys.js";
-import { verifyMasterKeys } from "./keys/rotation.js";
+import { masterKeysInUse, verifyMasterKeys } from "./keys/rotation.js";
 import type { Instance } from "./instance.js";
+import { outboundOf } from "./outbound.js";
 import { Outlines } from "./stacks/outlines.js";
 
 export interface Settings {
@@ -14,6 +15,8 @@ export interface Settings {
   readonly data?: string | undefined;
   readonly database?: string | undefined;
   readonly masterKeyFile?: string | undefined;
+  readonly allowedHosts?: readonly string[] | undefined;
+  readonly publicUrl?: string | undefined;
 }
 
 /** Only a server and a restore may create a SQLite database. To any other command a missing one is a typo. */
@@ -28,16 +31,17 @@ export function openDatabase(settings: Settings, { mayCreate }: { mayCreate: boo
 
 export async function openInstance(settings: Settings, options: { mayCreate: boolean }): Promise<Instance> {
   const masterKeys = masterKeysOf(settings);
+  const outbound = outboundOf(settings);
   const database = await openDatabase(settings, options);
-  const instance = { database, masterKeys, outlines: new Outlines() };
+  const instance = { database, masterKeys, outbound, outlines: new Outlines() };
   try {
     const ownFile = ownKeyFile(settings);
     // In a transaction, so that two servers which start at once do not each make one.
     if (ownFile) {
       await database.write(async ({ db, engine }) => {
         await engine.setUpLock.execute(db);
-        const hasStacks = await db.selectFrom("stacks").select("id").limit(1).executeTakeFirst();
-        if (!hasStacks && !existsSync(ownFile)) await addKeyToFile(ownFile);
+        const used = await masterKeysInUse({ db, engine });
+        if (used.length === 0 && !existsSync(ownFile)) await addKeyToFile(ownFile);
       });
     }
     await verifyMasterKeys(instance);

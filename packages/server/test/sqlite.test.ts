@@ -1,4 +1,5 @@
 import { describeAccess } from "./support/access-suite.js";
+import { describeEnvironments } from "./support/environments-suite.js";
 import { newSqlite } from "./support/harness.js";
 import { describeInput } from "./support/input-suite.js";
 import { describeUploads } from "./support/large-suite.js";
@@ -8,3 +9,4 @@ describe("access", () => describeAccess(newSqlite));
 describe("bad input", () => describeInput(newSqlite));
 describe("upkeep", () => describeUpkeep(newSqlite));
 describe("uploads", () => describeUploads(newSqlite));
+describe("environments", () => describeEnvironments(newSqlite));

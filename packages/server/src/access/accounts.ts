@@ -33,7 +33,7 @@ export async function listUsers({ db }: Queries): Promise<{ name: string; admin:
   return users.map((user) => ({ name: user.name, admin: user.is_admin === 1 }));
 }
 
-/** The user's own organization stays if it has stacks. */
+/** The user's own organization stays if it has stacks or environments. */
 export async function removeUser(queries: Queries, actor: Actor, name: string): Promise<void> {
   const { db, engine } = queries;
   await engine.setUpLock.execute(db);
@@ -41,7 +41,7 @@ export async function removeUser(queries: Queries, actor: Actor, name: string): 
   await db.deleteFrom("users").where("name", "=", name).execute();
   if (!(await db.selectFrom("users").select("name").where("is_admin", "=", 1).limit(1).executeTakeFirst()))
     throw conflict("the last administrator cannot be removed");
-  if (!(await hasStacks(queries, name))) await db.deleteFrom("organizations").where("name", "=", name).execute();
+  if (!(await isInUse(queries, name))) await db.deleteFrom("organizations").where("name", "=", name).execute();
   await record(queries, actor, "user.remove", null, { user: name });
 }
 
@@ -61,7 +61,7 @@ export async function organizationsOf({ db }: Queries, user: User): Promise<{ na
 
 export async function removeOrganization(queries: Queries, actor: Actor, name: string): Promise<void> {
   const { db } = queries;
-  if (await hasStacks(queries, name)) throw conflict("the organization still has stacks");
+  if (await isInUse(queries, name)) throw conflict("the organization still has stacks or environments");
   if (await db.selectFrom("users").select("name").where("name", "=", name).executeTakeFirst())
     throw conflict("a user's own organization goes only with the user");
   await db.deleteFrom("organizations").where("name", "=", name).execute();
@@ -86,7 +86,10 @@ async function insertOrganization({ db }: Queries, name: string): Promise<void> 
     .execute();
 }
 
-async function hasStacks({ db }: Queries, organization: string): Promise<boolean> {
-  const stacks = db.selectFrom("stacks").select("id").where("organization", "=", organization);
-  return (await stacks.limit(1).executeTakeFirst()) !== undefined;
+async function isInUse({ db }: Queries, organization: string): Promise<boolean> {
+  for (const table of ["stacks", "environments"] as const) {
+    const owned = db.selectFrom(table).select("id").where("organization", "=", organization);
+    if (await owned.limit(1).executeTakeFirst()) return true;
+  }
+  return false;
 }

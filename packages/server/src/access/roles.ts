@@ -86,7 +86,7 @@ export function listGrants({ db }: Queries, stack: StackRow): Promise<Holder[]> 
   return grants.select(["user_name as user", "role"]).orderBy("user_name").execute();
 }
 
-/** Without a role, the user leaves the organization, and loses the roles on its stacks too. */
+/** Without a role, the user leaves the organization, and loses the roles on its stacks and environments too. */
 export async function setMember(
   queries: Queries,
   actor: Actor,
@@ -105,6 +105,9 @@ export async function setMember(
   } else {
     const stacks = db.selectFrom("stacks").select("id").where("organization", "=", organization);
     await db.deleteFrom("grants").where("user_name", "=", user).where("stack_id", "in", stacks).execute();
+    const environments = db.selectFrom("environments").select("id").where("organization", "=", organization);
+    const granted = db.deleteFrom("environment_grants").where("user_name", "=", user);
+    await granted.where("environment_id", "in", environments).execute();
     await db.deleteFrom("members").where("user_name", "=", user).where("organization", "=", organization).execute();
   }
   await record(queries, actor, role ? "role.set" : "role.remove", organization, { user, role: role ?? null });

@@ -142,11 +142,67 @@ async function createUploads({ schema }: Db, { bytesType }: Engine): Promise<voi
     .execute();
 }
 
+async function createEnvironments({ schema }: Db, { bytesType }: Engine): Promise<void> {
+  await schema
+    .createTable("environments")
+    .addColumn("id", "text", key)
+    .addColumn("organization", "text", (column) => column.notNull().references("organizations.name"))
+    .addColumn("project", "text", required)
+    .addColumn("name", "text", required)
+    .addColumn("revision", "integer", required)
+    .addColumn("data_key", "text", required)
+    .addColumn("master_key", "text", required)
+    .addUniqueConstraint("environments_by_name", ["organization", "project", "name"])
+    .execute();
+  await schema
+    .createTable("environment_revisions")
+    .addColumn("environment_id", "text", partOf("environments.id"))
+    .addColumn("number", "integer", required)
+    .addColumn("author", "text", required)
+    .addColumn("created", TIME, required)
+    .addColumn("retracted", "text")
+    .addColumn("data", bytesType, required)
+    .addPrimaryKeyConstraint("environment_revisions_key", ["environment_id", "number"])
+    .execute();
+  await schema
+    .createTable("environment_tags")
+    .addColumn("environment_id", "text", partOf("environments.id"))
+    .addColumn("kind", "text", required)
+    .addColumn("name", "text", required)
+    .addColumn("value", "text", required)
+    .addColumn("editor", "text", required)
+    .addColumn("created", TIME, required)
+    .addColumn("modified", TIME, required)
+    .addPrimaryKeyConstraint("environment_tags_key", ["environment_id", "kind", "name"])
+    .execute();
+  await schema
+    .createTable("environment_grants")
+    .addColumn("environment_id", "text", partOf("environments.id"))
+    .addColumn("user_name", "text", partOf("users.name"))
+    .addColumn("role", "text", required)
+    .addPrimaryKeyConstraint("environment_grants_key", ["environment_id", "user_name"])
+    .execute();
+  await schema
+    .createTable("environment_sessions")
+    .addColumn("id", "text", key)
+    .addColumn("user_name", "text", partOf("users.name"))
+    .addColumn("expires", TIME, required)
+    .addColumn("data", bytesType, required)
+    .execute();
+  await schema
+    .createTable("signing_keys")
+    .addColumn("id", "text", key)
+    .addColumn("data_key", "text", required)
+    .addColumn("master_key", "text", required)
+    .execute();
+}
+
 const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createAccounts,
   createStacks,
   createUpdates,
   createUploads,
+  createEnvironments,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

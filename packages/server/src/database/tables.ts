@@ -80,6 +80,41 @@ export interface UpdateRow {
   checkpoints: string;
 }
 
+export interface EnvironmentRow {
+  id: string;
+  organization: string;
+  project: string;
+  name: string;
+  /** The number of the latest. */
+  revision: number;
+  /** The key of its secrets, wrapped like a stack's. */
+  data_key: string;
+  master_key: string;
+}
+
+export interface RevisionRow {
+  environment_id: string;
+  number: number;
+  author: string;
+  created: number;
+  /** JSON, if the revision is retracted. Its `data` is then empty. */
+  retracted: string | null;
+  /** The document, with its secrets encrypted. */
+  data: Uint8Array;
+}
+
+export interface TagRow {
+  environment_id: string;
+  /** A `version` tag names a revision, and a `label` describes the environment. */
+  kind: "version" | "label";
+  name: string;
+  /** JSON: the revision's number, or the label's text. */
+  value: string;
+  editor: string;
+  created: number;
+  modified: number;
+}
+
 export interface AuditRow {
   /** Sorts by time. */
   id: string;
@@ -107,8 +142,19 @@ export interface Tables {
   events: { update_id: string; first_sequence: number; digest: string; data: Uint8Array; progress: string };
   /** The parts of a gzipped body that is too large for one request. */
   uploads: { update_id: string; upload: string; position: number; data: Uint8Array };
+  environments: EnvironmentRow;
+  environment_revisions: RevisionRow;
+  environment_tags: TagRow;
+  environment_grants: { environment_id: string; user_name: string; role: Role };
+  /** An opened environment. The key of `data` is only in the ID that its client got. */
+  environment_sessions: { id: string; user_name: string; expires: number; data: Uint8Array };
+  /** `data_key` is the private key of the OIDC tokens, wrapped like a stack's key. */
+  signing_keys: { id: string; data_key: string; master_key: string };
   audit: AuditRow;
 }
+
+/** The tables whose rows have a key under a master key. */
+export const KEY_TABLES = ["stacks", "environments", "signing_keys"] as const;
 
 /** The primary key of each table. A table comes after those that it refers to. */
 export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Tables[Name] & string)[] } = {
@@ -123,6 +169,12 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   journal: ["update_id", "position"],
   events: ["update_id", "first_sequence", "digest"],
   uploads: ["update_id", "upload", "position"],
+  environments: ["id"],
+  environment_revisions: ["environment_id", "number"],
+  environment_tags: ["environment_id", "kind", "name"],
+  environment_grants: ["environment_id", "user_name"],
+  environment_sessions: ["id"],
+  signing_keys: ["id"],
   audit: ["id"],
 };
 
@@ -132,4 +184,6 @@ export const COLUMNS_BESIDE_DATA: Readonly<Record<string, readonly string[]>> = 
   journal: ["update_id", "position"],
   events: ["update_id", "first_sequence", "digest", "progress"],
   uploads: ["update_id", "upload", "position"],
+  environment_revisions: ["environment_id", "number", "author", "created", "retracted"],
+  environment_sessions: ["id", "user_name", "expires"],
 };

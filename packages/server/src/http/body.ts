@@ -36,6 +36,11 @@ export function unpackBody(raw: Buffer, maxBytes: number): Promise<Buffer> {
   });
 }
 
+export function parseText(body: Buffer): string {
+  if (isUtf8(body)) return new TextDecoder().decode(body);
+  throw badRequest("the body is not text in UTF-8");
+}
+
 /** An empty body is an empty object. */
 export function parseJson(body: Buffer): unknown {
   if (body.length === 0) return {};

@@ -53,6 +53,8 @@ export interface Route {
   readonly path: string;
   /** Of its body, once that is unpacked. */
   readonly maxBytes: number;
+  /** Its body is text, whatever its content type says. */
+  readonly takesText?: boolean;
   /** Refuses the call, or gives the function that answers it. */
   admit(call: Call): Promise<(body: unknown) => unknown>;
 }
@@ -64,8 +66,10 @@ export const LARGE: number = 128 * MIB;
 export const STACK = "/api/stacks/:organization/:project/:name";
 export const UPDATE = `${STACK}/update/:update`;
 
-function routes<C>(admit: (call: Call) => Promise<C> | C) {
-  return (method: Method, path: string, handle: Handler<C>, maxBytes: number = MIB): Route => ({
+export type RouteMaker<C> = (method: Method, path: string, handle: Handler<C>, maxBytes?: number) => Route;
+
+export function routes<C>(admit: (call: Call) => Promise<C> | C): RouteMaker<C> {
+  return (method, path, handle, maxBytes = MIB) => ({
     method,
     path,
     maxBytes,
@@ -76,9 +80,7 @@ function routes<C>(admit: (call: Call) => Promise<C> | C) {
   });
 }
 
-type RouteMaker<C> = ReturnType<typeof routes<C>>;
-
-async function identify(call: Call): Promise<UserCall> {
+export async function identify(call: Call): Promise<UserCall> {
   return { ...call, caller: await authenticate(call.instance.database, call.token, call.address) };
 }
 

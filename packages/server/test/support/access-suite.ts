@@ -1,19 +1,31 @@
 // Every route, called by every kind of caller.
 import { Harness, type NewDatabase, ROOT, S, stateOf } from "./harness.js";
 
-/** Each has the rights of those before it. The role is on the organization, or only on the stack. */
+/** Each has the rights of those before it. The role is on the organization, or only on the stack or the environment. */
 const RANKS = ["stranger", "read", "write", "admin"];
 const P = "/api/stacks/:organization/:project";
 const T = `${P}/:name`;
 const U = `${T}/update/:update`;
 const O = "/api/admin/organizations/:organization";
 const C = "/:organization/:project/:name";
+const ESC = "/api/esc/environments";
+const E = `${ESC}/:organization/:project/:name`;
+const OLD = "/api/preview/environments";
+const OLD_E = `${OLD}/:organization/:name`;
 const KEYS = { plaintext: "", plaintexts: [""], ciphertexts: [] };
 
-type Need = "nothing" | "user" | "self" | "root" | "lease" | "update's lease" | `${"organization" | "stack"} ${string}`;
+type Need =
+  | "nothing"
+  | "user"
+  | "self"
+  | "root"
+  | "lease"
+  | "update's lease"
+  | `${"organization" | "stack" | "environment" | "documents"} ${string}`;
+type Row = [string, Need, number, unknown?];
 
 /** The route, what it needs, the status for those who have that, and the body. */
-const TABLE: [string, Need, number, unknown?][] = [
+const TABLE: Row[] = [
   ["GET /healthz", "nothing", 200],
   ["GET /api/capabilities", "nothing", 200],
   ["GET /console.css", "nothing", 200],
@@ -83,6 +95,44 @@ const TABLE: [string, Need, number, unknown?][] = [
   [`PATCH ${U}/checkpoint`, "update's lease", 204, stateOf()],
   [`PATCH ${U}/journalentries`, "update's lease", 204],
   [`PUT ${U}/uploads/:upload/:position`, "update's lease", 204, { data: "" }],
+
+  ["GET /oidc/.well-known/openid-configuration", "nothing", 404],
+  ["GET /oidc/.well-known/jwks", "nothing", 404],
+  ...[ESC, OLD].flatMap((path): Row[] => [
+    [`GET ${path}`, "user", 200],
+    [`POST ${path}/:organization/yaml/check`, "documents read", 200, "values: {}"],
+    [`POST ${path}/:organization/yaml/open`, "documents read", 200, "values: {}"],
+    [`GET ${path}/:organization/yaml/open/:session`, "documents read", 404],
+  ]),
+  [`GET ${ESC}/:organization`, "documents read", 200],
+  [`POST ${ESC}/:organization`, "organization write", 409, { project: "p", name: "dev" }],
+  [`POST ${OLD_E}`, "organization write", 409],
+  [`POST ${E}/clone`, "environment clone", 409, { name: "dev" }],
+  ...[E, `${E}/versions/:version`, OLD_E].flatMap((path): Row[] => [
+    [`GET ${path}`, "environment read", 200],
+    [`GET ${path}/decrypt`, "environment read", 200],
+    [`POST ${path}/open`, "environment read", 200],
+  ]),
+  ...[E, OLD_E].flatMap((path): Row[] => [
+    [`GET ${path}/open/:session`, "environment read", 404],
+    [`PATCH ${path}`, "environment write", 200, "values: {}"],
+    [`DELETE ${path}`, "environment write", 204],
+  ]),
+  ...["versions", "roles", "tags", "tags/:tag", "versions/tags", "versions/tags/:tag"].map((rest): Row => [
+    `GET ${E}/${rest}`,
+    "environment read",
+    200,
+  ]),
+  [`POST ${E}/tags`, "environment write", 409, { name: "stable", value: "yes" }],
+  [`PATCH ${E}/tags/:tag`, "environment write", 200, { newTag: { value: "no" } }],
+  [`DELETE ${E}/tags/:tag`, "environment write", 204],
+  [`POST ${E}/versions/tags`, "environment write", 409, { name: "stable" }],
+  [`PATCH ${E}/versions/tags/:tag`, "environment write", 204],
+  [`DELETE ${E}/versions/tags/:tag`, "environment write", 204],
+  // The only revision has no other to stand in for it.
+  [`POST ${E}/versions/:version/retract`, "environment admin", 400],
+  [`PUT ${E}/roles/:user`, "environment admin", 204, { role: "read" }],
+  [`DELETE ${E}/roles/:user`, "environment admin", 204],
 ];
 
 export function describeAccess(newDatabase: NewDatabase): void {
@@ -93,6 +143,13 @@ export function describeAccess(newDatabase: NewDatabase): void {
   /** Puts back what a call has removed. */
   async function prepare(): Promise<void> {
     await harness.send("POST /api/admin/users", { name: "somebody" });
+    for (const project of ["p", "default"]) {
+      const environment = `${ESC}/acme/${project}/dev`;
+      await harness.send(`POST ${ESC}/acme`, { project, name: "dev" });
+      for (const tags of ["tags", "versions/tags"])
+        await harness.send(`POST ${environment}/${tags}`, { name: "stable", value: "yes" });
+      for (const role of RANKS.slice(1)) await harness.ok(`PUT ${environment}/roles/environment-${role}`, { role });
+    }
     if ((await harness.status("POST /api/stacks/acme/p", { stackName: "dev" })) !== 200) return;
     for (const role of RANKS.slice(1)) await harness.ok(`PUT ${S}/roles/stack-${role}`, { role });
     const { id, path } = await harness.begin(S, { as: author });
@@ -112,6 +169,7 @@ export function describeAccess(newDatabase: NewDatabase): void {
     for (const role of RANKS.slice(1)) {
       callers[`organization ${role}`] = await harness.newUser(`organization-${role}`, role);
       callers[`stack ${role}`] = await harness.newUser(`stack-${role}`);
+      callers[`environment ${role}`] = await harness.newUser(`environment-${role}`);
     }
     callers.root = ROOT;
     await prepare();
@@ -128,6 +186,8 @@ export function describeAccess(newDatabase: NewDatabase): void {
       id: "0",
       upload: "7d1f0c52-6f0b-4b7e-9a55-3c1d2e4f5a6b",
       position: "0",
+      tag: "stable",
+      session: "0",
       update: updateId,
       ...values,
     };
@@ -141,7 +201,10 @@ export function describeAccess(newDatabase: NewDatabase): void {
     if (need === "root" || need === "self") return 403;
     const [scope, needed = ""] = need.split(" ");
     const [held, role = "stranger"] = caller.split(" ");
-    if (role === "stranger" || (scope === "organization" && held === "stack")) return 404;
+    const reaches = ["organization", scope === "documents" ? "environment" : scope];
+    if (role === "stranger" || !reaches.includes(held)) return 404;
+    // It reads one environment, and creates another in the organization.
+    if (needed === "clone") return expected("organization write", caller, allowed);
     return RANKS.indexOf(role) >= RANKS.indexOf(needed) ? allowed : 403;
   }
 
@@ -151,7 +214,7 @@ export function describeAccess(newDatabase: NewDatabase): void {
   });
 
   test.each(TABLE)("%s needs %s", async (...[route, need, allowed, body]) => {
-    const isPage = !/ \/(api|metrics|healthz)/.test(route);
+    const isPage = !/ \/(api|metrics|healthz|oidc)/.test(route);
     for (const [caller, authorization] of Object.entries(callers)) {
       const headers: Record<string, string> =
         isPage && authorization ? { cookie: await harness.signIn(authorization) } : {};

@@ -49,8 +49,9 @@ export class Harness {
   }
 
   /** With the organization `acme`. */
-  static async create(newDatabase: NewDatabase): Promise<Harness> {
-    const harness = await new Harness(Harness.settingsFor(await newDatabase())).start();
+  static async create(newDatabase: NewDatabase, extra: Partial<Settings> = {}): Promise<Harness> {
+    const settings = Harness.settingsFor(await newDatabase());
+    const harness = await new Harness({ ...settings, ...extra, env: { ...settings.env, ...extra.env } }).start();
     await harness.ok("POST /api/admin/organizations", { name: "acme" });
     return harness;
   }

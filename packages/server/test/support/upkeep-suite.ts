@@ -9,9 +9,18 @@ import { adding, folder, Harness, keyOf, type NewDatabase, newSqlite, S } from "
 export function describeUpkeep(newDatabase: NewDatabase): void {
   const plaintext = Buffer.from("hush").toString("base64");
 
+  const E = "/api/esc/environments/acme/p/dev";
+  async function addEnvironment(harness: Harness) {
+    await harness.ok("POST /api/esc/environments/acme", { project: "p", name: "dev" });
+    await harness.ok(`PATCH ${E}`, "values: {a: {fn::secret: hush}}");
+    await harness.ok(`POST ${E}/versions/tags`, { name: "stable" });
+  }
+  const definitionOn = async (harness: Harness) => (await harness.send(`GET ${E}/versions/stable/decrypt`)).text;
+
   test("after a rotation the old master key can go, and a server without the new one does not start", async () => {
     const first = await Harness.create(newDatabase);
     const { ciphertext } = await first.ok(`POST ${await first.newStack("dev")}/encrypt`, { plaintext });
+    await addEnvironment(first);
     await first.close();
     const withKeys = (...keys: string[]) => Harness.settingsFor(first.settings, keys.join(","));
     await expect(new Harness(withKeys(keyOf(2))).start()).rejects.toMatchObject({ code: "MASTER_KEY_INVALID" });
@@ -19,6 +28,7 @@ export function describeUpkeep(newDatabase: NewDatabase): void {
     for (const stacks of [1, 0]) expect(await rotateKey(withKeys(keyOf(2), keyOf(1)))).toMatchObject({ stacks });
     await expect(new Harness(withKeys(keyOf(1))).start()).rejects.toMatchObject({ code: "MASTER_KEY_INVALID" });
     const second = await new Harness(withKeys(keyOf(2))).start();
+    expect(await definitionOn(second)).toContain("hush");
     expect(await second.ok(`POST ${S}/decrypt`, { ciphertext }).finally(() => second.close())).toEqual({ plaintext });
   });
 
@@ -26,6 +36,7 @@ export function describeUpkeep(newDatabase: NewDatabase): void {
     const source = await Harness.create(newDatabase);
     await source.newUser("reader", "read", await source.newStack("dev"));
     const { ciphertext } = await source.ok(`POST ${S}/encrypt`, { plaintext });
+    await addEnvironment(source);
     const { path, lease } = await source.begin(S);
     for (let number = 1; number <= 201; number++)
       await source.ok(`PATCH ${path}/journalentries`, { entries: [adding(number, `r${number}`)] }, lease);
@@ -48,6 +59,7 @@ export function describeUpkeep(newDatabase: NewDatabase): void {
       expect(await restore(settings, file)).toBe(rows.length);
       const copy = await new Harness(settings).start();
       expect(await copy.dump()).toEqual(rows);
+      expect(await definitionOn(copy)).toContain("hush");
       const token = `token ${await createToken(settings, "reader")}`;
       expect(await copy.ok(`POST ${S}/decrypt`, { ciphertext }, token)).toEqual({ plaintext });
       expect(await copy.ids(S).finally(() => copy.close())).toHaveLength(201);

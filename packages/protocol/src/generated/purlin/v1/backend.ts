@@ -328,6 +328,31 @@ export interface AdministerResponse {
   json: string;
 }
 
+export interface EnvironmentsRequest {
+  method: string;
+  /** The segments after `/api/esc/environments`, not yet escaped. */
+  path: string[];
+  query: { [key: string]: string };
+  /** YAML or JSON. */
+  body?:
+    | string
+    | undefined;
+  /** A write is refused unless the environment still has this one. */
+  etag: string;
+}
+
+export interface EnvironmentsRequest_QueryEntry {
+  key: string;
+  value: string;
+}
+
+export interface EnvironmentsResponse {
+  /** A success, or 400, 404 or 409. Any other answer is an error. */
+  status: number;
+  body: string;
+  etag: string;
+}
+
 function createBaseOpenRequest(): OpenRequest {
   return {
     url: "",
@@ -3911,6 +3936,266 @@ export const AdministerResponse: MessageFns<AdministerResponse> = {
   },
 };
 
+function createBaseEnvironmentsRequest(): EnvironmentsRequest {
+  return { method: "", path: [], query: Object.create(null), body: undefined, etag: "" };
+}
+
+export const EnvironmentsRequest: MessageFns<EnvironmentsRequest> = {
+  encode(message: EnvironmentsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.method !== "") {
+      writer.uint32(10).string(message.method);
+    }
+    for (const v of message.path) {
+      writer.uint32(18).string(v!);
+    }
+    globalThis.Object.entries(message.query).forEach(([key, value]: [string, string]) => {
+      EnvironmentsRequest_QueryEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    if (message.body !== undefined) {
+      writer.uint32(34).string(message.body);
+    }
+    if (message.etag !== "") {
+      writer.uint32(42).string(message.etag);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EnvironmentsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEnvironmentsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.method = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.path.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = EnvironmentsRequest_QueryEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.query[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.body = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.etag = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EnvironmentsRequest>): EnvironmentsRequest {
+    return EnvironmentsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EnvironmentsRequest>): EnvironmentsRequest {
+    const message = createBaseEnvironmentsRequest();
+    message.method = object.method ?? "";
+    message.path = object.path?.map((e) => e) || [];
+    message.query = (globalThis.Object.entries(object.query ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    message.body = object.body ?? undefined;
+    message.etag = object.etag ?? "";
+    return message;
+  },
+};
+
+function createBaseEnvironmentsRequest_QueryEntry(): EnvironmentsRequest_QueryEntry {
+  return { key: "", value: "" };
+}
+
+export const EnvironmentsRequest_QueryEntry: MessageFns<EnvironmentsRequest_QueryEntry> = {
+  encode(message: EnvironmentsRequest_QueryEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EnvironmentsRequest_QueryEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEnvironmentsRequest_QueryEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EnvironmentsRequest_QueryEntry>): EnvironmentsRequest_QueryEntry {
+    return EnvironmentsRequest_QueryEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EnvironmentsRequest_QueryEntry>): EnvironmentsRequest_QueryEntry {
+    const message = createBaseEnvironmentsRequest_QueryEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseEnvironmentsResponse(): EnvironmentsResponse {
+  return { status: 0, body: "", etag: "" };
+}
+
+export const EnvironmentsResponse: MessageFns<EnvironmentsResponse> = {
+  encode(message: EnvironmentsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.status !== 0) {
+      writer.uint32(8).uint32(message.status);
+    }
+    if (message.body !== "") {
+      writer.uint32(18).string(message.body);
+    }
+    if (message.etag !== "") {
+      writer.uint32(26).string(message.etag);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EnvironmentsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEnvironmentsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.status = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.body = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.etag = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EnvironmentsResponse>): EnvironmentsResponse {
+    return EnvironmentsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EnvironmentsResponse>): EnvironmentsResponse {
+    const message = createBaseEnvironmentsResponse();
+    message.status = object.status ?? 0;
+    message.body = object.body ?? "";
+    message.etag = object.etag ?? "";
+    return message;
+  },
+};
+
 export type BackendDefinition = typeof BackendDefinition;
 export const BackendDefinition = {
   name: "Backend",
@@ -4149,6 +4434,15 @@ export const BackendDefinition = {
       requestType: AdministerRequest as typeof AdministerRequest,
       requestStream: false,
       responseType: AdministerResponse as typeof AdministerResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** One call to a server's routes for environments. Its answer may hold secrets in plain. */
+    callEnvironments: {
+      name: "CallEnvironments",
+      requestType: EnvironmentsRequest as typeof EnvironmentsRequest,
+      requestStream: false,
+      responseType: EnvironmentsResponse as typeof EnvironmentsResponse,
       responseStream: false,
       options: {},
     },

@@ -35,6 +35,10 @@ export interface StartServerRequest {
   tlsCert?: string | undefined;
   tlsKey?: string | undefined;
   behindProxy: boolean;
+  /** The hosts that the providers of environments may call. */
+  allowedHosts: string[];
+  /** Where clouds reach the server. With it, the server issues OIDC tokens to those providers. */
+  publicUrl?: string | undefined;
 }
 
 export interface StartServerResponse {
@@ -154,6 +158,8 @@ function createBaseStartServerRequest(): StartServerRequest {
     tlsCert: undefined,
     tlsKey: undefined,
     behindProxy: false,
+    allowedHosts: [],
+    publicUrl: undefined,
   };
 }
 
@@ -176,6 +182,12 @@ export const StartServerRequest: MessageFns<StartServerRequest> = {
     }
     if (message.behindProxy !== false) {
       writer.uint32(48).bool(message.behindProxy);
+    }
+    for (const v of message.allowedHosts) {
+      writer.uint32(58).string(v!);
+    }
+    if (message.publicUrl !== undefined) {
+      writer.uint32(66).string(message.publicUrl);
     }
     return writer;
   },
@@ -241,6 +253,22 @@ export const StartServerRequest: MessageFns<StartServerRequest> = {
             message.behindProxy = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.allowedHosts.push(reader.string());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.publicUrl = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -266,6 +294,8 @@ export const StartServerRequest: MessageFns<StartServerRequest> = {
     message.tlsCert = object.tlsCert ?? undefined;
     message.tlsKey = object.tlsKey ?? undefined;
     message.behindProxy = object.behindProxy ?? false;
+    message.allowedHosts = object.allowedHosts?.map((e) => e) || [];
+    message.publicUrl = object.publicUrl ?? undefined;
     return message;
   },
 };
