@@ -80,7 +80,7 @@ test("settings that would change a deployment are refused and not ignored", asyn
   const box = await Sandbox.create();
   const clean = box.read("Pulumi.dev.yaml");
   box.write("Pulumi.dev.yaml", `${clean}environment:\n  - shared\n`);
-  expect(await box.fails("up --yes")).toContain("Pulumi.dev.yaml:2: `environment:` needs Pulumi ESC");
+  expect(await box.fails("up --yes")).toContain("Pulumi.dev.yaml:3:5: there is no environment default/shared");
   box.write("Pulumi.dev.yaml", `${clean}config:\n  pulumi:warp: on\n`);
   expect(await box.fails("preview")).toContain("pulumi:warp");
   box.write("Pulumi.dev.yaml", `${clean}config:\n  pulumi:tags: {team: core}\n`);

@@ -10,16 +10,20 @@ afterAll(removeSandboxes);
 const STORED = join(FIXTURES, "stored/server-1");
 const READER_TOKEN = "prl-0f27416f59a978afe5e102432eaa01091a19b6f0ac97d94734cee36b98284b46";
 
-const FILLERS: Record<string, (data: string) => unknown> = {
-  database: (data) => cpSync(join(STORED, "data/purlin.db"), join(data, "purlin.db")),
-  backup: (data) => sandboxOn("").ok(["serve", "restore", join(STORED, "backup.gz"), "--data", data]),
+const FILLERS: Record<string, (stored: string, data: string) => unknown> = {
+  database: (stored, data) => cpSync(join(stored, "data/purlin.db"), join(data, "purlin.db")),
+  backup: (stored, data) => sandboxOn("").ok(["serve", "restore", join(stored, "backup.gz"), "--data", data]),
 };
 
-test.concurrent.each(Object.keys(FILLERS))("a %s, with its users, keys, state and history", async (kind) => {
+async function serveStored(stored: string, kind: string): Promise<string> {
   const data = newFolder();
-  await FILLERS[kind]!(data);
-  cpSync(join(STORED, "data/master.key"), join(data, "master.key"));
-  const { url } = await serve(["--data", data]);
+  await FILLERS[kind]!(stored, data);
+  cpSync(join(stored, "data/master.key"), join(data, "master.key"));
+  return (await serve(["--data", data])).url;
+}
+
+test.concurrent.each(Object.keys(FILLERS))("a %s, with its users, keys, state and history", async (kind) => {
+  const url = await serveStored(STORED, kind);
   const box = sandboxOn(url, { PULUMI_ACCESS_TOKEN: READER_TOKEN, PULUMI_STACK: "admin/stored/dev" });
   cpSync(join(STORED, "project"), box.project, { recursive: true });
   const json = async (command: string) => JSON.parse((await box.ok(command)).stdout);
@@ -30,4 +34,15 @@ test.concurrent.each(Object.keys(FILLERS))("a %s, with its users, keys, state an
   expect(await json("stack history --json")).toMatchObject([{ message: "First", result: "succeeded" }]);
   expect((await box.ok("stack replay 1")).stdout).toContain("key");
   expect(await box.fails("stack tag set team other", { code: 3 })).toContain("write");
+});
+
+test.concurrent.each(Object.keys(FILLERS))("environments in a %s, and one in a file", async (kind) => {
+  const stored = join(FIXTURES, "stored/environments-1");
+  const box = sandboxOn(await serveStored(stored, kind), { PURLIN_ENV_PASSPHRASE: "correct horse" });
+  cpSync(join(stored, "project"), box.project, { recursive: true });
+  const opened = ["shop/dev", "team/dns@stable", "team/dns"].map((name) =>
+    box.ok(`env open ${name} token --format string`),
+  );
+  expect((await Promise.all(opened)).map(({ stdout }) => stdout)).toEqual(["hush-hush\n", "hush-too\n", "later\n"]);
+  expect((await box.ok("env tag get team/dns team")).stdout).toBe("core\n");
 });

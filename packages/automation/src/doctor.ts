@@ -2,12 +2,12 @@ import { type ErrorCode, isPurlinError, messageOf, PurlinError, verifyIntegrity 
 import { describePlugin } from "@purlin/plugin-host";
 import { OLDEST_SDK } from "@purlin/plugin-kit";
 import { ignoreUnimplemented } from "@purlin/protocol";
-import { resolveConfig } from "@purlin/workspace";
+import { resolveStackConfig } from "./config/resolve.js";
 import coerce from "semver/functions/coerce.js";
 import { stackKey } from "./keys.js";
 import type { Plugins, ToolOptions } from "@purlin/package-tools";
 import type { OptionsOf } from "@purlin/spec";
-import { loadStackFile, openStack } from "./stack.js";
+import { loadStackFile, openStack, workspaceFor } from "./stack.js";
 import { assertNotMigrated } from "./stacks/migrated.js";
 import { readStoredState } from "./state/update.js";
 import type { Workspace } from "./workspace.js";
@@ -52,8 +52,9 @@ export async function doctor(
   };
   const hasProject = await check("project", () => workspace.requireProject().file.path);
   if (workspace.project?.runtime) await withPlugins(workspace, options, (plugins) => checkProgram(plugins, check));
-  const hasBackend = await check("backend", async () => (await workspace.backend()).info.url);
-  if (hasBackend) await checkStore(workspace, check);
+  const withCredentials = workspaceFor(workspace, options.stack);
+  const hasBackend = await check("backend", async () => (await (await withCredentials).backend()).info.url);
+  if (hasBackend) await checkStore(await withCredentials, check);
   if (hasProject && hasBackend) await checkStack(workspace, options.stack, check);
   return findings;
 }
@@ -131,8 +132,8 @@ async function checkStack(workspace: Workspace, name: string | undefined, check:
   });
   await check("config", async () => {
     const file = await loadStackFile(stack);
-    file.assertSupported();
+    const { values } = await resolveStackConfig(stack, file, { mode: "open", strict: true });
     await (await stackKey(stack, file)).unlock();
-    return `${resolveConfig(workspace.requireProject(), file, true).size} keys, and the key of the secrets is at hand`;
+    return `${values.size} keys, and the key of the secrets is at hand`;
   });
 }

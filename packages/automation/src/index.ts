@@ -41,6 +41,7 @@ export type { Running } from "./deploy/running.js";
 export { watch, type WatchOptions } from "./deploy/watch.js";
 export { doctor, type Finding } from "./doctor.js";
 export { detectDrift, type Drift } from "./drift.js";
+export * from "./environment-operations.js";
 export {
   diffVersions,
   listHistory,

@@ -8,6 +8,7 @@ import type {
   TokenSummary,
   UserSummary,
 } from "@purlin/model";
+import { PurlinError } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import { openStack } from "./stack.js";
 import type { Workspace } from "./workspace.js";
@@ -102,7 +103,14 @@ async function tokensOf(workspace: Workspace, user: string | undefined): Promise
   return [...USERS, user ?? (await workspace.backend()).info.user, "tokens"];
 }
 
-async function rolesOf(workspace: Workspace, { org, stack }: OptionsOf<"admin role set">): Promise<string[]> {
+async function rolesOf(workspace: Workspace, { org, stack, env }: OptionsOf<"admin role set">): Promise<string[]> {
+  if (env !== undefined) {
+    const { organization, project, name, version } = (await import("@purlin/environments")).parseName(env);
+    if (version !== undefined)
+      throw new PurlinError("USAGE", "a role is on an environment, and not on one of its versions");
+    const owner = organization ?? (await workspace.backend()).info.defaultOrganization;
+    return ["esc", "environments", owner, project, name, "roles"];
+  }
   if (stack === undefined)
     return [...ORGANIZATIONS, org ?? (await workspace.backend()).info.defaultOrganization, "roles"];
   const { name } = await openStack(workspace, stack);

@@ -38,8 +38,22 @@ export async function selectedName(workspace: Workspace, backendUrl?: string): P
   );
 }
 
+/** Returns the workspace that has the `backendVariables` of the named stack, or else of the selected one. */
+export async function workspaceFor(workspace: Workspace, name?: string, configFile?: string): Promise<Workspace> {
+  const original = workspace.withBackendVariables({});
+  const { project } = original;
+  const [stack, projectName, organization] = (name ?? (await selectedName(original)))?.split("/").reverse() ?? [];
+  if (!project || !stack || (organization !== undefined && projectName !== project.name)) return original;
+  // A command that needs the file reports what is wrong with it.
+  const file = await StackFile.load(project, stack, configFile && original.resolve(configFile)).catch(() => undefined);
+  if (file?.environment === undefined) return original;
+  const { readBackendVariables } = await import("./environments/backend-variables.js");
+  return original.withBackendVariables(await readBackendVariables(original, file, stack));
+}
+
 /** Opens the named stack, or else the selected one. It does not check that the stack exists: each operation does. */
-export async function openStack(workspace: Workspace, name?: string, configFile?: string): Promise<Stack> {
+export async function openStack(given: Workspace, name?: string, configFile?: string): Promise<Stack> {
+  const workspace = await workspaceFor(given, name, configFile);
   const backend = await workspace.backend();
   // An empty name, as from a script's unset variable, must not mean the selected stack. The backend refuses it.
   const text = name ?? (await selectedName(workspace));

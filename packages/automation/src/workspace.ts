@@ -36,6 +36,12 @@ export interface Backend {
   readonly info: BackendInfo;
 }
 
+/** What sets a workspace apart that `withBackendVariables` has made. */
+interface Variant {
+  readonly original: Workspace;
+  readonly variables: Environment;
+}
+
 export const LOCAL_BACKEND = "file://~";
 const HOSTED_BACKEND = "https://api.pulumi.com";
 
@@ -48,15 +54,23 @@ export class Workspace {
   readonly credentialHelpers: CredentialHelpers;
   readonly #backends = new Map<string, Promise<Backend>>();
   readonly #cleanUps: (() => unknown)[] = [];
+  readonly #variants = new Map<string, Workspace>();
+  readonly #variantOf: Variant | undefined;
 
   private constructor(
     readonly options: WorkspaceOptions & { readonly cwd: string; readonly env: Environment },
     readonly project: Project | undefined,
     telemetry: Telemetry | undefined,
+    variantOf?: Variant,
   ) {
     const { cwd, env } = options;
+    this.#variantOf = variantOf;
     this.home = new HomeFolder(pulumiHome(env), env.PULUMI_CREDENTIALS_PATH || undefined);
-    this.keyring = new Keyring({ ...options, openService: (key) => this.#openKeyService(key) });
+    this.keyring = new Keyring({
+      ...options,
+      env: variantOf ? { ...env, ...variantOf.variables } : env,
+      openService: (key) => this.#openKeyService(key),
+    });
     // With a strict package manager, the components that this package depends on can be found only from here.
     const searchPath = [env.PURLIN_PACKAGE_PATH, dirname(fileURLToPath(import.meta.url))]
       .filter(Boolean)
@@ -66,7 +80,7 @@ export class Workspace {
       cwd,
       env: { ...env, PURLIN_PACKAGE_PATH: searchPath },
       args: [],
-      network: telemetry?.observe(createNetwork()) ?? createNetwork(),
+      network: variantOf?.original.context.network ?? telemetry?.observe(createNetwork()) ?? createNetwork(),
       telemetry,
       output,
     };
@@ -94,6 +108,22 @@ export class Workspace {
     } finally {
       await workspace.close();
     }
+  }
+
+  /**
+   * Returns a workspace whose state store and key managers also get these variables, and whose programs do not. It is
+   * closed with this one. With no variables, it is the workspace that was opened.
+   * @internal
+   */
+  withBackendVariables(variables: Environment): Workspace {
+    if (this.#variantOf) return this.#variantOf.original.withBackendVariables(variables);
+    if (Object.keys(variables).length === 0) return this;
+    const id = JSON.stringify(variables);
+    const variant =
+      this.#variants.get(id) ??
+      new Workspace(this.options, this.project, this.context.telemetry, { original: this, variables });
+    this.#variants.set(id, variant);
+    return variant;
   }
 
   requireProject(): Project {
@@ -154,7 +184,8 @@ export class Workspace {
   /** Opens a backend with these credentials, unless a helper gives others. Later calls of `backend` with this URL return it. */
   async connect(request: Partial<OpenRequest> & { readonly url: string }): Promise<Backend> {
     const login = await this.credentialHelpers.loginFor(request.url);
-    const running = await this.start(isServerUrl(request.url) ? "backend-http" : "backend-diy");
+    const context = { ...this.context, env: { ...this.context.env, ...this.#variantOf?.variables } };
+    const running = await startComponent(isServerUrl(request.url) ? "backend-http" : "backend-diy", context);
     const channel = this.context.network.connect(running.address);
     this.#cleanUps.push(
       () => running.stop(),
@@ -177,8 +208,10 @@ export class Workspace {
   }
 
   async close(): Promise<void> {
+    for (const variant of this.#variants.values()) await variant.close();
     await Promise.allSettled(this.#backends.values());
     for (const cleanUp of this.#cleanUps.splice(0).reverse()) await cleanUp();
+    if (this.#variantOf) return;
     await this.context.telemetry
       ?.close()
       .catch((error: unknown) => this.notify(`the trace is incomplete: ${messageOf(error)}`));

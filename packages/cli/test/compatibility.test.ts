@@ -61,8 +61,8 @@ test("the table has the commands and flags of Pulumi 3.260", () => {
       .join("\n"),
   );
   expect([commands.length, digest.digest("hex")]).toEqual([
-    682,
-    "f185ddc3830f1f059f64ceec1d54f249b62dd3e0f4b0f628898e01e9f651a023",
+    772,
+    "5ecccf9aa3ff55a994abf67b037c3de5d81429f362bed8a917b45ba6ecbd9d15",
   ]);
 });
 

@@ -1,21 +1,27 @@
 import { commandLine, list, type Operation, text, toggle } from "./option.js";
-import { CONFIG_FILE, JSON_FLAG, SHOW_SECRETS, STACK } from "./shared.js";
+import { CONFIG_FILE, FORMAT, JSON_FLAG, LOCAL, SHOW_SECRETS, STACK, YES } from "./shared.js";
 
 const WHERE = { ...STACK, ...CONFIG_FILE };
 const KEYED = { ...WHERE, path: toggle("A key goes on into a map or a list, as in a.b[0]") };
+const REVIEWED = { ...WHERE, ...YES, ...SHOW_SECRETS };
 
 export const CONFIG = {
   config: {
     summary: "List the stack's config, or change it",
     api: "listConfig",
-    options: { ...WHERE, ...JSON_FLAG, ...SHOW_SECRETS },
+    options: {
+      ...WHERE,
+      ...JSON_FLAG,
+      ...SHOW_SECRETS,
+      open: toggle("Call the providers of the stack's environment, as --show-secrets does"),
+    },
     examples: ["--json"],
   },
   "config get": {
     summary: "Print one value, even a secret",
     args: "<key>",
     api: "getConfig",
-    options: { ...KEYED, ...JSON_FLAG },
+    options: { ...KEYED, ...JSON_FLAG, open: toggle("With =false, call no provider of the stack's environment") },
     examples: ["aws:region"],
   },
   "config set": {
@@ -83,5 +89,38 @@ export const CONFIG = {
     api: "refreshConfig",
     options: { ...WHERE, force: toggle("Keep no copy of the file", { short: "f" }) },
     examples: ["--stack dev"],
+  },
+  "config env": { summary: "Manage the environments that a stack imports", group: true },
+  "config env init": {
+    summary: "Move the stack's config into a new environment, and import that",
+    api: "moveConfigToEnvironment",
+    options: {
+      ...REVIEWED,
+      ...LOCAL,
+      env: text("Its name. The default is project/stack"),
+      keepConfig: toggle("Leave the values in the stack's file too"),
+    },
+    examples: ["--yes"],
+  },
+  "config env add": {
+    summary: "Import environments. A later one overrides an earlier one",
+    args: "<environment..>",
+    api: "addStackEnvironments",
+    options: REVIEWED,
+    examples: ["shop/dev --yes"],
+  },
+  "config env ls": {
+    summary: "List the environments that the stack imports",
+    aliases: ["list"],
+    api: "listStackEnvironments",
+    options: { ...WHERE, ...FORMAT },
+  },
+  "config env rm": {
+    summary: "Stop importing an environment",
+    args: "<environment>",
+    aliases: ["remove", "delete"],
+    api: "removeStackEnvironment",
+    options: REVIEWED,
+    examples: ["shop/dev --yes"],
   },
 } as const satisfies Record<string, Operation>;

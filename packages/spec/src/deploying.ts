@@ -24,6 +24,7 @@ const ENGINE = {
   ...STACK,
   ...CONFIG_FILE,
   ...FROZEN,
+  overrideEnvs: list("ENV=REPLACEMENT: import another environment in the place of this one", { flag: "override-env" }),
   parallel: count("The most provider operations at once. 0 is the default for this machine", {
     least: 0,
     short: "p",

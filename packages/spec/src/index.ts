@@ -1,6 +1,7 @@
 // Every operation and option, once. The commands, their reference and the option types of the functions come from here.
 import { CONFIG } from "./config.js";
 import { DEPLOYING } from "./deploying.js";
+import { ENVIRONMENTS } from "./environments.js";
 import { GENERAL } from "./general.js";
 import type { ValuesOf } from "./option.js";
 import { PACKAGES } from "./packages.js";
@@ -13,7 +14,16 @@ export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
 export { GLOBAL_OPTIONS } from "./shared.js";
 
 /** Every operation, by the words of its command. */
-export const OPERATIONS = { ...PROJECTS, ...PACKAGES, ...DEPLOYING, ...STACKS, ...CONFIG, ...STATE, ...GENERAL };
+export const OPERATIONS = {
+  ...PROJECTS,
+  ...PACKAGES,
+  ...DEPLOYING,
+  ...STACKS,
+  ...CONFIG,
+  ...ENVIRONMENTS,
+  ...STATE,
+  ...GENERAL,
+};
 
 export type OperationName = keyof typeof OPERATIONS;
 

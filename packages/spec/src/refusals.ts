@@ -1,7 +1,6 @@
 // What Pulumi has and Purlin does not, each with the reason that a user is given.
 
 const CLOUD = "needs Pulumi Cloud";
-const ESC = "needs Pulumi ESC, which is part of Pulumi Cloud";
 
 const KEPT_LOGS = "needs the encrypted logs that Pulumi keeps of every run, and Purlin keeps none";
 
@@ -31,7 +30,11 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
       "validate-config",
     ].map((word) => `policy ${word}`),
   ),
-  ...each(ESC, "env", "config env"),
+  ...each(
+    CLOUD,
+    ...["open-request", "referrer", "rotate", "schedule", "settings", "webhook"].map((word) => `env ${word}`),
+  ),
+  "env provider": "writes a provider's call for you. Write it with `purlin env edit`, as docs/environments.md shows",
   "package publish-sdk": "is a wrapper of `npm publish`. Run `purlin package pack-sdk`, and publish what it writes",
   ...each(KEPT_LOGS, "logs decrypt", "logs list", "logs remove"),
   "convert-trace": "is for the traces of Pulumi's own format. Run `purlin view-trace` on one of Purlin's",
@@ -47,6 +50,7 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "remote*",
     "neo*",
     "copilot",
+    "draft",
     "ai",
     "language",
     "suppress-stream-logs",
@@ -54,7 +58,9 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "tracing-header",
     "oidc-*",
   ),
-  ...each(ESC, "open", "override-env"),
+  env: "is not a flag here. A command of `purlin env` takes the environment as its first argument",
+  pager: "is not needed, since nothing is paged. Pipe the output into one",
+  utc: "is not needed, since times are printed in UTC",
   "generate-resources":
     "would write the secrets of the other tool's state to a file. Use --preview-only to see the list",
   memprofilerate: "is a setting of Go's runtime",

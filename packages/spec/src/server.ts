@@ -1,4 +1,4 @@
-import { commandLine, count, duration, type Operation, text, toggle } from "./option.js";
+import { commandLine, count, duration, list, type Operation, text, toggle } from "./option.js";
 import { JSON_FLAG } from "./shared.js";
 
 const DATABASE = commandLine({
@@ -10,8 +10,9 @@ const OWNER = { user: text("Whose token it is. The default is you") };
 const SCOPE = {
   org: text("The organization. The default is your default one"),
   stack: text("One stack, instead of an organization", { short: "s" }),
+  env: text("One environment, instead of an organization"),
 };
-const ONE_SCOPE = [["org", "stack"]] as const;
+const ONE_SCOPE = [["org", "stack", "env"]] as const;
 
 export const SERVER = {
   serve: {
@@ -25,6 +26,10 @@ export const SERVER = {
         tlsCert: text("A PEM file with the certificate chain"),
         tlsKey: text("A PEM file with its private key"),
         behindProxy: toggle("A proxy in front does TLS, and its X-Forwarded headers can be trusted"),
+        allowedHosts: list("HOST[:PORT] or *.DOMAIN, which the providers of environments may call", {
+          flag: "allow-host",
+        }),
+        publicUrl: text("Where clouds reach the server. With it, environments log in by OIDC"),
       }),
     },
     needs: { tlsCert: "tlsKey", tlsKey: "tlsCert" },
@@ -74,7 +79,7 @@ export const SERVER = {
   "admin org": { summary: "Manage organizations. `whoami --verbose` lists yours", group: true },
   "admin org add": { summary: "Create an organization", args: "<name>", api: "addOrganization", examples: ["acme"] },
   "admin org rm": {
-    summary: "Remove an organization that has no stacks",
+    summary: "Remove an organization that has no stacks and no environments",
     args: "<name>",
     aliases: ["remove"],
     api: "removeOrganization",
@@ -123,7 +128,7 @@ export const SERVER = {
     examples: ["--org acme"],
   },
   "admin role rm": {
-    summary: "Take a role away. For an organization, the user's roles on its stacks go too",
+    summary: "Take a role away. For an organization, the user's roles on its stacks and environments go too",
     args: "<user>",
     aliases: ["remove"],
     api: "setRole",

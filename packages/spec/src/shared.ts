@@ -16,6 +16,7 @@ export const FROZEN = { frozen: toggle("Refuse any plugin that purlin-lock.json 
 export const SECRETS_PROVIDER = {
   secretsProvider: text("passphrase, or the URL of a key: awskms://, gcpkms://, azurekeyvault://, hashivault://"),
 };
+export const LOCAL = { local: toggle("Make the environment a file, although the backend is a server") };
 export const GENERATING = {
   dir: text("The folder to write to, instead of this one"),
   force: toggle("Write although the folder is not empty", { short: "f" }),

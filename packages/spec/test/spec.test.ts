@@ -9,9 +9,9 @@ test("a flag is its option's name in kebab case, unless it has one of its own", 
 });
 
 test("a refused flag is matched whole, or by a prefix that ends with a star", () => {
-  expect(["remote-git-branch", "open", "opened"].map(reasonAgainstFlag)).toEqual([
+  expect(["remote-git-branch", "pager", "pagers"].map(reasonAgainstFlag)).toEqual([
     "needs Pulumi Cloud",
-    expect.stringContaining("ESC"),
+    expect.stringContaining("nothing is paged"),
     undefined,
   ]);
 });
@@ -44,6 +44,6 @@ test.each(Object.entries(OPERATIONS))(
     if (args) expect(`${args} `).toMatch(/^(<[\w-]+> )*((\[[\w-]+\] )*(\[[\w-]+\.\.\] )?|<[\w-]+\.\.> )$/);
     expect(["", ...Object.keys(OPERATIONS)]).toContain(parentOf(command));
     const hasSubcommands = Object.keys(OPERATIONS).some((other) => parentOf(other) === command);
-    expect(hasSubcommands ? args : group).toBeUndefined();
+    expect(group && (!hasSubcommands || args)).toBeFalsy();
   },
 );

@@ -149,7 +149,7 @@ async function lastDeployedConfig({ backend, name }: Stack): Promise<Map<string,
  */
 const queues = new Map<string, Promise<unknown>>();
 
-async function changeFile(stack: Stack, change: (file: StackFile) => Promise<void> | void): Promise<void> {
+export async function changeFile(stack: Stack, change: (file: StackFile) => Promise<void> | void): Promise<void> {
   const id = JSON.stringify([stack.workspace.project?.directory, stack.configFile ?? stack.name.stack]);
   const work = async (): Promise<void> => {
     const file = await openConfig(stack);

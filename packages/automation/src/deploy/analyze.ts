@@ -14,7 +14,7 @@ import { decryptState } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import type { Workspace } from "../workspace.js";
-import { serveToComponents, withEngine } from "./engine.js";
+import { type EngineSettings, serveToComponents, withEngine } from "./engine.js";
 import type { DeployOutcome, RunOptions } from "./options.js";
 import { outcomeOf } from "./outcome.js";
 import { prepare, readPolicyPacks } from "./request.js";
@@ -25,8 +25,8 @@ export type AnalyzeOptions = OptionsOf<"policy analyze"> & Omit<RunOptions, "con
 /** Checks a stack's state against policy packs. A mandatory violation fails it. */
 export function analyze(stack: Stack, options: AnalyzeOptions): Running {
   return running(options, async (given) => {
-    const { request, key } = await prepare(stack, given, false);
-    return runAnalysis(stack.workspace, key, request, given);
+    const { request, key, environment } = await prepare(stack, given, false);
+    return runAnalysis(stack.workspace, key, request, { ...given, files: environment?.files });
   });
 }
 
@@ -61,7 +61,7 @@ function runAnalysis(
   workspace: Workspace,
   key: SecretsManager | undefined,
   request: Partial<DeployRequest>,
-  options: AnalyzeOptions,
+  options: AnalyzeOptions & EngineSettings,
 ): Promise<DeployOutcome> {
   const whole = { ...request, operation: Operation.OPERATION_ANALYZE, dryRun: true, options: DeployOptions.create() };
   return withEngine(workspace, key, options, async (engine) =>

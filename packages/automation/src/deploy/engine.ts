@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
 import { isIsolated } from "@purlin/plugin-host";
-import type { Environment } from "@purlin/plugin-kit";
 import { type Channel, createClient, implement, type Listener, type Service } from "@purlin/protocol";
 import {
   DeploymentDefinition,
@@ -11,6 +10,7 @@ import {
 } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
 import type { SecretsManager } from "@purlin/secrets";
+import { withFiles } from "../environments/temporary-files.js";
 import { openKey } from "../keys.js";
 import type { Workspace } from "../workspace.js";
 import type { AnyOptions, Interruption, RunOptions } from "./options.js";
@@ -22,16 +22,22 @@ export interface Engine {
   run(request: Partial<DeployRequest>, onEvent: (event: EngineEvent) => void): Promise<DeployResult>;
 }
 
+export interface EngineSettings extends RunOptions, Pick<AnyOptions, "previewOnly" | "frozen"> {
+  /** The contents of temporary files, by the variables that get their paths. */
+  readonly files?: Readonly<Record<string, string>> | undefined;
+}
+
 /** Starts the engine and the services that it calls. It has stopped when this returns, so nothing more can reach the journal. */
 export async function withEngine<T>(
   workspace: Workspace,
   key: SecretsManager | undefined,
-  { program, previewOnly, frozen, ...interruption }: RunOptions & Pick<AnyOptions, "previewOnly" | "frozen">,
+  { program, previewOnly, frozen, files, ...interruption }: EngineSettings,
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
   // An update unlocks the key first: without it, a secret that a provider returns could not be recorded.
   // A preview records nothing, so it derives a passphrase's key, which is slow, only when it meets a secret.
-  const canWait = previewOnly && key?.provider.type === "passphrase" && hasPassphrase(workspace.options.env);
+  // But a question for the passphrase has to come before the display starts.
+  const canWait = previewOnly && key?.provider.type === "passphrase" && workspace.keyring.hasPassphrase;
   const [started, unlocked] = await Promise.allSettled([workspace.start("engine"), canWait || key?.unlock()]);
   if (started.status === "rejected") throw started.reason;
   const listeners: Listener[] = [];
@@ -52,25 +58,23 @@ export async function withEngine<T>(
     const clientAddress =
       program && (await serve((await import("../inline/host.js")).inlineHost(program, workspace.options.cwd)));
     const { address } = started.value;
-    return await work({
-      run({ project, ...request }, onEvent) {
-        const whole = {
-          ...request,
-          ...common,
-          project: project && clientAddress ? { ...project, clientAddress } : project,
-        };
-        return callEngine(workspace.context.network.connect(address), whole, onEvent, interruption);
-      },
-    });
+    return await withFiles(workspace, files, (paths) =>
+      work({
+        run({ project, ...request }, onEvent) {
+          const whole = {
+            ...request,
+            ...common,
+            environment: { ...request.environment, ...paths },
+            project: project && clientAddress ? { ...project, clientAddress } : project,
+          };
+          return callEngine(workspace.context.network.connect(address), whole, onEvent, interruption);
+        },
+      }),
+    );
   } finally {
     await started.value.stop();
     for (const listener of listeners) await listener.close();
   }
-}
-
-/** Whether the environment has the passphrase. If not, the question for it has to come before the display starts. */
-function hasPassphrase({ PULUMI_CONFIG_PASSPHRASE, PULUMI_CONFIG_PASSPHRASE_FILE }: Environment): boolean {
-  return PULUMI_CONFIG_PASSPHRASE !== undefined || Boolean(PULUMI_CONFIG_PASSPHRASE_FILE);
 }
 
 export function serveToComponents({ context }: Workspace, service: Service): Promise<Listener> {

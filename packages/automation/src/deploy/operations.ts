@@ -27,6 +27,7 @@ import type {
   UpOptions,
 } from "./options.js";
 import { outcomeOf } from "./outcome.js";
+import { addEnvironmentToPlan, assertEnvironmentAsPlanned } from "./planned-environment.js";
 import { prepare } from "./request.js";
 import { type Running, running } from "./running.js";
 
@@ -74,13 +75,15 @@ async function runOperation(
   const { workspace } = stack;
   const runsProgram = operation === Operation.OPERATION_UPDATE || options.runProgram === true;
   const engineOptions = engineOptionsOf(stack, options);
-  const [{ request, key, configJson, tags, saveKey }, origin, program] = await Promise.all([
+  const [{ request, key, environment, configJson, tags, saveKey }, origin, program] = await Promise.all([
     prepare(stack, options, runsProgram),
     options.previewOnly ? undefined : describeOrigin(workspace, options),
     options.previewOnly ? undefined : describeProgram(stack),
     options.previewOnly && stack.backend.client.checkPreview(stack.name).catch(ignoreUnimplemented),
     options.previewOnly && warnOfSavedOutcomes(stack),
   ]);
+  if (options.planJson) await assertEnvironmentAsPlanned(workspace, options.planJson, environment);
+  const settings = { ...options, files: environment?.files };
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
   async function runPhase(
@@ -113,10 +116,16 @@ async function runOperation(
     return outcomeOf(result, update ? kind.replace("resource-", "") : phase, options.expectNoChanges);
   }
 
-  if (options.previewOnly) return withEngine(workspace, key, options, runPhase);
+  if (options.previewOnly) {
+    const outcome = await withEngine(workspace, key, settings, runPhase);
+    if (!outcome.planJson || !environment) return outcome;
+    return { ...outcome, planJson: await addEnvironmentToPlan(outcome.planJson, environment, key) };
+  }
   const { waitForLockSeconds, signal, confirm, strict } = options;
-  return withUpdate(stack, { kind, ...origin, program, configJson, waitForLockSeconds, signal }, (update) =>
-    withEngine(workspace, key, options, async (engine) => {
+  const named = environment && { "stack.environments": JSON.stringify(environment.imports.map((id) => ({ id }))) };
+  const recorded = { ...origin, environment: { ...origin?.environment, ...named } };
+  return withUpdate(stack, { kind, ...recorded, program, configJson, waitForLockSeconds, signal }, (update) =>
+    withEngine(workspace, key, settings, async (engine) => {
       // Under the lock, which a migration holds until it has marked the original.
       await assertNotMigrated(stack);
       const previewed =

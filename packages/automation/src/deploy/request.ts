@@ -1,8 +1,10 @@
 import { type ExactJson, isExactObject, mapValues, PurlinError, stringifyExactJson } from "@purlin/model";
 import type { DeployRequest, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
-import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig, resolveConfig } from "@purlin/workspace";
+import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig } from "@purlin/workspace";
 import { plaintextsOf, revealedConfig } from "../config/entries.js";
+import { resolveStackConfig } from "../config/resolve.js";
+import type { StackEnvironment } from "../environments/for-stack.js";
 import { stackKey } from "../keys.js";
 import { loadStackFile, type Stack } from "../stack.js";
 import { getTags } from "../stacks/tags.js";
@@ -12,7 +14,8 @@ import type { AnyOptions } from "./options.js";
 export interface Preparation {
   readonly request: Partial<DeployRequest>;
   readonly key: SecretsManager;
-  /** The config for the history, with its secrets encrypted. */
+  readonly environment: StackEnvironment | undefined;
+  /** The config for the history, with its secrets encrypted and without what the environment gives. */
   readonly configJson: string;
   /** From `pulumi:tags`. */
   readonly tags: Readonly<Record<string, string>> | undefined;
@@ -25,17 +28,30 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
   const { workspace, backend, name } = stack;
   const project = workspace.requireProject();
   const file = await loadStackFile(stack);
-  file.assertSupported();
   const key = await stackKey(stack, file);
-  const resolved = resolveConfig(project, file, runsProgram && !options.skipConfigValidation);
-  const plaintexts = await plaintextsOf(resolved.values(), () => key);
-  const config = revealedConfig(resolved, plaintexts);
+  const { overrideEnvs, signal } = options;
+  const strict = runsProgram && !options.skipConfigValidation;
+  const { values: resolved, environment } = await resolveStackConfig(stack, file, {
+    mode: "open",
+    strict,
+    overrideEnvs,
+    signal,
+  });
+  const plaintexts = await plaintextsOf(resolved.values(), () => key, environment?.secrets);
+  const config = revealedConfig(resolved, new Map([...(environment?.secrets ?? []), ...plaintexts]));
+  const ownValues = file.values();
+  // An environment has a history of its own, and its values may be credentials.
+  const recorded = [...resolved].flatMap(([configKey, value]) => {
+    const own = environment?.config.has(configKey) ? ownValues.get(configKey) : value;
+    return own === undefined ? [] : [[configKey, own] as const];
+  });
   const tags = readTags(resolved.get("pulumi:tags"));
   const policyPacks = await readPolicyPacks(workspace, options);
   const { runtime, runtimeOptions, directory: rootDirectory, programDirectory, entryPoint, plugins } = project;
   return {
     key,
     tags,
+    environment,
     request: {
       stack: name,
       project: {
@@ -50,13 +66,13 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
       },
       config: mapValues(config, ({ value }) => value),
       secretConfigKeys: Object.keys(config).filter((configKey) => config[configKey]?.secret),
-      configSecrets: [...plaintexts.values()],
-      environment: { ...workspace.context.env, ...(await workspace.loginVariables()) },
+      configSecrets: [...plaintexts.values(), ...(environment?.secretTexts ?? [])],
+      environment: { ...workspace.context.env, ...(await workspace.loginVariables()), ...environment?.variables },
       backendAddress: backend.address,
       policyPacks,
       tags: policyPacks.length > 0 ? { ...(await getTags(stack)), ...tags } : {},
     },
-    configJson: stringifyExactJson(Object.fromEntries(resolved)),
+    configJson: stringifyExactJson(Object.fromEntries(recorded)),
     saveKey: () => file.save(),
   };
 }

@@ -1,7 +1,7 @@
 import { getOwn } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { OptionsOf } from "@purlin/spec";
-import { fullName, selectedName } from "../stack.js";
+import { fullName, selectedName, workspaceFor } from "../stack.js";
 import type { Workspace } from "../workspace.js";
 
 export interface StackSummary {
@@ -28,7 +28,7 @@ export async function listStacks(
     fullyQualifyStackNames,
   }: OptionsOf<"stack ls"> & { readonly fullyQualifyStackNames?: boolean | undefined } = {},
 ): Promise<StackSummary[]> {
-  const { client, info } = await workspace.backend();
+  const { client, info } = await (await workspaceFor(workspace)).backend();
   const { stacks } = await client.listStacks({ project: project ?? (all ? "" : workspace.requireProject().name), tag });
   const selected = await selectedName(workspace);
   const summaries: StackSummary[] = [];
@@ -56,7 +56,7 @@ export async function listProjects(
   workspace: Workspace,
   { organization }: OptionsOf<"project ls"> = {},
 ): Promise<ProjectSummary[]> {
-  const { stacks } = await (await workspace.backend()).client.listStacks({});
+  const { stacks } = await (await (await workspaceFor(workspace)).backend()).client.listStacks({});
   const counts = new Map<string, number>();
   for (const { name } of stacks)
     if (name?.project && isOf(organization, name)) counts.set(name.project, (counts.get(name.project) ?? 0) + 1);

@@ -37,13 +37,15 @@ export interface MoveOptions extends OptionsOf<"state move"> {
 /** Moves resources with their children to another stack, and copies their providers. Both stacks change, or neither. */
 export function moveResources(
   source: Stack,
-  destination: Stack,
+  target: Stack,
   which: readonly string[],
   options: MoveOptions = {},
 ): Promise<void> {
+  // Both states are written together, so through one connection, even if each stack has credentials of its own.
+  const destination = { ...target, backend: source.backend };
   const from = fullName(source.name);
   const to = fullName(destination.name);
-  if (from === to || source.backend !== destination.backend)
+  if (from === to || source.backend.info.url !== target.backend.info.url)
     throw new PurlinError("INVALID_REQUEST", "a move needs two stacks on one backend");
   const begin = {
     kind: "import",

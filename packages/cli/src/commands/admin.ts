@@ -1,6 +1,6 @@
 // Commands for the users, organizations, tokens and roles of Purlin's server.
-import type { Handlers, Session } from "../command.js";
-import { table } from "../display/values.js";
+import type { Handlers } from "../command.js";
+import { printList } from "../print-list.js";
 import { usageError } from "../syntax/usage-error.js";
 
 export const ADMIN = {
@@ -78,14 +78,3 @@ export const ADMIN = {
     ]);
   },
 } satisfies Partial<Handlers>;
-
-function printList<T>(
-  { terminal }: Session,
-  { json }: { json?: boolean | undefined },
-  items: readonly T[],
-  headings: string[],
-  row: (item: T) => string[],
-): void {
-  if (json) terminal.printJson(items);
-  else terminal.print(table([headings, ...items.map(row)]));
-}

@@ -3,6 +3,8 @@ import { ADMIN } from "./admin.js";
 import { BACKEND } from "./backend.js";
 import { CONFIG } from "./config.js";
 import { CONVERT } from "./convert.js";
+import { ENVIRONMENT_HISTORY } from "./environment-history.js";
+import { ENVIRONMENTS } from "./environments.js";
 import { IMPORT } from "./import.js";
 import { NEW } from "./new.js";
 import { PACKAGES } from "./packages.js";
@@ -24,6 +26,8 @@ export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> 
   ...NEW,
   ...PLUGINS,
   ...CONFIG,
+  ...ENVIRONMENTS,
+  ...ENVIRONMENT_HISTORY,
   ...STATE,
   ...BACKEND,
   ...ADMIN,

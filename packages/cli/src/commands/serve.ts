@@ -12,7 +12,11 @@ export const SERVE: Handlers<Extract<RunnableName, `serve${string}`>, Basics> = 
     withServer(basics, async (server, exited) => {
       const { terminal } = basics;
       const log = (line: string): void => terminal.note(`${new Date().toISOString()} ${line}`);
-      const { url, firstToken } = await server.start({ ...flags, storage: flags });
+      const { url, firstToken } = await server.start({
+        ...flags,
+        allowedHosts: [...(flags.allowedHosts ?? [])],
+        storage: flags,
+      });
       const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
       process.on("SIGHUP", () => void server.reloadCertificate({}).catch((error: unknown) => log(messageOf(error))));
       if (firstToken) terminal.print(`The token of the user admin, which is shown only this once: ${firstToken}`);

@@ -2,7 +2,17 @@
 // after `--refresh` for its value, refuse a value that starts with a dash, and split `-sdev` into four flags.
 import { PurlinError } from "@purlin/model";
 import { OPERATIONS, reasonAgainstFlag } from "@purlin/spec";
-import { childFor, childrenOf, findFlag, type Flag, flagsOf, namesOf, refusalOf, wordsOf } from "./tree.js";
+import {
+  childFor,
+  childrenOf,
+  findFlag,
+  type Flag,
+  flagsOf,
+  namesOf,
+  operationAt,
+  refusalOf,
+  wordsOf,
+} from "./tree.js";
 import { suggestion, usageError } from "./usage-error.js";
 
 /** A command line, split into its command and all other words. */
@@ -55,7 +65,8 @@ export function findCommand(words: readonly string[]): CommandLine {
   const refusal = refusalOf([...wordsOf(command), ...words.slice(at, at + 2)]);
   if (refusal) throw new PurlinError("COMMAND_UNSUPPORTED", `\`${refusal[0]}\` ${refusal[1]}`);
   // After a mistyped flag the word may be that flag's value, and a secret.
-  const isMistyped = knowsEachFlag && words[at] !== "--" && childrenOf(command).length > 0;
+  const isMistyped =
+    knowsEachFlag && words[at] !== "--" && childrenOf(command).length > 0 && !operationAt(command).args;
   return { command, rest: [...flags, ...words.slice(at)], unknownCommand: isMistyped ? words[at] : undefined };
 }
 

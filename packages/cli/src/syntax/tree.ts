@@ -70,6 +70,6 @@ export function findFlag(flags: readonly Flag[], word: string): Flag | undefined
 
 export function usageOf(command: string): string {
   const { args, group } = operationAt(command);
-  const subcommand = group ? "<command>" : childrenOf(command).length > 0 && "[command]";
+  const subcommand = group ? "<command>" : childrenOf(command).length > 0 && !args && "[command]";
   return ["purlin", command, subcommand, args, "[flags]"].filter(Boolean).join(" ");
 }
