@@ -7,7 +7,7 @@ const COMPONENT =
 const LAYERS = [
   "model|hcl",
   "http",
-  "spec|protocol|workspace|assets|schema|terraform-functions",
+  "spec|stack-graph|pull-requests|protocol|workspace|assets|schema|terraform-functions",
   "plugin-kit|pcl|environments",
   "plugin-host|telemetry|secrets|codegen-core",
   "language-kit|environment-providers",

@@ -132,12 +132,14 @@ export interface SummaryEvent {
   readonly PolicyPacks: Readonly<Record<string, string>>;
   readonly isPreview: boolean;
   readonly result: "succeeded" | "failed" | "canceled";
-  /** Purlin only, like the next two: resources whose objects are deleted, and have not been created again. */
+  /** Purlin only, like the next three: resources whose objects are deleted, and have not been created again. */
   readonly gone?: readonly Urn[];
   /** Nothing has failed, and the run is incomplete only because a provider has to wait. */
   readonly awaited?: boolean;
   /** Objects that were to be deleted, and are not. */
   readonly withheld?: readonly { readonly urn: Urn; readonly because: string }[];
+  /** Objects that the program has not declared in a preview, but may once the outputs of another stack are known. */
+  readonly undecided?: readonly Urn[];
 }
 
 export interface StepEvent {

@@ -33,3 +33,5 @@ export * from "./values/text-search.js";
 export * from "./values/value.js";
 export * from "./values/walk.js";
 export * from "./state/versions.js";
+export * from "./planned-outputs.js";
+export * from "./state/alike.js";

@@ -12,6 +12,7 @@ export interface UrnParts {
   readonly name: string;
 }
 
+export const STACK_REFERENCE_TYPE = "pulumi:pulumi:StackReference";
 export const STACK_TYPE = "pulumi:pulumi:Stack";
 const PREFIX = "urn:pulumi:";
 const SHAPE = /^urn:pulumi:(.*?)::(.*?)::(.*?)::(.*)$/s;
