@@ -14,6 +14,7 @@ import { Control, isAwaiting } from "./context/control.js";
 import { openRun } from "./operations/open-run.js";
 import { operate, runsProgram } from "./operations/operations.js";
 import type { Ports } from "./context/ports.js";
+import { describePlannedOutputs } from "./operations/planned-outputs.js";
 import { persist, type Run } from "./run/run.js";
 import { readOptions, readSettings } from "./context/settings.js";
 import { ViewInbox } from "./run/view-inbox.js";
@@ -27,6 +28,7 @@ export class Deployer {
   /** Run in reverse. */
   readonly #cleanUps: (() => unknown)[] = [];
   #run: Run | undefined;
+  #plannedOutputsJson = "";
 
   constructor(request: DeployRequest, ports: Ports) {
     const { parallel, continueOnError, showSecrets, debug } = readOptions(request);
@@ -120,7 +122,10 @@ export class Deployer {
     if (settings.dryRun && !this.#control.halted) this.#reporter.suggestAliases(settings.project.runtime);
     // A real run is verified by the backend as well, but a preview would never get there.
     if (settings.dryRun && !settings.options.disableIntegrityChecking) verifyIntegrity(run.ledger.snapshot());
-    return this.#control.failed || this.#control.interrupted ? "" : ((await serialize?.()) ?? "");
+    if (this.#control.failed || this.#control.interrupted) return "";
+    if (settings.dryRun && ports.set)
+      this.#plannedOutputsJson = JSON.stringify(await describePlannedOutputs(run, base, ports));
+    return (await serialize?.()) ?? "";
   }
 
   #finish(started: number, planJson: string, leftovers: Leftovers | undefined): DeployResult {
@@ -147,7 +152,8 @@ export class Deployer {
       },
     });
     this.#ports.emit({ cancelEvent: {} });
-    return { status, resourceChanges, planJson, error: failed ? this.#reporter.describeError(firstError) : undefined };
+    const error = failed ? this.#reporter.describeError(firstError) : undefined;
+    return { status, resourceChanges, planJson, error, plannedOutputsJson: this.#plannedOutputsJson };
   }
 }
 

@@ -10,6 +10,7 @@ import { HOST_DESCRIPTOR, type LaunchPlan, type Startup, STARTUP_VARIABLE } from
 import { registerTypeScript } from "./in-program/register-typescript.js";
 import { sdkLoader } from "./in-program/sdk-loader.js";
 import { dropDebugMessages, reuseMappedStacks, skipDebugStacks } from "./in-program/speed-patches.js";
+import { keepOutputsApart } from "./in-program/stack-references.js";
 
 const { sdk, patchesForSpeed, hasNativeCompiler, compileCache } = JSON.parse(
   process.env[STARTUP_VARIABLE] ?? "",
@@ -30,6 +31,7 @@ watchCompletion(load, { process, isBun, console, report: (verdict) => writeSync(
 // This waits for the type check. None of the program's code runs before it.
 const plan = JSON.parse(readFileSync(HOST_DESCRIPTOR, "utf8")) as LaunchPlan;
 if (plan.config) passLargeConfig(load, plan.config);
+if (plan.outputNeeded) keepOutputsApart(load, plan.outputNeeded);
 registerTypeScript(load, plan);
 if (patchesForSpeed) {
   if (plan.dropsDebugMessages) dropDebugMessages(load);

@@ -8,6 +8,7 @@ import {
   type Job,
   runWithVerdict,
 } from "@purlin/language-kit";
+import { CARRIED_PREVIEW_VARIABLE, OUTPUT_NEEDED } from "@purlin/model";
 import { type Environment, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import { findExecutableOf, LABELS, runtimeArguments } from "./executable.js";
@@ -40,6 +41,7 @@ export async function runProgram(job: Job, runtime: Runtime, request: RunRequest
   };
   const makePlan = async (): Promise<LaunchPlan> => ({
     dropsDebugMessages: dropsDebugMessages(job),
+    outputNeeded: job.env[CARRIED_PREVIEW_VARIABLE] && OUTPUT_NEEDED,
     ...(compilers && options.typescript && (await prepareTypeScript({ options, compilers, node: executable }, job))),
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
   });

@@ -92,7 +92,7 @@ class BackgroundWork:
         for thread in threading.enumerate():
             if thread is not threading.current_thread() and may_declare(*callers(frames.get(thread.ident or 0))):
                 yield f'the thread "{thread.name}"'
-        for task in list(self.loop.pending):
+        for task in self.loop.pending - {asyncio.current_task()}:
             if not task.done() and not waits_on_empty_queue(task) and may_declare(task):
                 yield describe_task(task)
         loop: Any = self.loop

@@ -26,6 +26,7 @@ import pulumi.runtime  # noqa: E402
 import pulumi.runtime.stack  # noqa: E402
 from _purlin_analysis import is_program_file  # noqa: E402
 from _purlin_background import BackgroundWork, Unfinished, WatchedLoop  # noqa: E402
+from _purlin_references import keep_outputs_apart  # noqa: E402
 from _purlin_unknowns import keep_missing_outputs_unknown  # noqa: E402
 
 sys.path[:] = [folder for folder in sys.path if folder != LAUNCHER_FOLDER]
@@ -49,6 +50,8 @@ def configure_sdk(plan: dict[str, Any]) -> None:
     settings = {name: value for name, value in plan["settings"].items() if name in known}
     pulumi.runtime.configure(pulumi.runtime.Settings(**settings))
     keep_missing_outputs_unknown()
+    if plan.get("outputNeeded"):
+        keep_outputs_apart(plan["outputNeeded"])
     if plan["dropsDebugMessages"]:
         pulumi.log.debug = drop_message
 

@@ -11,7 +11,7 @@ import {
   runWithVerdict,
   tool,
 } from "@purlin/language-kit";
-import { PurlinError } from "@purlin/model";
+import { CARRIED_PREVIEW_VARIABLE, OUTPUT_NEEDED, PurlinError } from "@purlin/model";
 import { isEnabled, runTool } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import {
@@ -51,6 +51,7 @@ export async function runProgram(
     entry: entryPoint,
     debug: isEnabled(job.env, "PULUMI_PYTHON_DEBUG"),
     dropsDebugMessages: dropsDebugMessages(job) && allowsSpeedPatches(job, sdk.version, NEWEST_TESTED_SDK),
+    outputNeeded: job.env[CARRIED_PREVIEW_VARIABLE] && OUTPUT_NEEDED,
     backgroundTimeout: backgroundTimeout(job),
     config: request.config,
     secretKeys: request.configSecretKeys,

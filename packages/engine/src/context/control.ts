@@ -114,6 +114,11 @@ export class Control {
     });
   }
 
+  /** For a wait that nothing else would end. */
+  unlessHalted<T>(waiting: Promise<T>): Promise<T> {
+    return Promise.race([waiting, this.whenHalted.then(() => Promise.reject(new Halted()))]);
+  }
+
   track<T>(work: Promise<T>): Promise<T> {
     const forget = (): boolean => this.#running.delete(settled);
     const settled: Promise<unknown> = work.then(forget, forget);

@@ -1,4 +1,11 @@
-import type { BatchCipher, EventPayload, PropertyMap, SecretsProvider, StoredDeployment } from "@purlin/model";
+import type {
+  BatchCipher,
+  EventPayload,
+  PlannedOutputs,
+  PropertyMap,
+  SecretsProvider,
+  StoredDeployment,
+} from "@purlin/model";
 import type { PluginHost, PluginRequest, RunningPlugin } from "@purlin/plugin-host";
 import type { Environment, OutputSink } from "@purlin/plugin-kit";
 import type { Listener, Network, Service } from "@purlin/protocol";
@@ -23,6 +30,14 @@ export interface ProviderProcess extends RunningPlugin {
   readonly attached?: boolean;
 }
 
+/** The other stacks of a set. */
+export interface StackSet {
+  /** Waits for a stack's outputs. They are in its state unless this gives planned ones. */
+  awaitUpstream(stack: StackName): Promise<PlannedOutputs | undefined>;
+  /** Waits for the stacks that use this one's outputs. If nothing may be deleted, it gives the reason. */
+  awaitDependents(hasFailed: boolean): Promise<string | undefined>;
+}
+
 /** All that a deployment needs from the world outside. */
 export interface Ports {
   readonly network: Network;
@@ -33,6 +48,8 @@ export interface Ports {
   /** Serves programs and plugins. */
   readonly listen: (services: readonly Service[]) => Promise<Listener>;
   readonly readState: (stack: StackName) => Promise<StoredDeployment>;
+  /** Undefined for a stack that runs alone. */
+  readonly set?: StackSet | undefined;
   readonly decrypter: (provider: SecretsProvider | undefined) => BatchCipher;
   readonly hashAssets: (properties: PropertyMap) => Promise<PropertyMap>;
   /** Installs a provider that is missing, and does not start it. */

@@ -1,5 +1,5 @@
 // A delete and a create that look like one resource under two names.
-import { containsUnknowns, getOwn, parseUrn, type PropertyValue, type ResourceState, valuesEqual } from "@purlin/model";
+import { inputsLookAlike, parseUrn, type ResourceState } from "@purlin/model";
 
 export interface Rename {
   readonly old: ResourceState;
@@ -35,28 +35,13 @@ function matches(olds: readonly Named[], news: readonly Named[]): Rename[] {
   const byName = groupBy(news, ({ name }) => name);
   const isSmall = olds.length * news.length <= MOST_COMPARISONS;
   const pairs = olds.flatMap((old) => {
-    const alike = (candidates: readonly Named[] = []): Named[] => candidates.filter((next) => looksLike(old, next));
+    const alike = (candidates: readonly Named[] = []): Named[] =>
+      candidates.filter((next) => inputsLookAlike(old.state, next.state));
     const namesakes = alike(byName.get(old.name));
     const [only, ...others] = namesakes.length > 0 || !isSmall ? namesakes : alike(news);
     return only && others.length === 0 ? [{ old: old.state, next: only.state }] : [];
   });
   return [...groupBy(pairs, ({ next }) => next.urn).values()].filter(({ length }) => length === 1).flat();
-}
-
-function looksLike(old: Named, next: Named): boolean {
-  const [before = {}, after = {}] = [old.state.inputs, next.state.inputs];
-  const agree = (was: PropertyValue, is: PropertyValue): boolean =>
-    containsUnknowns(is) ||
-    valuesEqual(was, is) ||
-    // A name that the provider has drawn from the resource's.
-    (typeof was === "string" &&
-      typeof is === "string" &&
-      was.startsWith(old.name) &&
-      is.startsWith(next.name) &&
-      was.length - old.name.length === is.length - next.name.length);
-  return Object.keys({ ...before, ...after }).every((key) =>
-    agree(getOwn(before, key) ?? null, getOwn(after, key) ?? null),
-  );
 }
 
 function named(state: ResourceState): Named {

@@ -43,7 +43,9 @@ export class Reporter {
   /** A program or a plugin has logged an error. */
   hasRelayedError = false;
   readonly changes: Partial<Record<StepOp, number>> = {};
-  readonly #explainer = new Explainer();
+  /** The entries whose deletion is undecided. */
+  readonly undecided: ResourceState[] = [];
+  readonly explainer = new Explainer();
   readonly #created: ResourceState[] = [];
   readonly #deleted: ResourceState[] = [];
   /** The resource that each reported error is about. */
@@ -144,6 +146,7 @@ export class Reporter {
       LOG_LEVELS.decisions,
       () => `${step.op} ${subjectOf(step).urn} ${JSON.stringify(withoutSecretPaths(step).reason ?? {})}`,
     );
+    if (step.isUndecided) this.undecided.push(subjectOf(step));
     if (isHidden(step)) return;
     if (makesSecrets(subjectOf(step))) this.#hiddenStatuses.set(subjectOf(step).urn, false);
     if (this.options.dryRun && step.op === "create" && step.new) this.#created.push(step.new);
@@ -188,7 +191,7 @@ export class Reporter {
     const step = showSecrets ? given : withoutSecretPaths(given);
     const metadata = {
       ...describeStep(step, showSecrets ? undefined : this.redactor),
-      ...present({ why: this.#explainer.explain(step) }),
+      ...present({ why: this.explainer.explain(step) }),
     };
     return { metadata, ...present({ planning }) };
   }
@@ -215,5 +218,5 @@ export function isDefaultProvider({ urn, type }: ResourceState): boolean {
 
 /** Users never wrote default providers, and those hold the stack's config. */
 function isHidden(step: Step): boolean {
-  return isDefaultProvider(subjectOf(step));
+  return isDefaultProvider(subjectOf(step)) || step.isUndecided === true;
 }

@@ -35,6 +35,8 @@ export type Step = {
   readonly early?: boolean | undefined;
   /** A replacement whose old object is deleted before the new one exists. */
   readonly deletesFirst?: boolean | undefined;
+  /** A deletion that may not happen. A plan allows it, and only the summary shows it. */
+  readonly isUndecided?: boolean | undefined;
 } & (
   | { readonly old?: ResourceState | undefined; readonly new: ResourceState }
   | { readonly old: ResourceState; readonly new?: undefined }

@@ -4,7 +4,7 @@ import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Slot } from "../ledger/slot.js";
 import type { Run } from "../run/run.js";
 
-export type Leftovers = Pick<SummaryEvent, "gone" | "withheld">;
+export type Leftovers = Pick<SummaryEvent, "gone" | "withheld" | "undecided">;
 
 export function ownsObject(state: ResourceState): boolean {
   return hasObject(state) && !state.external && !state.pendingReplacement;
@@ -14,9 +14,10 @@ export function ownsObject(state: ResourceState): boolean {
 export function findLeftovers({
   ledger,
   control,
+  reporter,
   scope,
   settings,
-}: Pick<Run, "ledger" | "control" | "scope" | "settings">): Leftovers {
+}: Pick<Run, "ledger" | "control" | "reporter" | "scope" | "settings">): Leftovers {
   const entries = [...ledger.base, ...ledger.added].filter(({ removed }) => !removed);
   const isUpdate = settings.operation === Operation.OPERATION_UPDATE;
   const isRealUpdate = isUpdate && !settings.dryRun;
@@ -38,5 +39,8 @@ export function findLeftovers({
     const because = ownsObject(slot.state) && (slot.keptBecause ?? afterStop(slot));
     return because ? { urn: slot.state.urn, because } : [];
   });
-  return present({ gone: gone.map(({ state }) => state.urn), withheld });
+  const undecided = reporter.undecided
+    .filter((state) => ownsObject(state) && !state.retainOnDelete)
+    .map(({ urn }) => urn);
+  return present({ gone: gone.map(({ state }) => state.urn), withheld, undecided });
 }

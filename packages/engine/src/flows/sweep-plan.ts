@@ -16,7 +16,7 @@ export interface SweepPlan {
 
 /** The entries to delete at the end of a run. It reports whatever stands in the way. */
 export function planSweep(
-  run: Pick<Run, "control" | "ledger" | "reporter" | "scope" | "settings">,
+  run: Pick<Run, "control" | "ledger" | "reporter" | "scope" | "settings" | "stacks">,
   doubt: Doubt | undefined,
 ): SweepPlan {
   const { ledger, control, settings } = run;
@@ -37,16 +37,22 @@ export function planSweep(
       hasSuccessor: (urn) => ledger.successorOf(urn) !== undefined,
     });
 
+  const isKept = (slot: Slot): boolean => isProtected(run, slot.state) && !slot.state.delete && !isUndecided(run, slot);
   for (const slot of decide().toDelete) {
-    if (!isProtected(run, slot.state) || slot.state.delete) continue;
+    if (!isKept(slot)) continue;
     unwanted.delete(slot);
     if (!settings.options.excludeProtected)
       control.fail(protectedError(slot.state, "cannot be deleted"), slot.state.urn);
   }
-  for (const slot of unwanted) if (isProtected(run, slot.state) && !slot.state.delete) unwanted.delete(slot);
+  for (const slot of unwanted) if (isKept(slot)) unwanted.delete(slot);
   const { toDelete, spared } = decide();
   for (const [slot, by] of spared) explainSpared(run, slot, by);
   return { toDelete, withheld };
+}
+
+/** An `apply` does not run on another stack's unknown output, so what it declares is missing from the preview. */
+export function isUndecided({ stacks }: Pick<Run, "stacks">, { state, lostObject }: Slot): boolean {
+  return stacks.hasGivenUnknowns && !state.delete && !lostObject;
 }
 
 function findUnwanted(

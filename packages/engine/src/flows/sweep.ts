@@ -1,13 +1,13 @@
 import { parseUrn, type StepReason } from "@purlin/model";
 import { Operation } from "@purlin/protocol/purlin/v1/deployment";
 import type { Slot } from "../ledger/slot.js";
-import type { Run } from "../run/run.js";
+import { persist, type Run } from "../run/run.js";
 import { callsProvider, type Deletion, deletionStep, destroy, runsDeleteHooks } from "../steps/delete.js";
 import { findDoubt } from "./completeness.js";
 import { findHolders } from "./holders.js";
 import { ownsObject } from "./leftovers.js";
 import { Removals } from "./removals.js";
-import { planSweep } from "./sweep-plan.js";
+import { isUndecided, planSweep } from "./sweep-plan.js";
 
 /** Deletes what the stack no longer wants. If one deletion fails, all that it needs stays too. */
 export async function sweep(run: Run): Promise<void> {
@@ -15,6 +15,7 @@ export async function sweep(run: Run): Promise<void> {
   const doubt = findDoubt(run);
   const { toDelete, withheld } = planSweep(run, doubt);
   if (control.halted) return;
+  if (!(await mayDelete(run, toDelete))) return;
   const going = new Set(toDelete);
   // An object that the program has just read is one that it wants.
   const isWantedRead = (slot: Slot): boolean =>
@@ -28,7 +29,8 @@ export async function sweep(run: Run): Promise<void> {
       ? ({ kind: "shared-object", urn: holder.urn } as const)
       : keptOwner && ({ kind: "owner-kept", urn: keptOwner } as const);
     const replaced = slot.state.delete === true;
-    return { slot, reason: reasonFor(slot), replaced, withOwner: removals.goesWithOwner(slot), keptFor };
+    const withOwner = removals.goesWithOwner(slot);
+    return { slot, reason: reasonFor(slot), replaced, withOwner, keptFor, isUndecided: isUndecided(run, slot) };
   });
   // Whatever can be known to fail does so before the first object is gone.
   await Promise.all(
@@ -60,6 +62,19 @@ export async function sweep(run: Run): Promise<void> {
   }
   await Promise.all(succeeded.values());
   if (doubt?.error && withheld.some(({ state }) => ownsObject(state))) control.fail(doubt.error);
+}
+
+/** In a set, the stacks that use this one's outputs first move to the new ones, as resources in one stack would. */
+async function mayDelete(
+  run: Pick<Run, "control" | "ledger" | "set" | "settings">,
+  toDelete: readonly Slot[],
+): Promise<boolean> {
+  const { set, control, settings } = run;
+  if (!set || settings.dryRun || !toDelete.some(({ state }) => ownsObject(state))) return true;
+  await persist(run);
+  const because = await control.unlessHalted(set.awaitDependents(control.failed));
+  if (because) for (const slot of toDelete) slot.keptBecause = because;
+  return because === undefined;
 }
 
 async function prepare(run: Pick<Run, "hooks" | "plan" | "providers">, deletion: Deletion): Promise<void> {

@@ -1,9 +1,12 @@
 import {
   asUrn,
   containsUnknowns,
+  isPropertyMap,
+  mapValues,
   present,
   type PropertyMap,
   type ResourceState,
+  STACK_REFERENCE_TYPE,
   UNKNOWN_SENTINELS,
   type Urn,
 } from "@purlin/model";
@@ -69,9 +72,18 @@ export async function readResource(
   return {
     urn: state.urn,
     id: hasObject ? (known.id ?? "") : "",
-    properties: toWireProperties(run.unreadable.outputsFor(known), featuresOfProgram(request)),
+    properties: toWireProperties(forSdk(session, known), featuresOfProgram(request)),
     unknown: result !== "done" || isUnread === true,
   };
+}
+
+/** In a preview, Go's SDK takes a stack's output that is absent for unknown, and one that is unknown for nil. */
+function forSdk({ run }: Session, state: ResourceState): PropertyMap {
+  const properties = run.unreadable.outputsFor(state);
+  const { outputs = null } = properties;
+  if (run.settings.project.runtime !== "go" || state.type !== STACK_REFERENCE_TYPE || !isPropertyMap(outputs))
+    return properties;
+  return { ...properties, outputs: mapValues(outputs, (value) => (containsUnknowns(value) ? undefined : value)) };
 }
 
 /** Asks a provider whether it has an object. Nothing is recorded. */

@@ -35,11 +35,8 @@ export function openRun(
 
   const declarations = new Declarations();
   const unreadable = new UnreadableOutputs();
-  const builtin = new BuiltinProvider(
-    new StackReader(settings.stack, ports, reporter, unreadable),
-    (urn) => declarations.stateOf(urn),
-    settings.dryRun,
-  );
+  const stacks = new StackReader(settings.stack, ports, reporter, control, unreadable);
+  const builtin = new BuiltinProvider(stacks, (urn) => declarations.stateOf(urn), settings.dryRun);
   const providers = new ProviderRegistry(
     base,
     (spec) => (spec.name === BUILTIN_PACKAGE ? Promise.resolve(builtin) : launchPlugin(spec, context)),
@@ -58,6 +55,8 @@ export function openRun(
     hooks,
     earlyDeletes: new EarlyDeletes(),
     unreadable,
+    stacks,
+    set: ports.set,
     ...parts,
   };
 }

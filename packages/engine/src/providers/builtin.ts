@@ -6,6 +6,7 @@ import {
   type PropertyMap,
   PurlinError,
   type ResourceState,
+  STACK_REFERENCE_TYPE,
   Unknown,
   unwrapSecret,
   type Urn,
@@ -15,9 +16,8 @@ import type { CheckArguments, Checked, Invoked, Observation, Plugin } from "./pr
 import type { StackReader } from "./stack-reader.js";
 
 export const BUILTIN_PACKAGE = "pulumi";
-const STACK_REFERENCE = "pulumi:pulumi:StackReference";
 const STASH = "pulumi:index:Stash";
-const INPUT_OF: Readonly<Record<string, string>> = { [STACK_REFERENCE]: "name", [STASH]: "input" };
+const INPUT_OF: Readonly<Record<string, string>> = { [STACK_REFERENCE_TYPE]: "name", [STASH]: "input" };
 
 /** The package `pulumi`: stack references, stashes, and looking up a resource by its URN. */
 export class BuiltinProvider implements Plugin {
@@ -39,7 +39,7 @@ export class BuiltinProvider implements Plugin {
   }
 
   diff(old: ResourceState, next: ResourceState): Promise<ProviderDiff> {
-    const renamed = old.type === STACK_REFERENCE && old.inputs?.name !== next.inputs?.name;
+    const renamed = old.type === STACK_REFERENCE_TYPE && old.inputs?.name !== next.inputs?.name;
     return Promise.resolve(renamed ? { changed: true, changedKeys: ["name"], replaceKeys: ["name"] } : NO_OPINION);
   }
 
@@ -59,9 +59,9 @@ export class BuiltinProvider implements Plugin {
     const isImport = !inputs && !outputs;
     if (type === STASH && isImport) return { id, inputs: { input: null }, outputs: { input: null, output: null } };
     if (type === STASH) return { id: outputs && "input" in outputs ? id : "", inputs, outputs: outputs ?? {} };
-    if (type !== STACK_REFERENCE) throw unknownToken(type);
+    if (type !== STACK_REFERENCE_TYPE) throw unknownToken(type);
     const name = inputs?.name ?? outputs?.name ?? id;
-    return { id, inputs: { name }, outputs: await this.#describeStack({ name }) };
+    return { id, inputs: { name }, outputs: await this.#describeStack({ name }, outputs !== undefined) };
   }
 
   async invoke(token: string, args: PropertyMap): Promise<Invoked> {
@@ -99,9 +99,9 @@ export class BuiltinProvider implements Plugin {
   readonly extend = this.delete;
   readonly close = this.delete;
 
-  async #describeStack(args: PropertyMap): Promise<PropertyMap> {
+  async #describeStack(args: PropertyMap, isRefresh = false): Promise<PropertyMap> {
     if (unwrapSecret(args.name) instanceof Unknown) return {};
-    const outputs = await this.stacks.outputs(textArgument(args, "name"));
+    const outputs = await this.stacks[isRefresh ? "recordedOutputs" : "outputs"](textArgument(args, "name"));
     const secretOutputNames = Object.keys(outputs).filter((key) => containsSecrets(outputs[key] ?? null));
     return { name: args.name ?? null, outputs, secretOutputNames: secretOutputNames.sort() };
   }

@@ -8,6 +8,8 @@ import type { ProviderRegistry } from "../providers/registry.js";
 import type { Hooks } from "./hooks.js";
 import type { ViewInbox } from "./view-inbox.js";
 import type { Control } from "../context/control.js";
+import type { StackSet } from "../context/ports.js";
+import type { StackReader } from "../providers/stack-reader.js";
 import type { UnreadableOutputs } from "../providers/unreadable-outputs.js";
 import type { EarlyDeletes } from "./early-deletes.js";
 import type { Declarations } from "./declarations.js";
@@ -27,6 +29,8 @@ export interface Run {
   readonly views: ViewInbox;
   readonly earlyDeletes: EarlyDeletes;
   readonly unreadable: UnreadableOutputs;
+  readonly stacks: StackReader;
+  readonly set: StackSet | undefined;
   readonly plan: Plan;
   readonly policies: Policies;
 }

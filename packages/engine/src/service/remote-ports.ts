@@ -1,11 +1,11 @@
 import { hashAssets } from "@purlin/assets";
-import { type BatchCipher, batchesBySize, type EventPayload } from "@purlin/model";
+import { type BatchCipher, batchesBySize, type EventPayload, type PlannedOutputs } from "@purlin/model";
 import type { ComponentContext } from "@purlin/plugin-kit";
-import { createClient, fromStateChunks, toMessageJson } from "@purlin/protocol";
+import { type Channel, createClient, fromStateChunks, toMessageJson } from "@purlin/protocol";
 import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
-import type { DeployRequest } from "@purlin/protocol/purlin/v1/deployment";
+import { type DeployRequest, StackSetDefinition } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
-import type { Ports } from "../context/ports.js";
+import type { Ports, StackSet } from "../context/ports.js";
 import { BackendJournal } from "./backend-journal.js";
 import { pluginPorts } from "./plugin-ports.js";
 
@@ -19,6 +19,7 @@ export function connectPorts(
 ): Ports & { close(): void } {
   const { network, telemetry } = context;
   const channels = [network.connect(request.backendAddress), network.connect(request.secretsAddress)] as const;
+  const setChannel = request.stackSetAddress ? network.connect(request.stackSetAddress) : undefined;
   const backend = createClient(BackendDefinition, channels[0]);
   const secrets = createClient(SecretsDefinition, channels[1]);
   const allowInvalid = request.options?.disableIntegrityChecking;
@@ -33,6 +34,7 @@ export function connectPorts(
     emit,
     log: telemetry && ((level, text) => telemetry.log(level, text)),
     journal,
+    set: setChannel && connectSet(setChannel),
     listen: (services) => network.listen(services, "loopback"),
     async readState(name) {
       const state = await fromStateChunks(backend.readState({ name, allowInvalid }));
@@ -52,7 +54,18 @@ export function connectPorts(
         env: request.environment,
       }),
     ...pluginPorts(request, context, emit),
-    close: () => channels.forEach((channel) => channel.close()),
+    close: () => [...channels, setChannel].forEach((channel) => channel?.close()),
+  };
+}
+
+function connectSet(channel: Channel): StackSet {
+  const client = createClient(StackSetDefinition, channel);
+  return {
+    async awaitUpstream(name) {
+      const { plannedOutputsJson: json } = await client.awaitUpstream(name);
+      return json ? (JSON.parse(json) as PlannedOutputs) : undefined;
+    },
+    awaitDependents: async (hasFailed) => (await client.awaitDependents({ hasFailed })).withheldBecause || undefined,
   };
 }
 

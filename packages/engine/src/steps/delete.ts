@@ -18,9 +18,15 @@ export interface Deletion {
   readonly withOwner: boolean;
   /** Only the entry goes, and this is why the object stays. */
   readonly keptFor?: { readonly kind: "shared-object" | "owner-kept"; readonly urn: Urn } | undefined;
+  /** A preview cannot tell whether the update will delete it. */
+  readonly isUndecided?: boolean;
 }
 
-export function deletionStep({ slot: { state, lostObject }, reason, replaced, early, keptFor }: Deletion): Step {
+export function deletionStep(deletion: Deletion): Step {
+  return deletion.isUndecided ? { ...certainStep(deletion), isUndecided: true } : certainStep(deletion);
+}
+
+function certainStep({ slot: { state, lostObject }, reason, replaced, early, keptFor }: Deletion): Step {
   const suffix = replaced ? "-replaced" : "";
   // It was deleted as half of a replacement that never came, so only this step tells the user that it is gone for good.
   if (lostObject && !replaced) return { op: "delete", old: state, reason: { kind: "removed" } };

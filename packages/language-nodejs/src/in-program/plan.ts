@@ -24,6 +24,8 @@ export interface PluginStartup extends TypeScriptPlan {
 /** What the launcher needs in order to run the program. */
 export interface LaunchPlan extends TypeScriptPlan {
   readonly dropsDebugMessages: boolean;
+  /** Only in a preview of several stacks: the error for a program that waits for an unknown output. */
+  readonly outputNeeded?: string | undefined;
   /** Only when it is too large for the environment. */
   readonly config?: { readonly values: Readonly<Record<string, string>>; readonly secretKeys: readonly string[] };
 }

@@ -30,6 +30,20 @@ export enum DeployStatus {
   DEPLOY_STATUS_CANCELLED = 3,
 }
 
+export interface Upstream {
+  /** The `planned_outputs_json` of its preview. If it is empty, the outputs are those in its state. */
+  plannedOutputsJson: string;
+}
+
+export interface AwaitDependentsRequest {
+  hasFailed: boolean;
+}
+
+export interface AwaitDependentsResponse {
+  /** A clause that says why nothing may be deleted. Empty if the deletions can go on. */
+  withheldBecause: string;
+}
+
 export interface DeployRequest {
   /** Chosen by the caller, for Interrupt. */
   runId: string;
@@ -65,6 +79,8 @@ export interface DeployRequest {
   outcomesFile: string;
   /** A codegen.Mapper and a pulumirpc.PackageResolver, which plugins can reach. Empty if there are none. */
   packagesAddress: string;
+  /** A StackSet service. Empty for a stack that runs alone. */
+  stackSetAddress: string;
 }
 
 export interface DeployRequest_ConfigEntry {
@@ -225,7 +241,11 @@ export interface DeployResult {
   resourceChanges: { [key: string]: number };
   planJson: string;
   /** The first cause of a failure. It has been reported as an event too. */
-  error: ErrorDetail | undefined;
+  error:
+    | ErrorDetail
+    | undefined;
+  /** The PlannedOutputs of @purlin/model, after a preview in a set. */
+  plannedOutputsJson: string;
 }
 
 export interface DeployResult_ResourceChangesEntry {
@@ -236,6 +256,171 @@ export interface DeployResult_ResourceChangesEntry {
 export interface InterruptRequest {
   runId: string;
 }
+
+function createBaseUpstream(): Upstream {
+  return { plannedOutputsJson: "" };
+}
+
+export const Upstream: MessageFns<Upstream> = {
+  encode(message: Upstream, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.plannedOutputsJson !== "") {
+      writer.uint32(10).string(message.plannedOutputsJson);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Upstream {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUpstream();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.plannedOutputsJson = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Upstream>): Upstream {
+    return Upstream.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Upstream>): Upstream {
+    const message = createBaseUpstream();
+    message.plannedOutputsJson = object.plannedOutputsJson ?? "";
+    return message;
+  },
+};
+
+function createBaseAwaitDependentsRequest(): AwaitDependentsRequest {
+  return { hasFailed: false };
+}
+
+export const AwaitDependentsRequest: MessageFns<AwaitDependentsRequest> = {
+  encode(message: AwaitDependentsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.hasFailed !== false) {
+      writer.uint32(8).bool(message.hasFailed);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AwaitDependentsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAwaitDependentsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.hasFailed = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AwaitDependentsRequest>): AwaitDependentsRequest {
+    return AwaitDependentsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AwaitDependentsRequest>): AwaitDependentsRequest {
+    const message = createBaseAwaitDependentsRequest();
+    message.hasFailed = object.hasFailed ?? false;
+    return message;
+  },
+};
+
+function createBaseAwaitDependentsResponse(): AwaitDependentsResponse {
+  return { withheldBecause: "" };
+}
+
+export const AwaitDependentsResponse: MessageFns<AwaitDependentsResponse> = {
+  encode(message: AwaitDependentsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.withheldBecause !== "") {
+      writer.uint32(10).string(message.withheldBecause);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): AwaitDependentsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAwaitDependentsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.withheldBecause = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<AwaitDependentsResponse>): AwaitDependentsResponse {
+    return AwaitDependentsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<AwaitDependentsResponse>): AwaitDependentsResponse {
+    const message = createBaseAwaitDependentsResponse();
+    message.withheldBecause = object.withheldBecause ?? "";
+    return message;
+  },
+};
 
 function createBaseDeployRequest(): DeployRequest {
   return {
@@ -258,6 +443,7 @@ function createBaseDeployRequest(): DeployRequest {
     configSecrets: [],
     outcomesFile: "",
     packagesAddress: "",
+    stackSetAddress: "",
   };
 }
 
@@ -319,6 +505,9 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     }
     if (message.packagesAddress !== "") {
       writer.uint32(154).string(message.packagesAddress);
+    }
+    if (message.stackSetAddress !== "") {
+      writer.uint32(162).string(message.stackSetAddress);
     }
     return writer;
   },
@@ -497,6 +686,14 @@ export const DeployRequest: MessageFns<DeployRequest> = {
             message.packagesAddress = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.stackSetAddress = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -563,6 +760,7 @@ export const DeployRequest: MessageFns<DeployRequest> = {
     message.configSecrets = object.configSecrets?.map((e) => e) || [];
     message.outcomesFile = object.outcomesFile ?? "";
     message.packagesAddress = object.packagesAddress ?? "";
+    message.stackSetAddress = object.stackSetAddress ?? "";
     return message;
   },
 };
@@ -2105,7 +2303,7 @@ export const DeployResponse: MessageFns<DeployResponse> = {
 };
 
 function createBaseDeployResult(): DeployResult {
-  return { status: 0, resourceChanges: Object.create(null), planJson: "", error: undefined };
+  return { status: 0, resourceChanges: Object.create(null), planJson: "", error: undefined, plannedOutputsJson: "" };
 }
 
 export const DeployResult: MessageFns<DeployResult> = {
@@ -2121,6 +2319,9 @@ export const DeployResult: MessageFns<DeployResult> = {
     }
     if (message.error !== undefined) {
       ErrorDetail.encode(message.error, writer.uint32(34).fork()).join();
+    }
+    if (message.plannedOutputsJson !== "") {
+      writer.uint32(42).string(message.plannedOutputsJson);
     }
     return writer;
   },
@@ -2173,6 +2374,14 @@ export const DeployResult: MessageFns<DeployResult> = {
             message.error = ErrorDetail.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.plannedOutputsJson = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2204,6 +2413,7 @@ export const DeployResult: MessageFns<DeployResult> = {
     message.error = (object.error !== undefined && object.error !== null)
       ? ErrorDetail.fromPartial(object.error)
       : undefined;
+    message.plannedOutputsJson = object.plannedOutputsJson ?? "";
     return message;
   },
 };
@@ -2353,6 +2563,33 @@ export const DeploymentDefinition = {
       requestType: InterruptRequest as typeof InterruptRequest,
       requestStream: false,
       responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+  },
+} as const;
+
+/** Orders one stack's run among those of the other stacks in its set. The engine's caller serves it. */
+export type StackSetDefinition = typeof StackSetDefinition;
+export const StackSetDefinition = {
+  name: "StackSet",
+  fullName: "purlin.v1.StackSet",
+  methods: {
+    /** Returns once the named stack has its outputs. For a stack outside the set, that is at once. */
+    awaitUpstream: {
+      name: "AwaitUpstream",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: Upstream as typeof Upstream,
+      responseStream: false,
+      options: {},
+    },
+    /** Says that this stack has recorded its outputs, and returns once those that use them have ended. */
+    awaitDependents: {
+      name: "AwaitDependents",
+      requestType: AwaitDependentsRequest as typeof AwaitDependentsRequest,
+      requestStream: false,
+      responseType: AwaitDependentsResponse as typeof AwaitDependentsResponse,
       responseStream: false,
       options: {},
     },
