@@ -261,3 +261,40 @@ export async function startRegistry(): Promise<string> {
   );
   return host;
 }
+
+/** With the user `tester`, whose token it gives. */
+export async function startGitea(): Promise<{ url: string; token: string }> {
+  const [folder, port] = [newFolder(), await freePort()];
+  const url = `http://127.0.0.1:${port}`;
+  const settings = [
+    ...[
+      "[server]",
+      "HTTP_ADDR = 127.0.0.1",
+      `HTTP_PORT = ${port}`,
+      `ROOT_URL = ${url}`,
+      "DISABLE_SSH = true",
+      "OFFLINE_MODE = true",
+    ],
+    ...[
+      "[database]",
+      "DB_TYPE = sqlite3",
+      "[security]",
+      "INSTALL_LOCK = true",
+      "[cron.update_checker]",
+      "ENABLED = false",
+    ],
+  ];
+  const config = join(folder, "app.ini");
+  writeFileSync(config, settings.join("\n"));
+  if (UNPRIVILEGED) chownSync(config, UNPRIVILEGED.uid, UNPRIVILEGED.gid);
+  const options = {
+    ...UNPRIVILEGED,
+    env: { PATH: process.env.PATH, HOME: folder, USER: "tester", GITEA_WORK_DIR: folder },
+  };
+  await serve("gitea/bin/gitea", `web --config ${config}`, () => fetch(`${url}/api/healthz`), options);
+  const user =
+    "admin user create --username tester --random-password --email tester@example.test --must-change-password=false";
+  const args = `${user} --access-token --access-token-scopes all --config ${config}`.split(" ");
+  const output = execFileSync(join(TOOLS, "gitea/bin/gitea"), args, { ...options, cwd: folder, encoding: "utf8" });
+  return { url, token: /[\da-f]{40}/.exec(output)?.[0] ?? "" };
+}

@@ -56,6 +56,7 @@ export type { InlineProgram } from "./inline/sdk.js";
 export { createPackage, createPolicyPack, createProject, type Created } from "./new-project.js";
 export * from "./package-tools.js";
 export { changeSecretsProvider } from "./secrets-provider.js";
+export * from "./set-operations.js";
 export { fullName, openStack, type Stack } from "./stack.js";
 export { drawGraph } from "./stacks/graph.js";
 export { inspectStack, type StackOverview } from "./stacks/inspect.js";

@@ -1,5 +1,5 @@
 // A stack's name, and its file.
-import { isPurlinError, PurlinError } from "@purlin/model";
+import { isPurlinError, type PlannedOutputs, PurlinError } from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { StackFile } from "@purlin/workspace";
@@ -11,6 +11,22 @@ export interface Stack {
   readonly name: StackName;
   /** A config file to use instead of `Pulumi.<stack>.yaml`. */
   readonly configFile?: string | undefined;
+  /** @internal */
+  readonly set?: SetLink | undefined;
+}
+
+/**
+ * Ties one run of a stack to those of the others in its set.
+ * @internal
+ */
+export interface SetLink {
+  /** Waits for a stack's outputs. They are in its state unless this gives planned ones. */
+  awaitUpstream(name: StackName): Promise<PlannedOutputs | undefined>;
+  /** Waits for the stacks that use this one's outputs. If nothing may be deleted, it gives the reason. */
+  awaitDependents(hasFailed: boolean): Promise<string | undefined>;
+  onPlanned(outputs: PlannedOutputs): void;
+  /** Ends a preview that cannot go on without an unknown output. */
+  defer(because: string): never;
 }
 
 export function fullName({ organization, project, stack }: StackName): string {

@@ -56,21 +56,26 @@ export class Workspace {
   readonly #cleanUps: (() => unknown)[] = [];
   readonly #variants = new Map<string, Workspace>();
   readonly #variantOf: Variant | undefined;
+  /** The workspace whose connections and keys this one shares, if `forProject` has made it. */
+  readonly #parent: Workspace | undefined;
 
   private constructor(
     readonly options: WorkspaceOptions & { readonly cwd: string; readonly env: Environment },
     readonly project: Project | undefined,
     telemetry: Telemetry | undefined,
-    variantOf?: Variant,
+    { variantOf, parent }: { variantOf?: Variant; parent?: Workspace } = {},
   ) {
     const { cwd, env } = options;
     this.#variantOf = variantOf;
+    this.#parent = parent;
     this.home = new HomeFolder(pulumiHome(env), env.PULUMI_CREDENTIALS_PATH || undefined);
-    this.keyring = new Keyring({
-      ...options,
-      env: variantOf ? { ...env, ...variantOf.variables } : env,
-      openService: (key) => this.#openKeyService(key),
-    });
+    this.keyring =
+      parent?.keyring ??
+      new Keyring({
+        ...options,
+        env: variantOf ? { ...env, ...variantOf.variables } : env,
+        openService: (key) => this.#openKeyService(key),
+      });
     // With a strict package manager, the components that this package depends on can be found only from here.
     const searchPath = [env.PURLIN_PACKAGE_PATH, dirname(fileURLToPath(import.meta.url))]
       .filter(Boolean)
@@ -78,9 +83,10 @@ export class Workspace {
     const output = (_: string, text: string): void => this.notify(text.trimEnd());
     this.context = {
       cwd,
-      env: { ...env, PURLIN_PACKAGE_PATH: searchPath },
+      env: parent?.context.env ?? { ...env, PURLIN_PACKAGE_PATH: searchPath },
       args: [],
-      network: variantOf?.original.context.network ?? telemetry?.observe(createNetwork()) ?? createNetwork(),
+      network:
+        (variantOf?.original ?? parent)?.context.network ?? telemetry?.observe(createNetwork()) ?? createNetwork(),
       telemetry,
       output,
     };
@@ -121,9 +127,24 @@ export class Workspace {
     const id = JSON.stringify(variables);
     const variant =
       this.#variants.get(id) ??
-      new Workspace(this.options, this.project, this.context.telemetry, { original: this, variables });
+      new Workspace(this.options, this.project, this.context.telemetry, { variantOf: { original: this, variables } });
     this.#variants.set(id, variant);
     return variant;
+  }
+
+  /**
+   * Returns the workspace of another project, whose notices start with `label`. It is closed with this one.
+   * @internal
+   */
+  forProject(project: Project, label: string): Workspace {
+    const said = new Set<string>();
+    // A set opens a stack more than once.
+    const onNotice = (message: string): void =>
+      void (said.has(message) || (said.add(message), this.notify(`${label}: ${message}`)));
+    const options = { ...this.options, cwd: project.directory, onNotice };
+    const child = new Workspace(options, project, this.context.telemetry, { parent: this });
+    this.#cleanUps.push(() => child.close());
+    return child;
   }
 
   requireProject(): Project {
@@ -174,6 +195,9 @@ export class Workspace {
 
   async backend(url?: string): Promise<Backend> {
     const chosen = url === undefined ? await this.backendUrl() : canonicalUrl(url);
+    // A relative path in a project's file is relative to that project.
+    const isOwn = chosen === this.project?.backendUrl && /^file:\/\/[^/~]/.test(chosen);
+    if (this.#parent && !isOwn) return this.#parent.backend(chosen);
     const backend = this.#backends.get(chosen) ?? this.#openWithLogin(chosen);
     this.#backends.set(chosen, backend);
     // A store that was out of reach may be back by the next call.
@@ -211,7 +235,7 @@ export class Workspace {
     for (const variant of this.#variants.values()) await variant.close();
     await Promise.allSettled(this.#backends.values());
     for (const cleanUp of this.#cleanUps.splice(0).reverse()) await cleanUp();
-    if (this.#variantOf) return;
+    if (this.#variantOf ?? this.#parent) return;
     await this.context.telemetry
       ?.close()
       .catch((error: unknown) => this.notify(`the trace is incomplete: ${messageOf(error)}`));

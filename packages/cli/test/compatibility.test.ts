@@ -87,8 +87,10 @@ test("each variable that works or is refused, and each project key, is read some
   expect(variables.filter(({ name, status }) => ["works", "refused"].includes(status) && !isRead(name))).toEqual([]);
   expect(variables.filter(({ name, status }) => status === "differs" && source.includes(`${name}"`))).toEqual([]);
   const schema = JSON.parse(readFileSync(`${ROOT}/packages/workspace/schemas/project.json`, "utf8"));
-  // `packageSchemas` is not one of Pulumi's.
-  expect([...keys.map(({ name }) => name), "packageSchemas"].sort()).toEqual(Object.keys(schema.properties).sort());
+  // The last two are not Pulumi's.
+  expect([...keys.map(({ name }) => name), "dependsOn", "packageSchemas"].sort()).toEqual(
+    Object.keys(schema.properties).sort(),
+  );
 });
 
 test("each row that differs from Pulumi has a note", () => {

@@ -1,4 +1,4 @@
-import { Concealed, type Plain, type Provider } from "@purlin/environments";
+import { Concealed, type Evaluation, membersOf, type Plain, type Provider } from "@purlin/environments";
 import { getOwn, isJsonObject, isList, isStoredSecret, type Json, type JsonObject, mapValues } from "@purlin/model";
 import { named, record, TEXT, TEXTS } from "./schemas.js";
 import { failure, fetchEach, providersOf, type Surroundings } from "./session.js";
@@ -29,6 +29,17 @@ export function stacksProvider(
     });
   const inputs = record({ stacks: named(record({ stack: TEXT, "outputs?": TEXTS })) });
   return providersOf({ "pulumi-stacks": { inputs, outputs: named(named(true)), open } }, surroundings);
+}
+
+/** The stacks that an evaluation reads, or would read if it were an opening. A name that is secret or unknown is left out. */
+export function stacksReadBy({ calls }: Evaluation): string[] {
+  const entries = calls.flatMap(({ provider, inputs }) =>
+    provider === "pulumi-stacks" ? [...membersOf(membersOf(inputs).get("stacks")).values()] : [],
+  );
+  return entries.flatMap((entry) => {
+    const name = membersOf(entry).get("stack");
+    return typeof name?.data === "string" && !name.secret ? name.data : [];
+  });
 }
 
 function unwrap(value: Json): Plain {

@@ -84,6 +84,24 @@ const UPDATING = {
   attachDebugger: list("Wait for a debugger. After = comes all, program, plugins or plugin:NAME", { bare: "all" }),
 };
 
+const SELECTION = {
+  filters: list("Only these stacks, as in db, ./apps/**, tag=team=web, !db, db... or ...db", { flag: "filter" }),
+  changedSince: text("Only the stacks that have changed since this git reference, and those that depend on them"),
+  parallelStacks: count("The most stacks that run at once. The default is the number of processors, or 4"),
+};
+const ALL = commandLine({
+  all: toggle("Take the stack of --stack in every project at or below this folder"),
+  ...SELECTION,
+});
+const needs = { filters: "all", changedSince: "all", parallelStacks: "all" };
+/** These name one stack's resources, files or process. */
+const notWithAll = (...more: readonly string[]): string[][] =>
+  ["targets", "targetDependents", "excludes", "excludeDependents", "configFile", "overrideEnvs", "client", ...more].map(
+    (name) => ["all", name],
+  );
+const OF_ONE_RUN = ["config", "configPath", "eventLog"];
+const OF_ONE_UPDATE = [...OF_ONE_RUN, "targetReplaces", "attachDebugger"];
+
 const exclusive = [
   ["skipPreview", "previewOnly"],
   ["json", "output"],
@@ -96,13 +114,15 @@ export const DEPLOYING = {
     api: "up",
     options: {
       ...UPDATING,
+      ...ALL,
       ...CHANGING,
       ...CONTINUING,
       ...commandLine({ plan: text("Refuse any step that is not in this plan") }),
       strict: toggle("Preview first, and refuse any step that the preview did not have"),
     },
-    exclusive: [...exclusive, ["strict", "skipPreview"], ["strict", "plan"]],
-    examples: ["--yes", "--target '**::web' --target-dependents", "--policy-pack ../policies"],
+    exclusive: [...exclusive, ["strict", "skipPreview"], ["strict", "plan"], ...notWithAll(...OF_ONE_UPDATE)],
+    needs,
+    examples: ["--yes", "--all --stack dev", "--target '**::web' --target-dependents", "--policy-pack ../policies"],
   },
   preview: {
     summary: "Show what `up` would do",
@@ -110,16 +130,21 @@ export const DEPLOYING = {
     api: "preview",
     options: {
       ...UPDATING,
+      ...ALL,
       ...commandLine({
         output: text("json prints one summary at the end, and markdown a comment for a pull request", {
           choices: ["default", "json", "markdown"],
         }),
         savePlan: text("Write a plan for `up --plan` to this file"),
         importFile: text("List what would be created in this file, for `import --file`"),
+        comment: text("Post the preview on this CI job's pull request, or on the one whose URL follows a =", {
+          bare: "job",
+        }),
       }),
     },
-    exclusive,
-    examples: ["--diff", "--save-plan plan.json"],
+    exclusive: [...exclusive, ["comment", "showSecrets"], ...notWithAll(...OF_ONE_UPDATE, "importFile")],
+    needs,
+    examples: ["--diff", "--all --stack dev --changed-since main --comment", "--save-plan plan.json"],
   },
   destroy: {
     summary: "Delete the stack's resources",
@@ -134,10 +159,17 @@ export const DEPLOYING = {
       ...REFRESH,
       ...CONTINUING,
       ...UNPROTECTING,
+      ...ALL,
       excludeProtected: toggle("Leave protected resources, and what they need"),
       remove: toggle("Then remove the stack and its config file"),
     },
-    exclusive: [...exclusive, ["excludeProtected", "ignoreProtect"], ["remove", "previewOnly"]],
+    exclusive: [
+      ...exclusive,
+      ["excludeProtected", "ignoreProtect"],
+      ["remove", "previewOnly"],
+      ...notWithAll(...OF_ONE_RUN),
+    ],
+    needs,
     examples: ["--yes --remove"],
   },
   refresh: {
@@ -151,6 +183,7 @@ export const DEPLOYING = {
       ...TARGETS,
       ...PROGRAM,
       ...EXPECTING,
+      ...ALL,
       ...commandLine({
         importPendingCreates: list("Adopt the object of a create that was cut off: its URN, then its ID"),
         clearPendingCreates: toggle("Forget the creates that were cut off"),
@@ -162,7 +195,9 @@ export const DEPLOYING = {
       ["clearPendingCreates", "skipPendingCreates"],
       ["clearPendingCreates", "previewOnly"],
       ["importPendingCreates", "previewOnly"],
+      ...notWithAll(...OF_ONE_RUN, "importPendingCreates", "clearPendingCreates"),
     ],
+    needs,
     examples: ["--yes", "--import-pending-creates 'urn:pulumi:…::web' i-0123"],
   },
   drift: {
@@ -173,9 +208,42 @@ export const DEPLOYING = {
       ...JSON_FLAG,
       ...TARGETS,
       ...PROGRAM,
+      ...ALL,
       ignore: list("A property path that may drift, such as tags.* or rules[*].id"),
     },
+    exclusive: notWithAll(),
+    needs,
     examples: ["--json --ignore 'tags.*'"],
+  },
+  graph: {
+    summary: "Show how the stacks of all projects at or below this folder depend on each other",
+    api: "getStackGraph",
+    options: {
+      ...STACK,
+      ...SELECTION,
+      runProgram: toggle("Preview each stack, to find the references that its state does not have yet"),
+      ...JSON_FLAG,
+      ...commandLine({ output: text("The format to print", { choices: ["default", "json", "mermaid"] }) }),
+    },
+    exclusive: [["json", "output"]],
+    needs: { parallelStacks: "runProgram" },
+    examples: ["--stack dev --output mermaid", "--stack dev --filter '...net'"],
+  },
+  refactor: {
+    summary: "Rename and move resources in the state, to where the program has them now. No object is touched",
+    api: "refactor",
+    options: {
+      ...STACK,
+      ...FROZEN,
+      ...YES,
+      ...WAIT,
+      ...JSON_FLAG,
+      ...ALL,
+      previewOnly: toggle("Only list what would move"),
+      ...commandLine({ mapping: text("A YAML file of old URNs, each with its new one, or with null if it has none") }),
+    },
+    needs,
+    examples: ["--preview-only", "--all --stack dev --mapping moves.yaml"],
   },
   import: {
     summary: "Adopt objects that exist already: one by its type, a name and its ID, or all that a file lists",

@@ -169,7 +169,7 @@ export const STACKS = {
     summary: "Rename the stack, and the URNs in it",
     args: "<new-name>",
     api: "renameStack",
-    options: STACK,
+    options: { ...STACK, ...commandLine({ yes: toggle("Go on although other stacks refer to it", { short: "y" }) }) },
     examples: ["prod"],
   },
   "stack change-secrets-provider": {

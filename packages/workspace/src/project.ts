@@ -44,6 +44,8 @@ export interface Project {
   readonly stackConfigDirectory: string;
   readonly backendUrl: string | undefined;
   readonly alwaysRefresh: boolean;
+  /** The projects whose stacks go before this one's in a set. */
+  readonly dependsOn: readonly string[];
   readonly declarations: readonly Declaration[];
   readonly plugins: readonly ProjectPlugin[];
   readonly packages: readonly ProjectPackage[];
@@ -96,6 +98,7 @@ async function readProject(file: YamlFile, files: Files): Promise<Project> {
     ),
     backendUrl: textAt(file, ["backend", "url"]),
     alwaysRefresh: refresh === "always",
+    dependsOn: listAt(file, ["dependsOn"]).map((_, index) => textAt(file, ["dependsOn", index]) ?? ""),
     plugins: [...listedPlugins(file, directory), ...packages.filter((entry) => "path" in entry)],
     packages: packages.filter((entry) => "server" in entry),
   };

@@ -7,11 +7,13 @@ import {
   type DeployRequest,
   type DeployResult,
   DeployStatus,
+  StackSetDefinition,
 } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
 import type { SecretsManager } from "@purlin/secrets";
 import { withFiles } from "../environments/temporary-files.js";
 import { openKey } from "../keys.js";
+import type { SetLink } from "../stack.js";
 import type { Workspace } from "../workspace.js";
 import type { AnyOptions, Interruption, RunOptions } from "./options.js";
 import { servePackages } from "./package-services.js";
@@ -25,13 +27,14 @@ export interface Engine {
 export interface EngineSettings extends RunOptions, Pick<AnyOptions, "previewOnly" | "frozen"> {
   /** The contents of temporary files, by the variables that get their paths. */
   readonly files?: Readonly<Record<string, string>> | undefined;
+  readonly set?: SetLink | undefined;
 }
 
 /** Starts the engine and the services that it calls. It has stopped when this returns, so nothing more can reach the journal. */
 export async function withEngine<T>(
   workspace: Workspace,
   key: SecretsManager | undefined,
-  { program, previewOnly, frozen, files, ...interruption }: EngineSettings,
+  { program, previewOnly, frozen, files, set, ...interruption }: EngineSettings,
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
   // An update unlocks the key first: without it, a secret that a provider returns could not be recorded.
@@ -53,6 +56,7 @@ export async function withEngine<T>(
     const common = {
       packagesAddress: packages.address,
       secretsAddress: await serve(secretsService(workspace, key)),
+      stackSetAddress: set ? await serve(setService(set)) : "",
       secretsProviderJson: JSON.stringify(key?.provider),
     };
     const clientAddress =
@@ -96,6 +100,13 @@ function secretsService(workspace: Workspace, key: SecretsManager | undefined): 
   });
 }
 
+function setService(set: SetLink): Service {
+  return implement(StackSetDefinition, {
+    awaitUpstream: async (name) => ({ plannedOutputsJson: JSON.stringify(await set.awaitUpstream(name)) }),
+    awaitDependents: async ({ hasFailed }) => ({ withheldBecause: await set.awaitDependents(hasFailed) }),
+  });
+}
+
 /** Makes the gRPC call, passes its events on, and closes the channel. */
 async function callEngine(
   channel: Channel,
@@ -107,6 +118,7 @@ async function callEngine(
     status: DeployStatus.DEPLOY_STATUS_CANCELLED,
     resourceChanges: {},
     planJson: "",
+    plannedOutputsJson: "",
     error: undefined,
   };
   const runId = randomUUID();

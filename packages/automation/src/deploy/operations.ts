@@ -1,4 +1,4 @@
-import { PurlinError } from "@purlin/model";
+import { CARRIED_PREVIEW_VARIABLE, type PlannedOutputs, PurlinError } from "@purlin/model";
 import { ignoreUnimplemented } from "@purlin/protocol";
 import {
   DeployOptions as EngineOptions,
@@ -83,7 +83,7 @@ async function runOperation(
     options.previewOnly && warnOfSavedOutcomes(stack),
   ]);
   if (options.planJson) await assertEnvironmentAsPlanned(workspace, options.planJson, environment);
-  const settings = { ...options, files: environment?.files };
+  const settings = { ...options, files: environment?.files, set: stack.set };
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
   async function runPhase(
@@ -96,6 +96,7 @@ async function runOperation(
     const phased = {
       ...whole,
       options: { ...engineOptions, ...changes },
+      environment: { ...whole.environment, ...(stack.set && !update && { [CARRIED_PREVIEW_VARIABLE]: "1" }) },
       dryRun: !update,
       updateId: update?.updateId,
       outcomesFile: update?.outcomesFile,
@@ -113,6 +114,7 @@ async function runOperation(
         succeeded: result.status === DeployStatus.DEPLOY_STATUS_SUCCEEDED,
         resourceChanges: result.resourceChanges,
       };
+    if (result.plannedOutputsJson) stack.set?.onPlanned(JSON.parse(result.plannedOutputsJson) as PlannedOutputs);
     return outcomeOf(result, update ? kind.replace("resource-", "") : phase, options.expectNoChanges);
   }
 

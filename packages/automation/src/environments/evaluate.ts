@@ -4,6 +4,7 @@ import {
   cloudProviders,
   localProviders,
   stacksProvider,
+  stacksReadBy,
   type StoredOutputs,
   type Surroundings,
 } from "@purlin/environment-providers";
@@ -30,9 +31,11 @@ export interface Settings extends RemoteSettings {
 
 /** Fails with all the errors at once. */
 export async function evaluateHere(catalog: Catalog, root: Definition, settings: Settings): Promise<Value | undefined> {
-  const { value, diagnostics } = await tryEvaluate(catalog, root, settings);
-  assertNoErrors(diagnostics, (warning) => catalog.workspace.notify(warning));
-  return value;
+  const evaluation = await tryEvaluate(catalog, root, settings);
+  assertNoErrors(evaluation.diagnostics, (warning) => catalog.workspace.notify(warning));
+  const { stacks } = settings.sources ?? {};
+  for (const stack of stacksReadBy(evaluation)) stacks?.set(stack, stacks.get(stack) ?? "here");
+  return evaluation.value;
 }
 
 export function tryEvaluate(catalog: Catalog, root: Definition, settings: Settings): Promise<Evaluation> {
@@ -45,7 +48,10 @@ export function tryEvaluate(catalog: Catalog, root: Definition, settings: Settin
     resolve: overriding(overrides, settings.unusedOverrides),
     async load(text) {
       const place = await catalog.locate(parseName(text));
-      if (place instanceof EnvironmentFile) return place.definition(await place.read());
+      if (place instanceof EnvironmentFile) {
+        settings.sources?.files.add(place.path);
+        return place.definition(await place.read());
+      }
       // This name has been replaced already, and its own imports have not.
       const others = Object.fromEntries(
         Object.entries(overrides).filter(([from]) => overriding(overrides)(from, text) !== text),

@@ -40,7 +40,7 @@ export interface StackEnvironment extends Exports {
   digests(): Record<string, string>;
 }
 
-export interface StackSettings extends Pick<Settings, "mode" | "showSecrets" | "signal"> {
+export interface StackSettings extends Pick<Settings, "mode" | "showSecrets" | "signal" | "sources"> {
   /** Each is `ENV=REPLACEMENT`. */
   readonly overrideEnvs?: readonly string[] | undefined;
 }
@@ -61,7 +61,7 @@ export async function openStackEnvironment(
     overrides,
     unusedOverrides,
     stack: name.stack,
-    readOutputs: outputsReader(workspace, name.organization),
+    readOutputs: outputsReader(workspace, name.organization, stack.set),
   };
   const resolve = overriding(overrides);
   // A document that is wrong by itself is evaluated here, where its errors are worded best.

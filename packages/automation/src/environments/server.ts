@@ -14,7 +14,16 @@ import { type ErrorCode, isPurlinError, present, PurlinError } from "@purlin/mod
 import type { EnvironmentsRequest, EnvironmentsResponse } from "@purlin/protocol/purlin/v1/backend";
 import type { Backend, Workspace } from "../workspace.js";
 
+/** What an evaluation has turned out to depend on. */
+export interface Sources {
+  readonly files: Set<string>;
+  /** The stacks that `pulumi-stacks` reads, each with the place where it does. */
+  readonly stacks: Map<string, "here" | "server">;
+}
+
 export interface RemoteSettings {
+  /** The evaluation adds to these. */
+  readonly sources?: Sources | undefined;
   readonly mode: Mode;
   readonly showSecrets?: boolean | undefined;
   readonly overrides?: Readonly<Record<string, string>> | undefined;
@@ -38,7 +47,8 @@ interface Answer {
   readonly message?: string;
   readonly reason?: ErrorCode;
   readonly diagnostics?: readonly Diagnostic[] | null;
-  /** Only Purlin's server sends these two. */
+  /** Only Purlin's server sends these three. */
+  readonly stacks?: readonly string[];
   readonly warnings?: readonly Diagnostic[];
   readonly unusedOverrides?: readonly string[];
 }
@@ -161,8 +171,11 @@ export class EnvironmentServer {
     const { mode, signal } = settings;
     const path = [organization, "yaml", mode === "check" ? "check" : "open"];
     let response = await this.call("POST", path, { body: text, query: this.#query(settings), shownAs, signal });
-    if (mode === "check") this.#report(this.parse<Answer>(response).diagnostics, shownAs);
-    else response = await this.call("GET", [...path, this.#sessionOf(response, settings, shownAs)], { signal });
+    if (mode === "check") {
+      const { diagnostics, stacks = [] } = this.parse<Answer>(response);
+      this.#report(diagnostics, shownAs);
+      for (const stack of stacks) settings.sources?.stacks.set(stack, "server");
+    } else response = await this.call("GET", [...path, this.#sessionOf(response, settings, shownAs)], { signal });
     return environmentFromWire(parseJson(response.body), shownAs);
   }
 

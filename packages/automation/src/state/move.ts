@@ -5,6 +5,7 @@ import {
   encryptSecrets,
   formatProviderReference,
   isProviderType,
+  orderResources,
   parseUrn,
   pruneReferences,
   PurlinError,
@@ -29,7 +30,22 @@ import { diffStates, type StateChange } from "./diff.js";
 import { readStoredState, stageState, withUpdate } from "./update.js";
 import { findResource } from "./select.js";
 
+/**
+ * Where a program declares a resource.
+ * @internal
+ */
+export interface Placement {
+  readonly urn: Urn;
+  /** Nearest first. The first of them that the state has becomes its parent. */
+  readonly ancestors: readonly Urn[];
+}
+
 export interface MoveOptions extends OptionsOf<"state move"> {
+  /**
+   * By the old URNs. With these, a child moves only if it is named too.
+   * @internal
+   */
+  readonly placements?: ReadonlyMap<Urn, Placement> | undefined;
   readonly confirm?:
     ((source: readonly StateChange[], destination: readonly StateChange[]) => Promise<void>) | undefined;
 }
@@ -81,7 +97,7 @@ export function moveResources(
       const joined = {
         ...target,
         ...(key && { secrets_providers: key }),
-        resources: [...(target.resources ?? []), ...arrivals],
+        resources: orderResources([...(target.resources ?? []), ...arrivals]),
       };
       const extended = before.extensions
         ? { ...joined, extensions: { ...before.extensions, ...target.extensions } }
@@ -112,13 +128,16 @@ function lazyKey(stack: Stack, provider: SecretsProvider | undefined): () => Sec
 function chooseResources(
   state: StoredDeployment,
   which: readonly string[],
-  { includeParents, parent: newParent, excludes = [] }: MoveOptions,
+  { includeParents, parent: newParent, excludes = [], placements }: MoveOptions,
 ): Record<"moving" | "providers" | "excluded", Set<StoredResource>> {
   if (includeParents && newParent !== undefined)
     throw new PurlinError("USAGE", "resources cannot both keep their parents and get another one");
   const resources = state.resources ?? [];
   const urns = new Set(which.map((text) => findResource(state, text).urn));
-  for (const { urn, parent } of resources) if (parent && urns.has(parent)) urns.add(urn);
+  for (const { urn, parent, viewOf } of resources) {
+    const leader = placements ? viewOf : parent;
+    if (leader && urns.has(leader)) urns.add(urn);
+  }
   if (includeParents)
     for (const { urn, parent } of resources.toReversed()) if (parent && urns.has(urn)) urns.add(parent);
   const excluded = findExcluded(resources, urns, excludes);
@@ -212,12 +231,16 @@ function renameForDestination(
   const inDoubt = target.pending_operations?.map(({ resource }) => resource) ?? [];
   const taken = new Set([...(target.resources ?? []), ...inDoubt].map(({ urn }) => urn));
   const arrivals: StoredResource[] = taken.has(root) ? [] : [{ urn: root, type: STACK_TYPE, custom: false }];
+  const arriving = new Set([...(options.placements?.values() ?? [])].map(({ urn }) => urn));
   const renames = new Map<Urn, Urn>();
   const references = new Map<string, string>();
   for (const resource of leaving) {
     const under = isProviderType(resource.type) ? undefined : newParent;
-    const parent = (resource.parent && renames.get(resource.parent)) ?? under ?? (resource.parent && root);
-    const urn = renames.get(resource.urn) ?? createUrn({ ...parseUrn(resource.urn), ...name, parent });
+    const placed = options.placements?.get(resource.urn);
+    const parent = placed
+      ? (placed.ancestors.find((ancestor) => taken.has(ancestor) || arriving.has(ancestor)) ?? root)
+      : ((resource.parent && renames.get(resource.parent)) ?? under ?? (resource.parent && root));
+    const urn = renames.get(resource.urn) ?? placed?.urn ?? createUrn({ ...parseUrn(resource.urn), ...name, parent });
     const provider = references.get(resource.provider ?? "");
     const moved = {
       ...redirectReferences(resource, (old) => renames.get(old)),

@@ -5,10 +5,12 @@ import { CONFIG } from "./config.js";
 import { CONVERT } from "./convert.js";
 import { ENVIRONMENT_HISTORY } from "./environment-history.js";
 import { ENVIRONMENTS } from "./environments.js";
+import { GRAPH } from "./graph.js";
 import { IMPORT } from "./import.js";
 import { NEW } from "./new.js";
 import { PACKAGES } from "./packages.js";
 import { PLUGINS } from "./plugins.js";
+import { REFACTOR } from "./refactor.js";
 import { REFRESH } from "./refresh.js";
 import { STACK } from "./stack.js";
 import { STACK_CONTENTS } from "./stack-contents.js";
@@ -22,6 +24,8 @@ import { UP } from "./up.js";
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
   ...UP,
   ...REFRESH,
+  ...GRAPH,
+  ...REFACTOR,
   ...IMPORT,
   ...NEW,
   ...PLUGINS,

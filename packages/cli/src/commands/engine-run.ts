@@ -5,6 +5,7 @@ import { type DeployFlags, type Session, stackOf } from "../command.js";
 import { openDisplay } from "../display/open.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
+import { losesOutputs, removedOutputsIn, warnOfReferrers } from "./guards.js";
 
 /** How the display speaks of each operation. */
 export const OPERATION_WORDS = {
@@ -48,18 +49,28 @@ export async function withDisplay(
   const log =
     flags.eventLog === undefined ? undefined : (await import("../events/log.js")).openEventLog(session, flags.eventLog);
 
+  let removed: readonly string[] = [];
+  async function warnOfBreaks(): Promise<void> {
+    if (operation === "destroy" && !flags.targets)
+      await warnOfReferrers(session, [stack], "whose objects this deletes");
+    else if (removed.length > 0) await warnOfReferrers(session, [stack], losesOutputs(removed));
+  }
+
   function onEvent(event: EngineEvent, phase: Phase): void {
+    removed = removedOutputsIn(event) ?? removed;
     log?.write(event);
     display.handle(event, phase);
   }
 
   async function confirm({ resourceChanges }: DeployOutcome): Promise<void> {
+    await warnOfBreaks();
     const hasChanges = Object.keys(resourceChanges).some((op) => op !== "same");
     if (ask) await terminal.confirm(hasChanges ? `Perform this ${noun}?` : `No resource changes. Record this ${noun}?`);
   }
 
   try {
-    return await withInterrupts(terminal, (interrupts) =>
+    if (flags.skipPreview) await warnOfBreaks();
+    const outcome = await withInterrupts(terminal, (interrupts) =>
       start({
         ...interrupts,
         onEvent,
@@ -67,6 +78,8 @@ export async function withDisplay(
         execKind: flags.execKind ?? "cli",
       }),
     );
+    if (flags.previewOnly) await warnOfBreaks();
+    return outcome;
   } finally {
     display.close();
     await log?.close();

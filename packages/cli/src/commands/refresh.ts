@@ -1,7 +1,7 @@
 import type { Drift, Stack } from "@purlin/automation";
 import { displayedId, isPurlinError, PurlinError } from "@purlin/model";
 import { type Handlers, type Session, stackOf } from "../command.js";
-import { changeLine } from "../display/changes.js";
+import { printDrift } from "../display/drift.js";
 import { oneLine, printable } from "../display/values.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
@@ -12,6 +12,7 @@ const DRIFT_FOUND = 7;
 
 export const REFRESH = {
   async refresh(session, flags, args) {
+    if (flags.all) return (await import("./sets.js")).refreshAll(session, flags, args);
     const { automation, terminal } = session;
     const adopt = pairs(flags.importPendingCreates ?? [], args);
     const stack = await configuredStack(session, flags);
@@ -26,6 +27,7 @@ export const REFRESH = {
   },
 
   async drift(session, flags) {
+    if (flags.all) return (await (await import("./sets.js")).driftAll(session, flags)) ? DRIFT_FOUND : 0;
     const { terminal, automation } = session;
     const stack = await stackOf(session, flags);
     const found = await withInterrupts(terminal, (interrupts) =>
@@ -45,7 +47,7 @@ export const REFRESH = {
         : error;
     });
     if (flags.json) terminal.printJson({ stack: stack.name.stack, backend: stack.backend.info.url, drifted: found });
-    else printDrift(session, found);
+    else reportDrift(session, found);
     return found.length > 0 ? DRIFT_FOUND : 0;
   },
 } satisfies Partial<Handlers>;
@@ -75,12 +77,8 @@ async function askAboutPendingCreates({ automation, terminal }: Session, stack: 
   if (adopt.length + forget.length > 0) await automation.settlePendingCreates(stack, { adopt, forget });
 }
 
-function printDrift({ terminal }: Session, found: readonly Drift[]): void {
-  for (const { urn, kind, properties } of found) {
-    terminal.print(`  ${kind === "deleted" ? "is gone    " : "has changed"} ${oneLine(urn)}`);
-    for (const { path, recorded, actual } of properties)
-      terminal.print(changeLine({ path, before: recorded, after: actual }, terminal.paint));
-  }
+function reportDrift({ terminal }: Session, found: readonly Drift[]): void {
+  printDrift(terminal, found);
   terminal.print(
     found.length > 0
       ? `\nDrifted: ${found.length}. \`purlin refresh\` records this, and \`purlin up --refresh\` undoes it.`

@@ -3,6 +3,7 @@ import { type Handlers, stackOf } from "../command.js";
 import { writeUserFile } from "../files.js";
 import { formatStateFile, readStateFile } from "../state-file.js";
 import { editOptions } from "./state.js";
+import { warnOfReferrers } from "./guards.js";
 
 export const STACK_TRANSFER = {
   async "stack export"(session, flags) {
@@ -24,6 +25,8 @@ export const STACK_TRANSFER = {
 
   async "stack rename"(session, flags, [newName = ""]) {
     const stack = await stackOf(session, flags);
+    const isReferredTo = await warnOfReferrers(session, [stack], "and will fail until it has the new name");
+    if (isReferredTo && session.terminal.needsConfirmation(flags.yes)) await session.terminal.confirm("Rename it?");
     const { name } = await session.automation.renameStack(stack, newName);
     session.terminal.print(
       `Renamed ${stack.name.project}/${stack.name.stack} to ${name.project}/${name.stack}, with its URNs, history and config file.`,

@@ -4,6 +4,7 @@ import type { OptionsOf } from "@purlin/spec";
 import { type Handlers, type Session, stackOf, wantsJson } from "../command.js";
 import { table } from "../display/values.js";
 import { usageError } from "../syntax/usage-error.js";
+import { warnOfReferrers } from "./guards.js";
 
 export const STACK = {
   async "stack init"(session, flags, args) {
@@ -43,6 +44,7 @@ export const STACK = {
     const { terminal, automation } = session;
     const ask = terminal.needsConfirmation(flags.yes);
     const stack = await stackOf(session, { stack: nameFrom(flags, args) });
+    await warnOfReferrers(session, [stack], "and will fail without it");
     if (ask) await terminal.confirm(`Remove the stack '${stack.name.stack}' for good?`);
     await automation.removeStack(stack, flags);
     terminal.print(`Removed stack '${stack.name.stack}' from ${stack.backend.info.url}`);

@@ -1,7 +1,7 @@
 import type { AnalyzeOptions, DeployOutcome } from "@purlin/automation";
 import type { StepState } from "@purlin/model";
 import { type Handlers, stackOf } from "../command.js";
-import { openDisplay } from "../display/open.js";
+import { markdownDisplay, openDisplay } from "../display/open.js";
 import { readUserFile, writeUserFile } from "../files.js";
 import { draftImportFile } from "../import-file.js";
 import { withInterrupts } from "../interrupts.js";
@@ -9,6 +9,7 @@ import { configuredStack, OPERATION_WORDS, subjectOf, withDisplay } from "./engi
 
 export const UP = {
   async up(session, flags) {
+    if (flags.all) return (await import("./sets.js")).upAll(session, flags);
     const stack = await configuredStack(session, flags);
     const planJson = flags.plan === undefined ? undefined : (await readUserFile(session, flags.plan)) || " ";
     await withDisplay(session, flags, stack, "update", (run) =>
@@ -17,27 +18,39 @@ export const UP = {
   },
 
   async preview(session, flags) {
+    if (flags.all) return (await import("./sets.js")).previewAll(session, flags);
+    const comment =
+      flags.comment === undefined
+        ? undefined
+        : await (await import("./comment.js")).openComment(session, flags.comment);
     const stack = await configuredStack(session, flags);
     const { savePlan, importFile } = flags;
+    const name = `${stack.name.project}/${stack.name.stack}`;
     const created: StepState[] = [];
-    const { planJson } = await withDisplay(session, { ...flags, previewOnly: true }, stack, "update", (run) =>
-      session.automation.preview(stack, {
-        ...flags,
-        ...run,
-        generatePlan: savePlan !== undefined,
-        onEvent(event, phase) {
-          const step = event.resourcePreEvent?.metadata;
-          if (importFile && step?.op === "create" && step.new) created.push(step.new);
-          run.onEvent?.(event, phase);
-        },
-      }),
-    );
+    async function preview(take?: (markdown: string) => void): Promise<DeployOutcome> {
+      const posted = take && (await markdownDisplay(session, flags, { subject: name, stack: name }, take));
+      return withDisplay(session, { ...flags, previewOnly: true }, stack, "update", (run) =>
+        session.automation.preview(stack, {
+          ...flags,
+          ...run,
+          generatePlan: savePlan !== undefined,
+          onEvent(event, phase) {
+            const step = event.resourcePreEvent?.metadata;
+            if (importFile && step?.op === "create" && step.new) created.push(step.new);
+            run.onEvent?.(event, phase);
+            posted?.handle(event, phase);
+          },
+        }),
+      ).finally(() => posted?.close());
+    }
+    const { planJson } = await (comment?.post(name, preview) ?? preview());
     if (savePlan !== undefined) await writeUserFile(session, savePlan, planJson);
     if (importFile !== undefined)
       await writeUserFile(session, importFile, `${JSON.stringify(draftImportFile(created), null, 4)}\n`);
   },
 
   async destroy(session, flags) {
+    if (flags.all) return (await import("./sets.js")).destroyAll(session, flags);
     const stack = await configuredStack(session, flags);
     await withDisplay(session, flags, stack, "destroy", (run) =>
       session.automation.destroy(stack, { ...flags, ...run }),

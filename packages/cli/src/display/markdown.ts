@@ -18,7 +18,7 @@ export function toMarkdown(stack: string, steps: readonly string[], ending: Endi
     result === "succeeded"
       ? `: ${[counts || "no changes", outputCounts(outputs)].filter(Boolean).join(", ")}`
       : ` ${result === "canceled" ? "was cancelled" : "failed"}`;
-  const title = `### ${style.emoji ? EMOJI[result] : ""}Preview of \`${stack.replace(/[^\w./-]/g, "?")}\``;
+  const title = `### ${style.emoji ? EMOJI[result] : ""}Preview of ${stackCode(stack)}`;
   const parts = [errors, notes, outputLines(outputs, style.paint, style.showFullOutput === true)];
   return [
     title + verdict.replace(/[^\p{L}\d ,:]/gu, ""),
@@ -31,10 +31,16 @@ export function toMarkdown(stack: string, steps: readonly string[], ending: Endi
     .join("\n\n");
 }
 
-function fenced(lines: readonly string[], mostCharacters: number): string {
+export function stackCode(name: string): string {
+  return `\`${name.replace(/[^\w./-]/g, "?")}\``;
+}
+
+export function fenced(lines: readonly string[], mostCharacters: number): string {
   const text = lines
     .join("\n")
     .replace(/^ ( *)([-+~!±✗]) /gm, (_, indent: string, mark: string) => `${MARGINS[mark]}${indent}${mark} `)
+    // The fence has to be longer than any run in the text.
+    .replace(/`{21,}/g, `${"`".repeat(20)}…`)
     .replace(/^\n+|\n+$/g, "");
   if (text === "") return "";
   const kept =

@@ -5,7 +5,6 @@ import type { Basics, DeployFlags } from "../command.js";
 import { Digest } from "../events/digest.js";
 import { withoutStackOutputs } from "../events/filter.js";
 import { Summary } from "../events/summary.js";
-import type { Ending, Screen } from "./report.js";
 import type { Style } from "./wording.js";
 
 export interface Display {
@@ -29,39 +28,52 @@ export async function openDisplay(
 ): Promise<Display> {
   const { terminal, globals } = basics;
   if (flags.json || flags.output === "json") return jsonDisplay(basics, flags);
+  if (flags.output === "markdown")
+    return markdownDisplay(basics, flags, { subject, stack }, (text) => terminal.print(text));
   const { Report } = await import("./report.js");
-  const markdown = flags.output === "markdown" ? await import("./markdown.js") : undefined;
-  const steps: string[] = [];
-  let ending: Ending = { result: "failed", counts: "", errors: [], notes: [], outputs: [] };
-  const screen: Screen = markdown
-    ? {
-        isLive: false,
-        print: (text) => void steps.push(text),
-        setLive: () => undefined,
-        end: (given) => (ending = given),
-      }
-    : terminal;
-  const styleOf = (preview: boolean): Style => ({
-    ...flags,
-    paint: markdown ? (_, text) => text : terminal.paint,
-    preview,
-    noun,
-    emoji: globals.emoji,
-    columns: screen.isLive ? process.stdout.columns : undefined,
-  });
+  const columns = terminal.isLive ? process.stdout.columns : undefined;
   let report: InstanceType<typeof Report> | undefined;
   return {
     handle(event, phase) {
       if (!report || event.sequence === 0) {
         const preview = phase === "preview";
+        const style = { ...flags, paint: terminal.paint, preview, noun, emoji: globals.emoji, columns };
         report?.close();
-        report = new Report(screen, styleOf(preview), `${preview ? `Previewing ${noun} of` : gerund} ${subject}`);
+        report = new Report(terminal, style, `${preview ? `Previewing ${noun} of` : gerund} ${subject}`);
       }
       report.handle(event);
     },
+    close: () => report?.close(),
+  };
+}
+
+/** The style of a preview that is read elsewhere than on this terminal. */
+export function plainStyle({ globals }: Basics, flags: DeployFlags): Style {
+  return {
+    ...flags,
+    paint: (_, text) => text,
+    preview: true,
+    noun: "update",
+    emoji: globals.emoji,
+    columns: undefined,
+  };
+}
+
+/** Hands a preview to `take` when it is closed, unless it has had no event. */
+export async function markdownDisplay(
+  basics: Basics,
+  flags: DeployFlags,
+  { subject, stack }: Required<Omit<Occasion, "words">>,
+  take: (markdown: string) => void,
+): Promise<Display> {
+  const [{ Recorded }, { toMarkdown }] = await Promise.all([import("./recorded.js"), import("./markdown.js")]);
+  const style = plainStyle(basics, flags);
+  let recorded: InstanceType<typeof Recorded> | undefined;
+  return {
+    handle: (event) => (recorded ??= new Recorded(style, `Previewing update of ${subject}`)).handle(event),
     close() {
-      report?.close();
-      if (markdown && report) terminal.print(markdown.toMarkdown(stack, steps, ending, styleOf(true)));
+      recorded?.close();
+      if (recorded) take(toMarkdown(stack, recorded.steps, recorded.ending, style));
     },
   };
 }

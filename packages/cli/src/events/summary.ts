@@ -27,7 +27,7 @@ export class Summary {
         result: summaryEvent.result,
         duration: summaryEvent.durationSeconds * 1e9,
         summary: summaryEvent.resourceChanges,
-        ...present({ gone: summaryEvent.gone, withheld: summaryEvent.withheld }),
+        ...present({ gone: summaryEvent.gone, withheld: summaryEvent.withheld, undecided: summaryEvent.undecided }),
       };
   }
 

@@ -5,7 +5,7 @@ import { membersOf, type Value } from "../values/value.js";
 import { Evaluator } from "./evaluator.js";
 import type { Definition, Host } from "./host.js";
 import { Outside, settleAll } from "./outside.js";
-import { Pass, type Patch, type Settings } from "./scope.js";
+import { Pass, type Patch, type Settings, type WrittenCall } from "./scope.js";
 
 export interface EvaluateOptions extends Settings {
   /** Makes only the calls that this top-level key needs. Other values may then stay unknown. */
@@ -18,6 +18,7 @@ export interface Evaluation {
   readonly document: Document | undefined;
   readonly diagnostics: readonly Diagnostic[];
   readonly patches: readonly Patch[];
+  readonly calls: readonly WrittenCall[];
 }
 
 /** Evaluates an environment. Providers that do not depend on each other are called at the same time, and each once. */
@@ -37,8 +38,8 @@ export async function evaluate(root: Definition, host: Host, options: EvaluateOp
         pass.missingDocuments.size > 0
           ? [...pass.missingDocuments].map(([name, range]) => outside.load(name, range))
           : [...pass.missingCalls].filter((call) => needed.has(call)).map((call) => outside.finish(call));
-      const { diagnostics, patches } = pass;
-      if (work.length === 0) return { value, document: parsed.document, diagnostics, patches };
+      const { diagnostics, patches, calls } = pass;
+      if (work.length === 0) return { value, document: parsed.document, diagnostics, patches, calls };
       await settleAll(work);
     }
     const { range } = parsed.document.values;
@@ -46,6 +47,6 @@ export async function evaluate(root: Definition, host: Host, options: EvaluateOp
   } catch (error) {
     if (!(error instanceof LimitExceeded)) throw error;
     const diagnostics = [{ range: error.range, summary: error.message }];
-    return { value: undefined, document: undefined, diagnostics, patches: [] };
+    return { value: undefined, document: undefined, diagnostics, patches: [], calls: [] };
   }
 }

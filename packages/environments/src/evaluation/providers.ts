@@ -36,6 +36,7 @@ export function callProvider(call: Call, scope: Scope): Value {
     const detail = known.length > 0 ? `There are ${known.sort().join(", ")}.` : "Keep the value as a secret instead.";
     return pass.fail(range, `there is no ${kind} "${given.provider}" here`, detail);
   }
+  pass.calls.push({ provider: given.provider, inputs });
   const isValid = pass.conforms(inputs, A_MAP) && pass.conforms(inputs, provider.inputs);
   if (!isValid || !isReady([inputs], scope)) return waitingFor([inputs], range, provider.outputs);
   return outcomeOf(call, range, provider.outputs, [inputs], scope, () => provider.open(callOf(inputs, scope)));

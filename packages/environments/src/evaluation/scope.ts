@@ -22,10 +22,17 @@ export interface Patch {
   readonly state: Value;
 }
 
+/** A call of a provider, whether or not it has been made. */
+export interface WrittenCall {
+  readonly provider: string;
+  readonly inputs: Value;
+}
+
 /** One synchronous evaluation, with what has been fetched so far. */
 export class Pass {
   readonly diagnostics: Diagnostic[] = [];
   readonly patches: Patch[] = [];
+  readonly calls: WrittenCall[] = [];
   /** The value of each environment. It is undefined while that is being evaluated. */
   readonly environments = new Map<string, Value | undefined>();
   readonly missingDocuments = new Map<string, Range>();

@@ -1,4 +1,5 @@
 // Checking and opening environments, and the keys that clouds need in order to trust the server's OIDC tokens.
+import { stacksReadBy } from "@purlin/environment-providers";
 import {
   ANONYMOUS,
   type Definition,
@@ -68,8 +69,10 @@ function requestOf({ instance, caller, organization, query }: OrganizationCall):
 
 async function check(call: OrganizationCall, root: Definition): Promise<Answer> {
   const showSecrets = call.query.showSecrets === "true";
-  const { value, document, diagnostics } = await evaluateFor({ ...requestOf(call), mode: "check", showSecrets }, root);
-  return refusalOf(diagnostics) ?? plainAnswer(environmentToWire(value, showSecrets, document));
+  const evaluation = await evaluateFor({ ...requestOf(call), mode: "check", showSecrets }, root);
+  const { value, document, diagnostics } = evaluation;
+  // `stacks` is our own addition, from which a client orders a set of stacks.
+  return refusalOf(diagnostics) ?? plainAnswer({ ...environmentToWire(value, showSecrets, document), stacks: stacksReadBy(evaluation) });
 }
 
 /** Warnings go under a key of our own, since Pulumi ends a command at any diagnostic. */

@@ -1,0 +1,5 @@
+name: db
+runtime:
+  name: python
+  options:
+    virtualenv: venv

@@ -1,0 +1,3 @@
+values:
+  pulumiConfig:
+    prefix: ../cloud/${context.stack.name}

@@ -1,0 +1,4 @@
+name: net
+runtime: nodejs
+packages:
+  machine: machine
