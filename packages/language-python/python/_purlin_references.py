@@ -9,7 +9,6 @@ import copy
 from typing import Any, Callable
 
 import pulumi
-from pulumi.output import Unknown
 
 
 def narrow(reference: Any, name: Any) -> Any:
@@ -17,7 +16,7 @@ def narrow(reference: Any, name: Any) -> Any:
 
     def pick(key: str) -> Any:
         def only(outputs: Any) -> pulumi.Output[Any]:
-            if outputs is None or isinstance(outputs, Unknown):
+            if not isinstance(outputs, dict):
                 return pulumi.Output.from_input(outputs)
             return pulumi.Output.from_input({key: outputs[key]} if key in outputs else {})
 
