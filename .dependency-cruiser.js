@@ -9,7 +9,7 @@ const LAYERS = [
   "http",
   "spec|stack-graph|pull-requests|protocol|workspace|assets|schema|terraform-functions",
   "plugin-kit|pcl|environments",
-  "plugin-host|telemetry|secrets|codegen-core",
+  "plugin-host|telemetry|secrets|codegen-core|terraform-config",
   "language-kit|environment-providers",
   "*",
   "package-tools",

@@ -4,8 +4,7 @@ import { copyFile, mkdir, open, readdir, realpath, stat, symlink } from "node:fs
 import { join, resolve } from "node:path";
 import { NOWHERE } from "@purlin/hcl";
 import { errnoOf } from "@purlin/model";
-import { isConfigurationFile } from "./load/files.js";
-import type { Module } from "./load/modules.js";
+import { isConfigurationFile, type Module } from "@purlin/terraform-config";
 import type { Reporter } from "./reporter.js";
 
 /** Terraform's own files, many of which hold secrets in plain text, and the folders of git and npm. */

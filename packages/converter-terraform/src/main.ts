@@ -4,7 +4,7 @@ import { createClient, implement } from "@purlin/protocol";
 import { MapperDefinition } from "@purlin/protocol/pulumi/codegen/mapper";
 import { ConverterDefinition } from "@purlin/protocol/pulumi/converter";
 import { openTelemetry } from "@purlin/telemetry";
-import { type Mapper, mapperOf } from "./mapping.js";
+import { type Mapper, mapperOf } from "@purlin/terraform-config";
 import { convertProgram } from "./program.js";
 import { Reporter } from "./reporter.js";
 import { convertState } from "./state.js";

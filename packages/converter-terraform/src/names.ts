@@ -1,6 +1,6 @@
 // Chooses the names that a module's declarations get in the program.
 import { camel, Names } from "@purlin/codegen-core";
-import type { Module } from "./load/modules.js";
+import type { Module } from "@purlin/terraform-config";
 
 const RESERVED = ["range", "true", "false", "null", "for", "if", "in", "options", "urn"];
 /** A resource with one of these names is named after its type instead. */

@@ -7,15 +7,21 @@ import { type Diagnostic, NOWHERE } from "@purlin/hcl";
 import { messageOf, present } from "@purlin/model";
 import { printPackageBlock } from "@purlin/pcl";
 import type { ConvertProgramRequest } from "@purlin/protocol/pulumi/converter";
+import {
+  blocksIn,
+  labelOf,
+  loadMappings,
+  loadModules,
+  loadValues,
+  type Mapper,
+  type Module,
+  variableOf,
+} from "@purlin/terraform-config";
 import { PACKAGE, toJson } from "@purlin/terraform-functions";
 import type { Calls, Configuration, Converted, Pass } from "./blocks/context.js";
 import { convertModule } from "./blocks/module.js";
 import { settingOf } from "./blocks/variables.js";
 import { copyOtherFiles } from "./copy.js";
-import { blocksIn, labelOf, loadModules, type Module } from "./load/modules.js";
-import { loadMappings } from "./load/providers.js";
-import { loadValues, variableOf } from "./load/variables.js";
-import type { Mapper } from "./mapping.js";
 import { camelName } from "./names.js";
 import { Reporter } from "./reporter.js";
 import { describeShape } from "./shapes.js";

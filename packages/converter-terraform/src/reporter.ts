@@ -1,4 +1,5 @@
-import { build, type Diagnostic, EvaluationError, type Expression, hasErrors, type Range } from "@purlin/hcl";
+import { build, type Expression, type Range } from "@purlin/hcl";
+import { Reporter as BaseReporter } from "@purlin/terraform-config";
 
 /**
  * Thrown for valid Terraform that cannot be converted. It is caught at the nearest place that can become failing code.
@@ -18,32 +19,8 @@ export function failureAt({ file, start }: Range, message: string): Expression {
   return build.call("notImplemented", build.literal(`${file.name}:${file.position(start).line}: ${message}`));
 }
 
-export class Reporter {
-  readonly #all = new Map<string, Diagnostic>();
-
-  get diagnostics(): Diagnostic[] {
-    return [...this.#all.values()].sort(
-      ({ range: a }, { range: b }) => a.file.name.localeCompare(b.file.name) || a.start - b.start,
-    );
-  }
-
-  get hasErrors(): boolean {
-    return hasErrors([...this.#all.values()]);
-  }
-
-  add(...diagnostics: readonly Diagnostic[]): void {
-    for (const each of diagnostics) this.#all.set(`${each.range.file.name}:${each.range.start}:${each.message}`, each);
-  }
-
-  /** Reports something that Terraform refuses too. No project is written. */
-  error(range: Range, message: string, hint?: string): undefined {
-    return void this.add({ severity: "error", range, message, hint });
-  }
-
-  warn(range: Range, message: string, hint?: string): void {
-    this.add({ severity: "warning", range, message, hint });
-  }
-
+/** After an error, no project is written. */
+export class Reporter extends BaseReporter {
   /** Warns about something that cannot be converted, and returns failing code to put in its place. */
   unconvertible(range: Range, message: string, hint?: string): Expression {
     this.warn(range, message, `The program fails here until this is written by hand.${hint ? ` ${hint}` : ""}`);
@@ -57,16 +34,6 @@ export class Reporter {
     } catch (error) {
       if (!(error instanceof Unconvertible)) throw error;
       return otherwise(this.unconvertible(error.range, error.message, error.hint));
-    }
-  }
-
-  /** Runs `work`. If it throws an `EvaluationError`, reports that as an error and returns undefined. */
-  evaluating<T>(work: () => T): T | undefined {
-    try {
-      return work();
-    } catch (error) {
-      if (!(error instanceof EvaluationError)) throw error;
-      return void this.add(error.diagnostic);
     }
   }
 }

@@ -1,7 +1,7 @@
 // Converts a provider's schemas to shapes.
 import { getOwn, mapValues } from "@purlin/model";
+import type { AttributeSchema, ByName, Field, Mapping } from "@purlin/terraform-config";
 import { DATA_TOKEN } from "@purlin/terraform-functions";
-import type { AttributeSchema, ByName, Field, Mapping } from "./mapping.js";
 import { ANY, BOOL, NUMBER, type Shape, type ShapeOf, STRING } from "./shapes.js";
 
 const LIST = 5;

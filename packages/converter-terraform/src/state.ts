@@ -4,11 +4,18 @@ import { evaluate, type Expression, NOWHERE, parseExpression, parseJson, type Ra
 import { asSecret, getOwn, isJsonObject, type Json, type JsonObject, present, type PropertyMap } from "@purlin/model";
 import { toWireProperties } from "@purlin/protocol";
 import type { ResourceImport } from "@purlin/protocol/pulumi/converter";
+import {
+  addressOf,
+  BUILT_IN_SOURCE,
+  type Mapper,
+  type Mapping,
+  namePartsOf,
+  NO_PROVIDER_HINT,
+  normalSource,
+  readSource,
+} from "@purlin/terraform-config";
 import { DATA_TOKEN, TAINTED_KEY } from "@purlin/terraform-functions";
-import { addressOf, namePartsOf } from "./addresses.js";
 import { joined } from "./expressions/code.js";
-import { readSource } from "./load/files.js";
-import { BUILT_IN_SOURCE, type Mapper, type Mapping, NO_PROVIDER_HINT, normalSource } from "./mapping.js";
 import type { Reporter } from "./reporter.js";
 
 const MAX_STATE_BYTES = 256 * 2 ** 20;

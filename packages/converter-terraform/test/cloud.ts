@@ -1,5 +1,5 @@
 // The mapping of a small provider, in the format that provider-terraform writes.
-import type { AttributeSchema, ByName, Field, Mapper, Mapping } from "../src/mapping.js";
+import type { AttributeSchema, ByName, Field, Mapper, Mapping } from "@purlin/terraform-config";
 
 const [BOOL, NUMBER, STRING, LIST, MAP, SET] = [1, 3, 4, 5, 6, 7];
 const optional = (type: number, rest = {}) => ({ type, optional: true, ...rest });

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { Secret } from "@purlin/model";
 import { fromWireProperties } from "@purlin/protocol";
+import { mapperOf } from "@purlin/terraform-config";
 import { expectGolden } from "../../codegen-core/test/support/golden.js";
-import { mapperOf } from "../src/mapping.js";
 import { Reporter } from "../src/reporter.js";
 import { convertState } from "../src/state.js";
 import { CLOUD, mapper } from "./cloud.js";

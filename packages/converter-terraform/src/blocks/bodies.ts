@@ -10,14 +10,11 @@ import {
   NOWHERE,
   type Range,
 } from "@purlin/hcl";
-import { unquoted } from "../addresses.js";
+import { attributeOf, blocksOfJson, isJson, labelOf, unquoted } from "@purlin/terraform-config";
 import { NULL_LITERAL, record } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";
 import { iterate } from "../expressions/loops.js";
 import { type Scope, withBound } from "../expressions/scope.js";
-import { attributeOf } from "../load/files.js";
-import { blocksOfJson, isJson } from "../load/json.js";
-import { labelOf } from "../load/modules.js";
 import { Unconvertible } from "../reporter.js";
 import { ANY, type Shape, type ShapeOf } from "../shapes.js";
 import type { Item } from "./context.js";

@@ -2,14 +2,11 @@
 import { posix } from "node:path";
 import { attributesOf, type Block, build, didYouMean, type Expression } from "@purlin/hcl";
 import { componentToken } from "@purlin/pcl";
-import { stepsOf, unquoted } from "../addresses.js";
+import { attributeOf, blocksIn, labelOf, type Module, stepsOf, unquoted, variableOf } from "@purlin/terraform-config";
 import { constant, named } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";
 import { isEventual } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
-import { attributeOf } from "../load/files.js";
-import { blocksIn, labelOf, type Module } from "../load/modules.js";
-import { variableOf } from "../load/variables.js";
 import { join, NONE, shapeOfType } from "../shapes.js";
 import type { Context, Converted, Declared, Item } from "./context.js";
 import { dependenciesOf } from "./dependencies.js";

@@ -1,9 +1,9 @@
 // Validations, preconditions and postconditions.
 import { type Block, blocksOf, build, type Expression, printExpression } from "@purlin/hcl";
+import { attributeOf } from "@purlin/terraform-config";
 import { NULL_LITERAL } from "../expressions/code.js";
 import type { Scope } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
-import { attributeOf } from "../load/files.js";
 import { failureAt } from "../reporter.js";
 
 export function conditionsIn(block: Block | undefined, type: string): Block[] {

@@ -1,8 +1,7 @@
 // The types that the converters of blocks share.
 import type { Attribute, Block, Expression, Value } from "@purlin/hcl";
+import type { Mapping, Module } from "@purlin/terraform-config";
 import type { Scope } from "../expressions/scope.js";
-import type { Module } from "../load/modules.js";
-import type { Mapping } from "../mapping.js";
 import type { ModuleNames } from "../names.js";
 import type { Reporter } from "../reporter.js";
 import type { Shape, Typed } from "../shapes.js";

@@ -1,8 +1,6 @@
 // The dependencies between a module's declarations, read from their references.
 import { build, type Expression } from "@purlin/hcl";
-import { referencesIn, unquoted } from "../addresses.js";
-import { attributeOf, flagOf } from "../load/files.js";
-import type { Module } from "../load/modules.js";
+import { attributeOf, flagOf, type Module, referencesIn, unquoted } from "@purlin/terraform-config";
 import type { Context, Item } from "./context.js";
 import { lifecycleOf } from "./repetition.js";
 

@@ -1,11 +1,17 @@
 // `import` blocks, which become the option `import`.
 import { type Block, build, type Expression } from "@purlin/hcl";
-import { type Address, addressOf, namePartsOf } from "../addresses.js";
+import {
+  type Address,
+  addressOf,
+  attributeOf,
+  blocksIn,
+  labelOf,
+  type Module,
+  namePartsOf,
+} from "@purlin/terraform-config";
 import { joined, record, text } from "../expressions/code.js";
 import { iterate } from "../expressions/loops.js";
 import { isEventual, type Scope, withBound } from "../expressions/scope.js";
-import { attributeOf } from "../load/files.js";
-import { blocksIn, labelOf, type Module } from "../load/modules.js";
 import { Unconvertible } from "../reporter.js";
 import { STRING } from "../shapes.js";
 import type { Context } from "./context.js";

@@ -1,14 +1,21 @@
 // Converts one module. A declaration is converted when its value is first needed.
 import { type Block, build, didYouMean, type Expression, printBody, type Range } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
+import {
+  attributeOf,
+  blocksIn,
+  flagOf,
+  keyOf,
+  labelOf,
+  type Mapping,
+  type Module,
+  providerNamesOf,
+  sourceOf,
+} from "@purlin/terraform-config";
 import { constant, named, NULL_LITERAL } from "../expressions/code.js";
 import { inTerraformLayout } from "../expressions/conform.js";
 import { isEventual, type Scope, type EnclosingModule } from "../expressions/scope.js";
 import { scopeIn, translateWhole } from "../expressions/translate.js";
-import { attributeOf, flagOf } from "../load/files.js";
-import { blocksIn, keyOf, labelOf, type Module, sourceOf } from "../load/modules.js";
-import { providerNamesOf } from "../load/providers.js";
-import type { Mapping } from "../mapping.js";
 import { ModuleNames } from "../names.js";
 import type { Reporter } from "../reporter.js";
 import { schemaOfType } from "../schemas.js";

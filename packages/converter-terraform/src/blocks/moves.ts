@@ -1,10 +1,17 @@
 // `moved` blocks, which become aliases.
 import { type Block, build, type Expression, printExpression } from "@purlin/hcl";
 import { componentToken } from "@purlin/pcl";
-import { type Address, addressOf, namePartsOf, type Step } from "../addresses.js";
+import {
+  type Address,
+  addressOf,
+  attributeOf,
+  blocksIn,
+  labelOf,
+  type Module,
+  namePartsOf,
+  type Step,
+} from "@purlin/terraform-config";
 import { joined, text } from "../expressions/code.js";
-import { attributeOf } from "../load/files.js";
-import { blocksIn, labelOf, type Module } from "../load/modules.js";
 import type { Context } from "./context.js";
 
 interface Move {

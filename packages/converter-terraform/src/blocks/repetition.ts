@@ -1,11 +1,10 @@
 // `count`, `for_each` and `enabled`.
 import { type Block, blocksOf, build, type Expression } from "@purlin/hcl";
+import { attributeOf, labelOf } from "@purlin/terraform-config";
 import { constant, isCallOf, loop, NULL_LITERAL, record } from "../expressions/code.js";
 import { collectionOf, conform, keyedByItems } from "../expressions/conform.js";
 import { freshName, isEventual, type Scope, withBound } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
-import { attributeOf } from "../load/files.js";
-import { labelOf } from "../load/modules.js";
 import { Unconvertible } from "../reporter.js";
 import { BOOL, elementOf, isSequence, nullable, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
 import type { Context } from "./context.js";

@@ -1,14 +1,11 @@
 // `resource`, `data` and `provider` blocks.
 import { type Block, blocksOf, build, didYouMean, type Expression } from "@purlin/hcl";
 import { providerType } from "@purlin/model";
-import { unquoted } from "../addresses.js";
+import { attributeOf, flagOf, keyOf, labelOf, providerNamesOf, sourceOf, unquoted } from "@purlin/terraform-config";
 import { named } from "../expressions/code.js";
 import { inTerraformLayout } from "../expressions/conform.js";
 import { withBound } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
-import { attributeOf, flagOf } from "../load/files.js";
-import { keyOf, labelOf, sourceOf } from "../load/modules.js";
-import { providerNamesOf } from "../load/providers.js";
 import { type Schema, schemaOf, schemaOfType, TERRAFORM_DATA } from "../schemas.js";
 import { NONE, type Shape, type ShapeOf } from "../shapes.js";
 import { inputsOf, nameOf, objectOf } from "./bodies.js";

@@ -1,12 +1,10 @@
 // `variable` blocks, which become config.
 import { type Block, build, type Expression, printExpression, type Value } from "@purlin/hcl";
+import { labelOf, textOf, type Variable, variableOf } from "@purlin/terraform-config";
 import type { Type } from "@purlin/terraform-functions";
 import { constant, named } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";
 import { usesInvoke } from "../expressions/scope.js";
-import { textOf } from "../load/files.js";
-import { labelOf } from "../load/modules.js";
-import { type Variable, variableOf } from "../load/variables.js";
 import {
   ANY,
   elementOf,

@@ -1,8 +1,8 @@
 // Calls of functions.
 import { build, childrenOf, didYouMean, type Expression, type ExpressionOf } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
+import { referenceOf } from "@purlin/terraform-config";
 import { type Definition, FUNCTIONS } from "@purlin/terraform-functions";
-import { referenceOf } from "../addresses.js";
 import { Unconvertible } from "../reporter.js";
 import { schemaOf } from "../schemas.js";
 import { BOOL, elementOf, isPrimitive, join, type Shape, type Typed } from "../shapes.js";

@@ -1,6 +1,6 @@
 // Has the functions provider evaluate an expression as Terraform's, where PCL would give a different result.
 import { build, childrenOf, type Expression } from "@purlin/hcl";
-import { referenceOf } from "../addresses.js";
+import { referenceOf } from "@purlin/terraform-config";
 import { hasProviderLayout, mapParts, terraformShapeOf, type Shape, type Typed } from "../shapes.js";
 import { contains, isCallOf, record } from "./code.js";
 import { conform } from "./conform.js";

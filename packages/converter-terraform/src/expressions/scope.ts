@@ -1,5 +1,5 @@
 import type { Expression, Range } from "@purlin/hcl";
-import type { Mapping } from "../mapping.js";
+import type { Mapping } from "@purlin/terraform-config";
 import type { Reporter } from "../reporter.js";
 import type { Typed } from "../shapes.js";
 import { contains, isCallOf } from "./code.js";

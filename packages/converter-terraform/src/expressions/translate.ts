@@ -1,6 +1,6 @@
 // Translates a Terraform expression to a PCL expression with the same value.
 import { BigFloat, build, didYouMean, type Expression, type ExpressionOf, type Range } from "@purlin/hcl";
-import { referenceOf } from "../addresses.js";
+import { referenceOf } from "@purlin/terraform-config";
 import { failureAt } from "../reporter.js";
 import { BOOL, elementOf, isSequence, join, NONE, NULL, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
 import { asList, itemOf, memberOf } from "./access.js";

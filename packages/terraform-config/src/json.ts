@@ -8,8 +8,8 @@ import {
   mapChildren,
   parseTemplate,
 } from "@purlin/hcl";
-import { parseWithin } from "../addresses.js";
-import type { Reporter } from "../reporter.js";
+import { parseWithin } from "./addresses.js";
+import type { Reporter } from "./reporter.js";
 
 /** How many labels each kind of block has. */
 export const TOP_BLOCKS: ReadonlyMap<string, number> = new Map([

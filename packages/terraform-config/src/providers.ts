@@ -1,9 +1,9 @@
 // The providers that a configuration uses.
 import { join } from "node:path";
 import { type Block, blocksOf, type Range } from "@purlin/hcl";
-import { stepsOf, unquoted } from "../addresses.js";
-import { BUILT_IN_SOURCE, type Mapper, type Mapping, NO_PROVIDER_HINT, normalSource } from "../mapping.js";
-import type { Reporter } from "../reporter.js";
+import { stepsOf, unquoted } from "./addresses.js";
+import { BUILT_IN_SOURCE, type Mapper, type Mapping, NO_PROVIDER_HINT, normalSource } from "./mapping.js";
+import type { Reporter } from "./reporter.js";
 import { attributeOf, parseNative, readSource, textOf } from "./files.js";
 import { blocksIn, labelOf, type Module, sourceOf } from "./modules.js";
 

@@ -1,8 +1,8 @@
 // Loads a configuration: its root module, and every module that it calls.
 import { join, posix } from "node:path";
 import { type Attribute, attributesOf, type Block, blocksOf, NOWHERE, type Range } from "@purlin/hcl";
-import { normalSource } from "../mapping.js";
-import type { Reporter } from "../reporter.js";
+import { normalSource } from "./mapping.js";
+import type { Reporter } from "./reporter.js";
 import { attributeOf, type File, readFiles, readSource, textOf } from "./files.js";
 
 const MAX_MODULE_DEPTH = 32;

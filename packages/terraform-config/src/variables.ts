@@ -13,8 +13,8 @@ import {
   type Value,
 } from "@purlin/hcl";
 import { ANY, convert, toJson, type Type, typeOfConstraint, ValueError } from "@purlin/terraform-functions";
-import { unquoted } from "../addresses.js";
-import { Reporter } from "../reporter.js";
+import { unquoted } from "./addresses.js";
+import { Reporter } from "./reporter.js";
 import { attributeOf, flagOf, listFiles, parseNative, readSource } from "./files.js";
 import { propertiesOf } from "./json.js";
 import type { Module } from "./modules.js";

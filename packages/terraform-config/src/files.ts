@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { type Attribute, type Block, type Body, NOWHERE, parseFile, parseJson, SourceFile } from "@purlin/hcl";
 import { errnoOf, messageOf } from "@purlin/model";
 import { decodeSource } from "@purlin/pcl";
-import type { Reporter } from "../reporter.js";
+import type { Reporter } from "./reporter.js";
 import { bodyOfJson, TOP_BLOCKS } from "./json.js";
 
 const EXTENSION = /\.(tf|tofu)(\.json)?$/;
