@@ -44,6 +44,12 @@ export function emitterComponent(emitter: Emitter): Component {
           const { generateProgram } = await import("./program/generate.js");
           return generateProgram(await emitter.program(), request, context.network);
         },
+        async checkProgram(request, { signal }) {
+          if (!emitter.program) throw new PurlinError("COMMAND_UNSUPPORTED", "this emitter writes no programs");
+          const { checkProgram } = await import("./program/generate.js");
+          const job = { env: context.env, signal };
+          return { diagnostics: await checkProgram(await emitter.program(), request, context.network, job) };
+        },
         describePackage: async (request) => emitter.describe?.(await open(request, context)) ?? {},
       }),
     ],

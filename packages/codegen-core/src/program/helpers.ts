@@ -1,15 +1,23 @@
-/** Collects the helper functions that a generated program uses. A helper's source may use other helpers. */
+/** Collects the helper functions that a generated program uses. */
 export class Helpers<Name extends string> {
-  readonly #used = new Map<Name, string>();
+  readonly #used = new Set<Name>();
 
+  /** `sourceOf` may import modules into the file, so it is called only for the file that defines the helper. */
   constructor(readonly sourceOf: (name: Name) => string) {}
 
   use(name: Name): string {
-    if (!this.#used.has(name)) this.#used.set(name, "").set(name, this.sourceOf(name));
+    this.#used.add(name);
     return name;
   }
 
+  get names(): Name[] {
+    return [...this.#used].sort();
+  }
+
   get sources(): string[] {
-    return [...this.#used].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, source]) => source);
+    const sources = new Map<Name, string>();
+    // The loop also visits the helpers that a source uses.
+    for (const name of this.#used) sources.set(name, this.sourceOf(name));
+    return this.names.map((name) => sources.get(name) ?? "");
   }
 }

@@ -1,7 +1,14 @@
 // What program emitters share. This is a separate entry point, so that generating an SDK does not load the PCL binder.
 export { schemaLoader } from "../loader.js";
 export { borrowedBases } from "./bases.js";
-export { generateProgram, type ProgramEmitter, type ProgramRequest, toWireDiagnostic } from "./generate.js";
+export { type CheckJob, type CompileError, compilerErrors } from "./compiler.js";
+export {
+  generateProgram,
+  type ProgramEmitter,
+  type ProgramRequest,
+  type Toolchain,
+  toWireDiagnostic,
+} from "./generate.js";
 export { Helpers } from "./helpers.js";
 export {
   type Code,
@@ -10,6 +17,8 @@ export {
   type Fragment,
   toFragment,
   printComments,
+  printDescription,
+  splitText,
   indentCode,
   joinStatements,
   type Style,

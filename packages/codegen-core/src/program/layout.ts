@@ -25,6 +25,8 @@ export function parenthesize([text, level]: Code, minLevel: number): string {
 }
 
 const MAX_INLINE_WIDTH = 60;
+const MAX_TEXT_WIDTH = 100;
+const TEXT_PART = /[^\n]{0,90}\n|[^\n]{1,90}$|[^\n]{1,89}[ ,]|[^\n ,]{1,160}[\n ,]?|[^]/gu;
 
 export function indentCode(code: string, unit: string): string {
   return code.replace(/(^|\n)(?=[^\n])/g, `$1${unit}`);
@@ -47,6 +49,25 @@ export function printComments(comments: readonly Comment[] | undefined, { marker
       return `${marker} ${defused.replace(/^ /, "")}`.trimEnd();
     });
   });
+}
+
+/** Prints a description as line comments, and wraps its long lines. */
+export function printDescription(description: string | undefined, style: Style): string[] {
+  const wrap = (line: string): string[] => splitText(line).map((part) => part.trimEnd());
+  const text = description
+    ?.trimEnd()
+    .split(/\r?\n/)
+    .flatMap((line) => (line ? wrap(line) : line))
+    .join("\n");
+  return printComments(text ? [{ marker: "//", text }] : [], style);
+}
+
+/**
+ * Splits a text that is too long for a line after each line break, and then after spaces and commas. A word is split
+ * only if it is very long. The parts add up to the text.
+ */
+export function splitText(text: string): string[] {
+  return text.length <= MAX_TEXT_WIDTH ? [text] : (text.match(TEXT_PART) ?? [text]);
 }
 
 export function withComments({ code, leading, trailing }: Fragment, style: Style): string {

@@ -39,6 +39,7 @@ export async function startEmitter(component: ReturnType<typeof emitterComponent
   }
   return {
     program,
+    check: (request: Partial<GenerateProgramRequest>) => client.checkProgram({ loaderAddress: address, ...request }),
     sdk: (schema: object, request: Partial<GeneratePackageRequest> = {}) =>
       collect(client.generatePackage({ schema: JSON.stringify(schema), loaderAddress: address, ...request })),
     describe: (schema: object) => client.describePackage({ schema: JSON.stringify(schema), loaderAddress: address }),

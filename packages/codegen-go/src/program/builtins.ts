@@ -2,7 +2,7 @@ import { title } from "@purlin/codegen-core";
 import type { Expression, ExpressionOf } from "@purlin/pcl";
 import { atom, parenthesized, convert } from "./convert.js";
 import type { Printer } from "./printer.js";
-import { block } from "./syntax.js";
+import { block, callOf } from "./syntax.js";
 import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, type Value } from "./types.js";
 
 export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): Value {
@@ -11,7 +11,13 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
   const [first, second] = args as readonly [Expression, Expression];
   const all = (type: GoType): string => args.map((it) => printer.to(it, type).code).join(", ");
   const helper = (called: string, given: GoType, result: GoType): Value =>
-    atom(`${file.helper(called)}(${all(given)})`, result);
+    atom(
+      callOf(
+        file.helper(called),
+        args.map((it) => printer.to(it, given).code),
+      ),
+      result,
+    );
   const lazily = (): string => args.map((it) => block("func() any", `return ${printer.value(it).code}`)).join(", ");
   function list(): Value & { type: { kind: "list" } } {
     const value = printer.value(first);

@@ -10,6 +10,7 @@ import { funcLiteral, atom, parenthesized } from "./convert.js";
 import type { Printer } from "./printer.js";
 import { declaringFile } from "./file.js";
 import { printOptions } from "./options.js";
+import { callOf } from "./syntax.js";
 import { ANY, BOOL, type GoType, mapOf, STRING, type Value } from "./types.js";
 
 export function printInvoke(
@@ -31,10 +32,7 @@ export function printInvoke(
   const type: GoType = call.value
     ? types.output(call.value)
     : { kind: "output", name: file.named(called, "ResultOutput"), element: types.struct(called) };
-  return atom(
-    `${file.named(called, "Output")}(${["ctx", ...given, ...printOptions(options, printer)].join(", ")})`,
-    type,
-  );
+  return atom(callOf(file.named(called, "Output"), ["ctx", ...given, ...printOptions(options, printer)]), type);
 }
 
 export function printExists({ resource, id, args, options }: ExpressionOf<"exists">, printer: Printer): Value {

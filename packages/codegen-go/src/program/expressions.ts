@@ -1,5 +1,5 @@
-import { literal, quote } from "@purlin/codegen-core";
-import { interpolationOf, memberChainOf } from "@purlin/codegen-core/program";
+import { quote } from "@purlin/codegen-core";
+import { interpolationOf, memberChainOf, splitText } from "@purlin/codegen-core/program";
 import { bare, type Expression, type ExpressionOf, primitiveOf, type Variable } from "@purlin/pcl";
 import { accessorNames } from "../fields.js";
 import { layoutOf } from "../layout.js";
@@ -11,7 +11,7 @@ import type { ProgramFile } from "./file.js";
 import { Inputs } from "./inputs.js";
 import { printFor } from "./loops.js";
 import type { Printer } from "./printer.js";
-import { ATOM, block, composite, immediateFunc, UNARY } from "./syntax.js";
+import { ATOM, block, callOf, composite, immediateFunc, UNARY } from "./syntax.js";
 import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, Types, type Value } from "./types.js";
 
 const LEVELS = {
@@ -125,7 +125,8 @@ export class ExpressionPrinter implements Printer {
     const named = enumType?.values.find((each) => each.value === value);
     if (wanted && enumType && named)
       return atom(this.file.qualify(enumType, layoutOf(enumType.package).nameOf(named)), wanted);
-    if (typeof value !== "number") return atom(literal(value), typeof value === "string" ? STRING : BOOL);
+    if (typeof value === "string") return atom(this.#text(value), STRING);
+    if (typeof value === "boolean") return atom(String(value), BOOL);
     const base = wanted?.kind === "primitive" ? wanted.base : type.kind === "int" ? "int" : "float64";
     const isInteger = base !== "float64" && Number.isSafeInteger(value);
     const code = isInteger || /[.e]/.test(String(value)) ? String(value) : `${value}.0`;
@@ -147,7 +148,18 @@ export class ExpressionPrinter implements Printer {
   #format(parts: readonly Expression[], print: (part: Expression) => string, called: string): string {
     const format = parts.map((part) => (part.kind === "literal" ? String(part.value).replaceAll("%", "%%") : "%s"));
     const args = parts.filter(({ kind }) => kind !== "literal").map(print);
-    return `${called}(${[quote(format.join("")), ...args].join(", ")})`;
+    return callOf(called, [this.#text(format.join("")), ...args]);
+  }
+
+  /** Prints a string. A long one is put together from parts. */
+  #text(text: string): string {
+    const parts = splitText(text).map(quote);
+    if (parts.length < 2) return quote(text);
+    const list = composite(
+      "[]string",
+      parts.map((code) => ({ code })),
+    );
+    return `${this.file.standard("strings", "Join")}(${list}, "")`;
   }
 
   #binary(node: ExpressionOf<"binary">): Value {
@@ -218,7 +230,10 @@ export class ExpressionPrinter implements Printer {
       const source =
         values.length === 1 && only
           ? parenthesized(only)
-          : `${file.core("All")}(${values.map(({ code }) => code).join(", ")})`;
+          : callOf(
+              file.core("All"),
+              values.map(({ code }) => code),
+            );
       const from = values.length === 1 && only ? only.type.element : listOf(ANY);
       return atom(`${source}.ApplyT(${funcLiteral(name, from, result.type.name, result.code)}).(${type.name})`, type);
     });

@@ -8,11 +8,13 @@ import { FOR_PROGRAMS } from "../versions.js";
 import { ProgramFile, renderFile, type ProgramContext } from "./file.js";
 import { parseHelpers } from "./helpers.js";
 import { printComponent, printRoot } from "./statements.js";
+import { toolchain } from "./toolchain.js";
 
 const GRAPHEME_DEPENDENCY = { "github.com/rivo/uniseg": "v0.4.7" };
 
 export const emitter: ProgramEmitter = {
   runtime: "go",
+  toolchain,
   generate(project, request) {
     refuseGenerics(project, request.refuse);
     const shared: ProgramContext = {

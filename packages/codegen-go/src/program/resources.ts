@@ -10,7 +10,7 @@ import type { Printer } from "./printer.js";
 import { argumentFieldNames, declaringFile } from "./file.js";
 import { loop } from "./loops.js";
 import { printOptions } from "./options.js";
-import { block, composite } from "./syntax.js";
+import { block, callOf, composite } from "./syntax.js";
 import { ANY, BOOL, type GoType, INT, listOf, mapOf, type Value } from "./types.js";
 
 type Declared = NodeOf<"resource" | "component">;
@@ -97,7 +97,7 @@ export function nameOf(logicalName: string, { file }: Printer, key?: string): st
 function construct(node: Declared, printer: Printer, key?: string): string {
   const { file, inputs } = printer;
   const call = (callee: string, ...args: readonly string[]): string =>
-    `${callee}(${["ctx", nameOf(node.logicalName, printer, key), ...args, ...printOptions(node.options, printer)].join(", ")})`;
+    callOf(callee, ["ctx", nameOf(node.logicalName, printer, key), ...args, ...printOptions(node.options, printer)]);
   if (node.kind === "component") {
     const { program } = node;
     if (!program)

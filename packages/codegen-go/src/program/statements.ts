@@ -1,6 +1,13 @@
 // Prints the nodes of a program, as `main` or as a component's constructor.
 import { quote } from "@purlin/codegen-core";
-import { withComments, configKey, printComments, joinStatements, usedVariables } from "@purlin/codegen-core/program";
+import {
+  withComments,
+  configKey,
+  printComments,
+  printDescription,
+  joinStatements,
+  usedVariables,
+} from "@purlin/codegen-core/program";
 import type { Node, NodeOf, Variable } from "@purlin/pcl";
 import { aligned } from "../syntax.js";
 import { CORE_MODULE } from "../versions.js";
@@ -33,7 +40,10 @@ class Statements {
   all(output: (node: NodeOf<"output">) => string): string {
     const { file } = this;
     const statements = file.program.nodes.map((node) =>
-      withComments({ ...node, code: node.kind === "output" ? output(node) : this.#statement(node) }, STYLE),
+      file.shared.request.mark(
+        node.range,
+        withComments({ ...node, code: node.kind === "output" ? output(node) : this.#statement(node) }, STYLE),
+      ),
     );
     const create = (): string => `${file.use(`${CORE_MODULE}/go/pulumi/config`, "config")}.New`;
     const readers = [...this.#readers].map(
@@ -105,7 +115,7 @@ class Statements {
 }
 
 function describe({ description }: NodeOf<"config">): string[] {
-  return printComments(description ? [{ marker: "//", text: description }] : [], STYLE);
+  return printDescription(description, STYLE);
 }
 
 export function printRoot(file: ProgramFile): string {
@@ -175,7 +185,10 @@ export function printComponent(file: ProgramFile): string {
           `ctx.RegisterComponentResourceV2(${quote(`components:index:${program.name}`)}, name, ${composite(file.core("Map"), registered)}, component, opts...)`,
         ),
         body,
-        checkedCall(`ctx.RegisterResourceOutputs(component, ${composite(file.core("Map"), results)})`),
+        file.shared.request.mark(
+          undefined,
+          checkedCall(`ctx.RegisterResourceOutputs(component, ${composite(file.core("Map"), results)})`),
+        ),
         "return component, nil",
       ]),
     ),

@@ -7,6 +7,7 @@ export const LOOSEST = 0;
 export const UNARY = 6;
 export const ATOM = 7;
 const MAX_INLINE_WIDTH = 60;
+const MAX_CALL_WIDTH = 100;
 
 export function block(opening: string, ...statements: readonly string[]): string {
   return `${opening} {\n${indentCode(statements.filter(Boolean).join("\n"), STYLE.unit)}\n}`.replace("{\n\n}", "{\n}");
@@ -15,6 +16,24 @@ export function block(opening: string, ...statements: readonly string[]): string
 /** Prints a function literal that is called at once, so that statements can be used as an expression. */
 export function immediateFunc(type: string, ...statements: readonly string[]): string {
   return `${block(`func() ${type}`, ...statements)}()`;
+}
+
+/** Prints a call. If that would make one of its lines too long, each argument gets a line of its own. */
+export function callOf(callee: string, args: readonly string[]): string {
+  const inline = `${callee}(${args.join(", ")})`;
+  const longest = (code: string): number => code.split("\n").reduce((most, line) => Math.max(most, line.length), 0);
+  const limit = args.reduce((most, argument) => Math.max(most, longest(argument)), MAX_CALL_WIDTH);
+  if (args.length < 2 || longest(inline) <= limit) return inline;
+  return `${callee}(\n${indentCode(args.map((argument) => `${argument},`).join("\n"), STYLE.unit)}\n)`;
+}
+
+/** Whether gofmt ends the alignment before a key, because its length is far from that of the keys in the run. */
+function standsOut({ key = "" }: Element, run: readonly Element[]): boolean {
+  const sizes = run.map((each) => Buffer.byteLength(each.key ?? ""));
+  const size = Buffer.byteLength(key);
+  if (Math.max(size, sizes.at(-1) ?? 0) <= 40) return false;
+  const ratio = size / Math.exp(sizes.reduce((sum, each) => sum + Math.log(each), 0) / sizes.length);
+  return ratio <= 0.4 || ratio >= 2.5;
 }
 
 export interface Element extends Fragment {
@@ -34,7 +53,7 @@ export function composite(
   let isOpen = false;
   for (const element of elements) {
     const isShort = !element.code.includes("\n");
-    if (!isOpen || !isShort || element.leading?.length) runs.push([]);
+    if (!isOpen || !isShort || element.leading?.length || standsOut(element, runs.at(-1) ?? [])) runs.push([]);
     runs.at(-1)?.push(element);
     isOpen = isShort;
   }

@@ -2,14 +2,15 @@ import type { Code } from "@purlin/codegen-core/program";
 import type { Expression, ExpressionOf } from "@purlin/pcl";
 import type { ProgramFile } from "./file.js";
 import type { HelperName } from "./helpers.js";
-import { ATOM } from "./precedence.js";
+import { ATOM, CAST } from "./precedence.js";
 import { mayHoldUndefined } from "./types.js";
 
 /** What a built-in function needs in order to print its arguments. */
 interface Printer {
   readonly file: ProgramFile;
-  text(node: Expression): string;
+  text(node: Expression, minLevel?: number): string;
   receiver(node: Expression): string;
+  iterable(node: Expression, over: "list"): string;
   arrow(parameters: string, body: () => string): string;
 }
 
@@ -32,13 +33,15 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
   switch (name) {
     case "concat":
     case "merge":
-    case "element":
     case "entries":
     case "lookup":
     case "range":
-    case "singleOrNone":
     case "notImplemented":
       return helper(name);
+    case "element":
+      return `${file.helpers.use(name)}(${printer.iterable(first, "list")}, ${printer.text(second)})`;
+    case "singleOrNone":
+      return `${file.helpers.use(name)}(${printer.iterable(first, "list")})`;
     case "length":
       if (first.type.kind === "map" || first.type.kind === "object") return `Object.keys(${all()}).length`;
       return first.type.kind === "list" || first.type.kind === "tuple"
@@ -50,7 +53,7 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
     case "join":
       return `${printer.receiver(second)}.join(${printer.text(first)})`;
     case "split":
-      return `${second.type.kind === "dynamic" ? `String(${printer.text(second)})` : printer.receiver(second)}.split(${printer.text(first)})`;
+      return `${["literal", "template", "convert"].includes(second.kind) ? printer.receiver(second) : second.type.kind === "dynamic" ? `String(${printer.text(second)})` : `(${printer.text(second, CAST + 1)} as string)`}.split(${printer.text(first)})`;
     case "toJSON":
       return mayHoldUndefined(first.type) ? helper(name) : `JSON.stringify(${all()})`;
     case "fromJSON":
@@ -90,10 +93,8 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
     case "pulumiResourceName":
     case "pulumiResourceType":
       return `${file.pulumi}.${name.replace("pulumiR", "r")}(${all()})`;
-    case "try": {
-      const tried = lazily("attempt");
-      return node.type.kind === "output" ? `${file.pulumi}.output<any>(${tried})` : tried;
-    }
+    case "try":
+      return lazily("attempt");
     case "can":
       return lazily("can");
     case "resources":

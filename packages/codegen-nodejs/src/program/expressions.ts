@@ -6,33 +6,74 @@ import {
   memberChainOf,
   type Fragment,
   parenthesize,
+  splitText,
 } from "@purlin/codegen-core/program";
-import { elementOf, type Expression, type ExpressionOf, type Input, primitiveOf, type Variable } from "@purlin/pcl";
+import {
+  bare,
+  elementOf,
+  type Expression,
+  type ExpressionOf,
+  type Input,
+  primitiveOf,
+  resolved,
+  type Type,
+  type Variable,
+} from "@purlin/pcl";
 import { access, key } from "../file.js";
 import { enumMembers } from "../layout.js";
 import { methodsOf } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
+import { Inference } from "./inference.js";
 import { ATOM, CAST, LEVELS, LOOSEST, UNARY } from "./precedence.js";
-import { hasMixedElements, needsCast, typeOf } from "./types.js";
+import { hasMixedElements, isCast, shortTypeOf, typeOf } from "./types.js";
 
 /** The members of `Output` itself. A property with one of these names has to be read with `apply`. */
 const OUTPUT_MEMBERS =
   /^(apply|get|isKnown|isSecret|promise|resources|allResources|then|toString|toJSON|length|constructor|__.*)$/;
 const MAX_TYPED_ALL_ARGS = 8;
+const MAX_TEMPLATE_WIDTH = 100;
+
+/** Whether TypeScript would not infer the type of an output, which is then stated. */
+function isLooseOutput(node: Expression): boolean {
+  if (node.type.kind !== "output") return false;
+  if (node.kind === "builtin") return node.name === "try";
+  if (node.kind === "output") return !node.target && !primitiveOf(node.value.type);
+  return node.kind === "conditional" && !node.target;
+}
 
 export class Printer {
-  constructor(readonly file: ProgramFile) {}
+  readonly #inference: Inference;
+
+  constructor(readonly file: ProgramFile) {
+    this.#inference = new Inference(file.program);
+  }
 
   text(node: Expression, minLevel = LOOSEST): string {
-    const isWritten = ["literal", "tuple", "object", "conditional", "for", "output"].includes(node.kind);
-    const code = this.#code(node);
-    return parenthesize(
-      node.target && !isWritten && needsCast(node.type, node.target)
-        ? [`${parenthesize(code, CAST + 1)} as any`, 1]
-        : code,
-      minLevel,
-    );
+    const code: Code = isLooseOutput(node) ? [this.output(node, resolved(node.type)), ATOM] : this.#code(node);
+    return parenthesize(isCast(node) ? [`${parenthesize(code, CAST + 1)} as any`, 1] : code, minLevel);
+  }
+
+  /** Prints a value as an output of `element`, or of the type that the context has. */
+  output(node: Expression, element?: Type): string {
+    const type = element ? `<${shortTypeOf(element, this.file)}>` : "";
+    return `${this.file.helpers.use("toOutput")}${type}(${this.input(node)})`;
+  }
+
+  /** Prints a value for a place that accepts it whether it is an output or not, and whatever its type is. */
+  input(node: Expression, minLevel = LOOSEST): string {
+    if (node.kind === "output") return this.input(node.value, minLevel);
+    if (node.kind === "conditional" && node.type.kind === "output") {
+      const branches = [node.whenTrue, node.whenFalse].map((branch) => this.input(branch, 1));
+      return parenthesize([`${this.text(node.condition, 2)} ? ${branches.join(" : ")}`, 1], minLevel);
+    }
+    return isLooseOutput(node) ? parenthesize(this.#code(node), minLevel) : this.text(node, minLevel);
+  }
+
+  /** Prints an output that `apply` is called on. */
+  awaited(node: Expression): string {
+    if (!this.#inference.mayBeAny(node)) return this.text(node, ATOM);
+    return `(${this.text(node, CAST + 1)} as ${this.file.pulumi}.Output<any>)`;
   }
 
   /** Prints an expression that a method is called on. */
@@ -78,12 +119,14 @@ export class Printer {
    * Prints a collection to loop over. Mixed elements are cast to `any`, as the union that TypeScript infers is
    * unusable.
    */
-  iterable(node: Expression): string {
+  iterable(node: Expression, over?: "list"): string {
     const { type } = node;
-    const isList = type.kind === "list" || type.kind === "tuple";
-    if ((type.kind !== "tuple" && type.kind !== "object") || !hasMixedElements(type))
+    const isList = over === "list" || type.kind === "list" || type.kind === "tuple";
+    const isMixed = (type.kind === "tuple" || type.kind === "object") && hasMixedElements(type);
+    if (!isMixed && !(isList && (type.kind === "dynamic" || this.#inference.mayBeAny(node))))
       return isList ? this.receiver(node) : this.text(node);
-    return `(${this.text(node, CAST + 1)} as ${isList ? "any[]" : "Record<string, any>"})`;
+    const code = isCast(node) && !node.target ? parenthesize(this.#code(node), CAST + 1) : this.text(node, CAST + 1);
+    return `(${code} as ${isList ? "any[]" : "Record<string, any>"})`;
   }
 
   /** Prints a value that is indexed by a computed key. An object is cast to a `Record`. */
@@ -93,15 +136,20 @@ export class Printer {
   }
 
   template(parts: readonly (Expression | string)[]): string {
-    const part = (node: Expression | string): string => {
+    return `\`${this.#templateParts(parts).join("")}\``;
+  }
+
+  #templateParts(parts: readonly (Expression | string)[]): string[] {
+    return parts.flatMap((node) => {
       if (typeof node === "string") return node;
       if (node.kind === "literal")
-        return quote(String(node.value))
-          .slice(1, -1)
-          .replace(/\\.|[`$]/g, (it) => (it === '\\"' ? '"' : it.length === 1 ? `\\${it}` : it));
+        return splitText(String(node.value)).map((text) =>
+          quote(text)
+            .slice(1, -1)
+            .replace(/\\.|[`$]/g, (it) => (it === '\\"' ? '"' : it.length === 1 ? `\\${it}` : it)),
+        );
       return `\${${this.text(node.kind === "convert" && primitiveOf(node.type) === "string" ? node.value : node)}}`;
-    };
-    return `\`${parts.map(part).join("")}\``;
+    });
   }
 
   #code(node: Expression): Code {
@@ -110,7 +158,7 @@ export class Printer {
       case "literal":
         return this.#literal(node);
       case "template":
-        return [this.template(node.parts), ATOM];
+        return this.#text(node.parts);
       case "tuple":
         return [
           printList(
@@ -148,10 +196,7 @@ export class Printer {
       case "binary":
         return this.#binary(node);
       case "conditional":
-        return [
-          `${this.text(node.condition, 2)} ? ${this.text(node.whenTrue, 1)} : ${this.text(node.whenFalse, 1)}`,
-          1,
-        ];
+        return this.#conditional(node);
       case "for":
         return [this.#for(node), ATOM];
       case "builtin":
@@ -184,6 +229,13 @@ export class Printer {
     }
   }
 
+  #conditional({ condition, whenTrue, whenFalse, type, target }: ExpressionOf<"conditional">): Code {
+    const branches = [whenTrue, whenFalse].map((it) => (target && it.type.kind === "null" ? { ...it, target } : it));
+    const code = `${this.text(condition, 2)} ? ${branches.map((it) => this.text(it, 1)).join(" : ")}`;
+    const hasNull = !target && primitiveOf(bare(type)) && branches.some((it) => it.type.kind === "null");
+    return [hasNull ? `(${code}) as ${typeOf(type, this.file)}` : code, 1];
+  }
+
   #literal({ value, target }: ExpressionOf<"literal">): Code {
     if (value === null)
       return [
@@ -193,7 +245,29 @@ export class Printer {
     const schema = target?.kind === "enum" && this.file.hasSdk(target.schema.package) ? target.schema : undefined;
     const named = schema?.values.find((each) => each.value === value);
     if (schema && named) return [`${this.file.member(schema)}.${enumMembers(schema)(named)}`, ATOM];
+    const parts = typeof value === "string" ? splitText(value) : [];
+    if (parts.length > 1) return [parts.map(quote).join(" + "), LEVELS["+"]];
     return [literal(value), typeof value === "number" && value < 0 ? UNARY : ATOM];
+  }
+
+  /** Prints a template. A formatter cannot break one, so a long one is printed as a sum of its parts. */
+  #text(parts: readonly Expression[]): Code {
+    const printed = this.#templateParts(parts);
+    const whole = `\`${printed.join("")}\``;
+    if (whole.length <= MAX_TEMPLATE_WIDTH) return [whole, ATOM];
+    const terms: string[] = [];
+    let open = "";
+    const close = (): void => {
+      if (open) terms.push(`\`${open}\``);
+      open = "";
+    };
+    for (const part of printed) {
+      if (open.length + part.length > MAX_TEMPLATE_WIDTH || open.endsWith("\\n")) close();
+      if (part.length > MAX_TEMPLATE_WIDTH && part.startsWith("${")) terms.push(`String(${part.slice(2, -1)})`);
+      else open += part;
+    }
+    close();
+    return [terms.join(" + "), LEVELS["+"]];
   }
 
   #index({ source, key: position, isChecked }: ExpressionOf<"index">): string {
@@ -294,8 +368,11 @@ export class Printer {
     const { file } = this;
     const parts = interpolationOf(node);
     const chain = memberChainOf(node);
-    if (parts) return `${file.pulumi}.interpolate${this.template(parts)}`;
-    const values = inputs.map(({ value }) => this.text(value, inputs.length > 1 ? LOOSEST : ATOM));
+    if (parts) {
+      const template = this.template(parts);
+      if (template.length <= MAX_TEMPLATE_WIDTH) return `${file.pulumi}.interpolate${template}`;
+    }
+    const values = inputs.map(({ value }) => (inputs.length > 1 ? this.text(value) : this.awaited(value)));
     if (chain?.every(({ name }) => !OUTPUT_MEMBERS.test(name)))
       return chain.reduce((code, { name }) => access(code, name), values[0] ?? "");
     return file.names.withParameters(

@@ -8,6 +8,8 @@ import { type HelperName, HELPERS } from "./helpers.js";
 
 export const STYLE: Style = { marker: "//", unit: "    " };
 
+export const HELPERS_MODULE = "_helpers";
+
 const MODULES = { fs: "fs", crypto: "crypto", util: "util", childProcess: "child_process" } as const;
 const GLOBALS = "pulumi Array Buffer Error Intl JSON Math Number Record String async module process".split(" ");
 const INHERITED = "urn constructor getProvider getData initialize registerOutputs toString valueOf __proto__".split(
@@ -20,7 +22,9 @@ export function toIdentifier(name: string): string {
 
 export class ProgramFile {
   readonly names: VariableNames;
-  readonly helpers = new Helpers<HelperName>((name) => HELPERS[name]((module) => this.standard(module)));
+  readonly helpers = new Helpers<HelperName>((name) =>
+    HELPERS[name]((module) => (module === "pulumi" ? this.pulumi : this.standard(module))),
+  );
   readonly className: (program: Program) => string;
   /** Whether `await` is allowed here. It is only at the top level of the root program. */
   mayAwait: boolean;
@@ -87,13 +91,26 @@ export class ProgramFile {
     return result;
   }
 
-  render(body: string): string {
-    const helpers = this.helpers.sources;
+  /** Returns the file's text. Its helpers are added to `shared` and imported, or else they follow the body. */
+  render(body: string, shared?: ProgramFile): string {
+    const { names } = this.helpers;
+    if (!shared) return this.#render(body, ...this.helpers.sources);
+    for (const name of names) shared.helpers.use(name);
+    if (names.length > 0) this.#imports.set(`./${HELPERS_MODULE}`, `{ ${names.join(", ")} }`);
+    return this.#render(body);
+  }
+
+  /** Returns the text of a module that exports the helpers. */
+  renderHelpers(): string {
+    return this.#render(...this.helpers.sources.map((source) => source.replace(/^(?=function )/gm, "export ")));
+  }
+
+  #render(...parts: readonly string[]): string {
     const rank = (source: string): number => (source === "@pulumi/pulumi" ? 1 : "@.".indexOf(source.charAt(0)) * 2 + 2);
     const imports = [...this.#imports]
       .sort(([a], [b]) => rank(a) - rank(b) || (a < b ? -1 : 1))
       .map(([source, what]) => `import ${what} from ${quote(source)};`);
-    return `${[imports.join("\n"), body, ...helpers].filter(Boolean).join("\n\n") || "export {};"}\n`;
+    return `${[imports.join("\n"), ...parts].filter(Boolean).join("\n\n") || "export {};"}\n`;
   }
 
   #sdk(bound: Package): string {

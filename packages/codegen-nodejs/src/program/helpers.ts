@@ -1,5 +1,5 @@
 // The helper functions that are added to a generated program if it uses them.
-type Use = (module: "childProcess") => string;
+type Use = (module: "childProcess" | "pulumi") => string;
 
 export const HELPERS = {
   at: (): string => `function at(collection: any, key: string | number): any {
@@ -104,6 +104,12 @@ function lengthOf(value: any): number {
 }`,
   toJSON: (): string => `function toJSON(value: unknown): string {
     return JSON.stringify(value, (_, part) => part ?? null);
+}`,
+  toOutput: (
+    use: Use,
+  ): string => `/** Waits for the outputs inside a value. The caller states the type of the result. */
+function toOutput<T>(value: unknown): ${use("pulumi")}.Output<T> {
+    return pulumi.output(value) as pulumi.Output<T>;
 }`,
   toNumber: (): string => `function toNumber(value: unknown): number {
     const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;

@@ -3,13 +3,12 @@ import type { ProgramEmitter, ProgramRequest } from "@purlin/codegen-core/progra
 import { getOwn, nodeSdkRange } from "@purlin/model";
 import type { Program, Project } from "@purlin/pcl";
 import { layoutOf } from "../layout.js";
-import { ProgramFile } from "./file.js";
+import { HELPERS_MODULE, ProgramFile } from "./file.js";
 import { printComponent, printRoot } from "./statements.js";
+import { toolchain } from "./toolchain.js";
 
 const COMPILER_OPTIONS = {
   strict: true,
-  // PCL's dynamic values are `any`, so the parameters of loops over them are implicitly `any` too.
-  noImplicitAny: false,
   target: "es2022",
   module: "nodenext",
   moduleResolution: "nodenext",
@@ -19,13 +18,20 @@ const COMPILER_OPTIONS = {
 
 export const emitter: ProgramEmitter = {
   runtime: "nodejs",
+  toolchain,
   generate(project, request) {
+    // Code that is to be pasted into a program has to be one file.
+    const shared =
+      request.isProject || project.components.length > 0 ? new ProgramFile(project, project.root, request) : undefined;
     function print(program: Program, isAsync = false): GeneratedFile {
       const file = new ProgramFile(project, program, request);
       const body = file.isComponent ? printComponent(file) : printRoot(file, isAsync);
-      return file.hasAwaited && !isAsync ? print(program, true) : [`${file.fileOf(program)}.ts`, file.render(body)];
+      return file.hasAwaited && !isAsync
+        ? print(program, true)
+        : [`${file.fileOf(program)}.ts`, file.render(body, shared)];
     }
     const sources = [project.root, ...project.components].map((program) => print(program));
+    if (shared?.helpers.names.length) sources.push([`${HELPERS_MODULE}.ts`, shared.renderHelpers()]);
     return request.isProject ? [...sources, ...projectFiles(project, request)] : sources;
   },
 };

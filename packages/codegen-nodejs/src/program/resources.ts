@@ -4,7 +4,6 @@ import { printList, type Fragment } from "@purlin/codegen-core/program";
 import type { Expression, NodeOf, Repeat, ResourceOptions } from "@purlin/pcl";
 import type { Printer } from "./expressions.js";
 import { STYLE } from "./file.js";
-import { ATOM } from "./precedence.js";
 
 type Declared = NodeOf<"resource" | "component">;
 
@@ -16,7 +15,7 @@ export function printResource(node: Declared, printer: Printer): string {
     const source = repeat.over === "bool" ? printer.text(collection, 2) : printer.iterable(collection);
     return repeated(node, repeat, source, printer);
   }
-  const source = printer.text(collection, ATOM);
+  const source = printer.awaited(collection);
   return printer.file.names.withParameters(
     [{ bool: "isWanted", count: "count", list: "items", map: "items" }[repeat.over]],
     (known) => `${source}.apply(${printer.arrow(known, () => repeated(node, repeat, known, printer))})`,

@@ -5,16 +5,17 @@ import {
   withComments,
   configKey,
   printComments,
+  printDescription,
   indentCode,
   joinStatements,
 } from "@purlin/codegen-core/program";
-import { type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
+import { bare, type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
 import { access, key } from "../file.js";
 import { KEYWORDS } from "../layout.js";
 import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { nameOf, printResource } from "./resources.js";
-import { needsAnnotation, typeOf } from "./types.js";
+import { inputTypeOf, needsAnnotation, typeOf } from "./types.js";
 
 const indented = (code: string): string => indentCode(code, STYLE.unit);
 const braces = (opening: string, body: string): string =>
@@ -39,7 +40,7 @@ class Statements {
     );
     const statements = file.program.nodes.map((node) => {
       const code = node.kind === "output" ? output(node) : this.#statement(node);
-      return code && withComments({ ...node, code }, STYLE);
+      return file.request.mark(node.range, code && withComments({ ...node, code }, STYLE));
     });
     return joinStatements([...readers, ...statements, printComments(file.program.dangling, STYLE).join("\n")]);
   }
@@ -77,7 +78,9 @@ class Statements {
       : `${this.#configs.get(namespace)}.${node.isOptional ? "get" : "require"}${node.isSecret ? "Secret" : ""}${kind}(${quote(name)})`;
     const value = node.default ? `${given} ?? ${printer.text(node.default, 4)}` : given;
     if (isRead || node.variable.type.kind !== "output") return value;
-    return `${file.pulumi}.${node.isSecret ? "secret" : "output"}(${value})`;
+    const element = resolved(node.variable.type);
+    const output = `${file.helpers.use("toOutput")}<${typeOf(element, file)}>`;
+    return `${output}(${node.isSecret ? `${file.pulumi}.secret(${value})` : value})`;
   }
 
   #hook(node: NodeOf<"hook">): string {
@@ -101,7 +104,7 @@ class Statements {
 }
 
 function describe({ description }: NodeOf<"config">): string[] {
-  return printComments(description ? [{ marker: "//", text: description }] : [], STYLE);
+  return printDescription(description, STYLE);
 }
 
 /** Prints the root program. With `isAsync` it is wrapped in an async function that returns the outputs. */
@@ -119,7 +122,10 @@ export function printRoot(file: ProgramFile, isAsync: boolean): string {
     });
   const body = statements.all(() => "");
   const result = printer.record(
-    outputs.map((node) => ({ ...node, code: printer.field(node.logicalName, printer.text(node.value)) })),
+    outputs.map((node) => ({
+      ...node,
+      code: file.request.mark(node.range, printer.field(node.logicalName, printer.text(node.value))),
+    })),
     { isMultiline: true },
   );
   return isAsync
@@ -135,12 +141,11 @@ export function printComponent(file: ProgramFile): string {
   const configs = program.nodes.filter((node) => node.kind === "config");
   const outputs = program.nodes.filter((node) => node.kind === "output");
   const fields = configs.flatMap((node) => {
-    const type = typeOf(node.type, file);
     const isInput = node.variable.type.kind === "output";
-    return [
-      ...describe(node),
-      `${key(node.logicalName)}${node.isOptional ? "?" : ""}: ${isInput ? `${pulumi}.Input<${type}${node.isOptional ? " | undefined" : ""}>` : type};`,
-    ];
+    const type = isInput
+      ? inputTypeOf(node.isOptional ? { kind: "optional", element: node.type } : node.type, file)
+      : typeOf(node.type, file);
+    return [...describe(node), `${key(node.logicalName)}${node.isOptional ? "?" : ""}: ${type};`];
   });
   const registered = configs.some(({ isDeferred }) => isDeferred)
     ? statements.printer.record(
@@ -150,8 +155,12 @@ export function printComponent(file: ProgramFile): string {
       )
     : "args";
   const body = statements.all(({ logicalName, value }) => {
-    const code = statements.printer.text(value);
-    return `this.${property(logicalName)} = ${value.type.kind === "output" ? code : `${pulumi}.output(${code})`};`;
+    const isExact =
+      value.kind === "member" &&
+      value.source.kind === "reference" &&
+      value.source.variable.kind === "resource" &&
+      primitiveOf(bare(value.type));
+    return `this.${property(logicalName)} = ${isExact ? statements.printer.text(value) : statements.printer.output(value)};`;
   });
   const results = statements.printer.record(
     outputs.map(({ logicalName }) => ({ code: `${key(logicalName)}: this.${property(logicalName)}` })),
@@ -165,7 +174,7 @@ export function printComponent(file: ProgramFile): string {
     [
       `super(${quote(`components:index:${program.name}`)}, name, ${registered}, opts);`,
       body,
-      `this.registerOutputs(${results});`,
+      file.request.mark(undefined, `this.registerOutputs(${results});`),
     ]
       .filter(Boolean)
       .join("\n\n"),

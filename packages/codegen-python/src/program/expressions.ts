@@ -7,6 +7,7 @@ import {
   type Fragment,
   toFragment,
   parenthesize,
+  splitText,
 } from "@purlin/codegen-core/program";
 import {
   bare,
@@ -26,10 +27,13 @@ import { hasExists, keywordNames, memberNames } from "../resource.js";
 import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, COMPARISON, LEVELS, LOOSEST, NOT, OR, SUM, UNARY } from "./precedence.js";
+import { needsCast } from "./types.js";
 
 /** The members of `Output` itself. A property with one of these names has to be read with `apply`. */
 const OUTPUT_MEMBERS =
   /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
+
+const MAX_F_STRING_WIDTH = 90;
 
 function attributeOf(type: Type, name: string): string {
   if (type.kind === "component") return outputNames(type.program)(name);
@@ -45,10 +49,34 @@ export class Printer {
    */
   #loopVariables: readonly Variable[] = [];
 
+  /** Whether this is inside a cast, where the parts of the value need none. */
+  #isCast = false;
+
   constructor(readonly file: ProgramFile) {}
 
   text(node: Expression, minLevel = LOOSEST): string {
-    return parenthesize(this.#code(node), minLevel);
+    if (this.#isCast || !needsCast(node)) return parenthesize(this.#code(node), minLevel);
+    return this.untyped(this.#within(true, () => this.#code(node)[0]));
+  }
+
+  #within<T>(isCast: boolean, work: () => T): T {
+    const before = this.#isCast;
+    this.#isCast = isCast;
+    const result = work();
+    this.#isCast = before;
+    return result;
+  }
+
+  untyped(code: string): string {
+    const typing = this.file.module("typing");
+    return `${typing}.cast(${typing}.Any, ${code})`;
+  }
+
+  /** Wraps a plain value in an output. The SDK's annotation does not say that nested outputs are resolved too. */
+  output(node: Expression): string {
+    const { file } = this;
+    const isSimple = primitiveOf(node.type) !== undefined;
+    return this.call(isSimple ? `${file.pulumi}.Output.from_input` : file.helpers.use("to_output"), [this.text(node)]);
   }
 
   call(callee: string, args: readonly (Fragment | string)[], options: Parameters<typeof printList>[3] = {}): string {
@@ -59,7 +87,9 @@ export class Printer {
   }
 
   keywords(inputs: readonly Input[], keyword: (name: string) => string | undefined): Fragment[] {
-    return inputs.map((input) => ({ ...input, code: `${keyword(input.name)}=${this.text(input.value)}` }));
+    return this.#within(false, () =>
+      inputs.map((input) => ({ ...input, code: `${keyword(input.name)}=${this.text(input.value)}` })),
+    );
   }
 
   lambda(parameters: readonly string[], reads: readonly Expression[], body: () => string): string {
@@ -109,14 +139,14 @@ export class Printer {
    */
   formatted(parts: readonly (string | readonly [string])[]): Code {
     const codes = parts.flatMap((part) => (typeof part === "string" ? [] : part));
-    if (codes.some((code) => /['\\\n#{}]|lambda/.test(code)))
-      return [
-        parts
-          .filter((part) => part !== "")
-          .map((part) => (typeof part === "string" ? quote(part) : `str(${part[0]})`))
-          .join(" + "),
-        SUM,
-      ];
+    // A formatter cannot break an f-string.
+    const isLong = parts.flat().join("").length > MAX_F_STRING_WIDTH;
+    if (isLong || codes.some((code) => /['\\\n#{}]|lambda/.test(code))) {
+      const terms = parts
+        .filter((part) => part !== "")
+        .flatMap((part) => (typeof part === "string" ? splitText(part).map(quote) : `str(${part[0]})`));
+      return isLong ? [`(${terms.join(" + ")})`, ATOM] : [terms.join(" + "), SUM];
+    }
     const inside = parts.map((part) =>
       typeof part === "string"
         ? quote(part).slice(1, -1).replace(/[{}]/g, "$&$&")
@@ -159,7 +189,7 @@ export class Printer {
         return [`${this.text(source, ATOM)}[${isList ? this.integer(key) : this.text(key)}]`, ATOM];
       }
       case "nonNull":
-        return this.#code(node.value);
+        return [`${file.helpers.use("not_none")}(${this.text(node.value)})`, ATOM];
       case "unary":
         return node.operator === "!"
           ? [`not ${this.text(node.operand, NOT)}`, NOT]
@@ -190,7 +220,7 @@ export class Printer {
         return [kind === "int" ? `int(${converted})` : converted, ATOM];
       }
       case "output":
-        return [`${file.pulumi}.Output.from_input(${this.text(node.value)})`, ATOM];
+        return [this.output(node.value), ATOM];
       case "recover": {
         const value = this.text(node.value, ATOM);
         const recovery = file.names.withParameters([node.error], (error) => {
@@ -216,6 +246,8 @@ export class Printer {
     const schema = target?.kind === "enum" && this.file.hasSdk(target.schema.package) ? target.schema : undefined;
     const named = schema?.values.find((each) => each.value === value);
     if (schema && named) return [`${this.file.member(schema)}.${enumMembers(schema)(named)}`, ATOM];
+    const parts = typeof value === "string" ? splitText(value) : [];
+    if (parts.length > 1) return [`(\n${parts.map(quote).join("\n")}\n)`, ATOM];
     return [literal(value), typeof value === "number" && value < 0 ? UNARY : ATOM];
   }
 
@@ -345,7 +377,8 @@ export class Printer {
     const variables = inputs.map(({ variable }) => variable);
     return file.names.withParameters(variables, (...names) => {
       const then = (parameter: string): string => this.lambda([parameter], [body], () => this.text(body));
-      if (body.kind === "nonNull" && body.value.kind === "reference" && names.length === 1) return values.join("");
+      if (body.kind === "nonNull" && body.value.kind === "reference" && names.length === 1)
+        return `${values.join("")}.apply(${file.helpers.use("not_none")})`;
       if (names.length === 1) return `${values.join("")}.apply(${then(names.join(""))})`;
       return file.names.withParameters(["values"], (all) => {
         variables.forEach((variable, at) => file.names.alias(variable, `${all}[${quote(names[at] ?? "")}]`));

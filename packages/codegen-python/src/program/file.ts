@@ -8,6 +8,8 @@ import { type HelperName, HELPERS } from "./helpers.js";
 
 export const STYLE: Style = { marker: "#", unit: "    " };
 
+export const HELPERS_MODULE = "_helpers";
+
 const MODULES = [
   "base64",
   "enum",
@@ -35,6 +37,11 @@ const INHERITED =
 /** The suffix keeps a component's module from shadowing one of the standard library. */
 function moduleName(className: string): string {
   return snake(className).replace(/(_component)?$/, "_component");
+}
+
+/** Whether a generated source file could have this name. */
+export function isGenerated(fileName: string): boolean {
+  return ["__main__.py", `${HELPERS_MODULE}.py`].includes(fileName) || fileName.endsWith("_component.py");
 }
 
 export class ProgramFile {
@@ -105,8 +112,12 @@ export class ProgramFile {
     return program === this.project.root ? "__main__" : moduleName(this.className(program));
   }
 
-  render(body: string): string {
-    const helpers = this.helpers.sources;
+  /** Returns the file's text. Its helpers are added to `shared` and imported, or else they come before the body. */
+  render(body: string, shared?: ProgramFile): string {
+    const { names } = this.helpers;
+    const helpers = shared ? [] : this.helpers.sources;
+    for (const name of names) shared?.helpers.use(name);
+    if (shared && names.length > 0) this.#imports.set(`from ${HELPERS_MODULE} import ${names.join(", ")}`, 2);
     const groups = [0, 1, 2].map((group) =>
       [...this.#imports]
         .filter(([, own]) => own === group)

@@ -33,7 +33,7 @@ export const HELPERS = {
     if not all(isinstance(items, list) for items in lists):
         raise TypeError("a list is needed")
     return [item for items in lists for item in items]`,
-  element: (use: Use): string => `def element(items: list[${use("typing")}.Any], index: int) -> typing.Any:
+  element: (use: Use): string => `def element(items: ${use("typing")}.Sequence[typing.Any], index: int) -> typing.Any:
     """An index past the end wraps around."""
     return items[index % len(items)]`,
   entries: (use: Use): string => `def entries(collection: ${use("typing")}.Any) -> list[dict[str, typing.Any]]:
@@ -58,9 +58,15 @@ export const HELPERS = {
     return len(${use("regex")}.findall(r"\\X", value) if isinstance(value, str) else value)`,
   merge: (use: Use): string => `def merge(*maps: ${use("typing")}.Any) -> dict[str, typing.Any]:
     return {key: value for each in maps if each is not None for key, value in each.items()}`,
+  not_none: (use: Use): string => `_Value = ${use("typing")}.TypeVar("_Value")
+
+
+def not_none(value: typing.Optional[_Value]) -> _Value:
+    """Tells a type checker that the value is set. It checks nothing."""
+    return typing.cast(_Value, value)`,
   not_implemented: (use: Use): string => `def not_implemented(message: str) -> ${use("typing")}.Any:
     raise NotImplementedError(message)`,
-  single_or_none: (use: Use): string => `def single_or_none(items: list[${use("typing")}.Any]) -> typing.Any:
+  single_or_none: (use: Use): string => `def single_or_none(items: ${use("typing")}.Sequence[typing.Any]) -> typing.Any:
     if len(items) > 1:
         raise ValueError("the list has more than one item")
     return items[0] if items else None`,
@@ -79,12 +85,15 @@ export const HELPERS = {
         return int(part) if isinstance(part, float) and part.is_integer() else part
 
     return ${use("json")}.dumps(tidy(value), separators=(",", ":"), ensure_ascii=False)`,
-  to_number: (): string => `def to_number(text: str) -> float:
+  to_number: (use: Use): string => `def to_number(text: ${use("typing")}.Any) -> float:
     try:
         return float(text)
     except ValueError:
         # Python's own message would show the text, which may be a secret.
         raise ValueError("a number is needed") from None`,
+  to_output: (use: Use): string => `def to_output(value: ${use("typing")}.Any) -> ${use("pulumi")}.Output[typing.Any]:
+    """Waits for the outputs inside a value."""
+    return pulumi.Output.from_input(value)`,
   to_string: (use: Use): string => `def to_string(value: ${use("typing")}.Any) -> str:
     value = value.value if isinstance(value, ${use("enum")}.Enum) else value
     if isinstance(value, bool):

@@ -6,24 +6,26 @@ import {
   configKey,
   printList,
   printComments,
+  printDescription,
   indentCode,
   joinStatements,
 } from "@purlin/codegen-core/program";
-import { type Node, type NodeOf, primitiveOf, type Type, type Variable } from "@purlin/pcl";
+import { descendantsOf, type Expression, type Node, type NodeOf, type Variable } from "@purlin/pcl";
 import { containsSdkObject } from "./builtins.js";
 import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, OR } from "./precedence.js";
 import { nameOf, printResource } from "./resources.js";
-
-const PRIMITIVES = { string: "str", bool: "bool", int: "int", number: "float" } as const;
+import { annotation, capturedVariables, primitiveName } from "./types.js";
 
 class Statements {
   readonly printer: Printer;
   readonly #configs: ReadonlyMap<string | undefined, string>;
   readonly #resolvers: ReadonlyMap<Variable, string>;
+  readonly #captured: ReadonlySet<Variable>;
 
   constructor(readonly file: ProgramFile) {
+    this.#captured = capturedVariables(file.program);
     this.printer = new Printer(file);
     const { names, program } = file;
     for (const node of program.nodes) if ("variable" in node && node.kind !== "config") names.declare(node.variable);
@@ -38,7 +40,7 @@ class Statements {
     const statements = file.program.nodes.map((node) => {
       const code = node.kind === "output" ? output(node) : this.#statement(node);
       return code
-        ? withComments({ ...node, code }, STYLE)
+        ? file.request.mark(node.range, withComments({ ...node, code }, STYLE))
         : printComments([...(node.leading ?? []), ...(node.trailing ?? [])], STYLE).join("\n");
     });
     return joinStatements([...readers, ...statements, printComments(file.program.dangling, STYLE).join("\n")]);
@@ -67,17 +69,31 @@ class Statements {
   #config(node: NodeOf<"config">, name: string): string[] {
     const { file, printer } = this;
     const { namespace, key } = configKey(node);
-    const primitive = primitiveOf(node.type);
-    const kind = primitive === "string" ? "" : `_${primitive ? PRIMITIVES[primitive] : "object"}`;
+    const primitive = primitiveName(node.type);
+    const kind = primitive === "str" ? "" : `_${primitive ?? "object"}`;
     const read = `${this.#configs.get(namespace)}.${node.isOptional ? "get" : "require"}${node.isSecret ? "_secret" : ""}${kind}(${quote(key)})`;
     const isWrapped = node.variable.type.kind === "output" && (file.isComponent || node.isOptional);
-    return [
-      ...(file.isComponent ? [] : [...describe(node), `${name} = ${read}`]),
-      ...(node.default
-        ? [`if ${name} is None:`, indentCode(`${name} = ${printer.text(node.default)}`, STYLE.unit)]
-        : []),
-      ...(isWrapped ? [`${name} = ${file.pulumi}.Output.${node.isSecret ? "secret" : "from_input"}(${name})`] : []),
-    ];
+    const lines = file.isComponent ? [] : describe(node);
+    const fallback = node.default && printer.text(node.default, OR);
+    const keepsName = !fallback || node.type.kind === "dynamic" || !this.#captured.has(node.variable);
+    if (file.isComponent && !isWrapped && keepsName)
+      return fallback ? [`if ${name} is None:`, indentCode(`${name} = ${fallback}`, STYLE.unit)] : [];
+    // Any other variable is assigned once, because inside a lambda a checker would see the types of all assignments.
+    const own = file.isComponent
+      ? file.names.alias(node.variable, file.names.claim(`${name}_${isWrapped ? "output" : "or_default"}`))
+      : name;
+    const given = file.isComponent ? name : read;
+    const filled = !node.default
+      ? given
+      : isConstant(node.default)
+        ? printer.call(file.helpers.use("first_given"), [given, fallback ?? ""])
+        : `${fallback} if ${given} is None else ${printer.untyped(given)}`;
+    if (!isWrapped) {
+      const isObject = !primitive && !node.default && !node.isSecret && node.isOptional;
+      return [...lines, `${own} = ${isObject ? printer.untyped(filled) : filled}`];
+    }
+    const output = printer.call(file.helpers.use("to_output"), [filled]);
+    return [...lines, `${own} = ${node.isSecret ? `${file.pulumi}.Output.secret(${output})` : output}`];
   }
 
   #hook(node: NodeOf<"hook">): string {
@@ -104,8 +120,13 @@ class Statements {
   }
 }
 
+/** Whether a value can be computed although it is not needed. */
+function isConstant(value: Expression): boolean {
+  return descendantsOf(value).every(({ kind }) => ["literal", "tuple", "object", "reference"].includes(kind));
+}
+
 function describe({ description }: NodeOf<"config">): string[] {
-  return printComments(description ? [{ marker: "#", text: description }] : [], STYLE);
+  return printDescription(description, STYLE);
 }
 
 export function printRoot(file: ProgramFile): string {
@@ -120,14 +141,6 @@ export function printRoot(file: ProgramFile): string {
   });
 }
 
-function annotation(type: Type, file: ProgramFile): string {
-  const primitive = primitiveOf(type);
-  if (primitive) return PRIMITIVES[primitive];
-  if (type.kind === "list") return `list[${annotation(type.element, file)}]`;
-  if (type.kind === "map") return `dict[str, ${annotation(type.element, file)}]`;
-  return `${file.module("typing")}.Any`;
-}
-
 export function printComponent(file: ProgramFile): string {
   const statements = new Statements(file);
   const { program, pulumi, names } = file;
@@ -136,12 +149,14 @@ export function printComponent(file: ProgramFile): string {
   const configs = program.nodes.filter((node) => node.kind === "config");
   const optional = (type: string): string => `${file.module("typing")}.Optional[${type}] = None`;
   const parameters = configs.map((node) => {
-    const type =
-      node.variable.type.kind === "output"
-        ? `${pulumi}.Input[${annotation(node.type, file)}]`
-        : annotation(node.type, file);
+    const isInput = node.variable.type.kind === "output";
+    const plain = annotation(node.type, file, isInput);
+    const isAny = plain === "typing.Any";
+    // An optional argument also takes an output whose value is None.
+    const type = isInput && node.isOptional && !isAny ? plain.replace(/\[(.*)\]$/, "[typing.Optional[$1]]") : plain;
+    const declared = !node.isOptional ? type : isAny || isInput ? `${type} = None` : optional(type);
     return {
-      code: [...describe(node), `${names.of(node.variable)}: ${node.isOptional ? optional(type) : type}`].join("\n"),
+      code: [...describe(node), `${names.of(node.variable)}: ${declared}`].join("\n"),
     };
   });
   const record = (fields: readonly (readonly [string, string])[]): string =>
@@ -154,8 +169,7 @@ export function printComponent(file: ProgramFile): string {
     configs.filter((it) => !it.isDeferred).map((it) => [it.logicalName, names.of(it.variable)]),
   );
   const body = statements.all(({ logicalName, value }) => {
-    const code = printer.text(value);
-    return `self.${attribute(logicalName)} = ${value.type.kind === "output" ? code : `${pulumi}.Output.from_input(${code})`}`;
+    return `self.${attribute(logicalName)} = ${value.type.kind === "output" ? printer.text(value) : printer.output(value)}`;
   });
   const results = record(
     program.nodes.flatMap((it) =>
@@ -175,6 +189,8 @@ export function printComponent(file: ProgramFile): string {
     registered,
     "opts",
   ]);
-  const inside = [start, body, `self.register_outputs(${results})`].filter(Boolean).join("\n\n");
+  const inside = [start, body, file.request.mark(undefined, `self.register_outputs(${results})`)]
+    .filter(Boolean)
+    .join("\n\n");
   return `class ${file.className(program)}(${pulumi}.ComponentResource):\n${indentCode(`${head} -> None:\n${indentCode(inside, STYLE.unit)}`, STYLE.unit)}`;
 }

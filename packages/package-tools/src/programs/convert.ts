@@ -16,6 +16,8 @@ import { type Plugins, type ToolOptions, withHostOf } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { ToolWorkspace } from "../workspace.js";
+import { assertCompiles } from "./compile.js";
+import { inSource, ORIGINS_FILE } from "./origins.js";
 import { converterName, readMappings, withConverter } from "./converter.js";
 
 export interface ConvertOptions extends OptionsOf<"convert">, ToolOptions {
@@ -115,7 +117,8 @@ async function writeProject(plugins: Plugins, source: Source, target: Target, op
   const { diagnostics } = await withHost(plugins, runtime, ({ client }) =>
     client.generateProject(request, call).catch(failHost),
   );
-  reportDiagnostics(workspace, diagnostics, "CONVERSION_FAILED", "the program cannot be converted");
+  const located = await inSource(diagnostics, source.directory);
+  reportDiagnostics(workspace, located, "CONVERSION_FAILED", "the program cannot be converted");
 
   const made = await findProject(directory);
   if (made?.directory !== directory)
@@ -133,6 +136,7 @@ async function writeProject(plugins: Plugins, source: Source, target: Target, op
     if (local.length > 0 && runtime !== "pcl") await linkSdks(plugins, host, local);
     if (!options.generateOnly) await host.installDependencies(call);
   });
+  if (!options.generateOnly) await assertCompiles(plugins, runtime, request);
 }
 
 function assertProjectName(name: string): void {
@@ -146,7 +150,7 @@ function assertProjectName(name: string): void {
 async function copyOtherFiles(workspace: ToolWorkspace, from: string, { directory, runtime }: Target): Promise<void> {
   for (const entry of await readdir(from, { recursive: true, withFileTypes: true })) {
     const path = relative(from, join(entry.parentPath, entry.name));
-    if (entry.isDirectory() || /\.pp$|^Pulumi\.(ya?ml|json)$/.test(path)) continue;
+    if (entry.isDirectory() || path === ORIGINS_FILE || /\.pp$|^Pulumi\.(ya?ml|json)$/.test(path)) continue;
     const isInTheWay =
       existsSync(join(directory, path)) ||
       (path === "sdks" && entry.isSymbolicLink()) ||

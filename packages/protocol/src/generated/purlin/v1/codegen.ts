@@ -65,6 +65,10 @@ export interface GeneratedProgram {
   diagnostics: Diagnostic[];
 }
 
+export interface CheckedProgram {
+  diagnostics: Diagnostic[];
+}
+
 export interface CompilePackageRequest {
   directory: string;
 }
@@ -716,6 +720,61 @@ export const GeneratedProgram: MessageFns<GeneratedProgram> = {
   },
 };
 
+function createBaseCheckedProgram(): CheckedProgram {
+  return { diagnostics: [] };
+}
+
+export const CheckedProgram: MessageFns<CheckedProgram> = {
+  encode(message: CheckedProgram, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.diagnostics) {
+      Diagnostic.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckedProgram {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckedProgram();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.diagnostics.push(Diagnostic.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckedProgram>): CheckedProgram {
+    return CheckedProgram.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckedProgram>): CheckedProgram {
+    const message = createBaseCheckedProgram();
+    message.diagnostics = object.diagnostics?.map((e) => Diagnostic.fromPartial(e)) || [];
+    return message;
+  },
+};
+
 function createBaseCompilePackageRequest(): CompilePackageRequest {
   return { directory: "" };
 }
@@ -1021,6 +1080,18 @@ export const CodegenDefinition = {
       requestType: GenerateProgramRequest as typeof GenerateProgramRequest,
       requestStream: false,
       responseType: GeneratedProgram as typeof GeneratedProgram,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Compiles the project that GenerateProgram gave for this request. It lies in the target directory, with its
+     * dependencies installed. Each error points at the PCL that its code came from, if that is known.
+     */
+    checkProgram: {
+      name: "CheckProgram",
+      requestType: GenerateProgramRequest as typeof GenerateProgramRequest,
+      requestStream: false,
+      responseType: CheckedProgram as typeof CheckedProgram,
       responseStream: false,
       options: {},
     },
