@@ -96,3 +96,11 @@ test.concurrent("a deposed object is kept until it is unprotected, and a tainted
   await box.ok("up --yes --skip-preview --cwd ../out");
   expect(await ids()).toEqual([expect.stringMatching(/^[\da-f-]{36}$/)]);
 });
+
+test.concurrent("a mistake that shows only in the converted program is reported in the configuration", async () => {
+  const box = configuration({
+    "main.tf": 'module "m" { source = "./m" }',
+    "m/sums.tf": "locals {\n  fine = 1\n  wrong = [1] + 1\n}",
+  });
+  expect(await box.fails(CONVERT)).toMatch(/m\/sums\.tf:3:3: .*number is needed/);
+});

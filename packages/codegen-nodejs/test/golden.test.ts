@@ -1,3 +1,4 @@
+import { checkSuite } from "../../codegen-core/test/support/check-suite.js";
 import { startEmitter, without } from "../../codegen-core/test/support/emitter.js";
 import { emitterSuite, programEmitterSuite } from "../../codegen-core/test/support/emitter-suite.js";
 import { AWKWARD, PROGRAMS, SHOP } from "../../codegen-core/test/support/fixtures.js";
@@ -8,6 +9,7 @@ const emitter = await startEmitter(component);
 
 emitterSuite(component);
 programEmitterSuite(component);
+checkSuite(component, "index.ts");
 
 test("the SDK of an ordinary package", async () => {
   expectGolden(import.meta.url, "sdk-shop", await emitter.sdk(SHOP));

@@ -28,6 +28,7 @@ function choicesFor(key: string, isShared: boolean): string[] {
 
 export class ModuleNames {
   readonly scope = new Names(RESERVED);
+  readonly #outputs = new Names(RESERVED);
   readonly #names = new Map<string, string>();
 
   constructor({ declarations }: Module) {
@@ -40,12 +41,15 @@ export class ModuleNames {
     const isVariable = (key: string): number => Number(key.startsWith("var."));
     for (const key of values.sort((a, b) => isVariable(b) - isVariable(a)))
       this.#names.set(key, this.scope.claim(choicesFor(key, counts.get(lastOf(key)) !== 1)));
-    const outputs = new Names(RESERVED);
-    for (const key of keys) if (key.startsWith("output.")) this.#names.set(key, outputs.claim(camelName(lastOf(key))));
+    for (const key of keys) if (key.startsWith("output.")) this.#names.set(key, this.claimOutput(lastOf(key)));
   }
 
   of(key: string): string {
     return this.#names.get(key) ?? "";
+  }
+
+  claimOutput(name: string): string {
+    return this.#outputs.claim(camelName(name));
   }
 
   /** Reserves a name for something that has no counterpart in the configuration. */

@@ -22,7 +22,9 @@ import type { Calls, Configuration, Converted, Pass } from "./blocks/context.js"
 import { convertModule } from "./blocks/module.js";
 import { settingOf } from "./blocks/variables.js";
 import { copyOtherFiles } from "./copy.js";
+import { Graph } from "./graph.js";
 import { camelName } from "./names.js";
+import { ORIGINS_FILE, originsOf } from "./origins.js";
 import { Reporter } from "./reporter.js";
 import { describeShape } from "./shapes.js";
 
@@ -46,6 +48,7 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
   const folders = new Map(modules.map((module) => [module, module === root ? "" : folderFor(module)]));
   const configuration: Configuration = {
     root,
+    graph: new Graph(root),
     mappings,
     values,
     workspace: await workspaceOf(source),
@@ -56,6 +59,7 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
   const converted = convertAll(configuration, reporter);
   if (reporter.hasErrors) return reporter.diagnostics;
   const files = projectFiles(basename(source), configuration, converted, reporter);
+  files.set(ORIGINS_FILE, JSON.stringify(originsOf(configuration, converted)));
   for (const [path, text] of files) {
     await mkdir(dirname(join(target, path)), { recursive: true });
     await writeFile(join(target, path), text);
@@ -90,7 +94,7 @@ function convertAll(configuration: Configuration, reporter: Reporter): Map<Modul
   const describeCalls = (): string =>
     JSON.stringify(
       [...calls.values()].map(({ variables, providers }) => [
-        [...variables.values()].map(({ shape, isEventual }) => [describeShape(shape), isEventual]),
+        [...variables.values()].map(({ shape, ...rest }) => [describeShape(shape), rest]),
         [...providers],
       ]),
     );

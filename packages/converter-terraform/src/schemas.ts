@@ -62,7 +62,8 @@ function objectOf(
     return [name, isInput || shape.kind === "any" ? shape : { ...shape, isNullable: !isAlwaysThere }];
   });
   const names = new Map(kept.map(([name]) => [name, getOwn(fields, name)?.name ?? name]));
-  return { kind: "object", attributes: new Map(attributes), names, isSparse: isInput };
+  const computed = isInput ? new Set(Object.keys(schemas).filter((name) => !names.has(name))) : undefined;
+  return { kind: "object", attributes: new Map(attributes), names, isSparse: isInput, computed };
 }
 
 function shapeOf({ type, element = {} }: AttributeSchema, field: Field | undefined, isInput: boolean): Shape {

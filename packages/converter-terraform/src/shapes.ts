@@ -5,7 +5,12 @@ import { type Type, typeOf } from "@purlin/terraform-functions";
 export type Shape = { readonly isNullable?: boolean | undefined } & (
   | /** Null, or no value at all. */ { readonly kind: "none" }
     /** A value of unknown type. A program holds a set as a sorted list, so `mayHoldSets` records that it may be one. */
-  | { readonly kind: "any"; readonly mayHoldSets?: boolean }
+  | {
+      readonly kind: "any";
+      readonly mayHoldSets?: boolean;
+      /** Where its sets are, if it is no set itself. It may have other parts too. */
+      readonly sample?: Shape;
+    }
   | { readonly kind: "string" | "bool" }
   | { readonly kind: "number"; readonly isFractional?: boolean }
   | {
@@ -26,6 +31,8 @@ export type Shape = { readonly isNullable?: boolean | undefined } & (
       readonly names?: ReadonlyMap<string, string> | undefined;
       /** Attributes that have no value are left out of it. */
       readonly isSparse?: boolean | undefined;
+      /** The attributes that only the provider sets. A configuration may still give them null. */
+      readonly computed?: ReadonlySet<string> | undefined;
       /** The defaults for attributes that a value lacks when it is converted to this shape. */
       readonly defaults?: ReadonlyMap<string, Value> | undefined;
     }
@@ -95,6 +102,18 @@ export function anyFrom(shapes: readonly Shape[]): Shape {
   return shapes.some(holdsSet) ? { kind: "any", isNullable: true, mayHoldSets: true } : ANY;
 }
 
+/** Forgets all about a shape but where its sets are, which a program cannot tell from lists. */
+export function withUnknownType(shape: Shape): Shape {
+  if (shape.kind === "any" || !holdsSet(shape)) return shape.kind === "any" ? shape : ANY;
+  if (shape.kind === "set") return { kind: "set", element: withUnknownType(shape.element), isNullable: true };
+  return { kind: "any", isNullable: true, mayHoldSets: true, sample: shape };
+}
+
+/** Whether it is not known if a value is a set. */
+export function mayBeSet(shape: Shape): boolean {
+  return shape.kind === "any" && shape.mayHoldSets === true && !shape.sample;
+}
+
 export function mapParts(shape: Shape, change: (part: Shape) => Shape): Shape {
   if ("element" in shape) return { ...shape, element: change(shape.element) };
   if (shape.kind === "tuple") return { ...shape, items: shape.items.map((item) => change(item)) };
@@ -122,6 +141,7 @@ export function unify(shapes: readonly Shape[]): Shape {
 
 /** Returns the common shape of a collection's elements. */
 export function elementOf(shape: Shape, combine = join): Shape {
+  if (shape.kind === "any" && shape.sample) return withUnknownType(elementOf(shape.sample));
   return shape.kind === "any" ? nullable(shape) : combine(partsOf(shape));
 }
 
@@ -134,8 +154,18 @@ function common(shapes: readonly Shape[], converts: boolean): Shape {
 
 function commonOfSeveral(first: Shape, all: readonly Shape[], converts: boolean): Shape {
   const kinds = new Set(all.map(({ kind }) => kind));
+  const samples = all.flatMap((shape) => (shape.kind === "any" && shape.sample) || []);
+  if (samples.length > 0 && all.every((shape) => shape.kind === "any" && !mayBeSet(shape)))
+    return withUnknownType(join(samples));
   if (converts && kinds.has("string") && all.every((shape) => isPrimitive(shape) || shape.kind === "any"))
     return STRING;
+  const typed = all.filter(({ kind }) => kind !== "any");
+  const parts = typed.flatMap(partsOf);
+  // Beside a collection of strings, a value of unknown type can only become one too.
+  if (converts && kinds.has("any") && parts.length > 0 && parts.every(({ kind }) => kind === "string")) {
+    const kind = typed.every(isMapping) ? "map" : typed.every(isSequence) && !all.some(holdsSet) ? "list" : undefined;
+    if (kind) return { kind, element: nullable(STRING), isOpen: true };
+  }
   if (kinds.size === 1 && isPrimitive(first)) return all.find((it) => it.kind === "number" && it.isFractional) ?? first;
   const isAlike = kinds.size === 1 && all.every((shape) => partsOf(shape).length === partsOf(first).length);
   if (isAlike && first.kind === "tuple")

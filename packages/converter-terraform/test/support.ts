@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Diagnostic } from "@purlin/hcl";
 import { ConvertProgramRequest } from "@purlin/protocol/pulumi/converter";
+import { ORIGINS_FILE } from "../src/origins.js";
 import { convertProgram } from "../src/program.js";
 import { mapper } from "./cloud.js";
 
@@ -43,7 +44,8 @@ export function describeDiagnostic({ range: { file, start }, severity, message, 
 export async function convertIn(root: string, args: string[] = [], mappings = mapper) {
   const request = { sourceDirectory: join(root, "source"), targetDirectory: join(root, "target"), args };
   const diagnostics = await convertProgram(ConvertProgramRequest.create(request), mappings);
-  return { files: filesIn(request.targetDirectory), messages: diagnostics.map(describeDiagnostic) };
+  const { [ORIGINS_FILE]: _, ...files } = filesIn(request.targetDirectory);
+  return { files, messages: diagnostics.map(describeDiagnostic) };
 }
 
 export const convert = (files: Files, args: string[] = []) => convertIn(folderWith(files), args);

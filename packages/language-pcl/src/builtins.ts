@@ -49,10 +49,15 @@ class Arguments {
     }
   }
 
-  numbers(): number[] {
-    const all = this.node.expandsFinal
+  /** Returns all arguments, with the items of a final list that is expanded. */
+  expanded(): readonly Value[] {
+    return this.node.expandsFinal
       ? [...this.values.slice(0, -1), ...this.as(toList, this.values.length - 1)]
       : this.values;
+  }
+
+  numbers(): number[] {
+    const all = this.expanded();
     return all.length > 0 ? all.map((value) => toNumber(value, this.node.range)) : this.fail("the list is empty");
   }
 
@@ -82,6 +87,10 @@ function toJson(value: Value, args: Arguments): string {
 function fromJson(json: Json): Value {
   if (json === null || typeof json !== "object") return json;
   return isList(json) ? json.map(fromJson) : new Map(Object.entries(json).map(([key, item]) => [key, fromJson(item)]));
+}
+
+function flatten(value: Value): Value[] {
+  return Array.isArray(value) ? value.flatMap(flatten) : [value];
 }
 
 function archived(args: Arguments): Record<string, Asset | Archive> {
@@ -130,8 +139,10 @@ const BUILTINS: Readonly<Record<Exclude<BuiltinName, "try" | "can">, (args: Argu
     args.as(toList).length > 1 ? args.fail("the list has more than one item") : (args.as(toList)[0] ?? null),
   min: (args) => args.numbers().reduce((a, b) => Math.min(a, b)),
   max: (args) => args.numbers().reduce((a, b) => Math.max(a, b)),
-  concat: (args) => args.values.flatMap((_, at) => args.as(toList, at)),
-  merge: (args) => new Map(args.values.flatMap((value, at) => (value === null ? [] : [...args.as(toMap, at)]))),
+  concat: (args) => args.expanded().flatMap((value) => toList(value, args.node.range)),
+  flatten: (args) => flatten(args.as(toList)),
+  merge: (args) =>
+    new Map(args.expanded().flatMap((value) => (value === null ? [] : [...toMap(value, args.node.range)]))),
   fromJSON(args) {
     const text = args.as(toText);
     try {

@@ -127,21 +127,22 @@ async function create(
   if (secretElement) markSecretInputs(node, inputs, secretElement);
   if (node.kind === "resource") return declare(node, name, inputs, frame);
   const { program } = node;
-  const deferredInputs = new Set(
-    program?.nodes.flatMap((each) => (each.kind === "config" && each.isDeferred ? each.logicalName : [])),
+  const unrecorded = new Set(
+    program?.nodes.flatMap((each) => (each.kind === "config" && !each.isRecorded ? each.logicalName : [])),
   );
-  const members = new Map<string, Output>();
+  const members = new Map<string, Value>();
   const handle = await declare(
     node,
     name,
-    new Map([...inputs].filter(([key]) => !deferredInputs.has(key))),
+    new Map([...inputs].filter(([key]) => !unrecorded.has(key))),
     frame,
     members,
   );
   handle.children = [];
   const inner = new Frame(frame.session, handle, `${name}-`);
   const outputs = program ? await execute(program, inner, inputs) : new Map<string, Value>();
-  for (const [key, value] of outputs) members.set(key, new Output(settle(value)));
+  for (const [key, value] of outputs)
+    members.set(key, program?.plainOutputs.has(key) ? value : new Output(settle(value)));
   registerOutputs(outputs, inner);
   return handle;
 }

@@ -34,7 +34,7 @@ export async function declare(
   name: string,
   inputs: ReadonlyMap<string, Value>,
   frame: Frame,
-  members?: ReadonlyMap<string, Output>,
+  members?: ReadonlyMap<string, Value>,
 ): Promise<ResourceHandle> {
   const { session } = frame;
   const read = new OptionReader((part) => evaluate(part, frame));
@@ -56,8 +56,10 @@ export async function declare(
   }
   const outcome = register();
   session.mustSucceed(outcome);
-  const member = (key: string): Output =>
-    members?.get(key) ?? new Output(outcome.then((result) => memberOf(result, key, session)));
+  const member = (key: string): Value =>
+    members?.has(key)
+      ? (members.get(key) ?? null)
+      : new Output(outcome.then((result) => memberOf(result, key, session)));
   const handle = new ResourceHandle(type, name, outcome satisfies Promise<Identity>, member, provider ?? inherited);
   parent.children?.push(handle);
   return handle;

@@ -46,7 +46,7 @@ export class ResourceHandle {
     readonly name: string,
     /** Resolves even if the resource has failed, since it still has a URN. */
     readonly identity: Promise<Identity>,
-    readonly member: (name: string) => Output,
+    readonly member: (name: string) => Value,
     /** The provider for its method calls, and for its children of the same package. */
     readonly provider?: ResourceHandle,
   ) {
@@ -114,7 +114,8 @@ export function toNumber(value: Value | undefined, range: Range): number {
 
 export function toBool(value: Value | undefined, range: Range): boolean {
   if (typeof value === "boolean") return value;
-  if (value === "true" || value === "false") return value === "true";
+  if (value === "true" || value === "1") return true;
+  if (value === "false" || value === "0") return false;
   throw new ProgramError(range, "this is neither true nor false");
 }
 

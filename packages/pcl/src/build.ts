@@ -29,6 +29,15 @@ export function invalid(range: Range): Expression {
   return { kind: "builtin", name: "notImplemented", args: [], expandsFinal: false, type: DYNAMIC, range };
 }
 
+/**
+ * Returns code that fails in place of a variable or a member that is always null, and undefined for any other value.
+ * Using one is not refused, since a condition may test it first.
+ */
+export function failureIfNull({ kind, type, range }: Expression): Expression | undefined {
+  if (type.kind !== "null" || kind === "literal") return undefined;
+  return builtin("notImplemented", [literal("this is null, and a value is needed", range)], DYNAMIC, range);
+}
+
 export function isInvalid(node: Expression): boolean {
   return node.kind === "builtin" && node.name === "notImplemented" && node.args.length === 0;
 }

@@ -6,4 +6,4 @@ export type * from "./model/type.js";
 export { printPackageBlock } from "./package-blocks.js";
 export { decodeSource, directorySource, filesSource, type ProgramSource } from "./source.js";
 export { bare, elementOf, containsOutput, isOptional, partsOf, primitiveOf, resolved } from "./types.js";
-export { descendantsOf, expressionsOf, variablesIn } from "./walk.js";
+export { childrenOf, descendantsOf, expressionsOf, variablesIn } from "./walk.js";

@@ -85,13 +85,15 @@ export const elementOf: (type: Type) => Type = memoize((type) => {
   return type.kind === "object" ? commonType([...type.properties.values()]) : commonType(partsOf(type));
 });
 
-/** Returns the narrowest type that includes all of `types` without conversion. They must not contain outputs. */
+/** Returns the narrowest type that includes all of `types` without conversion. It has an output wherever one of them has. */
 export function commonType(types: readonly Type[]): Type {
   const given = [...new Set(types)];
+  if (given.some(({ kind }) => kind === "output")) return outputOf(commonType(given.map(resolved)));
   const all = given.filter(({ kind }) => kind !== "null").map(bare);
   const [first] = all;
   if (!first) return DYNAMIC;
   const common = all.every((type) => type === first) ? first : commonOfSeveral(first, all);
+  if (common.kind === "dynamic" && all.some(containsOutput)) return outputOf(common);
   return given.some(({ kind }) => kind === "null" || kind === "optional") ? optionalOf(common) : common;
 }
 

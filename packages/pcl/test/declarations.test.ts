@@ -138,7 +138,7 @@ describe("components", () => {
       "inner/main.pp": inner,
     });
     expect(root.nodes.map(({ kind }) => kind)).toEqual(["deferred", "component", "component", "resolve"]);
-    expect(components[0]?.nodes[0]).toMatchObject({ logicalName: "a", isDeferred: true });
+    expect(components[0]?.nodes[0]).toMatchObject({ logicalName: "a", isRecorded: false });
   });
 
   test("arguments and outputs are checked", async () => {

@@ -82,12 +82,26 @@ test.each([
   ["both branches become outputs", 'n > 1 ? shelf.name : "a"', 'conditional(>(n, 1), shelf.name, output("a"))'],
   ["try moves inside the apply", "try(shelf.slots[0], 1)", "apply(shelf.slots => try(index(slots, 0), 1))"],
   [
+    "in try, a collection for a string fails at run time",
+    "try(fromJSON(list), 2)",
+    'try(notImplemented("a string is needed"), 2)',
+  ],
+  [
     "in try, a missing property fails at run time",
     "try({ a = 1 }.b, 2)",
     'try(notImplemented("there is no \\"b\\""), 2)',
   ],
 ])("%s", async (_, source, lowered) => {
   expect(show(await valueOf(source))).toBe(lowered);
+});
+
+test("the single item of a list is converted inside the list, which is not repeated for each property", async () => {
+  const door = "singleOrNone([for width in list : { width = width }])";
+  const { root } = await projectOf(`${PRELUDE}resource "it" "shop:index:Shelf" {\nname = "a"\ndoor = ${door}\n}`);
+  const last = root.nodes.at(-1);
+  expect(last?.kind === "resource" && last.inputs.map(({ value }) => show(value)).at(-1)).toBe(
+    'singleOrNone(for(list, object("width", number(width))))',
+  );
 });
 
 test.each([
@@ -104,7 +118,7 @@ test.each([
   ["[for each in n : each]", "this is of the type int, and a list or a map is needed"],
   ["element(map, 0)", "a list is needed"],
   ["length()", '"length" takes 1 argument, and is given 0'],
-  ["concat(list...)", 'only "min" and "max" take their arguments from a list'],
+  ["length(list...)", '"length" does not take these arguments from a list'],
   ['getOutput(shelf, "a")', "a stack reference is needed"],
   ["invoke(text)", "the function's token has to be a string in quotes"],
   ['invoke("shop:index:ring")', "shop:index:ring returns no value"],

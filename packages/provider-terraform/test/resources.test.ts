@@ -30,6 +30,12 @@ test.each([5, 6])("an object goes through its whole life on protocol %i", async 
   expect(Buffer.from(requests.applyResourceChange.plannedPrivate).toString()).toBe("++");
 });
 
+test("an attribute that is not set is null among the outputs, so that a preview does not take it for unknown", async () => {
+  const { server } = await startFake();
+  await server.create(NAMED);
+  expect(server.plain).toMatchObject({ weight: null, bootDisk: null });
+});
+
 test("the provider's plan decides between no change, an update and a replacement", async () => {
   const { server } = await startFake();
   await server.create(INPUTS);

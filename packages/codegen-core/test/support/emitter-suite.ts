@@ -37,6 +37,32 @@ export function emitterSuite(component: ReturnType<typeof emitterComponent>): vo
 
 /** For an emitter that also writes programs. */
 export function programEmitterSuite(component: ReturnType<typeof emitterComponent>): void {
+  test("long texts, descriptions and calls are spread over lines", async () => {
+    const text = "a few words, ".repeat(100);
+    const sum = Array.from({ length: 60 }, () => "[name]").join(", ");
+    const sources = {
+      "main.pp": `config "name" "string" {
+        description = "${text}"
+      }
+      output "literal" { value = "${text}" }
+      output "template" { value = "${text}\${name}${text}" }
+      output "call" { value = concat(${sum}) }\n`,
+    };
+    const { files, problems } = await (await startEmitter(component)).program({ sources });
+    expect(problems).toEqual([]);
+    const lines = Object.values(files).flatMap((file) => file.split("\n"));
+    expect(lines.filter((line) => line.length > 130 || /[^\P{Cc}\t]/u.test(line))).toEqual([]);
+    expect(lines.join("").match(/few/g)).toHaveLength(400);
+  });
+
+  test("a helper that several components use is defined once", async () => {
+    const use = 'output "item" { value = element(["a"], 3) }\n';
+    const sources = { "main.pp": `${use}component "a" "./a" {}\n`, "a/main.pp": use };
+    const { files } = await (await startEmitter(component)).program({ sources });
+    const defining = Object.keys(files).filter((path) => /(function|def|func) element\b/.test(files[path] ?? ""));
+    expect(defining).toEqual([expect.stringContaining("helpers")]);
+  });
+
   test("components with similar folder names each get a file of their own", async () => {
     const folders = ["a/net", "b/net", "net-component", "myNet", "my_net", "new-net", "index", "main", "helpers"];
     const sources = {

@@ -87,8 +87,8 @@ func assign(to reflect.Value, value any) {
 		}
 	case kind == reflect.String && isScalar:
 		to.SetString(text)
-	case kind == reflect.Bool && (text == "true" || text == "false"):
-		to.SetBool(text == "true")
+	case kind == reflect.Bool && (text == "true" || text == "false" || value == "1" || value == "0"):
+		to.SetBool(text == "true" || text == "1")
 	case kind == reflect.Float64 && isNumber:
 		to.SetFloat(number)
 	case kind == reflect.Int && isNumber && number == math.Trunc(number):
@@ -248,6 +248,18 @@ func concat(lists ...any) []any {
 	result := []any{}
 	for _, list := range lists {
 		result = append(result, as[[]any](required(list))...)
+	}
+	return result
+}
+
+func flatten(list any) []any {
+	result := []any{}
+	for _, item := range as[[]any](required(list)) {
+		if inner, ok := shallow(item).([]any); ok {
+			result = append(result, flatten(inner)...)
+		} else {
+			result = append(result, item)
+		}
 	}
 	return result
 }

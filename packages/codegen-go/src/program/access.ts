@@ -28,8 +28,13 @@ export function printMember(node: ExpressionOf<"member">, printer: Printer): Val
 function memberOf(source: Value, type: Type, { name, type: result }: ExpressionOf<"member">, printer: Printer): Value {
   const { file, types } = printer;
   const read = (field: string, its: GoType): Value => atom(`${parenthesized(source)}.${field}`, its);
-  if (type.kind === "component" && name !== "urn")
-    return read(outputFieldNames(type.program)(name), types.exported(type.program.outputs.get(name) ?? result));
+  if (type.kind === "component" && name !== "urn") {
+    const { outputs, plainOutputs } = type.program;
+    return read(
+      outputFieldNames(type.program)(name),
+      types.exported(outputs.get(name) ?? result, plainOutputs.has(name)),
+    );
+  }
   if (type.kind === "resource" || type.kind === "component") {
     const schema = type.kind === "resource" ? type.schema : undefined;
     const isIdentity = name === "urn" || (name === "id" && schema?.kind !== "component");

@@ -32,12 +32,17 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
     }
     case "singleOrNone":
       return atom(`${file.helper(name)}(${list().code})`, ANY);
+    case "flatten":
+      return helper(name, ANY, listOf(ANY));
     case "entries":
       return helper(name, ANY, listOf(mapOf(ANY)));
     case "concat":
-      return helper(name, ANY, listOf(ANY));
-    case "merge":
-      return helper(name, ANY, mapOf(ANY));
+    case "merge": {
+      const result = name === "concat" ? listOf(ANY) : mapOf(ANY);
+      return node.expandsFinal
+        ? atom(`${file.helper(name)}(${all(listOf(ANY))}...)`, result)
+        : helper(name, ANY, result);
+    }
     case "fromJSON":
       return helper(name, STRING, ANY);
     case "lookup":

@@ -140,7 +140,7 @@ export function printComponent(file: ProgramFile): string {
   const configs = program.nodes.filter((node) => node.kind === "config");
   const outputs = program.nodes.filter((node) => node.kind === "output");
   const registered = configs
-    .filter(({ isDeferred }) => !isDeferred)
+    .filter(({ isRecorded }) => isRecorded)
     .map((node) => {
       const given = atom(`args.${argument(node.logicalName)}`, argumentType(node, printer));
       return {
@@ -149,13 +149,13 @@ export function printComponent(file: ProgramFile): string {
       };
     });
   const body = statements.all(
-    ({ logicalName, value }) =>
-      `component.${field(logicalName)} = ${convert(file, printer.value(value), types.exported(value.type)).code}`,
+    ({ logicalName, value, isPlain }) =>
+      `component.${field(logicalName)} = ${convert(file, printer.value(value), types.exported(value.type, isPlain)).code}`,
   );
-  const results = outputs.map(({ logicalName }) => ({
-    key: quote(logicalName),
-    code: `component.${field(logicalName)}`,
-  }));
+  const results = outputs.map(({ logicalName, value, isPlain }) => {
+    const held = atom(`component.${field(logicalName)}`, types.exported(value.type, isPlain));
+    return { key: quote(logicalName), code: isPlain ? inputs.fromValue(held) : held.code };
+  });
   const checkedCall = (call: string): string => block(`if err := ${call}; err != nil`, "return nil, err");
   return [
     block(
@@ -171,9 +171,9 @@ export function printComponent(file: ProgramFile): string {
       `type ${name} struct`,
       file.core("ResourceState"),
       ...aligned(
-        outputs.map(({ logicalName, value }) => ({
+        outputs.map(({ logicalName, value, isPlain }) => ({
           comment: [],
-          cells: [field(logicalName), types.exported(value.type).name],
+          cells: [field(logicalName), types.exported(value.type, isPlain).name],
         })),
       ),
     ),

@@ -113,8 +113,8 @@ export class Types {
   }
 
   /** The Go type of a component's output. */
-  exported(type: Type): GoType {
-    return this.outputOf(this.defaultType(resolved(type)));
+  exported(type: Type, isPlain: boolean): GoType {
+    return isPlain ? this.defaultType(type) : this.outputOf(this.defaultType(resolved(type)));
   }
 
   outputOf(element: GoType): GoType & { kind: "output" } {

@@ -32,6 +32,7 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
     `${file.standard("crypto")}.createHash("${kind}").update(${of}).digest("${form}")`;
   switch (name) {
     case "concat":
+    case "flatten":
     case "merge":
     case "entries":
     case "lookup":

@@ -10,6 +10,7 @@ import {
 } from "@purlin/codegen-core/program";
 import {
   bare,
+  containsOutput,
   elementOf,
   type Expression,
   type ExpressionOf,
@@ -68,6 +69,11 @@ export class Printer {
       return parenthesize([`${this.text(node.condition, 2)} ? ${branches.join(" : ")}`, 1], minLevel);
     }
     return isLooseOutput(node) ? parenthesize(this.#code(node), minLevel) : this.text(node, minLevel);
+  }
+
+  /** Prints a value for a place whose declared type may have outputs inside. An output of `any` would not fit there. */
+  declared(node: Expression): string {
+    return containsOutput(node.type) && !isCast(node) ? `${this.text(node, CAST + 1)} as any` : this.text(node);
   }
 
   /** Prints an output that `apply` is called on. */
@@ -282,7 +288,9 @@ export class Printer {
     const a = this.text(left, level);
     const b = this.text(right, level + 1);
     if (operator !== "==" && operator !== "!=") return [`${a} ${operator} ${b}`, level];
-    if (right.type.kind === "null") return [`${a} ${operator} null`, level];
+    // TypeScript rejects any comparison with a literal of an object or an array.
+    const isWritten = left.kind === "tuple" || left.kind === "object";
+    if (right.type.kind === "null") return [`${isWritten ? `(${a} as unknown)` : a} ${operator} null`, level];
     const kinds = [left, right].map(({ type }) => primitiveOf(type.kind === "optional" ? type.element : type));
     if (!kinds.some(Boolean))
       return [
@@ -373,7 +381,9 @@ export class Printer {
       if (template.length <= MAX_TEMPLATE_WIDTH) return `${file.pulumi}.interpolate${template}`;
     }
     const values = inputs.map(({ value }) => (inputs.length > 1 ? this.text(value) : this.awaited(value)));
-    if (chain?.every(({ name }) => !OUTPUT_MEMBERS.test(name)))
+    // An output of `any` has no properties of its value.
+    const isTyped = inputs.every(({ value }) => !this.#inference.mayBeAny(value, chain?.length));
+    if (isTyped && chain?.every(({ name }) => !OUTPUT_MEMBERS.test(name)))
       return chain.reduce((code, { name }) => access(code, name), values[0] ?? "");
     return file.names.withParameters(
       inputs.map(({ variable }) => variable),

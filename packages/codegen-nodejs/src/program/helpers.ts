@@ -47,6 +47,9 @@ function element<T = any>(list: T[], index: number): T {
     const keys = Array.isArray(collection) ? [...collection.keys()] : Object.keys(collection).sort();
     return keys.map((key) => ({ key, value: collection[key] }));
 }`,
+  flatten: (): string => `function flatten(list: any[]): any[] {
+    return list.flatMap((item) => (Array.isArray(item) ? flatten(item) : [item]));
+}`,
   fromJSON: (): string => `function fromJSON(text: string): any {
     try {
         return JSON.parse(text);
@@ -97,10 +100,10 @@ function lengthOf(value: any): number {
     return ${use("childProcess")}.spawnSync(command, args, { stdio: "inherit" }).status === 0;
 }`,
   toBool: (): string => `function toBool(value: unknown): boolean {
-    if (![true, false, "true", "false"].includes(value as string)) {
+    if (![true, false, "true", "false", "1", "0"].includes(value as string)) {
         throw new Error("true or false is needed");
     }
-    return String(value) === "true";
+    return ["true", "1"].includes(String(value));
 }`,
   toJSON: (): string => `function toJSON(value: unknown): string {
     return JSON.stringify(value, (_, part) => part ?? null);

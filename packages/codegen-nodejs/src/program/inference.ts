@@ -1,6 +1,7 @@
 // Predicts where TypeScript infers `any` for a value that PCL knows as a collection or an output. The parameter of a
 // callback on such a value would have no type, which `--strict` rejects, so the value is cast first.
 import {
+  containsOutput,
   descendantsOf,
   type Expression,
   expressionsOf,
@@ -35,6 +36,7 @@ export class Inference {
       this.#variables.set(variable, () => Math.max(this.#depth(source) - levels, 0));
     for (const node of nodes) {
       if (node.kind === "local" && !needsAnnotation(node.value.type)) inside(node.variable, node.value, 0);
+      else if (node.kind === "local" && containsOutput(node.value.type)) this.#variables.set(node.variable, () => 1);
       if (node.kind === "resource" || node.kind === "component") {
         const { repeat } = node;
         this.#variables.set(node.variable, () => Infinity);
@@ -47,8 +49,9 @@ export class Inference {
     }
   }
 
-  mayBeAny(node: Expression): boolean {
-    return this.#depth(node) === 0;
+  /** Whether a value may be `any`, or a part that is `levels` deep inside it. */
+  mayBeAny(node: Expression, levels = 0): boolean {
+    return this.#depth(node) <= levels;
   }
 
   #depth(node: Expression): number {
@@ -88,6 +91,8 @@ export class Inference {
         return 1;
       case "apply":
         return output(node.body);
+      case "call":
+        return node.function.isPlain ? 0 : Infinity;
       case "invoke":
       case "exists":
         return Infinity;

@@ -49,7 +49,13 @@ export function nameOf(logicalName: string, printer: Printer, range: Expression[
 function construct(node: Declared, printer: Printer, key?: string): string {
   const { file } = printer;
   const name = nameOf(node.logicalName, printer, node.range, key);
-  const inputs = printer.record(printer.inputs(node.inputs), {
+  const configs = node.kind === "component" ? (node.program?.nodes.filter((it) => it.kind === "config") ?? []) : [];
+  const partial = new Set(configs.flatMap((it) => (it.variable.type.kind === "output" ? [] : it.logicalName)));
+  const fields = node.inputs.map((input) => {
+    const code = partial.has(input.name) ? printer.declared(input.value) : printer.text(input.value);
+    return { ...input, code: printer.field(input.name, code) };
+  });
+  const inputs = printer.record(fields, {
     dangling: node.dangling,
     isMultiline: node.inputs.length > 1,
   });

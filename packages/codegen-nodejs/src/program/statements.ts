@@ -15,7 +15,7 @@ import { KEYWORDS } from "../layout.js";
 import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { nameOf, printResource } from "./resources.js";
-import { inputTypeOf, needsAnnotation, typeOf } from "./types.js";
+import { annotationOf, inputTypeOf, needsAnnotation, typeOf } from "./types.js";
 
 const indented = (code: string): string => indentCode(code, STYLE.unit);
 const braces = (opening: string, body: string): string =>
@@ -55,7 +55,7 @@ class Statements {
       case "config":
         return [...(file.isComponent ? [] : describe(node)), `const ${name} = ${this.#config(node)};`].join("\n");
       case "local":
-        return `const ${name}${needsAnnotation(node.value.type) ? `: ${typeOf(node.value.type, file)}` : ""} = ${printer.text(node.value)};`;
+        return `const ${name}${needsAnnotation(node.value.type) ? `: ${annotationOf(node.value.type, file)}` : ""} = ${printer.text(node.value)};`;
       case "deferred":
         return `const [${name}, ${this.#resolvers.get(node.variable)}] = ${file.pulumi}.deferredOutput<${typeOf(resolved(node.variable.type), file)}>();`;
       case "hook":
@@ -135,6 +135,7 @@ export function printRoot(file: ProgramFile, isAsync: boolean): string {
 
 export function printComponent(file: ProgramFile): string {
   const statements = new Statements(file);
+  const { printer } = statements;
   const { program, pulumi } = file;
   const name = file.className(program);
   const property = outputNames(program);
@@ -147,27 +148,27 @@ export function printComponent(file: ProgramFile): string {
       : typeOf(node.type, file);
     return [...describe(node), `${key(node.logicalName)}${node.isOptional ? "?" : ""}: ${type};`];
   });
-  const registered = configs.some(({ isDeferred }) => isDeferred)
+  const registered = configs.some(({ isRecorded }) => !isRecorded)
     ? statements.printer.record(
         configs
-          .filter((it) => !it.isDeferred)
+          .filter((it) => it.isRecorded)
           .map((it) => ({ code: `${key(it.logicalName)}: ${access("args", it.logicalName)}` })),
       )
     : "args";
-  const body = statements.all(({ logicalName, value }) => {
+  const body = statements.all(({ logicalName, value, isPlain }) => {
     const isExact =
       value.kind === "member" &&
       value.source.kind === "reference" &&
       value.source.variable.kind === "resource" &&
       primitiveOf(bare(value.type));
-    return `this.${property(logicalName)} = ${isExact ? statements.printer.text(value) : statements.printer.output(value)};`;
+    return `this.${property(logicalName)} = ${isPlain ? printer.declared(value) : isExact ? printer.text(value) : printer.output(value)};`;
   });
   const results = statements.printer.record(
     outputs.map(({ logicalName }) => ({ code: `${key(logicalName)}: this.${property(logicalName)}` })),
   );
   const declared = outputs.map(
-    ({ logicalName, value }) =>
-      `public readonly ${property(logicalName)}: ${pulumi}.Output<${typeOf(resolved(value.type), file)}>;`,
+    ({ logicalName, value, isPlain }) =>
+      `public readonly ${property(logicalName)}: ${isPlain ? typeOf(value.type, file) : `${pulumi}.Output<${typeOf(resolved(value.type), file)}>`};`,
   );
   const constructor = braces(
     `constructor(name: string, args: ${name}Args, opts?: ${pulumi}.ComponentResourceOptions)`,

@@ -18,6 +18,12 @@ export function inputTypeOf(type: Type, file: ProgramFile, depth = 0): string {
   return plain === "any" ? plain : `${file.pulumi}.Input<${plain}>`;
 }
 
+/** Prints the type of a local variable. Its outputs are of `any`, which accepts whatever TypeScript infers for them. */
+export function annotationOf(type: Type, file: ProgramFile, depth = 0): string {
+  if (type.kind === "output") return `${file.pulumi}.Output<any>`;
+  return typeOf(type, file, depth, (part) => annotationOf(part, file, depth + 1));
+}
+
 /** Prints a type for a place inside an expression, where a long one would bury the code. */
 export function shortTypeOf(type: Type, file: ProgramFile): string {
   const printed = typeOf(type, file);
@@ -66,7 +72,7 @@ export function needsAnnotation(type: Type, depth = 0): boolean {
   if (depth > MAX_TYPE_DEPTH || type.kind === "null") return true;
   if (type.kind !== "tuple" && (type.kind !== "object" || type.schema)) return false;
   const parts = type.kind === "tuple" ? type.items : [...type.properties.values()];
-  const hasKinds = type.kind === "tuple" && parts.some((part) => shapeOf(part) !== shapeOf(parts[0] ?? part));
+  const hasKinds = type.kind === "tuple" && !areAlike(parts);
   return parts.length === 0 || hasKinds || parts.some((part) => needsAnnotation(part, depth + 1));
 }
 

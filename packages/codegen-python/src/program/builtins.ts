@@ -9,6 +9,7 @@ interface Printer {
   readonly file: ProgramFile;
   text(node: Expression, minLevel?: number): string;
   integer(node: Expression): string;
+  operand(node: Expression, minLevel?: number): string;
   call(callee: string, args: readonly string[]): string;
   lambda(parameters: readonly string[], reads: readonly Expression[], body: () => string): string;
 }
@@ -44,6 +45,8 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
   switch (name) {
     case "concat":
     case "merge":
+      return helper(name, node.expandsFinal ? [`*${printer.text(first, ATOM)}`] : all());
+    case "flatten":
     case "entries":
     case "singleOrNone":
     case "notImplemented":
@@ -62,24 +65,30 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
         : helper(name);
     case "min":
     case "max":
-      if (!node.expandsFinal) return args.length > 1 ? printer.call(name, all()) : printer.text(first, ATOM);
+      if (!node.expandsFinal)
+        return args.length > 1
+          ? printer.call(
+              name,
+              args.map((it) => printer.operand(it)),
+            )
+          : printer.text(first, ATOM);
       return `${name}(${args.length === 1 ? printer.text(first) : `[${args.map((it, at) => (at === args.length - 1 ? `*${printer.text(it, ATOM)}` : printer.text(it))).join(", ")}]`})`;
     case "join":
-      return `${printer.text(first, ATOM)}.join(${printer.text(second)})`;
+      return `${printer.operand(first, ATOM)}.join(${printer.operand(second)})`;
     case "split":
       return first.kind === "literal" && first.value === ""
         ? `list(${printer.text(second)})`
-        : `${printer.text(second, ATOM)}.split(${printer.text(first)})`;
+        : `${printer.operand(second, ATOM)}.split(${printer.text(first)})`;
     case "toJSON":
       return helper("to_json", containsSdkObject(first.type) ? [helper("by_wire_names")] : all());
     case "fromJSON":
       return printer.call(`${file.module("json")}.loads`, all());
     case "toBase64":
-      return base64(`${printer.text(first, ATOM)}.encode()`);
+      return base64(`${printer.operand(first, ATOM)}.encode()`);
     case "fromBase64":
       return `${file.module("base64")}.b64decode(${printer.text(first)}).decode()`;
     case "sha1":
-      return `${file.module("hashlib")}.sha1(${printer.text(first, ATOM)}.encode()).hexdigest()`;
+      return `${file.module("hashlib")}.sha1(${printer.operand(first, ATOM)}.encode()).hexdigest()`;
     case "readFile":
       return `${bytes()}.decode()`;
     case "filebase64":

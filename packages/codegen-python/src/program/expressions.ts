@@ -24,7 +24,7 @@ import { literal } from "../file.js";
 import { argumentsOf } from "../function.js";
 import { attributeNames, enumMembers, layoutOf } from "../layout.js";
 import { hasExists, keywordNames, memberNames } from "../resource.js";
-import { printBuiltin } from "./builtins.js";
+import { containsSdkObject, printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, COMPARISON, LEVELS, LOOSEST, NOT, OR, SUM, UNARY } from "./precedence.js";
 import { needsCast } from "./types.js";
@@ -130,7 +130,13 @@ export class Printer {
 
   /** Prints a number as an `int`, which Python requires for an index or a count. */
   integer(node: Expression): string {
-    return primitiveOf(node.type) === "int" ? this.text(node) : `int(${this.text(node)})`;
+    return primitiveOf(node.type) === "int" ? this.text(node) : `int(${this.operand(node)})`;
+  }
+
+  /** Prints a value that has to be set. It may be a conditional with a null branch, which fails when it is taken. */
+  operand(node: Expression, minLevel = LOOSEST): string {
+    if (node.type.kind !== "optional") return this.text(node, minLevel);
+    return `${this.file.helpers.use("not_none")}(${this.text(node)})`;
   }
 
   /**
@@ -193,7 +199,7 @@ export class Printer {
       case "unary":
         return node.operator === "!"
           ? [`not ${this.text(node.operand, NOT)}`, NOT]
-          : [`-${this.text(node.operand, ATOM)}`, UNARY];
+          : [`-${this.operand(node.operand, ATOM)}`, UNARY];
       case "binary":
         return this.#binary(node);
       case "conditional":
@@ -293,15 +299,14 @@ export class Printer {
     const level = LEVELS[operator];
     if (operator === "%") {
       // Python's `%` takes the sign of the right operand, and PCL's that of the left.
-      const remainder = `${this.file.module("math")}.fmod(${this.text(left)}, ${this.text(right)})`;
+      const remainder = `${this.file.module("math")}.fmod(${this.operand(left)}, ${this.operand(right)})`;
       return [type.kind === "int" ? `int(${remainder})` : remainder, ATOM];
     }
     const spelled = right.type.kind === "null" ? { "==": "is", "!=": "is not" } : { "&&": "and", "||": "or" };
     const word = (spelled as Readonly<Record<string, string | undefined>>)[operator] ?? operator;
-    return [
-      `${this.text(left, level === COMPARISON ? level + 1 : level)} ${word} ${this.text(right, level + 1)}`,
-      level,
-    ];
+    const operand = (node: Expression, minLevel: number): string =>
+      ["==", "!=", "&&", "||"].includes(operator) ? this.text(node, minLevel) : this.operand(node, minLevel);
+    return [`${operand(left, level === COMPARISON ? level + 1 : level)} ${word} ${operand(right, level + 1)}`, level];
   }
 
   #for(node: ExpressionOf<"for">): string {
@@ -377,11 +382,13 @@ export class Printer {
     const variables = inputs.map(({ variable }) => variable);
     return file.names.withParameters(variables, (...names) => {
       const then = (parameter: string): string => this.lambda([parameter], [body], () => this.text(body));
-      if (body.kind === "nonNull" && body.value.kind === "reference" && names.length === 1)
-        return `${values.join("")}.apply(${file.helpers.use("not_none")})`;
       if (names.length === 1) return `${values.join("")}.apply(${then(names.join(""))})`;
       return file.names.withParameters(["values"], (all) => {
         variables.forEach((variable, at) => file.names.alias(variable, `${all}[${quote(names[at] ?? "")}]`));
+        if (inputs.some(({ value }) => containsSdkObject(value.type))) {
+          const fields = names.map((name, at) => `${quote(name)}: ${values[at]}`);
+          return `${file.helpers.use("to_output")}(${printList(["{", "}"], fields, STYLE)}).apply(${then(all)})`;
+        }
         return `${this.call(
           `${file.pulumi}.Output.all`,
           names.map((name, at) => `${name}=${values[at]}`),

@@ -39,11 +39,6 @@ function moduleName(className: string): string {
   return snake(className).replace(/(_component)?$/, "_component");
 }
 
-/** Whether a generated source file could have this name. */
-export function isGenerated(fileName: string): boolean {
-  return ["__main__.py", `${HELPERS_MODULE}.py`].includes(fileName) || fileName.endsWith("_component.py");
-}
-
 export class ProgramFile {
   readonly names: VariableNames;
   readonly helpers = new Helpers<HelperName>((name) => HELPERS[name]((module) => this.module(module)));

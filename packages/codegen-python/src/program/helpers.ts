@@ -46,6 +46,8 @@ export const HELPERS = {
   ): string => `def flat_resources(*parts: ${use("typing")}.Any) -> list[${use("pulumi")}.Resource]:
     lists = [part if isinstance(part, list) else [part] for part in parts if part is not None]
     return [resource for resources in lists for resource in resources]`,
+  flatten: (use: Use): string => `def flatten(items: ${use("typing")}.Any) -> list[typing.Any]:
+    return [leaf for item in items for leaf in (flatten(item) if isinstance(item, list) else [item])]`,
   grouped: (
     use: Use,
   ): string => `def grouped(pairs: ${use("typing")}.Iterable[tuple[str, typing.Any]]) -> dict[str, list[typing.Any]]:
@@ -71,9 +73,9 @@ def not_none(value: typing.Optional[_Value]) -> _Value:
         raise ValueError("the list has more than one item")
     return items[0] if items else None`,
   to_bool: (): string => `def to_bool(value: object) -> bool:
-    if not isinstance(value, bool) and value not in ("true", "false"):
+    if not isinstance(value, bool) and value not in ("true", "false", "1", "0"):
         raise ValueError("true or false is needed")
-    return value in (True, "true")`,
+    return value in (True, "true", "1")`,
   to_json: (use: Use): string => `def to_json(value: ${use("typing")}.Any) -> str:
     """Writes compact JSON, in which a whole number has no decimal point."""
 
@@ -93,7 +95,25 @@ def not_none(value: typing.Optional[_Value]) -> _Value:
         raise ValueError("a number is needed") from None`,
   to_output: (use: Use): string => `def to_output(value: ${use("typing")}.Any) -> ${use("pulumi")}.Output[typing.Any]:
     """Waits for the outputs inside a value."""
-    return pulumi.Output.from_input(value)`,
+
+    def protect(part: typing.Any) -> typing.Any:
+        if isinstance(part, pulumi.Output):
+            return part.apply(protect)
+        # An SDK's objects are dicts too, and from_input would turn them into plain ones without attributes.
+        if isinstance(part, dict) and type(part) is not dict:
+            return lambda: part
+        if isinstance(part, dict):
+            return {key: protect(item) for key, item in part.items()}
+        return [protect(item) for item in part] if isinstance(part, list) else part
+
+    def restore(part: typing.Any) -> typing.Any:
+        if isinstance(part, dict):
+            return {key: restore(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return [restore(item) for item in part]
+        return part() if callable(part) else part
+
+    return pulumi.Output.from_input(protect(value)).apply(restore)`,
   to_string: (use: Use): string => `def to_string(value: ${use("typing")}.Any) -> str:
     value = value.value if isinstance(value, ${use("enum")}.Enum) else value
     if isinstance(value, bool):

@@ -12,6 +12,7 @@ import {
 } from "@purlin/codegen-core/program";
 import { descendantsOf, type Expression, type Node, type NodeOf, type Variable } from "@purlin/pcl";
 import { containsSdkObject } from "./builtins.js";
+import { separatedNodes } from "./complexity.js";
 import { Printer } from "./expressions.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, OR } from "./precedence.js";
@@ -22,10 +23,12 @@ class Statements {
   readonly printer: Printer;
   readonly #configs: ReadonlyMap<string | undefined, string>;
   readonly #resolvers: ReadonlyMap<Variable, string>;
+  readonly #separated: ReadonlySet<Node>;
   readonly #captured: ReadonlySet<Variable>;
 
   constructor(readonly file: ProgramFile) {
-    this.#captured = capturedVariables(file.program);
+    this.#separated = separatedNodes(file.program);
+    this.#captured = capturedVariables(file.program, this.#separated);
     this.printer = new Printer(file);
     const { names, program } = file;
     for (const node of program.nodes) if ("variable" in node && node.kind !== "config") names.declare(node.variable);
@@ -46,6 +49,17 @@ class Statements {
     return joinStatements([...readers, ...statements, printComments(file.program.dangling, STYLE).join("\n")]);
   }
 
+  /** Prints the statement that uses the value `code`, after the function that computes it if it needs one. */
+  compute(
+    node: NodeOf<"local" | "resource" | "component" | "output">,
+    code: string,
+    use: (value: string) => string,
+  ): string {
+    if (!this.#separated.has(node)) return use(code);
+    const name = this.file.names.claim(`make_${node.kind === "output" ? node.logicalName : node.variable.name}`);
+    return `def ${name}():\n${indentCode(`return ${code}`, STYLE.unit)}\n\n${use(`${name}()`)}`;
+  }
+
   #statement(node: Exclude<Node, { kind: "output" }>): string {
     const { printer, file } = this;
     if (node.kind === "requireVersion") return `${file.pulumi}.require_pulumi_version(${printer.text(node.value)})`;
@@ -56,13 +70,13 @@ class Statements {
       case "config":
         return this.#config(node, name).join("\n");
       case "local":
-        return `${name} = ${printer.text(node.value)}`;
+        return this.compute(node, printer.text(node.value), (value) => `${name} = ${value}`);
       case "deferred":
         return `${name}, ${this.#resolvers.get(node.variable)} = ${file.pulumi}.deferred_output()`;
       case "hook":
         return `${name} = ${this.#hook(node)}`;
       default:
-        return `${name} = ${printResource(node, printer)}`;
+        return this.compute(node, printResource(node, printer), (value) => `${name} = ${value}`);
     }
   }
 
@@ -132,12 +146,13 @@ function describe({ description }: NodeOf<"config">): string[] {
 export function printRoot(file: ProgramFile): string {
   const statements = new Statements(file);
   const { printer } = statements;
-  return statements.all(({ logicalName, value }) => {
+  return statements.all((node) => {
+    const { logicalName, value } = node;
     const code = printer.text(value);
     const whole =
       value.type.kind === "output" ? printer.text(value, ATOM) : `${file.pulumi}.Output.from_input(${code})`;
     const exported = containsSdkObject(value.type) ? `${whole}.apply(${file.helpers.use("by_wire_names")})` : code;
-    return `${file.pulumi}.export(${quote(logicalName)}, ${exported})`;
+    return statements.compute(node, exported, (it) => `${file.pulumi}.export(${quote(logicalName)}, ${it})`);
   });
 }
 
@@ -165,11 +180,11 @@ export function printComponent(file: ProgramFile): string {
       fields.map(([name, code]) => `${quote(name)}: ${code}`),
       STYLE,
     );
-  const registered = record(
-    configs.filter((it) => !it.isDeferred).map((it) => [it.logicalName, names.of(it.variable)]),
-  );
-  const body = statements.all(({ logicalName, value }) => {
-    return `self.${attribute(logicalName)} = ${value.type.kind === "output" ? printer.text(value) : printer.output(value)}`;
+  const registered = record(configs.filter((it) => it.isRecorded).map((it) => [it.logicalName, names.of(it.variable)]));
+  const body = statements.all((node) => {
+    const { logicalName, value, isPlain } = node;
+    const code = isPlain || value.type.kind === "output" ? printer.text(value) : printer.output(value);
+    return statements.compute(node, code, (it) => `self.${attribute(logicalName)} = ${it}`);
   });
   const results = record(
     program.nodes.flatMap((it) =>

@@ -1,8 +1,8 @@
-import { readdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Diagnostic, Workspace } from "@astral-sh/ruff-wasm-nodejs";
 import type { CompileError, Toolchain } from "@purlin/codegen-core/program";
-import { isGenerated, STYLE } from "./file.js";
+import { STYLE } from "./file.js";
 
 const SETTINGS = {
   "line-length": 120,
@@ -27,8 +27,11 @@ export const toolchain: Toolchain = {
   format: (text) => withRuff((ruff) => ruff.format(text)),
   async check({ cwd }) {
     const errors: CompileError[] = [];
-    for (const path of (await readdir(cwd)).filter(isGenerated).sort()) {
+    // Other files in the folder, such as the source of a cloud function, are not part of the program.
+    const paths = new Set(["__main__.py"]);
+    for (const path of paths) {
       const text = await readFile(join(cwd, path), "utf8");
+      for (const [, module] of text.matchAll(/^from (\w+) import /gm)) paths.add(`${module}.py`);
       for (const { message, start_location: start } of await withRuff((ruff) => ruff.check(text) as Diagnostic[]))
         errors.push({ path, line: start.row, message });
     }

@@ -8,11 +8,13 @@ import {
   isOptional,
   partsOf,
   primitiveOf,
+  type Node,
   type Program,
   type Type,
   type Variable,
   variablesIn,
 } from "@purlin/pcl";
+import { isBeyondChecker } from "./complexity.js";
 import type { ProgramFile } from "./file.js";
 
 const PRIMITIVES = { string: "str", bool: "bool", int: "int", number: "float" } as const;
@@ -35,14 +37,17 @@ export function annotation(type: Type, file: ProgramFile, isInput = false): stri
   return isInput ? `${file.pulumi}.Input[${plain}]` : plain;
 }
 
-/** Returns the variables that a lambda reads. There a checker may forget that an `if` has ruled out None. */
-export function capturedVariables({ nodes }: Program): Set<Variable> {
+/** Returns the variables that a lambda or a nested function reads. There a checker may forget that an `if` has ruled out None. */
+export function capturedVariables({ nodes }: Program, separated: ReadonlySet<Node>): Set<Variable> {
   const bodiesOf = (node: Expression): readonly Expression[] => {
     if (node.kind === "builtin") return node.name === "try" || node.name === "can" ? node.args : [];
     return node.kind === "apply" ? [node.body] : node.kind === "recover" ? [node.recovery] : [];
   };
   const bodies = nodes.flatMap((node) => {
-    const isLambda = node.kind === "hook" || ("repeat" in node && node.repeat?.collection.type.kind === "output");
+    const isLambda =
+      separated.has(node) ||
+      node.kind === "hook" ||
+      ("repeat" in node && node.repeat?.collection.type.kind === "output");
     return expressionsOf(node).flatMap((each) => (isLambda ? each : descendantsOf(each).flatMap(bodiesOf)));
   });
   return new Set(bodies.flatMap((body) => [...variablesIn(body)]));
@@ -65,7 +70,14 @@ function fitsElement(given: Type, wanted: Type): boolean {
 }
 
 /** Whether a value has to be cast to `Any` for the place where it is used. A literal is checked part by part. */
-export function needsCast({ kind, type, target }: Expression): boolean {
+export function needsCast(node: Expression): boolean {
+  const { kind, type, target } = node;
+  if (target && kind !== "literal" && type.kind !== "dynamic" && isBeyondChecker(target)) return true;
+  // A checker would infer the union of the branches, and reject each use that does not suit them all.
+  if (node.kind === "conditional" && type.kind === "dynamic" && !target)
+    return [node.whenTrue, node.whenFalse].some((branch) => branch.type.kind !== "dynamic");
+  if ((kind === "tuple" || kind === "for") && target?.kind === "list" && primitiveOf(target.element))
+    return partsOf(type).some(isOptional);
   const isWritten =
     ["literal", "tuple", "object", "for"].includes(kind) || (kind === "conditional" && !containsOutput(type));
   return target !== undefined && !isWritten && !fits(type, target);

@@ -11,11 +11,12 @@ import {
   type Range,
 } from "@purlin/hcl";
 import { attributeOf, blocksOfJson, isJson, labelOf, unquoted } from "@purlin/terraform-config";
-import { NULL_LITERAL, record } from "../expressions/code.js";
+import { isNull, NULL_LITERAL, record } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";
 import { iterate } from "../expressions/loops.js";
 import { type Scope, withBound } from "../expressions/scope.js";
-import { Unconvertible } from "../reporter.js";
+import { translateWhole } from "../expressions/translate.js";
+import { failureAt, Unconvertible } from "../reporter.js";
 import { ANY, type Shape, type ShapeOf } from "../shapes.js";
 import type { Item } from "./context.js";
 import { withComments } from "./syntax.js";
@@ -39,6 +40,10 @@ export function inputsOf(
   const inputs: Attribute[] = [];
   const failures: Expression[] = [];
   for (const [name, group] of grouped(items)) {
+    if (target.computed?.has(name) && group[0].kind === "attribute") {
+      failures.push(unlessSet(group[0], NULL_LITERAL, scope));
+      continue;
+    }
     const add = (code: Expression): unknown =>
       inputs.push(withComments(build.attribute(target.names?.get(name) ?? name, code), group[0]));
     scope.module.reporter.attempt(
@@ -47,6 +52,12 @@ export function inputsOf(
     );
   }
   return { inputs, failures };
+}
+
+/** Returns code that gives `value`, and fails if a computed attribute is set to anything but null. */
+function unlessSet({ name, nameRange, value: written }: Attribute, value: Expression, scope: Scope): Expression {
+  const failure = failureAt(nameRange, `only the provider can set "${name}"`);
+  return build.conditional(isNull(translateWhole(written, scope).code), value, failure);
 }
 
 export function objectOf(inputs: readonly Attribute[], dangling?: Body["dangling"]): Expression {
@@ -110,11 +121,18 @@ function joinLists(lists: readonly Expression[]): Expression {
   return runs.length === 1 && runs[0] ? runs[0] : build.call("concat", ...runs);
 }
 
+/** Converts a nested block. What cannot be converted fails only if the block is there, which a dynamic one may not be. */
 function contentOf({ body }: Block, target: Target, scope: Scope): Expression {
-  const inputs = [...grouped(body.items)].map(([name, group]) =>
-    withComments(build.attribute(target.names?.get(name) ?? name, valueOf(name, group, target, scope)), group[0]),
+  const { inputs, failures } = inputsOf(body.items, target, scope);
+  return unlessFailed(failures, objectOf(inputs, body.dangling));
+}
+
+/** Returns code that gives `value` unless one of the `failures` of `inputsOf` happens. */
+export function unlessFailed(failures: readonly Expression[], value: Expression): Expression {
+  return failures.reduceRight(
+    (result, failure) => (failure.kind === "conditional" ? { ...failure, whenTrue: result } : failure),
+    value,
   );
-  return objectOf(inputs, body.dangling);
 }
 
 /** Converts a static or dynamic block to a list of objects, or to a map of them by label. */

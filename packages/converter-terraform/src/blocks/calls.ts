@@ -3,18 +3,19 @@ import { posix } from "node:path";
 import { attributesOf, type Block, build, didYouMean, type Expression } from "@purlin/hcl";
 import { componentToken } from "@purlin/pcl";
 import { attributeOf, blocksIn, labelOf, type Module, stepsOf, unquoted, variableOf } from "@purlin/terraform-config";
-import { constant, named } from "../expressions/code.js";
-import { conform } from "../expressions/conform.js";
-import { isEventual } from "../expressions/scope.js";
+import type { Type } from "@purlin/terraform-functions";
+import { constant, joined, named } from "../expressions/code.js";
+import { conform, withOneElementType } from "../expressions/conform.js";
+import { isEventual, usesInvoke } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
-import { join, NONE, shapeOfType } from "../shapes.js";
-import type { Context, Converted, Declared, Item } from "./context.js";
-import { dependenciesOf } from "./dependencies.js";
+import { join, NONE, shapeOfType, type Typed } from "../shapes.js";
+import type { Context, Converted, Declared, Inherited, Item } from "./context.js";
+import { dependenciesArgument, dependsOn } from "./dependencies.js";
 import { aliasesOf, instanceName } from "./moves.js";
 import { repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
 import { placeholder, providerKey } from "./resources.js";
 import { listOrNothing, logicalName, optionsBlock, withComments } from "./syntax.js";
-import { hasOwnDefault } from "./variables.js";
+import { argumentShape, hasOwnDefault, sampleOf } from "./variables.js";
 
 const META = ["source", "version", "count", "for_each", "providers", "depends_on"];
 
@@ -36,11 +37,11 @@ export function moduleCall(block: Block, context: Context): Declared {
     const { key, range } = repetition;
     const folder = pass.folderOf(callee);
     const inherited = [...converted.inherited].map(([what, argument]) =>
-      build.attribute(argument, what === "instanceName" ? instanceName(block, key, context) : context.inherit(what)),
+      build.attribute(argument, inheritedValue(what, block, key, context)),
     );
     const options = optionsBlock({
       range,
-      dependsOn: listOrNothing(dependenciesOf(block, context)),
+      dependsOn: listOrNothing(dependsOn(block, context)),
       aliases: listOrNothing(aliasesOf(block, componentToken(folder), key, context)),
     });
     const body = [
@@ -54,6 +55,13 @@ export function moduleCall(block: Block, context: Context): Declared {
     return [withComments(build.block("component", [name, path], body), block)];
   };
   return { value: valueOfCall(block, callee, context), isEventual: true, items };
+}
+
+function inheritedValue(what: Inherited, call: Block, key: Expression | undefined, context: Context): Expression {
+  if (what === "instanceName") return instanceName(call, key, context);
+  if (what === "dependencies") return dependenciesArgument(call, context);
+  if (what !== "callPath") return context.inherit(what);
+  return joined([...(context.isRoot ? [] : [context.inherit(what)]), build.literal(labelOf(call))], ".");
 }
 
 /** Converts a call's arguments, by variable name, and records their shapes for the next pass over the callee. */
@@ -85,15 +93,22 @@ function argumentsOf(
       const isLeftOut = (variable.fallback ?? null) === null || hasOwnDefault(variable, earlier);
       return isLeftOut ? [] : [[name, build.attribute(name, constant(variable.fallback ?? null).code)]];
     }
-    const value = translateWhole(written.value, scope, (given) =>
-      conform(given, shapeOfType(variable.type, given.shape)),
-    );
+    const value = translateWhole(written.value, scope, (given) => toArgument(given, variable.type));
     variables.set(name, {
-      shape: join([earlier?.shape ?? NONE, value.shape]),
+      shape: join([earlier?.shape ?? NONE, sampleOf(variable.type, value.shape)]),
+      mayBeNull: earlier?.mayBeNull === true || Boolean(value.shape.isNullable),
       isEventual: earlier?.isEventual === true || isEventual(value.code, scope),
     });
     return [[name, withComments(build.attribute(name, value.code), written)]];
   });
+}
+
+function toArgument(given: Typed, type: Type): Typed {
+  const isLoose = (type.kind === "list" || type.kind === "map") && type.element.kind === "any";
+  // Such a conversion repeats the code, which would repeat its calls of the provider.
+  const isChecked = isLoose && given.shape.kind === "any" && !usesInvoke(given.code);
+  const value = isChecked ? withOneElementType(given, type.kind === "map" ? "map" : "list") : given;
+  return conform(value, argumentShape(type, shapeOfType(type, value.shape)));
 }
 
 /** Passes providers to a component as arguments, since it may need several providers of one package. */

@@ -1,7 +1,8 @@
 // The types that the converters of blocks share.
-import type { Attribute, Block, Expression, Value } from "@purlin/hcl";
+import type { Attribute, Block, Expression, Range, Value } from "@purlin/hcl";
 import type { Mapping, Module } from "@purlin/terraform-config";
 import type { Scope } from "../expressions/scope.js";
+import type { Graph } from "../graph.js";
 import type { ModuleNames } from "../names.js";
 import type { Reporter } from "../reporter.js";
 import type { Shape, Typed } from "../shapes.js";
@@ -11,6 +12,8 @@ export type Item = Attribute | Block;
 /** What is known about the arguments that callers pass for one variable of a module. */
 export interface ArgumentFacts {
   readonly shape: Shape;
+  /** A shape of unknown type is always nullable, even if no caller passes null. */
+  readonly mayBeNull: boolean;
   readonly isEventual: boolean;
 }
 
@@ -21,11 +24,12 @@ export interface Calls {
   readonly providers: Set<string>;
 }
 
-/** Values that only the root module has, and that it passes down. */
-export type Inherited = "instanceName" | "workspace" | "importIds";
+/** Values that a module gets from its caller, beside its variables. */
+export type Inherited = "instanceName" | "workspace" | "importIds" | "callPath" | "dependencies";
 
 export interface Configuration {
   readonly root: Module;
+  readonly graph: Graph;
   /** The providers' name mappings, by source address. */
   readonly mappings: ReadonlyMap<string, Mapping>;
   /** The values from `.tfvars` files. */
@@ -41,8 +45,12 @@ export interface Configuration {
 export interface Converted {
   /** The PCL text of each file, by file name. */
   readonly files: ReadonlyMap<string, string>;
+  /** The place in the configuration of each top-level item, by file name. */
+  readonly origins: ReadonlyMap<string, readonly Range[]>;
   readonly names: ModuleNames;
   readonly outputs: Shape;
+  /** The name of the output that waits for all of its resources, if it has one. */
+  readonly completion: string | undefined;
   /** The name of the component's argument for each inherited value. */
   readonly inherited: ReadonlyMap<Inherited, string>;
   /** The providers that it uses and does not configure, by key, with the argument that passes each in, if any. */
@@ -63,6 +71,8 @@ export interface Context {
   readonly scope: Scope;
   readonly reporter: Reporter;
   readonly isRoot: boolean;
+  /** Whether some resources or components are declared only once an output is known. */
+  hasLateInstances: boolean;
   inherit(name: Inherited): Expression;
   /** Returns the provider for a key (its source, a space and its alias), or undefined for the default provider. */
   providerFor(key: string): Expression | undefined;

@@ -23,13 +23,15 @@ import { NONE, type Shape, STRING, type Typed } from "../shapes.js";
 import { moduleCall, valueOfCall } from "./calls.js";
 import { checked, conditionsIn } from "./checks.js";
 import type { Context, Converted, Declared, Inherited, Item, Pass } from "./context.js";
+import { after, completion, dependenciesOf } from "./dependencies.js";
 import { checkImport, importIds } from "./imports.js";
 import { checkMove } from "./moves.js";
 import { isConfigured, placeholder, provider, providerKey, resourceOrData } from "./resources.js";
-import { attributes, logicalName, withComments, withoutLongNumbers } from "./syntax.js";
+import { argumentBlock, attributes, logicalName, withComments, withoutLongNumbers } from "./syntax.js";
 import { moduleVariable, rootVariable } from "./variables.js";
 
 const UNKNOWN: Typed = { code: NULL_LITERAL, shape: NONE };
+const INHERITED_TYPES: Partial<Record<Inherited, string>> = { importIds: "map(string)", dependencies: "bool" };
 
 export function convertModule(module: Module, pass: Pass): Converted {
   return new ModuleConverter(module, pass).convert();
@@ -41,6 +43,7 @@ class ModuleConverter implements Context, EnclosingModule {
   readonly reporter: Reporter;
   readonly isRoot: boolean;
   readonly eventual = new Set<string>();
+  hasLateInstances = false;
   /** The converted declarations by key. An entry is undefined while its conversion is in progress. */
   readonly #declared = new Map<string, Declared | undefined>();
   readonly #inherited = new Map<Inherited, string>();
@@ -61,16 +64,39 @@ class ModuleConverter implements Context, EnclosingModule {
   convert(): Converted {
     const bodies = this.module.files.map(({ stem, blocks, dangling }) => ({
       name: `${stem}.pp`,
-      items: blocks.flatMap((block) => this.#itemsOf(block)).map((item) => withoutLongNumbers(item, this.reporter)),
+      items: blocks.flatMap((block) =>
+        this.#itemsOf(block).map((item) =>
+          withoutLongNumbers(item.range.file.name ? item : { ...item, range: block.typeRange }, this.reporter),
+        ),
+      ),
       dangling,
     }));
+    const done = completion(this.hasLateInstances, this);
+    const completionName = done && this.names.claimOutput("completion");
+    if (completionName)
+      bodies.push({
+        name: "main.pp",
+        items: [build.block("output", [completionName], attributes({ value: done }))],
+        dangling: [],
+      });
     bodies.unshift({ name: "main.pp", items: this.#added, dangling: [] });
     const files = new Map<string, string>();
-    for (const { name, ...body } of bodies)
+    const origins = new Map<string, Range[]>();
+    for (const { name, ...body } of bodies) {
       files.set(name, [files.get(name), printBody(body)].filter(Boolean).join("\n"));
+      origins.set(name, [...(origins.get(name) ?? []), ...body.items.map(({ range }) => range)]);
+    }
     const outputNames = new Map([...this.#outputs.keys()].map((name) => [name, this.names.of(`output.${name}`)]));
     const outputs: Shape = { kind: "object", attributes: this.#outputs, names: outputNames };
-    return { files, names: this.names, outputs, inherited: this.#inherited, providers: this.#providers };
+    return {
+      files,
+      origins,
+      names: this.names,
+      outputs,
+      completion: completionName,
+      inherited: this.#inherited,
+      providers: this.#providers,
+    };
   }
 
   #itemsOf(block: Block): Item[] {
@@ -101,7 +127,8 @@ class ModuleConverter implements Context, EnclosingModule {
     this.#declared.set(key, undefined);
     const declared = this.#convert(key, item);
     this.#declared.set(key, declared);
-    if (declared.isEventual) this.eventual.add(this.names.of(key));
+    const code = declared.value?.code;
+    if (declared.isEventual) this.eventual.add(code?.kind === "variable" ? code.name : this.names.of(key));
     return declared;
   }
 
@@ -123,19 +150,15 @@ class ModuleConverter implements Context, EnclosingModule {
     const label = labelOf(block);
     const written = attributeOf(block, "value")?.value;
     if (!written) return this.reporter.error(block.typeRange, 'an output needs a "value"') ?? [];
-    const waits = attributeOf(block, "depends_on");
-    if (waits && !this.isRoot)
-      this.reporter.warn(
-        waits.nameRange,
-        "an output cannot wait for more than its value",
-        "Let those that use it depend on the module.",
-      );
     const { code, shape } = translateWhole(written, this.scope, inTerraformLayout);
-    const guarded = checked(conditionsIn(block, "precondition"), this.scope, code);
+    const ordered = this.isRoot ? code : after(dependenciesOf(block, this), code, this);
+    const guarded = checked(conditionsIn(block, "precondition"), this.scope, ordered);
     const value = flagOf(block, "sensitive") || flagOf(block, "ephemeral") ? build.call("secret", guarded) : guarded;
     this.#outputs.set(label, shape);
     const name = this.isRoot ? label : this.names.of(`output.${label}`);
-    return [withComments(build.block("output", [name], attributes({ value })), block)];
+    const plain =
+      !this.isRoot && this.pass.graph.decidesInstances(this.module, `output.${label}`) && build.literal(true);
+    return [withComments(build.block("output", [name], attributes({ value, plain })), block)];
   }
 
   resolve(key: string, range: Range): Typed {
@@ -190,7 +213,7 @@ class ModuleConverter implements Context, EnclosingModule {
     if (!this.#providers.has(key)) {
       const isGiven = this.pass.callsOf(this.module).providers.has(key);
       const name = isGiven ? this.names.claim(...key.replace(/^.*\//, "").split(" "), "provider") : undefined;
-      if (name) this.#added.push(build.block("config", [name, "any"], attributes({ nullable: build.literal(true) })));
+      if (name) this.#added.push(argumentBlock(name, "any", { nullable: build.literal(true) }));
       this.#providers.set(key, name);
     }
     const name = this.#providers.get(key);
@@ -199,13 +222,14 @@ class ModuleConverter implements Context, EnclosingModule {
 
   inherit(what: Inherited): Expression {
     const name = this.#inherited.get(what) ?? this.names.claim(what === "workspace" ? "terraform-workspace" : what);
+    if (what === "dependencies") this.eventual.add(name);
     if (!this.#inherited.has(what)) this.#added.push(this.#inheritance(what, name));
     this.#inherited.set(what, name);
     return build.variable(name);
   }
 
   #inheritance(what: Inherited, name: string): Item {
-    if (!this.isRoot) return build.block("config", [name, what === "importIds" ? "map(string)" : "string"], []);
+    if (!this.isRoot) return argumentBlock(name, INHERITED_TYPES[what] ?? "string");
     if (what === "importIds") return build.attribute(name, importIds(this));
     const fields = attributes({ default: build.literal(this.pass.workspace) });
     return build.block("config", [name, "string"], [...logicalName(name, "terraformWorkspace"), ...fields]);

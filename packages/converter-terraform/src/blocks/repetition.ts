@@ -6,7 +6,7 @@ import { collectionOf, conform, keyedByItems } from "../expressions/conform.js";
 import { freshName, isEventual, type Scope, withBound } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
 import { Unconvertible } from "../reporter.js";
-import { BOOL, elementOf, isSequence, nullable, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
+import { BOOL, elementOf, isSequence, mayBeSet, nullable, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
 import type { Context } from "./context.js";
 
 export interface Repetition {
@@ -34,6 +34,13 @@ export function repeatedShape(block: Block, one: Shape): Shape {
 }
 
 export function repetitionOf(block: Block, context: Context): Repetition {
+  const repetition = convertRepetition(block, context);
+  const { range } = repetition;
+  if (range && block.type !== "data" && isEventual(range, context.scope)) context.hasLateInstances = true;
+  return repetition;
+}
+
+function convertRepetition(block: Block, context: Context): Repetition {
   const { scope, reporter } = context;
   const count = attributeOf(block, "count");
   const forEach = attributeOf(block, "for_each");
@@ -127,7 +134,7 @@ function instancesOf(node: Expression, name: string, context: Context): { collec
     loop({ valueName: "item", collection: code, key: item, value: item }),
   );
   return {
-    collection: shape.kind === "any" && shape.mayHoldSets ? ofEither : map.code,
+    collection: mayBeSet(shape) ? ofEither : map.code,
     bind: eachOf((_, value) => ({ code: value, shape: element })),
   };
 }

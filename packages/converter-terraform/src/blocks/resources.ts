@@ -1,17 +1,27 @@
 // `resource`, `data` and `provider` blocks.
 import { type Block, blocksOf, build, didYouMean, type Expression } from "@purlin/hcl";
-import { providerType } from "@purlin/model";
-import { attributeOf, flagOf, keyOf, labelOf, providerNamesOf, sourceOf, unquoted } from "@purlin/terraform-config";
+import { getOwn, providerType } from "@purlin/model";
+import {
+  attributeOf,
+  flagOf,
+  keyOf,
+  labelOf,
+  providerNamesOf,
+  referenceOf,
+  sourceOf,
+  unquoted,
+} from "@purlin/terraform-config";
 import { named } from "../expressions/code.js";
-import { inTerraformLayout } from "../expressions/conform.js";
-import { withBound } from "../expressions/scope.js";
+import { conform, inTerraformLayout } from "../expressions/conform.js";
+import { type Scope, withBound } from "../expressions/scope.js";
 import { translateWhole } from "../expressions/translate.js";
+import { listedIn } from "../graph.js";
 import { type Schema, schemaOf, schemaOfType, TERRAFORM_DATA } from "../schemas.js";
-import { NONE, type Shape, type ShapeOf } from "../shapes.js";
-import { inputsOf, nameOf, objectOf } from "./bodies.js";
+import { mapParts, NONE, type Shape, type ShapeOf, terraformShapeOf } from "../shapes.js";
+import { inputsOf, nameOf, objectOf, unlessFailed } from "./bodies.js";
 import { checked, conditionsIn } from "./checks.js";
 import type { Context, Declared, Item } from "./context.js";
-import { dependenciesOf, isCreatedFirst, listedIn } from "./dependencies.js";
+import { deleteBeforeReplace, dependsOn } from "./dependencies.js";
 import { importOption } from "./imports.js";
 import { aliasesOf } from "./moves.js";
 import { lifecycleOf, repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
@@ -107,20 +117,18 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
   const lifecycle = lifecycleOf(block);
   const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
   const preconditions = conditionsIn(lifecycle, "precondition");
-  const triggers = listedIn(lifecycle, "replace_triggered_by").map(
-    (it) => translateWhole(unquoted(it), scope, inTerraformLayout).code,
-  );
+  const triggers = listedIn(lifecycle, "replace_triggered_by").map((it) => triggerOf(unquoted(it), scope, context));
   const options = optionsBlock({
     range: repetition.range,
     provider: providerOption(block, schema, context),
     dependsOn: listOrNothing([
-      ...dependenciesOf(block, context),
+      ...dependsOn(block, context),
       ...failures,
       ...unsupportedFeatures(block, context),
       ...(preconditions.length > 0 ? [checked(preconditions, scope)] : []),
     ]),
     protect: flagOf(lifecycle, "prevent_destroy") && build.literal(true),
-    deleteBeforeReplace: isCreatedFirst(context.module, keyOf(block) ?? "") && build.literal(false),
+    deleteBeforeReplace: deleteBeforeReplace(block, context),
     ignoreChanges: listOrNothing(ignoredPaths(lifecycle, schema.input)),
     replacementTrigger: listOrNothing(triggers),
     aliases: listOrNothing(aliasesOf(block, schema.token, key, context)),
@@ -132,6 +140,27 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
     [...logicalName(name, labelOf(block)), ...inputs, ...options],
   );
   return { ...made, body: { ...made.body, dangling: block.body.dangling } };
+}
+
+/**
+ * Converts an item of `replace_triggered_by`. A whole resource stands for its updates and replacements, so the
+ * attributes that only a refresh changes are left out.
+ */
+function triggerOf(node: Expression, scope: Scope, { module }: Context): Expression {
+  const key = referenceOf(node.kind === "index" ? node.source : node);
+  const block = module.declarations.get(key ?? "");
+  if (block?.kind !== "block" || block.type !== "resource") return translateWhole(node, scope, inTerraformLayout).code;
+  const written = ownItems(block, META).map(nameOf);
+  const schema = schemaOfType(scope.module.mappingOf(providerNamesOf(block)[0] ?? ""), block.type, labelOf(block, 0));
+  // A generated secret may be all that a replacement changes.
+  const isGenerated = (name: string): boolean =>
+    getOwn(schema?.attributes, name)?.sensitive === true && !schema?.input.attributes.has(name);
+  const counts = (name: string): boolean => name === "id" || written.includes(name) || isGenerated(name);
+  const pruned = (shape: Shape): Shape =>
+    shape.kind === "object"
+      ? terraformShapeOf({ ...shape, attributes: new Map([...shape.attributes].filter(([name]) => counts(name))) })
+      : mapParts(shape, pruned);
+  return translateWhole(node, scope, (value) => conform(value, pruned(value.shape))).code;
 }
 
 function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): Expression[] {
@@ -158,14 +187,13 @@ function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): 
 
 function dataSource(block: Block, name: string, schema: Schema, repetition: Repetition, context: Context): Item {
   const provider = providerOption(block, schema, context);
-  const dependsOn = listOrNothing(dependenciesOf(block, context));
-  const options = Object.entries({ provider, dependsOn }).flatMap(([key, value]) =>
-    value ? build.attribute(key, value) : [],
+  const options = Object.entries({ provider, dependsOn: listOrNothing(dependsOn(block, context)) }).flatMap(
+    ([key, value]) => (value ? build.attribute(key, value) : []),
   );
   const code = repetition.each((scope) => {
     const { inputs, failures } = inputsOf(ownItems(block, META), schema.input, scope);
     const args = [objectOf(inputs, block.body.dangling), ...(options.length > 0 ? [objectOf(options)] : [])];
-    const call = failures[0] ?? build.call("invoke", build.literal(schema.token), ...args);
+    const call = unlessFailed(failures, build.call("invoke", build.literal(schema.token), ...args));
     return checked(conditionsIn(lifecycleOf(block), "precondition"), scope, call);
   });
   return build.attribute(name, code);

@@ -1,5 +1,5 @@
 // Helpers that build PCL blocks and attributes.
-import { BigFloat, build, type Commented, type Expression, mapChildren } from "@purlin/hcl";
+import { BigFloat, build, type Expression, mapChildren } from "@purlin/hcl";
 import { survivesRounding } from "@purlin/terraform-functions";
 import type { Reporter } from "../reporter.js";
 import type { Item } from "./context.js";
@@ -10,8 +10,18 @@ export function attributes(fields: Fields): Item[] {
   return Object.entries(fields).flatMap(([name, value]) => (value ? build.attribute(name, value) : []));
 }
 
-export function withComments<T extends Item>(item: T, { leading, trailing }: Commented): T {
-  return { ...item, leading, trailing };
+/**
+ * Declares an argument of a component. Terraform neither shows nor stores what a module is given, so a password can be
+ * passed through a variable that is not sensitive. The program must not record it either.
+ */
+export function argumentBlock(name: string, type: string, fields: Fields = {}): Item {
+  return build.block("config", [name, type], attributes({ ...fields, recorded: build.literal(false) }));
+}
+
+/** Gives an item the comments and the place of the one that it is converted from. */
+export function withComments<T extends Item>(item: T, source: Item): T {
+  const { leading, trailing } = source;
+  return { ...item, leading, trailing, range: source.kind === "block" ? source.typeRange : source.nameRange };
 }
 
 export function optionsBlock(options: Fields): Item[] {

@@ -1,6 +1,6 @@
 // `variable` blocks, which become config.
 import { type Block, build, type Expression, printExpression, type Value } from "@purlin/hcl";
-import { labelOf, textOf, type Variable, variableOf } from "@purlin/terraform-config";
+import { attributeOf, labelOf, textOf, type Variable, variableOf } from "@purlin/terraform-config";
 import type { Type } from "@purlin/terraform-functions";
 import { constant, named } from "../expressions/code.js";
 import { conform } from "../expressions/conform.js";
@@ -17,10 +17,11 @@ import {
   shapeOfType,
   shapeOfValue,
   STRING,
+  withUnknownType,
 } from "../shapes.js";
 import { checked, conditionsIn } from "./checks.js";
 import type { Context, Declared, ArgumentFacts, Item } from "./context.js";
-import { attributes, type Fields, logicalName, withComments } from "./syntax.js";
+import { argumentBlock, attributes, logicalName, withComments } from "./syntax.js";
 
 /** Returns the PCL type for a Terraform type. `any` stays `any`. */
 function labelFor(type: Type, shape: Shape): string {
@@ -39,18 +40,9 @@ function labelFor(type: Type, shape: Shape): string {
   return `object({${fields.join(", ")}})`;
 }
 
-function configBlock(
-  name: string,
-  label: string,
-  block: Block,
-  variable: Variable,
-  fields: Fields,
-  first: Item[] = [],
-): Item {
+function descriptionOf(block: Block): Expression | undefined {
   const description = textOf(block, "description");
-  const secret = variable.isSecret && build.literal(true);
-  const rest = attributes({ description: description !== undefined && build.literal(description), ...fields, secret });
-  return withComments(build.block("config", [name, label], [...first, ...rest]), block);
+  return description === undefined ? undefined : build.literal(description);
 }
 
 function validations(block: Block, { names, scope }: Context): Item[] {
@@ -60,14 +52,15 @@ function validations(block: Block, { names, scope }: Context): Item[] {
 
 /** Returns the shape of config as a user may set it: a set is a list, and an optional attribute may be missing. */
 function rawShape(declared: Shape, sample: Shape): Shape {
-  const isNullable = declared.kind === "any" || Boolean(sample.isNullable);
+  if (declared.kind === "any") return withUnknownType(sample);
+  const isNullable = Boolean(sample.isNullable);
   if (declared.kind === "number" && sample.kind === "number") return sample;
   if (declared.kind !== "object") {
     const raw = mapParts(declared, (part) => rawShape(part, elementOf(sample)));
     return nullable(raw.kind === "set" ? { ...raw, kind: "list" } : raw, isNullable);
   }
   const attributes = [...declared.attributes].map(([name, part]): [string, Shape] => {
-    const raw = rawShape(part, (sample.kind === "object" && sample.attributes.get(name)) || NONE);
+    const raw = rawShape(part, sample.kind === "object" ? (sample.attributes.get(name) ?? NONE) : elementOf(sample));
     return [name, declared.defaults?.has(name) ? nullable(raw) : raw];
   });
   return { kind: "object", attributes: new Map(attributes), isSparse: Boolean(declared.defaults?.size), isNullable };
@@ -108,18 +101,22 @@ export function rootVariable(block: Block, context: Context): Declared {
   const config = named(needsNoConversion ? name : names.claim(key, "given"), raw);
   const made = isText ? { code: parsedIfStructured(config.code), shape: ANY } : conform(config, declared);
   const configName = config.code.kind === "variable" ? config.code.name : name;
-  const fields = { default: fallback !== undefined && constant(fallback).code };
+  const fields = {
+    description: descriptionOf(block),
+    default: fallback !== undefined && constant(fallback).code,
+    secret: variable.isSecret && build.literal(true),
+  };
   return {
     value: named(name, made.shape),
     isEventual: variable.isSecret || usesInvoke(made.code),
     items: () => [
-      configBlock(
-        configName,
-        isText ? "string" : labelFor(type, raw),
+      withComments(
+        build.block(
+          "config",
+          [configName, isText ? "string" : labelFor(type, raw)],
+          [...logicalName(configName, key), ...attributes(fields)],
+        ),
         block,
-        variable,
-        fields,
-        logicalName(configName, key),
       ),
       ...(needsNoConversion ? [] : [build.attribute(name, made.code)]),
       ...validations(block, context),
@@ -140,27 +137,63 @@ function parsedIfStructured(text: Expression): Expression {
  * it.
  */
 export function hasOwnDefault({ fallback, takesNull }: Variable, given: ArgumentFacts | undefined): boolean {
-  return fallback !== undefined && fallback !== null && !(takesNull && given?.shape.isNullable);
+  return fallback !== undefined && fallback !== null && !(takesNull && given?.mayBeNull);
+}
+
+/** Returns what a caller converts its argument to. The module itself fills in optional attributes and sorts sets. */
+export function argumentShape(type: Type, converted: Shape): Shape {
+  if ("element" in type && "element" in converted)
+    return { kind: type.kind === "map" ? "map" : "list", element: argumentShape(type.element, converted.element) };
+  if (type.kind === "tuple" && converted.kind === "tuple")
+    return { kind: "tuple", items: type.items.map((item, at) => argumentShape(item, converted.items[at] ?? ANY)) };
+  if (type.kind !== "object" || converted.kind !== "object") return converted;
+  const parts = [...type.attributes].map(
+    ([name, part]) => [name, argumentShape(part, converted.attributes.get(name) ?? ANY)] as const,
+  );
+  return { kind: "object", attributes: new Map(parts), isSparse: Boolean(type.defaults?.size) };
+}
+
+/**
+ * Returns what a module may assume of an argument: its declared type, and which parts are null. The component's
+ * signature says both, so a call that is edited later cannot pass something that the module would ignore.
+ */
+export function sampleOf(type: Type, given: Shape): Shape {
+  if (type.kind !== "any") return rawShape(shapeOfType(type), given);
+  return isPrimitive(given) || given.kind === "none" ? given : withUnknownType(given);
 }
 
 export function moduleVariable(block: Block, context: Context): Declared {
   const { names, reporter, pass, module } = context;
-  const name = names.of(`var.${labelOf(block)}`);
+  const label = labelOf(block);
+  const name = names.of(`var.${label}`);
   const variable = variableOf(block, reporter);
-  const given = pass.callsOf(module).variables.get(labelOf(block));
+  const given = pass.callsOf(module).variables.get(label);
   const { fallback } = variable;
   const byDefault = hasOwnDefault(variable, given) ? constant(fallback ?? null) : undefined;
-  const seen = join([given?.shape ?? NONE, fallback === undefined ? NONE : shapeOfValue(fallback)]);
-  // Convert to the declared type, which says more than an empty collection or a null does.
-  const typed = conform(named(name, seen), shapeOfType(variable.type, seen)).shape;
-  const whole = seen.kind === "none" && variable.type.kind !== "any" ? shapeOfType(variable.type) : typed;
-  const shape = nullable(whole, whole.kind === "any" || (!byDefault && Boolean(seen.isNullable)));
-  const fields = { default: byDefault?.code, nullable: !byDefault && Boolean(seen.isNullable) && build.literal(true) };
+  const seen = join([
+    given?.shape ?? NONE,
+    fallback === undefined ? NONE : sampleOf(variable.type, shapeOfValue(fallback)),
+  ]);
+  // A variable without a type is taken to be of the one primitive type that it is given.
+  const type = !attributeOf(block, "type") && isPrimitive(seen) ? ({ kind: seen.kind } as Type) : variable.type;
+  const mayBeNull = !byDefault && (fallback === null || given?.mayBeNull === true);
+  const raw = nullable(rawShape(shapeOfType(type), seen), type.kind === "any" || mayBeNull);
+  const made = conform(named(name, raw), shapeOfType(type, raw));
+  const value = made.code.kind === "variable" ? name : names.claim(label, "value");
+  const isEventual = variable.isSecret || given?.isEventual === true || usesInvoke(made.code);
+  const fields = {
+    description: descriptionOf(block),
+    default: byDefault?.code,
+    nullable: mayBeNull && build.literal(true),
+    secret: variable.isSecret && build.literal(true),
+    plain: isEventual && pass.graph.decidesInstances(module, `var.${label}`) && build.literal(true),
+  };
   return {
-    value: named(name, shape),
-    isEventual: variable.isSecret || given?.isEventual === true,
+    value: named(value, made.shape),
+    isEventual,
     items: () => [
-      configBlock(name, labelFor(variable.type, shape), block, variable, fields),
+      withComments(argumentBlock(name, labelFor(type, raw), fields), block),
+      ...(value === name ? [] : [build.attribute(value, made.code)]),
       ...validations(block, context),
     ],
   };

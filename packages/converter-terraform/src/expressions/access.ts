@@ -1,12 +1,15 @@
 // Access to the attributes and items of a value, in either layout.
 import { build, type Expression } from "@purlin/hcl";
-import { elementOf, type Typed } from "../shapes.js";
+import { ANY, elementOf, type Typed, withUnknownType } from "../shapes.js";
 import { isNull } from "./code.js";
 
 /** Returns an attribute of a value, or undefined if the value is known not to have it. */
 export function memberOf({ code, shape }: Typed, name: string): Typed | undefined {
   if (shape.kind === "none") return { code: build.member(code, name), shape };
-  if (shape.kind === "any") return { code: build.member(code, name), shape: elementOf(shape) };
+  if (shape.kind === "any") {
+    const own = shape.sample?.kind === "object" ? withUnknownType(shape.sample.attributes.get(name) ?? ANY) : undefined;
+    return { code: build.member(code, name), shape: own ?? elementOf(shape) };
+  }
   if (shape.kind === "map") return { code: build.index(code, build.literal(name)), shape: shape.element };
   const own = shape.kind === "object" ? shape.attributes.get(name) : undefined;
   if (!own || shape.kind !== "object") return undefined;

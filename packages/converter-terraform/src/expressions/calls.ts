@@ -1,5 +1,5 @@
 // Calls of functions.
-import { build, childrenOf, didYouMean, type Expression, type ExpressionOf } from "@purlin/hcl";
+import { build, didYouMean, type Expression, type ExpressionOf } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import { referenceOf } from "@purlin/terraform-config";
 import { type Definition, FUNCTIONS } from "@purlin/terraform-functions";
@@ -7,13 +7,15 @@ import { Unconvertible } from "../reporter.js";
 import { schemaOf } from "../schemas.js";
 import { BOOL, elementOf, isPrimitive, join, type Shape, type Typed } from "../shapes.js";
 import { memberOf } from "./access.js";
+import { failsAlike } from "./attempts.js";
 import { constant, isCallOf, record, sequence } from "./code.js";
 import { conform, inTerraformLayout } from "./conform.js";
 import { evaluated } from "./evaluated.js";
 import { libraryCall } from "./library.js";
-import { nativeCall } from "./natives.js";
+import { expandedCall, nativeCall } from "./natives.js";
 import { withFullPrecision } from "./operators.js";
 import { resultOf } from "./results.js";
+import { rewrittenCall } from "./rewrites.js";
 import { isEventual, type Scope, usesInvoke } from "./scope.js";
 
 type Call = ExpressionOf<"call">;
@@ -25,6 +27,11 @@ const ROUNDING = ["ceil", "floor"];
 const MAY_LOSE_DIGITS = ["parseint", "pow"];
 
 export function translateCall(node: Call, scope: Scope): Typed {
+  const last = node.args.at(-1);
+  if (node.expandsFinal && last?.kind === "tuple") {
+    const args = [...node.args.slice(0, -1), ...last.items.map(({ value }) => value)];
+    return translateCall({ ...node, args, expandsFinal: false }, scope);
+  }
   const name = node.name.replace(/^core::/, "");
   if (name.startsWith("provider::")) return providerCall(node, scope);
   if ((name === "try" || name === "can") && node.args.length > 0) return attempt(node, name === "can", scope);
@@ -43,7 +50,7 @@ export function translateCall(node: Call, scope: Scope): Typed {
   if (name === "ephemeralasnull" && args.some(({ code }) => isEventual(code, scope)))
     throw new Unconvertible(node.nameRange, "which parts of this value are ephemeral is not known");
   const made =
-    (node.expandsFinal ? undefined : nativeCall(name, args)) ??
+    (node.expandsFinal ? expandedCall(name, args) : (nativeCall(name, args) ?? rewrittenCall(name, args))) ??
     generalCall(called, args.map(inTerraformLayout), node.expandsFinal);
   const isRounded = ROUNDING.includes(name) && args.every(({ code }) => !usesInvoke(code));
   const exact = isRounded ? made : withFullPrecision(node, args, made, scope);
@@ -57,12 +64,6 @@ function generalCall(called: Definition, args: readonly Typed[], expandsFinal: b
   return { code: libraryCall(called, args, shape, expandsFinal), shape };
 }
 
-/** Whether an expression only reads from a value. That fails in every language exactly when it fails in Terraform. */
-function isTraversal(node: Expression): boolean {
-  const kinds = ["variable", "member", "index", "string", "number", "bool", "null"];
-  return kinds.includes(node.kind) && childrenOf(node).every(isTraversal);
-}
-
 function attempt(node: Call, isCan: boolean, scope: Scope): Typed {
   const tried = isCan ? node.args : node.args.slice(0, -1);
   const guarded: Scope = { ...scope, guard: "try" };
@@ -72,7 +73,7 @@ function attempt(node: Call, isCan: boolean, scope: Scope): Typed {
   const alternatives = isCan ? given : possible.map((value) => conform(value, shape));
   // PCL's `try` would convert alternatives of different primitive types to one type.
   const kinds = new Set(alternatives.filter((value) => isPrimitive(value.shape)).map((value) => value.shape.kind));
-  if (tried.every(isTraversal) && kinds.size <= 1 && alternatives.length <= MAX_ALTERNATIVES) {
+  if (tried.every((it) => failsAlike(it, guarded)) && kinds.size <= 1 && alternatives.length <= MAX_ALTERNATIVES) {
     const codes = alternatives.map(({ code }) => code);
     const [only, second] = codes;
     return { code: only && !second && !isCan ? only : build.call(isCan ? "can" : "try", ...codes), shape };

@@ -2,8 +2,10 @@
 import { build, type Expression, type ExpressionOf, NOWHERE } from "@purlin/hcl";
 import { convert, type Definition, FUNCTIONS, parseType } from "@purlin/terraform-functions";
 import {
+  ANY,
   elementOf,
   hasProviderLayout,
+  holdsAny,
   isMapping,
   isPrimitive,
   isSequence,
@@ -143,7 +145,9 @@ function toCollection(value: Typed, target: Collection): Typed {
     const parts = given.map((part) => conform(part, target.element));
     const isRenamed = shape.kind === "object" && shape.names !== undefined;
     if (!isRenamed && parts.every((part, at) => part.code === given[at]?.code)) return result(code, parts);
-    if (code.kind === "tuple" || code.kind === "object" || hasProviderLayout(shape)) {
+    // A loop would forget the types of elements that differ, and which of them are outputs.
+    const isMixed = code.kind === "variable" && holdsAny(elementOf(shape));
+    if (code.kind === "tuple" || code.kind === "object" || hasProviderLayout(shape) || isMixed) {
       const made = names ? build.object(parts.map((part, at) => [names[at] ?? "", part.code])) : sequence(parts).code;
       return result(made, parts);
     }
@@ -153,6 +157,25 @@ function toCollection(value: Typed, target: Collection): Typed {
   if (made.code === item.code) return result(code, [made]);
   const key = target.kind === "map" ? build.variable("key") : undefined;
   return result(loop({ keyName: "key", valueName: "item", collection: code, key, value: made.code }), [made]);
+}
+
+/**
+ * Converts a value of unknown type to `list(any)` or `map(any)`, whose elements all have one type: if one of them is
+ * a string, the numbers and bools become strings too.
+ */
+export function withOneElementType(value: Typed, kind: "list" | "map"): Typed {
+  const item = named("item", ANY);
+  const asText = conform(item, STRING).code;
+  const isText = build.call("try", build.binary(text([item.code]), "==", item.code), build.literal(false));
+  const over = { keyName: "key", valueName: "item", collection: value.code };
+  const texts = build.call("length", loop({ ...over, value: item.code, condition: isText }));
+  const converted = loop({ ...over, key: kind === "map" ? build.variable("key") : undefined, value: asText });
+  const hasText = build.conditional(
+    isNull(value.code),
+    build.literal(false),
+    build.binary(texts, ">", build.literal(0)),
+  );
+  return { code: build.conditional(hasText, converted, value.code), shape: value.shape };
 }
 
 /** Picks the element shape. An empty collection gets the wanted one, since it has no elements to go by. */

@@ -2,7 +2,17 @@
 import { build, type Expression, type ExpressionOf, type Range } from "@purlin/hcl";
 import { camelName } from "../names.js";
 import { Unconvertible } from "../reporter.js";
-import { ANY, elementOf, hasProviderLayout, isSequence, NUMBER, type Shape, STRING, type Typed } from "../shapes.js";
+import {
+  ANY,
+  elementOf,
+  hasProviderLayout,
+  isSequence,
+  mayBeSet,
+  NUMBER,
+  type Shape,
+  STRING,
+  type Typed,
+} from "../shapes.js";
 import { listUnlessNull } from "./access.js";
 import { loop, mentions, named, sequence } from "./code.js";
 import { collectionOf } from "./conform.js";
@@ -39,11 +49,7 @@ export function iterate(
   const position = named(keyName, shape.kind === "list" ? NUMBER : shape.kind === "map" ? STRING : ANY);
   const inner = withBound(scope, [], [keyName, valueName], isEventual(collection, scope));
   const { key, value, condition, groups = false } = body(shape.kind === "set" ? item : position, item, inner);
-  if (
-    shape.kind === "any" &&
-    shape.mayHoldSets &&
-    [key, value.code, condition].some((it) => it && mentions(it, keyName))
-  )
+  if (mayBeSet(shape) && [key, value.code, condition].some((it) => it && mentions(it, keyName)))
     throw new Unconvertible(
       iteration.range,
       "the keys depend on whether this is a set or a list, which is not known before it runs",

@@ -4,6 +4,7 @@ import { build, type Expression } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import { parseType } from "@purlin/terraform-functions";
 import {
+  ANY,
   elementOf,
   holdsAny,
   isMapping,
@@ -31,6 +32,19 @@ const TEXTS: Shape = { kind: "list", element: STRING };
 
 export function nativeCall(name: string, args: readonly Typed[]): Typed | undefined {
   return args.length > 0 ? getOwn(NATIVES, name)?.(...(args as [Typed, Typed])) : undefined;
+}
+
+/** Converts `merge(maps...)` and `concat(lists...)`. */
+export function expandedCall(name: string, [only, other]: readonly Typed[]): Typed | undefined {
+  if (!only || other || !isSequence(only.shape)) return undefined;
+  const all = collectionOf(inTerraformLayout(only));
+  const each = elementOf(all.shape);
+  const code = { ...build.call(name, all.code), expandsFinal: true };
+  if (name === "merge" && isMapLike({ code, shape: each }))
+    return { code, shape: collectionLike([ANY], "map", elementOf(each)) };
+  return name === "concat" && isSequence(each)
+    ? { code, shape: collectionLike([each], "list", elementOf(each)) }
+    : undefined;
 }
 
 function call(name: string, shape: Shape, ...args: readonly Typed[]): Typed {
@@ -129,6 +143,12 @@ const NATIVES: Readonly<Record<string, Native>> = {
   merge(...args) {
     const maps = args.map(inTerraformLayout);
     const fits = maps.every((map) => isMapLike(map) || map.shape.kind === "none");
+    const written = maps.flatMap(({ code, shape }) => (code.kind === "object" && shape.kind === "object" ? code : []));
+    if (written[0] && written.length === maps.length) {
+      const items = written.flatMap((map) => map.items);
+      const last = new Map(items.map((item) => [item.key.kind === "string" ? item.key.value : item, item]));
+      return { code: { ...written[0], items: [...last.values()] }, shape: merged(maps.map(({ shape }) => shape)) };
+    }
     return fits ? call("merge", merged(maps.map(({ shape }) => shape)), ...maps) : undefined;
   },
   min: extreme("min"),

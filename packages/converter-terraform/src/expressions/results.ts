@@ -6,6 +6,7 @@ import {
   elementOf,
   isSequence,
   join,
+  mayBeSet,
   NONE,
   nullable,
   partsOf,
@@ -99,7 +100,7 @@ export function resultOf({ name, result }: Definition, args: readonly Shape[], i
     case "setunion":
       return { kind: "set", element: elementsOf(args, unify) };
     case "setproduct": {
-      if (args.some((shape) => shape.kind === "any" && shape.mayHoldSets)) return anyFrom(args);
+      if (args.some(mayBeSet)) return anyFrom(args);
       const row: Shape = isExpanded
         ? anyFrom(args.flatMap(partsOf))
         : { kind: "tuple", items: args.map((it) => elementOf(it, unify)) };

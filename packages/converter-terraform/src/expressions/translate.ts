@@ -168,5 +168,5 @@ function translateIndex(node: ExpressionOf<"index">, scope: Scope): Typed {
     return { code: source.code, shape: shape.element };
   if (shape.kind === "none") return { code: build.index(source.code, key), shape: NONE };
   const collection = isSequence(shape) && shape.kind !== "tuple" ? asList(source) : collectionOf(source);
-  return { code: build.index(collection.code, key), shape: shape.kind === "any" ? shape : elementOf(collection.shape) };
+  return { code: build.index(collection.code, key), shape: elementOf(collection.shape) };
 }

@@ -10,14 +10,16 @@ import { inSource } from "./origins.js";
 const EMITTERS = ["nodejs", "python", "go"];
 const MAX_ERRORS = 20;
 
-/** `request` is what the project was generated from. Its dependencies have to be installed. */
+/** `request` is what the project was generated from. It can be compiled only if its dependencies are installed. */
 export async function assertCompiles(
   { workspace, host, call }: Plugins,
   runtime: string,
   { loaderTarget, ...request }: GenerateProjectRequest,
+  isInstalled: boolean,
 ): Promise<void> {
   if (!EMITTERS.includes(runtime) || (await host.find({ kind: "language", name: runtime }))?.source !== "purlin")
     return;
+  if (!isInstalled) return workspace.notify("the program was not compiled, since its dependencies are not installed");
   const { diagnostics } = await withEmitter(runtime, workspace.context, (emitter) =>
     emitter.checkProgram({ ...request, loaderAddress: loaderTarget }, { signal: call.signal }),
   );

@@ -136,7 +136,7 @@ async function writeProject(plugins: Plugins, source: Source, target: Target, op
     if (local.length > 0 && runtime !== "pcl") await linkSdks(plugins, host, local);
     if (!options.generateOnly) await host.installDependencies(call);
   });
-  if (!options.generateOnly) await assertCompiles(plugins, runtime, request);
+  await assertCompiles(plugins, runtime, request, !options.generateOnly);
 }
 
 function assertProjectName(name: string): void {

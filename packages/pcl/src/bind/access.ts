@@ -1,44 +1,44 @@
-// Binds property accesses, indexes and loops.
+// Binds property accesses and indexes.
 import type { Range } from "@purlin/hcl";
 import {
   builtin,
+  failureIfNull,
   invalid,
   isInvalid,
   keyOf,
   lift,
   literal,
   liftNonNull,
-  parameter,
   assertNonNull,
-  record,
-  reference,
 } from "../build.js";
-import type { Expression, Iterated, Variable } from "../model/expression.js";
+import type { Expression, Iterated } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import { resourceMember } from "../schema-types.js";
 import {
-  BOOL,
   describeType,
   DYNAMIC,
   elementOf,
   containsOutput,
   INT,
   listOf,
-  mapOf,
   objectOf,
   optionalOf,
   outputOf,
   STRING,
 } from "../types.js";
-import { variablesIn } from "../walk.js";
-import { coerceOperand, expandElements } from "./coerce.js";
-import { conditional } from "./operators.js";
+import { coerceOperand } from "./coerce.js";
+import { expandElements } from "./elements.js";
+import { withEqualElements } from "./partial.js";
 import type { Scope } from "./scope.js";
 
 export function member(from: Expression, name: string, range: Range, scope: Scope): Expression {
   if (isInvalid(from)) return from;
+  const failure = failureIfNull(from);
+  if (failure) return failure;
   if (from.type.kind === "output") return lift([from], (value) => member(value, name, range, scope));
-  const keepsNull = from.type.kind === "optional" && from.type.element.kind === "object" && !scope.isChecked;
+  const inner = from.type.kind === "optional" ? from.type.element : undefined;
+  // A member that is an output cannot be null in its place.
+  const keepsNull = inner?.kind === "object" && inner.properties.get(name)?.kind !== "output" && !scope.isChecked;
   const source = keepsNull ? from : assertNonNull(from);
   const type = source.type.kind === "optional" ? source.type.element : source.type;
   const found = (own: Type | undefined, names: () => Iterable<string>): Expression =>
@@ -57,15 +57,16 @@ export function member(from: Expression, name: string, range: Range, scope: Scop
       return found(own && outputOf(own), () => ["id", "urn", ...(type.schema?.outputs.map((it) => it.name) ?? [])]);
     }
     case "component": {
-      const { outputs } = type.program;
+      const { outputs, plainOutputs } = type.program;
       const own = outputs.get(name) ?? resourceMember(undefined, name);
-      return found(own && outputOf(own), () => outputs.keys());
+      return found(own && (plainOutputs.has(name) ? own : outputOf(own)), () => outputs.keys());
     }
     case "map":
     case "dynamic":
     case "union":
       return index(source, literal(name, range), range, scope);
     default:
+      if (scope.isChecked) return missingKeyFailure(name, range);
       return scope.reporter.error(range, `${describeType(type)} has no properties`);
   }
 }
@@ -114,7 +115,7 @@ export function withCollection(
   scope: Scope,
   make: (collection: Expression) => Expression,
 ): Expression {
-  return liftNonNull(node, (value) => {
+  return liftNonNull(failureIfNull(node) ?? node, (value) => {
     const { type } = value;
     if (isInvalid(value) || ["list", "map", "dynamic", "union"].includes(type.kind)) return make(value);
     if (type.kind !== "tuple" && type.kind !== "object")
@@ -123,7 +124,8 @@ export function withCollection(
         `this is of the type ${describeType(type)}, and a list or a map is needed`,
       );
     if (type.kind === "object" && type.schema) return make(expandElements(value));
-    return containsOutput(type) ? lift([value], make) : make(value);
+    if (!containsOutput(type)) return make(value);
+    return scope.keepsPlain ? make(withEqualElements(value)) : lift([value], make);
   });
 }
 
@@ -138,59 +140,4 @@ export function entriesOf(collection: Expression): Expression {
     ["value", elementOf(collection.type)],
   ]);
   return builtin("entries", [collection], listOf(entry), collection.range);
-}
-
-export interface Loop {
-  readonly keyName?: string | undefined;
-  readonly valueName: string;
-  readonly groups?: boolean;
-  readonly range: Range;
-  body(
-    key: Expression,
-    value: Expression,
-  ): { key?: Expression | undefined; value: Expression; condition?: Expression | undefined };
-}
-
-export function iterate(node: Expression, loop: Loop, scope: Scope): Expression {
-  const { keyName = "key", valueName, groups = false, range } = loop;
-  const field = (source: Expression, name: string): Expression => member(assertNonNull(source), name, range, scope);
-  return withCollection(node, scope, (collection) => {
-    const over = iteratedAs(collection.type);
-    if (!over) {
-      const body: Loop["body"] = (_, entry) => loop.body(field(entry, "key"), field(entry, "value"));
-      return iterate(entriesOf(collection), { ...loop, valueName: "entry", body }, scope);
-    }
-    const keyVariable = parameter(keyName, over === "list" ? INT : STRING);
-    const valueVariable = parameter(valueName, elementOf(collection.type));
-    const bound = loop.body(reference(keyVariable, range), reference(valueVariable, range));
-    const key = bound.key && coerceOperand(bound.key, STRING, scope.reporter);
-    const condition = bound.condition && coerceOperand(bound.condition, BOOL, scope.reporter);
-    const used = (variable: Variable): boolean => variablesIn(key, bound.value, condition).has(variable);
-    const head = { kind: "for", over, collection, valueVariable, range } as const;
-    const shared = { ...head, keyVariable: used(keyVariable) ? keyVariable : undefined };
-    if (key?.type.kind !== "output" && condition?.type.kind !== "output") {
-      const { type } = bound.value;
-      const made = key ? mapOf(groups ? listOf(type) : type) : listOf(type);
-      return { ...shared, key, value: bound.value, condition, groups, type: made };
-    }
-    // The keys or the filter depend on outputs. So compute every entry first, and build the result inside an `apply`.
-    const entry = record({ ...(key && { key }), value: bound.value }, range);
-    const value = condition ? conditional(condition, entry, literal(null, range), range, scope) : entry;
-    const plain = { key: undefined, condition: undefined, groups: false };
-    const body: Loop["body"] = (_, item) => ({
-      key: key && field(item, "key"),
-      value: field(item, "value"),
-      condition: condition && {
-        kind: "binary",
-        operator: "!=",
-        left: item,
-        right: literal(null, range),
-        type: BOOL,
-        range,
-      },
-    });
-    return lift([{ ...shared, ...plain, value, type: listOf(value.type) }], (entries) =>
-      iterate(entries, { valueName: "entry", groups, range, body }, scope),
-    );
-  });
 }

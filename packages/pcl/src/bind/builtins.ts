@@ -1,13 +1,24 @@
 // The built-in functions.
 import type { ExpressionOf as SyntaxOf } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
-import { asOutput, builtin, isInvalid, lift, literal, liftNonNull, parameter, reference } from "../build.js";
+import {
+  asOutput,
+  assertNonNull,
+  builtin,
+  isInvalid,
+  lift,
+  literal,
+  liftNonNull,
+  parameter,
+  reference,
+} from "../build.js";
 import type { BuiltinName, Expression } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import {
   ANY_RESOURCE,
   ARCHIVE,
   ASSET,
+  bare,
   commonType,
   DYNAMIC,
   elementOf,
@@ -23,10 +34,13 @@ import {
   STRING,
 } from "../types.js";
 import { entriesOf, iteratedAs, withCollection } from "./access.js";
+import { bindAfter } from "./after.js";
 import { bindCan, bindTry } from "./try-can.js";
 import { coerce, coerceOperand } from "./coerce.js";
 import { bindExists, bindInvoke, bindMethodCall } from "./invokes.js";
 import { areIntegers } from "./operators.js";
+import { outlineOf } from "./outlines.js";
+import { combined, combinedList, isPartial, lookUp } from "./partial.js";
 import type { Scope } from "./scope.js";
 
 type Call = SyntaxOf<"call">;
@@ -58,7 +72,11 @@ function builtinCall({ name, range }: Call, args: readonly Expression[], type: T
 
 /** Defines a function with fixed parameter types, which runs inside an `apply` if an argument contains outputs. */
 function simple(parameters: readonly Type[], result: Type): Definition {
-  return defineBuiltin(parameters.length, parameters.length, (args, call, { reporter }) => {
+  return defineBuiltin(parameters.length, parameters.length, (args, call, { reporter, isChecked }) => {
+    // Inside `try` this is no mistake: an argument of the type `any` may be a collection for only some callers.
+    const isCollection = (at: number): boolean => iteratedAs(bare((args[at] as Expression).type)) !== undefined;
+    if (isChecked && parameters.some((type, at) => type === STRING && isCollection(at)))
+      return builtin("notImplemented", [literal("a string is needed", call.range)], DYNAMIC, call.range);
     const given = parameters.map((type, at) => {
       const argument = args[at] as Expression;
       return type === DYNAMIC ? argument : coerceOperand(argument, type, reporter);
@@ -92,15 +110,23 @@ const minOrMax = defineBuiltin(1, Infinity, (args, call, { reporter }) => {
 });
 
 /** Defines a function that combines any number of collections, whose elements may have different types. */
-function variadic(result: Type): Definition {
-  return defineBuiltin(1, Infinity, (args, call) =>
-    lift(args as readonly Expression[], (...values) => builtinCall(call, values, result)),
-  );
+function variadic(name: "concat" | "merge", result: Type): Definition {
+  return defineBuiltin(1, Infinity, (args, call, { keepsPlain }) => {
+    const given = args as readonly Expression[];
+    const { expandsFinal } = call;
+    if (expandsFinal)
+      return (
+        (keepsPlain ? combinedList(name, args[0]) : undefined) ??
+        lift([args[0]], (lists) => ({ ...builtinCall(call, [assertNonNull(lists)], result), expandsFinal }))
+      );
+    const partial = keepsPlain ? combined(name, given) : undefined;
+    return partial ?? lift(given, (...values) => builtinCall(call, values, result));
+  });
 }
 
 const secretOrUnsecret = defineBuiltin(1, 1, ([value], call) => builtinCall(call, [value], outputOf(value.type)));
 
-type FunctionName = Exclude<BuiltinName, "resources"> | "invoke" | "call" | "resourceExists" | "recover";
+type FunctionName = Exclude<BuiltinName, "resources"> | "invoke" | "call" | "resourceExists" | "recover" | "after";
 
 const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
   stack: simple([], STRING),
@@ -123,14 +149,16 @@ const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
   remoteAsset: simple([STRING], ASSET),
   fileArchive: simple([STRING], ARCHIVE),
   remoteArchive: simple([STRING], ARCHIVE),
+  flatten: simple([listOf(DYNAMIC)], listOf(DYNAMIC)),
   fromJSON: simple([STRING], DYNAMIC),
-  concat: variadic(listOf(DYNAMIC)),
-  merge: variadic(mapOf(DYNAMIC)),
+  concat: variadic("concat", listOf(DYNAMIC)),
+  merge: variadic("merge", mapOf(DYNAMIC)),
   assetArchive: simple([mapOf(ASSET)], ARCHIVE),
   pulumiResourceName: simple([ANY_RESOURCE], STRING),
   pulumiResourceType: simple([ANY_RESOURCE], STRING),
   min: minOrMax,
   max: minOrMax,
+  after: defineBuiltin(2, 2, ([dependencies, value], _, scope) => bindAfter(dependencies, value, scope)),
   secret: secretOrUnsecret,
   unsecret: secretOrUnsecret,
   range: defineBuiltin(1, 2, (args, call, { reporter }) => {
@@ -140,8 +168,8 @@ const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
     );
   }),
   length: defineBuiltin(1, 1, ([value], call, scope) =>
-    liftNonNull(value, (known) =>
-      primitiveOf(known.type) === "string"
+    liftNonNull(outlineOf(value)?.positions ?? value, (known) =>
+      primitiveOf(known.type) === "string" || (scope.keepsPlain && isPartial(known.type))
         ? builtinCall(call, [known], INT)
         : withCollection(known, scope, (it) => builtinCall(call, [it], INT)),
     ),
@@ -157,15 +185,16 @@ const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
       ofCollection("list", known, scope, (it) => builtinCall(call, [it], optionalOf(elementOf(it.type)))),
     ),
   ),
-  lookup: defineBuiltin(2, 3, ([map, name, fallback], call, scope) =>
-    lift(
-      [map, coerceOperand(name, STRING, scope.reporter), fallback ?? literal(null, call.range)],
-      (known, key, other) =>
-        ofCollection("map", known, scope, (it) =>
-          builtinCall(call, [it, key, other], commonType([elementOf(it.type), other.type])),
-        ),
-    ),
-  ),
+  lookup: defineBuiltin(2, 3, ([map, name, fallback], call, scope) => {
+    const given = [map, coerceOperand(name, STRING, scope.reporter), fallback ?? literal(null, call.range)] as const;
+    if (scope.keepsPlain && iteratedAs(bare(map.type)) === "map" && map.type.kind !== "output")
+      return lift([given[1]], (key) => withCollection(map, scope, (it) => lookUp(it, key, given[2])));
+    return lift(given, (known, key, other) =>
+      ofCollection("map", known, scope, (it) =>
+        builtinCall(call, [it, key, other], commonType([elementOf(it.type), other.type])),
+      ),
+    );
+  }),
   getOutput: defineBuiltin(2, 2, ([stack, name], call, { reporter }) =>
     liftNonNull(stack, (known) =>
       isInvalid(known) ||
@@ -206,8 +235,9 @@ export function bindCall(call: Call, scope: Scope): Expression {
   if (!definition)
     return scope.reporter.unknown(nameRange, `there is no function "${name}"`, name, Object.keys(DEFINITIONS));
   const { minArgs, maxArgs } = definition;
-  if (call.expandsFinal && definition !== minOrMax)
-    return scope.reporter.error(call.range, 'only "min" and "max" take their arguments from a list');
+  const takesList = definition === minOrMax || ((name === "concat" || name === "merge") && args.length === 1);
+  if (call.expandsFinal && !takesList)
+    return scope.reporter.error(call.range, `"${name}" does not take these arguments from a list`);
   if (args.length >= minArgs && args.length <= maxArgs) return definition.bind(call, scope);
   const count =
     minArgs === maxArgs ? minArgs : maxArgs === Infinity ? `at least ${minArgs}` : `${minArgs} to ${maxArgs}`;

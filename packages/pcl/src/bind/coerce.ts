@@ -4,14 +4,13 @@ import type { Property } from "@purlin/schema";
 import {
   apply,
   asOutput,
+  failureIfNull,
   isInvalid,
   keyOf,
   lift,
   literal,
   object,
-  parameter,
   assertNonNull,
-  reference,
   tuple,
 } from "../build.js";
 import type { Expression, ExpressionOf, Input } from "../model/expression.js";
@@ -22,7 +21,6 @@ import {
   BOOL,
   describeType,
   elementOf,
-  INT,
   listOf,
   mapOf,
   NULL,
@@ -30,9 +28,10 @@ import {
   outputOf,
   primitiveOf,
   resolved,
-  STRING,
 } from "../types.js";
 import { assignability } from "./assignability.js";
+import { expandElements } from "./elements.js";
+import { isPartial, partialMap, withBranches } from "./partial.js";
 import { Reporter } from "./reporter.js";
 
 export function coerce(node: Expression, wanted: Type, reporter: Reporter): Expression {
@@ -72,6 +71,7 @@ function coerceParts(node: Expression, wanted: Type, reporter: Reporter): Expres
         return { ...node, whenTrue: inner(node.whenTrue), whenFalse: inner(node.whenFalse), type: outputOf(wanted) };
       const whenTrue = inner(node.whenTrue);
       const whenFalse = inner(node.whenFalse);
+      if (isPartial(node.type)) return withBranches(node, whenTrue, whenFalse);
       const mayBeNull = [whenTrue, whenFalse].some(({ type }) => type.kind === "null" || type.kind === "optional");
       return { ...node, whenTrue, whenFalse, type: mayBeNull ? optionalOf(target) : target };
     }
@@ -79,6 +79,15 @@ function coerceParts(node: Expression, wanted: Type, reporter: Reporter): Expres
       if (target.kind !== (node.key ? "map" : "list") || node.groups) return undefined;
       const value = inner(node.value, elementOf(target));
       return { ...node, value, type: (node.key ? mapOf : listOf)(value.type) };
+    }
+    case "builtin": {
+      // Converting the result would repeat the whole call for each property, at each level of nesting.
+      const [list] = node.args;
+      const isBlock = node.name === "singleOrNone" && target.kind === "object";
+      if (!list || !isBlock || assignability(resolved(node.type), target) === "same") return undefined;
+      const items = inner(list, listOf(target));
+      const made = { ...node, args: [items], type: optionalOf(elementOf(items.type)) };
+      return wanted.kind === "optional" ? made : assertNonNull(made);
     }
     case "apply":
       return apply(node.inputs, inner(node.body));
@@ -104,6 +113,7 @@ function convertPrimitive(value: unknown, target: Type): boolean | number | stri
   const text = String(value);
   const kind = primitiveOf(target);
   if (kind === "string") return text;
+  if (kind === "bool" && (value === "1" || value === "0")) return value === "1";
   if (kind === "bool") return text === "true" || text === "false" ? text === "true" : undefined;
   const number = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : NaN;
   return (kind === "int" ? Number.isInteger : Number.isFinite)(number) ? number : undefined;
@@ -115,6 +125,10 @@ function toObject(node: ExpressionOf<"object">, target: Type, reporter: Reporter
     ...object(entries, range),
     ...(dangling && { dangling }),
   });
+  if (target.kind === "map" && node.type.kind === "map" && isPartial(node.type)) {
+    const entries = node.entries.map((entry) => ({ ...entry, value: coerce(entry.value, target.element, reporter) }));
+    return partialMap(entries, range);
+  }
   if (target.kind === "map")
     return remade(node.entries.map((entry) => ({ ...entry, value: coerce(entry.value, target.element, reporter) })));
   if (target.kind !== "object" || node.type.kind !== "object") return undefined;
@@ -213,40 +227,6 @@ function convert(node: Expression, wanted: Type, reporter: Reporter): Expression
   return coerce(expandElements(node), wanted, reporter);
 }
 
-/** Rewrites a collection as a literal or a loop over its elements, so that each element can be coerced. */
-export function expandElements(node: Expression): Expression {
-  const { type, range } = node;
-  if (type.kind === "tuple") {
-    const item = (element: Type, at: number): { value: Expression } => ({
-      value: { kind: "index", source: node, key: literal(at, range), isChecked: false, type: element, range },
-    });
-    return tuple(type.items.map(item), range);
-  }
-  if (type.kind === "object") {
-    const entries = [...type.properties].map(([name, property]) => ({
-      key: literal(name, range),
-      value: { kind: "member", source: node, name, type: property, range } as const,
-    }));
-    return object(entries, range);
-  }
-  const isMap = type.kind === "map";
-  const key = parameter("key", isMap ? STRING : INT);
-  const item = parameter("item", elementOf(type));
-  return {
-    kind: "for",
-    over: isMap ? "map" : "list",
-    collection: node,
-    condition: undefined,
-    groups: false,
-    keyVariable: isMap ? key : undefined,
-    key: isMap ? reference(key, range) : undefined,
-    valueVariable: item,
-    value: reference(item, range),
-    type,
-    range,
-  };
-}
-
 function mismatch(node: Expression, target: Type, reporter: Reporter): Expression {
   const found = node.type === NULL ? "null" : `of the type ${describeType(node.type)}`;
   return reporter.error(node.range, `this is ${found}, and ${describeType(target)} is needed`);
@@ -254,6 +234,8 @@ function mismatch(node: Expression, target: Type, reporter: Reporter): Expressio
 
 /** Coerces an operand. Unlike `coerce`, it rejects null, and converts a dynamic value at run time. */
 export function coerceOperand(node: Expression, target: Type, reporter: Reporter): Expression {
+  const failure = failureIfNull(node);
+  if (failure) return coerceOperand(failure, target, reporter);
   if (node.type.kind === "null") return mismatch(node, target, reporter);
   const { kind } = bare(node.type);
   if (!primitiveOf(target) || isInvalid(node) || (kind !== "dynamic" && kind !== "union"))

@@ -2,10 +2,13 @@ import type { Expression as Syntax, ExpressionOf as SyntaxOf, Iteration, Range }
 import { builtin, invalid, lift, literal, object, liftNonNull, tuple } from "../build.js";
 import type { Expression } from "../model/expression.js";
 import { BOOL, STRING } from "../types.js";
-import { index, iterate, type Loop, member } from "./access.js";
+import { index, member } from "./access.js";
 import { bindCall } from "./builtins.js";
 import { coerceOperand } from "./coerce.js";
+import { iterate, type Loop, outlineOfConditional } from "./loops.js";
 import { binary, conditional, unary } from "./operators.js";
+import { withOutline } from "./outlines.js";
+import { partialMap } from "./partial.js";
 import type { Scope } from "./scope.js";
 
 /** The name under which a splat's current element is bound. It cannot clash with an identifier. */
@@ -59,14 +62,13 @@ export function bindExpression(node: Syntax, scope: Scope): Expression {
       return unary(node.operator, scope.bind(node.operand), range, scope);
     case "binary":
       return binary(node.operator, scope.bind(node.left), scope.bind(node.right), range, scope);
-    case "conditional":
-      return conditional(
-        scope.bind(node.condition),
-        scope.bind(node.whenTrue),
-        scope.bind(node.whenFalse),
-        range,
-        scope,
-      );
+    case "conditional": {
+      const test = scope.bind(node.condition);
+      const branches = [scope.bind(node.whenTrue), scope.bind(node.whenFalse)] as const;
+      const made = conditional(test, ...branches, range, scope);
+      const needsOutline = scope.keepsPlain && made.type.kind === "output";
+      return needsOutline ? withOutline(made, outlineOfConditional(test, branches, scope)) : made;
+    }
     case "for":
       return loop(node, scope, (inner) => ({
         key: node.key && inner.bind(node.key),
@@ -99,7 +101,11 @@ function bindObject(node: SyntaxOf<"object">, scope: Scope): Expression {
       key: known[at] ?? invalid(node.range),
       value: scope.bind(item.value),
     }));
-    return { ...object(entries, node.range), ...(node.dangling && { dangling: node.dangling }) };
+    const isPartial = scope.keepsPlain && known.some(({ kind }) => kind !== "literal");
+    return {
+      ...(isPartial ? partialMap : object)(entries, node.range),
+      ...(node.dangling && { dangling: node.dangling }),
+    };
   });
 }
 

@@ -6,7 +6,8 @@ import type { Expression, Input, InvokeOptions } from "../model/expression.js";
 import type { Type } from "../model/type.js";
 import { resultType } from "../schema-types.js";
 import { ANY_RESOURCE, BOOL, listOf, outputOf, STRING } from "../types.js";
-import { checkInputs, coerce, type GivenInput, expandElements } from "./coerce.js";
+import { checkInputs, coerce, type GivenInput } from "./coerce.js";
+import { expandElements } from "./elements.js";
 import { bindDependencies, bindPlain } from "./options.js";
 import type { Scope } from "./scope.js";
 

@@ -16,6 +16,7 @@ import {
   STRING,
 } from "../types.js";
 import { coerce, coerceOperand } from "./coerce.js";
+import { isPartial, withOutputsOf } from "./partial.js";
 import type { Scope } from "./scope.js";
 
 export const areIntegers = (...nodes: readonly Expression[]): boolean =>
@@ -35,8 +36,12 @@ export function unary(operator: UnaryOperator, given: Expression, range: Range, 
 }
 
 export function binary(operator: BinaryOperator, a: Expression, b: Expression, range: Range, scope: Scope): Expression {
-  if (operator === "==" || operator === "!=")
+  if (operator === "==" || operator === "!=") {
+    // Whether a collection is null does not depend on the outputs in it.
+    const isNullTest = [a, b].some(({ type }) => type.kind === "null") && [a, b].some(({ type }) => isPartial(type));
+    if (isNullTest && scope.keepsPlain) return equality(operator, a, b, range);
     return lift([a, b], (left, right) => equality(operator, left, right, range));
+  }
   const operands = operator === "&&" || operator === "||" ? BOOL : NUMBER;
   return lift(
     [coerceOperand(a, operands, scope.reporter), coerceOperand(b, operands, scope.reporter)],
@@ -61,16 +66,20 @@ function equality(operator: "==" | "!=", left: Expression, right: Expression, ra
   return { kind: "binary", operator, left, right, type: BOOL, range };
 }
 
-/** Converts expressions to a common type. If any of them contains an output, all become outputs. */
+/** Converts expressions to a common type. If any of them contains an output, all get outputs. */
 export function unifyTypes(
   nodes: readonly Expression[],
-  { reporter }: Scope,
+  { reporter, keepsPlain }: Scope,
 ): { nodes: Expression[]; type: Expression["type"] } {
   const kinds = nodes.filter(({ type }) => type.kind !== "null").map(({ type }) => primitiveOf(bare(type)));
   const isText = kinds.every(Boolean) && kinds.includes("string") && kinds.some((kind) => kind !== "string");
   const converted = nodes.map((node) =>
     isText ? coerce(node, isOptional(node.type) ? optionalOf(STRING) : STRING, reporter) : node,
   );
+  if (keepsPlain) {
+    const type = commonType(converted.map((node) => node.type));
+    return { nodes: converted.map((node) => withOutputsOf(node, type)), type };
+  }
   const type = commonType(converted.map((node) => resolved(node.type)));
   const isOutput = converted.some((node) => containsOutput(node.type));
   return isOutput ? { nodes: converted.map(asOutput), type: outputOf(type) } : { nodes: converted, type };

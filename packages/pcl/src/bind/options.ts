@@ -6,8 +6,8 @@ import type { Expression } from "../model/expression.js";
 import type { Alias, HookName, ResourceOptions } from "../model/program.js";
 import type { Type } from "../model/type.js";
 import { ANY_RESOURCE, BOOL, containsOutput, HOOK, listOf, mapOf, STRING } from "../types.js";
-import { iterate } from "./access.js";
 import { coerce, coerceOperand } from "./coerce.js";
+import { iterate } from "./loops.js";
 import type { Scope } from "./scope.js";
 
 const VALUES: Readonly<Record<string, Type>> = {
@@ -120,15 +120,18 @@ function listOfResources(bound: Expression, scope: Scope): Expression {
     bound.kind === "tuple" ? bound.items : isRecord ? bound.entries.map(({ value }) => ({ value })) : undefined;
   const checked = (value: Expression): Expression => coerce(asList(value), listOf(ANY_RESOURCE), scope.reporter);
   if (!items) return checked(bound);
-  const parts = items.map((item) => {
-    const isMany = ["list", "map"].includes(item.value.type.kind);
-    const isMaybe = item.value.type.kind === "optional";
-    if (isMany) return { ...item, value: checked(item.value) };
-    return {
-      ...item,
-      value: coerce(item.value, isMaybe ? { kind: "optional", element: ANY_RESOURCE } : ANY_RESOURCE, scope.reporter),
-    };
-  });
+  const isEmpty = ({ type }: Expression): boolean => type.kind === "tuple" && type.items.length === 0;
+  const parts = items
+    .filter(({ value }) => !isEmpty(value))
+    .map((item) => {
+      const isMany = ["list", "map"].includes(item.value.type.kind);
+      const isMaybe = item.value.type.kind === "optional";
+      if (isMany) return { ...item, value: checked(item.value) };
+      return {
+        ...item,
+        value: coerce(item.value, isMaybe ? { kind: "optional", element: ANY_RESOURCE } : ANY_RESOURCE, scope.reporter),
+      };
+    });
   const written = tuple(parts, range);
   const isFlat = parts.every(({ value }) => !["list", "optional", "dynamic"].includes(value.type.kind));
   if (isFlat) return { ...written, target: listOf(ANY_RESOURCE) };

@@ -21,11 +21,15 @@ import {
   primitiveOf,
   STRING,
 } from "../types.js";
+import type { Arguments } from "./arguments.js";
 import { coerce } from "./coerce.js";
 import { attributeOf, commentsIn, commentsOf, textOf } from "./declarations.js";
 import { bindPlain } from "./options.js";
 import type { Order } from "./order.js";
-import { type Arguments, bindComponent, bindResource, type Callee } from "./registration.js";
+import { outlineOf, withOutline } from "./outlines.js";
+import { isPartial, withOutputsOf } from "./partial.js";
+import { plainLocals } from "./plain-locals.js";
+import { bindComponent, bindResource, type Callee } from "./registration.js";
 import type { Scope } from "./scope.js";
 import { isKnownSecret } from "./secrets.js";
 import { typeOfLabel } from "./type-labels.js";
@@ -63,10 +67,12 @@ export function bindNodes({ declarations, deferred }: Order, scope: Scope, conte
     const node = binder?.(block, scope, context);
     return node && { ...node, ...own };
   }
+  const plain = plainLocals(declarations, (block) => context.calleeOf(block)?.given.plain);
   // Names start out as invalid, so that one in a cycle, or one that fails to bind, causes no further errors.
   for (const { name, range } of declarations) if (name !== undefined) scope.names.set(name, invalid(range));
   for (const { name, item, range } of declarations) {
-    const node = item.kind === "attribute" ? bindLocal(item, scope) : bindBlock(item);
+    const node =
+      item.kind === "attribute" ? bindLocal(item, scope.keepingPlain(plain.has(item.name))) : bindBlock(item);
     if (node) nodes.push(node);
     if (node && "variable" in node && name !== undefined) scope.names.set(name, reference(node.variable, range));
   }
@@ -83,7 +89,10 @@ function bindLocal(attribute: Attribute, scope: Scope): Node | undefined {
   if (depthOf(value.type) <= MAX_DEPTH)
     return {
       kind: "local",
-      variable: { kind: "local", name, type: value.type, isSecret: isKnownSecret(value) },
+      variable: withOutline(
+        { kind: "local", name, type: value.type, isSecret: isKnownSecret(value) },
+        outlineOf(value),
+      ),
       value,
       ...commentsOf(attribute),
       range,
@@ -100,7 +109,7 @@ function flagOf(block: Block, name: string, { reporter }: Scope): boolean {
 function bindConfig(block: Block, scope: Scope, context: ProgramContext): NodeOf<"config"> {
   const { reporter } = scope;
   const { given } = context;
-  reporter.checkItems(block, ["default", "description", "secret", "nullable", "__logicalName"]);
+  reporter.checkItems(block, ["default", "description", "secret", "nullable", "plain", "recorded", "__logicalName"]);
   const [name = "", label] = [block.labels[0]?.value, block.labels[1]];
   const written = attributeOf(block, "default");
   const bound = written && written.value.kind !== "null" ? scope.bind(written.value) : undefined;
@@ -117,17 +126,29 @@ function bindConfig(block: Block, scope: Scope, context: ProgramContext): NodeOf
   const mayBeLeftOut = flagOf(block, "nullable", scope) || written !== undefined || declared.kind === "optional";
   const logicalName = (!given && textOf(block, "__logicalName", reporter)) || name;
   const isSecret = flagOf(block, "secret", scope) || context.isSecret(logicalName);
-  const read = (fallback ? isOptional(fallback.type) : mayBeLeftOut) ? optionalOf(type) : type;
-  const isOutput = isSecret || given?.has(name) || (fallback && containsOutput(fallback.type));
+  given?.declared.set(name, type);
+  if (flagOf(block, "plain", scope)) given?.plain.add(name);
+  if (fallback) given?.add(name, fallback.type);
+  const passed = given?.typeOf(name) ?? type;
+  const isOutput = isSecret || passed.kind === "output" || (fallback && containsOutput(fallback.type));
+  const held = isOutput ? type : bare(passed);
+  const mayBeNull = (fallback ? isOptional(fallback.type) : mayBeLeftOut) || (!fallback && isOptional(passed));
+  const read = mayBeNull ? optionalOf(held) : held;
+  const isRecorded = flagOf(block, "recorded", scope) || !attributeOf(block, "recorded");
   return {
     kind: "config",
-    variable: { kind: "config", name, type: isOutput ? outputOf(read) : read, isSecret },
-    type,
+    variable: {
+      kind: "config",
+      name,
+      type: isOutput ? outputOf(read) : read,
+      isSecret: isSecret || given?.secret.has(name) === true,
+    },
+    type: held,
     isSecret,
     logicalName,
-    default: fallback,
+    default: fallback && isPartial(held) ? withOutputsOf(fallback, read) : fallback,
     isOptional: mayBeLeftOut,
-    isDeferred: given?.get(name) === "deferred",
+    isRecorded: isRecorded && !isSecret && !given?.deferred.has(name),
     range: block.range,
     description: textOf(block, "description", reporter),
   };
@@ -135,14 +156,21 @@ function bindConfig(block: Block, scope: Scope, context: ProgramContext): NodeOf
 
 function bindOutput(block: Block, scope: Scope, { given }: ProgramContext): Node | undefined {
   const { reporter } = scope;
-  reporter.checkItems(block, ["value", "__logicalName"]);
+  reporter.checkItems(block, ["value", "plain", "__logicalName"]);
   const [name, label] = block.labels;
   const written = attributeOf(block, "value");
   if (!written || !name) return void reporter.error(block.typeRange, 'an output needs a "value"');
-  const bound = scope.bind(written.value);
+  const wantsPlain = flagOf(block, "plain", scope) && given !== undefined;
+  const bound = scope.keepingPlain(wantsPlain).bind(written.value);
   const value = label ? coerce(bound, optionalOf(typeOfLabel(label, reporter)), reporter) : bound;
   const logicalName = (!given && textOf(block, "__logicalName", reporter)) || name.value;
-  return { kind: "output", logicalName, value, range: block.range };
+  return {
+    kind: "output",
+    logicalName,
+    value,
+    isPlain: wantsPlain && value.type.kind !== "output",
+    range: block.range,
+  };
 }
 
 function bindHook(block: Block, scope: Scope): Node | undefined {

@@ -1,15 +1,19 @@
 import { type Diagnostic, hasErrors } from "@purlin/hcl";
 import type { PackageDescriptor, Program, Project } from "../model/program.js";
 import type { ProgramSource } from "../source.js";
+import { Arguments } from "./arguments.js";
 import { bindExpression } from "./expression.js";
 import { className, type Folder, readFolders } from "./folders.js";
 import { orderOf } from "./order.js";
 import { Packages, type SchemaLoader } from "./packages.js";
 import { bindNodes } from "./program.js";
-import type { Arguments } from "./registration.js";
 import { Reporter } from "./reporter.js";
 import { Scope } from "./scope.js";
+import { isKnownSecret } from "./secrets.js";
 import { referencedPackages } from "./package-references.js";
+
+/** Later passes keep what earlier ones have found, so that they cannot alternate for ever. */
+const MAX_FRESH_PASSES = 32;
 
 export interface BindRequest {
   readonly source: ProgramSource;
@@ -31,18 +35,21 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
   const ordered = folders.map((folder) => ({
     folder,
     order: orderOf(folder.declarations, reading),
-    given: new Map() as Arguments,
+    given: new Arguments(),
   }));
   const argumentsOf = new Map(ordered.map(({ folder, given }) => [folder, given]));
-  const snapshot = (): string => JSON.stringify(ordered.map(({ given }) => [...given]));
+  const markedCount = (): number =>
+    ordered.reduce((sum, { given }) => sum + given.deferred.size + given.secret.size, 0);
 
   // A component's argument is an output only if some caller passes one, which is known only after the callers are
   // bound. So bind everything again until that no longer changes.
-  for (;;) {
-    const before = snapshot();
+  for (let pass = 1; ; pass++) {
+    const before = markedCount();
     const reporter = new Reporter(strict);
     const programs = new Map<Folder, Program>();
+    const failed: Arguments[] = [];
     for (const { folder, order, given } of ordered) {
+      const reported = reporter.diagnostics.length;
       const nodes = bindNodes(order, new Scope(reporter, packages, bindExpression), {
         given: folder.path === "" ? undefined : given,
         isSecret: (key) => folder.path === "" && (request.isSecret?.(key) ?? false),
@@ -52,11 +59,21 @@ export async function bindProject(request: BindRequest): Promise<{ project?: Pro
           return program && passed && { program, given: passed };
         },
       });
+      if (hasErrors(reporter.diagnostics.slice(reported))) failed.push(given);
       const outputs = new Map(nodes.flatMap((it) => (it.kind === "output" ? [[it.logicalName, it.value.type]] : [])));
+      const plainOutputs = new Set(nodes.flatMap((it) => (it.kind === "output" && it.isPlain ? it.logicalName : [])));
+      const secretOutputs = new Set(
+        nodes.flatMap((it) => (it.kind === "output" && isKnownSecret(it.value) ? it.logicalName : [])),
+      );
       const { path, dangling } = folder;
-      programs.set(folder, { path, name: className(path), nodes, outputs, dangling });
+      programs.set(folder, { path, name: className(path), nodes, outputs, plainOutputs, secretOutputs, dangling });
     }
-    if (snapshot() !== before) continue;
+    const changed = ordered.filter(({ given }) => given.settle(pass > MAX_FRESH_PASSES));
+    if (changed.length > 0 || markedCount() !== before) continue;
+    // A component that also handles other kinds of value than it is given has to keep the type `any`.
+    const inferring = failed.filter((given) => given.infersCollections && given.plain.size > 0);
+    for (const given of inferring) given.infersCollections = false;
+    if (inferring.length > 0) continue;
     const diagnostics = [...reading.diagnostics, ...reporter.diagnostics].sort(
       ({ range: a }, { range: b }) => a.file.name.localeCompare(b.file.name) || a.start - b.start,
     );

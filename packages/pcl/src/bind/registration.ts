@@ -10,7 +10,6 @@ import {
   ANY_RESOURCE,
   bare,
   elementOf,
-  containsOutput,
   INT,
   listOf,
   mapOf,
@@ -20,16 +19,17 @@ import {
   resolved,
   STRING,
 } from "../types.js";
-import { iterate, iteratedAs, withCollection } from "./access.js";
+import { iteratedAs, withCollection } from "./access.js";
+import type { Arguments } from "./arguments.js";
 import { checkInputs, coerceOperand, type GivenInput } from "./coerce.js";
 import { attributeOf, commentsIn, commentsOf, optionsBlockOf, textOf } from "./declarations.js";
 import { componentToken } from "./folders.js";
+import { iterate } from "./loops.js";
 import { bindOptions, OPTION_NAMES } from "./options.js";
+import { type Outline, outlineOf } from "./outlines.js";
+import { isPartial, withOutputsOf } from "./partial.js";
 import type { Scope } from "./scope.js";
 import { isKnownSecret } from "./secrets.js";
-
-/** The arguments of a component that some caller passes as an output or as a deferred output, by name. */
-export type Arguments = Map<string, "output" | "deferred">;
 
 export interface Callee {
   readonly program: Program;
@@ -44,6 +44,8 @@ interface BlockRules {
   properties(): readonly string[] | undefined;
   inputs(given: readonly GivenInput[], scope: Scope): Input[];
   deferredFor?(attribute: Attribute): Expression | undefined;
+  /** The inputs that are declared `plain`. */
+  readonly plain?: ReadonlySet<string> | undefined;
 }
 
 /** The options that do not apply to each kind of resource. */
@@ -100,12 +102,18 @@ export function bindComponent(
       'Write it like: component "name" "./folder" { … }',
     );
   const configs = callee?.program.nodes.filter((node) => node.kind === "config") ?? [];
-  const types = new Map(configs.map((it) => [it.logicalName, it.isOptional ? optionalOf(it.type) : it.type]));
+  const types = new Map(
+    configs.map(({ logicalName, isOptional, type }) => {
+      const declared = callee?.given.declared.get(logicalName) ?? type;
+      return [logicalName, isOptional ? optionalOf(declared) : declared];
+    }),
+  );
   const registration = bindRegistration(block, "component", scope, {
     kind: "component",
     type: callee ? { kind: "component", program: callee.program } : ANY_RESOURCE,
     own: callee ? [] : ["token"],
     properties: () => undefined,
+    plain: callee?.given.plain,
     deferredFor: (attribute) => deferred(attribute, types.get(attribute.name) ?? STRING),
     inputs(given) {
       if (!callee) return [...given];
@@ -115,14 +123,19 @@ export function bindComponent(
       );
       const inputs = checkInputs(given, declared, `the component ${callee.program.name}`, range, reporter);
       for (const { name, value } of inputs) {
-        if (value.kind === "reference" && value.variable.kind === "deferred") callee.given.set(name, "deferred");
-        else if (containsOutput(value.type) && !callee.given.has(name)) callee.given.set(name, "output");
+        if (value.kind === "reference" && value.variable.kind === "deferred") callee.given.deferred.add(name);
+        if (isKnownSecret(value)) callee.given.secret.add(name);
+        callee.given.add(name, value.type);
       }
-      return inputs.filter(({ value }) => value.type.kind !== "null");
+      return inputs.flatMap((input) => {
+        const type = configs.find(({ logicalName }) => logicalName === input.name)?.variable.type;
+        if (input.value.type.kind === "null") return [];
+        return type && isPartial(type) ? { ...input, value: withOutputsOf(input.value, optionalOf(type)) } : input;
+      });
     },
   });
   function isOptionalAny(name: string): boolean {
-    return configs.some((it) => it.logicalName === name && it.isOptional && it.type.kind === "dynamic");
+    return configs.some((it) => it.logicalName === name && it.isOptional) && types.get(name)?.kind === "dynamic";
   }
   return {
     kind: "component",
@@ -144,14 +157,16 @@ function bindRegistration(block: Block, kind: string, outer: Scope, rules: Block
       OPTION_NAMES.filter((name) => !getOwn(UNSUPPORTED_OPTIONS, kind)?.includes(name)),
     );
   const written = attributeOf(options, "range");
-  const repeat = written && bindRepeat(outer.bind(written.value), outer);
-  const scope = rangeScope(outer, repeat, block.range, repeat?.isSecret);
+  const collection = written && outer.keepingPlain().bind(written.value);
+  const outline = collection && outlineOf(collection);
+  const repeat = collection && bindRepeat(outline?.positions ?? collection, outer.keepingPlain());
+  const scope = rangeScope(outer, repeat, outline, block.range, repeat?.isSecret && !outline);
   // Options have to be plain. Only `replacementTrigger` can hold a secret.
   const bindOption = (option: Attribute): ResourceOptions =>
     bindOptions(
       [option],
       () => rules.properties(),
-      option.name === "replacementTrigger" ? scope : rangeScope(outer, repeat, block.range),
+      option.name === "replacementTrigger" ? scope : rangeScope(outer, repeat, outline, block.range),
     );
   const given = attributesOf(block.body)
     .filter(({ name }) => name !== "__logicalName" && !rules.own.includes(name))
@@ -160,7 +175,7 @@ function bindRegistration(block: Block, kind: string, outer: Scope, rules: Block
       ...commentsOf(it),
       name: it.name,
       nameRange: it.nameRange,
-      value: rules.deferredFor?.(it) ?? scope.bind(it.value),
+      value: rules.deferredFor?.(it) ?? scope.keepingPlain(rules.plain?.has(it.name) ?? false).bind(it.value),
     }));
   const repeated = given.find(({ name }, at) => given.findIndex((other) => other.name === name) < at);
   if (repeated) reporter.error(repeated.nameRange, `the input "${repeated.name}" is given twice`);
@@ -195,9 +210,16 @@ function quotedAttributes(attribute: Attribute, { reporter }: Scope): Attribute[
  * Adds the variable `range`. The resources of a secret collection are created inside an `apply`, where its elements are
  * plain values, so `isSecret` marks `range.value` as secret again.
  */
-function rangeScope(outer: Scope, repeat: Repeat | undefined, range: Range, isSecret = false): Scope {
+function rangeScope(
+  outer: Scope,
+  repeat: Repeat | undefined,
+  outline: Outline | undefined,
+  range: Range,
+  isSecret = false,
+): Scope {
   if (!repeat || repeat.over === "bool") return outer;
-  const element = reference(repeat.value, range);
+  const position = reference(repeat.value, range);
+  const element = outline?.valueAt(position) ?? position;
   const value = isSecret ? builtin("secret", [element], outputOf(element.type), range) : element;
   return outer.with([["range", record({ key: reference(repeat.key, range), value }, range)]]);
 }
@@ -220,7 +242,7 @@ function bindRepeat(given: Expression, scope: Scope): Repeat {
   return {
     over,
     collection,
-    isSecret: isKnownSecret(collection),
+    isSecret: collection.type.kind === "output" && isKnownSecret(collection),
     key: over === "list" ? parameter("i", INT) : parameter("key", STRING),
     value: parameter("value", elementOf(type)),
   };

@@ -15,6 +15,8 @@ export class Scope {
     readonly outer?: Scope,
     /** Whether this is inside `try` or `can`, where a missing key has to fail at run time. */
     readonly isChecked = false,
+    /** Whether collections with outputs inside stay plain where they can, since a `range` may depend on their size. */
+    readonly keepsPlain = false,
   ) {}
 
   bind(node: Syntax): Expression {
@@ -22,7 +24,19 @@ export class Scope {
   }
 
   with(names: Iterable<readonly [string, Expression]>, isChecked = this.isChecked): Scope {
-    return new Scope(this.reporter, this.packages, this.bindExpression, new Map(names), this, isChecked);
+    return new Scope(
+      this.reporter,
+      this.packages,
+      this.bindExpression,
+      new Map(names),
+      this,
+      isChecked,
+      this.keepsPlain,
+    );
+  }
+
+  keepingPlain(keepsPlain = true): Scope {
+    return new Scope(this.reporter, this.packages, this.bindExpression, new Map(), this, this.isChecked, keepsPlain);
   }
 
   lookUp(name: string, range: Range): Expression {

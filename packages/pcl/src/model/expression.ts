@@ -8,7 +8,7 @@ export interface Variable {
   readonly kind: "config" | "local" | "resource" | "component" | "hook" | "deferred" | "parameter";
   readonly name: string;
   readonly type: Type;
-  /** Whether its value is known to be secret before the program runs. */
+  /** Whether its value is known to be secret, or to hold a secret, before the program runs. */
   readonly isSecret?: boolean;
 }
 
@@ -24,7 +24,7 @@ export interface Entry extends Item {
 /** The README lists their signatures. */
 export type BuiltinName =
   | ("element" | "entries" | "length" | "lookup" | "range" | "singleOrNone" | "min" | "max")
-  | ("concat" | "merge" | "join" | "split" | "toJSON" | "fromJSON" | "toBase64" | "fromBase64" | "sha1")
+  | ("concat" | "flatten" | "merge" | "join" | "split" | "toJSON" | "fromJSON" | "toBase64" | "fromBase64" | "sha1")
   | ("readFile" | "filebase64" | "filebase64sha256")
   | ("fileAsset" | "stringAsset" | "remoteAsset" | "fileArchive" | "remoteArchive" | "assetArchive")
   | ("stack" | "project" | "organization" | "cwd" | "rootDirectory")
@@ -90,7 +90,7 @@ export type Expression = {
       /** Whether the values with the same key are collected in a list. */
       readonly groups: boolean;
     }
-  /** With `expandsFinal`, which only `min` and `max` have, the last argument is a list of arguments. */
+  /** With `expandsFinal`, which `min`, `max`, `concat` and `merge` may have, the last argument is a list of arguments. */
   | {
       readonly kind: "builtin";
       readonly name: BuiltinName;

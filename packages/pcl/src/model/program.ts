@@ -40,17 +40,15 @@ export type Node = Commented & { readonly range: Range } & (
         readonly variable: Variable;
         /** The config key, or the argument's name. */
         readonly logicalName: string;
-        /** The declared type, without `output` and `optional`. */
+        /** The declared type, without `output` and `optional` around it. A plain argument may have outputs inside. */
         readonly type: Type;
         /** Never the literal null. If the default is an output, the variable is one too. */
         readonly default: Expression | undefined;
         /** Whether it may be unset. Its value is then the default, or null. */
         readonly isOptional: boolean;
         readonly isSecret: boolean;
-        /**
-         * Whether some caller passes a deferred output. The component must then be registered without this argument.
-         */
-        readonly isDeferred: boolean;
+        /** Whether the component is registered with this argument. It is not with a secret or a deferred output. */
+        readonly isRecorded: boolean;
         readonly description: string | undefined;
       }
     | { readonly kind: "local"; readonly variable: Variable; readonly value: Expression }
@@ -66,7 +64,8 @@ export type Node = Commented & { readonly range: Range } & (
         readonly program: Program | undefined;
         readonly token: string;
       } & Registration)
-    | { readonly kind: "output"; readonly logicalName: string; readonly value: Expression }
+    /** A component hands out an output that `isPlain` as it is, and wraps any other in an `Output`. */
+    | { readonly kind: "output"; readonly logicalName: string; readonly value: Expression; readonly isPlain: boolean }
     | {
         /**
          * A hook that runs `command`, a list of strings. If an error hook's command succeeds, the operation is retried.

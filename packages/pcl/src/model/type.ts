@@ -4,6 +4,10 @@ import type { EnumType, ObjectType, PackageFunction, Resource } from "@purlin/sc
 export interface ComponentInterface {
   /** The types of its outputs, by name and in the order of its nodes. */
   readonly outputs: ReadonlyMap<string, Type>;
+  /** The outputs that callers get as they are. Each of the others is wrapped in an `Output`. */
+  readonly plainOutputs: ReadonlySet<string>;
+  /** The outputs that are known to be secret, or to hold a secret. */
+  readonly secretOutputs: ReadonlySet<string>;
 }
 
 /** The type of a PCL value. `isPlain` marks a schema's input that does not accept outputs. */

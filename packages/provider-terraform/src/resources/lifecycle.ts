@@ -207,7 +207,12 @@ export class Lifecycle {
       keepsIntegerDigits: true,
       keeps: ({ writeOnly }) => !writeOnly,
     });
-    return keepSecrets(properties, ...sources);
+    // In a preview the Node.js SDK takes an output that is left out for unknown, even if its resource does not change.
+    const unset = this.#type.fields.filter(({ name, writeOnly }) => name !== "id" && !writeOnly);
+    return {
+      ...Object.fromEntries(unset.map(({ property }) => [property, null])),
+      ...keepSecrets(properties, ...sources),
+    };
   }
 
   #previewOutputs(planned: Value, sources: readonly PropertyMap[]): JsonObject {
