@@ -37,11 +37,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     "alias.parent === parent ? []",
     "true ? []",
   ],
-  "a transform drops dependencies": [
-    "monitor/transforms.ts",
-    "propertyDependencies: properties.sources",
-    "propertyDependencies: {}",
-  ],
+  "a transform drops dependencies": ["monitor/transforms.ts", "...properties.sources,", ""],
   "a failure elsewhere stops a delete-before-replace": ["context/control.ts", "this.#replacements.add(key);", ""],
   "a logged error does not withhold deletions": [
     "flows/completeness.ts",

@@ -27,6 +27,13 @@ test("emitters in their own processes write the same SDKs", async () => {
   expect(contentsOf(box, "second")).toEqual(contentsOf(box, "first"));
 });
 
+test("a local SDK's overlays are compiled too", async () => {
+  const box = new Sandbox();
+  box.write("overlays/nodejs/index.ts", "export const own: number = 1;");
+  await box.ok(["package", "gen-sdk", GARDEN, "--language", "nodejs", "--local", "--overlays", "overlays"]);
+  expect(box.read("sdk/nodejs/bin/index.js")).toContain("exports.own = 1;");
+});
+
 test("get-schema and info read a plugin", async () => {
   const box = new Sandbox();
   expect(JSON.parse((await box.ok(["package", "get-schema", GARDEN])).stdout)).toEqual(JSON.parse(SCHEMA));

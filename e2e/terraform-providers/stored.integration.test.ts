@@ -22,3 +22,14 @@ test("a stored project and its state, with the provider's parameters and private
   // The provider counts revisions in its private state.
   expect(await outputsOf(box)).toEqual({ revision: 3 });
 });
+
+test("a stored package of a module, with its parameters and a provisioner's hook", async () => {
+  const box = new Sandbox();
+  cpSync(join(FIXTURES, "stored/terraform-module-1"), box.project, { recursive: true });
+  await box.ok("stack init dev");
+  await box.ok("stack import --file export.json");
+  await box.ok("preview --expect-no-changes");
+  box.write("main.pp", box.read("main.pp").replace('["a"]', "[]"));
+  expect(await stepsOf(box, "up")).toEqual({ "notes-each-a": ["delete"] });
+  expect(box.read("destroyed")).toBe("a\n");
+});

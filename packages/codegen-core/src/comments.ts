@@ -46,6 +46,7 @@ export function commentLines(
   language: string,
   deprecatedTag: string,
 ): string[] {
+  if (!description && !deprecation) return [];
   const parts = [
     cleanDescription(description, language),
     deprecation && `${deprecatedTag} ${cleanDescription(deprecation, language)}`.trim(),

@@ -4,7 +4,7 @@ export type { GeneratedFile } from "./generated-file.js";
 export { arrangeModules, type Module, type Modules, relativePath } from "./modules.js";
 export { camel, enumMemberName, identifier, Names, snake, title } from "./names.js";
 export { type Options, optionsOf } from "./options.js";
-export { block, indent, type Lines, literal, quote, SourceFile } from "./printer.js";
+export { block, flatten, indent, type Lines, literal, quote, SourceFile } from "./printer.js";
 export { type Plugin, pluginOf } from "./plugin.js";
 export {
   hasDefaults,

@@ -3,7 +3,7 @@ import { Names } from "./names.js";
 /** Lines of code, in arrays of any depth. `false` and `undefined` are skipped, so `condition && line` works. */
 export type Lines = string | false | undefined | readonly Lines[];
 
-function flatten(lines: Lines, into: string[] = []): string[] {
+export function flatten(lines: Lines, into: string[] = []): string[] {
   if (typeof lines === "string") into.push(lines);
   else if (lines) for (const line of lines) flatten(line, into);
   return into;
@@ -63,9 +63,14 @@ export class SourceFile {
     return this.#declarations.length === 0;
   }
 
+  /** Sorted by source. */
+  get imports(): (readonly [source: string, alias: string])[] {
+    return [...this.#aliases].sort(([a], [b]) => (a < b ? -1 : 1));
+  }
+
   /** Returns the text of the file. `head` receives the sorted imports and prints what comes before the declarations. */
   render(head: (imports: readonly (readonly [source: string, alias: string])[]) => Lines, gap = "\n\n"): string {
-    const top = flatten(head([...this.#aliases].sort(([a], [b]) => (a < b ? -1 : 1))));
+    const top = flatten(head(this.imports));
     return `${[top.join("\n").trimEnd(), ...this.#declarations].join(gap)}\n`;
   }
 }

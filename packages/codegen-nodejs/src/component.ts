@@ -11,6 +11,7 @@ import {
 import { getOwn, present } from "@purlin/model";
 import type { Component } from "@purlin/plugin-kit";
 import type { Package } from "@purlin/schema";
+import { compiledFiles } from "./declaration.js";
 import { TypeScriptFile } from "./file.js";
 import { signatureOf, writeFunction } from "./function.js";
 import { KEYWORDS, layoutOf } from "./layout.js";
@@ -71,13 +72,30 @@ export const component: Component = emitterComponent({
   },
 });
 
-function* generate(bound: Package, request: Request): Iterable<GeneratedFile> {
-  const layout = layoutOf(bound);
+async function* generate(bound: Package, request: Request): AsyncIterable<GeneratedFile> {
   const externals = new Set<Package>();
-  const finish = (file: TypeScriptFile): GeneratedFile => (
-    file.externals.forEach((other) => externals.add(other)),
-    file.finish()
-  );
+  async function* withCompiled(source: GeneratedFile, file?: TypeScriptFile): AsyncIterable<GeneratedFile> {
+    yield source;
+    if (!request.local) return;
+    const compiled = file?.compiled() ?? (await import("./compile.js")).compileSource(...source);
+    yield* compiledFiles(`bin/${source[0]}`, compiled);
+  }
+  for (const file of sourceFiles(bound)) {
+    for (const other of file.externals) externals.add(other);
+    yield* withCompiled(file.finish(), file);
+  }
+  yield* withCompiled(["utilities.ts", utilitiesOf(bound)]);
+  yield [
+    "README.md",
+    `${cleanDescription(optionsOf(bound, "nodejs").text("readme") ?? bound.spec.description ?? bound.name)}\n`,
+  ];
+  yield [".gitignore", request.local ? "node_modules/\n" : "node_modules/\nbin/\n"];
+  yield ["tsconfig.json", json({ compilerOptions: COMPILER_OPTIONS, exclude: ["bin", "node_modules"] })];
+  yield ["package.json", json(manifestOf(bound, externals, request))];
+}
+
+function* sourceFiles(bound: Package): Iterable<TypeScriptFile> {
+  const layout = layoutOf(bound);
   for (const module of layout.modules.all) {
     const scope = layout.scopeOf(module);
     const open = (path: readonly string[]): TypeScriptFile =>
@@ -86,22 +104,14 @@ function* generate(bound: Package, request: Request): Iterable<GeneratedFile> {
       const file = open(layout.fileOf(member));
       if (member.kind === "function") writeFunction(file, member);
       else writeResource(file, member);
-      yield finish(file);
+      yield file;
     }
-    if (module === layout.modules.config) yield finish(writeConfig(bound, module));
+    if (module === layout.modules.config) yield writeConfig(bound, module);
     const index = open([...module.path, "index"]);
     writeIndex(index, module);
-    yield finish(index);
+    yield index;
   }
-  yield* typeFiles(bound, finish);
-  yield ["utilities.ts", utilitiesOf(bound)];
-  yield [
-    "README.md",
-    `${cleanDescription(optionsOf(bound, "nodejs").text("readme") ?? bound.spec.description ?? bound.name)}\n`,
-  ];
-  yield [".gitignore", request.local ? "node_modules/\n" : "node_modules/\nbin/\n"];
-  yield ["tsconfig.json", json({ compilerOptions: COMPILER_OPTIONS, exclude: ["bin", "node_modules"] })];
-  yield ["package.json", json(manifestOf(bound, externals, request))];
+  yield* typeFiles(bound);
 }
 
 /**

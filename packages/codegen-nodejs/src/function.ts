@@ -1,5 +1,6 @@
-import { block, camel, type Lines, isRequiredInput, Names, quote, title } from "@purlin/codegen-core";
+import { block, camel, isRequiredInput, Names, quote, title } from "@purlin/codegen-core";
 import type { PackageFunction } from "@purlin/schema";
+import { type Declaration, typeOnly } from "./declaration.js";
 import { comment, key, type TypeScriptFile } from "./file.js";
 import { KEYWORDS, layoutOf } from "./layout.js";
 import { valueOf } from "./values.js";
@@ -20,12 +21,12 @@ export function exportsOf(called: PackageFunction): { values: string[]; types: s
 export function writeFunction(file: TypeScriptFile, called: PackageFunction): void {
   const { types } = exportsOf(called);
   const typeName = title(layoutOf(called.package).nameOf(called));
-  const declare = (end: string, form: Form): Lines =>
-    types.includes(typeName + end) && file.declareInterface(typeName + end, called.inputs, form);
-  file.add(
+  const declare = (end: string, form: Form): Declaration | false =>
+    types.includes(typeName + end) && typeOnly(file.declareInterface(typeName + end, called.inputs, form));
+  file.declare(
     !called.isOutputOnly && writeForm(file, called, "plain"),
     declare("Args", "plain"),
-    called.outputs && file.declareInterface(`${typeName}Result`, called.outputs, "output"),
+    called.outputs && typeOnly(file.declareInterface(`${typeName}Result`, called.outputs, "output")),
     Boolean(called.outputs ?? called.returns) && writeForm(file, called, "args"),
     declare("OutputArgs", "args"),
   );
@@ -57,7 +58,7 @@ export function signatureOf(file: TypeScriptFile, called: PackageFunction, form:
     : `${name}Output(${[...parameters, `opts?: ${file.pulumi}.InvokeOutputOptions`].join(", ")}): ${file.pulumi}.Output<${result}>`;
 }
 
-function writeForm(file: TypeScriptFile, called: PackageFunction, form: Form): Lines {
+function writeForm(file: TypeScriptFile, called: PackageFunction, form: Form): Declaration {
   const { pulumi, utilities } = file;
   const { inputs, returns, isPositional } = called;
   const names = argumentNames(file, called);
@@ -70,5 +71,13 @@ function writeForm(file: TypeScriptFile, called: PackageFunction, form: Form): L
       `}, ${utilities}.invokeOptions(opts), ${utilities}.packageReference());`,
     ),
   ];
-  return [comment(called), block(`export function ${signatureOf(file, called, form)} {`, body, "}")];
+  const name = layoutOf(called.package).nameOf(called) + (form === "args" ? "Output" : "");
+  const parameters = [...(isPositional ? names : inputs.length > 0 ? ["args"] : []), "opts"];
+  const signature = signatureOf(file, called, form);
+  const about = comment(called);
+  return {
+    source: [about, block(`export function ${signature} {`, body, "}")],
+    script: [block(`function ${name}(${parameters.join(", ")}) {`, body, "}"), `exports.${name} = ${name};`],
+    types: [about, `export declare function ${signature};`],
+  };
 }

@@ -1,5 +1,6 @@
-import { block, camel, type Lines, type Module, Names, quote } from "@purlin/codegen-core";
+import { block, camel, type Module, Names, quote } from "@purlin/codegen-core";
 import type { Member, Package, Property, Resource } from "@purlin/schema";
+import { type Declaration, statement, submodule, together, typeOnly } from "./declaration.js";
 import { comment, TypeScriptFile } from "./file.js";
 import { exportsOf } from "./function.js";
 import { KEYWORDS, layoutOf } from "./layout.js";
@@ -15,36 +16,49 @@ export function writeIndex(file: TypeScriptFile, module: Module): void {
   const layout = layoutOf(bound);
   const isRoot = module.path.length === 0;
   const sourceOf = (member: Member): string => quote(`./${layout.fileOf(member).at(-1)}`);
-  const lazily = (member: Member, values: readonly string[], types: readonly string[]): Lines => [
-    types.length > 0 && `export type { ${types.join(", ")} } from ${sourceOf(member)};`,
-    values.map((name) => `export const ${name}: typeof import(${sourceOf(member)}).${name} = null as any;`),
-    `${file.utilities}.loadLazily(exports, [${values.map(quote).join(", ")}], () => require(${sourceOf(member)}));`,
-  ];
+  const lazily = (member: Member, values: readonly string[], types: readonly string[]): Declaration =>
+    together([
+      typeOnly(types.length > 0 && `export type { ${types.join(", ")} } from ${sourceOf(member)};`),
+      ...values.map((name) => {
+        const typed = `const ${name}: typeof import(${sourceOf(member)}).${name}`;
+        return {
+          source: `export ${typed} = null as any;`,
+          script: `exports.${name} = null;`,
+          types: `export declare ${typed};`,
+        };
+      }),
+      statement(
+        `${file.utilities}.loadLazily(exports, [${values.map(quote).join(", ")}], () => require(${sourceOf(member)}));`,
+      ),
+    ]);
   if (module.resources.length + module.functions.length > 0)
-    file.add(["declare const exports: object;", "declare const require: (path: string) => any;"]);
+    file.declare({ source: ["declare const exports: object;", "declare const require: (path: string) => any;"] });
   for (const resource of module.resources) {
     const name = layout.nameOf(resource);
     const inner = methodTypes(resource).map(
       (type) => `export type ${type} = import(${sourceOf(resource)}).${name}.${type};`,
     );
-    file.add([
+    const type = typeOnly([
       `export type ${name} = import(${sourceOf(resource)}).${name};`,
       inner.length > 0 && block(`export declare namespace ${name} {`, inner, "}"),
-      lazily(resource, [name], [`${name}Args`, ...(resource.state ? [`${name}State`] : [])]),
     ]);
+    file.declare(
+      together([type, lazily(resource, [name], [`${name}Args`, ...(resource.state ? [`${name}State`] : [])])]),
+    );
   }
-  for (const called of module.functions) file.add(lazily(called, exportsOf(called).values, exportsOf(called).types));
+  for (const called of module.functions)
+    file.declare(lazily(called, exportsOf(called).values, exportsOf(called).types));
   file.add(
     module.enums.length > 0 &&
       `export { ${module.enums.map((type) => layout.nameOf(type)).join(", ")} } from ${quote(file.pathTo(["types", "enums", ...module.path, "index"]))};`,
     module === layout.modules.config && 'export * from "./vars";',
-    [...module.children.keys(), ...(isRoot ? ["types"] : [])].map(
-      (part) => `export * as ${part} from "./${part}/index";`,
-    ),
   );
+  file.declare(together([...module.children.keys(), ...(isRoot ? ["types"] : [])].map(submodule)));
   const entry = (resource: Resource): string => `[${quote(resource.token)}, ${quote(layout.nameOf(resource))}],`;
   if (module.resources.length > 0)
-    file.add(block(`${file.utilities}.registerResources(exports, [`, module.resources.map(entry), "]);"));
+    file.declare(
+      statement(block(`${file.utilities}.registerResources(exports, [`, module.resources.map(entry), "]);")),
+    );
 }
 
 /** Writes the config variables as getters. They are read on each access, since one process may run several stacks. */

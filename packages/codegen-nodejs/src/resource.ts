@@ -11,6 +11,7 @@ import {
   title,
 } from "@purlin/codegen-core";
 import type { PackageFunction, Property, Resource, Type } from "@purlin/schema";
+import { type Declaration, method, together, type Typed, typeOnly } from "./declaration.js";
 import { access, comment, key, type TypeScriptFile } from "./file.js";
 import { layoutOf } from "./layout.js";
 import { valueOf } from "./values.js";
@@ -71,53 +72,71 @@ export function writeResource(file: TypeScriptFile, resource: Resource): void {
   const { kind, state, token } = resource;
   const base = { custom: "CustomResource", component: "ComponentResource", provider: "ProviderResource" }[kind];
   const methods = methodsOf(resource);
-  const members: Lines[] = [
-    [
-      "/** @internal */",
-      `public static readonly __pulumiType: string = ${quote(kind === "provider" ? resource.package.name : token)};`,
-    ],
-    [
-      "/** Whether `value` is an instance of this class, even from another copy of this package. */",
-      block(
-        `public static isInstance(value: any): value is ${name} {`,
-        `return value?.__pulumiType === ${quote(token)};`,
-        "}",
+  const options = `opts?: ${pulumi}.CustomResourceOptions`;
+  const id = `id: ${pulumi}.Input<${pulumi}.ID>`;
+  const ownType = quote(kind === "provider" ? resource.package.name : token);
+  const members: (Declaration | false)[] = [
+    { source: ["/** @internal */", `public static readonly __pulumiType: string = ${ownType};`] },
+    method(
+      {
+        comment: "/** Whether `value` is an instance of this class, even from another copy of this package. */",
+        signature: `static isInstance(value: any): value is ${name}`,
+        head: "static isInstance(value)",
+        body: () => `return value?.__pulumiType === ${quote(token)};`,
+      },
+      "public ",
+    ),
+    kind === "custom" &&
+      method(
+        {
+          comment: "/** Reads an object that exists, without managing it. */",
+          signature: `static get(name: string, ${id}, ${state ? `state?: ${name}State, ` : ""}${options}): ${name}`,
+          head: `static get(name, id, ${state ? "state, " : ""}opts)`,
+          body: (typed) =>
+            `return new ${name}(name, ${state ? "state" : "undefined"}${typed(" as any")}, { ...opts, id });`,
+        },
+        "public ",
       ),
-    ],
-    kind === "custom" && [
-      "/** Reads an object that exists, without managing it. */",
-      block(
-        `public static get(name: string, id: ${pulumi}.Input<${pulumi}.ID>, ${state ? `state?: ${name}State, ` : ""}opts?: ${pulumi}.CustomResourceOptions): ${name} {`,
-        `return new ${name}(name, ${state ? "state" : "undefined"} as any, { ...opts, id });`,
-        "}",
+    kind === "custom" &&
+      method(
+        {
+          comment: "/** Whether the provider has an object with this ID. Nothing is recorded. */",
+          signature: `static exists(${id}, ${state ? `args?: ${name}State, ` : ""}${options}): ${pulumi}.Output<boolean>`,
+          head: `static exists(id, ${state ? "args, " : ""}opts)`,
+          body: (typed) =>
+            `return ${file.utilities}.exists(${quote(token)}, id, ${state ? lookupInputs(file, state, typed) : "{}"}, opts);`,
+        },
+        "public ",
       ),
-    ],
-    kind === "custom" && [
-      "/** Whether the provider has an object with this ID. Nothing is recorded. */",
-      block(
-        `public static exists(id: ${pulumi}.Input<${pulumi}.ID>, ${state ? `args?: ${name}State, ` : ""}opts?: ${pulumi}.CustomResourceOptions): ${pulumi}.Output<boolean> {`,
-        `return ${file.utilities}.exists(${quote(token)}, id, ${state ? lookupInputs(file, state) : "{}"}, opts);`,
-        "}",
-      ),
-    ],
     resource.outputs.some(isDeclared) &&
-      resource.outputs.filter(isDeclared).map((output) => declareOutput(file, resource, output)),
-    [
-      comment({ deprecation: resource.deprecation }),
-      block(`constructor(${constructorParameters(file, resource)}) {`, constructorBody(file, resource), "}"),
-    ],
-    ...methods.map((method) => writeMethod(file, name, method)),
+      together(resource.outputs.filter(isDeclared).map((output) => declareOutput(file, resource, output))),
+    method({
+      comment: comment({ deprecation: resource.deprecation }),
+      signature: `constructor(${constructorParameters(file, resource)})`,
+      head: "constructor(name, args, opts)",
+      body: (typed) => constructorBody(file, resource, typed),
+    }),
+    ...methods.map((each) => writeMethod(file, name, each)),
   ];
-  const spaced = members.filter(Boolean).map((member, index) => [index > 0 && "", member]);
+  const body = together(members.flatMap((member, index) => (member ? [{ source: index > 0 && "" }, member] : [])));
   const types = methods.flatMap(({ typeName, called: { inputs, outputs } }) => [
     inputs.length > 0 && file.declareInterface(`${typeName}Args`, inputs, "args"),
     outputs && file.declareInterface(`${typeName}Result`, outputs, "output"),
   ]);
-  file.add(
-    [comment(resource), block(`export class ${name} extends ${pulumi}.${base} {`, spaced, "}")],
-    state && file.declareInterface(`${name}State`, state, "args"),
-    file.declareInterface(`${name}Args`, resource.inputs, "args"),
-    types.some(Boolean) && block(`export namespace ${name} {`, types, "}"),
+  const head = `class ${name} extends ${pulumi}.${base} {`;
+  const about = comment(resource);
+  file.declare(
+    {
+      source: [about, block(`export ${head}`, body.source, "}")],
+      script: [block(head, body.script, "}"), `exports.${name} = ${name};`, `${name}.__pulumiType = ${ownType};`],
+      types: [about, block(`export declare ${head}`, body.types, "}")],
+    },
+    state && typeOnly(file.declareInterface(`${name}State`, state, "args")),
+    typeOnly(file.declareInterface(`${name}Args`, resource.inputs, "args")),
+    types.some(Boolean) && {
+      source: block(`export namespace ${name} {`, types, "}"),
+      types: block(`export declare namespace ${name} {`, types, "}"),
+    },
   );
 }
 
@@ -136,19 +155,18 @@ function leadsTo(start: Type, owner: Resource): boolean {
   return false;
 }
 
-function declareOutput(file: TypeScriptFile, owner: Resource, output: Property): Lines {
+function declareOutput(file: TypeScriptFile, owner: Resource, output: Property): Declaration {
   const bound = owner.package;
   // `Output` lifts the properties of its value, and TypeScript cannot expand those for a class that contains itself.
   const wrapper = leadsTo(output.type, owner) ? "OutputInstance" : "Output";
   const isPresent = output.required || optionsOf(bound, "nodejs").text("compatibility") === "kubernetes20";
   const type = output.constant === undefined ? file.type(output.type, "output") : JSON.stringify(output.constant);
-  return [
-    comment(output),
-    `declare public readonly ${key(output.name)}: ${file.pulumi}.${wrapper}<${type}${isPresent || type === "any" ? "" : " | undefined"}>;`,
-  ];
+  const field = `readonly ${key(output.name)}: ${file.pulumi}.${wrapper}<${type}${isPresent || type === "any" ? "" : " | undefined"}>;`;
+  const about = comment(output);
+  return { source: [about, `declare public ${field}`], types: [about, field] };
 }
 
-function constructorBody(file: TypeScriptFile, resource: Resource): Lines {
+function constructorBody(file: TypeScriptFile, resource: Resource, typed: Typed): Lines {
   const { utilities } = file;
   const { kind, inputs, outputs, state, aliases, token } = resource;
   const sent = (property: Property): string => {
@@ -168,13 +186,13 @@ function constructorBody(file: TypeScriptFile, resource: Resource): Lines {
   const required = inputs.filter(isRequiredInput).map(({ name }) => name);
   const isLookup = kind === "custom" ? "opts?.id !== undefined" : undefined;
   const given = block("{", inputs.map(sent), "}");
-  const lookedUp = state ? lookupInputs(file, state) : "{}";
+  const lookedUp = state ? lookupInputs(file, state, typed) : "{}";
   return [
     required.length > 0 &&
       `if (!opts?.urn${isLookup ? " && opts?.id === undefined" : ""}) ${utilities}.requireAll(args, ${list(required)});`,
     given.map(
       (line, index) =>
-        (index === 0 ? `const inputs: any = ${isLookup ? `${isLookup} ? ${lookedUp} : ` : ""}` : "") +
+        (index === 0 ? `const inputs${typed(": any")} = ${isLookup ? `${isLookup} ? ${lookedUp} : ` : ""}` : "") +
         line +
         (index === given.length - 1 ? ";" : ""),
     ),
@@ -190,16 +208,16 @@ function constructorBody(file: TypeScriptFile, resource: Resource): Lines {
 }
 
 /** Prints the state that a lookup by ID sends, with its secret properties marked. */
-function lookupInputs({ utilities }: TypeScriptFile, state: readonly Property[]): string {
+function lookupInputs({ utilities }: TypeScriptFile, state: readonly Property[], typed: Typed): string {
   const picked = `${utilities}.pick(args, [${state.map(({ name }) => quote(name)).join(", ")}])`;
   const secrets = state
     .filter(({ secret }) => secret)
     // The constructor's `args` are typed as the inputs, which may lack a property of the state.
-    .map(({ name }) => `${key(name)}: ${utilities}.toSecret(${access("(args as any)", name, true)})`);
+    .map(({ name }) => `${key(name)}: ${utilities}.toSecret(${access(typed("(args as any)") || "args", name, true)})`);
   return secrets.length > 0 ? `{ ...${picked}, ${secrets.join(", ")} }` : picked;
 }
 
-function writeMethod(file: TypeScriptFile, owner: string, { name, typeName, called }: Method): Lines {
+function writeMethod(file: TypeScriptFile, owner: string, { name, typeName, called }: Method): Declaration {
   const { pulumi, utilities } = file;
   const { inputs, outputs, returns, isPlain } = called;
   const lifted =
@@ -215,16 +233,18 @@ function writeMethod(file: TypeScriptFile, owner: string, { name, typeName, call
     `__self__: this`,
     ...inputs.map((input) => `${key(input.name)}: ${valueOf(file, "args", input, "args", true)}`),
   ].join(", ");
-  let call = `${pulumi}.runtime.${returns && returns.kind !== "object" ? "callSingle" : "call"}<any>(${quote(called.token)}, { ${args} }, this, ${utilities}.packageReference())`;
-  if (lifted) call += `.apply((value) => ${access("value", lifted.name)})`;
+  const call = (typed: Typed): string =>
+    `${pulumi}.runtime.${returns && returns.kind !== "object" ? "callSingle" : "call"}${typed("<any>")}(${quote(called.token)}, { ${args} }, this, ${utilities}.packageReference())` +
+    (lifted ? `.apply((value) => ${access("value", lifted.name)})` : "");
   const parameter = inputs.length > 0 ? `args${inputs.some(isRequiredInput) ? "" : "?"}: ${owner}.${typeName}Args` : "";
   const result = !type ? "void" : isPlain ? `globalThis.Promise<${type}>` : `${pulumi}.Output<${type}>`;
-  return [
-    comment(called),
-    block(
-      `${name}(${parameter}): ${result} {`,
-      !type ? `${call};` : isPlain ? `return ${utilities}.awaited(${call});` : `return ${call} as any;`,
-      "}",
-    ),
-  ];
+  return method({
+    comment: comment(called),
+    signature: `${name}(${parameter}): ${result}`,
+    head: `${name}(${parameter && "args"})`,
+    body(typed) {
+      if (!type) return `${call(typed)};`;
+      return isPlain ? `return ${utilities}.awaited(${call(typed)});` : `return ${call(typed)}${typed(" as any")};`;
+    },
+  });
 }

@@ -1,26 +1,18 @@
 // Generates the folder `types`, which has a file for each module under each of `input`, `output` and `enums`.
-import {
-  block,
-  type GeneratedFile,
-  hasDefaults,
-  type Lines,
-  literal,
-  type Module,
-  optionsOf,
-  usageOf,
-} from "@purlin/codegen-core";
+import { block, hasDefaults, type Lines, literal, type Module, optionsOf, usageOf } from "@purlin/codegen-core";
 import type { EnumType, ObjectType, Package } from "@purlin/schema";
+import { submodule, together, typeOnly } from "./declaration.js";
 import { comment, key, TypeScriptFile } from "./file.js";
 import { enumMembers, defaultsName, layoutOf, type Shape } from "./layout.js";
 import { valueOf } from "./values.js";
 
 const FOLDERS = ["enums", "input", "output"] as const;
 
-export function* typeFiles(bound: Package, finish: (file: TypeScriptFile) => GeneratedFile): Iterable<GeneratedFile> {
+export function* typeFiles(bound: Package): Iterable<TypeScriptFile> {
   const { modules } = layoutOf(bound);
   const index = new TypeScriptFile(bound, ["types", "index"]);
-  index.add(FOLDERS.map((folder) => `export * as ${folder} from "./${folder}/index";`));
-  yield finish(index);
+  index.declare(together(FOLDERS.map(submodule)));
+  yield index;
   const hasTypes = ({ objects, enums, children }: Module): boolean =>
     objects.length + enums.length > 0 || [...children.values()].some(hasTypes);
   for (const module of modules.all.filter((each) => each.path.length === 0 || hasTypes(each))) {
@@ -29,10 +21,10 @@ export function* typeFiles(bound: Package, finish: (file: TypeScriptFile) => Gen
       const file = new TypeScriptFile(bound, ["types", folder, ...module.path, "index"], (name) =>
         children.includes(name),
       );
-      file.add(children.map((part) => `export * as ${part} from "./${part}/index";`));
+      file.declare(together(children.map(submodule)));
       if (folder === "enums") for (const type of module.enums) file.add(writeEnum(type));
       else for (const type of module.objects) (folder === "input" ? writeInputs : writeOutput)(file, type);
-      yield finish(file);
+      yield file;
     }
   }
 }
@@ -56,14 +48,14 @@ function writeOutput(file: TypeScriptFile, type: ObjectType): void {
   if (!usageOf(type).output) return;
   const name = layoutOf(type.package).nameOf(type);
   const required = optionsOf(type, "nodejs").list("requiredOutputs");
-  file.add(file.declareInterface(name, type.properties, "output", type, required));
+  file.declare(typeOnly(file.declareInterface(name, type.properties, "output", type, required)));
   writeDefaults(file, type, name, "output");
 }
 
 function writeInputs(file: TypeScriptFile, type: ObjectType): void {
   for (const shape of (["plain", "args"] as const).filter((each) => usageOf(type)[each])) {
     const name = layoutOf(type.package).objectName(type, shape);
-    file.add(file.declareInterface(name, type.properties, shape, type));
+    file.declare(typeOnly(file.declareInterface(name, type.properties, shape, type)));
     writeDefaults(file, type, name, shape);
   }
 }

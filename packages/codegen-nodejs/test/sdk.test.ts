@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { startEmitter } from "../../codegen-core/test/support/emitter.js";
 import { AWKWARD, SHOP } from "../../codegen-core/test/support/fixtures.js";
 import { component } from "../src/component.js";
+import { differencesFromCompiler } from "./compiled.js";
 
 const emitter = await startEmitter(component);
 
@@ -28,6 +29,13 @@ test("a local SDK points at its compiled code, and at other local SDKs", async (
   expect(manifest).toMatchObject({ main: "bin/index.js", dependencies: { "@pulumi/shop": "file:../shop" } });
   expect(manifest).not.toHaveProperty("scripts");
 });
+
+test.each([SHOP, AWKWARD])(
+  "the local SDK of $name has the code and the declarations that TypeScript would write",
+  async (schema) => {
+    expect(differencesFromCompiler(await emitter.sdk(schema, { local: true }))).toEqual([]);
+  },
+);
 
 test("a parameterized package registers itself with its base plugin", async () => {
   expect((await emitter.sdk(AWKWARD))["utilities.ts"]).toMatch(

@@ -1,10 +1,11 @@
 // Copies the other files that a configuration may read, such as templates, scripts and keys.
 import { constants, existsSync } from "node:fs";
-import { copyFile, mkdir, open, readdir, realpath, stat, symlink } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { copyFile, cp, mkdir, open, readdir, realpath, stat, symlink } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
 import { NOWHERE } from "@purlin/hcl";
 import { errnoOf } from "@purlin/model";
 import { isConfigurationFile, type Module } from "@purlin/terraform-config";
+import type { KeptModule } from "./kept-modules.js";
 import type { Reporter } from "./reporter.js";
 
 /** Terraform's own files, many of which hold secrets in plain text, and the folders of git and npm. */
@@ -21,7 +22,9 @@ export interface CopyOptions {
   readonly target: string;
   /** Where the project will be, which may be inside the source. */
   readonly project: string;
+  /** Those that are converted. */
   readonly modules: readonly Module[];
+  readonly kept: readonly KeptModule[];
 }
 
 /** Call this after the program has been written. A link stays a link, and a later write would go through it. */
@@ -60,7 +63,15 @@ export async function copyOtherFiles(options: CopyOptions, reporter: Reporter): 
 
   await copyFolder(".", false);
   const installed = modules.map(({ folder }) => /^\.terraform\/modules\/[^/]+/.exec(folder)?.[0]);
-  for (const folder of new Set(installed)) if (folder) await copyFolder(folder, false);
+  const whole = new Set(options.kept.flatMap(({ folders }) => folders));
+  for (const folder of new Set(installed)) if (folder && !whole.has(folder)) await copyFolder(folder, false);
+  // A package finds its module where `tofu init` has put it, so the new project need not fetch it again.
+  for (const path of whole.size > 0 ? [...whole, ".terraform/modules/modules.json"] : [])
+    await cp(join(source, path), join(target, path), {
+      recursive: true,
+      verbatimSymlinks: true,
+      filter: (from) => basename(from) !== ".git",
+    });
 }
 
 /** Users choose the names of these files, such as `plan.out`, so they are recognized by their content. */

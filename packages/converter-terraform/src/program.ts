@@ -1,57 +1,77 @@
 // Converts a configuration to a PCL project.
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
-import { parseArgs } from "node:util";
 import { Names } from "@purlin/codegen-core";
 import { type Diagnostic, NOWHERE } from "@purlin/hcl";
-import { messageOf, present } from "@purlin/model";
+import { present } from "@purlin/model";
 import { printPackageBlock } from "@purlin/pcl";
 import type { ConvertProgramRequest } from "@purlin/protocol/pulumi/converter";
 import {
+  automaticFiles,
   blocksIn,
   labelOf,
   loadMappings,
   loadModules,
-  loadValues,
+  readValues,
   type Mapper,
   type Module,
+  type ModuleMapper,
   variableOf,
 } from "@purlin/terraform-config";
 import { PACKAGE, toJson } from "@purlin/terraform-functions";
 import type { Calls, Configuration, Converted, Pass } from "./blocks/context.js";
 import { convertModule } from "./blocks/module.js";
-import { settingOf } from "./blocks/variables.js";
+import { settingOf } from "./blocks/settings.js";
 import { copyOtherFiles } from "./copy.js";
 import { Graph } from "./graph.js";
+import { keepRemoteModules } from "./kept-modules.js";
 import { camelName } from "./names.js";
 import { ORIGINS_FILE, originsOf } from "./origins.js";
 import { Reporter } from "./reporter.js";
 import { describeShape } from "./shapes.js";
+import { optionsIn, stackFileOf } from "./stack-config.js";
 
 const MAX_PASSES = 100;
 
 /** Nothing is written if there is an error among the diagnostics. */
-export async function convertProgram(request: ConvertProgramRequest, mapper: Mapper): Promise<Diagnostic[]> {
+export async function convertProgram(
+  request: ConvertProgramRequest,
+  mapper: Mapper,
+  moduleMapper: ModuleMapper,
+): Promise<Diagnostic[]> {
   const { sourceDirectory: source, targetDirectory: target } = request;
   const project = request.generatedProjectDirectory || target;
   const reporter = new Reporter();
-  const varFiles = varFilesIn(request.args, reporter);
+  const { varFiles, convertsModules } = optionsIn(request.args, reporter);
   const modules = await loadModules(source, reporter);
   const root = modules.at(-1);
   if (!root || reporter.hasErrors) return reporter.diagnostics;
-  const values = await loadValues(source, root, varFiles, reporter);
+  const values = await readValues(
+    source,
+    root,
+    await automaticFiles(source, varFiles?.files ?? [], reporter),
+    reporter,
+  );
+  const stack = varFiles && { name: varFiles.stack, values: await readValues(source, root, varFiles.files, reporter) };
   const mappings = await loadMappings(source, modules, mapper, reporter);
   if (reporter.hasErrors) return reporter.diagnostics;
 
+  const [graph, workspace] = [new Graph(root), await workspaceOf(source)];
+  const takenNames = [...mappings.values()].map((mapping) => mapping.package.name);
+  const kept = convertsModules
+    ? new Map<never, never>()
+    : await keepRemoteModules({ root, graph, workspace, takenNames }, moduleMapper, reporter);
   const taken = new Names([], { ignoresCase: true });
   const folderFor = ({ folder }: Module): string => `modules/${taken.claim(camelName(posix.basename(folder)))}`;
   const folders = new Map(modules.map((module) => [module, module === root ? "" : folderFor(module)]));
   const configuration: Configuration = {
     root,
-    graph: new Graph(root),
+    graph,
+    kept,
     mappings,
     values,
-    workspace: await workspaceOf(source),
+    stack,
+    workspace,
     folderOf: (module) => folders.get(module) ?? "",
     // Modules inside the source folder are copied into the project. Others are referred to where they are.
     pathOf: ({ folder }) => (folder.startsWith("..") ? relative(project, resolve(source, folder)) : folder),
@@ -64,21 +84,8 @@ export async function convertProgram(request: ConvertProgramRequest, mapper: Map
     await mkdir(dirname(join(target, path)), { recursive: true });
     await writeFile(join(target, path), text);
   }
-  await copyOtherFiles({ source, target, project, modules }, reporter);
+  await copyOtherFiles({ source, target, project, modules: [...converted.keys()], kept: [...kept.values()] }, reporter);
   return reporter.diagnostics;
-}
-
-function varFilesIn(args: readonly string[], reporter: Reporter): string[] {
-  try {
-    const given = args.map((argument) => argument.replace(/^-var-file/, "-$&"));
-    return (
-      parseArgs({ args: given, options: { "var-file": { type: "string", multiple: true } } }).values["var-file"] ?? []
-    );
-  } catch (error) {
-    return (
-      reporter.error(NOWHERE, messageOf(error).split(". ")[0] ?? "", "This converter takes only --var-file FILE.") ?? []
-    );
-  }
 }
 
 async function workspaceOf(source: string): Promise<string> {
@@ -135,7 +142,7 @@ function projectFiles(
   converted: ReadonlyMap<Module, Converted>,
   reporter: Reporter,
 ): Map<string, string> {
-  const { root, mappings, values } = configuration;
+  const { root, mappings, kept } = configuration;
   const files = new Map<string, string>();
   for (const [module, { files: own }] of converted) {
     const written = [...own].filter(([, text]) => text !== "");
@@ -145,20 +152,22 @@ function projectFiles(
   }
   const packages = new Map<string, object | string>();
   if ([...files.values()].some((text) => text.includes(`"${PACKAGE}:index:`))) packages.set(PACKAGE, PACKAGE);
-  for (const { package: own } of mappings.values()) {
+  for (const { package: own } of [...mappings.values(), ...kept.values()]) {
     const { name, version, baseProvider, parameter, parameters } = own;
-    packages.set(name, { source: baseProvider.name, version: baseProvider.version, parameters });
+    // Only `terraform-provider` needs a version, to tell ours from Pulumi's.
+    const isProvider = [...mappings.values()].some((mapping) => mapping.package === own);
+    packages.set(name, { source: baseProvider.name, ...(isProvider && { version: baseProvider.version }), parameters });
     files.set(
       `${name}.package.pp`,
       printPackageBlock({ ...baseProvider, parameterization: { name, version, value: parameter } }),
     );
   }
   const config = blocksIn(root, "variable").flatMap((block) => {
-    const value = values.get(labelOf(block)) ?? null;
-    return settingOf(variableOf(block, reporter), value).isSet
-      ? [[labelOf(block), { value: toJson(value) }] as const]
-      : [];
+    const { ofProject } = settingOf(variableOf(block, reporter), labelOf(block), configuration);
+    return ofProject === undefined ? [] : [[labelOf(block), { value: toJson(ofProject) }] as const];
   });
+  const stackFile = stackFileOf(configuration, reporter);
+  if (stackFile) files.set(...stackFile);
   const settings = present({ packages: Object.fromEntries(packages), config: Object.fromEntries(config) });
   const name = folder.replace(/[^\w.-]/g, "-").slice(0, 100) || "converted";
   // JSON is valid YAML.

@@ -1,5 +1,5 @@
 // What is known of a value before the program runs: its type in Terraform, and how the program holds it.
-import { BigFloat, type Expression, type Value } from "@purlin/hcl";
+import { BigFloat, type Expression, Opaque, type Value } from "@purlin/hcl";
 import { type Type, typeOf } from "@purlin/terraform-functions";
 
 export type Shape = { readonly isNullable?: boolean | undefined } & (
@@ -200,6 +200,7 @@ export function shapeOfValue(value: Value): Shape {
   if (value === null) return NULL;
   if (value instanceof BigFloat) return { kind: "number", isFractional: !Number.isSafeInteger(value.toNumber()) };
   if (typeof value !== "object") return typeof value === "string" ? STRING : BOOL;
+  if (value instanceof Opaque) return ANY;
   const { kind } = typeOf(value);
   const parts = [...value.values()].map(shapeOfValue);
   if (kind === "list" || kind === "set" || kind === "map") return { kind, element: join(parts) };

@@ -12,7 +12,8 @@ afterAll(removeFolders);
 
 async function importsOf(text: string, args = ["old.tfstate"]) {
   const reporter = new Reporter();
-  const imports = await convertState(args, join(folderWith({ "old.tfstate": text }), "source"), mapper, reporter);
+  const cwd = join(folderWith({ "old.tfstate": text }), "source");
+  const imports = await convertState(args, { cwd, env: {} }, mapper, reporter);
   return { imports, messages: reporter.diagnostics.map(describeDiagnostic) };
 }
 
@@ -66,7 +67,11 @@ test.each([
 });
 
 test.each([
-  [[], "one state file is needed"],
+  [[], "a state file or a root module's folder is needed"],
+  [["."], "there are no .tf files in ."],
+  [["a", "b"], "only one state file or folder can be given"],
+  [["--lock"], "Unknown option '--lock'"],
+  [["old.tfstate", "--workspace", "a"], "--workspace and --backend-config are for a folder"],
   [["new.tfstate"], "new.tfstate does not exist"],
 ])("the arguments %j are refused", async (args, message) => {
   expect((await importsOf("", args)).messages).toEqual([expect.stringContaining(`error: ${message}`)]);

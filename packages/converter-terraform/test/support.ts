@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Diagnostic } from "@purlin/hcl";
 import { ConvertProgramRequest } from "@purlin/protocol/pulumi/converter";
+import type { ModuleMapper } from "@purlin/terraform-config";
 import { ORIGINS_FILE } from "../src/origins.js";
 import { convertProgram } from "../src/program.js";
 import { mapper } from "./cloud.js";
@@ -41,9 +42,14 @@ export function describeDiagnostic({ range: { file, start }, severity, message, 
   return `${file.name && `${file.name}:${file.position(start).line}: `}${severity}: ${message}${hint ? ` (${hint})` : ""}`;
 }
 
-export async function convertIn(root: string, args: string[] = [], mappings = mapper) {
+export async function convertIn(
+  root: string,
+  args: string[] = [],
+  mappings = mapper,
+  modules: ModuleMapper = async () => undefined,
+) {
   const request = { sourceDirectory: join(root, "source"), targetDirectory: join(root, "target"), args };
-  const diagnostics = await convertProgram(ConvertProgramRequest.create(request), mappings);
+  const diagnostics = await convertProgram(ConvertProgramRequest.create(request), mappings, modules);
   const { [ORIGINS_FILE]: _, ...files } = filesIn(request.targetDirectory);
   return { files, messages: diagnostics.map(describeDiagnostic) };
 }

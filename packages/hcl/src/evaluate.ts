@@ -2,7 +2,12 @@ import type { Expression, ExpressionOf, Iteration } from "./ast.js";
 import { BigFloat } from "./big-float.js";
 import { type Diagnostic, didYouMean } from "./diagnostics.js";
 
-export type Value = null | boolean | string | BigFloat | Value[] | Map<string, Value>;
+export type Value = null | boolean | string | BigFloat | Value[] | Map<string, Value> | Opaque;
+
+/** A value that only a language built on HCL understands, such as one that is not known yet. */
+export abstract class Opaque {
+  declare private readonly opaque: true;
+}
 
 export interface Scope {
   readonly variables?: ReadonlyMap<string, Value>;

@@ -2,7 +2,7 @@ export type * from "./ast.js";
 export { BigFloat } from "./big-float.js";
 export * as build from "./build.js";
 export { type Diagnostic, didYouMean, formatDiagnostics, hasErrors } from "./diagnostics.js";
-export { evaluate, EvaluationError, type Scope, type Value } from "./evaluate.js";
+export { evaluate, EvaluationError, Opaque, type Scope, type Value } from "./evaluate.js";
 export { isIdentifier, MAX_DEPTH } from "./grammar.js";
 export { type Parsed, parseExpression, parseFile, parseTemplate } from "./parse-body.js";
 export { parseJson } from "./parse-json.js";

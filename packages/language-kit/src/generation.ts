@@ -1,4 +1,5 @@
 // The methods of a host that generate code, which they leave to its emitter.
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { withEmitter, writeGenerated } from "@purlin/plugin-host";
@@ -39,7 +40,10 @@ export function generationMethods(
         Object.entries(extraFiles).map(([path, text]) => ({ path, text })),
       );
       if (!request.local) await sdks.adaptToRepository?.(directory);
-      if (request.local && sdks.compiledFolder) await compile(directory, join(directory, sdks.compiledFolder), call);
+      const compiled = request.local && sdks.compiledFolder && join(directory, sdks.compiledFolder);
+      // An emitter may have written the compiled form of its own files, but it knows nothing of the extra ones.
+      if (compiled && (!existsSync(compiled) || Object.keys(extraFiles).length > 0))
+        await compile(directory, compiled, call);
       return {};
     },
     pack: ({ packageDirectory: directory, destinationDirectory }, call) =>

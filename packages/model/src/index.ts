@@ -35,3 +35,4 @@ export * from "./values/walk.js";
 export * from "./state/versions.js";
 export * from "./planned-outputs.js";
 export * from "./state/alike.js";
+export * from "./state/value-flow.js";

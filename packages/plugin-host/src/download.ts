@@ -4,4 +4,5 @@ export { type DownloadOptions, withDownload } from "./install/install.js";
 export { type InstallLock, withInstallLock } from "./install/lock.js";
 export { isRefusal, Refusal } from "./install/refusal.js";
 export { archiveName } from "./install/source.js";
+export { assertLinksStayInside, unpack } from "./install/unpack.js";
 export { checkOut } from "./install/tool-sources.js";

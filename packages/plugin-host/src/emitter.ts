@@ -1,5 +1,7 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { writeFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
 import type { ComponentContext } from "@purlin/plugin-kit";
 import { type Client, createClient } from "@purlin/protocol";
@@ -40,7 +42,9 @@ export async function writeGenerated(
     try {
       if (!folders.has(dirname(target))) await mkdir(dirname(target), { recursive: true });
       folders.add(dirname(target));
-      await writeFile(target, text);
+      // For thousands of small files, the thread pool costs more than the writes. The pause lets signals in.
+      writeFileSync(target, text);
+      await setImmediate();
     } catch (error) {
       if (!errnoOf(error)) throw error;
       throw new PurlinError("FILE_UNWRITABLE", `${target} cannot be written: ${messageOf(error)}`);

@@ -34,7 +34,10 @@ export interface FoundPlugin {
 /** Pulumi has a plugin of this name too. The version's suffix tells them apart, and stays the same across releases. */
 export const OUR_TERRAFORM_PLUGIN = { name: "terraform-provider", version: "1.0.0-purlin" } as const;
 
-const OUR_LANGUAGES = ["nodejs", "python", "go", "pcl"];
+/** Serves a Terraform module as a package. */
+export const TERRAFORM_MODULE_PLUGIN = { name: "tf-module", version: "1.0.0" } as const;
+
+const OUR_LANGUAGES = ["nodejs", "python", "go", "pcl", "terraform"];
 
 export async function findPlugin(wanted: PluginRequest, search: PluginSearch): Promise<FoundPlugin | undefined> {
   const request = checkRequest(wanted);
@@ -56,6 +59,8 @@ export function reservedFor(request: PluginRequest): { package: string; entry: s
   if (kind === "language" && name === "bun") return { package: "language-nodejs", entry: "main" };
   if (kind === "resource" && /^pulumi-(nodejs|python)$/.test(name))
     return { package: name.replace("pulumi", "language"), entry: "dynamic-provider" };
+  if (kind === "resource" && name === TERRAFORM_MODULE_PLUGIN.name && !server)
+    return { package: "language-terraform", entry: "module-provider" };
   const isFunctions = kind === "resource" && name === "terraform-functions" && !server;
   const terraform = isFunctions ? `provider-${name}` : ourTerraformPackage(request);
   return terraform === undefined ? undefined : { package: terraform, entry: "main" };

@@ -14,6 +14,7 @@ export {
   ourTerraformPackage,
   type PluginOverride,
   type PluginSearch,
+  TERRAFORM_MODULE_PLUGIN,
 } from "./find.js";
 export { checksumOf } from "./install/source.js";
 export { resolveFirstParty } from "./first-party.js";

@@ -41,14 +41,16 @@ export interface PluginStart extends PluginCall {
 /** A plugin that runs from source may have to be compiled first. */
 const SOURCE_START_TIMEOUT_SECONDS = 900;
 
+/** A plugin on PATH could have any version, so a frozen run ignores it. Terraform's modules have to be locked too. */
+const FROZEN = { PULUMI_IGNORE_AMBIENT_PLUGINS: "true", PURLIN_FROZEN_LOCK: "true" };
+
 /** Finds, installs and starts the plugins of one project. */
 export class PluginHost {
   readonly #options: PluginHostOptions;
   readonly #acquired = new Map<string, Promise<FoundPlugin>>();
 
   constructor(options: PluginHostOptions) {
-    // A plugin on PATH could have any version, so a frozen run ignores it.
-    const env = options.frozen ? { ...options.env, PULUMI_IGNORE_AMBIENT_PLUGINS: "true" } : options.env;
+    const env = options.frozen ? { ...options.env, ...FROZEN } : options.env;
     this.#options = { ...options, env };
   }
 
@@ -121,10 +123,7 @@ export class PluginHost {
       const { PURLIN_LOG_FLOW: flows, PURLIN_LOG_LEVEL: level = "0" } = this.#options.env;
       const logging = flows && found.source !== "purlin" ? ["--logtostderr", `-v=${level}`] : [];
       // Our Terraform provider passes over `dev_overrides` then, as a frozen run does PATH.
-      const env =
-        this.isFrozen && found.source === "purlin"
-          ? { ...start.env, PULUMI_IGNORE_AMBIENT_PLUGINS: "true" }
-          : start.env;
+      const env = this.isFrozen && found.source === "purlin" ? { ...start.env, ...FROZEN } : start.env;
       return launchPlugin({ ...start, env, command, args: [...logging, ...args], cwd: this.#options.cwd });
     }
     const host = await this.#hostOfSource(directory, request.kind, start);

@@ -26,6 +26,8 @@ export interface FoundProvider {
   readonly version: string;
   readonly checksums: Checksums;
   readonly command: string;
+  /** The command is the user's own build, and the checksums are those of the release. */
+  readonly isDevelopmentBuild?: boolean;
 }
 
 export interface PackageIdentity {

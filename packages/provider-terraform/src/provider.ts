@@ -3,67 +3,80 @@ import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
 import { type ComponentContext, type ComponentInstance, DELETES_BEFORE_REPLACING } from "@purlin/plugin-kit";
 import { createClient, type Handlers, implement } from "@purlin/protocol";
 import { EngineDefinition, LogSeverity } from "@purlin/protocol/pulumi/engine";
-import { ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
+import { type GetMappingResponse, ResourceProviderDefinition } from "@purlin/protocol/pulumi/provider";
 import { invoke } from "./invoke.js";
-import { identityOf, readParameters, USAGE } from "./parameters.js";
+import { type FoundProvider, identityOf, readParameters, USAGE } from "./parameters.js";
 import type { Warn } from "./plugin/diagnostics.js";
 import { openSession, type Session } from "./plugin/session.js";
 import { Lifecycle } from "./resources/lifecycle.js";
+import { DESCRIPTION_KEY, describeMembers } from "./schema/description.js";
 import { terraformMapping } from "./schema/mapping.js";
 import { packageSchema } from "./schema/package-schema.js";
 import { checkSettings, configure } from "./settings.js";
+import { cacheFolder } from "./source/cache.js";
 import { findProvider } from "./source/find.js";
 
 export function component(context: ComponentContext): ComponentInstance {
   const warn = warnOnce(context);
-  let current: Session | undefined;
-  const session = (): Session => {
-    if (current) return current;
-    throw new PurlinError("USAGE", "terraform-provider needs the name of a provider", { hint: USAGE });
-  };
+  let found: FoundProvider | undefined;
+  let started: Promise<Session> | undefined;
+  /** Starts the provider on first use, since a question about its types may have a cached answer. */
+  async function session(): Promise<Session> {
+    if (!found) throw new PurlinError("USAGE", "terraform-provider needs the name of a provider", { hint: USAGE });
+    return (started ??= openSession(found.command, identityOf(found), context, warn));
+  }
+  const running = async (): Promise<Session | undefined> => started?.catch(() => undefined);
 
   const handlers: Handlers<typeof ResourceProviderDefinition> = {
     handshake: () => ({ acceptSecrets: true }),
     getPluginInfo: () => ({ version: OUR_TERRAFORM_PLUGIN.version }),
     async parameterize(request) {
-      const found = await findProvider(readParameters(request), context);
-      const identity = identityOf(found);
-      await current?.close();
-      current = await openSession(found.command, identity, context, warn);
-      return identity;
+      found = await findProvider(readParameters(request), context);
+      await (await running())?.close();
+      started = undefined;
+      return identityOf(found);
     },
-    getSchema: () => ({ schema: JSON.stringify(packageSchema(session().catalog, session().identity)) }),
-    getMapping({ key, provider }) {
-      if (!current || key !== "terraform" || (provider && provider !== current.identity.name)) return {};
-      const mapping = terraformMapping(current.catalog, current.identity);
-      return { provider: current.identity.name, data: Buffer.from(JSON.stringify(mapping)) };
+    async getSchema() {
+      const { catalog, identity } = await session();
+      return { schema: JSON.stringify(packageSchema(catalog, identity)) };
     },
-    checkConfig: (request) => checkSettings(session(), request),
+    async getMapping({ key, provider }) {
+      if (!found || (provider && provider !== found.name)) return {};
+      const reply = (text: string): Partial<GetMappingResponse> => ({ provider: found?.name, data: Buffer.from(text) });
+      if (key.startsWith(DESCRIPTION_KEY))
+        return reply(
+          await describeMembers(found, key, cacheFolder(context.env), async () => (await session()).catalog),
+        );
+      if (key !== "terraform") return {};
+      const { catalog, identity } = await session();
+      return reply(JSON.stringify(terraformMapping(catalog, identity)));
+    },
+    checkConfig: async (request) => checkSettings(await session(), request),
     // As in Terraform, no setting of a provider replaces its resources.
     diffConfig: () => ({}),
     async configure(request) {
-      await configure(session(), request);
+      await configure(await session(), request);
       return { acceptSecrets: true, supportsPreview: true };
     },
-    check: (request) => new Lifecycle(session(), request.urn).check(request),
-    diff: (request) => new Lifecycle(session(), request.urn).diff(request),
-    create: (request) => new Lifecycle(session(), request.urn).create(request),
-    read: (request) => new Lifecycle(session(), request.urn).read(request),
-    update: (request) => new Lifecycle(session(), request.urn).update(request),
+    check: async (request) => new Lifecycle(await session(), request.urn).check(request),
+    diff: async (request) => new Lifecycle(await session(), request.urn).diff(request),
+    create: async (request) => new Lifecycle(await session(), request.urn).create(request),
+    read: async (request) => new Lifecycle(await session(), request.urn).read(request),
+    update: async (request) => new Lifecycle(await session(), request.urn).update(request),
     async delete(request) {
-      await new Lifecycle(session(), request.urn).delete(request);
+      await new Lifecycle(await session(), request.urn).delete(request);
       return {};
     },
-    invoke: (request) => invoke(session(), request),
+    invoke: async (request) => invoke(await session(), request),
     async cancel() {
-      await current?.client.query((calls) => calls.stopProvider({}));
+      await (await running())?.client.query((calls) => calls.stopProvider({}));
       return {};
     },
   };
   return {
     services: [implement(ResourceProviderDefinition, handlers)],
     capabilities: [DELETES_BEFORE_REPLACING],
-    close: async () => current?.close(),
+    close: async () => (await running())?.close(),
   };
 }
 

@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
 import { jest } from "@jest/globals";
 import * as download from "@purlin/plugin-host/download";
 import { createMessage, generateKey, type PrivateKey, sign } from "openpgp";
+import { zip as zipOf } from "../../terraform-registry/test/zip.js";
 import { TARGET } from "../src/source/address.js";
 import { findProvider } from "../src/source/find.js";
 import { cleanUp, contextIn, newFolder } from "./harness.js";
@@ -58,19 +58,7 @@ export const EXECUTABLE = "terraform-provider-cloud_v1.2.0";
 export const FILE = `terraform-provider-cloud_1.2.0_${TARGET}.zip`;
 export const OTHER_DIGEST = "ab".repeat(32);
 
-/** An archive with one entry, which is not compressed. */
-export function zip(name = EXECUTABLE, content = "binary") {
-  const u32 = (...values: number[]) => Buffer.from(Uint32Array.of(...values).buffer);
-  const sizes = u32(crc32(content), content.length, content.length, name.length);
-  const entry = Buffer.concat([u32(0x04034b50), Buffer.alloc(10), sizes, Buffer.from(name + content)]);
-  const directory = Buffer.concat([u32(0x02014b50), Buffer.alloc(12), sizes, Buffer.alloc(14), Buffer.from(name)]);
-  return Buffer.concat([
-    entry,
-    directory,
-    u32(0x06054b50, 0, 0x10001, directory.length, entry.length),
-    Buffer.alloc(2),
-  ]);
-}
+export const zip = (name = EXECUTABLE, content = "binary") => zipOf(name, content);
 
 export async function newKey(options: { date?: Date; keyExpirationTime?: number; subkeys?: { sign: true }[] } = {}) {
   return (await generateKey({ userIDs: { name: "test" }, format: "object", ...options })).privateKey;

@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { TARGET } from "../src/source/address.js";
 import { findProvider } from "../src/source/find.js";
-import { newest, parseConstraint } from "../src/source/versions.js";
+import { newest, parseConstraint } from "@purlin/terraform-registry";
 import { cleanUp, contextIn, newFolder, write } from "./harness.js";
 
 afterEach(cleanUp);

@@ -6,3 +6,4 @@ export * from "./modules.js";
 export * from "./providers.js";
 export * from "./reporter.js";
 export * from "./variables.js";
+export * from "./module-mapping.js";

@@ -13,7 +13,7 @@ import type { Reporter } from "./reporter.js";
 
 /** How many labels each kind of block has. */
 export const TOP_BLOCKS: ReadonlyMap<string, number> = new Map([
-  ...["terraform", "locals", "moved", "import", "removed"].map((type) => [type, 0] as const),
+  ...["terraform", "language", "locals", "moved", "import", "removed"].map((type) => [type, 0] as const),
   ...["variable", "output", "module", "provider", "check"].map((type) => [type, 1] as const),
   ...["resource", "data", "ephemeral"].map((type) => [type, 2] as const),
 ]);

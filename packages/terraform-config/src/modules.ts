@@ -44,9 +44,24 @@ export function sourceOf(module: Module, localName: string): string {
   return module.requirements.get(localName)?.source ?? normalSource(localName);
 }
 
-/** Loads all modules. Each comes after the modules that it calls, so the root is last. */
-export async function loadModules(root: string, reporter: Reporter): Promise<Module[]> {
-  const installed = await installedModules(root, reporter);
+export function isLocalModuleSource(source: string): boolean {
+  return /^\.\.?\//.test(source);
+}
+
+export interface LoadOptions {
+  /** The folder of the first module, if that is not `root` itself. */
+  readonly start?: string;
+  /**
+   * Returns the folder of a remote module, or undefined to leave it out. `key` is the path of calls, such as
+   * `net.subnets`. By default it is the folder that `tofu init` has recorded.
+   */
+  readonly locate?: (key: string, call: Block) => Promise<string | undefined>;
+}
+
+/** Loads all modules. Each comes after the modules that it calls, so the first one is last. */
+export async function loadModules(root: string, reporter: Reporter, options: LoadOptions = {}): Promise<Module[]> {
+  const installed = options.locate ? new Map<string, string>() : await installedModules(root, reporter);
+  const { start = ".", locate = (key: string) => Promise.resolve(installed.get(key)) } = options;
   const modules = new Map<string, Module>();
   async function load(folder: string, key: readonly string[], callers: readonly string[]): Promise<Module> {
     const files = await readFiles(root, folder, reporter);
@@ -56,8 +71,8 @@ export async function loadModules(root: string, reporter: Reporter): Promise<Mod
       const source = textOf(call, "source");
       const range = attributeOf(call, "source")?.value.range ?? call.typeRange;
       const calleeKey = [...key, labelOf(call)];
-      const isLocal = /^\.\.?\//.test(source ?? "");
-      const written = isLocal ? posix.join(folder, source ?? "") : installed.get(calleeKey.join("."));
+      const isLocal = isLocalModuleSource(source ?? "");
+      const written = isLocal ? posix.join(folder, source ?? "") : await locate(calleeKey.join("."), call);
       const target = written?.replace(/\/$/, "");
       if (!attributeOf(call, "source")) reporter.error(range, 'a module needs a "source"');
       if (target === undefined) continue;
@@ -67,7 +82,7 @@ export async function loadModules(root: string, reporter: Reporter): Promise<Mod
       }
       const callee = modules.get(target) ?? (await load(target, calleeKey, chain));
       if (callee.files.length > 0) callees.set(labelOf(call), callee);
-      else if (isLocal) reporter.error(range, `there are no .tf files in ${target}`);
+      else if (isLocal || options.locate) reporter.error(range, `there are no .tf files in ${target}`);
     }
     const module = {
       folder,
@@ -79,9 +94,13 @@ export async function loadModules(root: string, reporter: Reporter): Promise<Mod
     if (files.length > 0) modules.set(folder, module);
     return module;
   }
-  const { files } = await load(".", [], []);
+  const { files } = await load(start, [], []);
   if (files.length === 0 && !reporter.hasErrors)
-    reporter.error(NOWHERE, `there are no .tf files in ${root}`, "Run this in the folder of the root module.");
+    reporter.error(
+      NOWHERE,
+      `there are no .tf files in ${join(root, start)}`,
+      "Run this in the folder of the root module.",
+    );
   return [...modules.values()];
 }
 

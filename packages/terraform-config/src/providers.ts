@@ -16,6 +16,30 @@ export function providerNamesOf(block: Block): string[] {
   return (written && stepsOf(unquoted(written))?.map(({ name }) => name)) ?? labelOf(block, 0).split("_", 1);
 }
 
+export interface UsedProvider {
+  readonly source: string;
+  /** Where it is first used. */
+  readonly range: Range;
+  /** The version in Terraform's lock file. */
+  readonly locked: string | undefined;
+  /** What all modules ask of its version. Empty if they ask nothing. */
+  readonly constraint: string;
+}
+
+export async function usedProviders(
+  root: string,
+  modules: readonly Module[],
+  reporter: Reporter,
+): Promise<UsedProvider[]> {
+  const lock = await readSource(join(root, LOCK_FILE), LOCK_FILE, reporter);
+  const entries = lock ? blocksOf(parseNative(lock, reporter), "provider") : [];
+  const locked = new Map(entries.map((entry) => [normalSource(labelOf(entry)), textOf(entry, "version")]));
+  return [...usedSources(modules)].map(([source, range]) => {
+    const constraints = new Set(modules.flatMap((module) => constraintsOn(source, module)));
+    return { source, range, locked: locked.get(source), constraint: [...constraints].join(", ") };
+  });
+}
+
 /** Loads each provider's mapping, by source. The lock file's version takes precedence over the constraints. */
 export async function loadMappings(
   root: string,
@@ -23,15 +47,12 @@ export async function loadMappings(
   mapper: Mapper,
   reporter: Reporter,
 ): Promise<Map<string, Mapping>> {
-  const lock = await readSource(join(root, LOCK_FILE), LOCK_FILE, reporter);
-  const entries = lock ? blocksOf(parseNative(lock, reporter), "provider") : [];
-  const locked = new Map(entries.map((entry) => [normalSource(labelOf(entry)), textOf(entry, "version")]));
   const mappings = new Map<string, Mapping>();
-  const loading = [...usedSources(modules)].map(async ([source, range]) => {
-    const constraints = new Set(modules.flatMap((module) => constraintsOn(source, module)));
-    const version = locked.get(source) ?? ([...constraints].join(", ") || undefined);
-    return { source, range, mapping: await mapper(source, version) };
-  });
+  const loading = (await usedProviders(root, modules, reporter)).map(async ({ source, range, locked, constraint }) => ({
+    source,
+    range,
+    mapping: await mapper(source, locked ?? (constraint || undefined)),
+  }));
   for (const { source, range, mapping } of await Promise.all(loading)) {
     const conflicting = [...mappings].find(([, other]) => other.package.name === mapping?.package.name)?.[0];
     if (!mapping) reporter.error(range, `the provider ${source} cannot be loaded`, NO_PROVIDER_HINT);

@@ -59,6 +59,11 @@ export async function loadValues(
   extra: readonly string[],
   reporter: Reporter,
 ): Promise<Map<string, Value>> {
+  return readValues(root, module, [...(await automaticFiles(root, extra, reporter)), ...extra], reporter);
+}
+
+/** Returns the `.tfvars` files that Terraform reads by itself. Warns about the others, unless `extra` names some. */
+export async function automaticFiles(root: string, extra: readonly string[], reporter: Reporter): Promise<string[]> {
   const all = (await listFiles(root)).filter((name) => /\.tfvars(\.json)?$/.test(name));
   const automatic = [
     ...all.filter((name) => /^terraform\.tfvars/.test(name)),
@@ -67,10 +72,20 @@ export async function loadValues(
   const unread = all.filter((name) => !automatic.includes(name));
   if (extra.length === 0 && unread.length > 0)
     reporter.warn(NOWHERE, `${unread.join(", ")} was not read`, `To use it, add: -- --var-file ${unread[0]}`);
+  return automatic;
+}
+
+/** Reads the variables' values from these files. A later file wins. */
+export async function readValues(
+  root: string,
+  module: Module,
+  names: readonly string[],
+  reporter: Reporter,
+): Promise<Map<string, Value>> {
   const values = new Map<string, Value>();
   // These files may hold secrets, so no message has an excerpt of them.
   const own = new Reporter();
-  for (const name of [...automatic, ...extra]) {
+  for (const name of names) {
     const source = await readSource(resolve(root, name), name, own);
     if (!source && !own.hasErrors) own.error(NOWHERE, `${name} does not exist`);
     for (const { name: variable, nameRange, value } of source ? assignmentsIn(source, own) : []) {
@@ -96,7 +111,7 @@ export async function loadValues(
   return values;
 }
 
-function assignmentsIn(source: SourceFile, reporter: Reporter): Attribute[] {
+export function assignmentsIn(source: SourceFile, reporter: Reporter): Attribute[] {
   if (!source.name.endsWith(".json")) {
     const body = parseNative(source, reporter);
     for (const item of body.items)

@@ -1,11 +1,15 @@
 // Terraform's conversions between types.
-import { BigFloat, type Value } from "@purlin/hcl";
+import { BigFloat, Opaque, type Value } from "@purlin/hcl";
+import { Marked, Unknown, withMarks } from "./partial.js";
 import { ANY, holdsAny, type Type, unify } from "./types.js";
 import { fail, listOf, mapOf, setOf, typeOf } from "./values.js";
 
 /** Converts a value to a type. Null stays null, and an optional attribute that is missing or null gets its default. */
 export function convert(value: Value, type: Type): Value {
   if (value === null) return null;
+  if (value instanceof Marked) return withMarks(convert(value.value, type), value.marks);
+  if (value instanceof Opaque)
+    return value instanceof Unknown && type.kind !== "any" && type !== value.type ? value.as(type) : value;
   switch (type.kind) {
     case "any":
       return value;

@@ -6,3 +6,6 @@ export { restoreTypes } from "./restore.js";
 export { ANY, parseType, type Type, typeOfConstraint } from "./types.js";
 export { fromJson, sortedEntries, survivesRounding, toJson, typeOf, ValueError } from "./values.js";
 export { DATA_TOKEN, EVALUATE_TOKEN, PACKAGE, TAINTED_KEY, tokenOf } from "./tokens.js";
+export * from "./partial.js";
+export { BOOL, holdsAny, NUMBER, STRING, areSameType, unify } from "./types.js";
+export { areEqual, encodeJson, entriesOf, fail, listOf, mapElements, mapOf, setOf } from "./values.js";

@@ -1,7 +1,8 @@
 // HCL's values with Terraform's types. An array is a tuple and a Map an object, unless `listOf`, `setOf` or `mapOf`
 // made it.
-import { BigFloat, type Value } from "@purlin/hcl";
+import { BigFloat, Opaque, type Value } from "@purlin/hcl";
 import type { Json } from "@purlin/model";
+import { isKnown, Marked, Unknown, unmarked } from "./partial.js";
 import { ANY, areSameType, BOOL, NUMBER, STRING, type Type } from "./types.js";
 
 /** An error whose message never includes a value, since that may be a secret. */
@@ -28,8 +29,12 @@ export function mapOf(entries: Iterable<readonly [string, Value]>, element: Type
 
 /** Makes a set: an array without duplicates, in the order in which Terraform iterates over it. */
 export function setOf(items: readonly Value[], element: Type): Value[] {
-  const unique = [...new Map(items.map((item) => [fingerprint(item), item]))];
-  unique.sort(([aPrint, a], [bPrint, b]) => {
+  // Items with unknown parts are all kept, since they may turn out to differ.
+  const unique = [...new Map(items.map((item, at) => [fingerprint(item) + (isKnown(item) ? "" : at), item]))];
+  unique.sort(([aPrint, first], [bPrint, second]) => {
+    const [a, b] = [unmarked(first), unmarked(second)];
+    if (a instanceof Unknown || b instanceof Unknown)
+      return Number(a instanceof Unknown) - Number(b instanceof Unknown);
     if (a === null || b === null) return a === null ? 1 : -1;
     if (a instanceof BigFloat && b instanceof BigFloat) return a.compare(b);
     return typeof a === "string" && typeof b === "string" ? compareText(a, b) : compareText(aPrint, bPrint);
@@ -46,6 +51,8 @@ export function fingerprint(value: Value): string {
   if (typeof value === "boolean") return value ? "T" : "F";
   if (typeof value === "string") return JSON.stringify(value);
   if (value instanceof BigFloat) return value.toString();
+  if (value instanceof Marked) return fingerprint(value.value);
+  if (value instanceof Opaque) return "?";
   const { kind } = typeOf(value);
   const parts = entriesOf(value).map(
     ([key, item]) => `${kind === "map" ? `${fingerprint(key)}:` : ""}${fingerprint(item)};`,
@@ -58,6 +65,8 @@ export function typeOf(value: Value): Type {
   if (value === null) return ANY;
   if (typeof value !== "object") return typeof value === "string" ? STRING : BOOL;
   if (value instanceof BigFloat) return NUMBER;
+  if (value instanceof Marked) return typeOf(value.value);
+  if (value instanceof Opaque) return value instanceof Unknown ? value.type : ANY;
   const known = types.get(value);
   if (known) return known;
   const type: Type = Array.isArray(value)
@@ -120,6 +129,7 @@ export function toJson(value: Value): Json {
       ? value.toNumber()
       : fail("a whole number has more digits than a program keeps: make a string of it");
   if (value instanceof Map) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]));
+  if (value instanceof Opaque) return fail("a plain value is needed");
   return Array.isArray(value) ? value.map(toJson) : value;
 }
 
@@ -135,4 +145,12 @@ export function encodeJson(value: Value): string {
     /[<>&\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+/** Rebuilds a collection of the same type, with each element converted. */
+export function mapElements(collection: Value[] | Map<string, Value>, change: (element: Value) => Value): Value {
+  const changed = Array.isArray(collection)
+    ? collection.map((item) => change(item))
+    : new Map([...collection].map(([key, item]) => [key, change(item)]));
+  return typed(changed, typeOf(collection));
 }

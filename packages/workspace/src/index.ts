@@ -3,7 +3,14 @@ export { asConfigValue, inferType, valueInside } from "./config-path.js";
 export { placesOfConfig, resolveConfig } from "./config-values.js";
 export type { Files } from "./files.js";
 export { HomeFolder } from "./home.js";
-export { LOCK_FILE_NAME, type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "./lock-file.js";
+export {
+  LOCK_FILE_NAME,
+  type LockedPlugin,
+  readLockFile,
+  TERRAFORM_LOCK_KIND,
+  TERRAFORM_MODULE_LOCK_KIND,
+  writeLockFile,
+} from "./lock-file.js";
 export {
   isLocalSource,
   isSchemaFile,

@@ -7,6 +7,8 @@ import { YamlFile } from "./yaml-file.js";
 export const LOCK_FILE_NAME = "purlin-lock.json";
 /** A provider of Terraform's, whose name is its address. */
 export const TERRAFORM_LOCK_KIND = "terraform";
+/** A remote module of Terraform's. Its checksum, under `any`, is that of its files. */
+export const TERRAFORM_MODULE_LOCK_KIND = "terraform-module";
 const FORMAT_VERSION = 1;
 
 export interface LockedPlugin {
@@ -41,7 +43,10 @@ export async function readLockFile(directory: string): Promise<LockedPlugin[] | 
     );
     if (!kind || !name || !version) throw file.error(at, "each plugin needs a kind, a name and a version", hint);
     // An entry that matched nothing would leave its plugin unpinned.
-    if (!/^(resource|language|analyzer|converter|tool|terraform)$/.test(kind) || /\s/.test(name + version))
+    if (
+      !/^(resource|language|analyzer|converter|tool|terraform|terraform-module)$/.test(kind) ||
+      /\s/.test(name + version)
+    )
       throw file.error(at, `"${kind} ${name} ${version}" is not the kind, the name and the version of a plugin`, hint);
     const checksums = mapValues(mapAt(file, [...at, "checksums"]), (digest, key) => {
       if (typeof digest === "string" && /^[\da-f]{40}([\da-f]{24})?$/i.test(digest)) return digest.toLowerCase();

@@ -1,4 +1,4 @@
-import { parseUrn, type StoredResource } from "@purlin/model";
+import { parseFlowKey, parseUrn, type StoredResource } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
 import { readStoredState } from "../state/update.js";
@@ -30,7 +30,7 @@ export async function drawGraph(stack: Stack, options: OptionsOf<"stack graph"> 
 
 function propertiesFrom({ propertyDependencies = {} }: StoredResource, needed: string): string {
   return Object.keys(propertyDependencies)
-    .filter((key) => propertyDependencies[key]?.some((urn) => urn === needed))
+    .filter((key) => !parseFlowKey(key) && propertyDependencies[key]?.some((urn) => urn === needed))
     .join(", ");
 }
 

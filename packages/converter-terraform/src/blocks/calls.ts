@@ -12,12 +12,11 @@ import { join, NONE, shapeOfType, type Typed } from "../shapes.js";
 import type { Context, Converted, Declared, Inherited, Item } from "./context.js";
 import { dependenciesArgument, dependsOn } from "./dependencies.js";
 import { aliasesOf, instanceName } from "./moves.js";
+import { CALL_SETTINGS, packageCall } from "./packages.js";
 import { repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
 import { placeholder, providerKey } from "./resources.js";
 import { listOrNothing, logicalName, optionsBlock, withComments } from "./syntax.js";
 import { argumentShape, hasOwnDefault, sampleOf } from "./variables.js";
-
-const META = ["source", "version", "count", "for_each", "providers", "depends_on"];
 
 /** Returns the value of `module.NAME`, without converting the call's arguments. */
 export function valueOfCall(block: Block, callee: Module, { names, pass }: Context): Declared["value"] {
@@ -26,6 +25,8 @@ export function valueOfCall(block: Block, callee: Module, { names, pass }: Conte
 
 export function moduleCall(block: Block, context: Context): Declared {
   const { module, names, pass } = context;
+  const kept = pass.kept.get(block);
+  if (kept) return packageCall(block, kept, context);
   const callee = module.callees.get(labelOf(block));
   if (!callee)
     return placeholder(block, context, "this module is not installed", "Or run `tofu init`, and convert again.");
@@ -73,7 +74,7 @@ function argumentsOf(
 ): [string, Item][] {
   const declared = blocksIn(callee, "variable");
   for (const { name, nameRange } of attributesOf(block.body))
-    if (!META.includes(name) && !callee.declarations.has(`var.${name}`))
+    if (!CALL_SETTINGS.includes(name) && !callee.declarations.has(`var.${name}`))
       reporter.error(
         nameRange,
         `the module has no variable "${name}"`,

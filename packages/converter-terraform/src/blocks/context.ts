@@ -3,6 +3,7 @@ import type { Attribute, Block, Expression, Range, Value } from "@purlin/hcl";
 import type { Mapping, Module } from "@purlin/terraform-config";
 import type { Scope } from "../expressions/scope.js";
 import type { Graph } from "../graph.js";
+import type { KeptModule } from "../kept-modules.js";
 import type { ModuleNames } from "../names.js";
 import type { Reporter } from "../reporter.js";
 import type { Shape, Typed } from "../shapes.js";
@@ -32,8 +33,12 @@ export interface Configuration {
   readonly graph: Graph;
   /** The providers' name mappings, by source address. */
   readonly mappings: ReadonlyMap<string, Mapping>;
-  /** The values from `.tfvars` files. */
+  /** The calls whose modules stay packages. */
+  readonly kept: ReadonlyMap<Block, KeptModule>;
+  /** The values from the `.tfvars` files that Terraform reads by itself. */
   readonly values: ReadonlyMap<string, Value>;
+  /** The stack that gets the values of `--var-file`. */
+  readonly stack?: { readonly name: string; readonly values: ReadonlyMap<string, Value> } | undefined;
   readonly workspace: string;
   /** The folder of a module's component, relative to the root program. */
   folderOf(module: Module): string;

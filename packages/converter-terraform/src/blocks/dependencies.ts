@@ -31,8 +31,10 @@ function reached(module: Module, references: readonly Reference[]): Map<string, 
   return all;
 }
 
-function calleeOf({ module }: Context, key: string): Module | undefined {
-  return key.startsWith("module.") ? module.callees.get(key.slice("module.".length)) : undefined;
+/** Returns a module that is converted. One that stays a package counts as a resource. */
+function calleeOf({ module, pass }: Context, key: string): Module | undefined {
+  const isConverted = key.startsWith("module.") && !pass.kept.has(module.declarations.get(key) as Block);
+  return isConverted ? module.callees.get(key.slice("module.".length)) : undefined;
 }
 
 /** Reads one output of every instance of a module call. */
@@ -101,7 +103,7 @@ function listOf(items: readonly Expression[]): Expression {
 export function dependsOn(block: Block, context: Context): Expression[] {
   // Terraform reads a data source early unless it has `depends_on`, whatever its `count` reads.
   const { registered, values } = dependenciesOf(block, context, block.type !== "data");
-  const outputs = [...values, ...(block.type === "module" ? [] : inheritedBy(context))];
+  const outputs = [...values, ...(calleeOf(context, keyOf(block) ?? "") ? [] : inheritedBy(context))];
   const resources = registered.filter((key) => !calleeOf(context, key));
   const awaited = [
     ...outputs,

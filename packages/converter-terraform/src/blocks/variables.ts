@@ -1,5 +1,5 @@
 // `variable` blocks, which become config.
-import { type Block, build, type Expression, printExpression, type Value } from "@purlin/hcl";
+import { type Block, build, type Expression, printExpression } from "@purlin/hcl";
 import { attributeOf, labelOf, textOf, type Variable, variableOf } from "@purlin/terraform-config";
 import type { Type } from "@purlin/terraform-functions";
 import { constant, named } from "../expressions/code.js";
@@ -21,6 +21,7 @@ import {
 } from "../shapes.js";
 import { checked, conditionsIn } from "./checks.js";
 import type { Context, Declared, ArgumentFacts, Item } from "./context.js";
+import { type Setting, settingOf } from "./settings.js";
 import { argumentBlock, attributes, logicalName, withComments } from "./syntax.js";
 
 /** Returns the PCL type for a Terraform type. `any` stays `any`. */
@@ -66,15 +67,11 @@ function rawShape(declared: Shape, sample: Shape): Shape {
   return { kind: "object", attributes: new Map(attributes), isSparse: Boolean(declared.defaults?.size), isNullable };
 }
 
-/** Returns a root variable's default in the program, and whether the project file gets a value for it. */
-export function settingOf(
-  variable: Variable,
-  given: Value | undefined,
-): { fallback: Value | undefined; isSet: boolean } {
-  if (given === null && variable.takesNull) return { fallback: null, isSet: false };
-  if (given === undefined || given === null) return { fallback: variable.fallback, isSet: false };
-  // A secret's value is not copied. Drop its default too, so that it cannot be deployed in place of that value.
-  return variable.isSecret ? { fallback: undefined, isSet: false } : { fallback: variable.fallback, isSet: true };
+function defaultOf({ fallback, nullIn }: Setting): Expression | undefined {
+  if (fallback === undefined) return undefined;
+  const { code } = constant(fallback);
+  if (nullIn === undefined) return code;
+  return build.conditional(build.binary(build.call("stack"), "==", build.literal(nullIn)), build.literal(null), code);
 }
 
 export function rootVariable(block: Block, context: Context): Declared {
@@ -82,16 +79,19 @@ export function rootVariable(block: Block, context: Context): Declared {
   const key = labelOf(block);
   const name = names.of(`var.${key}`);
   const variable = variableOf(block, reporter);
-  const given = pass.values.get(key);
-  const { fallback } = settingOf(variable, given);
-  if (variable.isSecret && (given ?? null) !== null)
+  const given = [pass.values.get(key), pass.stack?.values.get(key)].filter((value) => (value ?? null) !== null);
+  const setting = settingOf(variable, key, pass);
+  const { fallback, nullIn } = setting;
+  if (variable.isSecret && given.length > 0)
     reporter.warn(
       block.typeRange,
       `the value of "${key}" is sensitive, and was not copied`,
       `Run \`purlin config set --secret ${key}\` in the new project.`,
     );
   const sample = join(
-    [fallback, given ?? undefined].flatMap((value) => (value === undefined ? [] : shapeOfValue(value))),
+    [fallback, ...given, nullIn === undefined ? undefined : null].flatMap((value) =>
+      value === undefined ? [] : shapeOfValue(value),
+    ),
   );
   const type = variable.type.kind === "any" && isPrimitive(sample) ? ({ kind: sample.kind } as Type) : variable.type;
   const isText = type.kind === "any" && sample.kind === "none";
@@ -103,7 +103,7 @@ export function rootVariable(block: Block, context: Context): Declared {
   const configName = config.code.kind === "variable" ? config.code.name : name;
   const fields = {
     description: descriptionOf(block),
-    default: fallback !== undefined && constant(fallback).code,
+    default: defaultOf(setting),
     secret: variable.isSecret && build.literal(true),
   };
   return {

@@ -1,6 +1,6 @@
 // Builders of PCL expressions, beyond those of `@purlin/hcl`.
 import { BigFloat, build, childrenOf, type Expression, type ExpressionOf, NOWHERE, type Value } from "@purlin/hcl";
-import { sortedEntries } from "@purlin/terraform-functions";
+import { sortedEntries, toJson } from "@purlin/terraform-functions";
 import { type Shape, shapeOfValue, type Typed } from "../shapes.js";
 
 export const NULL_LITERAL: Expression = build.literal(null);
@@ -48,7 +48,7 @@ export function joined(parts: readonly Expression[], separator: string): Express
 function codeOf(value: Value): Expression {
   if (Array.isArray(value)) return build.tuple(value.map(codeOf));
   if (value instanceof Map) return build.object(sortedEntries(value).map(([key, item]) => [key, codeOf(item)]));
-  return build.literal(value instanceof BigFloat ? value.toNumber() : value);
+  return build.literal(value instanceof BigFloat ? value.toNumber() : toJson(value));
 }
 
 export function constant(value: Value): Typed {

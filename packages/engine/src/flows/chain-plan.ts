@@ -1,12 +1,11 @@
+import { isProviderType, type PropertyMap, type ResourceState, type StepReason, type Urn } from "@purlin/model";
 import {
-  getOwn,
-  isProviderType,
-  mapValues,
-  type ResourceState,
-  type StepReason,
-  Unknown,
-  type Urn,
-} from "@purlin/model";
+  type InputLink,
+  inputLinksOf,
+  outputMayDiffer,
+  outputsWithId,
+  withUnknownAt,
+} from "../decide/affected-inputs.js";
 import { applyReplaceOnChanges, replacingPaths, settleDiff } from "../decide/diff.js";
 import type { Slot } from "../ledger/slot.js";
 import { referenceTo } from "../providers/registry.js";
@@ -21,14 +20,26 @@ export interface ChainPlan {
   readonly examined: ReadonlyMap<Slot, ResourceState>;
 }
 
+/** An entry in the chain, and what it will be created as. */
+interface Replacement {
+  readonly old: ResourceState;
+  readonly next: ResourceState;
+  /** The outputs that the provider expects of `next`. It is asked only if a dependent names the output that it uses. */
+  planned?: Promise<PropertyMap | undefined>;
+}
+
+type Needs = Pick<Run, "control" | "providers">;
+
 /** Finds the dependents of `root` that could not outlive it. It holds nothing, so the result may be out of date. */
 export async function planChain(
   run: Pick<Run, "control" | "ledger" | "providers" | "scope">,
   root: Slot,
+  next: ResourceState,
   reason: StepReason,
 ): Promise<ChainPlan> {
   const { graph } = run.ledger;
   const chain: Chain = new Map([[root, reason]]);
+  const replacements = new Map<Slot, Replacement>([[root, { old: root.state, next }]]);
   const examined = new Map<Slot, ResourceState>();
   const queued = new Set<Slot>();
   /** Latest first, so that each entry is judged after all that it needs. */
@@ -51,14 +62,11 @@ export async function planChain(
       enqueueDependents(slot);
       continue;
     }
-    const going = graph.needs(slot).filter((needed) => chain.has(needed));
-    const why = await reasonToGo(
-      run,
-      slot.state,
-      going.map(({ state }) => state),
-    );
+    const going = graph.needs(slot).flatMap((needed) => replacements.get(needed) ?? []);
+    const why = await reasonToGo(run, slot.state, going);
     if (!why) continue;
-    chain.set(slot, why);
+    chain.set(slot, why.reason);
+    replacements.set(slot, { old: slot.state, next: why.next ?? slot.state });
     enqueueDependents(slot);
   }
 
@@ -77,26 +85,26 @@ export async function planChain(
 }
 
 async function reasonToGo(
-  run: Pick<Run, "control" | "providers">,
+  run: Needs,
   state: ResourceState,
-  going: readonly ResourceState[],
-): Promise<StepReason | undefined> {
-  if (state.external || state.pendingReplacement) return undefined;
-  const isGoing = (urn: Urn | undefined): urn is Urn => going.some((other) => other.urn === urn);
-  if (isGoing(state.deletedWith)) return { kind: "deleted-with", urn: state.deletedWith };
+  going: readonly Replacement[],
+): Promise<{ reason: StepReason; next?: ResourceState } | undefined> {
+  if (state.external || state.pendingReplacement || going.length === 0) return undefined;
+  const isGoing = (urn: Urn | undefined): urn is Urn => going.some(({ old }) => old.urn === urn);
+  if (isGoing(state.deletedWith)) return { reason: { kind: "deleted-with", urn: state.deletedWith } };
   const leader = state.replaceWith?.find(isGoing);
-  if (leader) return { kind: "replace-with", urn: leader };
+  if (leader) return { reason: { kind: "replace-with", urn: leader } };
   if (!state.custom) return undefined;
-  const provider = going.find((other) => isProviderType(other.type) && referenceTo(other) === state.provider);
-  if (provider) return { kind: "dependency", urn: provider.urn };
+  const provider = going.find(({ old }) => isProviderType(old.type) && referenceTo(old) === state.provider);
+  if (provider) return { reason: { kind: "dependency", urn: provider.old.urn } };
 
-  const source = Object.values(state.propertyDependencies ?? {})
-    .flatMap((urns) => urns ?? [])
-    .find(isGoing);
-  if (!source) return undefined;
-  const inputs = mapValues(state.inputs ?? {}, (value, key) =>
-    getOwn(state.propertyDependencies, key)?.some(isGoing) ? new Unknown() : value,
-  );
+  const affected: InputLink[] = [];
+  for (const link of inputLinksOf(state)) {
+    const source = going.find(({ old }) => old.urn === link.urn);
+    if (source && (await mayChange(run, source, link))) affected.push(link);
+  }
+  if (!affected[0]) return undefined;
+  const inputs = affected.reduce((map, { input }) => withUnknownAt(map, input) as PropertyMap, state.inputs ?? {});
   const next = { ...state, inputs };
   const diff = await run.control.limit(state.urn, async () => {
     if (isProviderType(state.type)) return run.providers.diffConfig(state, next);
@@ -104,6 +112,17 @@ async function reasonToGo(
     return settleDiff(await owner.diff(state, next), state.inputs, inputs);
   });
   return replacingPaths(applyReplaceOnChanges(diff, state.replaceOnChanges)).length > 0
-    ? { kind: "dependency", urn: source }
+    ? { reason: { kind: "dependency", urn: affected[0].urn }, next }
     : undefined;
+}
+
+/** Whether the output that an input comes from may be different after its resource is replaced. */
+async function mayChange(run: Needs, source: Replacement, { output }: InputLink): Promise<boolean> {
+  const { old, next } = source;
+  if (!output) return true;
+  source.planned ??= run.control.limit(next.urn, async () =>
+    (await run.providers.get(next.provider, next.extensionRef)).planCreate?.(next),
+  );
+  const outputs = await source.planned;
+  return !outputs || outputMayDiffer(outputsWithId(old), outputsWithId({ outputs }), output);
 }

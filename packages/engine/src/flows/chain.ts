@@ -1,4 +1,4 @@
-import { hasObject, isProviderType, PurlinError, type StepReason } from "@purlin/model";
+import { hasObject, isProviderType, PurlinError, type ResourceState, type StepReason } from "@purlin/model";
 import { Halted } from "../context/control.js";
 import { append } from "../ledger/graph.js";
 import type { Slot } from "../ledger/slot.js";
@@ -10,11 +10,11 @@ import { assertCanGoAlong } from "./protection.js";
 import { untargetedDependent } from "./untargeted.js";
 
 /** The first half of a delete-before-replace. The entries stay, marked, until their replacements exist. */
-export async function deleteFirst(run: Run, root: Slot, reason: StepReason): Promise<void> {
+export async function deleteFirst(run: Run, root: Slot, next: ResourceState, reason: StepReason): Promise<void> {
   const { control } = run;
   for (;;) {
     const { graph } = run.ledger;
-    const { chain, examined } = await planChain(run, root, reason);
+    const { chain, examined } = await planChain(run, root, next, reason);
     // A state migration has changed the base.
     if (graph !== run.ledger.graph) continue;
     if ([...examined].some(([slot, state]) => slot.busy !== undefined || slot.removed || slot.state !== state))

@@ -70,6 +70,9 @@ export async function converge(run: Run, given: Claim): Promise<Outcome> {
   const next = without(carryOver(old.state, { ...wanted, inputs, ...present({ importID: goal.importId }) }), "taint");
   const change = decideChange(old.state, next, await checker.diff(old.state, next));
   if (change.op === "replace") return replace(run, claim, old, checker, change);
+  // A provider's keys with two underscores are its own records, and no change of the object.
+  if (change.op === "update" && change.diff?.changedKeys.some((key) => !key.startsWith("__")))
+    claim.declaration.changedFrom = old.state;
   return (change.op === "same" ? same : update)(run, checker.lifecycle, { ...change, old: old.state, new: next }, old);
 }
 
@@ -88,6 +91,7 @@ async function mustReplace(
       wasReplaced: (urn: Urn) => run.declarations.find(urn)?.replaced === true,
     });
   if (reason) return { op: "replace", reason };
+  if (run.declarations.triggered.has(wanted.urn)) return { op: "replace", reason: { kind: "trigger" } };
   const moved = await run.providers.moveReplaces(old.state.provider, wanted.provider);
   return moved ? { op: "replace", reason: { kind: "provider-changed" } } : undefined;
 }

@@ -30,8 +30,9 @@ export async function replace(run: Run, claim: Claim, old: Slot, checker: Checke
     deletesFirst: deletesFirst || old.deletedFirstBecause !== undefined,
   };
   claim.declaration.replaced = true;
+  claim.declaration.changedFrom = old.state;
 
-  if (deletesFirst) await deleteFirst(run, old, change.reason);
+  if (deletesFirst) await deleteFirst(run, old, next, change.reason);
   run.reporter.begin(step);
   try {
     const outcome = await create(run, checker.lifecycle, { ...step, op: "create-replacement" }, { old, record });

@@ -50,9 +50,12 @@ export function planSweep(
   return { toDelete, withheld };
 }
 
-/** An `apply` does not run on another stack's unknown output, so what it declares is missing from the preview. */
-export function isUndecided({ stacks }: Pick<Run, "stacks">, { state, lostObject }: Slot): boolean {
-  return stacks.hasGivenUnknowns && !state.delete && !lostObject;
+/**
+ * Whether a preview cannot tell if a resource is wanted. The program may say so itself. And an `apply` does not run on
+ * another stack's unknown output, so what it declares is missing.
+ */
+export function isUndecided({ stacks }: Pick<Run, "stacks">, slot: Slot): boolean {
+  return (stacks.hasGivenUnknowns || slot.isUndecided) && !slot.state.delete && !slot.lostObject;
 }
 
 function findUnwanted(
@@ -74,6 +77,10 @@ function findUnwanted(
     // Pulumi runs the snippets of a state beside the program, so what they declare is wanted.
     if (!destroying && !replaced && snippetID && snippets.has(snippetID)) {
       slot.keptBecause = "a snippet of `pulumi do` declares it, which `purlin state promote` turns into code";
+      continue;
+    }
+    if (!destroying && !replaced && !settings.dryRun && slot.isUndecided && !slot.claimedBy) {
+      slot.keptBecause = "the program cannot tell yet whether it wants it";
       continue;
     }
     const follows = (): boolean =>

@@ -17,6 +17,8 @@ export class Slot {
   beingDeleted = false;
   /** Why an entry that was to be deleted stays, as a clause for the summary. */
   keptBecause: string | undefined;
+  /** The program cannot tell yet whether it wants the resource. */
+  isUndecided = false;
   refreshed = false;
   /** Set while a registration or a deletion is at work on the entry. Never rejects. */
   busy: Promise<void> | undefined;

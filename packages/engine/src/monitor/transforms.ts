@@ -1,4 +1,4 @@
-import { messageOf, PurlinError } from "@purlin/model";
+import { mapValues, messageOf, parseFlowKey, PurlinError } from "@purlin/model";
 import { fromWireProperties, toWireProperties } from "@purlin/protocol";
 import type { Callback } from "@purlin/protocol/pulumi/callback";
 import {
@@ -50,7 +50,11 @@ export async function transformResource(
     ...request,
     ...same,
     object: toWireProperties(properties.values),
-    propertyDependencies: properties.sources,
+    // A transform sees only the keys that name an input.
+    propertyDependencies: {
+      ...mapValues(request.propertyDependencies, (urns, key) => parseFlowKey(key) && urns),
+      ...properties.sources,
+    },
     dependencies: dependsOn,
     pluginDownloadURL: pluginDownloadUrl,
     importId,

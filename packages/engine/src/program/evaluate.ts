@@ -5,6 +5,7 @@ import { closeComponents } from "../flows/outputs.js";
 import { InvokeDependencies } from "../monitor/dependencies.js";
 import { Monitor } from "../monitor/monitor.js";
 import { Packages, requiredSpecs } from "../monitor/packages.js";
+import { programSupport } from "../monitor/program-support.js";
 import type { Sdk, Session } from "../monitor/session.js";
 import { DefaultProviders } from "../flows/default-providers.js";
 import { fetchProviders, type LaunchContext } from "../providers/launch.js";
@@ -51,7 +52,7 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
       return dismissal.fired;
     },
   });
-  const listener = await ports.listen([monitor.service()]);
+  const listener = await ports.listen([monitor.service(), programSupport(run)]);
   session.address = listener.address;
   const cancel = new AbortController();
   const ended = language.run(listener.address, cancel.signal).then((failure) => {

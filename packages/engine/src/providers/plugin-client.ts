@@ -157,6 +157,13 @@ export class PluginClient implements Plugin {
     return this.#observe("Create", next, (client) => client.create(request));
   }
 
+  async planCreate({ urn, inputs }: ResourceState): Promise<PropertyMap | undefined> {
+    const abilities = await this.#abilities;
+    if (!abilities?.previews) return undefined;
+    const request = { ...identify(urn), properties: encode(inputs, abilities), preview: true };
+    return this.#decode((await this.#connection.call("Create", (client) => client.create(request))).properties);
+  }
+
   async update(old: ResourceState, next: ResourceState, views: ViewContext): Promise<Observation> {
     const abilities = await this.#abilities;
     const preview = this.#context.dryRun;

@@ -65,6 +65,8 @@ export interface Invoked {
 }
 
 export interface Provider extends Lifecycle {
+  /** The outputs that a create would give, as in a preview. Gives nothing if the provider cannot tell. */
+  planCreate?(next: ResourceState): Promise<PropertyMap | undefined>;
   read(state: ResourceState, views: ViewContext): Promise<Observation>;
   delete(old: ResourceState, views: ViewContext): Promise<void>;
   /** These three give nothing while the provider's own config is unknown. */

@@ -24,11 +24,15 @@ export interface Declaration {
   readonly children: Declaration[];
   outcome?: Outcome;
   replaced?: boolean;
+  /** The entry as it was, if this run updates or replaces its object. */
+  changedFrom?: ResourceState;
   outputs?: PropertyMap;
 }
 
 /** The resources that the program has named so far. */
 export class Declarations {
+  /** The resources that the program wants replaced in this run. */
+  readonly triggered: Set<Urn> = new Set();
   readonly #byUrn = new Map<Urn, Declaration>();
   readonly #aliasOwners = new Map<Urn, Urn>();
 

@@ -29,6 +29,8 @@ export interface Hook {
 
 /** The hooks of the running program. State holds only their names. */
 export class Hooks {
+  /** The hooks that finish a new object. If one fails, the object is tainted. */
+  readonly provisioners: Set<string> = new Set();
   readonly #hooks = new Map<string, Hook>();
   readonly #errorHooks = new Map<string, Hook>();
 

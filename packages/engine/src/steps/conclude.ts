@@ -2,11 +2,11 @@ import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Lifecycle } from "../providers/provider.js";
 import type { Outcome } from "../run/declarations.js";
-import type { Run } from "../run/run.js";
+import { persist, type Run } from "../run/run.js";
 
 /** Ends a step whose outcome is on record in `slot`. A component's step stays open until it has its outputs. */
 export async function conclude(
-  run: Pick<Run, "hooks" | "reporter">,
+  run: Pick<Run, "control" | "hooks" | "ledger" | "reporter">,
   lifecycle: Lifecycle,
   begun: Step,
   slot: Slot,
@@ -16,7 +16,16 @@ export async function conclude(
   lifecycle.adopt?.(state, begun.old);
   run.reporter.count(step);
   if (!state.custom) return { result: "done", state, slot, step };
-  await runAfterHooks(run, step);
+  try {
+    await runAfterHooks(run, step);
+  } catch (error) {
+    const isProvisioned = state.resourceHooks?.AfterCreate?.some((name) => run.hooks.provisioners.has(name));
+    if (isProvisioned && step.op !== "update") {
+      run.ledger.edit(slot, { ...state, taint: true });
+      await persist(run);
+    }
+    throw error;
+  }
   run.reporter.outputs(step);
   return { result: "done", state, slot };
 }

@@ -16,7 +16,7 @@ type Transition = Step & { old: ResourceState; new: ResourceState };
 
 /** No provider call is involved, so this entry needs no flush of its own. */
 export function same(
-  run: Pick<Run, "hooks" | "ledger" | "plan" | "reporter">,
+  run: Pick<Run, "control" | "hooks" | "ledger" | "plan" | "reporter">,
   lifecycle: Lifecycle,
   step: Transition,
   old: Slot,

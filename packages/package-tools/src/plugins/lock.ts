@@ -1,8 +1,22 @@
 import { copyFile, mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
-import { checksumKey, describePlugin, PLATFORMS, type PluginRequest, THIS_PLATFORM } from "@purlin/plugin-host";
-import { LOCK_FILE_NAME, type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "@purlin/workspace";
+import {
+  checksumKey,
+  describePlugin,
+  PLATFORMS,
+  type PluginRequest,
+  TERRAFORM_MODULE_PLUGIN,
+  THIS_PLATFORM,
+} from "@purlin/plugin-host";
+import {
+  LOCK_FILE_NAME,
+  type LockedPlugin,
+  readLockFile,
+  TERRAFORM_LOCK_KIND,
+  TERRAFORM_MODULE_LOCK_KIND,
+  writeLockFile,
+} from "@purlin/workspace";
 import { declaredPackages, isOurTerraformSource } from "../session/declared.js";
 import { resolvePackage } from "../session/source.js";
 import { terraformLockEntries } from "../session/terraform.js";
@@ -35,10 +49,14 @@ export function lockPlugins(workspace: ToolWorkspace, options: LockOptions = {})
       entries.push(lockEntry(release, await downloadEach(workspace, release, missing, options)));
     }
     const project = workspace.requireProject();
-    for (const declared of (await declaredPackages(project)).values()) {
-      if (isOurTerraformSource(declared))
-        entries.push(...terraformLockEntries([(await resolvePackage(plugins, declared)).spec]));
-    }
+    const specs = [];
+    for (const declared of (await declaredPackages(project)).values())
+      if (isOurTerraformSource(declared) || declared.source === TERRAFORM_MODULE_PLUGIN.name)
+        specs.push((await resolvePackage(plugins, declared)).spec);
+    entries.push(...terraformLockEntries(specs));
+    // The host of such a project keeps these entries itself.
+    if (project.runtime === "terraform")
+      entries.push(...(plugins.locked ?? []).filter(({ kind }) => kind.startsWith(TERRAFORM_LOCK_KIND)));
     await writeLockFile(project.directory, entries);
     return entries;
   });
@@ -60,6 +78,12 @@ export async function mirrorPlugins(
   await mkdir(target, { recursive: true });
   const files: string[] = [];
   for (const { source: server, ...entry } of locked) {
+    if (entry.kind === TERRAFORM_MODULE_LOCK_KIND) {
+      workspace.notify(
+        `${entry.name} is a Terraform module. Copy .terraform/modules to a machine that cannot reach it`,
+      );
+      continue;
+    }
     if (entry.kind === TERRAFORM_LOCK_KIND) {
       workspace.notify(
         `${entry.name} is a Terraform provider. Mirror it with \`tofu providers mirror\`, and name that in PURLIN_TERRAFORM_MIRROR`,

@@ -18,7 +18,7 @@ import { withTerraformPlugin } from "./declared.js";
 import type { Plugins } from "./host.js";
 import { findAt } from "./find-at.js";
 import { type ProviderChoice, schemaOf } from "./provider.js";
-import { terraformReleaseOf } from "./terraform.js";
+import { terraformModuleOf, terraformReleaseOf } from "./terraform.js";
 
 export interface SourceOptions {
   readonly server?: string | undefined;
@@ -90,6 +90,8 @@ export async function resolvePackage(
   };
   const release = terraformReleaseOf(spec);
   if (release) return { document, spec, pinned: { ...given, parameters: [release.source, release.version] } };
+  const module = terraformModuleOf(spec);
+  if (module) return { document, spec, pinned: { ...given, parameters: module.arguments } };
   if (isLocalSource(given.source))
     return { document, spec, pinned: { ...given, source: plugins.workspace.resolve(given.source) } };
   const version = request.version || splitPluginSource(given.source).version ? "" : found.version;

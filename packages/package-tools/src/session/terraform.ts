@@ -1,6 +1,6 @@
-// What a project records of a Terraform provider: its exact version, and in the lock file its checksums.
+// What a project records of a Terraform provider or module: its exact version, and in the lock file its checksums.
 import { PurlinError } from "@purlin/model";
-import { ourTerraformPackage, THIS_PLATFORM } from "@purlin/plugin-host";
+import { ourTerraformPackage, TERRAFORM_MODULE_PLUGIN, THIS_PLATFORM } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
 import { type LockedPlugin, readLockFile, TERRAFORM_LOCK_KIND, writeLockFile } from "@purlin/workspace";
 
@@ -19,14 +19,30 @@ export function terraformReleaseOf({ parameterization, pluginDownloadURL }: Pack
   return JSON.parse(Buffer.from(parameter, "base64").toString()) as TerraformRelease;
 }
 
+export interface TerraformModule {
+  /** The parameters that give the same package again. */
+  readonly arguments: readonly string[];
+  /** The module, those that it calls, and their providers. */
+  readonly locked: readonly LockedPlugin[];
+}
+
+/** Returns the Terraform module behind a package, or undefined if it is another kind of package. */
+export function terraformModuleOf({ parameterization, pluginDownloadURL }: PackageSpec): TerraformModule | undefined {
+  if (parameterization?.baseProvider.name !== TERRAFORM_MODULE_PLUGIN.name || pluginDownloadURL) return undefined;
+  return JSON.parse(Buffer.from(parameterization.parameter ?? "", "base64").toString()) as TerraformModule;
+}
+
 export function terraformLockEntries(specs: readonly PackageSpec[]): LockedPlugin[] {
-  return specs.flatMap((spec) => {
+  const all = specs.flatMap((spec) => {
+    const module = terraformModuleOf(spec);
+    if (module) return module.locked;
     const { source = "", version = "", checksums } = terraformReleaseOf(spec) ?? {};
     return checksums ? { kind: TERRAFORM_LOCK_KIND, name: source, version, source: "", checksums } : [];
   });
+  return [...new Map(all.map((entry) => [`${entry.name} ${entry.version}`, entry])).values()];
 }
 
-/** Adds Terraform providers to the lock file. With `frozen`, it only checks that the file pins them already. */
+/** Adds Terraform providers and modules to the lock file. With `frozen`, it only checks that the file pins them already. */
 export async function lockTerraformProviders(
   directory: string,
   specs: readonly PackageSpec[],
@@ -44,7 +60,7 @@ export async function lockTerraformProviders(
     ]);
   for (const entry of entries) {
     const pinned = locked.find((old) => isSame(old, entry))?.checksums ?? {};
-    if (!pinned[THIS_PLATFORM] && !pinned[`${THIS_PLATFORM}.zip`])
+    if (!pinned.any && !pinned[THIS_PLATFORM] && !pinned[`${THIS_PLATFORM}.zip`])
       throw new PurlinError(
         "PLUGIN_NOT_LOCKED",
         `the lock file has no checksum of ${entry.name} ${entry.version} for ${THIS_PLATFORM}, and --frozen allows no other`,

@@ -126,7 +126,7 @@ async function getOnce<T>(link: Link, { env, signal }: HttpContext, consume: Con
       signal,
     });
     response.body.on("error", () => undefined);
-    if (response.statusCode === 200) return await consume(response);
+    if (response.statusCode === 200 || response.statusCode === 204) return await consume(response);
     const body = await buffer(limited(response.body, MAX_ERROR_BYTES, link)).then(String, () => "");
     const secrets = [headers.authorization?.split(" ").at(-1), url.password, url.search.slice(1), form?.refresh_token];
     const reason = reasonIn(

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { pipeline } from "node:stream/promises";
+import { open } from "node:fs/promises";
 import { executableName, type VersionedRequest } from "../request.js";
 import type { HttpContext } from "./http.js";
 
@@ -32,6 +31,16 @@ export function archiveName(request: VersionedRequest, platform: string): string
 
 export async function checksumOf(path: string): Promise<string> {
   const hash = createHash("sha256");
-  await pipeline(createReadStream(path), hash);
-  return hash.digest("hex");
+  const file = await open(path);
+  try {
+    // A provider can have a gigabyte. A stream would allocate new memory for each part of it.
+    const buffer = Buffer.allocUnsafe(2 ** 20);
+    for (;;) {
+      const { bytesRead } = await file.read(buffer, 0, buffer.length);
+      if (bytesRead === 0) return hash.digest("hex");
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+  } finally {
+    await file.close();
+  }
 }

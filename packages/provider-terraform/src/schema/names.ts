@@ -1,10 +1,20 @@
-export function camelCase(name: string): string {
-  return name.replace(/[^A-Za-z\d]+(.?)/g, (_, next: string, at: number) => (at === 0 ? next : next.toUpperCase()));
+/** A large schema has a few thousand names, in hundreds of thousands of places. */
+function remembering(convert: (name: string) => string): (name: string) => string {
+  const known = new Map<string, string>();
+  return (name) => {
+    let converted = known.get(name);
+    if (converted === undefined) known.set(name, (converted = convert(name)));
+    return converted;
+  };
 }
 
-export function pascalCase(name: string): string {
-  return camelCase(name).replace(/^./, (first) => first.toUpperCase());
-}
+export const camelCase: (name: string) => string = remembering((name) =>
+  name.replace(/[^A-Za-z\d]+(.?)/g, (_, next: string, at: number) => (at === 0 ? next : next.toUpperCase())),
+);
+
+export const pascalCase: (name: string) => string = remembering((name) =>
+  camelCase(name).replace(/^./, (first) => first.toUpperCase()),
+);
 
 /** Hands out unique names. Case is ignored, because names also become file names. */
 export class Names {

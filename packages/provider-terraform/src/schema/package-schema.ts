@@ -67,6 +67,19 @@ function described({ description, deprecated }: Pick<Field, "description" | "dep
   return present({ description, deprecationMessage: deprecated ? DEPRECATED : "" });
 }
 
+function isSecret({ sensitive, writeOnly }: Field): boolean {
+  return sensitive === true || writeOnly === true;
+}
+
+function propertySpec(field: Field, type: TypeSpec): PropertySpec {
+  return { ...type, ...described(field), ...(isSecret(field) && { secret: true }) };
+}
+
+function keyOf({ $ref, type = "", items, additionalProperties }: TypeSpec): string {
+  const inner = items ?? additionalProperties;
+  return $ref ?? (inner ? `${type}<${keyOf(inner)}>` : type);
+}
+
 interface TypeTable {
   readonly packageName: string;
   readonly names: Names;
@@ -96,19 +109,22 @@ class MemberTypes {
     return { type: "object", properties: this.properties(kept), required };
   }
 
-  properties(fields: readonly Field[], title = this.#title, isOutput = false): Record<string, PropertySpec> {
-    return Object.fromEntries(fields.map((field) => [field.property, this.#property(field, title, isOutput)]));
+  properties(fields: readonly Field[]): Record<string, PropertySpec> {
+    return Object.fromEntries(fields.map((field) => [field.property, this.#property(field)]));
   }
 
-  #property(field: Field, title: string, isOutput: boolean): PropertySpec {
-    const type = singleItemOf(field) ?? field.type;
-    const spec = this.#specs.get(field) ?? {
-      ...this.#type(type, title + pascalCase(field.name), isOutput || !isSettable(field)),
-      ...described(field),
-      ...present({ secret: field.sensitive || field.writeOnly }),
-    };
+  #property(field: Field): PropertySpec {
+    const spec = this.#specs.get(field) ?? propertySpec(field, this.#typeOf(field, this.#title, false));
     this.#specs.set(field, spec);
     return spec;
+  }
+
+  #typeOf(field: Field, title: string, isOutput: boolean): TypeSpec {
+    return this.#type(
+      singleItemOf(field) ?? field.type,
+      title + pascalCase(field.name),
+      isOutput || !isSettable(field),
+    );
   }
 
   #type(type: Type, title: string, isOutput: boolean): TypeSpec {
@@ -135,19 +151,25 @@ class MemberTypes {
   #object({ fields, hasSchema }: ObjectType, title: string, isOutput: boolean): string {
     const isAlwaysThere = (field: Field): boolean =>
       isOutput ? !hasSchema || field.computed === true : field.required === true && !field.writeOnly;
-    const spec = {
-      type: "object",
-      properties: this.properties(fields, title, isOutput),
-      required: fields.filter(isAlwaysThere).map(({ property }) => property),
-    };
-    const key = JSON.stringify(spec);
+    const typed = fields.map((field) => [field, this.#typeOf(field, title, isOutput)] as const);
+    // Most objects are copies, so the spec is built only for a new one. The key has all that goes into it.
+    let key = "";
+    for (const [field, type] of typed) {
+      const { property, description = "", deprecated } = field;
+      const flags = Number(deprecated === true) + 2 * Number(isSecret(field)) + 4 * Number(isAlwaysThere(field));
+      key += `${property} ${keyOf(type)} ${flags} ${description.length} ${description}`;
+    }
     const known = this.#tokens.get(key);
     if (known) return known;
     const half = MAX_TITLE_LENGTH / 2;
     const short = title.length > MAX_TITLE_LENGTH ? title.slice(0, half) + title.slice(-half) : title;
     const token = tokenOf(this.#table.packageName, this.#table.names.claim(short, `${short}Block`));
     this.#tokens.set(key, token);
-    this.#table.types[token] = spec;
+    this.#table.types[token] = {
+      type: "object",
+      properties: Object.fromEntries(typed.map(([field, type]) => [field.property, propertySpec(field, type)])),
+      required: fields.filter(isAlwaysThere).map(({ property }) => property),
+    };
     return token;
   }
 }

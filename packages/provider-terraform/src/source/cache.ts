@@ -36,7 +36,7 @@ export function installArchive(
   return install(cache, release, pinned, async (scratch, staged) => {
     const { path, checksums, contentHashes } = await fetch(scratch);
     assertPinned("its archive", checksums, pinned);
-    const contents = await (await import("./unzip.js")).unzip(path, staged);
+    const contents = await (await import("@purlin/terraform-registry/unzip")).unzip(path, staged);
     if (contentHashes.length > 0 && !contentHashes.includes(contents))
       assertChecksum("what its archive holds", contents, contentHashes.join(" or "), "the mirror");
     await writeFile(join(staged, CHECKSUMS_FILE), JSON.stringify(checksums));

@@ -4,6 +4,7 @@ import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { isPurlinError, PurlinError } from "@purlin/model";
 import { THIS_PLATFORM } from "@purlin/plugin-host";
 import { type ComponentContext, isEnabled } from "@purlin/plugin-kit";
+import { type Constraint, newest, parseConstraint } from "@purlin/terraform-registry";
 import { findProject, isLocalSource, readLockFile, TERRAFORM_LOCK_KIND } from "@purlin/workspace";
 import rcompare from "semver/functions/rcompare.js";
 import type { Checksums, FoundProvider, ProviderRequest } from "../parameters.js";
@@ -12,7 +13,6 @@ import { archiveChecksums, cacheFolder, installArchive, installLocal } from "./c
 import { assertPinned, checksumOfExecutable } from "./checksums.js";
 import { type DevOverride, type Installation, readInstallation, serves } from "./installation.js";
 import { executableIn, type LocalRelease, type Release, releaseFolder, releasesIn } from "./mirror.js";
-import { type Constraint, newest, parseConstraint } from "./versions.js";
 
 const EXECUTABLE_NAME = /^terraform-provider-([a-z][a-z\d-]*)(?:_v?(\d+\.\d+\.\d+[^_]*))?(?:_.*)?$/;
 const OFFLINE_HINT = "A machine with no internet needs a mirror, such as a folder in PURLIN_TERRAFORM_MIRROR.";
@@ -104,9 +104,16 @@ class Search {
       `warning: dev_overrides in ${path} replaces ${formatAddress(address)} with ${command}\n`,
     );
     const { exact: version } = this.#constraint;
-    if (!version) return { ...(await this.#released()), command };
+    if (!version) return { ...(await this.#released()), command, isDevelopmentBuild: true };
     const checksums = await this.#pinned({ address, version });
-    return { name: address.type, source: formatAddress(address), version, checksums, command };
+    return {
+      name: address.type,
+      source: formatAddress(address),
+      version,
+      checksums,
+      command,
+      isDevelopmentBuild: true,
+    };
   }
 
   /** Searches this machine first. For a version that is not exact, a server is asked before the cache is used. */

@@ -1,9 +1,8 @@
 // The ways to get providers, by `provider_installation` in the CLI configuration.
 import { delimiter, join, resolve } from "node:path";
 import type { Environment } from "@purlin/plugin-kit";
+import { type Body, CliConfig, homeOf, readCliConfig } from "@purlin/terraform-registry";
 import { type Address, matchesPattern } from "./address.js";
-import { CliConfig, homeOf, readCliConfig } from "./cli-config.js";
-import type { Body } from "./hcl1.js";
 
 /** Each kind of method, with the argument that says where it is. */
 const LOCATION_KEYS = {

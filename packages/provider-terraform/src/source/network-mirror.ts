@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { isJsonObject } from "@purlin/model";
 import { THIS_PLATFORM } from "@purlin/plugin-host";
+import { asFolder, at, badReply, isText, listAt, secureUrl } from "@purlin/terraform-registry";
+import type { Server } from "@purlin/terraform-registry/client";
 import { type Address, formatAddress, TARGET } from "./address.js";
-import { asFolder, at, badReply, isText, listAt, secureUrl } from "./answers.js";
 import { assertChecksum } from "./checksums.js";
 import { noBuild, type Remote } from "./remote.js";
-import type { Server } from "./server.js";
 
 export async function openNetworkMirror(server: Server, location: string, address: Address): Promise<Remote> {
   const base = secureUrl(`./${formatAddress(address)}/`, asFolder(secureUrl(location)));

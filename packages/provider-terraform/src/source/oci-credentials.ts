@@ -4,9 +4,8 @@ import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { errnoOf, isJsonObject, type Json, PurlinError } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
+import { at, type CliConfig, homeOf, isText } from "@purlin/terraform-registry";
 import { readText } from "@purlin/workspace";
-import { at, isText } from "./answers.js";
-import { type CliConfig, homeOf } from "./cli-config.js";
 
 export interface OciCredentials {
   /** Where they are set, for messages. */

@@ -6,10 +6,9 @@ import { isList, type Json, messageOf, PurlinError } from "@purlin/model";
 import { THIS_PLATFORM } from "@purlin/plugin-host";
 import { getBytes, getFile, jsonOf } from "@purlin/plugin-host/download";
 import type { ComponentContext } from "@purlin/plugin-kit";
+import { at, badReply, type CliConfig, isText, listAt, secureUrl } from "@purlin/terraform-registry";
 import { type Address, TARGET } from "./address.js";
-import { at, badReply, isText, listAt, secureUrl } from "./answers.js";
 import { assertChecksum } from "./checksums.js";
-import type { CliConfig } from "./cli-config.js";
 import { OciRepository } from "./oci-repository.js";
 import { type Archive, noBuild, type Remote } from "./remote.js";
 

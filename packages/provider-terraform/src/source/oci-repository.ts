@@ -2,8 +2,7 @@
 import { type Json, PurlinError } from "@purlin/model";
 import { getJson, isRefusal, type Link, type Refusal } from "@purlin/plugin-host/download";
 import type { ComponentContext } from "@purlin/plugin-kit";
-import { at, badReply, isText, secureUrl } from "./answers.js";
-import type { CliConfig } from "./cli-config.js";
+import { at, badReply, type CliConfig, isText, secureUrl } from "@purlin/terraform-registry";
 import { findOciCredentials, type OciCredentials } from "./oci-credentials.js";
 
 export class OciRepository {

@@ -1,11 +1,11 @@
 import type { ComponentContext } from "@purlin/plugin-kit";
+import type { CliConfig } from "@purlin/terraform-registry";
+import { Server } from "@purlin/terraform-registry/client";
 import type { Address } from "./address.js";
-import type { CliConfig } from "./cli-config.js";
 import type { Method } from "./installation.js";
 import { openNetworkMirror } from "./network-mirror.js";
 import { openRegistry } from "./registry.js";
 import type { Remote } from "./remote.js";
-import { Server } from "./server.js";
 
 export async function openRemote(
   { kind, location }: Method,

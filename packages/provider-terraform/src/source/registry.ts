@@ -2,18 +2,17 @@
 import { join } from "node:path";
 import { isList, type Json } from "@purlin/model";
 import { THIS_PLATFORM } from "@purlin/plugin-host";
+import { at, badReply, isText, listAt, secureUrl } from "@purlin/terraform-registry";
+import { discover, type Server } from "@purlin/terraform-registry/client";
 import { type Address, DEFAULT_HOST, formatAddress, TARGET } from "./address.js";
-import { asFolder, at, badReply, isText, listAt, secureUrl } from "./answers.js";
 import { assertChecksum } from "./checksums.js";
 import { type Archive, noBuild, type Remote } from "./remote.js";
-import type { Server } from "./server.js";
 import { notSigned, verifySignature } from "./signature.js";
 
-const SERVICE = "providers.v1";
 const SUMS_LINE = /^([\da-f]{64}) [ *]?(\S+_([a-z\d]+)_([a-z\d]+)\.zip)\r?$/gm;
 
 export async function openRegistry(server: Server, address: Address): Promise<Remote> {
-  const base = secureUrl(`${address.namespace}/${address.type}/`, await discover(server, address.host));
+  const base = secureUrl(`${address.namespace}/${address.type}/`, await discover(server, address.host, "provider"));
   const url = new URL("versions", base);
   const listed = at(await server.json(url, address.host), "versions");
   if (!isList(listed) && listed !== null) throw badReply(url, "its answer has no list of versions");
@@ -28,16 +27,6 @@ export async function openRegistry(server: Server, address: Address): Promise<Re
       return download(server, address, new URL(`${version}/download/${TARGET.replace("_", "/")}`, base), scratch);
     },
   };
-}
-
-/** Returns where a host serves providers. A `host` block of the CLI configuration replaces its own answer. */
-async function discover(server: Server, host: string): Promise<URL> {
-  const url = secureUrl(`https://${host}/.well-known/terraform.json`);
-  const [services] = server.config.forHost("host", host)?.blocks("services") ?? [];
-  const service = services ? services.body.text(SERVICE) : at(await server.json(url, host), SERVICE);
-  if (isText(service)) return asFolder(secureUrl(service, url));
-  if (services) throw services.body.error(`these services have no "${SERVICE}"`);
-  throw badReply(url, "it is not a provider registry", "Check the host in the provider's address.");
 }
 
 async function download(server: Server, address: Address, url: URL, scratch: string): Promise<Archive> {

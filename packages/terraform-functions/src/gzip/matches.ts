@@ -18,13 +18,23 @@ export interface Token {
   readonly distance: number;
 }
 
+/**
+ * Returns the first byte that Go still holds while it looks for a match at a position. It holds two windows of the input,
+ * and drops the older one shortly before it gets to their end, unless the input ends there too.
+ */
+function firstHeld(at: number, size: number): number {
+  const needed = Math.min(at + MIN_LENGTH + MAX_LENGTH, size);
+  return Math.max(0, Math.ceil(needed / WINDOW) - 2) * WINDOW;
+}
+
 export function tokensOf(bytes: Buffer): Token[] {
   const earlier = chainsOf(bytes);
   function bestAt(at: number): Token {
     const most = Math.min(MAX_LENGTH, bytes.length - at);
+    const first = Math.max(at - WINDOW, firstHeld(at, bytes.length));
     let best: Token = { at, length: 1, distance: 0 };
     let from = earlier[at] ?? -1;
-    for (let tried = 0; tried < MAX_CHAIN && from >= Math.max(0, at - WINDOW); tried++) {
+    for (let tried = 0; tried < MAX_CHAIN && from >= first; tried++) {
       let length = 0;
       while (length < most && bytes[from + length] === bytes[at + length]) length++;
       const isWorthIt = length > MIN_LENGTH || (length === MIN_LENGTH && at - from <= MAX_SHORT_MATCH_DISTANCE);

@@ -18,7 +18,7 @@ export function isText(value: Json | undefined): value is string {
 export function badReply(
   url: URL,
   problem: string,
-  hint = "Tell whoever runs that server. Until then, put the provider into a folder in PURLIN_TERRAFORM_MIRROR.",
+  hint = "Tell whoever runs that server. Until then, a provider can come from a folder in PURLIN_TERRAFORM_MIRROR.",
 ): PurlinError {
   return new PurlinError("PLUGIN_DOWNLOAD_FAILED", `${withoutCredentials(url.href)}: ${problem}`, { hint });
 }
@@ -27,7 +27,7 @@ export function secureUrl(text: string, base?: URL): URL {
   const url = URL.parse(text, base?.href);
   if (url?.protocol === "https:") return url;
   throw new PurlinError("PLUGIN_SOURCE_INVALID", `${withoutCredentials(text)} is not an https:// URL`, {
-    hint: "Providers are only fetched over HTTPS.",
+    hint: "Providers and modules are only fetched over HTTPS.",
   });
 }
 

@@ -1,6 +1,6 @@
 // Requests to a registry or a network mirror.
 import { type Json, PurlinError } from "@purlin/model";
-import { getBytes, getFile, getJson, isRefusal, type Link } from "@purlin/plugin-host/download";
+import { type Answer, getBytes, getFile, getJson, isRefusal, type Link } from "@purlin/plugin-host/download";
 import type { ComponentContext } from "@purlin/plugin-kit";
 import type { CliConfig } from "./cli-config.js";
 import { findToken, type Token, tokenVariable } from "./tokens.js";
@@ -11,11 +11,15 @@ export class Server {
 
   constructor(
     readonly config: CliConfig,
-    readonly context: ComponentContext,
+    readonly context: Pick<ComponentContext, "cwd" | "env" | "output">,
   ) {}
 
   json(url: URL, host: string): Promise<Json> {
     return this.#send(url, host, (link) => getJson(link, this.context) as Promise<Json>);
+  }
+
+  answer(url: URL, host: string): Promise<Answer> {
+    return this.#send(url, host, (link) => getBytes(link, this.context));
   }
 
   bytes(url: URL): Promise<Buffer> {
@@ -43,9 +47,9 @@ function hintFor(isDenied: boolean, host: string | undefined, token: Token | und
     return "The registry links to a file that cannot be fetched. Check that this network may reach it, or choose another version.";
   if (token)
     return isDenied
-      ? `The token from ${token.origin} is refused. Replace it with one that has not expired, and that may read this provider.`
-      : `Check the provider's address, and that the token from ${token.origin} may read it.`;
+      ? `The token from ${token.origin} is refused. Replace it with one that has not expired, and that may read this address.`
+      : `Check the address, and that the token from ${token.origin} may read it.`;
   const variable = tokenVariable(host);
   const logIn = `${variable ? `set ${variable}, or ` : ""}run \`tofu login ${host}\``;
-  return isDenied ? `It needs a token: ${logIn}.` : `Check the provider's address. If it is private, ${logIn}.`;
+  return isDenied ? `It needs a token: ${logIn}.` : `Check the address. If it is private, ${logIn}.`;
 }

@@ -2,8 +2,8 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type Json, PurlinError } from "@purlin/model";
+import { THIS_PLATFORM } from "@purlin/plugin-host";
 import { type ComponentContext, tryTool } from "@purlin/plugin-kit";
-import { TARGET } from "./address.js";
 import { at, isText } from "./answers.js";
 import { type CliConfig, homeOf, isSameHost } from "./cli-config.js";
 
@@ -42,7 +42,7 @@ export async function findToken(host: string, config: CliConfig, context: Helper
 
 async function findHelper(name: string, { env }: HelperContext): Promise<string | undefined> {
   const plugins = join(homeOf(env), ".terraform.d/plugins");
-  for (const folder of [plugins, join(plugins, TARGET)]) {
+  for (const folder of [plugins, join(plugins, THIS_PLATFORM.replace("-", "_"))]) {
     const files = (await readdir(folder).catch(() => [])).filter(
       (file) => file === name || file.startsWith(`${name}_v`),
     );
