@@ -8,9 +8,9 @@ afterAll(removeSandboxes);
 
 const OUTPUTS = { key: "1SAYKpfL70CO", token: "hush-hush" };
 
-function stored(stack: string): Sandbox {
+function stored(stack: string, fixture = "files-1"): Sandbox {
   const box = new Sandbox({ PULUMI_STACK: stack });
-  cpSync(join(FIXTURES, "stored/files-1"), box.root, { recursive: true });
+  cpSync(join(FIXTURES, "stored", fixture), box.root, { recursive: true });
   // A lease runs by its file's time, which git does not keep.
   for (const lock of filesUnder(join(box.state, ".pulumi/locks"))) utimesSync(lock, 0, 0);
   return box;
@@ -56,3 +56,21 @@ test.concurrent("a compressed checkpoint, and a plan that is still enforced", as
   const env = { PATH: `${box.project}/bin:${box.env.PATH}` };
   expect((await box.ok("up --yes --plan plan.json", { env })).stdout).toContain("2 created");
 });
+
+test.concurrent(
+  "an encrypted stack that was killed in an update, with its history, plan and recovery key",
+  async () => {
+    const box = stored("dev", "encrypted-1");
+    const [own, recovering] = ["identity.txt", "recovery.txt"].map((file) => ({ env: { PURLIN_AGE_KEY_FILE: file } }));
+    expect((await box.ok("config get token", recovering)).stdout).toBe("hush-hush\n");
+    Object.assign(box.env, own!.env);
+    expect((await box.ok("stack replay 2")).stdout).toContain("key");
+    await box.ok("refresh --yes --clear-pending-creates");
+    expect(await names(box)).toEqual(expect.arrayContaining(["key", "later"]));
+    expect(await json(box, "stack output --json --show-secrets")).toMatchObject({ token: "hush-hush" });
+    await box.ok("stack restore 2 --yes");
+    box.write("bin/sleep", "#!/bin/sh\n", 0o755);
+    const env = { PATH: `${box.project}/bin:${box.env.PATH}` };
+    expect((await box.ok("up --yes --plan plan.json", { env })).stdout).toContain("2 created");
+  },
+);

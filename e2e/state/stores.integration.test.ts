@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { IS_LONG, sampleNumber, sampleOf } from "../support/sample.js";
+import { Keyring } from "@purlin/secrets";
 import { stackOn } from "../../packages/backend-diy/test/support/harness.js";
+import { objectsWith } from "../../packages/backend-diy/test/support/keys.js";
+import type { KeyService } from "../../packages/backend-diy/src/encryption/key-service.js";
 import { readState } from "../../packages/backend-diy/src/state/inspect.js";
 import { openStore } from "../../packages/backend-diy/src/stores/open.js";
 import { CA_FILE, serveTls } from "../../packages/http/test/support/network.js";
@@ -31,6 +34,16 @@ afterAll(stopServers);
 
 const sandbox = (env: Record<string, string>) => Sandbox.create({ ...simulation.env, ...env });
 
+function keysOf({ env }: Sandbox): KeyService {
+  const keyring = new Keyring({ env: env as Record<string, string>, cwd: "/" });
+  return {
+    encrypt: (provider, texts) => keyring.open(provider).encrypt(texts),
+    decrypt: (provider, texts) => keyring.open(provider).decrypt(texts),
+    unwrap: async ({ provider, wrapped }) =>
+      Buffer.from((await keyring.open(provider).decrypt([wrapped]))[0]!, "base64"),
+  };
+}
+
 test("the CLI trusts the authority in AWS_CA_BUNDLE, and names that variable when it is missing", async () => {
   const port = await serveTls((_, response) => response.writeHead(403).end());
   const box = new Sandbox({
@@ -48,6 +61,12 @@ describe.each(STORES)("%s", (kind) => {
   test(
     `after each of ${KILLS_PER_STORE} SIGKILLs every live object is in the state or in doubt`,
     () => killRepeatedly(KILLS_PER_STORE),
+    3_600_000,
+  );
+
+  sampledTest(
+    `and so it is after each of ${KILLS_PER_STORE} in an encrypted stack, where no object is in plaintext`,
+    () => killRepeatedly(KILLS_PER_STORE, undefined, true),
     3_600_000,
   );
 
@@ -86,7 +105,7 @@ describe.each(STORES)("%s", (kind) => {
     });
   }
 
-  async function killRepeatedly(total: number, dialect?: Dialect): Promise<void> {
+  async function killRepeatedly(total: number, dialect?: Dialect, isEncrypted = false): Promise<void> {
     const triggers = fc.sample(fc.tuple(fc.boolean(), fc.nat(10_000)), {
       seed: sampleNumber() + STORES.indexOf(kind) + (dialect ? 7 * DIALECTS.indexOf(dialect) + 7 : 0),
       numRuns: total * 5 + 20,
@@ -100,13 +119,15 @@ describe.each(STORES)("%s", (kind) => {
     const proxy = await tcpProxy(speaker?.port ?? server.port, () => count("store"));
 
     for (let kills = 0; kills < total;) {
-      const name = `kills${kills}${dialect ?? ""}`;
+      const name = `kills${kills}${dialect ?? ""}${isEncrypted ? "encrypted" : ""}`;
       const box = await sandbox(server.backend(name, proxy.port));
+      if (isEncrypted) await box.ok("stack encrypt");
       const store = await openStore({
         url: server.backend(name).PULUMI_BACKEND_URL,
         env: server.backend(name),
         cwd: "/",
       });
+      const stack = { ...stackOn(store, "p", "dev"), keyService: keysOf(box) };
       simulation.objects.clear();
       let earlierDoubts: string[] = [];
       for (const last = Math.min(kills + KILLS_PER_STACK, total); kills < last; simulation.generation++) {
@@ -130,7 +151,8 @@ describe.each(STORES)("%s", (kind) => {
         if (code === null) kills++;
         else expect({ code, all }).toMatchObject({ code: 0 });
 
-        const { resources = [], pending_operations: pending = [] } = await readState(stackOn(store, "p", "dev"), false);
+        const { resources = [], pending_operations: pending = [] } = await readState(stack, false);
+        if (isEncrypted) expect(await objectsWith(stack, "urn:pulumi")).toEqual([]);
         const doubts = pending.map(({ type, resource }) => `${type} ${resource.urn}`);
         const unexplained = [...doubts];
         const take = (list: string[], item: string) => list.includes(item) && list.splice(list.indexOf(item), 1);

@@ -25,6 +25,11 @@ import type {
   tagRevision as TagRevision,
 } from "./environments/history.js";
 import type {
+  addEnvironmentRecipients as AddEnvironmentRecipients,
+  listEnvironmentRecipients as ListEnvironmentRecipients,
+  removeEnvironmentRecipients as RemoveEnvironmentRecipients,
+} from "./environments/recipients.js";
+import type {
   addStackEnvironments as AddStackEnvironments,
   listStackEnvironments as ListStackEnvironments,
   moveConfigToEnvironment as MoveConfigToEnvironment,
@@ -40,6 +45,7 @@ export type { CreateOptions, EncryptOptions, EnvironmentDefinition } from "./env
 const reading = (): Promise<typeof import("./environments/reading.js")> => import("./environments/reading.js");
 const writing = (): Promise<typeof import("./environments/writing.js")> => import("./environments/writing.js");
 const history = (): Promise<typeof import("./environments/history.js")> => import("./environments/history.js");
+const recipients = (): Promise<typeof import("./environments/recipients.js")> => import("./environments/recipients.js");
 const imports = (): Promise<typeof import("./config/imports.js")> => import("./config/imports.js");
 
 export const getEnvironment: typeof GetEnvironment = async (...args) => (await reading()).getEnvironment(...args);
@@ -57,6 +63,13 @@ export const removeEnvironment: typeof RemoveEnvironment = async (...args) =>
   (await writing()).removeEnvironment(...args);
 export const setEnvironmentValue: typeof SetEnvironmentValue = async (...args) =>
   (await writing()).setEnvironmentValue(...args);
+
+export const addEnvironmentRecipients: typeof AddEnvironmentRecipients = async (...args) =>
+  (await recipients()).addEnvironmentRecipients(...args);
+export const listEnvironmentRecipients: typeof ListEnvironmentRecipients = async (...args) =>
+  (await recipients()).listEnvironmentRecipients(...args);
+export const removeEnvironmentRecipients: typeof RemoveEnvironmentRecipients = async (...args) =>
+  (await recipients()).removeEnvironmentRecipients(...args);
 
 export const getEnvironmentTags: typeof GetEnvironmentTags = async (...args) =>
   (await history()).getEnvironmentTags(...args);

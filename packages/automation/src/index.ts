@@ -41,6 +41,18 @@ export type { Running } from "./deploy/running.js";
 export { watch, type WatchOptions } from "./deploy/watch.js";
 export { doctor, type Finding } from "./doctor.js";
 export { detectDrift, type Drift } from "./drift.js";
+export type { HistoryConversion } from "./state/convert-history.js";
+export { encryptPlan } from "./encryption/plan.js";
+export {
+  addRecipients,
+  getRecoveryKey,
+  listRecipients,
+  removeRecipients,
+  removeRecoveryKey,
+  setRecoveryKey,
+} from "./encryption/recipients.js";
+export { changeSecretsProvider, type RotationOptions } from "./stacks/rotate.js";
+export { decryptStack, encryptStack, parseEncryptedCheckpoint } from "./encryption/state.js";
 export * from "./environment-operations.js";
 export {
   diffVersions,
@@ -55,7 +67,6 @@ export { codeForImports } from "./imported-code.js";
 export type { InlineProgram } from "./inline/sdk.js";
 export { createPackage, createPolicyPack, createProject, type Created } from "./new-project.js";
 export * from "./package-tools.js";
-export { changeSecretsProvider } from "./secrets-provider.js";
 export * from "./set-operations.js";
 export { fullName, openStack, type Stack } from "./stack.js";
 export { drawGraph } from "./stacks/graph.js";

@@ -34,9 +34,14 @@ export async function stateKeyOf(stack: Stack): Promise<SecretsProvider | undefi
 }
 
 /** `kind` is `passphrase`, the URL of a key, or `default`: the backend's own if it keeps keys, and else a passphrase. */
-export async function createKey(stack: Stack, kind = "default", passphrase?: string): Promise<SecretsManager> {
+export async function createKey(
+  stack: Stack,
+  kind = "default",
+  passphrase?: string,
+  recoveryUrl?: string,
+): Promise<SecretsManager> {
   const { workspace, backend, name } = stack;
-  if (kindOfKey(stack, kind) !== "service") return workspace.keyring.create(kind, passphrase);
+  if (kindOfKey(stack, kind) !== "service") return workspace.keyring.create(kind, passphrase, recoveryUrl);
   const state = { url: backend.info.url, owner: name.organization, project: name.project, stack: name.stack };
   return workspace.keyring.open({ type: "service", state });
 }

@@ -62,7 +62,13 @@ export async function workspaceFor(workspace: Workspace, name?: string, configFi
   if (!project || !stack || (organization !== undefined && projectName !== project.name)) return original;
   // A command that needs the file reports what is wrong with it.
   const file = await StackFile.load(project, stack, configFile && original.resolve(configFile)).catch(() => undefined);
-  if (file?.environment === undefined) return original;
+  if (!file) return original;
+  const chosen = file.environment === undefined ? original : await withEnvironmentOf(original, file, stack);
+  if (file.hasRecoveryKey) chosen.keyring.noteRecovery(file.secretsProvider);
+  return chosen;
+}
+
+async function withEnvironmentOf(original: Workspace, file: StackFile, stack: string): Promise<Workspace> {
   const { readBackendVariables } = await import("./environments/backend-variables.js");
   return original.withBackendVariables(await readBackendVariables(original, file, stack));
 }

@@ -1,7 +1,7 @@
 import { delimiter, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BatchCipher, type JsonObject, messageOf, PurlinError } from "@purlin/model";
-import { type RunningComponent, startComponent } from "@purlin/plugin-host";
+import { isIsolated, type RunningComponent, startComponent } from "@purlin/plugin-host";
 import {
   type ComponentContext,
   type Environment,
@@ -15,6 +15,7 @@ import { Keyring, type PassphrasePrompt, type ServiceKey } from "@purlin/secrets
 import { openTelemetry } from "@purlin/telemetry";
 import { findProject, HomeFolder, type Project, projectInMemory } from "@purlin/workspace";
 import { CredentialHelpers } from "./credential-helpers.js";
+import { keyService } from "./key-service.js";
 
 export interface WorkspaceOptions {
   /** The project is looked for here, and in the folders above. The default is this process's. */
@@ -209,6 +210,10 @@ export class Workspace {
   async connect(request: Partial<OpenRequest> & { readonly url: string }): Promise<Backend> {
     const login = await this.credentialHelpers.loginFor(request.url);
     const context = { ...this.context, env: { ...this.context.env, ...this.#variantOf?.variables } };
+    const secrets = isServerUrl(request.url)
+      ? undefined
+      : await context.network.listen([keyService(this.keyring)], isIsolated(context) ? "token" : "memory");
+    this.#cleanUps.push(() => secrets?.close());
     const running = await startComponent(isServerUrl(request.url) ? "backend-http" : "backend-diy", context);
     const channel = this.context.network.connect(running.address);
     this.#cleanUps.push(
@@ -216,7 +221,11 @@ export class Workspace {
       () => channel.close(),
     );
     const client = createClient(BackendDefinition, channel);
-    const backend = { client, address: running.address, info: await client.open({ ...request, ...login }) };
+    const backend = {
+      client,
+      address: running.address,
+      info: await client.open({ ...request, ...login, secretsAddress: secrets?.address }),
+    };
     this.#backends.set(request.url, Promise.resolve(backend));
     return backend;
   }

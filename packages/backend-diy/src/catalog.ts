@@ -1,4 +1,4 @@
-import { isPurlinError, parseUrn, PurlinError } from "@purlin/model";
+import { isPurlinError, isUnreadableState, parseUrn, PurlinError } from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { isValidName, JOURNALS_FOLDER, META_KEY, ORGANIZATION, stackKeys, STACKS_FOLDER } from "./layout.js";
@@ -57,7 +57,7 @@ export class Catalog {
         describeStack(this.location(name)).catch((error: unknown) => {
           if (isPurlinError(error, "STACK_NOT_FOUND")) return undefined;
           // A stack that cannot be read is still there.
-          if (isPurlinError(error, "STATE_UNREADABLE") || isPurlinError(error, "STATE_TOO_NEW")) {
+          if (isUnreadableState(error) || isPurlinError(error, "STATE_TOO_NEW")) {
             return {
               name,
               lastUpdate: "",

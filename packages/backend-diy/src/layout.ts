@@ -13,6 +13,8 @@ const NAME = /^(?!\.+$)[\w.-]{1,100}$/;
 /** Where the objects of one stack are. Folders end with a slash. */
 export interface StackKeys {
   readonly name: StackName;
+  /** Tells the stack from every other in the store. */
+  readonly id: string;
   /** Without the suffix of a compression. */
   readonly checkpoint: string;
   readonly tags: string;
@@ -41,6 +43,7 @@ export function stackKeys(name: StackName | undefined, legacy: boolean): StackKe
   const own = legacy ? `@legacy/${stack}` : path;
   return {
     name: { organization: ORGANIZATION, project, stack },
+    id: own,
     checkpoint: `${STACKS_FOLDER}${path}.json`,
     tags: `${STACKS_FOLDER}${path}.pulumi-tags`,
     history: `.pulumi/history/${path}/`,

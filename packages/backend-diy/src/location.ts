@@ -1,5 +1,6 @@
 import { PurlinError } from "@purlin/model";
 import { type Environment, isEnabled } from "@purlin/plugin-kit";
+import type { KeyService } from "./encryption/key-service.js";
 import type { StackKeys } from "./layout.js";
 import type { Renewer } from "./lease/renewer.js";
 import type { Store } from "./stores/store.js";
@@ -11,6 +12,8 @@ export interface OpenBackend {
   readonly url: string;
   readonly env: Environment;
   readonly renewer: Renewer;
+  /** Without it, no encrypted stack can be opened. */
+  readonly keyService?: KeyService | undefined;
   /** Tells the user why a command is waiting. */
   readonly notify: (message: string) => void;
 }

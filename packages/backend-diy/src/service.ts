@@ -5,14 +5,29 @@ import {
   parseExactJson,
   PurlinError,
   type SecretsProvider,
+  type StateKey,
   type StoredJournalEntry,
   verifyIntegrity,
 } from "@purlin/model";
 import { fromStateChunks, type Handlers, toMessageJson, toStateChunks } from "@purlin/protocol";
-import { type BackendDefinition, type ReplaceStateRequest, UpdateResult } from "@purlin/protocol/purlin/v1/backend";
+import {
+  type BackendDefinition,
+  type OpenRequest,
+  type ReplaceStateRequest,
+  UpdateResult,
+} from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { Catalog } from "./catalog.js";
-import { listHistory, pruneHistory, readFinishedJournal, readUpdateRecord, readVersion } from "./history/versions.js";
+import { convertHistory } from "./conversion/history.js";
+import { unwrap } from "./encryption/objects.js";
+import {
+  type HistoryLocation,
+  listHistory,
+  pruneHistory,
+  readFinishedJournal,
+  readUpdateRecord,
+  readVersion,
+} from "./history/versions.js";
 import { sealOpenJournal } from "./journal/seal.js";
 import { isBackupOf, ORGANIZATION } from "./layout.js";
 import { listLocks } from "./lease/acquire.js";
@@ -22,6 +37,7 @@ import type { StackLocation, OpenBackend } from "./location.js";
 import { createStack, describeStack, readTags, removeStack, renameStack, withUpdate, writeTags } from "./stacks.js";
 import { beginUpdate } from "./state/begin.js";
 import { readState } from "./state/inspect.js";
+import { readStateKey } from "./state/outline.js";
 import { commitTogether } from "./state/together.js";
 import type { Update } from "./state/update.js";
 import { deleteAll } from "./stores/bulk.js";
@@ -33,7 +49,7 @@ export interface BackendService {
   close(): Promise<void>;
 }
 
-export function createBackendService(openBackend: (url: string) => Promise<OpenBackend>): BackendService {
+export function createBackendService(openBackend: (request: OpenRequest) => Promise<OpenBackend>): BackendService {
   let opened: Catalog | undefined;
   const updates = new Map<string, Update>();
   const catalog = (): Catalog => {
@@ -46,26 +62,31 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
     if (update) return update;
     throw new PurlinError("INVALID_REQUEST", "that update has ended");
   };
+  const historyOf = async (name: StackName | undefined): Promise<HistoryLocation> => ({
+    ...location(name),
+    stateKey: await readStateKey(location(name)),
+  });
   const done = (): Record<string, never> => ({});
 
   const handlers: Handlers<typeof BackendDefinition> = {
-    async open({ url }) {
-      const backend = await openBackend(url);
+    async open(request) {
+      const backend = await openBackend(request);
       opened = await Catalog.open(backend).catch(async (error: unknown) => {
         await backend.store.close?.();
         throw error;
       });
-      return { url: backend.url, user: currentUser(), defaultOrganization: ORGANIZATION };
+      return { url: backend.url, user: currentUser(), defaultOrganization: ORGANIZATION, encryptsState: true };
     },
     describeStore: async () => ({ lines: describeSupport(await supportOf(catalog().backend.store)) }),
     listStacks: async ({ project }) => ({ stacks: await catalog().list(project) }),
     getStack: (name) => describeStack(location(name)),
-    async createStack({ name, secretsProviderJson }) {
+    async createStack({ name, secretsProviderJson, stateKeyJson }) {
       const target = location(name);
       await catalog().prepareForStack();
       return createStack(
         target,
         secretsProviderJson ? { secrets_providers: JSON.parse(secretsProviderJson) as SecretsProvider } : {},
+        parseKey(stateKeyJson),
       ).then(done);
     },
     async removeStack({ name, force, removeBackups }) {
@@ -85,7 +106,7 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
 
     async *readState({ name, version, allowInvalid }) {
       yield* toStateChunks(
-        await (version > 0 ? readVersion(location(name), version) : readState(location(name), allowInvalid)),
+        await (version > 0 ? readVersion(await historyOf(name), version) : readState(location(name), allowInvalid)),
       );
     },
     checkPreview: done,
@@ -101,7 +122,7 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
       });
       const updateId = randomUUID();
       updates.set(updateId, update);
-      return { updateId, notices: [...notices] };
+      return { updateId, notices: [...notices], stateKeyJson: JSON.stringify(update.draft.key) };
     },
     appendJournal: ({ updateId, entriesJson }) =>
       updateOf(updateId)
@@ -126,6 +147,27 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
       return update.end(result === UpdateResult.UPDATE_RESULT_ABANDONED ? undefined : verdict).then(done);
     },
 
+    getStateKey: async (name) => ({ json: JSON.stringify(await readStateKey(location(name))) }),
+    async stageStateKey({ updateId, stateKeyJson }) {
+      const [update, key] = [updateOf(updateId), parseKey(stateKeyJson)];
+      // Nothing may be written under a key that cannot be unwrapped again.
+      if (key) await unwrap(update.location, key);
+      update.stageKey(key);
+      return {};
+    },
+    convertHistory: ({ name, stateKeyJson, secretsProviderJson, waitForLockSeconds: waitSeconds }, { signal }) =>
+      withUpdate(location(name), { exists: true, waitSeconds, signal }, (update) => {
+        // Whoever has replaced the state since the caller checked it must not get the history under a key of theirs.
+        const { key } = update.draft;
+        const provider = update.draft.deployment().secrets_providers;
+        if (
+          isDeepStrictEqual(key, parseKey(stateKeyJson)) &&
+          (!secretsProviderJson || isDeepStrictEqual(provider, JSON.parse(secretsProviderJson)))
+        )
+          return convertHistory(update, secretsProviderJson !== "");
+        throw new PurlinError("STATE_KEY_MISMATCH", "the stack's key has been changed again, before its history was");
+      }),
+
     listLocks: async (name) => ({
       locks: (await listLocks(location(name))).map(({ key, holder }) => ({ id: key, holder: describeHolder(holder) })),
     }),
@@ -133,10 +175,11 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
 
     async *listHistory({ name, skip, limit }) {
       const entries = (await listHistory(location(name))).reverse().slice(skip, limit > 0 ? skip + limit : undefined);
-      for (const entry of entries) yield await readUpdateRecord(location(name), entry);
+      const history = await historyOf(name);
+      for (const entry of entries) yield await readUpdateRecord(history, entry);
     },
     async *readJournal({ name, version }) {
-      for (const entry of await readFinishedJournal(location(name), version))
+      for (const entry of await readFinishedJournal(await historyOf(name), version))
         yield { entriesJson: [toMessageJson(entry)] };
     },
     pruneHistory: ({ name, keep }) =>
@@ -153,6 +196,10 @@ export function createBackendService(openBackend: (url: string) => Promise<OpenB
     await opened?.backend.store.close?.();
   }
   return { handlers, close };
+}
+
+function parseKey(json: string): StateKey | undefined {
+  return json ? (JSON.parse(json) as StateKey) : undefined;
 }
 
 /** Removes locks, and seals the journal so that a running holder stops at its next write and not its next renewal. */

@@ -1,4 +1,11 @@
-import { assertRemovable, isJsonObject, PurlinError, renameStackIn, type StoredDeployment } from "@purlin/model";
+import {
+  assertRemovable,
+  isJsonObject,
+  PurlinError,
+  renameStackIn,
+  type StateKey,
+  type StoredDeployment,
+} from "@purlin/model";
 import type { StackInfo } from "@purlin/protocol/purlin/v1/backend";
 
 import { copyHistory } from "./history/record.js";
@@ -7,7 +14,7 @@ import { listLocks } from "./lease/acquire.js";
 import { isKnownDead } from "./lease/holder.js";
 import type { StackLocation } from "./location.js";
 import { beginUpdate, type BeginOptions } from "./state/begin.js";
-import { readState } from "./state/inspect.js";
+import { readOutline, readStateKey } from "./state/outline.js";
 import { commitTogether } from "./state/together.js";
 import type { Update } from "./state/update.js";
 
@@ -32,20 +39,20 @@ export async function withUpdate<T>(
 }
 
 export async function describeStack(location: StackLocation): Promise<StackInfo> {
-  const [state, locks, tags] = await Promise.all([readState(location, true), listLocks(location), readTags(location)]);
-  const { resources = [], manifest, secrets_providers: secrets } = state;
+  const [outline, locks, tags] = await Promise.all([readOutline(location), listLocks(location), readTags(location)]);
+  const { resourceCount, time = "", provider: secrets } = outline;
   return {
     name: location.keys.name,
-    lastUpdate: resources.length > 0 ? (manifest?.time ?? "") : "",
-    resourceCount: resources.length,
+    lastUpdate: resourceCount > 0 ? time : "",
+    resourceCount,
     updateInProgress: locks.some(({ holder }) => !holder || !isKnownDead(holder)),
     secretsProviderJson: secrets ? JSON.stringify(secrets) : "",
     tags,
   };
 }
 
-export function createStack(location: StackLocation, state: StoredDeployment): Promise<void> {
-  return withUpdate(location, { exists: false }, (update) => update.stage(state));
+export function createStack(location: StackLocation, state: StoredDeployment, key?: StateKey): Promise<void> {
+  return withUpdate(location, { exists: false, key }, (update) => update.stage(state));
 }
 
 export function removeStack(location: StackLocation, force: boolean): Promise<void> {
@@ -55,9 +62,14 @@ export function removeStack(location: StackLocation, force: boolean): Promise<vo
   });
 }
 
-export function renameStack(from: StackLocation, to: StackLocation, kind: string): Promise<void> {
-  return withUpdate(to, { exists: false, kind }, (target) =>
+export async function renameStack(from: StackLocation, to: StackLocation, kind: string): Promise<void> {
+  const key = await readStateKey(from);
+  return withUpdate(to, { exists: false, kind, key }, (target) =>
     withUpdate(from, { exists: true }, async (source) => {
+      if (source.draft.key?.wrapped !== key?.wrapped)
+        throw new PurlinError("STACK_LOCKED", "the stack's key has just been changed", {
+          hint: "Run the command again.",
+        });
       await copyHistory(from, to);
       const state = source.draft.deployment();
       target.stage(kind === "rename" ? renameStackIn(state, to.keys.name) : state);

@@ -1,4 +1,5 @@
 // A holder is paused before each of its store calls in turn, while a successor does things that leave no version to fence it.
+import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError } from "@purlin/model";
 import { SUFFIXES } from "../src/checkpoint/compression.js";
 import { acquireLease } from "../src/lease/acquire.js";
@@ -7,7 +8,7 @@ import { describeSupport } from "../src/lease/takeover.js";
 import type { StackLocation } from "../src/location.js";
 import { createStack, removeStack, withUpdate } from "../src/stacks.js";
 import { Conflict, FULL_SUPPORT, type Store } from "../src/stores/store.js";
-import { describeFaultSweep } from "./support/fault-sweep.js";
+import { describeFaultSweep, ENCRYPTION_NAMES, PLAIN_NAMES } from "./support/fault-sweep.js";
 import { createThings, expireLocks, intercepted, namesIn, stackOn, thing } from "./support/harness.js";
 import { memoryStore } from "./support/memory-store.js";
 
@@ -35,7 +36,9 @@ const SUCCESSORS: Record<string, Action> = {
   "makes it anew, compressed": (stack) => remove(stack).then(() => createStack(gzip(stack, true), {})),
 };
 
-describe("a bucket", () => describeFaultSweep(async () => memoryStore()));
+describe("a bucket", () => describeFaultSweep(async () => memoryStore(), 1, 0, PLAIN_NAMES));
+// e2e/state/encryption.integration.test.ts stops these at more calls, and with PURLIN_LONG=1 at all.
+describe("a bucket, with keys", () => describeFaultSweep(async () => memoryStore(), 29, 17, ENCRYPTION_NAMES));
 
 describe.each(["strict", "minio"] as const)("on a %s bucket", (kind) => {
   const cases = Object.keys(HOLDERS).flatMap((holder) => Object.keys(SUCCESSORS).map((next) => [holder, next]));
@@ -57,6 +60,8 @@ describe.each(["strict", "minio"] as const)("on a %s bucket", (kind) => {
       const ended = HOLDERS[holder]!({ ...stack, store: { ...store, put } }).catch(() => undefined);
       await Promise.race([reached, ended]);
       if (calls < stopAt) break;
+      // Within one millisecond, the two would write the very same checkpoint.
+      if (holder === "creates") await sleep(2);
 
       const refusal = await settle(stack).catch((error) => error);
       if (refusal) {

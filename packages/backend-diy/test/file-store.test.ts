@@ -8,7 +8,7 @@ import { readState } from "../src/state/inspect.js";
 import { FileStore } from "../src/stores/file.js";
 import { openStore, printableUrl } from "../src/stores/open.js";
 import { resilient } from "../src/stores/resilient.js";
-import { describeFaultSweep } from "./support/fault-sweep.js";
+import { describeFaultSweep, PLAIN_NAMES } from "./support/fault-sweep.js";
 import { createThings, expireLocks, intercepted, namesIn, stackOn, thing } from "./support/harness.js";
 import { describeStoreContract } from "./support/store-contract.js";
 
@@ -18,7 +18,7 @@ const open = (name: string) => openStore({ url: `file://${root}/${name}`, env: {
 
 describe("the contract", () => describeStoreContract(open));
 // e2e/state/servers.integration.test.ts stops the file store at other calls for each commit, or at all.
-describe("faults", () => describeFaultSweep(open, 23, 11));
+describe("faults", () => describeFaultSweep(open, 23, 11, PLAIN_NAMES));
 
 test("a read that fails is an error, and never an empty object", async () => {
   const store = new FileStore(join(root, "unreadable"));

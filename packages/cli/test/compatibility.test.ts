@@ -87,8 +87,8 @@ test("each variable that works or is refused, and each project key, is read some
   expect(variables.filter(({ name, status }) => ["works", "refused"].includes(status) && !isRead(name))).toEqual([]);
   expect(variables.filter(({ name, status }) => status === "differs" && source.includes(`${name}"`))).toEqual([]);
   const schema = JSON.parse(readFileSync(`${ROOT}/packages/workspace/schemas/project.json`, "utf8"));
-  // The last two are not Pulumi's.
-  expect([...keys.map(({ name }) => name), "dependsOn", "packageSchemas"].sort()).toEqual(
+  // The last three are not Pulumi's.
+  expect([...keys.map(({ name }) => name), "dependsOn", "packageSchemas", "requireEncryptedState"].sort()).toEqual(
     Object.keys(schema.properties).sort(),
   );
 });

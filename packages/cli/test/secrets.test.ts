@@ -38,7 +38,7 @@ test("state from before a change of key comes under the current key, or is refus
   const shell = await deployed();
   const input = await shell.ok("stack export");
   const keyOfState = async () => (await shell.json("stack export")).deployment.secrets_providers;
-  await shell.ok(CHANGE, { input: OLD });
+  await shell.ok(`${CHANGE} --keep-history`, { input: OLD });
   const key = await keyOfState();
   for (const command of ["stack restore 1 --yes", "stack import"]) {
     await shell.ok(command, { input });
@@ -46,7 +46,7 @@ test("state from before a change of key comes under the current key, or is refus
     await expectReadable(shell);
   }
 
-  await shell.ok(CHANGE, { input: NEW });
+  await shell.ok(`${CHANGE} --keep-history`, { input: NEW });
   for (const passphrase of [OLD, NEW])
     for (const command of ["stack restore 1 --yes", "stack import"])
       expect(await shell.under(passphrase).fails(command, 1, { input })).toContain("stack export --show-secrets");

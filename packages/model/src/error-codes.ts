@@ -1,5 +1,7 @@
 /** Each code, and the next step for an error that has none of its own. docs/troubleshooting.md says what they mean. */
 export const NEXT_STEPS = {
+  AGE_KEY_MISSING: "Set PURLIN_AGE_KEY_FILE or PURLIN_AGE_KEY.",
+  AGE_KEY_WRONG: "Check PURLIN_AGE_KEY_FILE and PURLIN_AGE_KEY, or ask a recipient to add you.",
   ALIAS_CONFLICT: "Remove one of the aliases.",
   ASSET_UNREADABLE: "Check its path or URL, which is relative to the program's folder.",
   BACKEND_UNSUPPORTED: "Choose another backend with `purlin login URL`.",
@@ -29,6 +31,7 @@ export const NEXT_STEPS = {
   DUPLICATE_HOOK: "Rename one of them.",
   DUPLICATE_URN: "Rename one of them.",
   EDITOR_FAILED: "Check VISUAL or EDITOR.",
+  ENCRYPTION_REQUIRED: "Run `purlin stack encrypt`.",
   ENGINE_FAILED: "All that it finished is recorded. Run the command again.",
   ENVIRONMENT_AMBIGUOUS: "Remove or rename one of the two.",
   ENVIRONMENT_CHANGED: "Run the command again.",
@@ -137,8 +140,12 @@ export const NEXT_STEPS = {
   STACK_NOT_EMPTY: "Run `purlin destroy` first.",
   STACK_NOT_FOUND: "`purlin stack ls` lists them.",
   STACK_SECRET_UNREADABLE: "Give this run that stack's passphrase, or access to its key.",
+  STATE_ALTERED: "Find out who changed it, and bring back a sound copy.",
+  STATE_CUT_OFF: "Bring back a whole copy.",
   STATE_FOREIGN: "Import it under its own name, and rename the stack.",
+  STATE_KEY_MISMATCH: "Bring the stack file up to date, or run the command again that was changing the key.",
   STATE_MIGRATION_FAILED: "Correct the migration. It has changed nothing.",
+  STATE_NOT_ENCRYPTED: "If `purlin stack encrypt` was cut off, run it again.",
   STATE_TOO_LARGE: "Remove resources, or move some to another stack with `purlin state move`.",
   STATE_TOO_NEW: "Upgrade Purlin.",
   STATE_UNREADABLE: "Import a backup with `purlin stack import --force`.",

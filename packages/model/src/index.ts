@@ -12,6 +12,7 @@ export * from "./urn-patterns.js";
 export * from "./state/adopt.js";
 export * from "./state/deployment.js";
 export * from "./state/diff.js";
+export * from "./state/encrypted.js";
 export * from "./state/integrity.js";
 export * from "./state/journal.js";
 export * from "./state/order.js";

@@ -90,6 +90,28 @@ export const ENVIRONMENTS = {
     options: SECRETS_PROVIDER,
     examples: ["shop/dev"],
   },
+  "env recipient": { summary: "Manage who can open an environment's file that is under age://", group: true },
+  "env recipient ls": {
+    summary: "List the environment's recipients",
+    args: "<environment>",
+    aliases: ["list"],
+    api: "listEnvironmentRecipients",
+    options: FORMAT,
+    examples: ["shop/dev"],
+  },
+  "env recipient add": {
+    summary: "Let the owners of these public keys open the environment",
+    args: "<environment> <recipients..>",
+    api: "addEnvironmentRecipients",
+    examples: ["shop/dev age1..."],
+  },
+  "env recipient rm": {
+    summary: "Remove recipients, and put the environment's secrets under a new key",
+    args: "<environment> <recipients..>",
+    aliases: ["remove", "delete"],
+    api: "removeEnvironmentRecipients",
+    examples: ["shop/dev age1..."],
+  },
   "env diff": {
     summary: "Compare two environments, or two versions of one. The second is the latest by default",
     args: "<environment> [other]",

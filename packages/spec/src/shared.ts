@@ -14,7 +14,9 @@ export const WAIT = {
 export const EDITING = { ...STACK, ...YES, ...WAIT };
 export const FROZEN = { frozen: toggle("Refuse any plugin that purlin-lock.json does not pin") };
 export const SECRETS_PROVIDER = {
-  secretsProvider: text("passphrase, or the URL of a key: awskms://, gcpkms://, azurekeyvault://, hashivault://"),
+  secretsProvider: text(
+    "passphrase, or the URL of a key: age://, awskms://, gcpkms://, azurekeyvault://, hashivault://",
+  ),
 };
 export const LOCAL = { local: toggle("Make the environment a file, although the backend is a server") };
 export const GENERATING = {

@@ -1,4 +1,4 @@
-import { commandLine, count, type Operation, text, toggle } from "./option.js";
+import { commandLine, count, list, type Operation, text, toggle } from "./option.js";
 import {
   CONFIG_FILE,
   EDITING,
@@ -22,6 +22,9 @@ const SHOWING = {
     showName: toggle("Print only the stack's name"),
   }),
 };
+
+const KEY_CHANGE = { ...STACK, ...CONFIG_FILE, ...WAIT };
+const ROTATION = { ...KEY_CHANGE, keepHistory: toggle("Leave history and backups under the old key") };
 
 export const STACKS = {
   stack: {
@@ -47,6 +50,7 @@ export const STACKS = {
       ...SECRETS_PROVIDER,
       ...commandLine({ noSelect: toggle("Do not select it") }),
       copyConfigFrom: text("The stack whose config it starts with"),
+      encryptState: toggle("Encrypt its whole state, which Pulumi then cannot read"),
     },
     examples: ["dev", "prod --copy-config-from dev"],
   },
@@ -177,8 +181,64 @@ export const STACKS = {
       "Put the stack's secrets under a new key: passphrase, the URL of one in a key manager, or default for a server's own",
     args: "<provider>",
     api: "changeSecretsProvider",
-    options: { ...STACK, ...CONFIG_FILE },
+    options: ROTATION,
     examples: ["'awskms://alias/state?region=eu-west-1'"],
+  },
+  "stack encrypt": {
+    summary: "Encrypt the stack's whole state, history and backups. Pulumi cannot read them afterwards",
+    api: "encryptStack",
+    options: { ...KEY_CHANGE, ...commandLine({ plan: list("Also encrypt this saved plan, in place") }) },
+    examples: ["--stack prod"],
+  },
+  "stack decrypt": {
+    summary: "Write the stack's state, history and backups in Pulumi's format again. Secrets stay encrypted",
+    api: "decryptStack",
+    options: { ...STACK, ...WAIT },
+    examples: ["--stack prod"],
+  },
+  "stack recipient": { summary: "Manage who can open a stack that is under age://", group: true },
+  "stack recipient ls": {
+    summary: "List the stack's recipients",
+    aliases: ["list"],
+    api: "listRecipients",
+    options: { ...STACK, ...FORMAT },
+    examples: ["--json"],
+  },
+  "stack recipient add": {
+    summary: "Let the owners of these public keys open the stack and its history",
+    args: "<recipients..>",
+    api: "addRecipients",
+    options: KEY_CHANGE,
+    examples: ["age1..."],
+  },
+  "stack recipient rm": {
+    summary: "Remove recipients, and put the stack under a new key",
+    args: "<recipients..>",
+    aliases: ["remove", "delete"],
+    api: "removeRecipients",
+    options: ROTATION,
+    examples: ["age1..."],
+  },
+  "stack recovery-key": { summary: "Manage a second key, which opens the stack when its own fails", group: true },
+  "stack recovery-key get": {
+    summary: "Print the URL of the recovery key, if there is one",
+    api: "getRecoveryKey",
+    options: STACK,
+    examples: ["--stack prod"],
+  },
+  "stack recovery-key set": {
+    summary: "Set the recovery key: age://, or the URL of one in a key manager. An earlier one is retired",
+    args: "<url>",
+    api: "setRecoveryKey",
+    options: ROTATION,
+    examples: ["age://age1..."],
+  },
+  "stack recovery-key rm": {
+    summary: "Remove the recovery key, and put the stack under a new key",
+    aliases: ["remove", "delete"],
+    api: "removeRecoveryKey",
+    options: ROTATION,
+    examples: ["--stack prod"],
   },
   "stack migrate": {
     summary: "Copy a stack from another backend into the current one",

@@ -4,7 +4,13 @@ import { textAt } from "./fields.js";
 import { editYaml } from "./yaml-edit.js";
 import type { YamlFile } from "./yaml-file.js";
 
-export const KEY_FIELDS: readonly string[] = ["secretsprovider", "encryptedkey", "encryptionsalt"];
+export const KEY_FIELDS: readonly string[] = [
+  "secretsprovider",
+  "encryptedkey",
+  "encryptionsalt",
+  "recoveryprovider",
+  "recoverykey",
+];
 
 /** The kind of key that the file names, even if it has no key of that kind yet. */
 export function readKeyUrl(file: YamlFile): string | undefined {
@@ -12,10 +18,11 @@ export function readKeyUrl(file: YamlFile): string | undefined {
 }
 
 export function readKey(file: YamlFile): SecretsProvider | undefined {
-  const [url, encryptedkey, salt] = KEY_FIELDS.map((field) => textAt(file, [field]));
+  const [url, encryptedkey, salt, recoveryurl, recoverykey] = KEY_FIELDS.map((field) => textAt(file, [field]));
+  const recovery = recoveryurl && recoverykey ? { recoveryurl, recoverykey } : undefined;
   if (url && url !== "passphrase" && url !== "default")
-    return encryptedkey ? { type: "cloud", state: { url, encryptedkey } } : undefined;
-  return salt ? { type: "passphrase", state: { salt } } : undefined;
+    return encryptedkey ? { type: "cloud", state: { url, encryptedkey, ...recovery } } : undefined;
+  return salt ? { type: "passphrase", state: { salt, ...recovery } } : undefined;
 }
 
 export function withKey(file: YamlFile, { state = {} }: SecretsProvider): YamlFile {
@@ -23,6 +30,8 @@ export function withKey(file: YamlFile, { state = {} }: SecretsProvider): YamlFi
     encryptionsalt: state.salt,
     secretsprovider: state.url,
     encryptedkey: state.encryptedkey,
+    recoveryprovider: state.recoveryurl,
+    recoverykey: state.recoverykey,
   });
   // The new fields come first, so that the file is never left with none.
   const ordered = [

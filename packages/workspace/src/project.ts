@@ -44,6 +44,8 @@ export interface Project {
   readonly stackConfigDirectory: string;
   readonly backendUrl: string | undefined;
   readonly alwaysRefresh: boolean;
+  /** A stack of this project whose state is in plaintext is refused. */
+  readonly requiresEncryptedState: boolean;
   /** The projects whose stacks go before this one's in a set. */
   readonly dependsOn: readonly string[];
   readonly declarations: readonly Declaration[];
@@ -83,6 +85,9 @@ async function readProject(file: YamlFile, files: Files): Promise<Project> {
     throw file.error(["options", "refresh"], "`options.refresh` can only be `always`");
   if (typeof config === "string" && textAt(file, ["stackConfigDir"]))
     throw file.error(["config"], "a string under `config` means `stackConfigDir`, which is set too");
+  const { requireEncryptedState = false } = file.value;
+  if (typeof requireEncryptedState !== "boolean")
+    throw file.error(["requireEncryptedState"], "`requireEncryptedState` has to be true or false");
   const packages = Object.keys(mapAt(file, ["packages"])).map((key) => readPackage(file, key, directory));
   return {
     declarations: readDeclarations(file, name),
@@ -98,6 +103,7 @@ async function readProject(file: YamlFile, files: Files): Promise<Project> {
     ),
     backendUrl: textAt(file, ["backend", "url"]),
     alwaysRefresh: refresh === "always",
+    requiresEncryptedState: requireEncryptedState,
     dependsOn: listAt(file, ["dependsOn"]).map((_, index) => textAt(file, ["dependsOn", index]) ?? ""),
     plugins: [...listedPlugins(file, directory), ...packages.filter((entry) => "path" in entry)],
     packages: packages.filter((entry) => "server" in entry),

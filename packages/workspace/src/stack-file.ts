@@ -63,6 +63,10 @@ export class StackFile {
     return readKey(this.#file);
   }
 
+  get hasRecoveryKey(): boolean {
+    return this.#file.value.recoverykey !== undefined;
+  }
+
   setSecretsProvider(provider: SecretsProvider): void {
     this.#file = withKey(this.#file, provider);
   }

@@ -15,6 +15,7 @@ import {
 import { inferType, mapSecure, parseConfigKey, type StackFile } from "@purlin/workspace";
 import { noteKey, openKey, stackKey, stateKeyOf } from "../keys.js";
 import { namedKey } from "../named-key.js";
+import { withoutRecovery } from "@purlin/secrets";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
 import { type ConfigEntry, plaintextsOf, reencrypt } from "./entries.js";
@@ -129,7 +130,9 @@ export async function refreshConfig(
     });
     for (const key of file.values().keys()) if (!values.has(key)) file.set({ key, path: [] }, undefined);
     for (const [key, value] of values) file.set(parseConfigKey(key, stack.name.project), value);
-    if (provider) noteKey(file, provider);
+    // State that Pulumi has written lacks the recovery key.
+    const own = file.secretsProvider;
+    if (provider && !(own && isDeepStrictEqual(withoutRecovery(own), provider))) noteKey(file, provider);
     backup = force ? undefined : await file.backUp();
   });
   return backup;

@@ -7,7 +7,9 @@ import {
   Operation,
 } from "@purlin/protocol/purlin/v1/deployment";
 import type { ImportSpec } from "@purlin/package-tools";
+import { planToFollow, planToSave } from "../plan-encryption.js";
 import type { Stack } from "../stack.js";
+import { assertEncryptedIfRequired } from "../state-key.js";
 import { removeStack } from "../stacks/life-cycle.js";
 import { assertNotMigrated } from "../stacks/migrated.js";
 import { describeProgram } from "../stacks/program.js";
@@ -74,15 +76,17 @@ async function runOperation(
 ): Promise<DeployOutcome> {
   const { workspace } = stack;
   const runsProgram = operation === Operation.OPERATION_UPDATE || options.runProgram === true;
-  const engineOptions = engineOptionsOf(stack, options);
+  const planJson = options.planJson && (await planToFollow(stack, options.planJson));
+  const engineOptions = engineOptionsOf(stack, { ...options, planJson });
   const [{ request, key, environment, configJson, tags, saveKey }, origin, program] = await Promise.all([
     prepare(stack, options, runsProgram),
     options.previewOnly ? undefined : describeOrigin(workspace, options),
     options.previewOnly ? undefined : describeProgram(stack),
     options.previewOnly && stack.backend.client.checkPreview(stack.name).catch(ignoreUnimplemented),
+    options.previewOnly && assertEncryptedIfRequired(stack),
     options.previewOnly && warnOfSavedOutcomes(stack),
   ]);
-  if (options.planJson) await assertEnvironmentAsPlanned(workspace, options.planJson, environment);
+  if (planJson) await assertEnvironmentAsPlanned(workspace, planJson, environment);
   const settings = { ...options, files: environment?.files, set: stack.set };
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
 
@@ -120,8 +124,9 @@ async function runOperation(
 
   if (options.previewOnly) {
     const outcome = await withEngine(workspace, key, settings, runPhase);
-    if (!outcome.planJson || !environment) return outcome;
-    return { ...outcome, planJson: await addEnvironmentToPlan(outcome.planJson, environment, key) };
+    if (!outcome.planJson) return outcome;
+    const plan = environment ? await addEnvironmentToPlan(outcome.planJson, environment, key) : outcome.planJson;
+    return { ...outcome, planJson: await planToSave(stack, plan) };
   }
   const { waitForLockSeconds, signal, confirm, strict } = options;
   const named = environment && { "stack.environments": JSON.stringify(environment.imports.map((id) => ({ id }))) };

@@ -87,6 +87,19 @@ export class EnvironmentFile {
     return this.#encryptUnder(await this.#keyring.create(kind, passphrase), plain);
   }
 
+  /** `passphrase`, or the URL of the file's key. */
+  kindOfKey(text: string): string {
+    return readKeyUrl(new YamlFile(this.shown, text)) ?? "passphrase";
+  }
+
+  /** Wraps the file's key under another URL. A file that has no key yet gets one. */
+  async rewrap(text: string, url: string): Promise<string> {
+    const yaml = new YamlFile(this.shown, text);
+    const named = readKey(yaml);
+    const key = await (named ? this.#keyring.rewrap(named, undefined, url) : this.#keyring.create(url));
+    return withKey(yaml, key.provider).text;
+  }
+
   async #encryptUnder(key: SecretsManager, yaml: YamlFile): Promise<string> {
     return encryptDefinition(this.definition(withKey(yaml, key.provider).text), async (plaintext) => {
       const [ciphertext = ""] = await key.encrypt([plaintext]).catch((error: unknown) => this.#explain(error));

@@ -1,7 +1,7 @@
 import { isPurlinError, PurlinError } from "@purlin/model";
 import { StackFile } from "@purlin/workspace";
 import { copyConfig } from "../config/write.js";
-import { createKey, kindOf, kindOfKey, noteKey } from "../keys.js";
+import { createKey, kindOf, kindOfKey, noteKey, openKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import {
   describeStack,
@@ -12,6 +12,7 @@ import {
   selectedName,
   type Stack,
 } from "../stack.js";
+import { assertEncryptedIfRequired, assertEncryptsState, newDataKey, requiresEncryption } from "../state-key.js";
 import { recordSavedOutcomes } from "../state/update.js";
 import { findOutcomesFiles, removeOutcomesFiles } from "../state/saved-outcomes.js";
 import type { Workspace } from "../workspace.js";
@@ -47,10 +48,14 @@ export async function createStack(
       hint: "Leave out --secrets-provider, and then run `purlin stack change-secrets-provider`.",
     });
   }
+  const isEncrypted = !exists && (options.encryptState === true || requiresEncryption(stack));
+  if (isEncrypted) assertEncryptsState(stack);
   if (!provider && !exists) provider = (await createKey(stack, kind)).provider;
+  const dataKey = isEncrypted ? await newDataKey(stack, openKey(stack.workspace, provider)) : undefined;
   await stack.backend.client.createStack({
     name: stack.name,
     secretsProviderJson: JSON.stringify(provider),
+    stateKeyJson: JSON.stringify(dataKey),
     program: await describeProgram(stack),
   });
   if (provider && file) noteKey(file, provider);
@@ -134,6 +139,7 @@ export async function renameStack(stack: Stack, newName: string): Promise<Stack>
     });
   }
   await assertNotMigrated(stack);
+  await assertEncryptedIfRequired(stack);
   await recordSavedOutcomes(stack);
   await backend.client.renameStack({ name, newName: parsed });
   if (target) await file?.moveTo(target);

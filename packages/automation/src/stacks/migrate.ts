@@ -9,7 +9,8 @@ import {
   toJsonBytes,
 } from "@purlin/model";
 import { copyConfig } from "../config/write.js";
-import { changeSecretsProvider } from "../secrets-provider.js";
+import { changeSecretsProvider } from "./rotate.js";
+import { openKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import {
   describeStack,
@@ -21,6 +22,7 @@ import {
   selectedName,
   type Stack,
 } from "../stack.js";
+import { dataKeyOf, newDataKey } from "../state-key.js";
 import { findOutcomesFiles } from "../state/saved-outcomes.js";
 import { readStoredState, stageState, withUpdate } from "../state/update.js";
 import type { Workspace } from "../workspace.js";
@@ -61,10 +63,25 @@ export async function migrateStack(
   const isUnderServiceKey = await withOriginal(source, allowInvalid, async () => {
     const [original, { tags }] = await Promise.all([readStoredState(source, { allowInvalid }), describeStack(source)]);
     const state = isRenamed ? renameStackIn(original, copy.name) : original;
+    const originalKey = await dataKeyOf(source);
+    if (originalKey && !copy.backend.info.encryptsState) {
+      throw new PurlinError(
+        "BACKEND_UNSUPPORTED",
+        `the state is encrypted, and ${to.info.url} would keep it in plaintext`,
+        {
+          hint: "To accept that, run `purlin stack decrypt` on the original first.",
+        },
+      );
+    }
+    const dataKey = originalKey && (await newDataKey(copy, openKey(workspace, originalKey.provider)));
     const earlier = await findCopy(source);
     if (earlier) workspace.notify(`this stack has been migrated before, to ${earlier}, which may be ahead of it`);
     await options.confirm?.(source, state.resources?.length ?? 0);
-    await client.createStack({ name: copy.name, secretsProviderJson: JSON.stringify(state.secrets_providers) });
+    await client.createStack({
+      name: copy.name,
+      secretsProviderJson: JSON.stringify(state.secrets_providers),
+      stateKeyJson: JSON.stringify(dataKey),
+    });
     await withUpdate(copy, { kind: "import", message: `Migrated from ${source.backend.info.url}` }, (update) =>
       stageState(update, state, allowInvalid),
     );

@@ -1,4 +1,4 @@
-import { encryptSecrets, isPurlinError, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import { encryptSecrets, isUnreadableState, type StoredDeployment, verifyIntegrity } from "@purlin/model";
 import { openKey } from "../keys.js";
 import type { OptionsOf } from "@purlin/spec";
 import type { Stack } from "../stack.js";
@@ -22,7 +22,7 @@ export function editState(
 ): Promise<StateChange[]> {
   return withUpdate(stack, { kind: "import", message, waitForLockSeconds, allowInvalid }, async (update) => {
     const before = await readStoredState(stack, { allowInvalid }).catch((error: unknown) => {
-      if (force && isPurlinError(error, "STATE_UNREADABLE")) return {};
+      if (force && isUnreadableState(error)) return {};
       throw error;
     });
     const changed = await change(before);

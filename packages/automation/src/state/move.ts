@@ -26,6 +26,7 @@ import { createKey, openKey } from "../keys.js";
 import { namedKey } from "../named-key.js";
 import type { OptionsOf } from "@purlin/spec";
 import { fullName, type Stack } from "../stack.js";
+import { dataKeyOf } from "../state-key.js";
 import { diffStates, type StateChange } from "./diff.js";
 import { readStoredState, stageState, withUpdate } from "./update.js";
 import { findResource } from "./select.js";
@@ -51,7 +52,7 @@ export interface MoveOptions extends OptionsOf<"state move"> {
 }
 
 /** Moves resources with their children to another stack, and copies their providers. Both stacks change, or neither. */
-export function moveResources(
+export async function moveResources(
   source: Stack,
   target: Stack,
   which: readonly string[],
@@ -63,6 +64,15 @@ export function moveResources(
   const to = fullName(destination.name);
   if (from === to || source.backend.info.url !== target.backend.info.url)
     throw new PurlinError("INVALID_REQUEST", "a move needs two stacks on one backend");
+  const [sourceDataKey, destinationDataKey] = await Promise.all([dataKeyOf(source), dataKeyOf(destination)]);
+  // The backend would try only one passphrase on the two.
+  for (const [name, key] of [
+    [source.name, sourceDataKey],
+    [destination.name, destinationDataKey],
+  ] as const)
+    if (key) await lazyKey({ ...source, name }, key.provider)().unlock();
+  if (sourceDataKey && !destinationDataKey)
+    source.workspace.notify(`${to} is not encrypted, so what moves there is in plaintext`);
   const begin = {
     kind: "import",
     message: `Moved resources from ${from} to ${to}`,

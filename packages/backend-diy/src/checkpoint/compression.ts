@@ -22,10 +22,16 @@ export async function compress(data: Buffer, suffix: Suffix): Promise<Buffer> {
 }
 
 /** Detects the compression from the content and not the name, because an HTTP client may have unpacked it already. */
-export async function decompress(data: Buffer): Promise<Buffer> {
+export function compressionOf(data: Buffer): Suffix {
   const magic = data.subarray(0, 4).toString("hex");
-  if (magic.startsWith("1f8b")) return promisify(gunzip)(data, { maxOutputLength: MAX_STATE_BYTES });
-  if (magic !== "28b52ffd") return data;
+  if (magic.startsWith("1f8b")) return ".gz";
+  return magic === "28b52ffd" ? ".zst" : "";
+}
+
+export async function decompress(data: Buffer): Promise<Buffer> {
+  const suffix = compressionOf(data);
+  if (suffix === ".gz") return promisify(gunzip)(data, { maxOutputLength: MAX_STATE_BYTES });
+  if (suffix === "") return data;
   return Buffer.from(
     (await loadZstd()).decompress(data, { defaultHeapSize: Math.min(data.length * 1000, MAX_GUESSED_BYTES) }),
   );

@@ -1,7 +1,16 @@
-import { EntryKind, joinLines, parseExactJson, stringifyExactJson, toJsonBytes } from "@purlin/model";
+import {
+  EntryKind,
+  headerOf,
+  isEncrypted,
+  joinLines,
+  parseExactJson,
+  stringifyExactJson,
+  toJsonBytes,
+} from "@purlin/model";
 import { compress, type Suffix } from "../checkpoint/compression.js";
 import type { Checkpoint } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
+import { contentOf, encryptFor } from "../encryption/objects.js";
 import { JOURNAL_VERSION, type UpdateInfo, type Verdict } from "../journal/records.js";
 import { isSwitchedOn, type StackLocation } from "../location.js";
 import { type Draft, writeEntry } from "../journal/draft.js";
@@ -25,14 +34,17 @@ export async function recordUpdate(
   const { stamp, exactConfig, ...info } = update;
   const { stack } = keys.name;
   const suffix = checkpoint.key.slice(keys.checkpoint.length) as Suffix;
+  const content = await contentOf(location, checkpoint, false);
+  const write = async (key: string, data: Buffer): Promise<boolean> =>
+    putIfAbsent(store, key, await encryptFor(location, draft.key, { key, data }));
   const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries];
   const files: [string, Buffer][] = [
-    [`${keys.history}${stack}-${stamp}.checkpoint.json${suffix}`, checkpoint.data],
+    [`${keys.history}${stack}-${stamp}.checkpoint.json${suffix}`, content],
     [journalKey(location, stamp), await compress(joinLines(lines.map((line) => toJsonBytes(line))), ".gz")],
   ];
   if (!isSwitchedOn(env, "DISABLE_CHECKPOINT_BACKUPS"))
-    files.push([`${keys.backups}${stack}.${stamp}.json${suffix}`, checkpoint.data]);
-  if (isSwitchedOn(env, "RETAIN_CHECKPOINTS")) files.push([`${checkpoint.key}.${stamp}`, checkpoint.data]);
+    files.push([`${keys.backups}${stack}.${stamp}.json${suffix}`, content]);
+  if (isSwitchedOn(env, "RETAIN_CHECKPOINTS")) files.push([`${checkpoint.key}.${stamp}`, content]);
   // The state before an edit by hand is kept whatever the switches say.
   if (draft.base && draft.entries.some(({ kind }) => kind === EntryKind.write)) {
     files.push([
@@ -40,7 +52,7 @@ export async function recordUpdate(
       formatCheckpoint(keys.name, draft.base, draft.envelope, false),
     ]);
   }
-  await mapLimited(files, ([key, data]) => putIfAbsent(store, key, data));
+  await mapLimited(files, ([key, data]) => write(key, data));
 
   const record = {
     ...info,
@@ -50,8 +62,7 @@ export async function recordUpdate(
     startTime: Number(stamp.slice(0, -9)),
     endTime: Math.floor(Date.now() / 1000),
   };
-  await putIfAbsent(
-    store,
+  await write(
     `${keys.history}${stack}-${stamp}.history.json${suffix}`,
     await compress(Buffer.from(stringifyExactJson(record)), suffix),
   );
@@ -80,7 +91,15 @@ export async function copyHistory(from: StackLocation, to: StackLocation): Promi
   };
   await mapLimited([...(await listHistoryObjects(from)), { key: from.keys.tags }], async ({ key }) => {
     const object = await from.store.get(key);
-    if (object) await putIfAbsent(to.store, rename(key), object.data);
+    if (!object) return;
+    const copy = { key: rename(key), data: object.data };
+    // An encrypted object is bound to its name, so it is encrypted again, under the key that it has.
+    if (isEncrypted(object.data))
+      copy.data = await encryptFor(to, headerOf(object.data)?.key, {
+        ...copy,
+        data: await contentOf(from, object, true),
+      });
+    await putIfAbsent(to.store, copy.key, copy.data);
   });
 }
 

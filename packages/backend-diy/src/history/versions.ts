@@ -1,10 +1,14 @@
 import {
+  headerOf,
   isJsonObject,
+  isPurlinError,
+  isUnreadableState,
   type JsonObject,
   parseExactJson,
   parseJsonBytes,
   PurlinError,
   splitLines,
+  type StateKey,
   type StoredDeployment,
   type StoredJournalEntry,
   stringifyExactJson,
@@ -12,6 +16,7 @@ import {
 import type { UpdateRecord } from "@purlin/protocol/purlin/v1/backend";
 import { decompress } from "../checkpoint/compression.js";
 import { parseCheckpoint } from "../checkpoint/format.js";
+import { contentOf } from "../encryption/objects.js";
 import type { StackLocation } from "../location.js";
 import { withoutMarker } from "../checkpoint/marker.js";
 import { deleteAll, putIfAbsent } from "../stores/bulk.js";
@@ -20,6 +25,11 @@ export interface HistoryEntry {
   readonly key: string;
   readonly stamp: string;
   readonly version: number;
+}
+
+/** Where a stack's history is. If the stack has a key, plaintext there is refused. */
+export interface HistoryLocation extends StackLocation {
+  readonly stateKey?: StateKey | undefined;
 }
 
 const RECORD_NAME = /-(\d+)\.history\.json(\.gz|\.zst)?$/;
@@ -50,26 +60,30 @@ export async function listHistory({ store, keys }: StackLocation): Promise<Histo
 }
 
 export async function readUpdateRecord(
-  location: StackLocation,
-  { key, version }: HistoryEntry,
+  location: HistoryLocation,
+  { key, stamp, version }: HistoryEntry,
 ): Promise<Partial<UpdateRecord>> {
-  const record = await readJson(location, key);
+  const record = await readJson(location, key).catch(async (error: unknown) => {
+    if (!(await isUnderRetiredKey(location, key, error))) throw error;
+    const time = Number(stamp.slice(0, -9));
+    return { kind: "unknown", result: "unknown", message: "Under an earlier key", startTime: time, endTime: time };
+  });
   const { config, environment, resourceChanges, ...fields } = isJsonObject(record) ? record : ({} as JsonObject);
   const maps = { environment: environment ?? {}, resourceChanges: resourceChanges ?? {} } as Partial<UpdateRecord>;
   return { ...fields, ...maps, version, configJson: stringifyExactJson(config ?? {}) };
 }
 
-export async function readVersion(location: StackLocation, version: number): Promise<StoredDeployment> {
+export async function readVersion(location: HistoryLocation, version: number): Promise<StoredDeployment> {
   const key = (await findVersion(location, version)).key.replace(".history.json", ".checkpoint.json");
-  const object = await location.store.get(key);
-  if (!object) throw notFound(`the state of version ${version} is no longer kept`);
-  return withoutMarker((await parseCheckpoint(object.data, key)).deployment);
+  const content = await readContent(location, key);
+  if (!content) throw notFound(`the state of version ${version} is no longer kept`);
+  return withoutMarker((await parseCheckpoint(content, key)).deployment);
 }
 
-export async function readFinishedJournal(location: StackLocation, version: number): Promise<StoredJournalEntry[]> {
-  const object = await location.store.get(journalKey(location, (await findVersion(location, version)).stamp));
-  if (!object) throw notFound(`version ${version} has no journal, because Pulumi made it`);
-  const [, ...lines] = splitLines(await decompress(object.data));
+export async function readFinishedJournal(location: HistoryLocation, version: number): Promise<StoredJournalEntry[]> {
+  const content = await readContent(location, journalKey(location, (await findVersion(location, version)).stamp));
+  if (!content) throw notFound(`version ${version} has no journal, because Pulumi made it`);
+  const [, ...lines] = splitLines(await decompress(content));
   return lines.map((line) => parseJsonBytes(line) as unknown as StoredJournalEntry);
 }
 
@@ -98,12 +112,25 @@ async function findVersion(location: StackLocation, version: number): Promise<Hi
   );
 }
 
-async function readJson({ store, url }: StackLocation, key: string): Promise<unknown> {
+/** One record whose key is gone must not hide the others. */
+async function isUnderRetiredKey({ store, stateKey }: HistoryLocation, key: string, error: unknown): Promise<boolean> {
+  if (!isPurlinError(error) || /^(CANCELLED|STORE_)/.test(error.code) || isUnreadableState(error)) return false;
   const object = await store.get(key);
+  const own = object && headerOf(object.data)?.key;
+  return own !== undefined && own.wrapped !== stateKey?.wrapped;
+}
+
+async function readContent(location: HistoryLocation, key: string): Promise<Buffer | undefined> {
+  const object = await location.store.get(key);
+  return object && contentOf(location, object, location.stateKey !== undefined);
+}
+
+async function readJson(location: HistoryLocation, key: string): Promise<unknown> {
+  const content = await readContent(location, key);
   try {
-    return object && parseExactJson((await decompress(object.data)).toString());
+    return content && parseExactJson((await decompress(content)).toString());
   } catch {
-    throw new PurlinError("STATE_UNREADABLE", `the history record ${key} of ${url} cannot be read`, {
+    throw new PurlinError("STATE_UNREADABLE", `the history record ${key} of ${location.url} cannot be read`, {
       hint: "Delete that file.",
     });
   }

@@ -3,9 +3,11 @@ import {
   type JsonObject,
   Replayer,
   type Json,
+  type StateKey,
   type StoredDeployment,
   type StoredJournalEntry,
 } from "@purlin/model";
+import type { Encryption } from "../encryption/objects.js";
 import type { Change } from "./records.js";
 
 /** The content of a checkpoint, or the error from reading it. Undefined if there is no checkpoint. */
@@ -23,8 +25,29 @@ export class Draft {
   readonly entries: StoredJournalEntry[] = [];
   removed = false;
 
-  constructor(base: Base) {
+  /** The key that the next checkpoint goes under. */
+  key: StateKey | undefined;
+
+  /** `encryption` is that of the stack when the update began. */
+  constructor(
+    base: Base,
+    readonly encryption?: Encryption,
+  ) {
     this.#base = base;
+    this.key = encryption?.key;
+  }
+
+  get failure(): Error | undefined {
+    return this.#base && "failure" in this.#base ? this.#base.failure : undefined;
+  }
+
+  /** Whether `deployment` has a state to give, or else throws `failure`. */
+  get isReadable(): boolean {
+    return this.base !== undefined || this.changed;
+  }
+
+  get converts(): boolean {
+    return this.key !== this.encryption?.key;
   }
 
   get envelope(): JsonObject {
@@ -53,6 +76,11 @@ export class Draft {
     this.removed ||= remove === true;
   }
 
+  /** Makes the draft count as changed, so that a checkpoint is written although the state is the same. */
+  touch(): void {
+    if (!this.changed) this.apply({ entries: [writeEntry(this.deployment())] });
+  }
+
   deployment(): StoredDeployment {
     const last = this.entries.at(-1);
     // Exactly as it was given: a replay would put it in order and drop some pending operations.
@@ -61,7 +89,7 @@ export class Draft {
   }
 
   #readableBase(): StoredDeployment {
-    if (this.#base && "failure" in this.#base) throw this.#base.failure;
+    if (this.failure) throw this.failure;
     return this.base ?? {};
   }
 }

@@ -1,3 +1,4 @@
+import type { Encryption } from "../encryption/objects.js";
 import type { StackLocation } from "../location.js";
 import { mapLimited } from "../stores/bulk.js";
 import { countRounds } from "../stores/rounds.js";
@@ -16,6 +17,8 @@ export interface JournalHead {
   readonly files: readonly BatchFile[];
   /** The latest journal, unless it is closed. */
   readonly open: OpenJournal | undefined;
+  /** What the latest journal said when it was closed, if it left the stack encrypted. */
+  readonly closed?: Encryption | undefined;
 }
 
 export async function readJournal(location: StackLocation): Promise<JournalHead> {
@@ -30,7 +33,7 @@ async function tryToRead(location: StackLocation): Promise<JournalHead | undefin
   const last = files.at(-1);
   if (!last) return { files, open: undefined };
   const final = await readRecord(location, last.key);
-  if (final?.kind === "close") return { files, open: undefined };
+  if (final?.kind === "close") return { files, open: undefined, closed: final.encryption };
   const earlier = Array.from({ length: last.batch }, (_, batch) => batchKey(location, last.epoch, batch));
   const records = [...(await mapLimited(earlier, (key) => readRecord(location, key))), final];
   // Batches also go missing when their update finishes meanwhile, and deletes them.

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { PurlinError } from "@purlin/model";
+import { PurlinError, type StateKey } from "@purlin/model";
+import type { Encryption } from "../encryption/objects.js";
 import type { StackLocation } from "../location.js";
 import { deleteAll, putIfAbsent } from "../stores/bulk.js";
+import { encodeBatch } from "./encrypted.js";
 import { baseKey, batchKey } from "./files.js";
-import { encodeRecord, type JournalRecord } from "./records.js";
+import type { JournalRecord } from "./records.js";
 
 export function leaseLost({ keys }: StackLocation): PurlinError {
   return new PurlinError(
@@ -19,6 +21,7 @@ export function leaseLost({ keys }: StackLocation): PurlinError {
 export class JournalWriter {
   readonly #location: StackLocation;
   readonly #id = randomUUID();
+  readonly #key: StateKey | undefined;
   #next: number;
   #failure: Error | undefined;
   /** The size of all that this writer has appended. */
@@ -28,7 +31,9 @@ export class JournalWriter {
     location: StackLocation,
     readonly epoch: number,
     next: number,
+    key?: StateKey,
   ) {
+    this.#key = key;
     this.#location = location;
     this.#next = next;
   }
@@ -36,10 +41,10 @@ export class JournalWriter {
   /** After one failure every call fails, because the failed batch may or may not have been stored. */
   async append(record: JournalRecord): Promise<void> {
     if (this.#failure) throw this.#failure;
-    const data = encodeRecord(record, this.#id);
+    const path = batchKey(this.#location, this.epoch, this.#next);
+    const data = await encodeBatch(this.#location, this.#key, path, record, this.#id);
     try {
-      if (!(await putIfAbsent(this.#location.store, batchKey(this.#location, this.epoch, this.#next), data)))
-        throw leaseLost(this.#location);
+      if (!(await putIfAbsent(this.#location.store, path, data))) throw leaseLost(this.#location);
     } catch (error) {
       this.#failure = error as Error;
       throw error;
@@ -49,8 +54,8 @@ export class JournalWriter {
   }
 
   /** Deletes the batches, except the closing one, which marks the epoch as used, and seals, which stop a suspended holder. */
-  async close(seals: ReadonlySet<number>): Promise<void> {
-    await this.append({ kind: "close" });
+  async close(seals: ReadonlySet<number>, encryption: Encryption | undefined): Promise<void> {
+    await this.append({ kind: "close", encryption });
     const spent = Array.from({ length: this.#next - 1 }, (_, batch) => batch).filter((batch) => !seals.has(batch));
     const keys = [
       ...spent.map((batch) => batchKey(this.#location, this.epoch, batch)),

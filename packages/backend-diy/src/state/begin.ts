@@ -1,4 +1,4 @@
-import { verifyIntegrity } from "@purlin/model";
+import { type StateKey, verifyIntegrity } from "@purlin/model";
 import { findCheckpoints } from "../checkpoint/find.js";
 import { type BatchFile, listBatches } from "../journal/files.js";
 import { readRecord } from "../journal/read.js";
@@ -8,15 +8,18 @@ import { acquireLease } from "../lease/acquire.js";
 import type { Lease } from "../lease/lease.js";
 import { type StackLocation, stackExists, stackNotFound } from "../location.js";
 import { deleteAll, mapLimited } from "../stores/bulk.js";
-import { Draft, writeEntry } from "../journal/draft.js";
-import { readBase } from "./inspect.js";
+import { writeEntry } from "../journal/draft.js";
+import { draftFrom } from "./base.js";
+import { fetchLateOutcomes, readLateOutcomes } from "./late.js";
 import { recover } from "./recover.js";
-import { describeObject, readLateOutcomes, untrackedAmong, withUntracked } from "./untracked.js";
+import { describeObject, untrackedAmong, withUntracked } from "./untracked.js";
 import { Update } from "./update.js";
 
 export interface BeginOptions extends Partial<Omit<UpdateInfo, "stamp">> {
   /** Whether the stack has to be there, or has to be absent. */
   readonly exists: boolean;
+  /** The key of a new stack that is to be encrypted. */
+  readonly key?: StateKey | undefined;
   readonly allowInvalid?: boolean;
   readonly waitSeconds?: number;
   readonly signal?: AbortSignal;
@@ -40,25 +43,31 @@ export async function beginUpdate(location: StackLocation, options: BeginOptions
 
 async function openJournal(location: StackLocation, lease: Lease, options: BeginOptions): Promise<Begun> {
   const { exists, allowInvalid = false, kind = "", message = "", environment = {}, config = {} } = options;
-  const { head, notices, carried } = await recover(location, lease, allowInvalid);
-  const [found, late] = await Promise.all([findCheckpoints(location), readLateOutcomes(location)]);
+  const { head, notices, carried, encryption } = await recover(location, lease, allowInvalid);
+  const [found, lateFiles] = await Promise.all([findCheckpoints(location), fetchLateOutcomes(location)]);
   const [current] = found.checkpoints;
-  const draft = new Draft(await readBase(location, current));
+  const currentHash = current?.hash ?? null;
+  const isNew = !current && carried.length === 0;
+  // State that is carried over replaces whichever checkpoint is there.
+  const expected = carried.length > 0 ? encryption && { ...encryption, hash: currentHash } : encryption;
+  const draft = await draftFrom(location, current, isNew ? options.key && { key: options.key, hash: null } : expected);
   draft.apply({ entries: carried });
   if (draft.exists !== exists) throw exists ? stackNotFound(location) : stackExists(location);
   if (exists && !allowInvalid) verifyIntegrity(draft.deployment());
 
-  const isReadable = draft.base ?? draft.changed;
+  const { isReadable } = draft;
+  const late = await readLateOutcomes(location, lateFiles, draft.key);
   const untracked = isReadable ? untrackedAmong(late.resources, draft.deployment()) : [];
   if (untracked.length > 0) draft.apply({ entries: [writeEntry(withUntracked(draft.deployment(), untracked))] });
 
   const info = { kind, message, environment, config, exactConfig: options.exactConfig, stamp: newStamp() };
-  const journal = new JournalWriter(location, (head.files.at(-1)?.epoch ?? 0) + 1, 0);
+  const journal = new JournalWriter(location, (head.files.at(-1)?.epoch ?? 0) + 1, 0, draft.key);
   await lease.verify();
   await journal.append({
     kind: "open",
     update: info,
     base: current ? { hash: current.hash, version: current.version } : null,
+    expected: draft.encryption?.hash === currentHash ? undefined : draft.encryption?.hash,
     entries: draft.entries,
   });
   // If this process was suspended before that write, another update may have used this epoch and deleted its batches.
@@ -71,7 +80,7 @@ async function openJournal(location: StackLocation, lease: Lease, options: Begin
   );
   return {
     update: new Update({ location, lease, journal, draft, found, info, allowInvalid }),
-    notices: [...notices, ...lateNotices],
+    notices: [...notices, ...lateNotices, ...late.notices],
   };
 }
 

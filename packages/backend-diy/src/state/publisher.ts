@@ -1,7 +1,8 @@
-import { integrityProblems, type StoredDeployment, verifyIntegrity } from "@purlin/model";
+import { integrityProblems, isEncrypted, type StoredDeployment, verifyIntegrity } from "@purlin/model";
 import { compress, type Suffix } from "../checkpoint/compression.js";
 import { type Checkpoint, type FoundCheckpoints, hashOf, revocationKey } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
+import { encryptFor, type Encryption } from "../encryption/objects.js";
 import { baseKey } from "../journal/files.js";
 import type { Verdict } from "../journal/records.js";
 import { type JournalWriter, leaseLost } from "../journal/writer.js";
@@ -36,7 +37,7 @@ export class Publisher {
 
   /** Without a verdict the update goes on, and the checkpoint says so. */
   async publish(draft: Draft, verdict: Verdict | undefined, allowInvalid: boolean): Promise<void> {
-    if (draft.removed) return this.#replace(undefined, verdict);
+    if (draft.removed) return this.#replace(draft, undefined, verdict);
     const deployment = draft.deployment();
     if (!allowInvalid) verifyIntegrity(deployment);
     const { keys } = this.#location;
@@ -48,14 +49,32 @@ export class Publisher {
       draft.envelope,
       hasByteStrings,
     );
-    await this.#replace({ key: keys.checkpoint + suffix, data: await compress(text, suffix) }, verdict);
+    const plain = { key: keys.checkpoint + suffix, data: await compress(text, suffix) };
+    const outline = { resourceCount: deployment.resources?.length ?? 0, time: new Date().toISOString() };
+    await this.#replace(
+      draft,
+      { ...plain, data: await encryptFor(this.#location, draft.key, plain, outline) },
+      verdict,
+    );
   }
 
-  async #replace(next: { key: string; data: Buffer } | undefined, verdict: Verdict | undefined): Promise<void> {
+  /** What the closing batch has to say of an encrypted stack. Call it once a draft that has changed is published. */
+  encryptionOf(draft: Draft): Encryption | undefined {
+    if (!draft.key || !draft.exists) return undefined;
+    return draft.changed ? { key: draft.key, hash: this.checkpoints[0]?.hash ?? null } : draft.encryption;
+  }
+
+  async #replace(
+    draft: Draft,
+    next: { key: string; data: Buffer } | undefined,
+    verdict: Verdict | undefined,
+  ): Promise<void> {
     const { store } = this.#location;
     if (this.#base) {
       await putIfAbsent(store, baseKey(this.#location, this.#journal.epoch), this.#base.data);
-      await store.put(`${this.#base.key}.bak`, this.#base.data);
+      // Plaintext that has been put in the place of an encrypted checkpoint is kept too, but not as plaintext.
+      const key = isEncrypted(this.#base.data) ? undefined : draft.encryption?.key;
+      await store.put(`${this.#base.key}.bak`, await encryptFor(this.#location, key, this.#base));
       this.#base = undefined;
     }
     const existing = [...this.checkpoints, ...this.#revoked];
@@ -66,7 +85,7 @@ export class Publisher {
     for (const { key, version } of obsolete) removals.push(await this.#prepare(key, undefined, version));
     const hash = next ? hashOf(next.data) : null;
     const removes = obsolete.length > 0 ? obsolete.map(({ key }) => key) : undefined;
-    await this.#journal.append({ kind: "commit", hash, verdict, removes });
+    await this.#journal.append({ kind: "commit", hash, verdict, removes, converts: draft.converts || undefined });
     const version = await write?.();
     const written = next && hash && version ? { ...next, hash, version, modified: Date.now() } : undefined;
     if (written && expected === null) await this.#withdrawIfRevoked(written);

@@ -1,5 +1,7 @@
 import { EntryKind, type StoredJournalEntry, verifyIntegrity } from "@purlin/model";
 import { type Checkpoint, revocationKey } from "../checkpoint/find.js";
+import type { Encryption } from "../encryption/objects.js";
+import { isConversion, keyOfJournal } from "../journal/encrypted.js";
 import { batchKey, listBatches } from "../journal/files.js";
 import { type JournalHead, type OpenJournal, readJournal } from "../journal/read.js";
 import { seal } from "../journal/seal.js";
@@ -11,7 +13,7 @@ import { countRounds } from "../stores/rounds.js";
 import { Conflict } from "../stores/store.js";
 import { writeEntry } from "../journal/draft.js";
 import { finish } from "./finish.js";
-import { inspect, type Inspection } from "./inspect.js";
+import { inspect, type Inspection, inspectUnlocked } from "./inspect.js";
 import { isValid, Publisher } from "./publisher.js";
 import { describeObject } from "./untracked.js";
 
@@ -20,6 +22,8 @@ export interface Recovery {
   readonly notices: readonly string[];
   /** State that could not be published, for the next journal to start with. */
   readonly carried: readonly StoredJournalEntry[];
+  /** What the last journal says, if the stack is encrypted. */
+  readonly encryption: Encryption | undefined;
 }
 
 /** Each round adds to the journal, and the last holder has at most one write under way that can spoil a round. */
@@ -34,20 +38,28 @@ export async function recover(location: StackLocation, lease: Lease, allowInvali
   while (head.open) {
     await lease.verify();
     const { open } = head;
+    if (keyOfJournal(open) ?? isConversion(open)) await assertOpens(location, allowInvalid);
     const writer = new JournalWriter(location, open.epoch, open.next);
     // That batch may have been written and deleted since the listing, so the seal counts only if it is the last batch.
     if (
       (await seal(writer)) &&
       (await listBatches(location)).at(-1)?.key === batchKey(location, open.epoch, open.next)
     ) {
-      const { carried, notice } = await settle(location, open, writer, allowInvalid);
+      const { carried, notice, encryption } = await settle(location, open, writer, allowInvalid);
       notices.push(...notice);
-      if (carried) return { head, notices, carried };
+      if (carried) return { head, notices, carried, encryption };
       countSettling();
     } else countSeal();
     head = await readJournal(location);
   }
-  return { head, notices, carried: [] };
+  return { head, notices, carried: [], encryption: head.closed };
+}
+
+/** A command that cannot open an encrypted stack writes nothing, not even a seal. */
+async function assertOpens(location: StackLocation, allowInvalid: boolean): Promise<void> {
+  const { draft, damage } = await inspectUnlocked(location);
+  const problem = damage ?? (draft.isReadable ? undefined : draft.failure);
+  if (problem && !allowInvalid) throw problem;
 }
 
 async function settle(
@@ -55,7 +67,7 @@ async function settle(
   journal: OpenJournal,
   writer: JournalWriter,
   allowInvalid: boolean,
-): Promise<{ carried?: StoredJournalEntry[]; notice: string[] }> {
+): Promise<{ carried?: StoredJournalEntry[]; notice: string[]; encryption?: Encryption | undefined }> {
   const { store, keys } = location;
   const { records } = journal;
   await store.staging?.revoke(keys.staged);
@@ -64,10 +76,12 @@ async function settle(
 
   const inspection = await inspect(location, journal);
   const { draft, damage, checkpoints, untracked } = inspection;
-  const [opening] = records;
+  const opening = inspection.opening ?? records[0];
   if (damage || opening?.kind !== "open" || (draft.changed && draft.exists && !isValid(draft.deployment()))) {
-    if (allowInvalid)
-      return { carried: draft.exists ? [writeEntry(draft.deployment())] : [], notice: damage ? [damage.message] : [] };
+    if (allowInvalid) {
+      const carried = draft.exists && draft.isReadable ? [writeEntry(draft.deployment())] : [];
+      return { carried, notice: damage ? [damage.message] : [], encryption: draft.encryption };
+    }
     if (damage) throw damage;
     verifyIntegrity(draft.deployment());
   }
@@ -84,7 +98,8 @@ async function settle(
   try {
     if (draft.changed && opening?.kind === "open") {
       await finish(location, draft, publisher, {
-        update: opening.update,
+        // A conversion gets no record here, since that would need the keys from both before and after it.
+        update: isConversion(journal) ? { ...opening.update, kind: "" } : opening.update,
         verdict: verdict ?? { result: "failed", resourceChanges: {} },
         allowInvalid,
       });
@@ -96,7 +111,7 @@ async function settle(
   }
   await revokeUnwritten(location, journal, [...checkpoints, ...publisher.checkpoints]);
   const seals = records.flatMap((record, batch) => (record?.kind === "seal" ? [batch] : []));
-  await writer.close(new Set([...seals, journal.next]));
+  await writer.close(new Set([...seals, journal.next]), publisher.encryptionOf(draft));
   return { notice };
 }
 

@@ -7,9 +7,6 @@ import {
   type StoredJournalEntry,
   type StoredResource,
 } from "@purlin/model";
-import type { StackLocation } from "../location.js";
-import { decodeRecord } from "../journal/records.js";
-import { mapLimited } from "../stores/bulk.js";
 
 /** The type and the ID are not enough: some providers give every object the same ID. */
 function identity({ urn, id }: StoredResource): string {
@@ -70,19 +67,4 @@ export function createdAfterDamage(entries: readonly StoredJournalEntry[]): Stor
 
 export function resourcesIn(entries: readonly StoredJournalEntry[]): StoredResource[] {
   return entries.flatMap(({ state }) => state ?? []);
-}
-
-/** The outcomes that updates left behind when they found that they had lost the stack. */
-export async function readLateOutcomes({
-  store,
-  keys,
-}: StackLocation): Promise<{ files: { key: string }[]; resources: StoredResource[] }> {
-  const files = await store.list(keys.late);
-  const records = await mapLimited(files, async ({ key }) =>
-    decodeRecord((await store.get(key))?.data ?? Buffer.alloc(0), key),
-  );
-  return {
-    files,
-    resources: records.flatMap((record) => (record?.kind === "change" ? resourcesIn(record.entries) : [])),
-  };
 }

@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { EntryKind, isPurlinError, PurlinError, type StoredDeployment, type StoredJournalEntry } from "@purlin/model";
+import {
+  EntryKind,
+  isPurlinError,
+  PurlinError,
+  type StateKey,
+  type StoredDeployment,
+  type StoredJournalEntry,
+} from "@purlin/model";
 import type { FoundCheckpoints } from "../checkpoint/find.js";
-import { type Change, encodeRecord, type UpdateInfo, type Verdict } from "../journal/records.js";
+import { encodeBatch } from "../journal/encrypted.js";
+import { type Change, type UpdateInfo, type Verdict } from "../journal/records.js";
 import type { JournalWriter } from "../journal/writer.js";
 import type { Lease } from "../lease/lease.js";
 import type { StackLocation } from "../location.js";
@@ -33,6 +41,7 @@ export class Update {
   readonly #parts: UpdateParts;
   readonly #publisher: Publisher;
   #staged: Change | undefined;
+  #stagedKey: { readonly key: StateKey | undefined } | undefined;
   #hasFailed = false;
   #published: { readonly journalBytes: number; readonly dueAt: number } | undefined;
 
@@ -47,6 +56,14 @@ export class Update {
 
   get draft(): Draft {
     return this.#parts.draft;
+  }
+
+  get epoch(): number {
+    return this.#parts.journal.epoch;
+  }
+
+  verifyLease(): Promise<void> {
+    return this.#parts.lease.verifyIfStale();
   }
 
   append(entries: readonly StoredJournalEntry[]): Promise<void> {
@@ -75,6 +92,14 @@ export class Update {
       : { kind: "change", entries: [], remove: true };
   }
 
+  /**
+   * Has `end` write the checkpoint under this key, or in plaintext. What is staged then bypasses the journal, so that one
+   * write changes both: before it the old key opens everything, and after it the new one does.
+   */
+  stageKey(key: StateKey | undefined): void {
+    this.#stagedKey = { key };
+  }
+
   /** Writes the staged change to the journal. Call the returned function to apply it, once any transaction is committed. */
   async writeStaged(transaction?: string): Promise<() => void> {
     const change = this.#staged;
@@ -96,7 +121,11 @@ export class Update {
 
   async #end(verdict: Verdict | undefined): Promise<void> {
     const { location, draft, journal, lease, info, allowInvalid } = this.#parts;
-    if (verdict) (await this.writeStaged())();
+    if (verdict && this.#stagedKey && this.#stagedKey.key !== draft.key) {
+      if (this.#staged) draft.apply(this.#staged);
+      draft.touch();
+      draft.key = this.#stagedKey.key;
+    } else if (verdict) (await this.writeStaged())();
     await lease.verifyIfStale();
     // Invalid state that was only carried over stays in the journal, for a later repair.
     if (!verdict && draft.changed && draft.exists && !isValid(draft.deployment())) return;
@@ -106,7 +135,7 @@ export class Update {
         : { update: { ...info, kind: "" }, verdict: { result: "failed", resourceChanges: {} } as const };
       await finish(location, draft, this.#publisher, { ...ending, allowInvalid }).catch(explainConflict);
     }
-    await journal.close(new Set());
+    await journal.close(new Set(), this.#publisher.encryptionOf(draft));
   }
 
   /** Waits out a store that fails, for as long as a lease lasts. An update that has waited in vain does not wait again. */
@@ -152,8 +181,12 @@ export class Update {
   async #saveLateOutcomes(entries: readonly StoredJournalEntry[]): Promise<void> {
     const outcomes = outcomesOfCreates(entries, this.draft.entries);
     if (outcomes.length === 0) return;
-    const { store, keys } = this.location;
-    await store.put(keys.late + randomUUID(), encodeRecord({ kind: "change", entries: outcomes }, ""));
+    const { location, draft } = this;
+    const path = location.keys.late + randomUUID();
+    await location.store.put(
+      path,
+      await encodeBatch(location, draft.key, path, { kind: "change", entries: outcomes }, ""),
+    );
   }
 }
 

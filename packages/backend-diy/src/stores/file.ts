@@ -8,7 +8,7 @@ import { link, open, readAll, readdir, stat, unlink } from "./file-calls.js";
 import { Conflict, type Expected, type ObjectInfo, type Staging, type Store, type StoredObject } from "./store.js";
 
 /** Pulumi takes any file beside a lock for a lock, so files are written here and then moved. */
-const SCRATCH = ".pulumi/purlin/.scratch";
+export const SCRATCH = ".pulumi/purlin/.scratch";
 /** Pulumi keeps a checksum in such a file beside each of its own. */
 const SIDECAR = ".attrs";
 

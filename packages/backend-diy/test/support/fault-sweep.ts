@@ -1,14 +1,20 @@
 // Stops each operation before each of its store calls in turn: for good, or until a successor has come and gone.
-import { pruneHistory } from "../../src/history/versions.js";
+import { listHistory, pruneHistory, readVersion } from "../../src/history/versions.js";
 import type { StackLocation } from "../../src/location.js";
-import { createStack, removeStack, renameStack, withUpdate } from "../../src/stacks.js";
+import { createStack, describeStack, removeStack, renameStack, withUpdate } from "../../src/stacks.js";
+import { readState } from "../../src/state/inspect.js";
+import { readStateKey } from "../../src/state/outline.js";
 import { commitTogether } from "../../src/state/together.js";
 import type { Store } from "../../src/stores/store.js";
 import { createThings, expireLocks, intercepted, namesIn, stackOn, thing } from "./harness.js";
+import { decrypt, encrypt, keyNamed, keysAtHand, objectsWith, providerNamed, rotate, secretUnder } from "./keys.js";
 
 type Names = string[] | undefined;
 
 interface Operation {
+  readonly startsEncrypted?: boolean;
+  /** More to check after a kill, before anything else has written. */
+  afterKill?(a: StackLocation, b: StackLocation): Promise<void>;
   prepare?(a: StackLocation, b: StackLocation): Promise<unknown>;
   run(a: StackLocation, b: StackLocation, effect: (id: string) => void): Promise<unknown>;
   /** Whether the two stacks may look like this at some moment. */
@@ -27,7 +33,7 @@ async function crash(a: StackLocation): Promise<void> {
   await expireLocks(a);
 }
 
-const OPERATIONS: Record<string, Operation> = {
+const UPDATES: Record<string, Operation> = {
   publish: { run: (a, _, effect) => createThings(a, ["x", "y"], effect), allows: knowsAll },
   compress: {
     run: (a, _, effect) => createThings({ ...a, env: { ...a.env, PULUMI_DIY_BACKEND_GZIP: "true" } }, ["x"], effect),
@@ -39,7 +45,7 @@ const OPERATIONS: Record<string, Operation> = {
     allows: (a) => is(a, "old,x,y?"),
   },
   move: {
-    prepare: (_, b) => createStack(b, {}),
+    prepare: async (a, b) => createStack(b, {}, (await readStateKey(a)) && keyNamed("b")),
     run: (a, b) =>
       withUpdate(a, { exists: true }, (giving) =>
         withUpdate(b, { exists: true }, (taking) => {
@@ -57,7 +63,55 @@ const OPERATIONS: Record<string, Operation> = {
   remove: { run: (a) => removeStack(a, true), allows: (a) => !a || is(a, "old") },
 };
 
+const RESOURCE_TEXT = "test:index:Thing";
+
+async function expectNoPlaintext(...stacks: StackLocation[]): Promise<void> {
+  for (const stack of stacks) expect(await objectsWith(stack, RESOURCE_TEXT)).toEqual([]);
+}
+
+/** After a kill the stack opens with one key alone, and running the conversion again leaves no `remains`. */
+function conversion(
+  convert: typeof encrypt,
+  startsEncrypted: boolean,
+  remains: (a: StackLocation) => Promise<string[]>,
+): Operation {
+  return {
+    startsEncrypted,
+    prepare: (a) => createThings(a, ["x"]),
+    run: (a) => convert(a),
+    allows: (a) => is(a, "old,x"),
+    async afterKill(a) {
+      const { secrets_providers: provider, resources } = await readState(a, false);
+      const name = provider!.state!.name === "key-new" ? "new" : "old";
+      expect(resources!.find(({ id }) => id === "old")!.outputs).toEqual({ password: secretUnder(name) });
+      await withUpdate({ ...a, keyService: keysAtHand(name) }, { exists: true }, () => undefined);
+      expect((await convert(a)).unconverted).toEqual([]);
+      expect(await remains(a)).toEqual([]);
+      for (const { version } of await listHistory(a)) expect((await readVersion(a, version)).resources).toHaveLength(2);
+    },
+  };
+}
+
+const OPERATIONS: Record<string, Operation> = {
+  ...UPDATES,
+  ...Object.fromEntries(
+    Object.entries(UPDATES).map(([name, update]) => [
+      `encrypted ${name}`,
+      { ...update, startsEncrypted: true, afterKill: expectNoPlaintext },
+    ]),
+  ),
+  encrypt: conversion(encrypt, false, (a) => objectsWith(a, RESOURCE_TEXT)),
+  decrypt: conversion(decrypt, true, (a) => objectsWith(a, "purlinEncrypted")),
+  rotate: conversion(rotate, false, (a) => objectsWith(a, "key-old")),
+  "encrypted rotate": conversion(rotate, true, async (a) => [
+    ...(await objectsWith(a, "key-old", true)),
+    ...(await objectsWith(a, RESOURCE_TEXT)),
+  ]),
+};
+
 export const OPERATION_NAMES = Object.keys(OPERATIONS);
+export const PLAIN_NAMES = Object.keys(UPDATES);
+export const ENCRYPTION_NAMES = OPERATION_NAMES.filter((name) => !PLAIN_NAMES.includes(name));
 
 /** `stride` visits only every so many calls, for stores where each takes long. `offset` chooses which. */
 export function describeFaultSweep(
@@ -72,7 +126,7 @@ export function describeFaultSweep(
   afterAll(() => store.close?.());
 
   async function sweep(
-    { prepare, run }: Operation,
+    { prepare, run, startsEncrypted }: Operation,
     visit: (
       a: StackLocation,
       b: StackLocation,
@@ -84,7 +138,12 @@ export function describeFaultSweep(
     for (let stopAt = 1 + (offset % stride); ; stopAt += stride) {
       const project = `p${projects++}`;
       const [a, b] = [stackOn(store, project, "a"), stackOn(store, project, "b")];
-      await createStack(a, { resources: [thing("old")] });
+      const resources = [{ ...thing("old"), outputs: { password: secretUnder("old") } }];
+      await createStack(
+        a,
+        { secrets_providers: providerNamed("old"), resources },
+        startsEncrypted ? keyNamed("old") : undefined,
+      );
       await prepare?.(a, b);
       let calls = 0;
       let [reach, release] = [() => {}, (_kill: boolean) => {}];
@@ -122,6 +181,14 @@ export function describeFaultSweep(
           await expireLocks(a, b);
           const seen = [await namesIn(a), await namesIn(b)] as const;
           expect([seen, operation.allows(...seen, created)]).toEqual([seen, true]);
+          for (const [index, location] of [a, b].entries()) {
+            const listed = await describeStack({ ...location, keyService: undefined }).then(
+              () => "there",
+              ({ code }) => code,
+            );
+            expect(listed).toBe(seen[index] ? "there" : "STACK_NOT_FOUND");
+          }
+          await operation.afterKill?.(a, b);
           for (const [index, location] of [a, b].entries())
             await withUpdate(location, { exists: seen[index] !== undefined }, () => undefined);
           expect([await namesIn(a), await namesIn(b)]).toEqual(seen);

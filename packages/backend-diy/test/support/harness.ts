@@ -5,6 +5,7 @@ import { beginUpdate } from "../../src/state/begin.js";
 import { readState } from "../../src/state/inspect.js";
 import { deleteAll } from "../../src/stores/bulk.js";
 import type { Store } from "../../src/stores/store.js";
+import { keysAtHand } from "./keys.js";
 
 export const SUCCEEDED = { result: "succeeded", resourceChanges: {} } as const;
 
@@ -16,6 +17,7 @@ export function stackOn(store: Store, project: string, stack: string, env = {}):
     keys,
     url: "the store",
     env: { PURLIN_LEASE_SECONDS: "0.0001", ...env },
+    keyService: keysAtHand(),
     notify: () => undefined,
     renewer: () => async () => undefined,
   };

@@ -15,6 +15,7 @@ import { REFRESH } from "./refresh.js";
 import { STACK } from "./stack.js";
 import { STACK_CONTENTS } from "./stack-contents.js";
 import { STACK_HISTORY } from "./stack-history.js";
+import { STACK_KEYS } from "./stack-keys.js";
 import { STACK_TRANSFER } from "./stack-transfer.js";
 import type { STANDALONE } from "./standalone.js";
 import { STATE } from "./state.js";
@@ -38,6 +39,7 @@ export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> 
   ...STACK,
   ...STACK_CONTENTS,
   ...STACK_HISTORY,
+  ...STACK_KEYS,
   ...STACK_TRANSFER,
   ...PACKAGES,
   ...CONVERT,

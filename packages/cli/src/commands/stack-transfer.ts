@@ -1,4 +1,5 @@
-// Commands that take a stack's state somewhere else, or put it under another name or key.
+// Commands that take a stack's state somewhere else, or put it under another name.
+import { isEncrypted } from "@purlin/model";
 import { type Handlers, stackOf } from "../command.js";
 import { writeUserFile } from "../files.js";
 import { formatStateFile, readStateFile } from "../state-file.js";
@@ -15,7 +16,11 @@ export const STACK_TRANSFER = {
   async "stack import"(session, flags) {
     const { automation, terminal } = session;
     const json = await readStateFile(session, flags.file);
-    const state = automation.parseExport(json, flags.file ?? "stdin");
+    const source = flags.file ?? "stdin";
+    const state =
+      Buffer.isBuffer(json) && isEncrypted(json)
+        ? await automation.parseEncryptedCheckpoint((await stackOf(session, flags)).workspace, json, source)
+        : automation.parseExport(json, source);
     await automation.importState(await stackOf(session, flags), state, {
       ...editOptions(session, { ...flags, yes: true }),
       force: flags.force,
@@ -32,20 +37,6 @@ export const STACK_TRANSFER = {
       `Renamed ${stack.name.project}/${stack.name.stack} to ${name.project}/${name.stack}, with its URNs, history and config file.`,
     );
     session.terminal.print("A resource whose inputs have the stack's name in them will show as changed.");
-  },
-
-  async "stack change-secrets-provider"(session, flags, [provider = ""]) {
-    const { terminal } = session;
-    const newPassphrase = (): Promise<string> =>
-      terminal.interactive ? terminal.askPassphrase("new") : terminal.readPassphrase();
-    const count = await session.automation.changeSecretsProvider(
-      await stackOf(session, flags),
-      provider,
-      newPassphrase,
-    );
-    terminal.print(
-      `The state, and the secrets in the config file (${count}), are now under ${provider}. History and backups stay under the old key.`,
-    );
   },
 
   async "stack migrate"({ terminal, automation, workspace }, flags, [url = "", name]) {

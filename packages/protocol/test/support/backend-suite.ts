@@ -20,7 +20,7 @@ export interface Backend {
   readonly info: BackendInfo;
 }
 
-const KEY = { type: "passphrase", state: { salt: "v1:salt" } };
+export const KEY = { type: "passphrase", state: { salt: "v1:salt" } };
 
 export function thing(id: string, { project, stack }: StackName, fields: object = {}): StoredResource {
   const type = "test:index:Thing";

@@ -2,6 +2,7 @@ import { isPurlinError, PurlinError } from "@purlin/model";
 import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
 import { KEY_BYTES } from "../cipher.js";
 import type { Environment } from "../passphrase.js";
+import { isAgeUrl } from "./age-url.js";
 import { CHECK_ENDPOINT, keyFailure, refused } from "./failure.js";
 import type { KeyAddress, KeyManager } from "./key-manager.js";
 
@@ -33,7 +34,8 @@ const KEY_MANAGERS: Readonly<Record<string, Kind>> = {
 };
 
 /** Encrypts a stack's key under the key that a URL names. */
-export function wrapKey(url: string, env: Environment, key: Uint8Array): Promise<Uint8Array> {
+export async function wrapKey(url: string, env: Environment, key: Uint8Array): Promise<Uint8Array> {
+  if (isAgeUrl(url)) return (await import("./age.js")).wrapForRecipients(url, key);
   return callKeyManager(
     url,
     env,
@@ -42,7 +44,8 @@ export function wrapKey(url: string, env: Environment, key: Uint8Array): Promise
   );
 }
 
-export function unwrapKey(url: string, env: Environment, wrapped: Uint8Array): Promise<Uint8Array> {
+export async function unwrapKey(url: string, env: Environment, wrapped: Uint8Array, cwd: string): Promise<Uint8Array> {
+  if (isAgeUrl(url)) return (await import("./age.js")).unwrapWithIdentity(url, wrapped, env, cwd);
   return callKeyManager(
     url,
     env,
@@ -65,9 +68,11 @@ async function callKeyManager(
   if (!kind || unknown !== undefined) {
     throw new PurlinError(
       "SECRETS_PROVIDER_INVALID",
-      kind ? `${scheme}:// has no parameter "${unknown}"` : `"${url}" is not a secrets provider`,
+      kind
+        ? `${scheme}:// has no parameter "${unknown}"`
+        : `${/AGE-SECRET-KEY/i.test(url) ? "a private key" : `"${url}"`} is not a secrets provider`,
       {
-        hint: `Use passphrase, or a URL that starts with one of ${Object.keys(KEY_MANAGERS)
+        hint: `Use passphrase, or a URL that starts with one of ${[...Object.keys(KEY_MANAGERS), "age"]
           .map((name) => `${name}://`)
           .join(", ")}.`,
       },

@@ -11,8 +11,8 @@ export const protobufPackage = "purlin.v1";
 export const protobufFileName = "purlin/v1/backend.proto";
 
 /**
- * A home for stacks. It sees state only in stored form, with secrets encrypted, and never needs a key,
- * though it may offer to keep one.
+ * A home for stacks. It sees state only in stored form, with secrets encrypted, and never needs a stack's key,
+ * though it may offer to keep one. If it encrypts whole states, it has `Secrets` unwrap their data keys.
  */
 
 export enum UpdateResult {
@@ -25,6 +25,8 @@ export enum UpdateResult {
 
 export interface OpenRequest {
   url: string;
+  /** Where `Secrets` is served, for stacks whose state is encrypted. */
+  secretsAddress: string;
   /** The rest is for a server. */
   accessToken: string;
   /** Accepts any TLS certificate. */
@@ -64,6 +66,7 @@ export interface BackendInfo {
   /** It has a key for each stack, which state names as the secrets provider `service`. */
   keepsKeys: boolean;
   keepsEvents: boolean;
+  encryptsState: boolean;
 }
 
 export interface StoreDescription {
@@ -102,7 +105,11 @@ export interface StackInfo_TagsEntry {
 export interface CreateStackRequest {
   name: StackName | undefined;
   secretsProviderJson: string;
-  program: Program | undefined;
+  program:
+    | Program
+    | undefined;
+  /** As in StateKey. */
+  stateKeyJson: string;
 }
 
 /** What a server lists about the project of a stack. */
@@ -201,6 +208,8 @@ export interface BeginUpdateResponse {
   updateId: string;
   /** What the user should know before going on, such as what recovery found. */
   notices: string[];
+  /** As in StateKey. */
+  stateKeyJson: string;
 }
 
 export interface AppendJournalRequest {
@@ -301,6 +310,41 @@ export interface PruneHistoryResponse {
   removed: number;
 }
 
+export interface StateKey {
+  /** The wrapped data key: `provider` and `wrapped`. Empty for state in plaintext. */
+  json: string;
+}
+
+export interface StageStateKeyRequest {
+  updateId: string;
+  /** As in StateKey. */
+  stateKeyJson: string;
+}
+
+export interface ConvertHistoryRequest {
+  name:
+    | StackName
+    | undefined;
+  /**
+   * The keys to convert to, which have to be those of the state: as in StateKey, and its `secrets_providers` object.
+   * Without the second, the secrets inside the objects stay as they are.
+   */
+  stateKeyJson: string;
+  secretsProviderJson: string;
+  waitForLockSeconds: number;
+}
+
+export interface ConvertHistoryResponse {
+  converted: number;
+  /** The objects that are not wholly converted. */
+  unconverted: UnconvertedObject[];
+}
+
+export interface UnconvertedObject {
+  key: string;
+  reason: string;
+}
+
 export interface CipherRequest {
   name: StackName | undefined;
   texts: string[];
@@ -356,6 +400,7 @@ export interface EnvironmentsResponse {
 function createBaseOpenRequest(): OpenRequest {
   return {
     url: "",
+    secretsAddress: "",
     accessToken: "",
     insecure: false,
     defaultOrganization: "",
@@ -368,6 +413,9 @@ export const OpenRequest: MessageFns<OpenRequest> = {
   encode(message: OpenRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.url !== "") {
       writer.uint32(10).string(message.url);
+    }
+    if (message.secretsAddress !== "") {
+      writer.uint32(58).string(message.secretsAddress);
     }
     if (message.accessToken !== "") {
       writer.uint32(18).string(message.accessToken);
@@ -406,6 +454,14 @@ export const OpenRequest: MessageFns<OpenRequest> = {
             }
 
             message.url = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.secretsAddress = reader.string();
             continue;
           }
           case 2: {
@@ -466,6 +522,7 @@ export const OpenRequest: MessageFns<OpenRequest> = {
   fromPartial(object: DeepPartial<OpenRequest>): OpenRequest {
     const message = createBaseOpenRequest();
     message.url = object.url ?? "";
+    message.secretsAddress = object.secretsAddress ?? "";
     message.accessToken = object.accessToken ?? "";
     message.insecure = object.insecure ?? false;
     message.defaultOrganization = object.defaultOrganization ?? "";
@@ -647,7 +704,15 @@ export const HelperLogin_HeadersEntry: MessageFns<HelperLogin_HeadersEntry> = {
 };
 
 function createBaseBackendInfo(): BackendInfo {
-  return { url: "", user: "", defaultOrganization: "", organizations: [], keepsKeys: false, keepsEvents: false };
+  return {
+    url: "",
+    user: "",
+    defaultOrganization: "",
+    organizations: [],
+    keepsKeys: false,
+    keepsEvents: false,
+    encryptsState: false,
+  };
 }
 
 export const BackendInfo: MessageFns<BackendInfo> = {
@@ -669,6 +734,9 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     }
     if (message.keepsEvents !== false) {
       writer.uint32(48).bool(message.keepsEvents);
+    }
+    if (message.encryptsState !== false) {
+      writer.uint32(56).bool(message.encryptsState);
     }
     return writer;
   },
@@ -734,6 +802,14 @@ export const BackendInfo: MessageFns<BackendInfo> = {
             message.keepsEvents = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.encryptsState = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -757,6 +833,7 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     message.organizations = object.organizations?.map((e) => e) || [];
     message.keepsKeys = object.keepsKeys ?? false;
     message.keepsEvents = object.keepsEvents ?? false;
+    message.encryptsState = object.encryptsState ?? false;
     return message;
   },
 };
@@ -1139,7 +1216,7 @@ export const StackInfo_TagsEntry: MessageFns<StackInfo_TagsEntry> = {
 };
 
 function createBaseCreateStackRequest(): CreateStackRequest {
-  return { name: undefined, secretsProviderJson: "", program: undefined };
+  return { name: undefined, secretsProviderJson: "", program: undefined, stateKeyJson: "" };
 }
 
 export const CreateStackRequest: MessageFns<CreateStackRequest> = {
@@ -1152,6 +1229,9 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
     }
     if (message.program !== undefined) {
       Program.encode(message.program, writer.uint32(26).fork()).join();
+    }
+    if (message.stateKeyJson !== "") {
+      writer.uint32(34).string(message.stateKeyJson);
     }
     return writer;
   },
@@ -1193,6 +1273,14 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
             message.program = Program.decode(reader, reader.uint32());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.stateKeyJson = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1215,6 +1303,7 @@ export const CreateStackRequest: MessageFns<CreateStackRequest> = {
     message.program = (object.program !== undefined && object.program !== null)
       ? Program.fromPartial(object.program)
       : undefined;
+    message.stateKeyJson = object.stateKeyJson ?? "";
     return message;
   },
 };
@@ -2268,7 +2357,7 @@ export const BeginUpdateRequest_EnvironmentEntry: MessageFns<BeginUpdateRequest_
 };
 
 function createBaseBeginUpdateResponse(): BeginUpdateResponse {
-  return { updateId: "", notices: [] };
+  return { updateId: "", notices: [], stateKeyJson: "" };
 }
 
 export const BeginUpdateResponse: MessageFns<BeginUpdateResponse> = {
@@ -2278,6 +2367,9 @@ export const BeginUpdateResponse: MessageFns<BeginUpdateResponse> = {
     }
     for (const v of message.notices) {
       writer.uint32(18).string(v!);
+    }
+    if (message.stateKeyJson !== "") {
+      writer.uint32(26).string(message.stateKeyJson);
     }
     return writer;
   },
@@ -2311,6 +2403,14 @@ export const BeginUpdateResponse: MessageFns<BeginUpdateResponse> = {
             message.notices.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.stateKeyJson = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2330,6 +2430,7 @@ export const BeginUpdateResponse: MessageFns<BeginUpdateResponse> = {
     const message = createBaseBeginUpdateResponse();
     message.updateId = object.updateId ?? "";
     message.notices = object.notices?.map((e) => e) || [];
+    message.stateKeyJson = object.stateKeyJson ?? "";
     return message;
   },
 };
@@ -3590,6 +3691,353 @@ export const PruneHistoryResponse: MessageFns<PruneHistoryResponse> = {
   },
 };
 
+function createBaseStateKey(): StateKey {
+  return { json: "" };
+}
+
+export const StateKey: MessageFns<StateKey> = {
+  encode(message: StateKey, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.json !== "") {
+      writer.uint32(10).string(message.json);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StateKey {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStateKey();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.json = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StateKey>): StateKey {
+    return StateKey.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StateKey>): StateKey {
+    const message = createBaseStateKey();
+    message.json = object.json ?? "";
+    return message;
+  },
+};
+
+function createBaseStageStateKeyRequest(): StageStateKeyRequest {
+  return { updateId: "", stateKeyJson: "" };
+}
+
+export const StageStateKeyRequest: MessageFns<StageStateKeyRequest> = {
+  encode(message: StageStateKeyRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.updateId !== "") {
+      writer.uint32(10).string(message.updateId);
+    }
+    if (message.stateKeyJson !== "") {
+      writer.uint32(18).string(message.stateKeyJson);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): StageStateKeyRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStageStateKeyRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.updateId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stateKeyJson = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<StageStateKeyRequest>): StageStateKeyRequest {
+    return StageStateKeyRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<StageStateKeyRequest>): StageStateKeyRequest {
+    const message = createBaseStageStateKeyRequest();
+    message.updateId = object.updateId ?? "";
+    message.stateKeyJson = object.stateKeyJson ?? "";
+    return message;
+  },
+};
+
+function createBaseConvertHistoryRequest(): ConvertHistoryRequest {
+  return { name: undefined, stateKeyJson: "", secretsProviderJson: "", waitForLockSeconds: 0 };
+}
+
+export const ConvertHistoryRequest: MessageFns<ConvertHistoryRequest> = {
+  encode(message: ConvertHistoryRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== undefined) {
+      StackName.encode(message.name, writer.uint32(10).fork()).join();
+    }
+    if (message.stateKeyJson !== "") {
+      writer.uint32(18).string(message.stateKeyJson);
+    }
+    if (message.secretsProviderJson !== "") {
+      writer.uint32(26).string(message.secretsProviderJson);
+    }
+    if (message.waitForLockSeconds !== 0) {
+      writer.uint32(33).double(message.waitForLockSeconds);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ConvertHistoryRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseConvertHistoryRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = StackName.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.stateKeyJson = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.secretsProviderJson = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.waitForLockSeconds = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ConvertHistoryRequest>): ConvertHistoryRequest {
+    return ConvertHistoryRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ConvertHistoryRequest>): ConvertHistoryRequest {
+    const message = createBaseConvertHistoryRequest();
+    message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
+    message.stateKeyJson = object.stateKeyJson ?? "";
+    message.secretsProviderJson = object.secretsProviderJson ?? "";
+    message.waitForLockSeconds = object.waitForLockSeconds ?? 0;
+    return message;
+  },
+};
+
+function createBaseConvertHistoryResponse(): ConvertHistoryResponse {
+  return { converted: 0, unconverted: [] };
+}
+
+export const ConvertHistoryResponse: MessageFns<ConvertHistoryResponse> = {
+  encode(message: ConvertHistoryResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.converted !== 0) {
+      writer.uint32(8).uint32(message.converted);
+    }
+    for (const v of message.unconverted) {
+      UnconvertedObject.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ConvertHistoryResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseConvertHistoryResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.converted = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.unconverted.push(UnconvertedObject.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ConvertHistoryResponse>): ConvertHistoryResponse {
+    return ConvertHistoryResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ConvertHistoryResponse>): ConvertHistoryResponse {
+    const message = createBaseConvertHistoryResponse();
+    message.converted = object.converted ?? 0;
+    message.unconverted = object.unconverted?.map((e) => UnconvertedObject.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseUnconvertedObject(): UnconvertedObject {
+  return { key: "", reason: "" };
+}
+
+export const UnconvertedObject: MessageFns<UnconvertedObject> = {
+  encode(message: UnconvertedObject, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.reason !== "") {
+      writer.uint32(18).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UnconvertedObject {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUnconvertedObject();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<UnconvertedObject>): UnconvertedObject {
+    return UnconvertedObject.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<UnconvertedObject>): UnconvertedObject {
+    const message = createBaseUnconvertedObject();
+    message.key = object.key ?? "";
+    message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
 function createBaseCipherRequest(): CipherRequest {
   return { name: undefined, texts: [] };
 }
@@ -4408,6 +4856,39 @@ export const BackendDefinition = {
       requestType: PruneHistoryRequest as typeof PruneHistoryRequest,
       requestStream: false,
       responseType: PruneHistoryResponse as typeof PruneHistoryResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Only with `encrypts_state`. It needs no key, and answers for state that is damaged too. */
+    getStateKey: {
+      name: "GetStateKey",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: StateKey as typeof StateKey,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Only with `encrypts_state`. EndUpdate then writes the state under this key, or without one in plaintext, together with
+     * what ReplaceState has staged. That one write is the whole change.
+     */
+    stageStateKey: {
+      name: "StageStateKey",
+      requestType: StageStateKeyRequest as typeof StageStateKeyRequest,
+      requestStream: false,
+      responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Only with `encrypts_state`. Brings history and backups under the stack's present key, or into plaintext if it has
+     * none. It takes the lock, and can be repeated after a crash.
+     */
+    convertHistory: {
+      name: "ConvertHistory",
+      requestType: ConvertHistoryRequest as typeof ConvertHistoryRequest,
+      requestStream: false,
+      responseType: ConvertHistoryResponse as typeof ConvertHistoryResponse,
       responseStream: false,
       options: {},
     },

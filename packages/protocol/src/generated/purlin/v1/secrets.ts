@@ -8,10 +8,12 @@ export const protobufPackage = "purlin.v1";
 
 export const protobufFileName = "purlin/v1/secrets.proto";
 
-/** Served by whoever starts a deployment, so that the engine never holds a key or asks for a passphrase. */
+/** Served by whoever starts a deployment or opens a backend, so that neither holds a stack's key or asks for a passphrase. */
 
 export interface EncryptRequest {
   plaintexts: string[];
+  /** From a backend, which serves many stacks: the `secrets_providers` object of the key to use. */
+  secretsProviderJson: string;
 }
 
 export interface EncryptResponse {
@@ -29,13 +31,16 @@ export interface DecryptResponse {
 }
 
 function createBaseEncryptRequest(): EncryptRequest {
-  return { plaintexts: [] };
+  return { plaintexts: [], secretsProviderJson: "" };
 }
 
 export const EncryptRequest: MessageFns<EncryptRequest> = {
   encode(message: EncryptRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     for (const v of message.plaintexts) {
       writer.uint32(10).string(v!);
+    }
+    if (message.secretsProviderJson !== "") {
+      writer.uint32(18).string(message.secretsProviderJson);
     }
     return writer;
   },
@@ -61,6 +66,14 @@ export const EncryptRequest: MessageFns<EncryptRequest> = {
             message.plaintexts.push(reader.string());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.secretsProviderJson = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -79,6 +92,7 @@ export const EncryptRequest: MessageFns<EncryptRequest> = {
   fromPartial(object: DeepPartial<EncryptRequest>): EncryptRequest {
     const message = createBaseEncryptRequest();
     message.plaintexts = object.plaintexts?.map((e) => e) || [];
+    message.secretsProviderJson = object.secretsProviderJson ?? "";
     return message;
   },
 };
