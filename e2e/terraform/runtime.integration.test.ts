@@ -1,7 +1,7 @@
 // Configurations that run as they are, beside OpenTofu.
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
+import { filesUnder, removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import {
   addCalls,
   addConfigurations,
@@ -151,4 +151,24 @@ test("a removed block keeps the object, and leaving it out deletes the object", 
   await box.ok("up --yes");
   expect(readdirSync(box.project).filter((name) => name.endsWith(".txt"))).toEqual(["kept.txt"]);
   expect((await box.export()).resources?.map(({ type }) => type)).toEqual(["pulumi:pulumi:Stack"]);
+});
+
+test("a refresh and the update after it share a provider's process, unless its config has changed", async () => {
+  const box = conversionSandbox();
+  const [real] = filesUnder(join(box.root, "mirror")).filter((path) => path.includes("/tls/"));
+  writeFileSync(real, box.read(real).replace("exec ", `echo >> ${box.root}/starts\nexec `));
+  box.env.PURLIN_TERRAFORM_MIRROR = join(box.root, "mirror");
+  box.writeProject("terraform");
+  box.write(
+    "main.tf",
+    'variable "on" { default = true }\nprovider "tls" {\n proxy { from_env = var.on }\n}\nresource "tls_private_key" "a" { algorithm = "ED25519" }',
+  );
+  await box.ok("stack init dev");
+  await box.ok("up --yes --skip-preview");
+  const starts = async (flags: string) => (
+    box.write("../starts", ""),
+    await box.ok(`preview --refresh${flags}`),
+    box.read("../starts").length
+  );
+  expect([await starts(""), await starts(" --config on=false")]).toEqual([1, 2]);
 });

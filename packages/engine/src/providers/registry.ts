@@ -8,8 +8,11 @@ import {
   type PropertyMap,
   PurlinError,
   type ResourceState,
+  revealSecrets,
   UNKNOWN_SENTINELS,
+  valuesEqual,
 } from "@purlin/model";
+import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
 import { type Diff, replacingPaths, settleDiff } from "../decide/diff.js";
 import { without } from "../decide/goal.js";
 import {
@@ -97,6 +100,8 @@ export class ProviderRegistry {
   lifecycle(wanted: ResourceState): Lifecycle {
     let launched: Promise<Plugin> | undefined;
     const plugin = (): Promise<Plugin> => (launched ??= this.#start(wanted));
+    const running = this.#runningAs(wanted);
+    const asked = (): Promise<Plugin> => running?.plugin ?? plugin();
     let isConfigured = false;
     async function configure(id: string, next: ResourceState): Promise<Observation> {
       await (await plugin()).configure({ ...next, id });
@@ -105,14 +110,17 @@ export class ProviderRegistry {
     }
     return {
       check: async (request) => {
-        const { inputs, failures } = await (await plugin()).checkConfig(request);
+        const { inputs, failures } = await (await asked()).checkConfig(request);
         return { inputs: { ...inputs, ...identifyingInputs(request.news) }, failures };
       },
-      diff: async (old, next) => diffConfig(await plugin(), old, next),
+      diff: async (old, next) => diffConfig(await asked(), old, next),
       create: (next) => configure(this.#dryRun ? UNKNOWN_SENTINELS.string : randomUUID(), next),
       update: (old, next) => configure(old.id ?? "", next),
       adopt: (state, old) => {
-        const instance = { state, plugin: isConfigured ? plugin() : configured(plugin(), state) };
+        const isSame =
+          !isConfigured && running?.state.id === state.id && valuesEqual(running?.state.inputs, state.inputs);
+        const kept = isSame ? running?.plugin : undefined;
+        const instance = { state, plugin: kept ?? (isConfigured ? plugin() : configured(plugin(), state)) };
         this.#instances.set(referenceTo(state), instance);
         if (old && old.id === state.id) this.#instances.set(referenceTo(old), instance);
       },
@@ -125,6 +133,20 @@ export class ProviderRegistry {
 
   closeAll(graceMs?: number): Promise<unknown> {
     return Promise.allSettled(this.#started.map(async (plugin) => (await plugin).close(graceMs)));
+  }
+
+  /**
+   * Finds a provider that a refresh has started with the same config, since starting a large one takes seconds. Only our
+   * Terraform provider is known to take a check after it has been configured.
+   */
+  #runningAs(wanted: ResourceState): Instance | undefined {
+    const hasSameConfig = ({ state }: Instance): boolean =>
+      valuesEqual(revealSecrets(state.inputs ?? {}), revealSecrets(wanted.inputs ?? {}));
+    const found = [...this.#instances.values()].find(
+      (each) => each.plugin && each.state.urn === wanted.urn && hasSameConfig(each),
+    );
+    const { name, version } = found ? readPackageSpec(wanted) : {};
+    return name === OUR_TERRAFORM_PLUGIN.name && version === OUR_TERRAFORM_PLUGIN.version ? found : undefined;
   }
 
   #instance(reference: string | undefined): Instance {
