@@ -84,7 +84,7 @@ test.each(['token = "a" hunter2', "token = hunter2", "token = hunter2()", 'token
 test.each([
   [[], "warning: prod.tfvars was not read (To use it, add: -- --var-file prod.tfvars)"],
   [["--var-file", "test.tfvars"], "error: test.tfvars does not exist"],
-  [["--var", "a=1"], "This converter takes only --var-file FILE and --stack NAME."],
+  [["--var", "a=1"], "This converter takes only --var-file FILE, --stack NAME and --convert-modules."],
   [["--stack", "prod"], "error: --stack needs a --var-file"],
   [["--var-file", "prod.tfvars", "--stack", "../a"], 'error: "../a" cannot be the name of a stack'],
 ])("the arguments %j", async (args, message) => {

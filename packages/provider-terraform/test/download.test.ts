@@ -78,7 +78,7 @@ const VERSIONS = "https://registry.test/v1/team/cloud/versions";
 test.each([
   [refusing(401), {}, "HTTP 401", "set TF_TOKEN_registry_test, or run `tofu login registry.test`"],
   [refusing(403), { TF_TOKEN_registry_test: "old" }, "HTTP 403", "The token from TF_TOKEN_registry_test is refused"],
-  [refusing(404), {}, "HTTP 404", "Check the provider's address"],
+  [refusing(404), {}, "HTTP 404", "Check the address"],
   [refusing(429, { "retry-after": "600" }), {}, "too many requests", "in 10 minutes"],
   [refusing(503), {}, "HTTP 503", "The server has a fault"],
   [Buffer.from("<html>Sign in"), {}, "a web page", "sign-in page"],

@@ -149,8 +149,8 @@ test("dev_overrides runs the user's build with a warning, and keeps the release'
   await expect(find(folder, {}, "team/a")).rejects.toThrow("bin holds no terraform-provider-a");
   const command = join(folder, "bin/terraform-provider-a");
   write(command, "my build");
-  expect(await find(folder, {}, "team/a")).toEqual({ ...released, command });
+  expect(await find(folder, {}, "team/a")).toEqual({ ...released, command, isDevelopmentBuild: true });
   const context = contextIn(folder);
-  expect(await findProvider({ ...released, isExplicit: false }, context)).toEqual({ ...released, command });
+  expect(await findProvider({ ...released, isExplicit: false }, context)).toEqual({ ...released, command, isDevelopmentBuild: true });
   expect(context.printed).toEqual([expect.stringContaining("warning: dev_overrides in")]);
 });

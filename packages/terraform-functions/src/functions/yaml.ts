@@ -3,7 +3,7 @@ import { BigFloat, type Value } from "@purlin/hcl";
 import type { Document, Scalar } from "yaml";
 import { convert } from "../convert.js";
 import { STRING } from "../types.js";
-import { fail, sortedEntries } from "../values.js";
+import { encodeJson, fail, sortedEntries } from "../values.js";
 import { define, type Definition } from "./define.js";
 import { yaml } from "./libraries.js";
 
@@ -78,7 +78,7 @@ function write(value: Value, line: string, indent: number, isAfterKey = false): 
     );
     return (isAfterKey ? `${line.trimEnd()}\n` : "") + items.join("");
   }
-  if (!(value instanceof Map)) return `${line}${String(value)}\n`;
+  if (!(value instanceof Map)) return `${line}${encodeJson(value)}\n`;
   if (value.size === 0) return `${line}{}\n`;
   const entries = sortedEntries(value).map(([key, item], at) => {
     const start = at === 0 && !isAfterKey ? line : margin;
