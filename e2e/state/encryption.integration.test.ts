@@ -161,7 +161,10 @@ test.each(sampleOf(CONVERSIONS, CONVERSIONS.length))(
       if (code !== null) return expect([code, kills > 0]).toEqual([0, true]);
       const opened = outputs(box).catch((error) => (command === ROTATE ? outputs(box, NEW) : Promise.reject(error)));
       expect([call, await opened]).toEqual([call, OUTPUTS]);
-      expect([call, (await box.ok(command, { input })).stderr.includes("stay under")]).toEqual([call, false]);
+      expect([call, (await box.ok(command, { input })).stderr]).toEqual([
+        call,
+        expect.not.stringContaining("stay under"),
+      ]);
       expect([call, filesWith(box, remains(salt))]).toEqual([call, []]);
       const first = await box.ok("stack export --version 1 --show-secrets", command === ROTATE ? NEW : {});
       expect(first.stdout).toContain("hush-hush");

@@ -1,5 +1,5 @@
 // Encrypted state, recipients, recovery keys and rotation, on the real engine and file backend.
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { SIGNATURE_KEY, SIGNATURES } from "@purlin/model";
@@ -99,6 +99,20 @@ describe.each([false, true])("with encryptState %s", (encryptState) => {
     await expect(purlin.exportState(await open(), { version: 1, showSecrets: true })).rejects.toMatchObject({
       code: "PASSPHRASE_WRONG",
     });
+  });
+
+  test("a rotation that was cut off between an update's record and its checkpoint is finished by the next", async () => {
+    const { project, stack, open } = await deployed({ encryptState });
+    const [salt, [checkpoint]] = [
+      keyLineOf(project),
+      filesWith(project, "").filter((path) => path.includes(".checkpoint.")),
+    ];
+    const before = readFileSync(checkpoint);
+    await purlin.changeSecretsProvider(stack, "passphrase", async () => "second");
+    writeFileSync(checkpoint, before);
+    await purlin.changeSecretsProvider(await open(), "passphrase", async () => "second");
+    expect([filesWith(project, salt), project.notices]).toEqual([[], []]);
+    await expectAllOpen(await open({ PULUMI_CONFIG_PASSPHRASE: "second" }));
   });
 
   test("history that keepHistory has left is named while its key is missing, and converted once it is given", async () => {

@@ -32,13 +32,27 @@ export async function convertHistory(update: Update, withSecrets: boolean): Prom
   const history = await listFolder(location, keys.history);
   const records = history.filter(({ key }) => RECORD.test(key));
 
-  // The records go first, since only its checkpoint says which key the secrets of a record are under.
+  const versions = history.filter(({ key }) => !RECORD.test(key));
+  const providers = new Map<string, Promise<SecretsProvider | undefined>>();
+  /** A run that was cut off may have put a record under the key of a later checkpoint, and not yet its own checkpoint. */
+  async function* keysFor(record: string): AsyncIterable<SecretsProvider> {
+    for (const key of [checkpointOf(record), ...versions.map((version) => version.key).reverse()]) {
+      if (!providers.has(key))
+        providers.set(
+          key,
+          converter.unlessStuck(key, () => providerOf(location, key)),
+        );
+      const provider = await providers.get(key);
+      if (provider) yield provider;
+    }
+  }
+
+  // The records go first, since only the checkpoints say which key the secrets of a record are under.
   await converter.convertAll(location, records, (key) => (content) => {
-    return rekeying && rekeyRecord(rekeying, content, () => providerOf(location, checkpointOf(key)));
+    return rekeying && rekeyRecord(rekeying, content, keysFor(key));
   });
   const stillNeeded = new Set(converter.unconverted.map(({ key }) => checkpointOf(key)));
   const names = new Map<string, unknown>();
-  const versions = history.filter(({ key }) => !RECORD.test(key));
   await converter.convertAll(location, versions, (key) => (content) => {
     names.set(key, nameIn(content));
     return rekeying && !stillNeeded.has(key) ? rekeyCheckpoint(rekeying, content) : undefined;

@@ -81,25 +81,41 @@ export async function rekeyJournal(
   return hasChanged ? joinLines(runs.flatMap(({ entries }) => entries.map((entry) => toJsonBytes(entry)))) : undefined;
 }
 
-/** The record of an update names no key, so `from` finds the one of its checkpoint. */
+/** The record of an update names no key, so each of `candidates` is tried on it. */
 export async function rekeyRecord(
   { service, to }: Rekeying,
   content: Buffer,
-  from: () => Promise<SecretsProvider | undefined>,
+  candidates: AsyncIterable<SecretsProvider>,
 ): Promise<Buffer | undefined> {
   const record = parseExactJson(content.toString());
   if (!isExactObject(record) || !isExactObject(record.config)) return undefined;
   const ciphertexts: string[] = [];
   mapSecure(record.config, (ciphertext) => (ciphertexts.push(ciphertext), ciphertext));
+  let failure: unknown;
   try {
     await service.decrypt(to, ciphertexts);
     return undefined;
   } catch (error) {
     if (!isPurlinError(error, "DECRYPT_FAILED")) throw error;
+    failure = error;
   }
-  const rekeyed = await service.encrypt(to, await service.decrypt((await from()) ?? to, ciphertexts));
-  let next = 0;
-  return Buffer.from(stringifyExactJson({ ...record, config: mapSecure(record.config, () => rekeyed[next++] ?? "") }));
+  const tried = [to];
+  for await (const from of candidates) {
+    if (tried.some((other) => isDeepStrictEqual(other, from))) continue;
+    tried.push(from);
+    const plain = await service.decrypt(from, ciphertexts).catch((error: unknown) => {
+      if (isPurlinError(error, "CANCELLED")) throw error;
+      // The first is the key of its own checkpoint, whose failure says the most.
+      if (tried.length === 2) failure = error;
+    });
+    if (!plain) continue;
+    const rekeyed = await service.encrypt(to, plain);
+    let next = 0;
+    return Buffer.from(
+      stringifyExactJson({ ...record, config: mapSecure(record.config, () => rekeyed[next++] ?? "") }),
+    );
+  }
+  throw failure;
 }
 
 function mapSecure(value: ExactJson, convert: (ciphertext: string) => string): ExactJson {
