@@ -14,6 +14,8 @@ const ONLY_BY_NAME = /^bench/;
 const QUEUES: Readonly<Record<string, Limit>> = {
   // Its runs share a cache of packages, and fail when they unpack the same one at once.
   micromamba: pLimit(1),
+  // Its runs share a cache too, and one that tidies an entry loses what another adds to it meanwhile.
+  npm: pLimit(1),
   // A build uses every core, and builds that run at once each compile the packages that they share.
   go: pLimit(1),
 };
