@@ -151,6 +151,10 @@ test("dev_overrides runs the user's build with a warning, and keeps the release'
   write(command, "my build");
   expect(await find(folder, {}, "team/a")).toEqual({ ...released, command, isDevelopmentBuild: true });
   const context = contextIn(folder);
-  expect(await findProvider({ ...released, isExplicit: false }, context)).toEqual({ ...released, command, isDevelopmentBuild: true });
+  expect(await findProvider({ ...released, isExplicit: false }, context)).toEqual({
+    ...released,
+    command,
+    isDevelopmentBuild: true,
+  });
   expect(context.printed).toEqual([expect.stringContaining("warning: dev_overrides in")]);
 });
