@@ -1,9 +1,10 @@
 // Terraform's dependency graph, across modules. It has a node for each declaration in each call of a module.
-import { type Attribute, type Block, blocksOf, childrenOf, type Expression } from "@purlin/hcl";
+import { type Attribute, type Block, childrenOf, type Expression } from "@purlin/hcl";
 import {
   attributeOf,
   flagOf,
   labelOf,
+  lifecycleOf,
   type Module,
   providerNamesOf,
   referenceOf,
@@ -63,7 +64,7 @@ export function referencesOf(item: Item | undefined): Reference[] {
 /** Returns `count`, `for_each` and `enabled`, where they are set. */
 export function repetitionAttributes(item: Item): Attribute[] {
   if (item.kind !== "block") return [];
-  const enabled = attributeOf(blocksOf(item.body, "lifecycle")[0], "enabled");
+  const enabled = attributeOf(lifecycleOf(item), "enabled");
   return [attributeOf(item, "count"), attributeOf(item, "for_each"), enabled].flatMap((it) => it ?? []);
 }
 
@@ -129,7 +130,7 @@ export class Graph {
     this.#add(root, "", undefined);
     const nodes = [...this.#instances.values()].flat().flatMap((instance) => [...instance.nodes.values()]);
     const asksToBeFirst = ({ item }: GraphNode): boolean =>
-      item.kind === "block" && flagOf(blocksOf(item.body, "lifecycle")[0], "create_before_destroy") === true;
+      item.kind === "block" && flagOf(lifecycleOf(item), "create_before_destroy") === true;
     this.#createdFirst = closure(nodes.filter(asksToBeFirst), dependenciesOf);
 
     const counted = (node: GraphNode): GraphNode[] =>

@@ -1,7 +1,16 @@
 // Reads the files of a module, and merges its override files into them.
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { type Attribute, type Block, type Body, NOWHERE, parseFile, parseJson, SourceFile } from "@purlin/hcl";
+import {
+  type Attribute,
+  type Block,
+  blocksOf,
+  type Body,
+  NOWHERE,
+  parseFile,
+  parseJson,
+  SourceFile,
+} from "@purlin/hcl";
 import { errnoOf, messageOf } from "@purlin/model";
 import { decodeSource } from "@purlin/pcl";
 import type { Reporter } from "./reporter.js";
@@ -94,6 +103,10 @@ function isKnownBlock(item: Attribute | Block, reporter: Reporter): boolean {
 
 export function attributeOf(block: Block | undefined, name: string): Attribute | undefined {
   return block?.body.items.find((item): item is Attribute => item.kind === "attribute" && item.name === name);
+}
+
+export function lifecycleOf(block: Block): Block | undefined {
+  return blocksOf(block.body, "lifecycle")[0];
 }
 
 export function textOf(block: Block | undefined, name: string): string | undefined {

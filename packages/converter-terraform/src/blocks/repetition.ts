@@ -1,6 +1,6 @@
 // `count`, `for_each` and `enabled`.
-import { type Block, blocksOf, build, type Expression } from "@purlin/hcl";
-import { attributeOf, labelOf } from "@purlin/terraform-config";
+import { type Block, build, type Expression } from "@purlin/hcl";
+import { attributeOf, labelOf, lifecycleOf } from "@purlin/terraform-config";
 import { constant, isCallOf, loop, NULL_LITERAL, record } from "../expressions/code.js";
 import { collectionOf, conform, keyedByItems } from "../expressions/conform.js";
 import { freshName, isEventual, type Scope, withBound } from "../expressions/scope.js";
@@ -21,10 +21,6 @@ export interface Repetition {
 }
 
 type Binder = (key: Expression, value: Expression) => [string, Typed];
-
-export function lifecycleOf(block: Block): Block | undefined {
-  return blocksOf(block.body, "lifecycle")[0];
-}
 
 /** Returns the shape of a reference to the block, given the shape of one instance. */
 export function repeatedShape(block: Block, one: Shape): Shape {

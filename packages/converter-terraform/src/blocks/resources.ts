@@ -6,6 +6,7 @@ import {
   flagOf,
   keyOf,
   labelOf,
+  lifecycleOf,
   providerNamesOf,
   referenceOf,
   sourceOf,
@@ -24,7 +25,7 @@ import type { Context, Declared, Item } from "./context.js";
 import { deleteBeforeReplace, dependsOn } from "./dependencies.js";
 import { importOption } from "./imports.js";
 import { aliasesOf } from "./moves.js";
-import { lifecycleOf, repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
+import { repeatedShape, type Repetition, repetitionOf } from "./repetition.js";
 import { listOrNothing, logicalName, optionsBlock, withComments } from "./syntax.js";
 
 const META = ["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];

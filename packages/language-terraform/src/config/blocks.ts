@@ -1,6 +1,6 @@
 // What a module's blocks say, checked and sorted by meaning.
 import { type Attribute, attributesOf, type Block, blocksOf, didYouMean, evaluate, type Expression } from "@purlin/hcl";
-import { attributeOf, labelOf, type Reporter, unquoted } from "@purlin/terraform-config";
+import { attributeOf, labelOf, lifecycleOf, type Reporter, unquoted } from "@purlin/terraform-config";
 import { refuse } from "../errors.js";
 import { nameOf } from "../providers/bodies.js";
 
@@ -12,10 +12,6 @@ export interface Condition {
 export interface Repetition {
   readonly kind: "count" | "for_each" | "enabled";
   readonly expression: Expression;
-}
-
-export function lifecycleOf(block: Block): Block | undefined {
-  return blocksOf(block.body, "lifecycle")[0];
 }
 
 export function withoutItems(block: Block, names: readonly string[]): Block {
