@@ -1,17 +1,7 @@
 // A migration that has been released never changes. Add one to the end.
 import { PurlinError } from "@purlin/model";
-import type { ColumnDefinitionBuilder as Column, Kysely } from "kysely";
+import { type Db, key, partOf, required, TIME } from "./columns.js";
 import type { Engine } from "./engine.js";
-
-type Db = Kysely<{ migrations: { version: number } }>;
-
-const required = (column: Column): Column => column.notNull();
-const key = (column: Column): Column => column.notNull().primaryKey();
-const partOf =
-  (owner: string) =>
-  (column: Column): Column =>
-    column.notNull().references(owner).onDelete("cascade");
-const TIME = "double precision";
 
 async function createAccounts({ schema }: Db): Promise<void> {
   await schema
