@@ -9,7 +9,7 @@ export const component: Component = emitterComponent({ generate });
 
 async function* generate(bound: Package, { descriptions }: Request): AsyncIterable<GeneratedFile> {
   const site = new SiteMap(bound, descriptions);
-  const index: (readonly [name: string, kind: string, path: string, words: string])[] = [];
+  const index: (readonly [name: string, kind: string, path: string, token: string, properties: string])[] = [];
   for (const module of site.modules.all) {
     yield modulePage(site, module);
     for (const member of [...module.resources, ...module.functions, ...module.objects, ...module.enums]) {
@@ -17,11 +17,11 @@ async function* generate(bound: Package, { descriptions }: Request): AsyncIterab
       const properties = "inputs" in member ? [...member.inputs, ...(member.outputs ?? [])] : [];
       const words = new Set(("properties" in member ? member.properties : properties).map(({ name }) => name));
       const name = [...module.path, member.name].join(".");
-      index.push([name, site.kindOf(member), site.pathOf(member).join("/"), [...words].join(" ")]);
+      index.push([name, site.kindOf(member), site.pathOf(member).join("/"), member.token, [...words].join(" ")]);
     }
   }
   // The index is a script, not JSON, because a page opened from a file:// URL cannot use fetch.
   yield ["search-index.js", `globalThis.SEARCH_INDEX = ${JSON.stringify(index)};\n`];
-  for (const name of ["search.js", "style.css"])
+  for (const name of ["search.js", "tabs.js", "style.css"])
     yield [name, await readFile(new URL(`../static/${name}`, import.meta.url), "utf8")];
 }

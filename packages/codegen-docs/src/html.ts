@@ -1,22 +1,7 @@
-import { cleanDescription } from "@purlin/codegen-core";
+import { Names } from "@purlin/codegen-core";
 import MarkdownIt from "markdown-it";
 
-// Raw HTML stays text, a link cannot be a script, and no page loads an image from elsewhere.
-const markdown = new MarkdownIt({ html: false }).disable("image");
-
-export const escape: (text: string) => string = markdown.utils.escapeHtml;
-
-export function renderMarkdown(description: string | undefined): string {
-  return description ? markdown.render(cleanDescription(description)) : "";
-}
-
-export function summary(description: string | undefined): string {
-  return markdown.renderInline(
-    cleanDescription(description ?? "")
-      .split(/\n\n|\n(?=#|```)/)[0]
-      ?.replace(/^(#|```)[^]*/, "") ?? "",
-  );
-}
+export const escape: (text: string) => string = new MarkdownIt().utils.escapeHtml;
 
 export function anchor(href: string, text: string): string {
   return `<a href="${escape(href)}">${escape(text)}</a>`;
@@ -38,17 +23,30 @@ export function page(title: string, root: string, breadcrumbs: readonly string[]
 <title>${escape(title)}</title>
 <link rel="stylesheet" href="${root}style.css">
 <script src="${root}search.js" defer></script>
+<script src="${root}tabs.js" defer></script>
 </head>
 <body>
 <header>
-<nav>${breadcrumbs.join(" / ")}</nav>
+<nav aria-label="Modules">${breadcrumbs.join(" / ")}</nav>
 <input type="search" id="search" placeholder="Search" aria-label="Search" data-root="${root}">
 </header>
-<ul id="results" hidden></ul>
-<main>
-${body.filter(Boolean).join("\n")}
-</main>
+<section id="results" aria-label="Results" hidden></section>
+${withContents(body.filter(Boolean).join("\n"))}
 </body>
 </html>
 `;
+}
+
+/** Gives each heading an ID, and lists the headings if there are several. A schema's text is escaped, so it has none. */
+function withContents(body: string): string {
+  const ids = new Names(["search", "results"]);
+  const items: string[] = [];
+  const main = body.replace(/<h([23])>(.*?)<\/h\1>/g, (_, level: string, heading: string) => {
+    const text = heading.replace(/<[^>]*>/g, "");
+    const id = ids.claim(text.toLowerCase().replace(/[^a-z0-9]+/g, "_"));
+    items.push(`<li class="level-${level}"><a href="#${id}">${text}</a></li>`);
+    return `<h${level} id="${id}">${heading}</h${level}>`;
+  });
+  const contents = `<nav class="contents" aria-label="Contents"><ul>\n${items.join("\n")}\n</ul></nav>\n`;
+  return `${items.length > 1 ? contents : ""}<main>\n${main}\n</main>`;
 }

@@ -1,10 +1,10 @@
 import { type GeneratedFile, type Module, isRequiredInput } from "@purlin/codegen-core";
 import { getOwn } from "@purlin/model";
 import { describeType, type PackageFunction, type Property, type Type } from "@purlin/schema";
-import { anchor, escape, page, renderMarkdown, summary, tableSection } from "./html.js";
+import { anchor, escape, page, tableSection } from "./html.js";
+import { renderInParts, renderMarkdown, summary } from "./markdown.js";
 import type { Documented, SiteMap } from "./site-map.js";
-
-const LANGUAGES: Readonly<Record<string, string>> = { nodejs: "TypeScript", python: "Python", go: "Go" };
+import { languageOf, tabs } from "./tabs.js";
 
 export function modulePage(site: SiteMap, module: Module): GeneratedFile {
   const { bound } = site;
@@ -32,13 +32,16 @@ export function modulePage(site: SiteMap, module: Module): GeneratedFile {
 
 export function memberPage(site: SiteMap, member: Documented): GeneratedFile {
   const module = site.modules.of(member);
+  const { introduction, examples } = renderInParts(member.description);
+  const signatures = snippets(site, ({ signatures }) => getOwn(signatures, member.token));
   return pageWithNavigation(site, module, site.pathOf(member), member.name, [
     `<h1>${escape(member.name)} <small>${site.kindOf(member)}</small></h1>`,
     `<p><code>${escape(member.token)}</code></p>`,
     deprecation(member.deprecation),
-    snippets(site, ({ signatures }) => getOwn(signatures, member.token)),
-    renderMarkdown(member.description),
+    introduction,
     ...details(site, module.path, member),
+    signatures && `<h2>Signature</h2>\n${signatures}`,
+    examples,
   ]);
 }
 
@@ -114,13 +117,12 @@ function typeOf(site: SiteMap, from: readonly string[], type: Type): string {
 }
 
 function snippets(site: SiteMap, pick: (description: SiteMap["descriptions"][string]) => string | undefined): string {
-  return Object.entries(site.descriptions)
-    .flatMap(([language, description]) => {
-      const code = pick(description);
-      const name = escape(getOwn(LANGUAGES, language) ?? language);
-      return code ? `<details><summary>${name}</summary><pre><code>${escape(code)}</code></pre></details>` : [];
-    })
-    .join("\n");
+  const versions = new Map<string, string>();
+  for (const [runtime, description] of Object.entries(site.descriptions)) {
+    const code = pick(description);
+    if (code) versions.set(languageOf(runtime) ?? runtime, code);
+  }
+  return versions.size > 0 ? tabs(versions) : "";
 }
 
 function deprecation(message: string | undefined): string {
