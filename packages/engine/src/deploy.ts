@@ -17,6 +17,7 @@ import type { Ports } from "./context/ports.js";
 import { describePlannedOutputs } from "./operations/planned-outputs.js";
 import { persist, type Run } from "./run/run.js";
 import { readOptions, readSettings } from "./context/settings.js";
+import { Spans } from "./context/spans.js";
 import { ViewInbox } from "./run/view-inbox.js";
 
 /** One operation on one stack, from its first event to its last. */
@@ -40,6 +41,7 @@ export class Deployer {
       (error, urn) => this.#reporter.error(error, urn),
       parallel,
       continueOnError || request.operation === Operation.OPERATION_REFRESH,
+      new Spans(ports.span),
     );
   }
 

@@ -6,7 +6,12 @@ export interface Telemetry {
   /** Logs a line if the user asked for this level. The caller must have masked any secret in `text`. */
   log(level: number, text: string): void;
   /** Records `work` as a span. Calls that it makes become children of that span. */
-  span<T>(name: string, subject: string | undefined, work: () => Promise<T>): Promise<T>;
+  span<T>(
+    name: string,
+    subject: string | undefined,
+    work: () => Promise<T>,
+    attributes?: Readonly<Record<string, string>>,
+  ): Promise<T>;
   /** Returns a network that records every call made or served through it, and passes the trace on. */
   observe(network: Network): Network;
   /** Sends the remaining spans, and fails if any were lost. */

@@ -1,6 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { type HrTime, SpanKind } from "@opentelemetry/api";
 import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
+import { mapValues } from "@purlin/model";
 
 /** Version 2 of Zipkin's format. Times are microseconds. */
 export interface ZipkinSpan {
@@ -56,6 +57,6 @@ export function toZipkin(span: ReadableSpan): ZipkinSpan {
     timestamp: microseconds(span.startTime),
     duration: Math.max(microseconds(span.duration), 1),
     localEndpoint: { serviceName: String(span.resource.attributes["service.name"]) },
-    tags: { subject: span.attributes.subject?.toString(), error: span.status.message },
+    tags: { ...mapValues(span.attributes, String), error: span.status.message },
   };
 }

@@ -4,7 +4,7 @@ import { isPurlinError } from "@purlin/model";
 import type { Environment, Telemetry } from "@purlin/plugin-kit";
 import { type CallOptions, type Channel, isRpcError, type Network, type Route } from "@purlin/protocol";
 import { LOG_LEVELS } from "./levels.js";
-import type { SpanKind, Tracer } from "./tracer.js";
+import type { Attributes, SpanKind, Tracer } from "./tracer.js";
 
 interface Activity {
   /** The W3C `traceparent` that its children get. */
@@ -47,8 +47,8 @@ export class Recorder implements Telemetry {
     }
   }
 
-  span<T>(name: string, subject: string | undefined, work: () => Promise<T>): Promise<T> {
-    return this.#during(this.#begin(name, subject, "INTERNAL"), work);
+  span<T>(name: string, subject: string | undefined, work: () => Promise<T>, attributes?: Attributes): Promise<T> {
+    return this.#during(this.#begin(name, subject, "INTERNAL", undefined, attributes), work);
   }
 
   observe(network: Network): Network {
@@ -117,9 +117,10 @@ export class Recorder implements Telemetry {
     subject: string | undefined,
     kind: SpanKind,
     parent = this.#current.getStore() ?? this.#env.TRACEPARENT,
+    attributes?: Attributes,
   ): Activity {
     const started = performance.now();
-    const span = this.#tracer?.start(name, kind, subject, parent);
+    const span = this.#tracer?.start(name, kind, subject, parent, attributes);
     const end = (error?: unknown): void => {
       const failure = isPurlinError(error)
         ? error.code

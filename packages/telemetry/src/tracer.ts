@@ -15,12 +15,15 @@ import { otlpFile, zipkinFile } from "./files.js";
 
 export type SpanKind = "INTERNAL" | "CLIENT" | "SERVER";
 
+export type Attributes = Readonly<Record<string, string>>;
+
 export interface Tracer {
   start(
     name: string,
     kind: SpanKind,
     subject: string | undefined,
     parent: string | undefined,
+    attributes?: Attributes,
   ): { traceparent: string; end(failure?: string): void };
   /** Fails if spans were lost. */
   close(): Promise<void>;
@@ -48,7 +51,7 @@ export async function openTracer(target: string, service: string, env: Environme
   // The SDK's own start times are whole milliseconds, which is longer than many calls.
   const now = (): number => performance.timeOrigin + performance.now();
   return {
-    start(name, kind, subject, parent) {
+    start(name, kind, subject, parent, attributes) {
       const [, traceId, spanId] = TRACEPARENT.exec(parent ?? "") ?? [];
       const context =
         traceId && spanId
@@ -56,7 +59,7 @@ export async function openTracer(target: string, service: string, env: Environme
           : ROOT_CONTEXT;
       const span = tracer.startSpan(
         name,
-        { kind: Kinds[kind], attributes: subject ? { subject } : {}, startTime: now() },
+        { kind: Kinds[kind], attributes: { ...(subject && { subject }), ...attributes }, startTime: now() },
         context,
       );
       return {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { isPurlinError, type Urn } from "@purlin/model";
-import pLimit from "p-limit";
+import { Semaphore } from "./semaphore.js";
+import { Spans } from "./spans.js";
 
 /** Work that did not start because the run is ending. The cause is reported elsewhere. */
 export class Halted extends Error {
@@ -18,7 +19,7 @@ export function isAwaiting(error: unknown): boolean {
 export class Control {
   readonly #onError: (error: unknown, urn: Urn | undefined) => void;
   readonly #continueOnError: boolean;
-  readonly #limit: ReturnType<typeof pLimit>;
+  readonly #slots: Semaphore;
   readonly #running = new Set<Promise<unknown>>();
   readonly #reported = new Set<unknown>();
   /** The first error that is not just a wait. */
@@ -30,9 +31,14 @@ export class Control {
   readonly whenHalted: Promise<void>;
   interrupted = false;
 
-  constructor(onError: (error: unknown, urn: Urn | undefined) => void, parallel: number, continueOnError: boolean) {
+  constructor(
+    onError: (error: unknown, urn: Urn | undefined) => void,
+    parallel: number,
+    continueOnError: boolean,
+    readonly spans: Spans = new Spans(),
+  ) {
     this.#onError = onError;
-    this.#limit = pLimit(parallel);
+    this.#slots = new Semaphore(parallel);
     this.#continueOnError = continueOnError;
     setMaxListeners(0, this.signal);
     this.whenHalted = new Promise((resolve) => this.signal.addEventListener("abort", () => resolve()));
@@ -101,17 +107,19 @@ export class Control {
   }
 
   /** Runs `work` as one of the `--parallel` operations. It must not wait for another such operation. */
-  limit<T>(urn: Urn, work: () => Promise<T>): Promise<T> {
-    return this.#limit(async () => {
+  async limit<T>(urn: Urn, work: () => Promise<T>): Promise<T> {
+    const turn = this.#slots.acquire();
+    await (turn && this.spans.wait("slot", turn));
+    try {
       this.assertRunning(urn);
-      try {
-        return await work();
-      } catch (error) {
-        // Before the next in line gets its turn.
-        this.fail(error, urn);
-        throw error;
-      }
-    });
+      return await work();
+    } catch (error) {
+      // Before the next in line gets its turn.
+      this.fail(error, urn);
+      throw error;
+    } finally {
+      this.#slots.release();
+    }
   }
 
   /** For a wait that nothing else would end. */

@@ -11,6 +11,7 @@ import type { Environment, OutputSink } from "@purlin/plugin-kit";
 import type { Listener, Network, Service } from "@purlin/protocol";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { JournalSink } from "../ledger/journal-writer.js";
+import type { SpanRecorder } from "./spans.js";
 
 export interface PluginLaunch {
   readonly engineAddress: string;
@@ -45,6 +46,8 @@ export interface Ports {
   readonly emit: (payload: EventPayload) => void;
   /** Undefined unless a log is asked for. */
   readonly log?: ((level: number, text: string) => void) | undefined;
+  /** Undefined unless a log or a trace is asked for. */
+  readonly span?: SpanRecorder | undefined;
   /** Serves programs and plugins. */
   readonly listen: (services: readonly Service[]) => Promise<Listener>;
   readonly readState: (stack: StackName) => Promise<StoredDeployment>;

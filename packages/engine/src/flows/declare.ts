@@ -53,7 +53,7 @@ export function declare(
       const blocker = blockers.find((other) => !other.isAwaiting) ?? blockers[0];
       outcome = blocker
         ? skip(run, goal.wanted, blocker)
-        : await act({ goal: { ...goal, wanted }, old, declaration, missing });
+        : await control.spans.resource(wanted, () => act({ goal: { ...goal, wanted }, old, declaration, missing }));
     } catch (error) {
       control.fail(error, urn);
       outcome = { result: "failed", state: goal.wanted, isAwaiting: isAwaiting(error) };

@@ -8,7 +8,11 @@ export async function refreshAll(run: Run, chosen: (slot: Slot) => boolean, coun
     (slot) => !slot.removed && !slot.refreshed && run.scope.includes(slot.state.urn) && chosen(slot),
   );
   await Promise.all(
-    slots.map((slot) => refresh(run, slot, counted).catch((error: unknown) => run.control.fail(error, slot.state.urn))),
+    slots.map((slot) =>
+      run.control.spans
+        .resource(slot.state, () => refresh(run, slot, counted))
+        .catch((error: unknown) => run.control.fail(error, slot.state.urn)),
+    ),
   );
   await persist(run);
 }

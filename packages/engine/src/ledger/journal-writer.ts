@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import {
   type BatchCipher,
   batchesBySize,
@@ -65,6 +66,8 @@ export class JournalWriter {
   #failure: { readonly cause: unknown; latest: unknown } | undefined;
   /** The creates that have begun, and whose outcome is neither durable nor named in an error. */
   readonly #creates = new Set<number>();
+  /** A write serves many steps, so in a trace it belongs to the deployment and not to the step that asked first. */
+  readonly #writeShared = AsyncResource.bind(() => this.#write());
 
   constructor(sink: JournalSink, warn: (message: string) => void, limits: JournalLimits = LIMITS) {
     this.#sink = sink;
@@ -106,8 +109,7 @@ export class JournalWriter {
   #schedule(): Promise<void> {
     if (!this.#scheduled && this.#open.length + this.#unwritten.length > 0) {
       this.#scheduled = true;
-      const write = (): Promise<void> => this.#write();
-      this.#written = this.#written.then(write, write);
+      this.#written = this.#written.then(this.#writeShared, this.#writeShared);
     }
     return this.#written;
   }

@@ -38,7 +38,7 @@ export interface Run {
 /** Waits until everything recorded so far is durable. A run that cannot record must not go on. */
 export async function persist({ ledger, control }: Pick<Run, "control" | "ledger">): Promise<void> {
   try {
-    await ledger.flush();
+    await control.spans.wait("journal", ledger.flush());
   } catch (error) {
     control.abort(error);
     throw error;

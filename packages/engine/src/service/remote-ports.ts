@@ -33,6 +33,7 @@ export function connectPorts(
     network,
     emit,
     log: telemetry && ((level, text) => telemetry.log(level, text)),
+    span: telemetry?.span.bind(telemetry),
     journal,
     set: setChannel && connectSet(setChannel),
     listen: (services) => network.listen(services, "loopback"),

@@ -76,7 +76,9 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
       await run.hooks.run("AfterDelete", step).catch((error: unknown) => run.control.fail(error, state.urn));
   }
 
-  return perform(run, step, () => (isReal && deletion.early ? run.earlyDeletes.track(state, work) : work()));
+  return run.control.spans.resource(state, () =>
+    perform(run, step, () => (isReal && deletion.early ? run.earlyDeletes.track(state, work) : work())),
+  );
 }
 
 /** Another resource may have come to stand for the object since the deletion was planned. */

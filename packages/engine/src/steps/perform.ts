@@ -12,11 +12,12 @@ export function perform<T>(
   step: Step,
   work: () => Promise<T>,
 ): Promise<T> {
-  return run.control.limit(subjectOf(step).urn, async () => {
+  const { urn } = subjectOf(step);
+  return run.control.limit(urn, async () => {
     run.plan.permit(step);
     run.reporter.begin(step);
     try {
-      return await work();
+      return await run.control.spans.step(urn, step.op, work);
     } catch (error) {
       run.reporter.failed(step, error);
       throw error;

@@ -6,8 +6,10 @@ import {
   Replayer,
   stackOutputs,
   type StoredDeployment,
+  type StoredJournalEntry,
   type StoredResource,
 } from "@purlin/model";
+import type { Telemetry } from "@purlin/plugin-kit";
 import { createNetwork, type Handlers, implement, type Service } from "@purlin/protocol";
 import { CallbacksDefinition } from "@purlin/protocol/pulumi/callback";
 import { LanguageRuntimeDefinition } from "@purlin/protocol/pulumi/language";
@@ -28,6 +30,9 @@ export interface RunOptions extends Partial<DeployOptions> {
   /** Replace those of the cloud's provider. */
   handlers?: (stack: Stack) => Handlers<typeof ResourceProviderDefinition>;
   policyPack?: Service;
+  telemetry?: Telemetry;
+  /** Runs before each write of the journal takes effect. */
+  beforeWrite?: (entries: readonly StoredJournalEntry[]) => Promise<unknown>;
   /** Gets the state that a crash would leave. */
   afterWrite?: (state: StoredDeployment) => void;
 }
@@ -68,10 +73,10 @@ export class Stack {
   async run(
     operation: Operation,
     source: Source,
-    { dryRun, faults = {}, request, handlers, policyPack, afterWrite, ...options }: RunOptions,
+    { dryRun, faults = {}, request, handlers, policyPack, telemetry, beforeWrite, afterWrite, ...options }: RunOptions,
   ) {
     const { cloud } = this;
-    const network = (this.network = createNetwork());
+    const network = (this.network = telemetry?.observe(createNetwork()) ?? createNetwork());
     Object.assign(cloud, { faults, mutations: [] });
     const events: EventPayload[] = [];
     const replayer = new Replayer<Json>(this.state);
@@ -120,10 +125,12 @@ export class Stack {
       journal: {
         encrypt: async (texts) => texts,
         append: async (entries) => {
+          await beforeWrite?.(entries);
           for (const entry of entries) replayer.apply(entry);
           afterWrite?.(replayer.deployment());
         },
       },
+      span: telemetry?.span.bind(telemetry),
       emit: (event) => events.push(event),
       readState: async ({ stack }) => this.others[stack] ?? this.state,
       decrypter: (key) => async (texts) =>
