@@ -1,6 +1,6 @@
 // The end of a run: objects that are not where the program wants them.
+import { nameOf } from "@purlin/display";
 import type { SummaryEvent } from "@purlin/model";
-import { nameOf } from "./looks.js";
 import { oneLine } from "./values.js";
 import type { Style } from "./wording.js";
 

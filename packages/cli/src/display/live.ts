@@ -1,8 +1,9 @@
 // The part of the screen that is redrawn while a run goes on.
+import { duration, lookOf, nameOf } from "@purlin/display";
 import stringWidth from "string-width";
 import type { Paint } from "../terminal.js";
 import { countsText, type Style } from "./wording.js";
-import { duration, lookOf, nameOf, status } from "./looks.js";
+import { status } from "./status-column.js";
 import type { Row, RunState } from "./run-state.js";
 import type { Status } from "./statuses.js";
 import { arrange } from "./tree.js";

@@ -1,9 +1,10 @@
+import { duration, lookOf, nameOf } from "@purlin/display";
 import type { DiagnosticEvent, EngineEvent, PolicyEvent, SummaryEvent } from "@purlin/model";
 import { compareOutputs, type Output } from "../events/output-changes.js";
 import { exemptionLines } from "./exemptions.js";
 import { leftoverLines } from "./leftovers.js";
 import { isWatched, liveLines, type ScreenSize } from "./live.js";
-import { duration, lookOf, nameOf, status } from "./looks.js";
+import { status } from "./status-column.js";
 import { outputLines } from "./outputs.js";
 import { type Row, RunState } from "./run-state.js";
 import { statusText } from "./statuses.js";

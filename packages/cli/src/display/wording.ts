@@ -1,4 +1,5 @@
 // The lines for steps, messages and the end of a run. Every display is made of these.
+import { causeOf, duration, isDestructive, keepsObject, lookOf, lookOfStep, nameOf } from "@purlin/display";
 import {
   diffValues,
   type DiagnosticEvent,
@@ -15,7 +16,7 @@ import {
 } from "@purlin/model";
 import type { DeployFlags } from "../command.js";
 import type { Paint } from "../terminal.js";
-import { duration, isDestructive, keepsObject, lookOf, lookOfStep, nameOf, status } from "./looks.js";
+import { status } from "./status-column.js";
 import { changeLines, propertyLines } from "./properties.js";
 import type { Row } from "./run-state.js";
 import { oneLine, printableOutput, shortened, showValue } from "./values.js";
@@ -80,15 +81,7 @@ export function detailLines(
   { paint, preview, diff, showFullOutput, columns }: Style,
 ): string[] {
   if (step.op === "same" || !step.logical) return [];
-  const { why } = step;
-  // For an update by itself, the diff says all that there is to say.
-  const isPlain =
-    step.op === "delete" ||
-    keepsObject(step) ||
-    (step.op === "update" && step.reason?.kind === "properties" && why?.chain.length === 1);
-  const source = why?.chain.at(-1)?.source;
-  const sentence =
-    why && !isPlain ? `${lookOf(step.op).words[2]} because ${why.text}${source ? ` (${source})` : ""}` : "";
+  const sentence = causeOf(step);
   const reason = sentence
     ? wrapped(oneLine(sentence), columns && columns - DETAIL_INDENT.length).map((line) => DETAIL_INDENT + line)
     : [];

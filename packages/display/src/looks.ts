@@ -1,16 +1,15 @@
 // How a step and its resource are named.
 import { hasObject, isUrn, parseUrn, type StepMetadata, type StepOp } from "@purlin/model";
-import type { Color, Paint } from "../terminal.js";
 import { oneLine } from "./values.js";
 
 export interface Look {
   readonly mark: string;
-  readonly color: Color;
+  readonly color: "dim" | "red" | "green" | "yellow" | "blue" | "alarm";
   /** In a preview, while it runs, and when it is done. */
   readonly words: readonly [planned: string, running: string, done: string];
 }
 
-const look = (mark: string, color: Color, ...words: Look["words"]): Look => ({ mark, color, words });
+const look = (mark: string, color: Look["color"], ...words: Look["words"]): Look => ({ mark, color, words });
 
 const FORGET = look("-", "dim", "forget", "forgetting", "forgot");
 
@@ -47,12 +46,6 @@ export function lookOfStep(step: StepMetadata): Look {
   return keepsObject(step) ? { ...FORGET, color: "red" } : lookOf(step.op);
 }
 
-const STATUS_WIDTH = 13;
-
-export function status(paint: Paint, color: Color, mark: string, word: string): string {
-  return paint(color, `${mark} ${word}`.padEnd(STATUS_WIDTH));
-}
-
 export function nameOf(urn: string, whole = false): string {
   if (whole || !isUrn(urn)) return oneLine(urn);
   const { type, name } = parseUrn(urn);
@@ -68,4 +61,15 @@ export function isDestructive({ op, old, logical }: StepMetadata): boolean {
 export function duration(seconds: number): string {
   const whole = Math.max(Math.floor(seconds), 0);
   return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min ${whole % 60} s`;
+}
+
+/** Says why a step exists, as a sentence without a subject. It is empty where the step's diff says it all. */
+export function causeOf(step: StepMetadata): string {
+  const { op, why, reason } = step;
+  const isPlain =
+    op === "delete" ||
+    keepsObject(step) ||
+    (op === "update" && reason?.kind === "properties" && why?.chain.length === 1);
+  const source = why?.chain.at(-1)?.source;
+  return why && !isPlain ? `${lookOf(op).words[2]} because ${why.text}${source ? ` (${source})` : ""}` : "";
 }

@@ -1,0 +1,3 @@
+export * from "./looks.js";
+export * from "./step-changes.js";
+export * from "./values.js";
