@@ -6,12 +6,12 @@ const COMPONENT =
 // listed, are at "*".
 const LAYERS = [
   "model|hcl",
-  "http",
+  "http|display",
   "spec|stack-graph|pull-requests|protocol|workspace|assets|schema|terraform-functions",
   "plugin-kit|pcl|environments",
   "plugin-host|telemetry|secrets|codegen-core|terraform-config",
   "plugin-host|telemetry|secrets|codegen-core|terraform-config",
-  "language-kit|environment-providers|terraform-registry|terraform-state",
+  "console|language-kit|environment-providers|terraform-registry|terraform-state",
   "*",
   "package-tools",
   "automation",
