@@ -1,6 +1,7 @@
 import { isJsonObject, type Json, type JsonObject, mapValues, maskSecrets, parseJsonBytes } from "@purlin/model";
 import { hashOf } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
+import { announceViolations } from "../webhooks/update-events.js";
 import type { Leased } from "./leases.js";
 import { changeUpdate } from "./locking.js";
 import { pack, unpack } from "./packing.js";
@@ -22,7 +23,7 @@ export async function recordEvents(leased: Leased, given: readonly Event[]): Pro
   const [first] = events;
   if (!first) return;
   const text = JSON.stringify(events);
-  await leased.db
+  const { numInsertedOrUpdatedRows: inserted } = await leased.db
     .insertInto("events")
     .values({
       update_id: leased.update.id,
@@ -32,7 +33,8 @@ export async function recordEvents(leased: Leased, given: readonly Event[]): Pro
       progress: JSON.stringify(events.flatMap(progressOf)),
     })
     .onConflict((clash) => clash.doNothing())
-    .execute();
+    .executeTakeFirst();
+  if (inserted) await announceViolations(leased, leased.stack, leased.update, events);
   // This is the only way in which Pulumi tells what an update has changed.
   const counts = objectAt(events.findLast(({ summaryEvent }) => summaryEvent)?.summaryEvent).resourceChanges;
   if (!isJsonObject(counts)) return;

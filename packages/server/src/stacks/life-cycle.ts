@@ -7,6 +7,7 @@ import { checkName, fullName, type StackName } from "../names.js";
 import { badRequest, conflict } from "../refusal.js";
 import type { State } from "../shapes.js";
 import type { Instance } from "../instance.js";
+import { queueEvent } from "../webhooks/queue.js";
 import { listUpdates } from "./history.js";
 import { loadState, openState } from "./journal.js";
 import { claimStack, type Locked, settle } from "./locking.js";
@@ -47,6 +48,7 @@ export async function createStack(
     await queries.db.insertInto("stacks").values(stack).execute().catch(explainClash(name));
     await publish(queries, stack, { ...packed, summary: { ...packed.summary, lastUpdate: undefined } });
     await recordOnStack(queries, caller, "stack.create", stack);
+    await queueEvent(queries, stack, { name: "stack_created", user: caller.name, fields: { action: "created" } });
   });
 }
 
@@ -61,6 +63,7 @@ export async function removeStack(locked: Locked, caller: Caller, force: boolean
   }
   await db.deleteFrom("stacks").where("id", "=", stack.id).execute();
   await recordOnStack(locked, caller, "stack.remove", stack, { force });
+  await queueEvent(locked, stack, { name: "stack_deleted", user: caller.name, fields: { action: "deleted" } });
 }
 
 export async function renameStack(locked: Locked, caller: Caller, project: string, name: string): Promise<void> {

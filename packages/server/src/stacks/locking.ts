@@ -4,6 +4,7 @@ import { stackNotFound } from "../access/roles.js";
 import { isId, type Queries } from "../database/database.js";
 import type { StackRow, UpdateRow, UpdateStatus } from "../database/tables.js";
 import { conflict, notFound } from "../refusal.js";
+import { announceEnd } from "../webhooks/update-events.js";
 import { loadState, openState } from "./journal.js";
 import { changeStack, packState, publish, summaryOf } from "./snapshots.js";
 import { removeUploads } from "./uploads.js";
@@ -48,10 +49,15 @@ export async function claimStack(locked: Locked, actor: Actor): Promise<UpdateRo
 }
 
 /**
- * Ends an update, publishes its journal and frees the stack. A journal that leads to invalid state is published too,
- * since it may be the only record of an object. The update then counts as failed.
+ * Ends an update, publishes its journal, frees the stack and tells its webhooks. A journal that leads to invalid state
+ * is published too, since it may be the only record of an object. The update then counts as failed.
  */
 export async function settle(locked: Locked, update: UpdateRow, status: UpdateStatus): Promise<void> {
+  await endUpdate(locked, update, status);
+  await announceEnd(locked, locked.stack, update);
+}
+
+async function endUpdate(locked: Locked, update: UpdateRow, status: UpdateStatus): Promise<void> {
   const { stack } = locked;
   const ended = Math.min(locked.now, update.lease_expires || Infinity);
   if (stack.active_update !== update.id) return changeUpdate(locked, update, { status, ended });
