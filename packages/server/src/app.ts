@@ -9,6 +9,7 @@ import { SECRET_ROUTES } from "./api/secrets.js";
 import { STACK_ROUTES } from "./api/stacks.js";
 import { UPDATE_ROUTES } from "./api/updates.js";
 import { USER_ROUTES } from "./api/user.js";
+import { WEBHOOK_ROUTES } from "./api/webhooks.js";
 import { failurePage } from "./console/layout.js";
 import { CONSOLE_ROUTES } from "./console/routes.js";
 import { sessionIn } from "./console/session.js";
@@ -36,6 +37,7 @@ const API_ROUTES = [
   ENVIRONMENT_ROUTES,
   HISTORY_ROUTES,
   OPENING_ROUTES,
+  WEBHOOK_ROUTES,
 ].flat();
 const REQUEST_TIMEOUT_MS = 300_000;
 const COMMON_HEADERS = {

@@ -6,9 +6,11 @@ import { messageOf, PurlinError } from "@purlin/model";
 import { createFirstUser } from "./access/accounts.js";
 import { hashOf, holderOf } from "./access/tokens.js";
 import { type AppOptions, createApp } from "./app.js";
+import { type Loop, startLoops } from "./background.js";
 import type { Route } from "./http/route.js";
 import { openInstance, type Settings } from "./settings.js";
 import type { Instance } from "./instance.js";
+import { WEBHOOK_LOOP } from "./webhooks/sender.js";
 
 export interface ServerOptions extends Settings, Omit<AppOptions, "tls"> {
   readonly host?: string | undefined;
@@ -27,6 +29,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
+const LOOPS: readonly Loop[] = [WEBHOOK_LOOP];
 const DEFAULT_PORT = 8080;
 const SHUTDOWN_GRACE_MS = 20_000;
 const TOKEN_VARIABLE = "PURLIN_SERVER_ADMIN_TOKEN";
@@ -46,11 +49,12 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
   const instance = await openInstance(options, { mayCreate: true });
   const { app, routes } = createApp(instance, { tls, behindProxy, log });
+  const stopLoops = startLoops(instance, LOOPS, log);
   async function close(): Promise<void> {
     const deadline = setTimeout(() => app.server.closeAllConnections(), SHUTDOWN_GRACE_MS);
     // A connection that is kept alive after its last answer would hold the server open.
     const sweep = setInterval(() => app.server.closeIdleConnections(), 100);
-    await app.close();
+    await Promise.all([app.close(), stopLoops()]);
     clearTimeout(deadline);
     clearInterval(sweep);
     await instance.database.close();

@@ -16,6 +16,7 @@ export interface Settings {
   readonly database?: string | undefined;
   readonly masterKeyFile?: string | undefined;
   readonly allowedHosts?: readonly string[] | undefined;
+  readonly webhookNetworks?: readonly string[] | undefined;
   readonly publicUrl?: string | undefined;
 }
 

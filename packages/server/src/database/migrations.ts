@@ -2,6 +2,7 @@
 import { PurlinError } from "@purlin/model";
 import { type Db, key, partOf, required, TIME } from "./columns.js";
 import type { Engine } from "./engine.js";
+import { createWebhooks } from "./webhook-migration.js";
 
 async function createAccounts({ schema }: Db): Promise<void> {
   await schema
@@ -193,6 +194,7 @@ const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createUpdates,
   createUploads,
   createEnvironments,
+  createWebhooks,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -1,4 +1,5 @@
 // Times are Unix milliseconds. Free text is kept inside JSON, because PostgreSQL's `text` cannot hold NUL.
+import { WEBHOOK_KEYS, type WebhookTables } from "./webhook-tables.js";
 
 export const ROLES = ["read", "write", "admin"] as const;
 export type Role = (typeof ROLES)[number];
@@ -127,7 +128,7 @@ export interface AuditRow {
   details: string;
 }
 
-export interface Tables {
+export interface Tables extends WebhookTables {
   users: UserRow;
   organizations: { name: string; created: number };
   members: { organization: string; user_name: string; role: Role };
@@ -154,7 +155,7 @@ export interface Tables {
 }
 
 /** The tables whose rows have a key under a master key. */
-export const KEY_TABLES = ["stacks", "environments", "signing_keys"] as const;
+export const KEY_TABLES = ["stacks", "environments", "signing_keys", "webhooks"] as const;
 
 /** The primary key of each table. A table comes after those that it refers to. */
 export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Tables[Name] & string)[] } = {
@@ -176,6 +177,7 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   environment_sessions: ["id"],
   signing_keys: ["id"],
   audit: ["id"],
+  ...WEBHOOK_KEYS,
 };
 
 /** The other columns of each table that has `data`. */
