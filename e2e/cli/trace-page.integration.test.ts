@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { removeSandboxes, Sandbox } from "../support/sandbox.js";
+import { eventually, faults, removeSandboxes, Sandbox } from "../support/sandbox.js";
 
 afterAll(removeSandboxes);
 
@@ -40,4 +41,25 @@ test("the page of a trace shows the critical path, fetches nothing and keeps nam
     served.child.kill("SIGINT");
     await browser.close();
   }
+});
+
+test("with more resources than --parallel, the page leads with the slow one, and the queued ones have waited", async () => {
+  const box = await Sandbox.create({ TEST_DELAY_MS: "100" });
+  box.program(`for (let at = 0; at <= 20; at++) new Thing(at === 2 ? "slow" : "quick" + at);`);
+  const { done } = box.start(
+    "up --yes --skip-preview --parallel 3 --tracing file:trace.json",
+    faults({ "Create slow": "until-released" }),
+  );
+  await eventually(() => box.objects().length === 21, "the others are created");
+  box.write(join(box.cloud, ".released"), "");
+  expect((await done).code).toBe(0);
+  await box.ok("view-trace trace.json --out trace.html");
+  // The provider has a row too, whose work is to start its process.
+  const rows = [...box.read("trace.html").matchAll(/<td title="urn:[^"]*Thing.*/g)].map(([row]) =>
+    row.split(/<td[^>]*>/),
+  );
+  expect(rows[0]?.[1]).toBe("test:index:Thing::slow <small>create</small>");
+  const quick = rows.filter(([, name]) => name?.includes("quick"));
+  expect(quick).toHaveLength(20);
+  expect(quick.filter(([, , , queued]) => queued !== "0.0 ms").length).toBeGreaterThan(0);
 });

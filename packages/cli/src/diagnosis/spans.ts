@@ -15,6 +15,11 @@ export interface Node {
 
 /** Real traces are about ten levels deep. */
 const DEEPEST = 200;
+/**
+ * A span may end a little after the one that waited for it has begun, since an answer is sent before its span is closed
+ * and processes read their clocks apart. Up to this many microseconds, and a tenth of its time, it still counts as before.
+ */
+const LONGEST_OVERLAP = 50_000;
 
 export function parseTrace(json: string, path: string): Node[] {
   const isSpan = (span: unknown): boolean =>
@@ -78,15 +83,19 @@ function nestProgramCalls(parent: Node): void {
 /** Walks back from the end. At each moment the span was waiting for whichever child ended last. */
 function markCriticalPath(node: Node, until: number): void {
   const start = node.span.timestamp;
-  let cursor = Math.min(node.end, until);
+  const limit = Math.min(node.end, until);
+  let cursor = limit;
   node.isCritical = true;
   node.criticalTime = cursor - start;
-  const limit = cursor;
-  for (const child of node.children.toSorted((a, b) => b.end - a.end)) {
-    const end = Math.min(child.end, limit);
-    if (end > cursor || child.span.timestamp >= end) continue;
+  const endOf = (child: Node): number => Math.min(child.end, limit);
+  // Of the children that end with their parent, or after it, the one that started first explains the most.
+  const children = node.children.toSorted((a, b) => endOf(b) - endOf(a) || a.span.timestamp - b.span.timestamp);
+  for (const child of children) {
+    const { timestamp } = child.span;
+    const end = Math.min(child.end, cursor);
+    if (timestamp >= end || endOf(child) - end > Math.min(LONGEST_OVERLAP, (end - timestamp) / 10)) continue;
     markCriticalPath(child, end);
-    cursor = Math.max(child.span.timestamp, start);
+    cursor = Math.max(timestamp, start);
     node.criticalTime -= Math.max(end - cursor, 0);
   }
 }

@@ -1,12 +1,14 @@
 // One HTML file, with no script and nothing to fetch.
+import { type ResourceTime, resourceTimes } from "./resource-times.js";
 import type { Node } from "./spans.js";
 
 const SLOWEST_LISTED = 8;
+const RESOURCES_LISTED = 10;
 const STYLE = `
 :root { color-scheme: light dark; font: 14px system-ui, sans-serif }
 body { margin: 1.5rem }
 h1 { font-size: 1.3rem } h2 { font-size: 1rem; margin-top: 1.5rem }
-td { padding: 0.1rem 1rem 0.1rem 0; overflow-wrap: anywhere } td:nth-child(-n+2), .time { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
+td, th { padding: 0.1rem 1rem 0.1rem 0; text-align: left } td { overflow-wrap: anywhere } .time { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 main { margin-top: 0.6rem }
 .row { display: grid; grid-template-columns: 48% 5.5rem 1fr; gap: 0.6rem; align-items: center; line-height: 1.6 }
 .row:hover { background: #8882 } summary { cursor: pointer }
@@ -16,6 +18,8 @@ summary .name::before { content: "▸" } [open] > summary .name::before { conten
 small { opacity: 0.7 } .failed .name { color: #d22 }
 .bar { display: block; height: 0.8em; min-width: 1px; background: #7a93b8 }
 .critical > .row .bar, .row.critical .bar { background: #e2711d }
+.resources { width: 100%; min-width: 44rem; table-layout: fixed } .resources .time { width: 7rem } .scrolls { overflow-x: auto }
+.resources .bar { float: left; min-width: 0 } .resources .waiting { background: #8884 } .resources .critical .work { background: #e2711d }
 #only:checked ~ main :is(details, div):not(.critical) { display: none }`;
 
 export function tracePage(roots: readonly Node[]): string {
@@ -47,8 +51,9 @@ export function tracePage(roots: readonly Node[]): string {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title}</title><style>${STYLE}</style>
 <h1>${title}</h1>
+${resourceSection(resourceTimes(roots))}
 <h2>What the run waited for longest</h2>
-<table>${slowest.map((node) => `<tr><td>${time(node.criticalTime)}<td>${percent(node.criticalTime)}<td>${labelOf(node)}`).join("\n")}</table>
+<table>${slowest.map((node) => `<tr><td class="time">${time(node.criticalTime)}<td class="time">${percent(node.criticalTime)}<td>${labelOf(node)}`).join("\n")}</table>
 <h2>All spans, with the critical path in orange</h2>
 <input type="checkbox" id="only"><label for="only">Only the critical path</label>
 <main>${roots.map((root) => draw(root, 0)).join("\n")}</main>
@@ -56,8 +61,32 @@ export function tracePage(roots: readonly Node[]): string {
 `;
 }
 
+function resourceSection(resources: readonly ResourceTime[]): string {
+  if (resources.length === 0) return "";
+  const longest = resources.reduce((most, { work, slot, journal }) => Math.max(most, work + slot + journal), 1);
+  const bar = (kind: string, microseconds: number): string =>
+    `<span class="bar ${kind}" style="width:${((microseconds / longest) * 99).toFixed(2)}%"></span>`;
+  function row({ urn, operations, work, slot, journal, isCritical, hasFailed }: ResourceTime): string {
+    const notes = escaped([...operations, ...(hasFailed ? ["failed"] : [])].join(", "));
+    const times = [work, slot, journal].map((each) => `<td class="time">${time(each)}`).join("");
+    return `<tr class="${isCritical ? "critical" : ""}"><td title="${escaped(urn)}">${escaped(shortened(urn))} <small>${notes}</small>${times}<td>${bar("work", work)}${bar("waiting", slot + journal)}`;
+  }
+  const table = (part: readonly ResourceTime[]): string =>
+    `<div class="scrolls"><table class="resources"><thead><tr><th>Resource<th class="time">Work<th class="time">Queued<th class="time">Saving state<th>Work, then waiting<tbody>\n${part.map(row).join("\n")}</table></div>`;
+  const rest = resources.slice(RESOURCES_LISTED);
+  return `<h2>Resources, by the duration of their work</h2>
+<p>Times begin once a resource's dependencies are ready. A resource is queued while <code>--parallel</code> others are at work.</p>
+${table(resources.slice(0, RESOURCES_LISTED))}
+${rest.length > 0 ? `<details><summary>${rest.length} more</summary>${table(rest)}</details>` : ""}`;
+}
+
+/** Of a URN, only the type and the name. */
+function shortened(subject: unknown): string {
+  return String(subject).replace(/^urn:pulumi:.*?::.*?::(?:[^:]*:[^:]*:[^:$]*\$)*/, "");
+}
+
 function labelOf({ span: { name, tags, localEndpoint }, subject: whole }: Node): string {
-  const subject = String(whole ?? "").replace(/^urn:pulumi:.*?::.*?::(?:[^:]*:[^:]*:[^:$]*\$)*/, "");
+  const subject = shortened(whole ?? "");
   const service = localEndpoint?.serviceName === "purlin" ? "" : localEndpoint?.serviceName;
   return `${escaped(name.replace(/^(pulumirpc|purlin\.v1)\./, ""))} <small>${escaped([subject, service && `in ${service}`, tags?.error].filter(Boolean).join(", "))}</small>`;
 }
