@@ -10,6 +10,7 @@ import type {
 } from "@purlin/model";
 import { PurlinError } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
+import { callServer, organizationOf, stackRoute } from "./server-call.js";
 import { openStack } from "./stack.js";
 import type { Workspace } from "./workspace.js";
 
@@ -24,37 +25,37 @@ export function addUser(
   name: string,
   { admin }: OptionsOf<"admin user add"> = {},
 ): Promise<NewToken> {
-  return call(workspace, "POST", USERS, { body: { name, admin } });
+  return callServer(workspace, "POST", USERS, { body: { name, admin } });
 }
 
 export async function listUsers(workspace: Workspace): Promise<UserSummary[]> {
-  return (await call<AdminListings["users"]>(workspace, "GET", USERS)).users;
+  return (await callServer<AdminListings["users"]>(workspace, "GET", USERS)).users;
 }
 
 export async function removeUser(workspace: Workspace, name: string): Promise<void> {
-  await call(workspace, "DELETE", [...USERS, name]);
+  await callServer(workspace, "DELETE", [...USERS, name]);
 }
 
 export async function addOrganization(workspace: Workspace, name: string): Promise<void> {
-  await call(workspace, "POST", ORGANIZATIONS, { body: { name } });
+  await callServer(workspace, "POST", ORGANIZATIONS, { body: { name } });
 }
 
 export async function removeOrganization(workspace: Workspace, name: string): Promise<void> {
-  await call(workspace, "DELETE", [...ORGANIZATIONS, name]);
+  await callServer(workspace, "DELETE", [...ORGANIZATIONS, name]);
 }
 
 export async function addToken(
   workspace: Workspace,
   { user, description, expiresInSeconds }: OptionsOf<"admin token add"> = {},
 ): Promise<NewToken> {
-  return call(workspace, "POST", await tokensOf(workspace, user), { body: { description, expiresInSeconds } });
+  return callServer(workspace, "POST", await tokensOf(workspace, user), { body: { description, expiresInSeconds } });
 }
 
 export async function listTokens(
   workspace: Workspace,
   { user }: OptionsOf<"admin token ls"> = {},
 ): Promise<TokenSummary[]> {
-  return (await call<AdminListings["tokens"]>(workspace, "GET", await tokensOf(workspace, user))).tokens;
+  return (await callServer<AdminListings["tokens"]>(workspace, "GET", await tokensOf(workspace, user))).tokens;
 }
 
 export async function revokeToken(
@@ -62,7 +63,7 @@ export async function revokeToken(
   id: string,
   { user }: OptionsOf<"admin token rm"> = {},
 ): Promise<void> {
-  await call(workspace, "DELETE", [...(await tokensOf(workspace, user)), id]);
+  await callServer(workspace, "DELETE", [...(await tokensOf(workspace, user)), id]);
 }
 
 /** Without a role, takes the user's away. */
@@ -72,7 +73,7 @@ export async function setRole(
   role: Role | undefined,
   scope: OptionsOf<"admin role set"> = {},
 ): Promise<void> {
-  await call(workspace, role ? "PUT" : "DELETE", [...(await rolesOf(workspace, scope)), user], {
+  await callServer(workspace, role ? "PUT" : "DELETE", [...(await rolesOf(workspace, scope)), user], {
     body: role && { role },
   });
 }
@@ -81,7 +82,7 @@ export async function listRoles(
   workspace: Workspace,
   scope: OptionsOf<"admin role ls"> = {},
 ): Promise<RoleAssignment[]> {
-  return (await call<AdminListings["roles"]>(workspace, "GET", await rolesOf(workspace, scope))).roles;
+  return (await callServer<AdminListings["roles"]>(workspace, "GET", await rolesOf(workspace, scope))).roles;
 }
 
 /** Newest first. */
@@ -92,7 +93,7 @@ export async function readAuditLog(
   const path = org === undefined ? ["admin", "audit"] : [...ORGANIZATIONS, org, "audit"];
   const entries: AuditEntry[] = [];
   for (let query = {}; ;) {
-    const page = await call<AdminListings["audit"]>(workspace, "GET", path, { query });
+    const page = await callServer<AdminListings["audit"]>(workspace, "GET", path, { query });
     entries.push(...page.entries);
     if (!page.continuationToken || entries.length >= limit) return entries.slice(0, limit);
     query = { continuationToken: page.continuationToken };
@@ -108,22 +109,10 @@ async function rolesOf(workspace: Workspace, { org, stack, env }: OptionsOf<"adm
     const { organization, project, name, version } = (await import("@purlin/environments")).parseName(env);
     if (version !== undefined)
       throw new PurlinError("USAGE", "a role is on an environment, and not on one of its versions");
-    const owner = organization ?? (await workspace.backend()).info.defaultOrganization;
+    const owner = await organizationOf(workspace, organization);
     return ["esc", "environments", owner, project, name, "roles"];
   }
-  if (stack === undefined)
-    return [...ORGANIZATIONS, org ?? (await workspace.backend()).info.defaultOrganization, "roles"];
+  if (stack === undefined) return [...ORGANIZATIONS, await organizationOf(workspace, org), "roles"];
   const { name } = await openStack(workspace, stack);
-  return ["stacks", name.organization, name.project, name.stack, "roles"];
-}
-
-async function call<T>(
-  workspace: Workspace,
-  method: string,
-  path: string[],
-  { query, body }: { query?: Record<string, string>; body?: object | undefined } = {},
-): Promise<T> {
-  const { client } = await workspace.backend();
-  const { json } = await client.administer({ method, path, query, bodyJson: body && JSON.stringify(body) });
-  return JSON.parse(json) as T;
+  return [...stackRoute(name), "roles"];
 }

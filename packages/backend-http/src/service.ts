@@ -131,7 +131,7 @@ export class BackendService {
       texts: await this.#forUpdates((options) => decrypt(this.#server, checked(name), texts, options)),
     }),
     administer: async ({ method, path, query, bodyJson }) => {
-      this.#server.requireOurs("`purlin admin`");
+      this.#server.requireOurs(path[0] === "admin" ? "`purlin admin`" : "this command");
       const body: unknown = bodyJson ? JSON.parse(bodyJson) : undefined;
       return { json: JSON.stringify(await this.#server.api.call(method, apiPath(path), { query, body })) };
     },

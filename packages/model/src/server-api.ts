@@ -1,7 +1,8 @@
 // What the server's routes for users, tokens, roles and the audit log answer. The server and its client both use these.
 import type { JsonObject } from "./json.js";
 
-export type Role = "read" | "write" | "admin";
+/** `outputs` reads only a stack's outputs, and `view` its state and history without secrets. `read` includes both. */
+export type Role = "outputs" | "view" | "read" | "write" | "admin";
 
 export interface UserSummary {
   readonly name: string;

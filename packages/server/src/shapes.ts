@@ -2,6 +2,7 @@
 import { isJsonObject, type JsonObject, readVersioned, type StoredDeployment } from "@purlin/model";
 import { z } from "zod";
 import { badRequest } from "./refusal.js";
+import { refuseRedacted } from "./stacks/redaction.js";
 
 /** State with what its JSON cannot tell: whether a secret in it holds a string that is not UTF-8. */
 export interface State {
@@ -82,6 +83,7 @@ export function parseState(value: unknown): State {
   const envelope = parse(anyObject, value);
   const read = readVersioned(envelope, envelope.deployment, "the request");
   parse(deployment, read, "deployment");
+  refuseRedacted(read);
   return {
     deployment: read,
     hasByteStrings: Array.isArray(envelope.features) && envelope.features.includes("byteString"),

@@ -3,6 +3,8 @@ import type { Handlers } from "../command.js";
 import { printList } from "../print-list.js";
 import { usageError } from "../syntax/usage-error.js";
 
+const ROLES = ["outputs", "view", "read", "write", "admin"] as const;
+
 export const ADMIN = {
   async "admin user add"({ automation, workspace, terminal }, flags, [name = ""]) {
     const { token } = await automation.addUser(workspace, name, flags);
@@ -51,8 +53,9 @@ export const ADMIN = {
     terminal.print("The token is revoked.");
   },
 
-  async "admin role set"({ automation, workspace, terminal }, flags, [user = "", role]) {
-    if (role !== "read" && role !== "write" && role !== "admin") throw usageError("the role is read, write or admin");
+  async "admin role set"({ automation, workspace, terminal }, flags, [user = "", given]) {
+    const role = ROLES.find((each) => each === given);
+    if (!role) throw usageError(`the role is one of ${ROLES.join(", ")}`);
     await automation.setRole(workspace, user, role, flags);
     terminal.print(`${user} has the role ${role} there.`);
   },

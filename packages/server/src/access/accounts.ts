@@ -1,8 +1,10 @@
 // Users and organizations. Each user has an organization of the same name, as Pulumi expects.
 import type { Queries } from "../database/database.js";
-import { checkName } from "../names.js";
+import { checkName, isName } from "../names.js";
 import { badRequest, conflict } from "../refusal.js";
+import { onOrganizations, readAssignments, rolesOn } from "./assignments.js";
 import { type Actor, OPERATOR, record } from "./audit.js";
+import { type EffectiveRole, combine } from "./rights.js";
 import { requireUser } from "./roles.js";
 import { issueToken, type User } from "./tokens.js";
 
@@ -25,12 +27,13 @@ export async function createUser(queries: Queries, actor: Actor, { name, isAdmin
     .values({ name, is_admin: isAdmin ? 1 : 0, created: Date.now() })
     .execute();
   await db.insertInto("members").values({ organization: name, user_name: name, role: "admin" }).execute();
-  await record(queries, actor, "user.create", null, { user: name, admin: isAdmin });
+  await record(queries, actor, "user.create", name, { user: name, admin: isAdmin });
 }
 
 export async function listUsers({ db }: Queries): Promise<{ name: string; admin: boolean }[]> {
   const users = await db.selectFrom("users").selectAll().orderBy("name").execute();
-  return users.map((user) => ({ name: user.name, admin: user.is_admin === 1 }));
+  // Each trusted issuer has a row too, under a name that no user can have.
+  return users.filter(({ name }) => isName(name)).map((user) => ({ name: user.name, admin: user.is_admin === 1 }));
 }
 
 /** The user's own organization stays if it has stacks or environments. */
@@ -42,7 +45,7 @@ export async function removeUser(queries: Queries, actor: Actor, name: string): 
   if (!(await db.selectFrom("users").select("name").where("is_admin", "=", 1).limit(1).executeTakeFirst()))
     throw conflict("the last administrator cannot be removed");
   if (!(await isInUse(queries, name))) await db.deleteFrom("organizations").where("name", "=", name).execute();
-  await record(queries, actor, "user.remove", null, { user: name });
+  await record(queries, actor, "user.remove", name, { user: name });
 }
 
 export async function createOrganization(queries: Queries, actor: Actor, name: string): Promise<void> {
@@ -50,13 +53,13 @@ export async function createOrganization(queries: Queries, actor: Actor, name: s
   await record(queries, actor, "organization.create", name, {});
 }
 
-export async function organizationsOf({ db }: Queries, user: User): Promise<{ name: string; role: string }[]> {
-  if (!user.isAdmin) {
-    const memberships = db.selectFrom("members").where("user_name", "=", user.name);
-    return memberships.select(["organization as name", "role"]).orderBy("organization").execute();
-  }
-  const all = await db.selectFrom("organizations").select("name").orderBy("name").execute();
-  return all.map(({ name }) => ({ name, role: "admin" }));
+export async function organizationsOf(queries: Queries, user: User): Promise<{ name: string; role: EffectiveRole }[]> {
+  if (user.stackScope) return [{ name: user.stackScope.organization, role: "outputs" }];
+  const held = await readAssignments(queries, [onOrganizations(user)]);
+  return [...new Set(held.map(({ target }) => target))].sort().flatMap((name) => {
+    const role = combine(rolesOn(name, held));
+    return role ? { name, role } : [];
+  });
 }
 
 export async function removeOrganization(queries: Queries, actor: Actor, name: string): Promise<void> {

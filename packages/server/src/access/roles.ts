@@ -1,9 +1,11 @@
 // Whoever has no role on a thing is told that it does not exist.
 import type { Queries } from "../database/database.js";
-import { type Role, ROLES, type StackRow } from "../database/tables.js";
+import type { Role, StackRow } from "../database/tables.js";
 import { isName, type StackName } from "../names.js";
 import { notFound, Refusal } from "../refusal.js";
+import { onEach, onOrganizations, readAssignments } from "./assignments.js";
 import { type Actor, record, recordOnStack } from "./audit.js";
+import { allows, combine, demand, type EffectiveRole, type Need } from "./rights.js";
 import type { User } from "./tokens.js";
 
 export interface Holder {
@@ -11,61 +13,62 @@ export interface Holder {
   readonly role: Role;
 }
 
-export function allows(role: Role | null | undefined, needed: Role): boolean {
-  return ROLES.indexOf(role as Role) >= ROLES.indexOf(needed);
-}
-
-export function demand(role: Role, needed: Role): void {
-  if (!allows(role, needed)) throw new Refusal(403, `Forbidden: this needs the role ${needed}, and yours is ${role}`);
-}
+export { allows, demand };
 
 export function demandServerAdmin({ isAdmin }: User): void {
   if (!isAdmin) throw new Refusal(403, "Forbidden: this needs an administrator of the server");
 }
 
-export async function admitToOrganization({ db }: Queries, user: User, name: string, needed: Role): Promise<void> {
-  const query = db
-    .selectFrom("organizations")
-    .leftJoin("members", (join) => join.onRef("organization", "=", "name").on("user_name", "=", user.name))
-    .select("role")
-    .where("name", "=", name);
-  const found = isName(name) && (await query.executeTakeFirst());
-  const role = found && (user.isAdmin ? "admin" : found.role);
+export async function admitToOrganization(queries: Queries, user: User, name: string, needed: Need): Promise<void> {
+  const role = isName(name) && (await roleOnOrganization(queries, user, name));
   if (!role) throw notFound("organization");
   demand(role, needed);
 }
 
-/** The higher of the roles on the organization and on the stack counts. */
+async function roleOnOrganization(queries: Queries, user: User, name: string): Promise<EffectiveRole | undefined> {
+  if (user.stackScope) return user.stackScope.organization === name ? "outputs" : undefined;
+  return combine((await readAssignments(queries, [onOrganizations(user), name])).map(({ role }) => role));
+}
+
+/** The roles on the organization and on the stack count together, whether they are the user's own or a team's. */
 export async function findWithRole(
-  { db }: Queries,
+  queries: Queries,
   user: User,
   { organization, project, name }: StackName,
-): Promise<{ stack: StackRow; role: Role } | undefined> {
+): Promise<{ stack: StackRow; role: EffectiveRole } | undefined> {
   if (![organization, project, name].every(isName)) return undefined;
-  const found = await db
+  const stack = await queries.db
     .selectFrom("stacks")
-    .leftJoin("members", (join) =>
-      join.onRef("members.organization", "=", "stacks.organization").on("members.user_name", "=", user.name),
-    )
-    .leftJoin("grants", (join) => join.onRef("stack_id", "=", "id").on("grants.user_name", "=", user.name))
-    .selectAll("stacks")
-    .select(["members.role as inherited", "grants.role as granted"])
-    .where("stacks.organization", "=", organization)
+    .selectAll()
+    .where("organization", "=", organization)
     .where("project", "=", project)
     .where("name", "=", name)
     .executeTakeFirst();
-  if (!found) return undefined;
-  const { inherited, granted, ...stack } = found;
-  const role = user.isAdmin ? "admin" : ROLES.findLast((each) => each === inherited || each === granted);
+  if (!stack) return undefined;
+  const held = await readAssignments(
+    queries,
+    [onOrganizations(user), organization],
+    [onEach("stacks", user), stack.id],
+  );
+  const role = roleOnStack(
+    user,
+    stack,
+    held.map((each) => each.role),
+  );
   return role && { stack, role };
+}
+
+/** Applies the limits of a run's token to the roles that its user has. */
+export function roleOnStack({ stackScope }: User, { id }: StackRow, held: readonly Role[]): EffectiveRole | undefined {
+  return combine(held, stackScope && (stackScope.stackId === id ? stackScope.role : "outputs"));
 }
 
 export async function admitToStack(
   queries: Queries,
   user: User,
   name: StackName,
-  needed: Role,
-): Promise<{ stack: StackRow; role: Role }> {
+  needed: Need,
+): Promise<{ stack: StackRow; role: EffectiveRole }> {
   const found = await findWithRole(queries, user, name);
   if (!found) throw stackNotFound();
   demand(found.role, needed);
@@ -86,7 +89,7 @@ export function listGrants({ db }: Queries, stack: StackRow): Promise<Holder[]> 
   return grants.select(["user_name as user", "role"]).orderBy("user_name").execute();
 }
 
-/** Without a role, the user leaves the organization, and loses the roles on its stacks and environments too. */
+/** Without a role, the user leaves the organization, and loses its teams and the roles on its stacks and environments too. */
 export async function setMember(
   queries: Queries,
   actor: Actor,
@@ -108,6 +111,8 @@ export async function setMember(
     const environments = db.selectFrom("environments").select("id").where("organization", "=", organization);
     const granted = db.deleteFrom("environment_grants").where("user_name", "=", user);
     await granted.where("environment_id", "in", environments).execute();
+    const teams = db.selectFrom("teams").select("id").where("organization", "=", organization);
+    await db.deleteFrom("team_members").where("user_name", "=", user).where("team_id", "in", teams).execute();
     await db.deleteFrom("members").where("user_name", "=", user).where("organization", "=", organization).execute();
   }
   await record(queries, actor, role ? "role.set" : "role.remove", organization, { user, role: role ?? null });

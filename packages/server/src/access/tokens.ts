@@ -2,12 +2,36 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { NewToken, TokenSummary } from "@purlin/model";
 import { isId, newId, type Queries } from "../database/database.js";
-import { notFound, unauthorized } from "../refusal.js";
+import type { Role, UserRow } from "../database/tables.js";
+import { notFound, Refusal, unauthorized } from "../refusal.js";
 import { type Actor, record } from "./audit.js";
 
-export interface User {
+export interface User extends Limits {
   readonly name: string;
   readonly isAdmin: boolean;
+}
+
+export interface Limits {
+  readonly scope?: OrganizationScope | undefined;
+  readonly stackScope?: StackScope | undefined;
+}
+
+/** The limits of a token that was given for a CI job's OIDC token. With no role and no team, it has its user's roles. */
+export interface OrganizationScope {
+  readonly organization: string;
+  readonly issuerId: string;
+  readonly role?: Role | undefined;
+  readonly teamId?: string | undefined;
+}
+
+/** The limits of the token of a managed run. */
+export interface StackScope {
+  readonly stackId: string;
+  readonly organization: string;
+  /** The highest role that it has on that stack. On any other, that is `outputs`. */
+  readonly role: Role;
+  /** The environments that it may open, beside their imports. The default is those of the organization. */
+  readonly environments?: readonly string[] | undefined;
 }
 
 export interface Caller extends User, Actor {
@@ -23,6 +47,9 @@ export interface TokenRequest {
   readonly token?: string | undefined;
   /** Makes it a session, which ends with that token. */
   readonly parent?: string | undefined;
+  /** Makes it a session that no token has opened. */
+  readonly isSignOn?: boolean | undefined;
+  readonly limits?: Limits | undefined;
 }
 
 export function hashOf(text: string): string {
@@ -37,31 +64,50 @@ export async function authenticate(queries: Queries, token: string | undefined, 
 
 /** Undefined for a token that has expired or is revoked. */
 export async function holderOf(
-  { db }: Queries,
+  queries: Queries,
   column: "id" | "hash",
   value: string,
 ): Promise<(User & { tokenId: string }) | undefined> {
-  const found = await db
+  const found = await queries.db
     .selectFrom("tokens")
     .innerJoin("users", "users.name", "tokens.user_name")
     .leftJoin("tokens as opener", "opener.id", "tokens.parent")
-    .select(["users.name", "users.is_admin", "tokens.id", "tokens.expires", "tokens.parent"])
+    .select(["users.name", "users.is_admin", "tokens.id", "tokens.expires", "tokens.parent", "tokens.limits"])
     .select(["opener.id as openerId", "opener.expires as openerExpires"])
     .where(`tokens.${column}`, "=", value)
     .executeTakeFirst();
   if (!found || found.parent !== found.openerId) return undefined;
   if (Math.min(found.expires ?? Infinity, found.openerExpires ?? Infinity) <= Date.now()) return undefined;
-  return { name: found.name, isAdmin: found.is_admin === 1, tokenId: found.id };
+  const user = await withLimits(queries, found, JSON.parse(found.limits ?? "{}") as Limits);
+  return user && { ...user, tokenId: found.id };
+}
+
+/** Undefined if the issuer that the limits name is no longer trusted. */
+export async function withLimits(
+  { db }: Queries,
+  { name, is_admin: admin }: Pick<UserRow, "name" | "is_admin">,
+  limits: Limits,
+): Promise<User | undefined> {
+  const { scope } = limits;
+  if (scope && !(await db.selectFrom("oidc_issuers").select("id").where("id", "=", scope.issuerId).executeTakeFirst()))
+    return undefined;
+  return { name, isAdmin: admin === 1 && !scope, ...limits };
+}
+
+/** A token with limits must not lead to one without them. */
+export function demandUnlimited({ scope, stackScope }: Limits): void {
+  if (scope ?? stackScope) throw new Refusal(403, "Forbidden: this needs a user's own token, and not that of a job");
 }
 
 export async function issueToken(
   queries: Queries,
   actor: Actor,
-  { user, description, expiresInSeconds, parent, token = `prl-${randomBytes(32).toString("hex")}` }: TokenRequest,
+  { user, description, expiresInSeconds, limits, ...request }: TokenRequest,
 ): Promise<NewToken> {
   const { db } = queries;
   const id = newId();
   const created = Date.now();
+  const { parent = request.isSignOn ? id : undefined, token = `prl-${randomBytes(32).toString("hex")}` } = request;
   await db.deleteFrom("tokens").where("user_name", "=", user).where("expires", "<", created).execute();
   await db
     .insertInto("tokens")
@@ -73,9 +119,14 @@ export async function issueToken(
       parent: parent ?? null,
       created,
       expires: expiresInSeconds === undefined ? null : created + expiresInSeconds * 1000,
+      limits: limits ? JSON.stringify(limits) : null,
     })
     .execute();
-  await record(queries, actor, parent ? "console.sign-in" : "token.create", null, { user, token: parent ?? id });
+  const organization = (limits?.stackScope ?? limits?.scope)?.organization ?? user;
+  await record(queries, actor, parent ? "console.sign-in" : "token.create", organization, {
+    user,
+    token: parent ?? id,
+  });
   return { id, token };
 }
 
@@ -99,7 +150,7 @@ export async function revokeToken(queries: Queries, actor: Actor, user: string, 
   const deleting = queries.db.deleteFrom("tokens").where("id", "=", id).where("user_name", "=", user);
   const revoked = isId(id) && (await deleting.returning("parent").executeTakeFirst());
   if (!revoked) throw notFound("token");
-  await record(queries, actor, revoked.parent ? "console.sign-out" : "token.revoke", null, {
+  await record(queries, actor, revoked.parent ? "console.sign-out" : "token.revoke", user, {
     user,
     token: revoked.parent ?? id,
   });

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { createOrganization, createUser, listUsers, removeOrganization, removeUser } from "../access/accounts.js";
 import { readAudit } from "../access/audit.js";
 import { demandServerAdmin, listGrants, listMembers, requireUser, setGrant, setMember } from "../access/roles.js";
-import { issueToken, listTokens, revokeToken } from "../access/tokens.js";
+import { demandUnlimited, issueToken, listTokens, revokeToken } from "../access/tokens.js";
 import { type Role, ROLES } from "../database/tables.js";
 import {
   changing,
@@ -67,7 +67,7 @@ export const ADMIN_ROUTES: readonly Route[] = [
     instance.database.write((queries) => removeOrganization(queries, caller, organization)),
   ),
 
-  onOrganization("read")("GET", `${ORGANIZATION}/roles`, async ({ instance, organization }): Listing<"roles"> => ({
+  onOrganization("view")("GET", `${ORGANIZATION}/roles`, async ({ instance, organization }): Listing<"roles"> => ({
     roles: await listMembers(instance.database, organization),
   })),
   onOrganization("admin")("PUT", `${ORGANIZATION}/roles/:user`, (call, body) =>
@@ -75,7 +75,7 @@ export const ADMIN_ROUTES: readonly Route[] = [
   ),
   onOrganization("admin")("DELETE", `${ORGANIZATION}/roles/:user`, (call) => admit(call, undefined)),
 
-  onStack("read")("GET", `${STACK}/roles`, async ({ instance, stack }): Listing<"roles"> => ({
+  onStack("view")("GET", `${STACK}/roles`, async ({ instance, stack }): Listing<"roles"> => ({
     roles: await listGrants(instance.database, stack),
   })),
   onStack("admin")("PUT", `${STACK}/roles/:user`, (call, body) => grant(call, parse(assignment, body).role)),
@@ -91,6 +91,7 @@ export const ADMIN_ROUTES: readonly Route[] = [
 
 /** Users manage their own tokens, and the server's administrators everybody's. */
 async function ownerIn({ instance, caller, params: { user = "" } }: UserCall): Promise<string> {
+  demandUnlimited(caller);
   if (user !== caller.name) demandServerAdmin(caller);
   await requireUser(instance.database, user);
   return user;

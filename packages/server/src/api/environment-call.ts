@@ -23,12 +23,14 @@ export function onEnvironment(needed: Role): RouteMaker<EnvironmentCall> {
 }
 
 /** For a document that is sent, and not stored. */
-export const onDocuments: RouteMaker<OrganizationCall> = routes(async (call) => {
+export function onDocuments(needed: Role): RouteMaker<OrganizationCall> {
+  return routes(async (call) => {
   const identified = await identify(call);
   const { organization = "" } = call.params;
-  await admitToDocuments(call.instance.database, identified.caller, organization);
+  await admitToDocuments(call.instance.database, identified.caller, organization, needed);
   return { ...identified, organization };
 });
+}
 
 /** Pulumi labels its YAML as JSON. */
 export function takingYaml(route: Route): Route {

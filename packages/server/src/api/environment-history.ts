@@ -19,7 +19,7 @@ const relabelling = z.object({ newTag: label.partial() });
 const retracting = z.object({ replacement: natural.nullish(), reason: z.string().max(1000).optional() });
 
 export const HISTORY_ROUTES: readonly Route[] = [
-  onEnvironment("read")("GET", `${ENVIRONMENT}/versions`, listRevisions),
+  onEnvironment("view")("GET", `${ENVIRONMENT}/versions`, listRevisions),
   onEnvironment("admin")("POST", `${ENVIRONMENT}/versions/:version/retract`, (call, body) =>
     writing(call, async (queries) => {
       const { caller, environment, params } = call;
@@ -27,10 +27,10 @@ export const HISTORY_ROUTES: readonly Route[] = [
     }),
   ),
 
-  onEnvironment("read")("GET", VERSION_TAGS, async (call) => ({
+  onEnvironment("view")("GET", VERSION_TAGS, async (call) => ({
     tags: [await latestTag(call), ...(await tagsOf(call, "version").list())].map(describeTag),
   })),
-  onEnvironment("read")("GET", `${VERSION_TAGS}/:tag`, async (call) =>
+  onEnvironment("view")("GET", `${VERSION_TAGS}/:tag`, async (call) =>
     describeTag(await (tagIn(call) === LATEST ? latestTag(call) : tagsOf(call, "version").get(tagIn(call)))),
   ),
   onEnvironment("write")("POST", VERSION_TAGS, (call, body) => point(call, parse(z.object({ name: z.string() }), body).name, body)),
@@ -39,10 +39,10 @@ export const HISTORY_ROUTES: readonly Route[] = [
     changeTags(call, "version", (tags) => tags.remove(call.caller, tagIn(call))),
   ),
 
-  onEnvironment("read")("GET", LABELS, async (call) => ({
+  onEnvironment("view")("GET", LABELS, async (call) => ({
     tags: Object.fromEntries((await tagsOf(call, "label").list()).map((tag) => [tag.name, describeTag(tag)])),
   })),
-  onEnvironment("read")("GET", `${LABELS}/:tag`, async (call) => describeTag(await tagsOf(call, "label").get(tagIn(call)))),
+  onEnvironment("view")("GET", `${LABELS}/:tag`, async (call) => describeTag(await tagsOf(call, "label").get(tagIn(call)))),
   onEnvironment("write")("POST", LABELS, (call, body) => {
     const { name, value } = parse(label, body);
     return changeTags(call, "label", async (tags) => describeTag(await tags.put(call.caller, name, value)));

@@ -16,7 +16,7 @@ import { definitionOf, evaluateFor, type Request } from "../environments/evaluat
 import { describeIssuer, publicKeys } from "../environments/issuer.js";
 import { readRevision } from "../environments/revisions.js";
 import { keepSession, lifetimeOf, readSession } from "../environments/sessions.js";
-import { type Answer, type Call, forAnyone, type OrganizationCall, type Route } from "../http/route.js";
+import { alsoForRuns, type Answer, type Call, forAnyone, type OrganizationCall, type Route } from "../http/route.js";
 import { notFound } from "../refusal.js";
 import { mapOf, parse } from "../shapes.js";
 import {
@@ -32,11 +32,11 @@ import {
   takingYaml,
 } from "./environment-call.js";
 
-export const OPENING_ROUTES: readonly Route[] = [
+const FOR_DEPLOYMENTS: readonly Route[] = [
   ...[ENVIRONMENTS, OLD_ENVIRONMENTS].flatMap((path) => [
-    takingYaml(onDocuments("POST", `${path}/:organization/yaml/check`, (call, text) => check(call, anonymous(text)))),
-    takingYaml(onDocuments("POST", `${path}/:organization/yaml/open`, (call, text) => open(call, anonymous(text)))),
-    onDocuments("GET", `${path}/:organization/yaml/open/:session`, fetchOpened),
+    takingYaml(onDocuments("read")("POST", `${path}/:organization/yaml/check`, (call, text) => check(call, anonymous(text)))),
+    takingYaml(onDocuments("read")("POST", `${path}/:organization/yaml/open`, (call, text) => open(call, anonymous(text)))),
+    onDocuments("read")("GET", `${path}/:organization/yaml/open/:session`, fetchOpened),
   ]),
   ...[ENVIRONMENT, `${ENVIRONMENT}/versions/:version`, OLD_ENVIRONMENT].map((path) =>
     onEnvironment("read")("POST", `${path}/open`, async (call) => {
@@ -46,7 +46,10 @@ export const OPENING_ROUTES: readonly Route[] = [
     }),
   ),
   ...[ENVIRONMENT, OLD_ENVIRONMENT].map((path) => onEnvironment("read")("GET", `${path}/open/:session`, fetchOpened)),
+];
 
+export const OPENING_ROUTES: readonly Route[] = [
+  ...FOR_DEPLOYMENTS.map(alsoForRuns),
   forAnyone("GET", "/oidc/.well-known/openid-configuration", (call) => describeIssuer(issuerOf(call))),
   forAnyone("GET", "/oidc/.well-known/jwks", (call) => (issuerOf(call), publicKeys(call.instance))),
 ];

@@ -40,7 +40,7 @@ const cloning = z.object({
 
 export const ENVIRONMENT_ROUTES: readonly Route[] = [
   ...[ENVIRONMENTS, OLD_ENVIRONMENTS].map((path) => forUsers("GET", path, list)),
-  onDocuments("GET", `${ENVIRONMENTS}/:organization`, list),
+  onDocuments("view")("GET", `${ENVIRONMENTS}/:organization`, list),
 
   onOrganization("write")("POST", `${ENVIRONMENTS}/:organization`, async ({ instance, caller, organization }, body) => {
     await createEnvironment(instance, caller, { organization, ...parse(creation, body) });
@@ -58,7 +58,7 @@ export const ENVIRONMENT_ROUTES: readonly Route[] = [
   }),
 
   ...[ENVIRONMENT, `${ENVIRONMENT}/versions/:version`, OLD_ENVIRONMENT].flatMap((path) => [
-    onEnvironment("read")("GET", path, (call) => read(call, false)),
+    onEnvironment("view")("GET", path, (call) => read(call, false)),
     onEnvironment("read")("GET", `${path}/decrypt`, (call) => read(call, true)),
   ]),
   ...[ENVIRONMENT, OLD_ENVIRONMENT].flatMap((path) => [
@@ -68,11 +68,11 @@ export const ENVIRONMENT_ROUTES: readonly Route[] = [
     ),
   ]),
 
-  onEnvironment("read")("GET", `${ENVIRONMENT}/roles`, async ({ instance, environment }): Promise<AdminListings["roles"]> => ({
+  onEnvironment("view")("GET", `${ENVIRONMENT}/roles`, async ({ instance, environment }): Promise<AdminListings["roles"]> => ({
     roles: await listEnvironmentGrants(instance.database, environment),
   })),
   onEnvironment("admin")("PUT", `${ENVIRONMENT}/roles/:user`, (call, body) =>
-    grant(call, parse(z.object({ role: z.enum(ROLES) }), body).role),
+    grant(call, parse(z.object({ role: z.enum(ROLES).exclude(["outputs"]) }), body).role),
   ),
   onEnvironment("admin")("DELETE", `${ENVIRONMENT}/roles/:user`, (call) => grant(call, undefined)),
 ];

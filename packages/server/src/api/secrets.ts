@@ -1,10 +1,12 @@
 // Plaintexts and ciphertexts travel in base64.
 import { z } from "zod";
 import { recordOnStack } from "../access/audit.js";
-import { LARGE, onStack, type Route, STACK, type StackCall } from "../http/route.js";
+import { allows, demand } from "../access/rights.js";
+import { alsoForRuns, LARGE, onStack, type Route, STACK, type StackCall } from "../http/route.js";
 import { seal, unseal } from "../keys/cipher.js";
 import { badRequest } from "../refusal.js";
 import { parse } from "../shapes.js";
+import { outputsOwner } from "../stacks/redaction.js";
 
 const MAX_SECRETS = 200_000;
 /** Go writes null for no bytes. */
@@ -20,8 +22,9 @@ const many = z
   .transform((texts) => texts ?? []);
 
 function secretRoute(path: string, handle: (call: StackCall, body: unknown) => Promise<object>): Route {
-  // A preview needs the stack's secrets, and so does a reference to the stack.
-  return onStack("read")("POST", `${STACK}/${path}`, handle, LARGE);
+  // A preview needs the stack's secrets, and a reference to the stack those among its outputs.
+  const needed = path.endsWith("decrypt") ? "outputs" : "read";
+  return alsoForRuns(onStack(needed)("POST", `${STACK}/${path}`, handle, LARGE));
 }
 
 export const SECRET_ROUTES: readonly Route[] = [
@@ -51,12 +54,14 @@ async function encrypt({ instance, stack }: StackCall, plaintexts: readonly stri
   return plaintexts.map((text) => seal(key, stack.id, Buffer.from(text, "base64")).toString("base64"));
 }
 
-async function decrypt({ instance, stack, caller }: StackCall, ciphertexts: readonly string[]): Promise<string[]> {
+async function decrypt({ instance, stack, caller, role }: StackCall, ciphertexts: readonly string[]): Promise<string[]> {
   if (ciphertexts.length === 0) return [];
   const key = await instance.masterKeys.unwrap(stack);
   const plaintexts = ciphertexts.map((text) => {
-    const plaintext = unseal(key, stack.id, Buffer.from(text, "base64"));
+    const ciphertext = Buffer.from(text, "base64");
+    const plaintext = (allows(role, "read") && unseal(key, stack.id, ciphertext)) || unseal(key, outputsOwner(stack), ciphertext);
     if (plaintext) return plaintext.toString("base64");
+    demand(role, "read");
     throw badRequest("a secret cannot be decrypted: it is damaged, or under another stack's key", "DECRYPT_FAILED");
   });
   await recordOnStack(instance.database, caller, "secrets.decrypt", stack, { count: plaintexts.length });

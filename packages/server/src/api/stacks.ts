@@ -1,8 +1,8 @@
 import { toJsonBytes } from "@purlin/model";
 import { z } from "zod";
 import { recordOnStack } from "../access/audit.js";
-import { demand } from "../access/roles.js";
-import { Answer, changing, LARGE, onOrganization, onStack, type Route, STACK, type StackCall } from "../http/route.js";
+import { allows, demand } from "../access/roles.js";
+import { alsoForRuns, Answer, changing, LARGE, onOrganization, onStack, type Route, STACK, type StackCall } from "../http/route.js";
 import { fullName } from "../names.js";
 import { notFound } from "../refusal.js";
 import { mapOf, parse, parseState } from "../shapes.js";
@@ -11,6 +11,7 @@ import { findVersion, listUpdates, loadVersion, statusOf } from "../stacks/histo
 import { openState } from "../stacks/journal.js";
 import { createStack, importState, removeStack, renameStack } from "../stacks/life-cycle.js";
 import { pack, unpack } from "../stacks/packing.js";
+import { redactState } from "../stacks/redaction.js";
 import { changeStack, packState, summaryOf, toExport } from "../stacks/snapshots.js";
 
 const PROJECT = "/api/stacks/:organization/:project";
@@ -29,26 +30,14 @@ const creation = z.object({
 });
 const renaming = z.object({ newName: z.string(), newProject: z.string().optional() });
 
-export const STACK_ROUTES: readonly Route[] = [
-  onOrganization("read")("HEAD", PROJECT, async ({ instance, caller, organization, params: { project } }) => {
+const FOR_DEPLOYMENTS: readonly Route[] = [
+  onOrganization("any")("HEAD", PROJECT, async ({ instance, caller, organization, params: { project } }) => {
     const { stacks } = await listStacks(instance.database, caller, { organization, project });
     if (stacks.length === 0) throw notFound("project");
     return {};
   }),
 
-  onOrganization("write")(
-    "POST",
-    PROJECT,
-    async ({ instance, caller, organization, params: { project = "" } }, body) => {
-      const { stackName: name, tags, state } = parse(creation, body);
-      const contents = { tags: tags ?? {}, state: state ? parseState(state) : undefined };
-      await createStack(instance, caller, { organization, project, name }, contents);
-      return {};
-    },
-    LARGE,
-  ),
-
-  onStack("read")("GET", STACK, async ({ instance, stack }) => {
+  onStack("any")("GET", STACK, async ({ instance, stack }) => {
     const [latest] = await listUpdates(instance.database, stack, { limit: 1 });
     const running = latest && statusOf(latest) === "running" ? latest : undefined;
     return {
@@ -68,17 +57,6 @@ export const STACK_ROUTES: readonly Route[] = [
     };
   }),
 
-  onStack("write")("DELETE", STACK, (call) => {
-    const force = call.query.force === "true";
-    if (force) demand(call.role, "admin");
-    return changing(call, (locked) => removeStack(locked, call.caller, force));
-  }),
-
-  onStack("write")("POST", `${STACK}/rename`, (call, body) => {
-    const { newName, newProject } = parse(renaming, body);
-    return changing(call, (locked) => renameStack(locked, call.caller, newProject || call.stack.project, newName));
-  }),
-
   onStack("write")("PATCH", `${STACK}/tags`, (call, body) => {
     const tags = parse(tagsShape, body);
     return changing(call, async (locked) => {
@@ -87,8 +65,8 @@ export const STACK_ROUTES: readonly Route[] = [
     });
   }),
 
-  onStack("read")("GET", `${STACK}/export`, exportState),
-  onStack("read")("GET", `${STACK}/export/:version`, exportState),
+  onStack("any")("GET", `${STACK}/export`, exportState),
+  onStack("view")("GET", `${STACK}/export/:version`, exportState),
 
   onStack("write")(
     "POST",
@@ -102,14 +80,47 @@ export const STACK_ROUTES: readonly Route[] = [
   ),
 ];
 
-async function exportState({ instance, stack, headers, params: { version } }: StackCall): Promise<Answer> {
+export const STACK_ROUTES: readonly Route[] = [
+  ...FOR_DEPLOYMENTS.map(alsoForRuns),
+
+  onOrganization("write")(
+    "POST",
+    PROJECT,
+    async ({ instance, caller, organization, params: { project = "" } }, body) => {
+      const { stackName: name, tags, state } = parse(creation, body);
+      const contents = { tags: tags ?? {}, state: state ? parseState(state) : undefined };
+      await createStack(instance, caller, { organization, project, name }, contents);
+      return {};
+    },
+    LARGE,
+  ),
+
+  onStack("write")("DELETE", STACK, (call) => {
+    const force = call.query.force === "true";
+    if (force) demand(call.role, "admin");
+    return changing(call, (locked) => removeStack(locked, call.caller, force));
+  }),
+
+  onStack("write")("POST", `${STACK}/rename`, (call, body) => {
+    const { newName, newProject } = parse(renaming, body);
+    return changing(call, (locked) => renameStack(locked, call.caller, newProject || call.stack.project, newName));
+  }),
+
+];
+
+async function exportState({ instance, stack, role, headers, params: { version } }: StackCall): Promise<Answer> {
   const stored = await instance.database.read(async (queries) =>
     loadVersion(queries, stack, version === undefined ? undefined : await findVersion(queries, stack, version)),
   );
+  async function repack(): Promise<Buffer> {
+    const state = await openState(stored, stack);
+    // The role `outputs` is for the present outputs only.
+    const reach = version === undefined ? role : "view";
+    const deployment = allows(role, "read") ? state.deployment : await redactState(instance, stack, state.deployment, reach);
+    return pack(toJsonBytes(toExport({ ...state, deployment })));
+  }
   const isAsStored = stored.batches.length === 0 && stored.snapshot.written_as === fullName(stack);
-  const packed = isAsStored
-    ? stored.snapshot.data
-    : await pack(toJsonBytes(toExport(await openState(stored, stack))));
+  const packed = isAsStored && allows(role, "read") ? stored.snapshot.data : await repack();
   const json = { "content-type": "application/json" };
   return /\bgzip\b/.test(String(headers["accept-encoding"]))
     ? new Answer(packed, { ...json, "content-encoding": "gzip" })

@@ -1,6 +1,7 @@
+import { mapValues, MASKED_SECRET } from "@purlin/model";
 import { z } from "zod";
-import { demand } from "../access/roles.js";
-import { Answer, changing, MIB, onStack, type Route, STACK, UPDATE } from "../http/route.js";
+import { allows, demand, type EffectiveRole } from "../access/rights.js";
+import { alsoForRuns, Answer, changing, MIB, onStack, type Route, STACK, UPDATE } from "../http/route.js";
 import { notFound } from "../refusal.js";
 import { mapOf, natural, parse } from "../shapes.js";
 import { readEvents } from "../stacks/events.js";
@@ -34,7 +35,7 @@ const counted = z
   .optional();
 const paging = z.object({ page: counted, pageSize: counted });
 
-export const UPDATE_ROUTES: readonly Route[] = [
+const FOR_DEPLOYMENTS: readonly Route[] = [
   // A dry run of a refresh or a destroy comes under that name, so the role depends on the body.
   ...["update", "preview", "refresh", "destroy"].map((endpoint) =>
     onStack("read")(
@@ -75,12 +76,12 @@ export const UPDATE_ROUTES: readonly Route[] = [
     };
   }),
 
-  onStack("read")("GET", UPDATE, async ({ instance, stack, params }) => {
+  onStack("view")("GET", UPDATE, async ({ instance, stack, params }) => {
     const { status } = await findUpdate(instance.database, stack, params.update ?? "");
     return { status: status === "abandoned" ? "cancelled" : status, events: [] };
   }),
 
-  onStack("read")("GET", `${UPDATE}/events`, async ({ instance, stack, params, query }) => {
+  onStack("view")("GET", `${UPDATE}/events`, async ({ instance, stack, params, query }) => {
     const { id } = await findUpdate(instance.database, stack, params.update ?? "");
     return readEvents(instance.database, id, parse(counted, query.continuationToken, "continuationToken"));
   }),
@@ -91,17 +92,17 @@ export const UPDATE_ROUTES: readonly Route[] = [
     call.instance.outlines.forget(id);
   }),
 
-  onStack("read")("GET", `${STACK}/updates`, async ({ instance, stack, query }) => {
+  onStack("view")("GET", `${STACK}/updates`, async ({ instance, stack, role, query }) => {
     const { page = 1, pageSize } = parse(paging, query, "the query");
     const range = pageSize ? { skip: Math.max(page - 1, 0) * pageSize, limit: pageSize } : {};
-    return { updates: (await listUpdates(instance.database, stack, range)).map(describeUpdate) };
+    return { updates: (await listUpdates(instance.database, stack, range)).map((update) => describeUpdate(update, role)) };
   }),
 
   // Pulumi takes its config from here, so an import or a rename, which has none, does not count.
-  onStack("read")("GET", `${STACK}/updates/latest`, async ({ instance, stack }) => {
+  onStack("view")("GET", `${STACK}/updates/latest`, async ({ instance, stack, role }) => {
     const [latest] = await listUpdates(instance.database, stack, { limit: 1, kinds: DEPLOYING_KINDS });
     if (!latest) throw notFound("update");
-    return { info: describeUpdate(latest), updateID: latest.id, version: latest.version };
+    return { info: describeUpdate(latest, role), updateID: latest.id, version: latest.version };
   }),
 
   onStack("read")("GET", `${STACK}/updates/:version/journal`, async ({ instance, stack, params: { version = "" } }) => {
@@ -113,16 +114,22 @@ export const UPDATE_ROUTES: readonly Route[] = [
     return new Answer(json, { "content-type": "application/json" });
   }),
 
+];
+
+export const UPDATE_ROUTES: readonly Route[] = [
+  ...FOR_DEPLOYMENTS.map(alsoForRuns),
   onStack("admin")("POST", `${STACK}/prune`, async (call, body) => {
     const { keep } = parse(z.object({ keep: natural }), body);
     return { removed: await changing(call, (locked) => pruneHistory(locked, call.caller, keep)) };
   }),
 ];
 
-function describeUpdate(update: ListedUpdate): object {
+function describeUpdate(update: ListedUpdate, role: EffectiveRole): object {
+  const { config, ...details } = detailsOf(update);
   const status = statusOf(update);
   return {
-    ...detailsOf(update),
+    ...details,
+    config: allows(role, "read") ? config : mapValues(config, (value) => (value.secret ? { string: MASKED_SECRET } : value)),
     kind: update.kind,
     version: update.version,
     updateID: update.id,

@@ -1,5 +1,8 @@
+import { z } from "zod";
 import { organizationsOf } from "../access/accounts.js";
-import { forAnyone, forUsers, type Route } from "../http/route.js";
+import { limitEnvironments } from "../access/stack-tokens.js";
+import { alsoForRuns, forAnyone, forUsers, type Route } from "../http/route.js";
+import { parse } from "../shapes.js";
 import { listStacks, tagsOf } from "../stacks/catalog.js";
 import { summaryOf } from "../stacks/snapshots.js";
 
@@ -12,6 +15,8 @@ const CAPABILITIES = [
   { capability: "purlin-uploads", version: 1 },
 ];
 
+const namedEnvironments = z.object({ environments: z.array(z.string().max(400)).max(1000) });
+
 export const USER_ROUTES: readonly Route[] = [
   forAnyone("GET", "/api/capabilities", () => ({ capabilities: CAPABILITIES })),
 
@@ -19,7 +24,7 @@ export const USER_ROUTES: readonly Route[] = [
     id: caller.name,
     name: caller.name,
     githubLogin: caller.name,
-    siteAdmin: caller.isAdmin,
+    siteAdmin: caller.isAdmin && !caller.stackScope,
     organizations: (await organizationsOf(instance.database, caller)).map(({ name, role }) => ({
       name,
       githubLogin: name,
@@ -27,7 +32,11 @@ export const USER_ROUTES: readonly Route[] = [
     })),
   })),
 
-  forUsers("GET", "/api/user/organizations/default", ({ caller }) => ({ GitHubLogin: caller.name })),
+  forUsers("GET", "/api/user/organizations/default", ({ caller }) => ({ GitHubLogin: (caller.stackScope ?? caller.scope)?.organization ?? caller.name })),
+
+  forUsers("PUT", "/api/user/token/environments", ({ instance, caller }, body) =>
+    limitEnvironments(instance.database, caller, parse(namedEnvironments, body).environments),
+  ),
 
   forUsers("GET", "/api/user/stacks", async ({ instance, caller, query }) => {
     const { stacks, continuationToken } = await listStacks(instance.database, caller, query);
@@ -48,4 +57,4 @@ export const USER_ROUTES: readonly Route[] = [
       }),
     };
   }),
-];
+].map(alsoForRuns);

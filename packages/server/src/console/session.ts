@@ -1,7 +1,7 @@
 // The cookie holds a token of its own, which is short-lived and ends with the token that opened it.
 import type { IncomingHttpHeaders } from "node:http";
 import { parseCookie, stringifySetCookie } from "cookie";
-import { hashOf, holderOf, issueToken, revokeToken } from "../access/tokens.js";
+import { demandUnlimited, hashOf, holderOf, issueToken, revokeToken } from "../access/tokens.js";
 import { Answer, type Call, type UserCall } from "../http/route.js";
 import { Refusal } from "../refusal.js";
 import { signInPage } from "./layout.js";
@@ -22,6 +22,7 @@ export async function signIn(call: Call, body: unknown): Promise<Answer> {
   const next = /^\/(?![/\\])[!-~]*$/.test(asked) ? asked : "/";
   const holder = await holderOf(instance.database, "hash", hashOf(form.get("token")?.trim() ?? ""));
   if (!holder) return signInPage(next, "That token is wrong, expired or revoked.");
+  demandUnlimited(holder);
   const request = { user: holder.name, description: "", parent: holder.tokenId, expiresInSeconds: SESSION_SECONDS };
   const { token } = await instance.database.write((queries) =>
     issueToken(queries, { name: holder.name, address }, request),

@@ -1,10 +1,12 @@
-// Who may use an environment. The higher of the roles on its organization and on itself counts.
+// Who may use an environment. The roles on its organization and on itself count together, except for `outputs`.
 import type { JsonObject } from "@purlin/model";
+import { onEach, onOrganizations, readAssignments, rolesOn } from "../access/assignments.js";
 import { type Actor, record } from "../access/audit.js";
-import { admitToOrganization, demand, type Holder, requireUser } from "../access/roles.js";
+import { allows, combine, demand, type EffectiveRole } from "../access/rights.js";
+import { admitToOrganization, type Holder, requireUser } from "../access/roles.js";
 import type { User } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
-import { type EnvironmentRow, type Role, ROLES } from "../database/tables.js";
+import type { EnvironmentRow, Role } from "../database/tables.js";
 import { fullName, isName, type StackName } from "../names.js";
 import { notFound } from "../refusal.js";
 
@@ -13,32 +15,30 @@ export type EnvironmentName = StackName;
 
 export interface Visible {
   readonly environment: EnvironmentRow;
-  readonly role: Role;
+  readonly role: EffectiveRole;
 }
 
 /** Returns the environments that the user has a role on, among those whose name has these parts. */
-export async function findVisible({ db }: Queries, user: User, parts: Partial<EnvironmentName>): Promise<Visible[]> {
-  let query = db
+export async function findVisible(queries: Queries, user: User, parts: Partial<EnvironmentName>): Promise<Visible[]> {
+  const { stackScope } = user;
+  let query = queries.db
     .selectFrom("environments")
-    .leftJoin("members", (join) =>
-      join.onRef("members.organization", "=", "environments.organization").on("members.user_name", "=", user.name),
-    )
-    .leftJoin("environment_grants as grants", (join) =>
-      join.onRef("environment_id", "=", "id").on("grants.user_name", "=", user.name),
-    )
-    .selectAll("environments")
-    .select(["members.role as inherited", "grants.role as granted"])
-    .orderBy("environments.organization")
+    .selectAll()
+    .orderBy("organization")
     .orderBy("project")
     .orderBy("name");
   for (const column of ["organization", "project", "name"] as const) {
     const part = parts[column];
     if (part !== undefined && !isName(part)) return [];
-    if (part !== undefined) query = query.where(`environments.${column}`, "=", part);
+    if (part !== undefined) query = query.where(column, "=", part);
   }
-  return (await query.execute()).flatMap(({ inherited, granted, ...environment }) => {
-    const role = user.isAdmin ? "admin" : ROLES.findLast((each) => each === inherited || each === granted);
-    return role ? { environment, role } : [];
+  if (stackScope) query = query.where("organization", "=", stackScope.organization);
+  const inherited = await readAssignments(queries, [onOrganizations(user), parts.organization]);
+  const granted = await readAssignments(queries, [onEach("environments", user)]);
+  return (await query.execute()).flatMap((environment) => {
+    const held = [...rolesOn(environment.organization, inherited), ...rolesOn(environment.id, granted)];
+    const role = combine(held, stackScope && "read");
+    return role && allows(role, "view") ? { environment, role } : [];
   });
 }
 
@@ -55,9 +55,18 @@ export async function admitToEnvironment(
 }
 
 /** A role on one environment is enough to send a document, whose imports are then checked one by one. */
-export async function admitToDocuments(queries: Queries, user: User, organization: string): Promise<void> {
-  await admitToOrganization(queries, user, organization, "read").catch(async (refusal: unknown) => {
-    if ((await findVisible(queries, user, { organization })).length === 0) throw refusal;
+export async function admitToDocuments(
+  queries: Queries,
+  user: User,
+  organization: string,
+  needed: Role,
+): Promise<void> {
+  if (user.stackScope?.organization === organization)
+    return admitToDocuments(queries, { ...user, stackScope: undefined }, organization, needed);
+  await admitToOrganization(queries, user, organization, needed).catch(async (refusal: unknown) => {
+    const [first, ...others] = await findVisible(queries, user, { organization });
+    if (!first) throw refusal;
+    if (!others.some(({ role }) => allows(role, needed))) demand(first.role, needed);
   });
 }
 

@@ -1,6 +1,7 @@
 // Evaluates a document for a user. The server has no provider that runs a command or reads a file or a variable.
 import { cloudProviders, stacksProvider, type StoredOutputs, type Surroundings } from "@purlin/environment-providers";
 import {
+  ANONYMOUS,
   type Definition,
   evaluate,
   type Evaluation,
@@ -11,7 +12,7 @@ import {
 } from "@purlin/environments";
 import { decryptSecrets, PurlinError, stackOutputs } from "@purlin/model";
 import { record, recordOnStack } from "../access/audit.js";
-import { findWithRole } from "../access/roles.js";
+import { allows, findWithRole } from "../access/roles.js";
 import type { Caller } from "../access/tokens.js";
 import type { EnvironmentRow } from "../database/tables.js";
 import type { Instance } from "../instance.js";
@@ -45,6 +46,8 @@ export function definitionOf(instance: Instance, environment: EnvironmentRow, te
 
 /** The user needs a role on each environment that is imported. The audit log lists those whose secrets were opened. */
 export async function evaluateFor(request: Request, root: Definition): Promise<Evaluation> {
+  const reachable = await reachableBy(request);
+  if (root.name !== ANONYMOUS && reachable?.has(keyOf(root.name)) === false) throw notNamed(root.name);
   const { instance, caller, organization, mode, showSecrets, overrides = {}, project, stack } = request;
   const { env, admit } = instance.outbound;
   const surroundings: Surroundings = {
@@ -56,7 +59,11 @@ export async function evaluateFor(request: Request, root: Definition): Promise<E
   const imports: string[] = [];
   const host: Host = {
     resolve: overriding(overrides, request.unusedOverrides),
-    load: (name) => (imports.push(name), load(request, name)),
+    async load(name) {
+      if (reachable?.has(keyOf(name)) === false) throw notNamed(name);
+      imports.push(name);
+      return load(request, name);
+    },
     providers: { ...cloudProviders(surroundings), ...stacksProvider(surroundings, (name) => outputsOf(request, name)) },
     context: {
       pulumi: { user: { id: caller.name, login: caller.name }, organization: { login: organization } },
@@ -74,11 +81,38 @@ export async function evaluateFor(request: Request, root: Definition): Promise<E
   return evaluation;
 }
 
+/** For the token of a run, returns the environments that it has named and those that they import. */
+async function reachableBy(request: Request): Promise<ReadonlySet<string> | undefined> {
+  const imports = request.caller.stackScope?.environments;
+  if (!imports) return undefined;
+  const reachable = new Set<string>();
+  const host: Host = {
+    resolve: overriding({}, undefined),
+    load: (name) => (reachable.add(keyOf(name)), load(request, name)),
+    providers: {},
+    context: {},
+  };
+  await evaluate({ name: ANONYMOUS, text: JSON.stringify({ imports }) }, host, { mode: "check" });
+  return reachable;
+}
+
+function keyOf(text: string): string {
+  const { project, name } = parseName(text);
+  return `${project}/${name}`;
+}
+
+function notNamed(name: string): PurlinError {
+  return new PurlinError(
+    "ENVIRONMENT_NOT_FOUND",
+    `a run opens only the environments that its stack's config names, and ${name} is not among them`,
+  );
+}
+
 async function load({ instance, caller, organization }: Request, text: string): Promise<Definition> {
   const { project, name, version } = parseName(text);
   const absent = new PurlinError("ENVIRONMENT_NOT_FOUND", `there is no environment ${text} that you may read`);
   const [found] = await findVisible(instance.database, caller, { organization, project, name });
-  if (!found) throw absent;
+  if (!found || !allows(found.role, "read")) throw absent;
   const revision = await readRevision(instance.database, found.environment, version).catch((error: unknown) => {
     throw error instanceof Refusal ? absent : error;
   });
@@ -89,7 +123,7 @@ async function outputsOf({ instance, caller, organization }: Request, text: stri
   const { database, masterKeys } = instance;
   const [name = "", project = "", owner = organization, extra] = text.split("/").reverse();
   const found = extra === undefined && (await findWithRole(database, caller, { organization: owner, project, name }));
-  if (!found)
+  if (!found || !allows(found.role, "outputs"))
     throw new PurlinError("STACK_NOT_FOUND", `there is no stack ${text} that you may read`, {
       hint: "Write project/stack.",
     });

@@ -1,10 +1,12 @@
 // A route is made by the function that says who may call it. That is checked before its body is read.
 import type { IncomingHttpHeaders } from "node:http";
+import type { EffectiveRole, Need } from "../access/rights.js";
 import { admitToOrganization, admitToStack, demandServerAdmin } from "../access/roles.js";
 import { authenticate, type Caller } from "../access/tokens.js";
-import type { Role, StackRow } from "../database/tables.js";
+import type { StackRow } from "../database/tables.js";
 import type { StackName } from "../names.js";
 import type { Instance } from "../instance.js";
+import { Refusal } from "../refusal.js";
 import { demandWriter, findLease, type Lease } from "../stacks/leases.js";
 import { type Locked, lockStack } from "../stacks/locking.js";
 
@@ -17,6 +19,8 @@ export interface Call {
   readonly isSecure: boolean;
   /** The user's token: from the Authorization header or, on a page of the console, from the cookie. */
   readonly token: string | undefined;
+  /** Set by `alsoForRuns`. */
+  readonly admitsRuns?: boolean;
 }
 
 export interface UserCall extends Call {
@@ -29,7 +33,7 @@ export interface OrganizationCall extends UserCall {
 
 export interface StackCall extends UserCall {
   readonly stack: StackRow;
-  readonly role: Role;
+  readonly role: EffectiveRole;
 }
 
 export interface LeaseCall extends Call {
@@ -81,7 +85,14 @@ export function routes<C>(admit: (call: Call) => Promise<C> | C): RouteMaker<C> 
 }
 
 export async function identify(call: Call): Promise<UserCall> {
-  return { ...call, caller: await authenticate(call.instance.database, call.token, call.address) };
+  const caller = await authenticate(call.instance.database, call.token, call.address);
+  if (caller.stackScope && !call.admitsRuns) throw new Refusal(403, "Forbidden: the token of a run cannot do this");
+  return { ...call, caller };
+}
+
+/** Admits the token of a managed run too, which every other route refuses. */
+export function alsoForRuns(route: Route): Route {
+  return { ...route, admit: (call) => route.admit({ ...call, admitsRuns: true }) };
 }
 
 export const forAnyone: RouteMaker<Call> = routes((call) => call);
@@ -93,7 +104,7 @@ export const forServerAdmins: RouteMaker<UserCall> = routes(async (call) => {
   return identified;
 });
 
-export function onOrganization(needed: Role): RouteMaker<OrganizationCall> {
+export function onOrganization(needed: Need): RouteMaker<OrganizationCall> {
   return routes(async (call) => {
     const identified = await identify(call);
     const { organization = "" } = call.params;
@@ -102,7 +113,7 @@ export function onOrganization(needed: Role): RouteMaker<OrganizationCall> {
   });
 }
 
-export function onStack(needed: Role): RouteMaker<StackCall> {
+export function onStack(needed: Need): RouteMaker<StackCall> {
   return routes(async (call) => {
     const identified = await identify(call);
     return { ...identified, ...(await admitToStack(call.instance.database, identified.caller, nameIn(call), needed)) };

@@ -1,143 +1,31 @@
 // Every route, called by every kind of caller.
+import { readdirSync } from "node:fs";
+import { OPERATOR } from "../../src/access/audit.js";
+import { issueStackToken } from "../../src/access/stack-tokens.js";
+import { type AccessTable, ESC, type Need } from "./access-table.js";
 import { Harness, type NewDatabase, ROOT, S, stateOf } from "./harness.js";
 
-/** Each has the rights of those before it. The role is on the organization, or only on the stack or the environment. */
-const RANKS = ["stranger", "read", "write", "admin"];
-const P = "/api/stacks/:organization/:project";
-const T = `${P}/:name`;
-const U = `${T}/update/:update`;
-const O = "/api/admin/organizations/:organization";
-const C = "/:organization/:project/:name";
-const ESC = "/api/esc/environments";
-const E = `${ESC}/:organization/:project/:name`;
-const OLD = "/api/preview/environments";
-const OLD_E = `${OLD}/:organization/:name`;
-const KEYS = { plaintext: "", plaintexts: [""], ciphertexts: [] };
-
-type Need =
-  | "nothing"
-  | "user"
-  | "self"
-  | "root"
-  | "lease"
-  | "update's lease"
-  | `${"organization" | "stack" | "environment" | "documents"} ${string}`;
-type Row = [string, Need, number, unknown?];
-
-/** The route, what it needs, the status for those who have that, and the body. */
-const TABLE: Row[] = [
-  ["GET /healthz", "nothing", 200],
-  ["GET /api/capabilities", "nothing", 200],
-  ["GET /console.css", "nothing", 200],
-  ["GET /console.js", "nothing", 200],
-  ["POST /sign-in", "nothing", 303, "token=root-token"],
-  ["GET /metrics", "user", 200],
-  ["GET /api/user", "user", 200],
-  ["GET /api/user/organizations/default", "user", 200],
-  ["GET /api/user/stacks", "user", 200],
-  ["POST /api/checkpoints", "user", 204, { checkpoints: [] }],
-  ["GET /", "user", 200],
-  ["GET /audit", "user", 200],
-  ["POST /sign-out", "user", 303],
-  ["GET /api/admin/users", "root", 200],
-  ["POST /api/admin/users", "root", 409, { name: "acme" }],
-  ["DELETE /api/admin/users/:user", "root", 204],
-  ["POST /api/admin/organizations", "root", 409, { name: "acme" }],
-  ["GET /api/admin/audit", "root", 200],
-  ["GET /api/admin/users/:user/tokens", "self", 200],
-  ["POST /api/admin/users/:user/tokens", "self", 200],
-  ["DELETE /api/admin/users/:user/tokens/:id", "self", 404],
-  [`HEAD ${P}`, "organization read", 200],
-  [`GET ${O}/roles`, "organization read", 200],
-  [`POST ${P}`, "organization write", 409, { stackName: "dev" }],
-  [`DELETE ${O}`, "organization admin", 409],
-  [`PUT ${O}/roles/:user`, "organization admin", 204, { role: "read" }],
-  [`DELETE ${O}/roles/:user`, "organization admin", 204],
-  [`GET ${O}/audit`, "organization admin", 200],
-  [`GET ${T}`, "stack read", 200],
-  [`GET ${T}/export`, "stack read", 200],
-  [`GET ${T}/export/:version`, "stack read", 200],
-  [`GET ${T}/updates`, "stack read", 200],
-  [`GET ${T}/updates/latest`, "stack read", 200],
-  [`GET ${T}/updates/:version/journal`, "stack read", 200],
-  [`GET ${T}/roles`, "stack read", 200],
-  [`GET ${U}`, "stack read", 200],
-  [`GET ${U}/events`, "stack read", 200],
-  [`POST ${T}/preview`, "stack read", 200],
-  [`POST ${T}/encrypt`, "stack read", 200, KEYS],
-  [`POST ${T}/batch-encrypt`, "stack read", 200, KEYS],
-  [`POST ${T}/decrypt`, "stack read", 400, { ciphertext: "AAAA" }],
-  [`POST ${T}/batch-decrypt`, "stack read", 200, KEYS],
-  [`POST ${T}/bulk-decrypt`, "stack read", 200, KEYS],
-  [`GET ${C}`, "stack read", 200],
-  [`GET ${C}/graph`, "stack read", 200],
-  [`GET ${C}/resource`, "stack read", 404],
-  [`GET ${C}/updates`, "stack read", 200],
-  [`GET ${C}/updates/:version`, "stack read", 200],
-  [`GET ${C}/previews/:update`, "stack read", 404],
-  [`POST ${T}/update`, "stack write", 200],
-  [`POST ${T}/refresh`, "stack write", 200],
-  [`POST ${T}/destroy`, "stack write", 200],
-  // It is another user's update, which only its author may start.
-  [`POST ${U}`, "stack write", 403],
-  [`POST ${U}/cancel`, "stack write", 204],
-  [`POST ${T}/import`, "stack write", 200, stateOf()],
-  [`POST ${T}/rename`, "stack write", 409, { newName: "dev" }],
-  [`PATCH ${T}/tags`, "stack write", 204],
-  [`DELETE ${T}`, "stack write", 204],
-  [`DELETE ${T}?force=true`, "stack admin", 204],
-  [`POST ${T}/prune`, "stack admin", 200, { keep: 1000 }],
-  [`PUT ${T}/roles/:user`, "stack admin", 204, { role: "read" }],
-  [`DELETE ${T}/roles/:user`, "stack admin", 204],
-  [`POST ${U}/renew_lease`, "lease", 200, { duration: 60 }],
-  [`POST ${U}/events/batch`, "lease", 204],
-  [`POST ${U}/complete`, "lease", 200, { status: "failed" }],
-  [`PATCH ${U}/checkpoint`, "update's lease", 204, stateOf()],
-  [`PATCH ${U}/journalentries`, "update's lease", 204],
-  [`PUT ${U}/uploads/:upload/:position`, "update's lease", 204, { data: "" }],
-
-  ["GET /oidc/.well-known/openid-configuration", "nothing", 404],
-  ["GET /oidc/.well-known/jwks", "nothing", 404],
-  ...[ESC, OLD].flatMap((path): Row[] => [
-    [`GET ${path}`, "user", 200],
-    [`POST ${path}/:organization/yaml/check`, "documents read", 200, "values: {}"],
-    [`POST ${path}/:organization/yaml/open`, "documents read", 200, "values: {}"],
-    [`GET ${path}/:organization/yaml/open/:session`, "documents read", 404],
-  ]),
-  [`GET ${ESC}/:organization`, "documents read", 200],
-  [`POST ${ESC}/:organization`, "organization write", 409, { project: "p", name: "dev" }],
-  [`POST ${OLD_E}`, "organization write", 409],
-  [`POST ${E}/clone`, "environment clone", 409, { name: "dev" }],
-  ...[E, `${E}/versions/:version`, OLD_E].flatMap((path): Row[] => [
-    [`GET ${path}`, "environment read", 200],
-    [`GET ${path}/decrypt`, "environment read", 200],
-    [`POST ${path}/open`, "environment read", 200],
-  ]),
-  ...[E, OLD_E].flatMap((path): Row[] => [
-    [`GET ${path}/open/:session`, "environment read", 404],
-    [`PATCH ${path}`, "environment write", 200, "values: {}"],
-    [`DELETE ${path}`, "environment write", 204],
-  ]),
-  ...["versions", "roles", "tags", "tags/:tag", "versions/tags", "versions/tags/:tag"].map((rest): Row => [
-    `GET ${E}/${rest}`,
-    "environment read",
-    200,
-  ]),
-  [`POST ${E}/tags`, "environment write", 409, { name: "stable", value: "yes" }],
-  [`PATCH ${E}/tags/:tag`, "environment write", 200, { newTag: { value: "no" } }],
-  [`DELETE ${E}/tags/:tag`, "environment write", 204],
-  [`POST ${E}/versions/tags`, "environment write", 409, { name: "stable" }],
-  [`PATCH ${E}/versions/tags/:tag`, "environment write", 204],
-  [`DELETE ${E}/versions/tags/:tag`, "environment write", 204],
-  // The only revision has no other to stand in for it.
-  [`POST ${E}/versions/:version/retract`, "environment admin", 400],
-  [`PUT ${E}/roles/:user`, "environment admin", 204, { role: "read" }],
-  [`DELETE ${E}/roles/:user`, "environment admin", 204],
-];
+/** What each role is enough for. */
+const RIGHTS: Record<string, string[]> = {
+  outputs: ["any", "outputs"],
+  view: ["any", "view"],
+  read: ["any", "outputs", "view", "read"],
+  write: ["any", "outputs", "view", "read", "write"],
+  admin: ["any", "outputs", "view", "read", "write", "admin"],
+};
+const ROLES = Object.keys(RIGHTS);
+const TABLES: AccessTable[] = [];
+for (const file of readdirSync(new URL("access", import.meta.url)).sort())
+  TABLES.push((await import(`./access/${file.replace(/ts$/, "js")}`)).table);
+const TABLE = TABLES.flatMap(({ rows }) => rows);
+const FOR_RUNS = new Set(TABLES.flatMap(({ forRuns = [] }) => forRuns));
 
 export function describeAccess(newDatabase: NewDatabase): void {
   let harness: Harness;
   let updateId: string;
+  let author: string;
+  const prepared: Record<string, string> = {};
+  /** A name is where the role is, the role, and how the caller has it. A name of one word is of a token with no role. */
   const callers: Record<string, string | null> = { nobody: null, wrong: "token wrong" };
 
   /** Puts back what a call has removed. */
@@ -145,18 +33,39 @@ export function describeAccess(newDatabase: NewDatabase): void {
     await harness.send("POST /api/admin/users", { name: "somebody" });
     for (const project of ["p", "default"]) {
       const environment = `${ESC}/acme/${project}/dev`;
-      await harness.send(`POST ${ESC}/acme`, { project, name: "dev" });
+      const isNew = (await harness.status(`POST ${ESC}/acme`, { project, name: "dev" })) === 200;
       for (const tags of ["tags", "versions/tags"])
         await harness.send(`POST ${environment}/${tags}`, { name: "stable", value: "yes" });
-      for (const role of RANKS.slice(1)) await harness.ok(`PUT ${environment}/roles/environment-${role}`, { role });
+      for (const role of isNew ? ROLES.slice(1) : [])
+        await harness.ok(`PUT ${environment}/roles/environment-${role}`, { role });
     }
-    if ((await harness.status("POST /api/stacks/acme/p", { stackName: "dev" })) !== 200) return;
-    for (const role of RANKS.slice(1)) await harness.ok(`PUT ${S}/roles/stack-${role}`, { role });
+    if ((await harness.status("POST /api/stacks/acme/p", { stackName: "dev" })) === 200) await prepareStack();
+    for (const table of TABLES) Object.assign(prepared, await table.prepare?.(harness));
+  }
+
+  async function prepareStack(): Promise<void> {
+    for (const role of ROLES) await harness.ok(`PUT ${S}/roles/stack-${role}`, { role });
     const { id, path } = await harness.begin(S, { as: author });
     await harness.ok(`POST ${path}/cancel`);
     updateId = id;
+    callers["stack write run"] = await runToken("dev", "write");
+    callers["stack read run"] = await runToken("dev", "read");
+    callers["stack outputs run"] = await runToken("other", "write");
   }
-  let author: string;
+
+  /** Its requester may do everything, so whatever it is refused is the token's own limit. */
+  async function runToken(name: string, role: "read" | "write"): Promise<string> {
+    const { token } = await harness.database.write(async (queries) => {
+      const stack = await queries.db
+        .selectFrom("stacks")
+        .selectAll()
+        .where("name", "=", name)
+        .executeTakeFirstOrThrow();
+      const request = { requester: '{"name":"admin"}', stack, role, description: "", expiresInSeconds: 3600 };
+      return issueStackToken(queries, OPERATOR, request);
+    });
+    return `token ${token}`;
+  }
 
   beforeAll(async () => {
     harness = await Harness.create(newDatabase);
@@ -166,13 +75,15 @@ export function describeAccess(newDatabase: NewDatabase): void {
     await harness.ok(`DELETE /api/admin/users/revoked/tokens/${id}`);
     callers.expired = `token ${(await harness.ok("POST /api/admin/users/admin/tokens", { expiresInSeconds: 0.001 })).token}`;
     callers.stranger = await harness.newUser("stranger");
-    for (const role of RANKS.slice(1)) {
+    for (const role of ROLES) {
       callers[`organization ${role}`] = await harness.newUser(`organization-${role}`, role);
       callers[`stack ${role}`] = await harness.newUser(`stack-${role}`);
-      callers[`environment ${role}`] = await harness.newUser(`environment-${role}`);
+      if (role !== "outputs") callers[`environment ${role}`] = await harness.newUser(`environment-${role}`);
     }
     callers.root = ROOT;
+    await harness.newStack("other");
     await prepare();
+    for (const table of TABLES) Object.assign(callers, await table.callers?.(harness));
   });
   afterAll(() => harness.close());
 
@@ -189,23 +100,34 @@ export function describeAccess(newDatabase: NewDatabase): void {
       tag: "stable",
       session: "0",
       update: updateId,
+      ...prepared,
       ...values,
     };
     return route.replace(/:(\w+)/g, (_, name: string) => all[name]!);
   }
 
-  function expected(need: Need, caller: string, allowed: number): number {
+  function expected(route: string, need: Need, caller: string, allowed: number): number {
+    const [scope = "", needed = ""] = need.split(" ");
+    const [held = "", role, kind] = caller.split(" ");
     if (need === "nothing") return allowed;
-    if (["nobody", "wrong", "revoked", "expired"].includes(caller) || need.endsWith("lease")) return 401;
+    if (scope === "only") return caller === needed ? allowed : 401;
+    if ((!role && caller !== "stranger" && caller !== "root") || need.endsWith("lease")) return 401;
+    // Only a user's own token opens a session in the console.
+    if ((kind === "run" || kind === "job") && isPage(route)) return 401;
+    if (kind === "run" && !FOR_RUNS.has(route)) return 403;
+    if (need === "run") return kind === "run" ? allowed : 403;
     if (need === "user" || caller === "root") return allowed;
     if (need === "root" || need === "self") return 403;
-    const [scope, needed = ""] = need.split(" ");
-    const [held, role = "stranger"] = caller.split(" ");
-    const reaches = ["organization", scope === "documents" ? "environment" : scope];
-    if (role === "stranger" || !reaches.includes(held)) return 404;
+    if (kind === "run" && scope !== "stack") return scope !== "organization" || needed === "any" ? allowed : 403;
+    if (!role || !["organization", scope === "documents" ? "environment" : scope].includes(held)) return 404;
+    if (scope === "environment" && role === "outputs") return 404;
     // It reads one environment, and creates another in the organization.
-    if (needed === "clone") return expected("organization write", caller, allowed);
-    return RANKS.indexOf(role) >= RANKS.indexOf(needed) ? allowed : 403;
+    if (needed === "clone") return role === "view" ? 403 : expected(route, "organization write", caller, allowed);
+    return RIGHTS[role]!.includes(needed) ? allowed : 403;
+  }
+
+  function isPage(route: string): boolean {
+    return !/ \/(api|metrics|healthz|oidc)/.test(route);
   }
 
   test("the table has every route", () => {
@@ -214,18 +136,19 @@ export function describeAccess(newDatabase: NewDatabase): void {
   });
 
   test.each(TABLE)("%s needs %s", async (...[route, need, allowed, body]) => {
-    const isPage = !/ \/(api|metrics|healthz|oidc)/.test(route);
-    for (const [caller, authorization] of Object.entries(callers)) {
+    for (const caller of Object.keys(callers)) {
+      const authorization = callers[caller];
       const headers: Record<string, string> =
-        isPage && authorization ? { cookie: await harness.signIn(authorization) } : {};
-      const send = (values = {}) => harness.send(fill(route, values), body, isPage ? null : authorization, headers);
+        isPage(route) && authorization ? { cookie: await harness.signIn(authorization) } : {};
+      const send = (values = {}) =>
+        harness.send(fill(route, values), body, isPage(route) ? null : authorization, headers);
       const { status, text } = await send();
-      expect([caller, status]).toEqual([caller, expected(need, caller, allowed)]);
+      expect([caller, status]).toEqual([caller, expected(route, need, caller, allowed)]);
       // What is not theirs looks exactly like what does not exist.
       if (caller === "stranger" && status === 404) expect(text).toBe((await send({ organization: "absent" })).text);
       if (caller === "stranger" && need === "user") expect(text).not.toContain("acme");
       if (caller === "stranger" && need === "self") expect((await send({ user: caller })).status).toBe(allowed);
-      if (status === 204 && route.startsWith("DELETE")) await prepare();
+      if (status < 300 && route.startsWith("DELETE")) await prepare();
     }
     expect(harness.logged).toEqual([]);
   });

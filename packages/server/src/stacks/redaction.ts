@@ -1,0 +1,79 @@
+// State as it is exported to those who may not read all of it.
+import {
+  findStoredSecrets,
+  getOwn,
+  type JsonObject,
+  mapResources,
+  maskLike,
+  maskSecretIds,
+  maskSecrets,
+  STACK_TYPE,
+  type StoredDeployment,
+  type StoredResource,
+} from "@purlin/model";
+import { allows, type EffectiveRole } from "../access/rights.js";
+import type { StackRow } from "../database/tables.js";
+import type { Instance } from "../instance.js";
+import { seal, unseal } from "../keys/cipher.js";
+import { badRequest } from "../refusal.js";
+
+/** An input of the root resource, which marks a state as incomplete. It survives an export by Purlin and by Pulumi. */
+const REDACTED = "purlin:redacted";
+
+/** Masks secrets, encrypted or not, and secret IDs. */
+export function maskState(deployment: StoredDeployment): StoredDeployment {
+  return mapResources(maskSecrets(maskSecretIds(deployment)), (resource) => {
+    const { inputs = {}, outputs = {} } = resource;
+    // A provider may echo a secret input in plain, and the other way round.
+    return { ...resource, inputs: maskLike(inputs, outputs), outputs: maskLike(outputs, inputs) };
+  });
+}
+
+/** Returns what a role below `read` may see of a state. */
+export async function redactState(
+  instance: Instance,
+  stack: StackRow,
+  deployment: StoredDeployment,
+  role: EffectiveRole,
+): Promise<StoredDeployment> {
+  const root = deployment.resources?.find(isRoot);
+  const { manifest, secrets_providers: provider } = deployment;
+  const shown: StoredDeployment = allows(role, "view")
+    ? maskState(deployment)
+    : {
+        ...(manifest && { manifest }),
+        ...(provider && { secrets_providers: provider }),
+        resources: root ? [{ urn: root.urn, type: root.type, custom: false }] : [],
+      };
+  const outputs = allows(role, "outputs") && (await sealAsOutputs(instance, stack, root?.outputs ?? {}));
+  return mapResources(shown, (resource) =>
+    isRoot(resource) ? { ...resource, inputs: { [REDACTED]: true }, ...(outputs && { outputs }) } : resource,
+  );
+}
+
+/** Storing such a state would lose the secrets or the resources that were left out of it. */
+export function refuseRedacted({ resources = [] }: StoredDeployment): void {
+  if (getOwn(resources.find(isRoot)?.inputs ?? {}, REDACTED) === undefined) return;
+  throw badRequest("this state is incomplete, because it was exported without the role read. Export it with that role");
+}
+
+/** The owner under which secret outputs are sealed. The role `outputs` may decrypt nothing else. */
+export function outputsOwner(stack: StackRow): string {
+  return `${stack.id}/outputs`;
+}
+
+/** Secrets that are under another key, such as a passphrase, stay as they are. */
+async function sealAsOutputs({ masterKeys }: Instance, stack: StackRow, outputs: JsonObject): Promise<JsonObject> {
+  const key = await masterKeys.unwrap(stack);
+  const copy = structuredClone(outputs);
+  for (const secret of findStoredSecrets(copy) as { ciphertext?: unknown }[]) {
+    const { ciphertext } = secret;
+    const plaintext = typeof ciphertext === "string" && unseal(key, stack.id, Buffer.from(ciphertext, "base64"));
+    if (plaintext) secret.ciphertext = seal(key, outputsOwner(stack), plaintext).toString("base64");
+  }
+  return copy;
+}
+
+function isRoot({ type, parent, delete: isReplaced }: StoredResource): boolean {
+  return type === STACK_TYPE && !parent && !isReplaced;
+}
