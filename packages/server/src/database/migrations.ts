@@ -1,5 +1,6 @@
 // A migration that has been released never changes. Add one to the end.
 import { PurlinError } from "@purlin/model";
+import { createAccess } from "./access-migration.js";
 import { type Db, key, partOf, required, TIME } from "./columns.js";
 import type { Engine } from "./engine.js";
 import { createWebhooks } from "./webhook-migration.js";
@@ -195,6 +196,7 @@ const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createUploads,
   createEnvironments,
   createWebhooks,
+  createAccess,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -1,7 +1,8 @@
 // Times are Unix milliseconds. Free text is kept inside JSON, because PostgreSQL's `text` cannot hold NUL.
+import { ACCESS_KEYS, type AccessTables } from "./access-tables.js";
 import { WEBHOOK_KEYS, type WebhookTables } from "./webhook-tables.js";
 
-export const ROLES = ["read", "write", "admin"] as const;
+export const ROLES = ["outputs", "view", "read", "write", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 export type UpdateStatus = "not started" | "running" | "succeeded" | "failed" | "cancelled" | "abandoned";
@@ -23,6 +24,8 @@ export interface TokenRow {
   parent: string | null;
   created: number;
   expires: number | null;
+  /** JSON, for a token that has less than its user's rights. */
+  limits: string | null;
 }
 
 export interface StackRow {
@@ -128,7 +131,7 @@ export interface AuditRow {
   details: string;
 }
 
-export interface Tables extends WebhookTables {
+export interface Tables extends WebhookTables, AccessTables {
   users: UserRow;
   organizations: { name: string; created: number };
   members: { organization: string; user_name: string; role: Role };
@@ -178,6 +181,7 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   signing_keys: ["id"],
   audit: ["id"],
   ...WEBHOOK_KEYS,
+  ...ACCESS_KEYS,
 };
 
 /** The other columns of each table that has `data`. */
