@@ -33,7 +33,11 @@ function closeStandardStreams(): void {
  * The first signal starts no further step. A second, or a few seconds with nobody watching, gives up the steps in
  * flight. A terminal that closes is followed by no kill, so its hang-up lets those steps finish.
  */
-export async function withInterrupts<T>(terminal: Terminal, work: (interrupts: Interrupts) => Promise<T>): Promise<T> {
+export async function withInterrupts<T>(
+  terminal: Terminal,
+  work: (interrupts: Interrupts) => Promise<T>,
+  graceMs: number = UNATTENDED_GRACE_MS,
+): Promise<T> {
   const gentle = new AbortController();
   const abandon = new AbortController();
   const received = new Set<NodeJS.Signals>();
@@ -49,7 +53,7 @@ export async function withInterrupts<T>(terminal: Terminal, work: (interrupts: I
     if (isSecond) return giveUp();
     terminal.note("Stopping: no further step starts. Interrupt again to give up the steps in flight.");
     gentle.abort();
-    if (name !== "SIGINT" || !terminal.interactive) setTimeout(giveUp, UNATTENDED_GRACE_MS);
+    if (name !== "SIGINT" || !terminal.interactive) setTimeout(giveUp, graceMs);
   };
   const ignoresHangUps = process.listeners("SIGHUP").includes(outliveHangUp);
   const onHangUp = (): void => {

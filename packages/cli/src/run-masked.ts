@@ -3,14 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { errnoOf, MASKED_SECRET, PurlinError } from "@purlin/model";
-import type { Environment } from "@purlin/plugin-kit";
+import { errnoOf, PurlinError } from "@purlin/model";
+import { type Environment, Masker } from "@purlin/plugin-kit";
 import type { Basics } from "./command.js";
 
-/** A shorter text would match by chance, and so give itself away. */
-const SHORTEST_MASKED = 3;
-/** A line is held back until it ends, unless it grows past this. */
-const LONGEST_LINE = 1024 ** 2;
 const PASSED_ON: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** Without `secrets`, the command gets the terminal itself. Returns its exit code. */
@@ -41,25 +37,9 @@ export async function runMasked(
   }
 }
 
-/** It works on bytes, so output that is not text passes unchanged. Each line of a secret is masked by itself. */
+/** It works on bytes, so output that is not text passes unchanged. */
 function copyMasked(source: Readable, secrets: readonly string[], write: (bytes: Buffer) => void): void {
-  const lines = secrets.flatMap((secret) => [...secret.split("\n"), JSON.stringify(secret).slice(1, -1)]);
-  const patterns = [...new Set(lines.map((line) => Buffer.from(line.trim()).toString("latin1")))]
-    .filter(({ length }) => length >= SHORTEST_MASKED)
-    .sort((a, b) => b.length - a.length);
-  const mask = (text: string): string => patterns.reduce((rest, each) => rest.replaceAll(each, MASKED_SECRET), text);
-  let held = "";
-  function release(length: number): void {
-    if (length > 0) write(Buffer.from(mask(held.slice(0, length)), "latin1"));
-    held = held.slice(Math.max(length, 0));
-  }
-  source.setEncoding("latin1").on("data", (chunk: string) => {
-    held += chunk;
-    release(held.lastIndexOf("\n") + 1);
-    if (held.length < LONGEST_LINE) return;
-    // What stays is long enough to be the start of any secret.
-    held = mask(held);
-    release(held.length - (patterns[0]?.length ?? 0));
-  });
-  source.on("end", () => release(held.length));
+  const masked = new Masker(secrets, "latin1").stream((text) => write(Buffer.from(text, "latin1")));
+  source.setEncoding("latin1").on("data", (chunk: string) => masked.write(chunk));
+  source.on("end", () => masked.end());
 }

@@ -7,6 +7,7 @@ export {
 } from "./component.js";
 export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pulumiHome } from "./environment.js";
 export { findExecutable, isExecutable } from "./executable.js";
+export { type MaskedStream, Masker } from "./mask.js";
 export { lineSplitter, type OutputSink, type OutputStream } from "./output.js";
 export { describeExit, type ExitStatus, type ProcessSpec, startProcess, type SupervisedProcess } from "./process.js";
 export { serveComponent } from "./serve.js";

@@ -1,4 +1,5 @@
 import { commandLine, count, duration, list, type Operation, text, toggle } from "./option.js";
+import { NEEDS_REMOTE, REMOTE } from "./remote.js";
 import { CONFIG_FILE, FROZEN, JSON_FLAG, POLICY, SHOW_SECRETS, STACK, WAIT, YES } from "./shared.js";
 
 const DISPLAY = commandLine({
@@ -102,6 +103,13 @@ const notWithAll = (...more: readonly string[]): string[][] =>
 const OF_ONE_RUN = ["config", "configPath", "eventLog"];
 const OF_ONE_UPDATE = [...OF_ONE_RUN, "targetReplaces", "attachDebugger"];
 
+/** For an operation that has a preview of its own, as `preview` is that of `up`. */
+const PLANNING = commandLine({
+  savePlan: text("With --preview-only, write a plan for --plan to this file"),
+  plan: text("Refuse to run if the state has changed since this plan, and refuse any step that is not in it"),
+});
+const REMOTE_EXAMPLE = "--remote https://git.example.com/infra.git --remote-git-branch main";
+
 const exclusive = [
   ["skipPreview", "previewOnly"],
   ["json", "output"],
@@ -110,6 +118,7 @@ const exclusive = [
 export const DEPLOYING = {
   up: {
     summary: "Create or update the stack's resources",
+    args: "[url]",
     aliases: ["update"],
     api: "up",
     options: {
@@ -119,13 +128,21 @@ export const DEPLOYING = {
       ...CONTINUING,
       ...commandLine({ plan: text("Refuse any step that is not in this plan") }),
       strict: toggle("Preview first, and refuse any step that the preview did not have"),
+      ...REMOTE,
     },
     exclusive: [...exclusive, ["strict", "skipPreview"], ["strict", "plan"], ...notWithAll(...OF_ONE_UPDATE)],
-    needs,
-    examples: ["--yes", "--all --stack dev", "--target '**::web' --target-dependents", "--policy-pack ../policies"],
+    needs: { ...needs, ...NEEDS_REMOTE },
+    examples: [
+      "--yes",
+      "--all --stack dev",
+      "--target '**::web' --target-dependents",
+      "--policy-pack ../policies",
+      REMOTE_EXAMPLE,
+    ],
   },
   preview: {
     summary: "Show what `up` would do",
+    args: "[url]",
     aliases: ["pre"],
     api: "preview",
     options: {
@@ -141,13 +158,15 @@ export const DEPLOYING = {
           bare: "job",
         }),
       }),
+      ...REMOTE,
     },
     exclusive: [...exclusive, ["comment", "showSecrets"], ...notWithAll(...OF_ONE_UPDATE, "importFile")],
-    needs,
+    needs: { ...needs, ...NEEDS_REMOTE },
     examples: ["--diff", "--all --stack dev --changed-since main --comment", "--save-plan plan.json"],
   },
   destroy: {
     summary: "Delete the stack's resources",
+    args: "[url]",
     aliases: ["down", "dn"],
     api: "destroy",
     options: {
@@ -162,19 +181,22 @@ export const DEPLOYING = {
       ...ALL,
       excludeProtected: toggle("Leave protected resources, and what they need"),
       remove: toggle("Then remove the stack and its config file"),
+      ...PLANNING,
+      ...REMOTE,
     },
     exclusive: [
       ...exclusive,
       ["excludeProtected", "ignoreProtect"],
       ["remove", "previewOnly"],
-      ...notWithAll(...OF_ONE_RUN),
+      ["plan", "savePlan"],
+      ...notWithAll(...OF_ONE_RUN, "plan", "savePlan"),
     ],
-    needs,
+    needs: { ...needs, ...NEEDS_REMOTE, savePlan: "previewOnly" },
     examples: ["--yes --remove"],
   },
   refresh: {
     summary: "Read every object again, and correct the state",
-    args: "[id..]",
+    args: "[id-or-url..]",
     api: "refresh",
     options: {
       ...RUNNING,
@@ -189,15 +211,18 @@ export const DEPLOYING = {
         clearPendingCreates: toggle("Forget the creates that were cut off"),
         skipPendingCreates: toggle("Leave the creates that were cut off on record, without asking"),
       }),
+      ...PLANNING,
+      ...REMOTE,
     },
     exclusive: [
       ...exclusive,
       ["clearPendingCreates", "skipPendingCreates"],
       ["clearPendingCreates", "previewOnly"],
       ["importPendingCreates", "previewOnly"],
-      ...notWithAll(...OF_ONE_RUN, "importPendingCreates", "clearPendingCreates"),
+      ...notWithAll(...OF_ONE_RUN, "importPendingCreates", "clearPendingCreates", "plan", "savePlan"),
+      ["plan", "savePlan"],
     ],
-    needs,
+    needs: { ...needs, ...NEEDS_REMOTE, savePlan: "previewOnly" },
     examples: ["--yes", "--import-pending-creates 'urn:pulumi:…::web' i-0123"],
   },
   drift: {

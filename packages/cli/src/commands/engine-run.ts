@@ -3,8 +3,10 @@ import type { DeployOutcome, Phase, RunOptions, Stack } from "@purlin/automation
 import type { EngineEvent } from "@purlin/model";
 import { type DeployFlags, type Session, stackOf } from "../command.js";
 import { openDisplay } from "../display/open.js";
+import { readUserFile, writeUserFile } from "../files.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
+import { wholeNumber } from "../syntax/values.js";
 import { losesOutputs, removedOutputsIn, warnOfReferrers } from "./guards.js";
 
 /** How the display speaks of each operation. */
@@ -26,6 +28,18 @@ export async function configuredStack(
   if (flags.config)
     await automation.setAllConfig(stack, flags.config.map(automation.splitAssignment), { path: flags.configPath });
   return stack;
+}
+
+/** Gives `run` the plan of `--plan`, and writes the one that it makes to the file of `--save-plan`. */
+export async function withPlanFiles(
+  session: Session,
+  { plan, savePlan }: { readonly plan?: string | undefined; readonly savePlan?: string | undefined },
+  run: (options: { planJson: string | undefined; generatePlan: boolean }) => Promise<DeployOutcome>,
+): Promise<void> {
+  // An empty text would mean that there is no plan.
+  const planJson = plan === undefined ? undefined : (await readUserFile(session, plan)) || " ";
+  const outcome = await run({ planJson, generatePlan: savePlan !== undefined });
+  if (savePlan !== undefined) await writeUserFile(session, savePlan, outcome.planJson);
 }
 
 /** Calls `start` with the options that connect an operation to the terminal: its display, its question and Ctrl-C. */
@@ -70,13 +84,16 @@ export async function withDisplay(
 
   try {
     if (flags.skipPreview) await warnOfBreaks();
-    const outcome = await withInterrupts(terminal, (interrupts) =>
-      start({
-        ...interrupts,
-        onEvent,
-        confirm: flags.skipPreview ? undefined : confirm,
-        execKind: flags.execKind ?? "cli",
-      }),
+    const outcome = await withInterrupts(
+      terminal,
+      (interrupts) =>
+        start({
+          ...interrupts,
+          onEvent,
+          confirm: flags.skipPreview ? undefined : confirm,
+          execKind: flags.execKind ?? "cli",
+        }),
+      stopTimeoutMs(session),
     );
     if (flags.previewOnly) await warnOfBreaks();
     return outcome;
@@ -84,6 +101,11 @@ export async function withDisplay(
     display.close();
     await log?.close();
   }
+}
+
+/** A runner sets this, since it waits longer than CI does before it kills. */
+function stopTimeoutMs({ env: { PURLIN_STOP_TIMEOUT: text } }: Session): number | undefined {
+  return text ? wholeNumber("PURLIN_STOP_TIMEOUT", text, 0) * 1000 : undefined;
 }
 
 export function subjectOf({ name, backend }: Stack, { suppressPermalink }: DeployFlags): string {

@@ -5,13 +5,14 @@ import { printDrift } from "../display/drift.js";
 import { oneLine, printable } from "../display/values.js";
 import { withInterrupts } from "../interrupts.js";
 import { usageError } from "../syntax/usage-error.js";
-import { configuredStack, withDisplay } from "./engine-run.js";
+import { configuredStack, withDisplay, withPlanFiles } from "./engine-run.js";
 
 /** The same exit code as for `--expect-no-changes`. */
 const DRIFT_FOUND = 7;
 
 export const REFRESH = {
   async refresh(session, flags, args) {
+    if (flags.remote) return (await import("./remote.js")).runRemotely(session, "refresh", flags, args);
     if (flags.all) return (await import("./sets.js")).refreshAll(session, flags, args);
     const { automation, terminal } = session;
     const adopt = pairs(flags.importPendingCreates ?? [], args);
@@ -23,7 +24,9 @@ export const REFRESH = {
     } else if (asks && !flags.skipPendingCreates) {
       await askAboutPendingCreates(session, stack);
     }
-    await withDisplay(session, flags, stack, "refresh", (run) => automation.refresh(stack, { ...flags, ...run }));
+    await withPlanFiles(session, flags, (plan) =>
+      withDisplay(session, flags, stack, "refresh", (run) => automation.refresh(stack, { ...flags, ...run, ...plan })),
+    );
   },
 
   async drift(session, flags) {

@@ -5,19 +5,23 @@ import { markdownDisplay, openDisplay } from "../display/open.js";
 import { readUserFile, writeUserFile } from "../files.js";
 import { draftImportFile } from "../import-file.js";
 import { withInterrupts } from "../interrupts.js";
-import { configuredStack, OPERATION_WORDS, subjectOf, withDisplay } from "./engine-run.js";
+import { usageError } from "../syntax/usage-error.js";
+import { configuredStack, OPERATION_WORDS, subjectOf, withDisplay, withPlanFiles } from "./engine-run.js";
 
 export const UP = {
-  async up(session, flags) {
+  async up(session, flags, args) {
+    if (isRemote(flags, args)) return (await import("./remote.js")).runRemotely(session, "up", flags, args);
     if (flags.all) return (await import("./sets.js")).upAll(session, flags);
     const stack = await configuredStack(session, flags);
-    const planJson = flags.plan === undefined ? undefined : (await readUserFile(session, flags.plan)) || " ";
-    await withDisplay(session, flags, stack, "update", (run) =>
-      session.automation.up(stack, { ...flags, ...run, planJson }),
+    await withPlanFiles(session, flags, (plan) =>
+      withDisplay(session, flags, stack, "update", (run) =>
+        session.automation.up(stack, { ...flags, ...run, ...plan }),
+      ),
     );
   },
 
-  async preview(session, flags) {
+  async preview(session, flags, args) {
+    if (isRemote(flags, args)) return (await import("./remote.js")).runRemotely(session, "preview", flags, args);
     if (flags.all) return (await import("./sets.js")).previewAll(session, flags);
     const comment =
       flags.comment === undefined
@@ -49,11 +53,14 @@ export const UP = {
       await writeUserFile(session, importFile, `${JSON.stringify(draftImportFile(created), null, 4)}\n`);
   },
 
-  async destroy(session, flags) {
+  async destroy(session, flags, args) {
+    if (isRemote(flags, args)) return (await import("./remote.js")).runRemotely(session, "destroy", flags, args);
     if (flags.all) return (await import("./sets.js")).destroyAll(session, flags);
     const stack = await configuredStack(session, flags);
-    await withDisplay(session, flags, stack, "destroy", (run) =>
-      session.automation.destroy(stack, { ...flags, ...run }),
+    await withPlanFiles(session, flags, (plan) =>
+      withDisplay(session, flags, stack, "destroy", (run) =>
+        session.automation.destroy(stack, { ...flags, ...run, ...plan }),
+      ),
     );
     if (flags.remove) session.terminal.note(`Removed the stack '${stack.name.stack}', with its history.`);
   },
@@ -106,3 +113,8 @@ export const UP = {
     ).finally(() => display.close());
   },
 } satisfies Partial<Handlers>;
+
+function isRemote({ remote = false }: { readonly remote?: boolean | undefined }, args: readonly string[]): boolean {
+  if (!remote && args.length > 0) throw usageError("an argument is a git repository's URL, and needs --remote");
+  return remote;
+}

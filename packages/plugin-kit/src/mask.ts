@@ -1,0 +1,73 @@
+// Hides secrets in text that may arrive in pieces.
+import { MASKED_SECRET } from "@purlin/model";
+
+/** A shorter text would match by chance, and so give itself away. */
+const SHORTEST_MASKED = 3;
+/** A line is held back until it ends, unless it grows past this. */
+const LONGEST_LINE = 1024 ** 2;
+
+type Span = [start: number, end: number];
+
+export interface MaskedStream {
+  write(text: string): void;
+  end(): void;
+}
+
+/** Masks each line of a secret by itself, and also the secret as JSON would quote it. */
+export class Masker {
+  readonly #patterns: readonly string[];
+
+  /** With `latin1`, each character of the texts to mask stands for one byte, so what is not UTF-8 passes unchanged. */
+  constructor(secrets: readonly string[], encoding: "utf8" | "latin1" = "utf8") {
+    const lines = secrets.flatMap((secret) => [...secret.split("\n"), JSON.stringify(secret).slice(1, -1)]);
+    const patterns = new Set(lines.map((line) => Buffer.from(line.trim()).toString(encoding)));
+    this.#patterns = [...patterns].filter((pattern) => Buffer.byteLength(pattern, encoding) >= SHORTEST_MASKED);
+  }
+
+  mask(text: string): string {
+    let [masked, position] = ["", 0];
+    for (const [start, end] of this.#spansIn(text)) {
+      masked += text.slice(position, start) + MASKED_SECRET;
+      position = end;
+    }
+    return masked + text.slice(position);
+  }
+
+  /** Passes text on once no secret can begin in it and end in what follows. */
+  stream(onText: (text: string) => void): MaskedStream {
+    const longest = this.#patterns.reduce((most, { length }) => Math.max(most, length), 0);
+    let held = "";
+    const release = (length: number): void => {
+      if (length <= 0) return;
+      onText(this.mask(held.slice(0, length)));
+      held = held.slice(length);
+    };
+    return {
+      write: (text) => {
+        const lineEnd = text.lastIndexOf("\n");
+        held += text;
+        if (lineEnd >= 0) release(held.length - text.length + lineEnd + 1);
+        if (held.length < LONGEST_LINE) return;
+        const cut = held.length - longest;
+        release(this.#spansIn(held).find(([start, end]) => start < cut && cut < end)?.[0] ?? cut);
+      },
+      end: () => release(held.length),
+    };
+  }
+
+  /** Secrets that overlap make one span, so that no part of either is left. */
+  #spansIn(text: string): Span[] {
+    const found: Span[] = [];
+    for (const pattern of this.#patterns) {
+      for (let at = text.indexOf(pattern); at >= 0; at = text.indexOf(pattern, at + 1))
+        found.push([at, at + pattern.length]);
+    }
+    const merged: Span[] = [];
+    for (const span of found.sort(([a], [b]) => a - b)) {
+      const last = merged.at(-1);
+      if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1]);
+      else merged.push(span);
+    }
+    return merged;
+  }
+}

@@ -1,0 +1,66 @@
+// Does one job on this machine, from its start on the server to its result.
+import { randomUUID } from "node:crypto";
+import { isPurlinError, type JobResult, messageOf, type StartedJob, type TakenJob } from "@purlin/model";
+import { Masker } from "@purlin/plugin-kit";
+import { createJobFolder, removeFolder } from "./folder.js";
+import { Processes } from "./processes.js";
+import { Reporter } from "./reporter.js";
+import { ReportedFailure, runSteps, type StepSettings } from "./steps.js";
+import { secretsIn } from "./variables.js";
+
+export interface JobSettings extends StepSettings {
+  /** The start of the path of each job's folder. */
+  readonly folderPrefix: string;
+}
+
+const MAX_REASON_CHARACTERS = 1000;
+
+/** Returns the outcome in words. It fails only if the server cannot be told the result. */
+export async function executeJob(taken: TakenJob, settings: JobSettings, shutdown: AbortSignal): Promise<string> {
+  const { server, inherited } = settings;
+  const call = { path: "runner/start", token: taken.jobToken, body: { attempt: randomUUID() } };
+  const job = (await server.insist<StartedJob>(call, taken.leaseSeconds)) as StartedJob;
+  const { repoUrl = "" } = job.settings.sourceContext?.git ?? {};
+  const secrets = [...job.secrets, job.stackToken, taken.jobToken, ...secretsIn({ ...inherited, repoUrl })];
+  const masker = new Masker(secrets.flatMap(withEncodings));
+  const reporter = new Reporter(server, taken);
+  const cancelled = AbortSignal.any([reporter.cancelled, shutdown]);
+  const processes = new Processes({ cancelled, lost: reporter.lost }, masker, (text) => reporter.log(text));
+
+  function resultOf(error: unknown): JobResult {
+    if (isPurlinError(error, "CANCELLED"))
+      return reporter.cancelled.aborted
+        ? { status: "cancelled" }
+        : { status: "failed", reason: "its runner was stopped" };
+    const reason = masker.mask(messageOf(error));
+    const hint = isPurlinError(error) && error.hint ? `  ${masker.mask(error.hint)}\n` : "";
+    if (!(error instanceof ReportedFailure)) reporter.log(`error: ${reason}\n${hint}`);
+    return { status: "failed", reason: reason.replace(/\s+/g, " ").slice(0, MAX_REASON_CHARACTERS) };
+  }
+
+  async function inFreshFolder(): Promise<JobResult> {
+    const folder = await createJobFolder(settings.folderPrefix, settings.cli);
+    try {
+      return {
+        status: "succeeded",
+        ...(await runSteps({ ...settings, job, folder, secrets, masker, reporter, processes })),
+      };
+    } finally {
+      await processes.close();
+      await removeFolder(folder.root).catch((error: unknown) =>
+        reporter.log(masker.mask(`warning: the run's folder is not removed: ${messageOf(error)}\n`)),
+      );
+    }
+  }
+
+  return reporter.finish(await inFreshFolder().catch(resultOf));
+}
+
+/** Tools print credentials as they send them: in a URL, or in base64. */
+function withEncodings(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  if (bytes.length < 8) return [secret];
+  // The last characters depend on what follows the secret.
+  const base64 = bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
+  return [secret, encodeURIComponent(bytes.toString()), base64, bytes.toString("base64")];
+}
