@@ -13,7 +13,7 @@ const LAYERS = [
   "plugin-host|telemetry|secrets|codegen-core|terraform-config",
   "console|language-kit|environment-providers|terraform-registry|terraform-state",
   "*",
-  "package-tools",
+  "package-tools|runner",
   "automation",
   "cli",
 ];

@@ -91,3 +91,4 @@ export { repairState } from "./state/repair.js";
 export { type PromoteOptions, promoteSnippet } from "./state/promote.js";
 export { deleteResources, renameResource, setFlag } from "./state/surgery.js";
 export { LOCAL_BACKEND, Workspace, type WorkspaceOptions } from "./workspace.js";
+export { callServer, organizationOf, stackRoute } from "./server-call.js";

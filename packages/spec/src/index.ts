@@ -6,11 +6,13 @@ import { GENERAL } from "./general.js";
 import type { ValuesOf } from "./option.js";
 import { PACKAGES } from "./packages.js";
 import { PROJECTS } from "./projects.js";
+import { RUNS } from "./runs.js";
 import { STACKS } from "./stacks.js";
 import { STATE } from "./state.js";
 
 export { flagOf, type Operation, type Option, type Options, type ValuesOf } from "./option.js";
 export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
+export { remoteName } from "./remote.js";
 export { GLOBAL_OPTIONS } from "./shared.js";
 
 /** Every operation, by the words of its command. */
@@ -22,6 +24,7 @@ export const OPERATIONS = {
   ...CONFIG,
   ...ENVIRONMENTS,
   ...STATE,
+  ...RUNS,
   ...GENERAL,
 };
 

@@ -1,4 +1,5 @@
 // What Pulumi has and Purlin does not, each with the reason that a user is given.
+import { REFUSED_RUN_FLAGS } from "./remote.js";
 
 const CLOUD = "needs Pulumi Cloud";
 
@@ -10,9 +11,9 @@ function each(reason: string, ...names: readonly string[]): Record<string, strin
 
 /** Reasons by command. Each also applies to the command's subcommands. */
 export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
-  ...each(CLOUD, "api", "console", "deployment", "insights", "neo", "org", "template", "package publish"),
+  ...each(CLOUD, "api", "console", "insights", "neo", "org", "template", "package publish"),
   ...each(CLOUD, "package remove", "package rm", "package delete"),
-  ...each(CLOUD, "stack drift", "stack schedule", "stack webhook", "stack history events", "logs share"),
+  ...each(CLOUD, "stack webhook", "stack history events", "logs share"),
   ...each(
     CLOUD,
     ...[
@@ -45,15 +46,16 @@ export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
 
 /** Reasons by flag, which may end with `*`. Each applies to every command that does not have the flag. */
 export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
+  ...REFUSED_RUN_FLAGS,
   ...each(
     CLOUD,
-    "remote*",
+    "remote-config",
+    "remote-stack-config",
     "neo*",
     "copilot",
     "draft",
     "ai",
     "language",
-    "suppress-stream-logs",
     "teams",
     "tracing-header",
     "oidc-*",

@@ -12,6 +12,7 @@ import { PACKAGES } from "./packages.js";
 import { PLUGINS } from "./plugins.js";
 import { REFACTOR } from "./refactor.js";
 import { REFRESH } from "./refresh.js";
+import { RUNS } from "./runs.js";
 import { STACK } from "./stack.js";
 import { STACK_CONTENTS } from "./stack-contents.js";
 import { STACK_HISTORY } from "./stack-history.js";
@@ -25,6 +26,7 @@ import { UP } from "./up.js";
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
   ...UP,
   ...REFRESH,
+  ...RUNS,
   ...GRAPH,
   ...REFACTOR,
   ...IMPORT,
