@@ -1,4 +1,4 @@
-// Sends one request to a webhook's receiver.
+// Sends one request to a URL that a user has given, such as a webhook's.
 import { lookup } from "node:dns/promises";
 import { isIP, isIPv6 } from "node:net";
 import { describeNetworkFailure, type NetworkSettings, proxyFor } from "@purlin/http";
@@ -8,7 +8,11 @@ import type { Outbound } from "../outbound.js";
 export interface Post {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
+  /** The default is POST. */
+  readonly method?: "GET" | undefined;
+  readonly body?: string | undefined;
+  /** A longer answer is cut off. */
+  readonly maxReplyBytes?: number | undefined;
 }
 
 export interface Reply {
@@ -64,7 +68,7 @@ function settingsFor(url: URL, { env }: Outbound): NetworkSettings {
 async function postTo(
   address: string,
   settings: NetworkSettings,
-  { url, headers, body }: Post,
+  { url, headers, body, method, maxReplyBytes = MAX_REPLY_BYTES }: Post,
   signal: AbortSignal,
 ): Promise<Reply> {
   const { createDispatcher } = await import("@purlin/http/dispatcher");
@@ -73,28 +77,32 @@ async function postTo(
     const response = await dispatcher.request({
       origin: `${url.protocol}//${isIPv6(address) ? `[${address}]` : address}${url.port && `:${url.port}`}`,
       path: url.pathname + url.search,
-      method: "POST",
+      method: method ?? "POST",
       headers: { ...headers, host: url.host },
-      body,
+      body: body ?? null,
       signal,
     });
-    return { status: response.statusCode, headers: response.headers, body: await readStart(response.body) };
+    return {
+      status: response.statusCode,
+      headers: response.headers,
+      body: await readStart(response.body, maxReplyBytes),
+    };
   } finally {
     await dispatcher.destroy();
   }
 }
 
-async function readStart(body: AsyncIterable<Buffer>): Promise<string> {
+async function readStart(body: AsyncIterable<Buffer>, maxBytes: number): Promise<string> {
   let start = Buffer.alloc(0);
   try {
     for await (const chunk of body) {
       start = Buffer.concat([start, chunk]);
-      if (start.length >= MAX_REPLY_BYTES) break;
+      if (start.length >= maxBytes) break;
     }
   } catch {
     // The status has arrived, and it alone decides whether the event was delivered.
   }
-  return start.subarray(0, MAX_REPLY_BYTES).toString();
+  return start.subarray(0, maxBytes).toString();
 }
 
 function noReply(why: string): Reply {
