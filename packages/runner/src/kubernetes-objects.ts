@@ -9,6 +9,8 @@ export const JOB_NAME_LABEL = "batch.kubernetes.io/job-name";
 const SECRET_KEY = "job";
 /** Kubernetes removes a Job that its runner has not, because the runner died. */
 const KEEP_FINISHED_SECONDS = 600;
+/** The server cancels a job after 24 hours, so a Pod that is left an hour later is stuck. */
+const LONGEST_SECONDS = 25 * 3600;
 /** To report the result, after the steps have ended. */
 const REPORTING_SECONDS = 30;
 
@@ -32,6 +34,7 @@ export function jobObject(order: PodOrder, image: string, template: V1PodTemplat
     metadata: { name, labels, annotations },
     spec: {
       backoffLimit: 0,
+      activeDeadlineSeconds: LONGEST_SECONDS,
       ttlSecondsAfterFinished: KEEP_FINISHED_SECONDS,
       template: {
         metadata: {

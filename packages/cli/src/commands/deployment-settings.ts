@@ -71,7 +71,7 @@ async function readSettings(routes: RunRoutes): Promise<RunSettings<ShownValue>>
   try {
     return await routes.call("GET", SETTINGS);
   } catch (error) {
-    if (!isPurlinError(error) || !/no (deployment )?settings/i.test(error.message)) throw error;
+    if (!isPurlinError(error) || !error.message.includes("deployment settings")) throw error;
     return {};
   }
 }
