@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Queries } from "../database/database.js";
 import { parseJson, unpackBody } from "../http/body.js";
 import { forUsers, LARGE, type LeaseCall, type Route, UPDATE, withLease } from "../http/route.js";
+import { maskRunEvents } from "../runs/reports.js";
 import { anyObject, journalEntry, mapOf, natural, parse, parseState } from "../shapes.js";
 import { type Event, recordEvents } from "../stacks/events.js";
 import {
@@ -88,7 +89,8 @@ export const LEASE_ROUTES: readonly Route[] = [
     `${UPDATE}/events/batch`,
     (call, body) => {
       parse(events, body);
-      return fenced(call, (leased) => recordEvents(leased, (body as { events?: Event[] | null }).events ?? []));
+      const given = (body as { events?: Event[] | null }).events ?? [];
+      return fenced(call, async (leased) => recordEvents(leased, await maskRunEvents(call.instance, leased, given)));
     },
     LARGE,
   ),

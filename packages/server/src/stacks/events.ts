@@ -5,6 +5,7 @@ import { announceViolations } from "../webhooks/update-events.js";
 import type { Leased } from "./leases.js";
 import { changeUpdate } from "./locking.js";
 import { pack, unpack } from "./packing.js";
+import { closingEvents, isClosing, type JobOutcome } from "./run-events.js";
 
 export type Event = JsonObject & { readonly sequence: number };
 
@@ -17,6 +18,8 @@ const STEP_EVENTS = { resourcePreEvent: "running", resOutputsEvent: "done", resO
 const COLOUR_DIRECTIVE = /<\{%[^%]{0,40}%\}>/g;
 const MAX_MESSAGE_CHARACTERS = 8192;
 const BATCHES_IN_A_PAGE = 100;
+/** The summary is the last event but one. */
+const CLOSING_BATCHES = 2;
 
 export async function recordEvents(leased: Leased, given: readonly Event[]): Promise<void> {
   const events = maskSecrets(given);
@@ -42,22 +45,33 @@ export async function recordEvents(leased: Leased, given: readonly Event[]): Pro
   await changeUpdate(leased, leased.update, { changes: JSON.stringify(changes) });
 }
 
-/** `after` is the continuation token of the page before. */
+/** `from` is the continuation token of the page before. The events of a run's update go on until its job has ended. */
 export async function readEvents(
   { db }: Queries,
   updateId: string,
-  after = -1,
+  from = 0,
 ): Promise<{ events: Event[]; continuationToken?: string | undefined }> {
-  const rows = await db
-    .selectFrom("events")
-    .select(["first_sequence", "data"])
-    .where("update_id", "=", updateId)
-    .where("first_sequence", ">", after)
+  // Read first: once a job has ended, all its events are stored.
+  const job = await db.selectFrom("run_updates").select("outcome").where("update_id", "=", updateId).executeTakeFirst();
+  const batches = db.selectFrom("events").select(["first_sequence", "data"]).where("update_id", "=", updateId);
+  const rows = await batches
+    .where("first_sequence", ">=", from)
     .orderBy("first_sequence")
     .limit(BATCHES_IN_A_PAGE)
     .execute();
-  const batches = await Promise.all(rows.map(async ({ data }) => parseJsonBytes(await unpack(data)) as Event[]));
-  return { events: batches.flat(), continuationToken: rows[BATCHES_IN_A_PAGE - 1]?.first_sequence.toString() };
+  const events = (await eventsIn(rows)).filter((event) => !job || !isClosing(event));
+  if (rows.length === BATCHES_IN_A_PAGE || job?.outcome === null)
+    return { events, continuationToken: String((rows.at(-1)?.first_sequence ?? from - 1) + 1) };
+  if (!job) return { events };
+  const latest = await batches.orderBy("first_sequence", "desc").limit(CLOSING_BATCHES).execute();
+  const outcome = JSON.parse(job.outcome) as JobOutcome;
+  return {
+    events: [...events, ...closingEvents(await eventsIn(latest.reverse()), outcome, Math.floor(Date.now() / 1000))],
+  };
+}
+
+async function eventsIn(rows: readonly { data: Uint8Array }[]): Promise<Event[]> {
+  return (await Promise.all(rows.map(async ({ data }) => parseJsonBytes(await unpack(data)) as Event[]))).flat();
 }
 
 export async function readProgress({ db }: Queries, updateId: string): Promise<Progress[]> {

@@ -1,5 +1,5 @@
 import { createManifest, renameStackIn } from "@purlin/model";
-import { recordOnStack } from "../access/audit.js";
+import { type Actor, recordOnStack } from "../access/audit.js";
 import type { Caller } from "../access/tokens.js";
 import { isUniqueViolation, newId } from "../database/database.js";
 import type { StackRow } from "../database/tables.js";
@@ -11,6 +11,7 @@ import { queueEvent } from "../webhooks/queue.js";
 import { listUpdates } from "./history.js";
 import { loadState, openState } from "./journal.js";
 import { claimStack, type Locked, settle } from "./locking.js";
+import { refuseIfApprovalIsRequired, refuseIfRunIsHeld } from "./run-rules.js";
 import {
   admitState,
   changeStack,
@@ -53,7 +54,15 @@ export async function createStack(
 }
 
 export async function removeStack(locked: Locked, caller: Caller, force: boolean): Promise<void> {
+  // A new stack of the same name would need no approval.
+  await refuseIfApprovalIsRequired(locked, locked.stack);
+  await dropStack(locked, caller, force);
+}
+
+/** Removes the stack for a caller who has seen to any approval that this needs. */
+export async function dropStack(locked: Locked, caller: Actor, force: boolean): Promise<void> {
   const { db, stack } = locked;
+  await refuseIfRunIsHeld(locked, stack);
   await claimStack(locked, caller);
   if (!force) {
     const { deployment } = await openState(await loadState(locked, stack), stack);
@@ -72,6 +81,7 @@ export async function renameStack(locked: Locked, caller: Caller, project: strin
   const to = { organization: stack.organization, project, name };
   checkNames(to);
   if (from === fullName(to)) throw conflict(`the stack ${from} already exists`, "STACK_EXISTS");
+  await refuseIfRunIsHeld(locked, stack);
   await claimStack(locked, caller);
   const state = await openState(await loadState(locked, stack), stack);
   const deployment = withKeyRenamed(renameStackIn(state.deployment, { project, stack: name }), from, to);

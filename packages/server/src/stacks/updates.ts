@@ -6,6 +6,7 @@ import { newId, type Queries } from "../database/database.js";
 import type { Role, StackRow, UpdateRow } from "../database/tables.js";
 import { conflict, Refusal } from "../refusal.js";
 import { changeUpdate, claimStack, findUpdate, type Locked, settle } from "./locking.js";
+import { admitUpdate } from "./run-rules.js";
 import { changeStack, isValid } from "./snapshots.js";
 
 export interface ConfigValue {
@@ -47,7 +48,7 @@ export function detailsOf(update: Pick<UpdateRow, "details">): UpdateDetails {
 export async function createUpdate(
   { db }: Queries,
   stack: StackRow,
-  caller: Caller,
+  caller: Pick<Caller, "name" | "tokenId">,
   kind: string,
   details: UpdateDetails,
 ): Promise<UpdateRow> {
@@ -85,6 +86,7 @@ export async function createUpdate(
 /** Gives an update the stack and the next version. The stack has to be claimed. */
 export async function activate(locked: Locked, update: UpdateRow): Promise<void> {
   const { stack, now } = locked;
+  await admitUpdate(locked, stack, update);
   await changeStack(locked, stack, { active_update: update.id, version: stack.version + 1 });
   await changeUpdate(locked, update, { status: "running", started: now, version: stack.version, base: stack.snapshot });
 }

@@ -1,0 +1,52 @@
+// The settings that a stack keeps for its runs.
+import { type Actor, recordOnStack } from "../access/audit.js";
+import { allows, type EffectiveRole } from "../access/rights.js";
+import type { Queries } from "../database/database.js";
+import type { StackRow } from "../database/tables.js";
+import { Refusal } from "../refusal.js";
+import type { Locked } from "../stacks/locking.js";
+import { poolForRuns } from "./pools.js";
+import { changeQueue, queueOf } from "./rows.js";
+import type { Sealer } from "./sealing.js";
+import type { Patch } from "./setting-shapes.js";
+import { differences, mergeSettings, type Settings, withSecretsKept } from "./settings.js";
+
+export interface Editor {
+  readonly caller: Actor;
+  readonly role: EffectiveRole;
+}
+
+export async function storedSettings(queries: Queries, stack: StackRow, sealer: Sealer): Promise<Settings | undefined> {
+  const { sealed_settings: sealed } = await queueOf(queries, stack);
+  return sealed === null ? undefined : sealer.open<Settings>(sealed);
+}
+
+/** Otherwise a requester could add a command, or another source, that runs before anybody has approved. */
+async function demandEditor(locked: Locked, { role }: Editor): Promise<void> {
+  if ((await queueOf(locked, locked.stack)).approver_role && !allows(role, "admin"))
+    throw new Refusal(403, "Forbidden: this stack requires approval, so only its administrators change its settings");
+}
+
+export async function saveSettings(
+  locked: Locked,
+  sealer: Sealer,
+  editor: Editor,
+  patch: Patch,
+  how: "merge" | "replace",
+): Promise<Settings> {
+  const { stack } = locked;
+  await demandEditor(locked, editor);
+  const before = (await storedSettings(locked, stack, sealer)) ?? {};
+  let settings = mergeSettings(how === "merge" ? before : {}, withSecretsKept(patch, before));
+  if (patch.agentPoolID)
+    settings = { ...settings, agentPoolID: (await poolForRuns(locked, stack.organization, settings.agentPoolID)).id };
+  await changeQueue(locked, { sealed_settings: sealer.seal(settings) });
+  await recordOnStack(locked, editor.caller, "run-settings.change", stack, { changed: differences(before, settings) });
+  return settings;
+}
+
+export async function removeSettings(locked: Locked, editor: Editor): Promise<void> {
+  await demandEditor(locked, editor);
+  await changeQueue(locked, { sealed_settings: null });
+  await recordOnStack(locked, editor.caller, "run-settings.remove", locked.stack);
+}
