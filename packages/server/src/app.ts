@@ -5,6 +5,11 @@ import { ENVIRONMENT_ROUTES } from "./api/environments.js";
 import { HISTORY_ROUTES } from "./api/environment-history.js";
 import { OPENING_ROUTES } from "./api/environment-opening.js";
 import { LEASE_ROUTES } from "./api/leases.js";
+import { RUN_SETTING_ROUTES } from "./api/run-settings.js";
+import { RUNNER_ROUTES } from "./api/runner.js";
+import { POOL_ROUTES } from "./api/runner-pools.js";
+import { RUN_ROUTES } from "./api/runs.js";
+import { SCHEDULE_ROUTES } from "./api/schedules.js";
 import { SECRET_ROUTES } from "./api/secrets.js";
 import { STACK_ROUTES } from "./api/stacks.js";
 import { UPDATE_ROUTES } from "./api/updates.js";
@@ -38,6 +43,11 @@ const API_ROUTES = [
   HISTORY_ROUTES,
   OPENING_ROUTES,
   WEBHOOK_ROUTES,
+  RUN_ROUTES,
+  RUN_SETTING_ROUTES,
+  SCHEDULE_ROUTES,
+  POOL_ROUTES,
+  RUNNER_ROUTES,
 ].flat();
 const REQUEST_TIMEOUT_MS = 300_000;
 const COMMON_HEADERS = {

@@ -3,6 +3,7 @@ import { PurlinError } from "@purlin/model";
 import { createAccess } from "./access-migration.js";
 import { type Db, key, partOf, required, TIME } from "./columns.js";
 import type { Engine } from "./engine.js";
+import { createRuns } from "./run-migration.js";
 import { createWebhooks } from "./webhook-migration.js";
 
 async function createAccounts({ schema }: Db): Promise<void> {
@@ -197,6 +198,7 @@ const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createEnvironments,
   createWebhooks,
   createAccess,
+  createRuns,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -1,5 +1,6 @@
 // Times are Unix milliseconds. Free text is kept inside JSON, because PostgreSQL's `text` cannot hold NUL.
 import { ACCESS_KEYS, type AccessTables } from "./access-tables.js";
+import { RUN_KEYS, type RunTables } from "./run-tables.js";
 import { WEBHOOK_KEYS, type WebhookTables } from "./webhook-tables.js";
 
 export const ROLES = ["outputs", "view", "read", "write", "admin"] as const;
@@ -131,7 +132,7 @@ export interface AuditRow {
   details: string;
 }
 
-export interface Tables extends WebhookTables, AccessTables {
+export interface Tables extends RunTables, WebhookTables, AccessTables {
   users: UserRow;
   organizations: { name: string; created: number };
   members: { organization: string; user_name: string; role: Role };
@@ -182,6 +183,7 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   audit: ["id"],
   ...WEBHOOK_KEYS,
   ...ACCESS_KEYS,
+  ...RUN_KEYS,
 };
 
 /** The other columns of each table that has `data`. */
