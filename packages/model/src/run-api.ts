@@ -356,7 +356,7 @@ export interface JobResult {
   readonly reason?: string | undefined;
   /** `plan` has to give it, here or in a report. */
   readonly commit?: string | undefined;
-  /** The text of the saved plan. `plan` has to give it for `update` and `remediate-drift`. */
+  /** The text of the saved plan. `plan` has to give it. */
   readonly plan?: string | undefined;
   /** What a preview found, by step. For `detect-drift`, any `update` or `delete` is drift. */
   readonly resourceChanges?: Readonly<Record<string, number>> | undefined;

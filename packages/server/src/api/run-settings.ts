@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { changing, onStack, type Route } from "../http/route.js";
-import { notFound } from "../refusal.js";
+import { Refusal } from "../refusal.js";
 import { approvalPolicy, setApprovalPolicy } from "../runs/approval.js";
 import { sealerOf } from "../runs/sealing.js";
 import { settingsShape } from "../runs/setting-shapes.js";
@@ -17,7 +17,7 @@ export const RUN_SETTING_ROUTES: readonly Route[] = [
   // Commands and plain variables may have what should have been a secret.
   onStack("read")("GET", SETTINGS, async ({ instance, stack }) => {
     const settings = await storedSettings(instance.database, stack, await sealerOf(instance, stack));
-    if (!settings) throw notFound("set of deployment settings for this stack");
+    if (!settings) throw new Refusal(404, "Not Found: the stack has no deployment settings");
     return showSettings(settings);
   }),
 

@@ -44,11 +44,11 @@ function baseUrl({ instance, isSecure, headers }: Call): string {
 }
 
 async function createRun(call: StackCall, body: unknown): Promise<Answer> {
-  const { caller, headers } = call;
+  const { caller, headers, query } = call;
   const request = parse(requestShape, body);
   const given = headers["idempotency-key"];
   const key = given === undefined ? undefined : hashOf(JSON.stringify([caller.name, given]));
-  const initiator = /^[\w-]{1,40}$/.exec(String(headers["x-pulumi-deployment-initiator"] ?? ""))?.[0] ?? "api";
+  const initiator = /^[\w-]{1,40}$/.exec(String(headers["x-pulumi-deployment-initiator"] ?? query.initiator ?? ""))?.[0] ?? "api";
   const run = await changingSealed(call, async (locked, sealer) => {
     const repeated = key === undefined ? undefined : await findByOrigin(locked, key);
     if (repeated) return repeated;

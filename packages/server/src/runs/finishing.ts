@@ -2,7 +2,6 @@
 import type { JobResult } from "@purlin/model";
 import { recordOnStack } from "../access/audit.js";
 import { badRequest, conflict } from "../refusal.js";
-import { UPDATE_KINDS } from "../stacks/run-rules.js";
 import { hasFoundDrift } from "./announce.js";
 import { endJob, endRun, SERVER } from "./ending.js";
 import { demandHeld, type Job, maskOfRun, reasonOf } from "./jobs.js";
@@ -53,14 +52,11 @@ export async function finishJob(job: Job, result: JobResult): Promise<void> {
 async function awaitApproval(job: Job, plan: string | undefined): Promise<void> {
   const { db, run, stack, sealer, now } = job;
   const { commit } = run.details;
-  if (commit === undefined) throw badRequest("a job that plans has to name its commit");
-  if (plan)
-    await db
-      .insertInto("run_plans")
-      .values({ run_id: run.id, sealed_plan: sealer.seal(plan) })
-      .execute();
-  else if (UPDATE_KINDS[run.operation] === "update")
-    throw badRequest("a job that plans an update has to give its plan");
+  if (commit === undefined || !plan) throw badRequest("a job that plans has to give its commit and its plan");
+  await db
+    .insertInto("run_plans")
+    .values({ run_id: run.id, sealed_plan: sealer.seal(plan) })
+    .execute();
   await endJob(job, run, { status: "succeeded" });
   await note(job, run, `Run ${run.version} awaits approval, by somebody other than ${run.details.requestedBy}.`);
   await saveRun(job, run, { state: "awaiting-approval", token_id: null, due: now + APPROVAL_DAYS * 24 * 3600_000 });

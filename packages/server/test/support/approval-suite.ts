@@ -60,7 +60,7 @@ export function describeApproval(server: RunServer): void {
     expect(await stack.refusal(`POST /${run.id}/approve`)).toMatch(/^409/);
 
     const own = await stack.ok("POST /", { operation: "refresh" });
-    await (await stack.start()).finish();
+    await (await stack.start()).finish({ plan: "the-plan" });
     expect(await stack.refusal(`POST /${own.id}/approve`)).toMatch(/^403 .*somebody else/);
   });
 

@@ -1,7 +1,8 @@
 // A stack with a runner pool of its own, and the calls that a runner makes.
-import type { Instance } from "../../src/instance.js";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { keepUp } from "../../src/runs/upkeep.js";
-import { openInstance } from "../../src/settings.js";
 import { adding, Harness, type NewDatabase, ROOT } from "./harness.js";
 
 export const REPOSITORY = "https://git.example.com/infra.git";
@@ -14,24 +15,36 @@ let stacks = 0;
 
 export class RunServer {
   harness!: Harness;
-  /** A second instance on the same database, which does its upkeep only when a test says so. */
-  other!: Instance;
+  /** A receiver for webhooks. */
+  hookUrl!: string;
   writer!: string;
   approver!: string;
 
   /** Starts it for the tests of the enclosing `describe`. */
   constructor(newDatabase: NewDatabase) {
+    const receiver = createServer((request, response) => request.resume().on("end", () => response.end()));
     beforeAll(async () => {
-      this.harness = await Harness.create(newDatabase);
-      this.other = await openInstance(this.harness.settings, { mayCreate: false });
+      await once(receiver.listen(0, "127.0.0.1"), "listening");
+      this.hookUrl = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
+      this.harness = await Harness.create(newDatabase, { webhookNetworks: ["127.0.0.1"] });
       this.writer = await this.harness.newUser("writer", "write");
       this.approver = await this.harness.newUser("approver", "admin");
     });
     afterEach(() => expect(this.harness.logged).toEqual([]));
     afterAll(async () => {
-      await this.other.database.close();
       await this.harness.close();
+      receiver.close().closeAllConnections();
     });
+  }
+
+  /** The server's own connection: a second one to a SQLite file would block this process while the server writes. */
+  get db() {
+    return this.harness.server.instance.database.db;
+  }
+
+  /** A round of upkeep, without the wait for the server's next. */
+  keepUp(): Promise<void> {
+    return keepUp(this.harness.server.instance);
   }
 
   stack(settings: object = {}): Promise<RunStack> {
@@ -40,8 +53,8 @@ export class RunServer {
 
   /** Lets the deadline of a run pass. */
   async expire({ id }: { id: string }): Promise<void> {
-    await this.harness.database.db.updateTable("runs").set({ due: 1 }).where("id", "=", id).execute();
-    await keepUp(this.other);
+    await this.db.updateTable("runs").set({ due: 1 }).where("id", "=", id).execute();
+    await this.keepUp();
   }
 }
 

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { backUp, restore, rotateKey } from "../../src/maintenance.js";
 import { MAX_LOG_CHARACTERS } from "../../src/runs/logs.js";
 import { MAX_QUEUED_RUNS } from "../../src/runs/queueing.js";
-import { keepUp } from "../../src/runs/upkeep.js";
 import { describeApproval } from "./approval-suite.js";
 import { folder, Harness, keyOf, type NewDatabase, ROOT } from "./harness.js";
 import { COMMIT, options, REPOSITORY, RunServer, RunStack, source, variables } from "./run-harness.js";
@@ -94,7 +93,7 @@ function describeQueue(server: RunServer): void {
     const send = () => stack.send("POST /", { operation: "update" }, ROOT, { "idempotency-key": "same" });
     const [first, second] = await Promise.all([send(), send()]);
     expect([first.status, first.text]).toEqual([202, second.text]);
-    const { db } = server.harness.database;
+    const { db } = server;
     const row = await db
       .selectFrom("runs")
       .selectAll()
@@ -134,7 +133,7 @@ function describeQueue(server: RunServer): void {
     await expect(stack.take()).rejects.toThrow("401");
     expect(await harness.status(`DELETE ${pool}`)).toBe(409);
     await harness.ok(`DELETE ${pool}?force=true`);
-    await keepUp(server.other);
+    await server.keepUp();
     expect(await stack.state(run)).toMatchObject({
       state: "failed",
       reason: expect.stringContaining("has been removed"),
@@ -203,7 +202,7 @@ function describeJobs(server: RunServer): void {
     expect([await harness.status(`GET ${stack.path}`, undefined, job.token), await job.status("report")]).toEqual([
       401, 409,
     ]);
-    const audit = await harness.database.db
+    const audit = await server.db
       .selectFrom("audit")
       .selectAll()
       .where("action", "like", "run.%")
@@ -268,7 +267,7 @@ function describeJobs(server: RunServer): void {
     const stack = await server.stack();
     const run = await stack.queue();
     const job = await stack.start();
-    const { db } = server.harness.database;
+    const { db } = server;
     const { details } = await db
       .selectFrom("runs")
       .select("details")
@@ -349,7 +348,7 @@ function describeSettings(server: RunServer): void {
     await job.report({ entries: [{ step: SECRET, status: "running" }, { text: `${leak}\n` }], events });
     const update = await job.begin();
     await harness.ok(`POST ${update.path}/events/batch`, { events }, update.lease);
-    const { sealed_settings: ciphertext } = await harness.database.db
+    const { sealed_settings: ciphertext } = await server.db
       .selectFrom("runs")
       .selectAll()
       .where("id", "=", run.id)

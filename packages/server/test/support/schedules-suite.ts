@@ -1,5 +1,4 @@
 // Schedules, drift and a stack's time to live.
-import { keepUp } from "../../src/runs/upkeep.js";
 import { options, type RunServer, type RunStack, variables } from "./run-harness.js";
 
 const LEAP_DAYS = "0 0 29 2 *";
@@ -8,10 +7,8 @@ const FAR = "2999-01-01T00:00:00.000Z";
 export function describeSchedules(server: RunServer): void {
   /** Lets the schedule's time come, with several rounds of upkeep at once. */
   async function fire({ id }: { id: string }): Promise<void> {
-    await server.harness.database.db.updateTable("schedules").set({ next_time: 1 }).where("id", "=", id).execute();
-    // Two connections to one SQLite file would block each other in one process.
-    if (!server.other.database.engine.locksRows) return keepUp(server.other);
-    await Promise.all([1, 2, 3].map(() => keepUp(server.other)));
+    await server.db.updateTable("schedules").set({ next_time: 1 }).where("id", "=", id).execute();
+    await Promise.all([1, 2, 3].map(() => server.keepUp()));
   }
 
   async function results(stack: RunStack, { id }: { id: string }): Promise<string[]> {
@@ -53,7 +50,7 @@ export function describeSchedules(server: RunServer): void {
     await stack.ok(`POST /schedules/${schedule.id}/pause`);
     await fire(schedule);
     await stack.ok(`POST /schedules/${schedule.id}/resume`);
-    await keepUp(server.other);
+    await server.keepUp();
     expect(await stack.take()).toBeUndefined();
     await stack.ok("DELETE /settings");
     await fire(schedule);
@@ -98,10 +95,9 @@ export function describeSchedules(server: RunServer): void {
   test("a drift schedule remediates in a run of its own, and webhooks hear of each part", async () => {
     const { harness } = server;
     const stack = await server.stack();
-    // The server may not dial loopback here, so the deliveries are only recorded.
-    const hook = await harness.ok(`POST ${stack.path}/hooks`, {
+    await harness.ok(`POST ${stack.path}/hooks`, {
       displayName: "All",
-      payloadUrl: "http://localhost:9/",
+      payloadUrl: server.hookUrl,
       groups: ["deployments"],
     });
     await fire(await stack.ok("POST /drift/schedules", { scheduleCron: LEAP_DAYS, autoRemediate: true }));
@@ -127,12 +123,7 @@ export function describeSchedules(server: RunServer): void {
         remediateUpdate: { updateId: update.id },
       },
     ]);
-    await harness.ok(`GET ${stack.path}/hooks/${hook.name}`);
-    const deliveries = await harness.database.db
-      .selectFrom("webhook_deliveries")
-      .select("event")
-      .orderBy("id")
-      .execute();
+    const deliveries = await server.db.selectFrom("webhook_deliveries").select("event").orderBy("id").execute();
     const lifeOfRun = ["deployment_queued", "deployment_started", "deployment_succeeded"];
     expect(deliveries.map(({ event }) => JSON.parse(event).name)).toEqual([
       ...lifeOfRun,
