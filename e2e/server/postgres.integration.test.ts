@@ -3,6 +3,7 @@ import { describeAccess } from "../../packages/server/test/support/access-suite.
 import { describeEnvironments } from "../../packages/server/test/support/environments-suite.js";
 import { describeInput } from "../../packages/server/test/support/input-suite.js";
 import { describeLargeRows, describeUploads } from "../../packages/server/test/support/large-suite.js";
+import { describeRuns } from "../../packages/server/test/support/runs-suite.js";
 import { describeUpkeep } from "../../packages/server/test/support/upkeep-suite.js";
 
 let postgres: Postgres;
@@ -14,5 +15,6 @@ describe("access", () => describeAccess(newDatabase));
 describe("environments", () => describeEnvironments(newDatabase));
 describe("bad input", () => describeInput(newDatabase));
 describe("upkeep", () => describeUpkeep(newDatabase));
+describe("managed runs", () => describeRuns(newDatabase));
 describe("uploads", () => describeUploads(newDatabase));
 describe("large rows", () => describeLargeRows(newDatabase));

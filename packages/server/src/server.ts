@@ -25,6 +25,7 @@ export interface Server {
   /** Set if this start has made one up. It cannot be had again. */
   readonly firstToken: string | undefined;
   readonly routes: readonly Route[];
+  readonly instance: Instance;
   reloadCertificate(): Promise<void>;
   /** Answers the requests that are under way first. */
   close(): Promise<void>;
@@ -73,6 +74,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       url: `${tls ? "https" : "http"}://${address}`,
       firstToken,
       routes,
+      instance,
       close,
       async reloadCertificate() {
         const renewed = await readCertificate(options);
