@@ -147,14 +147,8 @@ test("a call that is not safe to repeat is not repeated, and a proxy's 404 is no
   proxy.close();
 });
 
-test("another server gets checkpoints and single secrets, and what its policies would govern is refused", async () => {
-  let requiredPolicies: object[] = [];
-  const other = await front([server.port], {
-    rewrite: (call, answer) => ({
-      ...asAnotherServer(call, answer),
-      ...("updateID" in answer && { requiredPolicies }),
-    }),
-  });
+test("another server gets checkpoints and single secrets", async () => {
+  const other = await front([server.port], { rewrite: asAnotherServer });
   const box = sandboxOn(other.url);
   await box.ok("stack init other");
   await box.ok("config set --secret key hush-hush");
@@ -162,10 +156,6 @@ test("another server gets checkpoints and single secrets, and what its policies 
   expect((await box.ok("stack output key --show-secrets")).stdout).toBe("hush-hush\n");
   expect(other.calls.filter((call) => /journal|batch-/.test(call))).toEqual([]);
 
-  requiredPolicies = [{ name: "guard-rails" }];
-  for (const command of ["preview", "up --yes", "destroy --yes"])
-    expect(await box.fails(command)).toMatch(/guard-rails[^]*POLICY_REQUIRED/);
-  expect(box.mutations()).toEqual([]);
   await box.ok("state protect a --yes");
   box.write("Pulumi.other.yaml", "");
   await box.ok("config refresh --force");

@@ -5,7 +5,7 @@ import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { type ApiConfig, toApiConfig } from "./config.js";
 import type { Refused } from "./failures.js";
 import { Lease } from "./lease.js";
-import { refuseRequiredPolicies, type Requirements } from "./policies.js";
+import { assertRequirementsMet, type Requirements } from "./policies.js";
 import { ifPresent, type Server, stackPath } from "./server.js";
 import { fetchStack, listLocks } from "./stacks.js";
 import { Update } from "./update.js";
@@ -87,7 +87,7 @@ async function startInTurn(
         ...common,
         body: await describeProgram(server, name, request),
       });
-      if (endpoint) refuseRequiredPolicies(server, created);
+      if (request.kind === "update") assertRequirementsMet(server, name, created, request.policyPacks);
       const body = {
         tags: await tagsFor(server, name, request),
         ...(server.isOurs && { journalVersion: 1, leaseSeconds }),

@@ -10,7 +10,7 @@ import {
 import type { CallOptions, Reply } from "./api.js";
 import { beginUpdate } from "./begin.js";
 import { listHistory } from "./history.js";
-import { checkPreview } from "./policies.js";
+import { policyHandlers } from "./policies.js";
 import { decrypt, encrypt } from "./secrets.js";
 import { checked, type Server } from "./server.js";
 import {
@@ -70,7 +70,7 @@ export class BackendService {
         if (!allowInvalid && version === 0) verifyIntegrity(deployment);
         return toStateChunks(deployment);
       }),
-    checkPreview: (name) => checkPreview(this.#server, checked(name)).then(nothing),
+    ...policyHandlers(() => this.#server),
     getConfigSource: (name) => configSourceOf(this.#server, checked(name)),
     beginUpdate: async ({ name, ...request }, { signal }) => {
       const { update, notices } = await beginUpdate(this.#server, checked(name), request, signal);

@@ -12,6 +12,8 @@ export { install } from "./plugins/install.js";
 export { lockPlugins, mirrorPlugins } from "./plugins/lock.js";
 export { requiredPlugins } from "./plugins/required.js";
 export { runPlugin } from "./plugins/run.js";
+export { bundlePolicyPack } from "./policies/bundle.js";
+export { installPolicyPack } from "./policies/install.js";
 export { convert } from "./programs/convert.js";
 export { convertState } from "./programs/converter.js";
 export { withDeclaredPackages } from "./programs/declared-packages.js";

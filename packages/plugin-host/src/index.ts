@@ -22,6 +22,7 @@ export { knownVersion } from "./known-plugins.js";
 export { hostFailure, LanguageHost, sourceInfo } from "./language-host.js";
 export { awaitAnnouncement, launchPlugin, type LaunchSpec, type RunningPlugin } from "./launch.js";
 export { lockedEntry, withoutCredentials } from "./pinning.js";
+export { cachedPolicyPack } from "./policy-cache.js";
 export { type PluginCall, PluginHost, type PluginHostOptions, type PluginStart } from "./plugin-host.js";
 export {
   checkRequest,

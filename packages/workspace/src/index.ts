@@ -21,6 +21,7 @@ export {
 } from "./package-declarations.js";
 export { findPluginProject, type PluginProject, readPluginProject } from "./plugin-project.js";
 export { readPolicyConfig } from "./policy-config.js";
+export { assertPolicySettings } from "./policy-schema.js";
 export { replacePrivateFile } from "./private-file.js";
 export {
   findProject,

@@ -8,6 +8,7 @@ import {
 } from "@purlin/protocol/purlin/v1/deployment";
 import type { ImportSpec } from "@purlin/package-tools";
 import { planToFollow, planToSave } from "../plan-encryption.js";
+import { installRequiredPolicyPacks } from "../policies/required.js";
 import type { Stack } from "../stack.js";
 import { assertEncryptedIfRequired } from "../state-key.js";
 import { removeStack } from "../stacks/life-cycle.js";
@@ -78,8 +79,10 @@ async function runOperation(
   const runsProgram = operation === Operation.OPERATION_UPDATE || options.runProgram === true;
   const planJson = options.planJson && (await planToFollow(stack, options.planJson));
   const engineOptions = engineOptionsOf(stack, { ...options, planJson });
+  const requiredPacks =
+    operation === Operation.OPERATION_UPDATE ? await installRequiredPolicyPacks(stack, { signal: options.signal }) : [];
   const [{ request, key, environment, configJson, tags, saveKey }, origin, program] = await Promise.all([
-    prepare(stack, options, runsProgram),
+    prepare(stack, options, runsProgram, requiredPacks),
     options.previewOnly ? undefined : describeOrigin(workspace, options),
     options.previewOnly ? undefined : describeProgram(stack),
     options.previewOnly && stack.backend.client.checkPreview(stack.name).catch(ignoreUnimplemented),
@@ -131,17 +134,21 @@ async function runOperation(
   const { waitForLockSeconds, signal, confirm, strict } = options;
   const named = environment && { "stack.environments": JSON.stringify(environment.imports.map((id) => ({ id }))) };
   const recorded = { ...origin, environment: { ...origin?.environment, ...named } };
-  return withUpdate(stack, { kind, ...recorded, program, configJson, waitForLockSeconds, signal }, (update) =>
-    withEngine(workspace, key, settings, async (engine) => {
-      // Under the lock, which a migration holds until it has marked the original.
-      await assertNotMigrated(stack);
-      const previewed =
-        confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;
-      if (previewed) await confirm?.(previewed);
-      await saveKey();
-      if (tags) await setTags(stack, tags);
-      return runPhase(engine, update, strict ? { planJson: previewed?.planJson } : {});
-    }),
+  const policyPacks = requiredPacks.map(({ fingerprint }) => fingerprint);
+  return withUpdate(
+    stack,
+    { kind, ...recorded, program, configJson, policyPacks, waitForLockSeconds, signal },
+    (update) =>
+      withEngine(workspace, key, settings, async (engine) => {
+        // Under the lock, which a migration holds until it has marked the original.
+        await assertNotMigrated(stack);
+        const previewed =
+          confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;
+        if (previewed) await confirm?.(previewed);
+        await saveKey();
+        if (tags) await setTags(stack, tags);
+        return runPhase(engine, update, strict ? { planJson: previewed?.planJson } : {});
+      }),
   );
 }
 

@@ -1,4 +1,5 @@
-import { type ExactJson, isExactObject, mapValues, PurlinError, stringifyExactJson } from "@purlin/model";
+import { type ExactJson, getOwn, isExactObject, mapValues, PurlinError, stringifyExactJson } from "@purlin/model";
+import type { Environment } from "@purlin/plugin-kit";
 import type { DeployRequest, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
 import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig } from "@purlin/workspace";
@@ -6,6 +7,7 @@ import { plaintextsOf, revealedConfig } from "../config/entries.js";
 import { resolveStackConfig } from "../config/resolve.js";
 import type { StackEnvironment } from "../environments/for-stack.js";
 import { stackKey } from "../keys.js";
+import type { InstalledPolicyPack } from "../policies/required.js";
 import { loadStackFile, type Stack } from "../stack.js";
 import { getTags } from "../stacks/tags.js";
 import type { Workspace } from "../workspace.js";
@@ -24,7 +26,12 @@ export interface Preparation {
 }
 
 /** Builds the engine's request. Config is checked against the project's declarations only if the program runs. */
-export async function prepare(stack: Stack, options: AnyOptions, runsProgram: boolean): Promise<Preparation> {
+export async function prepare(
+  stack: Stack,
+  options: AnyOptions,
+  runsProgram: boolean,
+  requiredPacks: readonly InstalledPolicyPack[] = [],
+): Promise<Preparation> {
   const { workspace, backend, name } = stack;
   const project = workspace.requireProject();
   const file = await loadStackFile(stack);
@@ -46,7 +53,10 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
     return own === undefined ? [] : [[configKey, own] as const];
   });
   const tags = readTags(resolved.get("pulumi:tags"));
-  const policyPacks = await readPolicyPacks(workspace, options);
+  const policyPacks = [
+    ...requiredPacks.map(({ path, version, config }) => ({ path, version, config, exceptions: [] })),
+    ...(await readPolicyPacks(workspace, options)),
+  ];
   const { runtime, runtimeOptions, directory: rootDirectory, programDirectory, entryPoint, plugins } = project;
   return {
     key,
@@ -66,7 +76,11 @@ export async function prepare(stack: Stack, options: AnyOptions, runsProgram: bo
       },
       config: mapValues(config, ({ value }) => value),
       secretConfigKeys: Object.keys(config).filter((configKey) => config[configKey]?.secret),
-      configSecrets: [...plaintexts.values(), ...(environment?.secretTexts ?? [])],
+      configSecrets: [
+        ...plaintexts.values(),
+        ...(environment?.secretTexts ?? []),
+        ...secretsOfVariables(workspace.context.env),
+      ],
       environment: { ...workspace.context.env, ...(await workspace.loginVariables()), ...environment?.variables },
       backendAddress: backend.address,
       policyPacks,
@@ -96,6 +110,11 @@ export function readPolicyPacks(
     return { path, version, ...settings };
   });
   return Promise.all(packs);
+}
+
+/** A runner lists the variables that hold a run's secrets, so that messages mask them. */
+function secretsOfVariables(env: Environment): string[] {
+  return (env.PURLIN_SECRET_VARIABLES ?? "").split(",").flatMap((name) => getOwn(env, name) ?? []);
 }
 
 function readTags(tags: ExactJson | undefined): Record<string, string> | undefined {

@@ -1,5 +1,5 @@
 // What each policy of a pack is set to.
-import { getOwn, isJsonObject, type JsonObject, mapValues, messageOf, PurlinError } from "@purlin/model";
+import { getOwn, isJsonObject, type JsonObject, mapValues } from "@purlin/model";
 import { type AnalyzerInfo, EnforcementLevel, type PolicyConfig } from "@purlin/protocol/pulumi/analyzer";
 
 const ALL = "all";
@@ -46,33 +46,13 @@ export async function assertValidPolicyConfig(
   info: AnalyzerInfo,
   config: Readonly<Record<string, PolicyConfig>>,
 ): Promise<void> {
-  const checked = info.policies.filter(
-    ({ name, configSchema }) => configSchema && config[name]?.enforcementLevel !== EnforcementLevel.DISABLED,
-  );
-  if (checked.length === 0) return;
-  const { Ajv } = await import("ajv");
-  const validator = new Ajv({ strict: false, allErrors: true, logger: false });
-  const problems = checked.flatMap(({ name, configSchema }) => {
-    try {
-      const validate = validator.compile({
-        type: "object",
-        properties: configSchema?.properties ?? {},
-        required: configSchema?.required,
-      });
-      validate(config[name]?.properties ?? {});
-      return (validate.errors ?? []).map(
-        ({ instancePath, message }) => `${name}${instancePath.replaceAll("/", ".")} ${message}`,
-      );
-    } catch (error) {
-      return `${name} has a schema that cannot be read: ${messageOf(error)}`;
-    }
+  const settings = info.policies.flatMap(({ name: policy, configSchema: schema }) => {
+    const { enforcementLevel, properties: values = {} } = getOwn(config, policy) ?? {};
+    return schema && enforcementLevel !== EnforcementLevel.DISABLED ? { policy, schema, values } : [];
   });
-  if (problems.length === 0) return;
-  throw new PurlinError(
-    "POLICY_CONFIG_INVALID",
-    `the config of the policy pack "${info.name}" is invalid:\n  - ${problems.join("\n  - ")}`,
-    {
-      hint: "Correct it in the file of --policy-pack-config.",
-    },
-  );
+  if (settings.length === 0) return;
+  const { assertPolicySettings } = await import("@purlin/workspace");
+  const hint =
+    "Correct it in the file of --policy-pack-config, or for a required pack with `purlin policy enable --config`.";
+  await assertPolicySettings(info.name, settings, hint);
 }

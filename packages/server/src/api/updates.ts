@@ -8,6 +8,7 @@ import { readEvents } from "../stacks/events.js";
 import { findVersion, type ListedUpdate, listUpdates, pruneHistory, readJournal, statusOf } from "../stacks/history.js";
 import { findUpdate } from "../stacks/locking.js";
 import { cancelUpdate, createUpdate, detailsOf, roleFor, startUpdate } from "../stacks/updates.js";
+import { describeRequiredPacks } from "./policy-packs.js";
 import { tagsShape } from "./stacks.js";
 
 /** What Pulumi takes a new lease to last. */
@@ -51,7 +52,7 @@ const FOR_DEPLOYMENTS: readonly Route[] = [
           config: config ?? {},
         };
         const { id } = await changing(call, (locked) => createUpdate(locked, locked.stack, call.caller, kind, details));
-        return { updateID: id };
+        return { updateID: id, requiredPolicies: await describeRequiredPacks(call) };
       },
       MAX_PROGRAM_BYTES,
     ),

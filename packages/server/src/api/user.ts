@@ -10,6 +10,7 @@ import { summaryOf } from "../stacks/snapshots.js";
 const CAPABILITIES = [
   { capability: "batch-encrypt" },
   { capability: "deployment-schema-version", version: 1, configuration: { version: 4 } },
+  { capability: "stack-policy-packs", version: 1 },
   // The routes and fields that only this server has.
   { capability: "purlin", version: 1 },
   { capability: "purlin-uploads", version: 1 },

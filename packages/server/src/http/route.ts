@@ -59,6 +59,8 @@ export interface Route {
   readonly maxBytes: number;
   /** Its body is text, whatever its content type says. */
   readonly takesText?: boolean;
+  /** Its handler gets the body as a Buffer. */
+  readonly takesBytes?: boolean;
   /** Refuses the call, or gives the function that answers it. */
   admit(call: Call): Promise<(body: unknown) => unknown>;
 }

@@ -76,6 +76,7 @@ export interface AnalyzerInfo_InitialConfigEntry {
 
 export interface PolicyInfo {
   name: string;
+  description: string;
   enforcementLevel: EnforcementLevel;
   configSchema: PolicyConfigSchema | undefined;
   severity: PolicySeverity;
@@ -825,13 +826,16 @@ export const AnalyzerInfo_InitialConfigEntry: MessageFns<AnalyzerInfo_InitialCon
 };
 
 function createBasePolicyInfo(): PolicyInfo {
-  return { name: "", enforcementLevel: 0, configSchema: undefined, severity: 0 };
+  return { name: "", description: "", enforcementLevel: 0, configSchema: undefined, severity: 0 };
 }
 
 export const PolicyInfo: MessageFns<PolicyInfo> = {
   encode(message: PolicyInfo, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.name !== "") {
       writer.uint32(10).string(message.name);
+    }
+    if (message.description !== "") {
+      writer.uint32(26).string(message.description);
     }
     if (message.enforcementLevel !== 0) {
       writer.uint32(40).int32(message.enforcementLevel);
@@ -864,6 +868,14 @@ export const PolicyInfo: MessageFns<PolicyInfo> = {
             }
 
             message.name = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.description = reader.string();
             continue;
           }
           case 5: {
@@ -908,6 +920,7 @@ export const PolicyInfo: MessageFns<PolicyInfo> = {
   fromPartial(object: DeepPartial<PolicyInfo>): PolicyInfo {
     const message = createBasePolicyInfo();
     message.name = object.name ?? "";
+    message.description = object.description ?? "";
     message.enforcementLevel = object.enforcementLevel ?? 0;
     message.configSchema = (object.configSchema !== undefined && object.configSchema !== null)
       ? PolicyConfigSchema.fromPartial(object.configSchema)

@@ -196,7 +196,11 @@ export interface BeginUpdateRequest {
   /** Goes on from state that is invalid or cannot be read, as repairing or replacing it has to. */
   allowInvalid: boolean;
   waitForLockSeconds: number;
-  program: Program | undefined;
+  program:
+    | Program
+    | undefined;
+  /** The fingerprints of the required policy packs that the caller runs. An update that lacks one is refused. */
+  policyPacks: string[];
 }
 
 export interface BeginUpdateRequest_EnvironmentEntry {
@@ -395,6 +399,42 @@ export interface EnvironmentsResponse {
   status: number;
   body: string;
   etag: string;
+}
+
+export interface RequiredPolicyPacks {
+  packs: RequiredPolicyPack[];
+}
+
+export interface RequiredPolicyPack {
+  name: string;
+  version: string;
+  /** By policy, or under "all": a map of its settings, with its level under "enforcementLevel". */
+  configJson: string;
+  /** A link to its archive, which may expire. It is absolute, or a path below the backend's URL. */
+  location: string;
+  /** The SHA-256 of its archive, in hex. Empty if the backend does not tell. */
+  checksum: string;
+  /** Is the same wherever the archive is the same, so that a cache can use it as a key. */
+  archiveId: string;
+  /** Changes with the archive and with the config. */
+  fingerprint: string;
+}
+
+export interface PolicyPackArchive {
+  /** A .tar.gz, with the pack in its folder `package`. */
+  data: Uint8Array;
+}
+
+export interface PublishPolicyPackRequest {
+  organization: string;
+  /** The pack's name, version and policies, as Pulumi's API takes them. */
+  descriptionJson: string;
+  archive: PolicyPackArchive | undefined;
+}
+
+export interface PublishPolicyPackResponse {
+  /** The backend numbers a pack that has no version of its own. */
+  version: string;
 }
 
 function createBaseOpenRequest(): OpenRequest {
@@ -2138,6 +2178,7 @@ function createBaseBeginUpdateRequest(): BeginUpdateRequest {
     allowInvalid: false,
     waitForLockSeconds: 0,
     program: undefined,
+    policyPacks: [],
   };
 }
 
@@ -2166,6 +2207,9 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
     }
     if (message.program !== undefined) {
       Program.encode(message.program, writer.uint32(74).fork()).join();
+    }
+    for (const v of message.policyPacks) {
+      writer.uint32(82).string(v!);
     }
     return writer;
   },
@@ -2250,6 +2294,14 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
             message.program = Program.decode(reader, reader.uint32());
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.policyPacks.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2285,6 +2337,7 @@ export const BeginUpdateRequest: MessageFns<BeginUpdateRequest> = {
     message.program = (object.program !== undefined && object.program !== null)
       ? Program.fromPartial(object.program)
       : undefined;
+    message.policyPacks = object.policyPacks?.map((e) => e) || [];
     return message;
   },
 };
@@ -4644,6 +4697,379 @@ export const EnvironmentsResponse: MessageFns<EnvironmentsResponse> = {
   },
 };
 
+function createBaseRequiredPolicyPacks(): RequiredPolicyPacks {
+  return { packs: [] };
+}
+
+export const RequiredPolicyPacks: MessageFns<RequiredPolicyPacks> = {
+  encode(message: RequiredPolicyPacks, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.packs) {
+      RequiredPolicyPack.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RequiredPolicyPacks {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRequiredPolicyPacks();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.packs.push(RequiredPolicyPack.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RequiredPolicyPacks>): RequiredPolicyPacks {
+    return RequiredPolicyPacks.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RequiredPolicyPacks>): RequiredPolicyPacks {
+    const message = createBaseRequiredPolicyPacks();
+    message.packs = object.packs?.map((e) => RequiredPolicyPack.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseRequiredPolicyPack(): RequiredPolicyPack {
+  return { name: "", version: "", configJson: "", location: "", checksum: "", archiveId: "", fingerprint: "" };
+}
+
+export const RequiredPolicyPack: MessageFns<RequiredPolicyPack> = {
+  encode(message: RequiredPolicyPack, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.version !== "") {
+      writer.uint32(18).string(message.version);
+    }
+    if (message.configJson !== "") {
+      writer.uint32(26).string(message.configJson);
+    }
+    if (message.location !== "") {
+      writer.uint32(34).string(message.location);
+    }
+    if (message.checksum !== "") {
+      writer.uint32(42).string(message.checksum);
+    }
+    if (message.archiveId !== "") {
+      writer.uint32(50).string(message.archiveId);
+    }
+    if (message.fingerprint !== "") {
+      writer.uint32(58).string(message.fingerprint);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RequiredPolicyPack {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRequiredPolicyPack();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.configJson = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.location = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.checksum = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.archiveId = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.fingerprint = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RequiredPolicyPack>): RequiredPolicyPack {
+    return RequiredPolicyPack.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RequiredPolicyPack>): RequiredPolicyPack {
+    const message = createBaseRequiredPolicyPack();
+    message.name = object.name ?? "";
+    message.version = object.version ?? "";
+    message.configJson = object.configJson ?? "";
+    message.location = object.location ?? "";
+    message.checksum = object.checksum ?? "";
+    message.archiveId = object.archiveId ?? "";
+    message.fingerprint = object.fingerprint ?? "";
+    return message;
+  },
+};
+
+function createBasePolicyPackArchive(): PolicyPackArchive {
+  return { data: new Uint8Array(0) };
+}
+
+export const PolicyPackArchive: MessageFns<PolicyPackArchive> = {
+  encode(message: PolicyPackArchive, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.data.length !== 0) {
+      writer.uint32(10).bytes(message.data);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PolicyPackArchive {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePolicyPackArchive();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.data = reader.bytes();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PolicyPackArchive>): PolicyPackArchive {
+    return PolicyPackArchive.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PolicyPackArchive>): PolicyPackArchive {
+    const message = createBasePolicyPackArchive();
+    message.data = object.data ?? new Uint8Array(0);
+    return message;
+  },
+};
+
+function createBasePublishPolicyPackRequest(): PublishPolicyPackRequest {
+  return { organization: "", descriptionJson: "", archive: undefined };
+}
+
+export const PublishPolicyPackRequest: MessageFns<PublishPolicyPackRequest> = {
+  encode(message: PublishPolicyPackRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.organization !== "") {
+      writer.uint32(10).string(message.organization);
+    }
+    if (message.descriptionJson !== "") {
+      writer.uint32(18).string(message.descriptionJson);
+    }
+    if (message.archive !== undefined) {
+      PolicyPackArchive.encode(message.archive, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PublishPolicyPackRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePublishPolicyPackRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.organization = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.descriptionJson = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.archive = PolicyPackArchive.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PublishPolicyPackRequest>): PublishPolicyPackRequest {
+    return PublishPolicyPackRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PublishPolicyPackRequest>): PublishPolicyPackRequest {
+    const message = createBasePublishPolicyPackRequest();
+    message.organization = object.organization ?? "";
+    message.descriptionJson = object.descriptionJson ?? "";
+    message.archive = (object.archive !== undefined && object.archive !== null)
+      ? PolicyPackArchive.fromPartial(object.archive)
+      : undefined;
+    return message;
+  },
+};
+
+function createBasePublishPolicyPackResponse(): PublishPolicyPackResponse {
+  return { version: "" };
+}
+
+export const PublishPolicyPackResponse: MessageFns<PublishPolicyPackResponse> = {
+  encode(message: PublishPolicyPackResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.version !== "") {
+      writer.uint32(10).string(message.version);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PublishPolicyPackResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePublishPolicyPackResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PublishPolicyPackResponse>): PublishPolicyPackResponse {
+    return PublishPolicyPackResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PublishPolicyPackResponse>): PublishPolicyPackResponse {
+    const message = createBasePublishPolicyPackResponse();
+    message.version = object.version ?? "";
+    return message;
+  },
+};
+
 export type BackendDefinition = typeof BackendDefinition;
 export const BackendDefinition = {
   name: "Backend",
@@ -4744,12 +5170,37 @@ export const BackendDefinition = {
       responseStream: true,
       options: {},
     },
-    /** Fails if a preview would not follow the backend's rules, such as policies that it requires. */
+    /** Fails if a preview would not follow the backend's own rules. */
     checkPreview: {
       name: "CheckPreview",
       requestType: StackName as typeof StackName,
       requestStream: false,
       responseType: Empty as typeof Empty,
+      responseStream: false,
+      options: {},
+    },
+    /** The policy packs that an update of the stack, and its preview, have to run. */
+    listRequiredPolicyPacks: {
+      name: "ListRequiredPolicyPacks",
+      requestType: StackName as typeof StackName,
+      requestStream: false,
+      responseType: RequiredPolicyPacks as typeof RequiredPolicyPacks,
+      responseStream: false,
+      options: {},
+    },
+    downloadPolicyPack: {
+      name: "DownloadPolicyPack",
+      requestType: RequiredPolicyPack as typeof RequiredPolicyPack,
+      requestStream: false,
+      responseType: PolicyPackArchive as typeof PolicyPackArchive,
+      responseStream: false,
+      options: {},
+    },
+    publishPolicyPack: {
+      name: "PublishPolicyPack",
+      requestType: PublishPolicyPackRequest as typeof PublishPolicyPackRequest,
+      requestStream: false,
+      responseType: PublishPolicyPackResponse as typeof PublishPolicyPackResponse,
       responseStream: false,
       options: {},
     },
