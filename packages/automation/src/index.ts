@@ -67,6 +67,9 @@ export { codeForImports } from "./imported-code.js";
 export type { InlineProgram } from "./inline/sdk.js";
 export { createPackage, createPolicyPack, createProject, type Created } from "./new-project.js";
 export * from "./package-tools.js";
+export * from "./policies/groups.js";
+export * from "./policies/packs.js";
+export * from "./policies/required.js";
 export * from "./set-operations.js";
 export { fullName, openStack, type Stack } from "./stack.js";
 export { drawGraph } from "./stacks/graph.js";
@@ -90,5 +93,6 @@ export { exportState, getOutputs, getResource, importState, parseExport } from "
 export { repairState } from "./state/repair.js";
 export { type PromoteOptions, promoteSnippet } from "./state/promote.js";
 export { deleteResources, renameResource, setFlag } from "./state/surgery.js";
+export * from "./webhooks.js";
 export { LOCAL_BACKEND, Workspace, type WorkspaceOptions } from "./workspace.js";
 export { callServer, organizationOf, stackRoute } from "./server-call.js";

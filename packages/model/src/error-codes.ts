@@ -100,7 +100,8 @@ export const NEXT_STEPS = {
   PLUGIN_VERSION_REQUIRED: "Name the version.",
   POLICY_CONFIG_INVALID: "Correct the file of --policy-pack-config.",
   POLICY_PACK_FAILED: "Correct the pack.",
-  POLICY_REQUIRED: "Deploy this stack with Pulumi, or take it out of its policy groups.",
+  POLICY_REQUIRED:
+    "Nothing is deployed without the pack. Correct the cause, or tell the organization's administrators.",
   POLICY_VIOLATED: "Change the program to meet it.",
   PROCESS_START_FAILED: "Check that it is installed, and that it runs by hand.",
   PROGRAM_FAILED: "Correct the error that it printed.",

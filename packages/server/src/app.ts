@@ -10,6 +10,8 @@ import { RUNNER_ROUTES } from "./api/runner.js";
 import { POOL_ROUTES } from "./api/runner-pools.js";
 import { RUN_ROUTES } from "./api/runs.js";
 import { SCHEDULE_ROUTES } from "./api/schedules.js";
+import { POLICY_GROUP_ROUTES } from "./api/policy-groups.js";
+import { POLICY_PACK_ROUTES } from "./api/policy-packs.js";
 import { SECRET_ROUTES } from "./api/secrets.js";
 import { STACK_ROUTES } from "./api/stacks.js";
 import { UPDATE_ROUTES } from "./api/updates.js";
@@ -48,6 +50,8 @@ const API_ROUTES = [
   SCHEDULE_ROUTES,
   POOL_ROUTES,
   RUNNER_ROUTES,
+  POLICY_PACK_ROUTES,
+  POLICY_GROUP_ROUTES,
 ].flat();
 const REQUEST_TIMEOUT_MS = 300_000;
 const COMMON_HEADERS = {
@@ -78,6 +82,7 @@ export function createApp(
     async function respond(request: FastifyRequest): Promise<unknown> {
       const answer = await route.admit(callOf(instance, request, isPage));
       const body = await readBody(request.raw, route.maxBytes);
+      if (route.takesBytes) return answer(body);
       if (route.takesText) return answer(parseText(body));
       return answer(isPage ? new URLSearchParams(body.toString()) : parseJson(body));
     }

@@ -5,10 +5,12 @@ import { ENVIRONMENTS } from "./environments.js";
 import { GENERAL } from "./general.js";
 import type { ValuesOf } from "./option.js";
 import { PACKAGES } from "./packages.js";
+import { POLICIES } from "./policies.js";
 import { PROJECTS } from "./projects.js";
 import { RUNS } from "./runs.js";
 import { STACKS } from "./stacks.js";
 import { STATE } from "./state.js";
+import { WEBHOOKS } from "./webhooks.js";
 
 export { flagOf, type Operation, type Option, type Options, type ValuesOf } from "./option.js";
 export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
@@ -25,6 +27,8 @@ export const OPERATIONS = {
   ...ENVIRONMENTS,
   ...STATE,
   ...RUNS,
+  ...WEBHOOKS,
+  ...POLICIES,
   ...GENERAL,
 };
 

@@ -11,26 +11,13 @@ function each(reason: string, ...names: readonly string[]): Record<string, strin
 
 /** Reasons by command. Each also applies to the command's subcommands. */
 export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
-  ...each(CLOUD, "api", "console", "insights", "neo", "org", "template", "package publish"),
+  ...each(CLOUD, "api", "console", "insights", "neo", "template", "package publish"),
   ...each(CLOUD, "package remove", "package rm", "package delete"),
-  ...each(CLOUD, "stack webhook", "stack history events", "logs share"),
-  ...each(
-    CLOUD,
-    ...[
-      "compliance",
-      "disable",
-      "enable",
-      "group",
-      "install",
-      "issue",
-      "list",
-      "ls",
-      "publish",
-      "remove",
-      "rm",
-      "validate-config",
-    ].map((word) => `policy ${word}`),
-  ),
+  ...each(CLOUD, "stack history events", "logs share"),
+  ...each(CLOUD, "policy compliance", "policy issue", "org search", "org usage"),
+  ...each("is `purlin admin` here", "org audit-log", "org member", "org role"),
+  "org get-default": "is not a command here. `purlin whoami --verbose` lists your organizations",
+  "org set-default": "is not a command here. Run `purlin login --default-org NAME`",
   ...each(
     CLOUD,
     ...["open-request", "referrer", "rotate", "schedule", "settings", "webhook"].map((word) => `env ${word}`),

@@ -10,6 +10,7 @@ import { IMPORT } from "./import.js";
 import { NEW } from "./new.js";
 import { PACKAGES } from "./packages.js";
 import { PLUGINS } from "./plugins.js";
+import { POLICIES } from "./policies.js";
 import { REFACTOR } from "./refactor.js";
 import { REFRESH } from "./refresh.js";
 import { RUNS } from "./runs.js";
@@ -21,6 +22,7 @@ import { STACK_TRANSFER } from "./stack-transfer.js";
 import type { STANDALONE } from "./standalone.js";
 import { STATE } from "./state.js";
 import { UP } from "./up.js";
+import { WEBHOOKS } from "./webhooks.js";
 
 /** The type check fails if an operation of the specification has no handler. */
 export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> = {
@@ -45,4 +47,6 @@ export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> 
   ...STACK_TRANSFER,
   ...PACKAGES,
   ...CONVERT,
+  ...WEBHOOKS,
+  ...POLICIES,
 };

@@ -4,6 +4,7 @@ import { createAccess } from "./access-migration.js";
 import { type Db, key, partOf, required, TIME } from "./columns.js";
 import type { Engine } from "./engine.js";
 import { createRuns } from "./run-migration.js";
+import { createPolicies } from "./policy-migration.js";
 import { createWebhooks } from "./webhook-migration.js";
 
 async function createAccounts({ schema }: Db): Promise<void> {
@@ -199,6 +200,7 @@ const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createWebhooks,
   createAccess,
   createRuns,
+  createPolicies,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -1,6 +1,7 @@
 // Times are Unix milliseconds. Free text is kept inside JSON, because PostgreSQL's `text` cannot hold NUL.
 import { ACCESS_KEYS, type AccessTables } from "./access-tables.js";
 import { RUN_KEYS, type RunTables } from "./run-tables.js";
+import { POLICY_KEYS, type PolicyTables } from "./policy-tables.js";
 import { WEBHOOK_KEYS, type WebhookTables } from "./webhook-tables.js";
 
 export const ROLES = ["outputs", "view", "read", "write", "admin"] as const;
@@ -132,7 +133,7 @@ export interface AuditRow {
   details: string;
 }
 
-export interface Tables extends RunTables, WebhookTables, AccessTables {
+export interface Tables extends PolicyTables, RunTables, WebhookTables, AccessTables {
   users: UserRow;
   organizations: { name: string; created: number };
   members: { organization: string; user_name: string; role: Role };
@@ -182,12 +183,14 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   signing_keys: ["id"],
   audit: ["id"],
   ...WEBHOOK_KEYS,
+  ...POLICY_KEYS,
   ...ACCESS_KEYS,
   ...RUN_KEYS,
 };
 
 /** The other columns of each table that has `data`. */
 export const COLUMNS_BESIDE_DATA: Readonly<Record<string, readonly string[]>> = {
+  policy_archives: ["pack_id"],
   snapshots: ["id", "stack_id", "written_as", "is_valid"],
   journal: ["update_id", "position"],
   events: ["update_id", "first_sequence", "digest", "progress"],
