@@ -1,22 +1,16 @@
-// What is measured. The contenders take turns at each step, so that a slow minute of the machine falls on all of them.
-import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+// What is measured.
 import type { Sandbox } from "../../e2e/support/sandbox.js";
 import { type Cost, meter } from "../meter.js";
 import { ROUND_TRIP_MS, startDistantStore } from "./distant-store.js";
-import { type Contender, openProject, type Program } from "./projects.js";
+import { EVERYDAY_CASES, EVERYDAY_STEPS } from "./everyday.js";
+import { openProject, type Program } from "./projects.js";
 import { serveRawProgram } from "./raw-program.js";
+import { clearCaches, deployed, DESTROY, type Field as FieldOf, openEach, rounds, UNCHANGED, UP } from "./rounds.js";
 
-export interface Field {
-  readonly purlin: Contender;
-  readonly pulumi: Contender;
-  readonly unchecked: Contender;
-  /** In place of each case's own number. */
-  readonly runs: number | undefined;
-  record(step: Step, contender: Contender, cost: Cost): void;
-}
+export type Field = FieldOf<Step>;
 
 export const STEPS = {
+  ...EVERYDAY_STEPS,
   typescriptWarm: "Preview of 10, TypeScript, warm",
   typescriptCold: "Preview of 10, TypeScript, cold",
   awsWarm: "Preview of 10, with `@pulumi/aws`, warm",
@@ -44,44 +38,11 @@ export type Step = keyof typeof STEPS;
 
 export const USUAL = 1000;
 export const LARGE = 10_000;
-const UP = ["up", "--yes", "--skip-preview"];
-const DESTROY = ["destroy", "--yes", "--skip-preview"];
 
-type Boxes = Map<Contender, Sandbox>;
-
-async function openEach(contenders: Contender[], open: (contender: Contender) => Promise<Sandbox>): Promise<Boxes> {
-  const boxes: Boxes = new Map();
-  for (const contender of contenders) boxes.set(contender, await open(contender));
-  return boxes;
-}
-
-/** Each round takes every step in order. */
-async function rounds(
-  field: Field,
-  usualRuns: number,
-  boxes: Boxes,
-  steps: Partial<Record<Step, (box: Sandbox) => Promise<Cost>>>,
-): Promise<void> {
-  for (let round = 0; round < (field.runs ?? usualRuns); round++)
-    for (const [step, take] of Object.entries(steps))
-      for (const [contender, box] of boxes) field.record(step as Step, contender, await take(box));
-}
-
-/** Cold is without Purlin's caches and ts-node's. Those of the system, of Go and of Python stay, for both tools. */
 async function preview(field: Field, program: Program): Promise<void> {
-  const args = ["preview", "--expect-no-changes"];
-  const boxes = await openEach([field.purlin, field.pulumi], async (contender) => {
-    const box = await openProject(contender, program, 10);
-    await box.ok(UP);
-    return box;
-  });
-  await rounds(field, 5, boxes, {
-    [`${program}Cold`](box: Sandbox) {
-      for (const cache of [".pulumi/purlin", "tmp"]) rmSync(join(box.root, cache), { recursive: true, force: true });
-      mkdirSync(join(box.root, "tmp"));
-      return meter(box, args);
-    },
-    [`${program}Warm`]: (box: Sandbox) => meter(box, args),
+  await rounds(field, 5, await deployed(field, program), {
+    [`${program}Cold`]: (box: Sandbox) => (clearCaches(box), meter(box, UNCHANGED)),
+    [`${program}Warm`]: (box: Sandbox) => meter(box, UNCHANGED),
   });
 }
 
@@ -92,6 +53,7 @@ async function warmedUp(opening: Promise<Sandbox>): Promise<Sandbox> {
 }
 
 export const CASES: Readonly<Record<string, (field: Field) => Promise<void>>> = {
+  ...EVERYDAY_CASES,
   typescript: (field) => preview(field, "typescript"),
   aws: (field) => preview(field, "aws"),
   python: (field) => preview(field, "python"),

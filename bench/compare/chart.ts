@@ -3,10 +3,18 @@ import { type Step, STEPS } from "./cases.js";
 import { figure } from "./report.js";
 import { PULUMI, PURLIN, type Results } from "./results.js";
 
-const SHOWN: readonly Step[] = ["typescriptWarm", "awsWarm", "create", "same", "destroy", "createDistant"];
+const SHOWN: readonly Step[] = [
+  "kubernetesEdit",
+  "awsEdit",
+  "typescriptWarm",
+  "create",
+  "same",
+  "destroy",
+  "createDistant",
+];
 const COLOURS = { [PURLIN]: "#0969da", [PULUMI]: "#8c959f" };
-const LEFT = 300;
-const BAR_WIDTH = 340;
+const LEFT = 320;
+const BAR_WIDTH = 320;
 const BAR_HEIGHT = 16;
 const ROW_HEIGHT = 48;
 

@@ -11,6 +11,8 @@ export const FILLER: string = "x".repeat(400);
 
 const TSCONFIG = join(REPOSITORY, "packages/package-tools/templates/project/typescript/tsconfig.json");
 
+const REQUIRED_FILES = 8;
+
 function typescript(box: Sandbox, size: number, sdk: string, prelude = ""): string {
   cpSync(TSCONFIG, join(box.project, "tsconfig.json"));
   box.write(
@@ -38,8 +40,31 @@ const PROGRAMS = {
       size,
       "bench/aws",
       `import * as aws from "@pulumi/aws";
-export const classes = [aws.s3.Bucket, aws.iam.Role, aws.sqs.Queue].map(({ name }) => name);`,
+export const classes = [aws.s3.Bucket, aws.iam.Role, aws.sqs.Queue].map(({ name }) => name);
+const size = 1;
+export const queue: aws.sqs.QueueArgs = { delaySeconds: size, tags: { team: "platform" } };`,
     ),
+  kubernetes: (box, size) =>
+    typescript(
+      box,
+      size,
+      "bench/kubernetes",
+      `import * as k8s from "@pulumi/kubernetes";
+export const classes = [k8s.apps.v1.Deployment, k8s.core.v1.Service].map(({ name }) => name);
+const size = 1;
+const template = { spec: { containers: [{ name: "web", image: "nginx", ports: [{ containerPort: 80 }] }] } };
+export const deployment: k8s.apps.v1.DeploymentArgs = { spec: { replicas: size, selector: {}, template } };`,
+    ),
+  // The names are computed, so no compiler can know the files before the program runs.
+  required(box, size) {
+    for (let part = 0; part < REQUIRED_FILES; part++)
+      box.write(
+        `part${part}.ts`,
+        `import * as pulumi from "@pulumi/pulumi";\nexport const name = pulumi.output("part${part}");\n`,
+      );
+    const prelude = `export const parts = Array.from({ length: ${REQUIRED_FILES} }, (_, part) => require("./part" + part).name);`;
+    return typescript(box, size, "bench/node", prelude);
+  },
   python(box, size) {
     box.write(
       "__main__.py",

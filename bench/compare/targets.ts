@@ -10,6 +10,12 @@ export interface Verdict {
 }
 
 const SPEED_UPS: Partial<Record<Step, number>> = {
+  kubernetesEdit: 5,
+  awsEdit: 5,
+  ciRestored: 3,
+  ciCold: 2,
+  node24Warm: 4,
+  requireCold: 1,
   typescriptWarm: 3,
   awsWarm: 3,
   awsCold: 1,

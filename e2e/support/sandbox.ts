@@ -87,6 +87,8 @@ export class Sandbox {
       HOME: this.root,
       PULUMI_HOME: join(this.root, ".pulumi"),
       USER: "tester",
+      // It would outlive the command. The tests that are about it switch it on.
+      PURLIN_DISABLE_RESIDENT_COMPILER: "1",
       PURLIN_ISOLATE: process.env.PURLIN_ISOLATE,
       PULUMI_BACKEND_URL: `file://${this.state}`,
       PULUMI_CONFIG_PASSPHRASE: "correct horse",

@@ -9,6 +9,10 @@ export const INSTALLS: Readonly<Record<string, Install>> = {
   "bench-node": {
     commands: [npm("bench/node", ...NODE_PACKAGES), npm("bench/aws", ...NODE_PACKAGES, "@pulumi/aws@7.48.0")],
   },
+  "bench-kubernetes": {
+    // Its install script would download the provider.
+    commands: [npm("bench/kubernetes", "--ignore-scripts", ...NODE_PACKAGES, "@pulumi/kubernetes@4.34.2")],
+  },
   "bench-provider": {
     files: { "bench/provider/go.mod": manifest, "bench/provider/main.go": read("bench/compare/provider/main.go") },
     commands: [

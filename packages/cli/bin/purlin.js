@@ -11,5 +11,19 @@ if (major < 20 || (major === 20 && minor < 19)) {
 // Node keeps compiled code from 22.8 on. Its default folder is under /tmp, where another user could have made it first.
 const path = require("node:path");
 const home = process.env.PULUMI_HOME || path.join(require("node:os").homedir(), ".pulumi");
-if (require("node:fs").existsSync(home)) require("node:module").enableCompileCache?.(path.resolve(home, "purlin/node"));
+const { enableCompileCache } = require("node:module");
+const fs = require("node:fs");
+if (enableCompileCache && fs.existsSync(home)) {
+  const cache = path.resolve(home, "purlin/node");
+  try {
+    fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
+    const { uid, mode } = fs.statSync(cache);
+    if (uid === process.geteuid()) {
+      if (mode & 0o077) fs.chmodSync(cache, 0o700);
+      enableCompileCache(cache);
+    }
+  } catch {
+    // Without the cache, the start only takes longer.
+  }
+}
 import("../dist/main.js");

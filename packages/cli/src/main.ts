@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { PULUMI_VERSION } from "@purlin/model";
 import { processEnvironment } from "@purlin/plugin-kit";
+import { trimNodeCache } from "@purlin/plugin-kit/cache-folder";
 import { runCommandLine } from "./command-line.js";
 import { reportFailure } from "./failure.js";
 import { ignoreHangUpsWithoutTerminal } from "./interrupts.js";
@@ -22,6 +23,7 @@ process.on("uncaughtException", (error) => process.exit(reportFailure(error, ter
 const surroundings = { terminal, self, env: processEnvironment(), cwd: "." };
 void runCommandLine(process.argv.slice(2), surroundings, (found) => (command = found)).then(async (code) => {
   process.exitCode = code;
+  trimNodeCache(surroundings.env);
   const failure = await terminal.stdout.flush();
   const codeOfOutput = failure ? reportFailure(failure, terminal, "", self.version) : 0;
   await terminal.stderr.flush();

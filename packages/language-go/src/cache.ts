@@ -1,15 +1,15 @@
 import { createHash, randomUUID } from "node:crypto";
 import { constants, mkdtempSync, rmSync } from "node:fs";
-import { access, link, mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { access, link, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Job } from "@purlin/language-kit";
-import { pulumiHome } from "@purlin/plugin-kit";
+import { type CacheBounds, cacheFolder, ensurePrivateFolder, trimCache } from "@purlin/plugin-kit/cache-folder";
 import { buildTo } from "./build.js";
 
-/** A binary is some 30 MB, so those of programs that nobody has built for this long are dropped. */
-const KEPT_FOR_MS = 7 * 24 * 3600 * 1000;
+/** A binary is some 30 MB, and several hundred with a large provider. */
+const BOUNDS: CacheBounds = { bytes: 2 * 2 ** 30, days: 7 };
 
 /**
  * Builds the program and returns its binary. Go skips linking when its target is up to date, so the target starts as a
@@ -31,7 +31,7 @@ export async function buildCached(job: Job): Promise<string> {
   } finally {
     await rm(draft, { force: true });
   }
-  await dropUnused(cache);
+  trimCache(cache, BOUNDS);
   return binary;
 }
 
@@ -48,14 +48,14 @@ function sumOf(path: string): Promise<string> {
 }
 
 async function writableCache(job: Job): Promise<string> {
-  const cache = join(pulumiHome(job.env), "purlin", "go");
-  try {
-    await mkdir(cache, { recursive: true, mode: 0o700 });
-    await access(cache, constants.W_OK);
-    return cache;
-  } catch {
-    return (spareCache ??= folderUntilExit());
-  }
+  const cache = cacheFolder(job.env, "go");
+  const isWritable =
+    ensurePrivateFolder(cache) &&
+    (await access(cache, constants.W_OK).then(
+      () => true,
+      () => false,
+    ));
+  return isWritable ? cache : (spareCache ??= folderUntilExit());
 }
 
 let spareCache: string | undefined;
@@ -64,11 +64,4 @@ function folderUntilExit(): string {
   const folder = mkdtempSync(join(tmpdir(), "purlin-go-"));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
   return folder;
-}
-
-async function dropUnused(cache: string): Promise<void> {
-  for (const name of await readdir(cache)) {
-    const used = (await stat(join(cache, name)).catch(() => undefined))?.ctimeMs ?? Date.now();
-    if (Date.now() - used > KEPT_FOR_MS) await rm(join(cache, name), { force: true });
-  }
 }

@@ -8,6 +8,7 @@ import {
   fitsInEnvironment,
   isEnabled,
   startProcess,
+  type SupervisedProcess,
 } from "@purlin/plugin-kit";
 import type { RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
 import type { Command, Job } from "./language.js";
@@ -33,15 +34,20 @@ export function dropsDebugMessages({ env }: Job): boolean {
  * Runs a program under our own launcher, which reads `plan` from descriptor 3 and answers there with its verdict.
  * Success needs that verdict as well as the exit code, since what a program has not declared gets deleted.
  * If `plan` is a function, it runs while the launcher starts, and its failure stops the launcher.
+ * In place of a command, it takes a launcher that is running already.
  */
 export async function runWithVerdict(
   job: Job,
-  command: Command,
+  launcher: Command | SupervisedProcess,
   plan: object | (() => Promise<object>),
   hint: string,
 ): Promise<Partial<RunResponse>> {
-  if (job.signal.aborted) return { bail: true };
-  const running = await startProcess({ ...command, output: job.output, extraPipes: 1 });
+  if (job.signal.aborted) {
+    if ("child" in launcher) await launcher.stop(0);
+    return { bail: true };
+  }
+  const running =
+    "child" in launcher ? launcher : await startProcess({ ...launcher, output: job.output, extraPipes: 1 });
   let verdict = "";
   const channel = running.child.stdio[3] as Duplex;
   channel.on("data", (chunk: Buffer) => (verdict += chunk.toString())).on("error", () => undefined);

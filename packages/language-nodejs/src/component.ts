@@ -7,6 +7,8 @@ import { choosePackageManager, fitToPackageManager, install } from "./package-ma
 import { pluginCommand, runProgram } from "./run.js";
 import { sdks } from "./sdks.js";
 
+export { startEarly } from "./early-start.js";
+
 /** With the argument `--runtime=bun`, it is the host of that runtime. */
 export const component: Component = languageHost(({ args }) =>
   hostOf(args.includes("--runtime=bun") ? "bun" : "nodejs"),

@@ -8,9 +8,9 @@ import { type CompileSettings, isCommonJsOutput, isCompiled } from "./typescript
 let settings: CompileSettings;
 let compiled: Compiled;
 
-export const initialize: InitializeHook<CompileSettings> = (data) => {
-  settings = data;
-  compiled = new Compiled(data);
+export const initialize: InitializeHook<{ settings: CompileSettings; host?: number }> = (data) => {
+  settings = data.settings;
+  compiled = new Compiled(settings, data.host);
 };
 
 /** Where Node finds nothing, looks for what the compiler has taken the import to mean. */

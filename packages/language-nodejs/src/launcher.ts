@@ -6,7 +6,13 @@ import { useBundledCompiler } from "./in-program/bundled-compiler.js";
 import { watchCompletion } from "./in-program/completion.js";
 import { passLargeConfig } from "./in-program/large-config.js";
 import { loadSdkLazily } from "./in-program/lazy-modules.js";
-import { HOST_DESCRIPTOR, type LaunchPlan, type Startup, STARTUP_VARIABLE } from "./in-program/plan.js";
+import {
+  COMPILER_DESCRIPTORS,
+  HOST_DESCRIPTOR,
+  type LaunchPlan,
+  type Startup,
+  STARTUP_VARIABLE,
+} from "./in-program/plan.js";
 import { registerTypeScript } from "./in-program/register-typescript.js";
 import { sdkLoader } from "./in-program/sdk-loader.js";
 import { dropDebugMessages, reuseMappedStacks, skipDebugStacks } from "./in-program/speed-patches.js";
@@ -17,7 +23,7 @@ const { sdk, patchesForSpeed, hasNativeCompiler, compileCache } = JSON.parse(
 ) as Startup;
 Reflect.deleteProperty(process.env, STARTUP_VARIABLE);
 // Node has this from 22.8 on.
-(Module as { enableCompileCache?: (folder: string) => unknown }).enableCompileCache?.(compileCache);
+if (compileCache) (Module as { enableCompileCache?: (folder: string) => unknown }).enableCompileCache?.(compileCache);
 
 const load = sdkLoader(sdk);
 if (hasNativeCompiler) useBundledCompiler(load);
@@ -30,9 +36,11 @@ watchCompletion(load, { process, isBun, console, report: (verdict) => writeSync(
 
 // This waits for the type check. None of the program's code runs before it.
 const plan = JSON.parse(readFileSync(HOST_DESCRIPTOR, "utf8")) as LaunchPlan;
+process.argv.push(...(plan.late?.args ?? []));
+Object.assign(process.env, plan.late?.env);
 if (plan.config) passLargeConfig(load, plan.config);
 if (plan.outputNeeded) keepOutputsApart(load, plan.outputNeeded);
-registerTypeScript(load, plan);
+registerTypeScript(load, plan, COMPILER_DESCRIPTORS);
 if (patchesForSpeed) {
   if (plan.dropsDebugMessages) dropDebugMessages(load);
   reuseMappedStacks(load);

@@ -1,68 +1,47 @@
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import {
-  allowsSpeedPatches,
-  type Command,
-  configEnvironment,
-  dropsDebugMessages,
-  type Job,
-  runWithVerdict,
-} from "@purlin/language-kit";
+import { type Command, configEnvironment, dropsDebugMessages, type Job, runWithVerdict } from "@purlin/language-kit";
 import { CARRIED_PREVIEW_VARIABLE, OUTPUT_NEEDED } from "@purlin/model";
-import { type Environment, pulumiHome } from "@purlin/plugin-kit";
 import type { RunPluginRequest, RunRequest, RunResponse } from "@purlin/protocol/pulumi/language";
+import { takeEarlyStart } from "./early-start.js";
 import { findExecutableOf, LABELS, runtimeArguments } from "./executable.js";
-import { type LaunchPlan, type PluginStartup, type Startup, STARTUP_VARIABLE } from "./in-program/plan.js";
+import { type LaunchPlan, type PluginStartup, STARTUP_VARIABLE } from "./in-program/plan.js";
+import { describeLaunch, startLauncher } from "./launch.js";
 import { readOptions, type Runtime } from "./options.js";
+import { ProgramCompiler } from "./program-compiler.js";
 import { scriptPath } from "./scripts.js";
-import { findSdk, NEWEST_TESTED_SDK } from "./sdk.js";
+import { findSdk } from "./sdk.js";
 import { findCompilers } from "./typescript/compilers.js";
-import type { prepareTypeScript as Prepare } from "./typescript/prepare.js";
 
 const INCOMPLETE_HINT =
   "Look for a promise that never settles, or a call of process.exit. PULUMI_DEBUG_PROMISE_LEAKS=true shows the SDK's open promises.";
 
-/** Loaded on demand, so that a program's process starts first. */
-const prepareTypeScript: typeof Prepare = async (...args) =>
-  (await import("./typescript/prepare.js")).prepareTypeScript(...args);
-
 export async function runProgram(job: Job, runtime: Runtime, request: RunRequest): Promise<Partial<RunResponse>> {
-  const options = readOptions(job.options);
-  const sdk = await findSdk(job.programDirectory, runtime);
-  const executable = await findExecutableOf(job, runtime);
-  // Bun runs TypeScript by itself.
-  const compilers = runtime === "nodejs" ? await findCompilers(sdk) : undefined;
+  const launch = await describeLaunch(job, runtime);
   const config = configEnvironment(request);
-  const startup: Startup = {
-    sdk: sdk.directory,
-    patchesForSpeed: runtime === "nodejs" && allowsSpeedPatches(job, sdk.version, NEWEST_TESTED_SDK),
-    hasNativeCompiler: compilers?.kind === "native",
-    compileCache: join(pulumiHome(job.env), "purlin", "node"),
-  };
+  const command = { ...launch.command, env: { ...launch.command.env, ...config.env } };
+  const args = sdkArguments(request, job);
+  const early = takeEarlyStart(job);
+  const spare = await early?.adoptLauncher({ ...launch, command }, job.output);
+  const compiler = early?.compiler ?? new ProgramCompiler();
   const makePlan = async (): Promise<LaunchPlan> => ({
+    late: spare && { args, env: spare.missingVariables },
     dropsDebugMessages: dropsDebugMessages(job),
     outputNeeded: job.env[CARRIED_PREVIEW_VARIABLE] && OUTPUT_NEEDED,
-    ...(compilers && options.typescript && (await prepareTypeScript({ options, compilers, node: executable }, job))),
+    ...(await compiler.plan(job, launch)),
     ...(!config.fits && { config: { values: request.config, secretKeys: request.configSecretKeys } }),
   });
-  // The CLI's launcher has set these aside, so that a flag such as --inspect-brk stops only the program.
-  const { PULUMI_NODEJS_TYPESCRIPT, PURLIN_PROGRAM_NODE_OPTIONS: NODE_OPTIONS, ...rest } = job.env;
-  const env: Environment = {
-    ...rest,
-    ...(NODE_OPTIONS && { NODE_OPTIONS }),
-    ...config.env,
-    [STARTUP_VARIABLE]: JSON.stringify(startup),
-  };
-  // Node's flags can run the user's code, or wait for a debugger, and neither may come before the type check.
-  const mayStartEarly = options.nodeArgs.length === 0 && !job.announceDebugger && !env.NODE_OPTIONS;
-  const plan = mayStartEarly ? makePlan : await makePlan();
-  const args = [
-    ...(await runtimeArguments(job, runtime, options)),
-    scriptPath("launcher"),
-    ...sdkArguments(request, job),
-  ];
-  const command = { label: LABELS[runtime], command: executable, args, cwd: job.programDirectory, env };
-  return runWithVerdict(job, command, plan, INCOMPLETE_HINT);
+  try {
+    const plan = launch.mayStartEarly ? makePlan : await makePlan();
+    if (job.signal.aborted && !spare) return { bail: true };
+    const flags = await runtimeArguments(job, runtime, launch.options);
+    const running =
+      spare?.running ?? (await startLauncher({ ...command, args: [...flags, ...command.args, ...args] }, job.output));
+    compiler.serve(running);
+    return await runWithVerdict(job, running, plan, INCOMPLETE_HINT);
+  } finally {
+    await compiler.close();
+  }
 }
 
 /** The SDK compiles a plugin itself where it can, because it derives a component's schema from the same types. */
@@ -83,9 +62,10 @@ export async function pluginCommand(
     preloads.push(scriptPath("plain-errors"));
     const compilers = await findCompilers(sdk);
     if (compilers.kind === "native") {
-      const { typescript } = options.typescript
-        ? await prepareTypeScript({ options, compilers, node: executable }, job)
-        : {};
+      const compiler = new ProgramCompiler();
+      const { typescript } = await compiler
+        .plan(job, { options, compilers, node: executable })
+        .finally(() => compiler.close());
       // The code may be too large for a variable, so the plugin's process compiles it again.
       const startup: PluginStartup = {
         sdk: sdk.directory,

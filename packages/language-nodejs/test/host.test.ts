@@ -1,11 +1,12 @@
 import { Project, transcript } from "../../language-kit/test/harness.js";
-import { component } from "../src/component.js";
+import { component, startEarly } from "../src/component.js";
+import { GREETING } from "../src/typescript/settings.js";
 
 /** As the compiler it prints `compilation.json`. As the launcher it saves what it was given, and says "complete". */
 const NODE = `case "$*" in
   --version) echo v22.1.0;;
-  --max-semi*) cat compilation.json;;
-  *launcher*) cat <&3 > plan.json; echo "$PURLIN_LAUNCHER_STARTUP" > startup.json; echo "$PULUMI_CONFIG" > config.json; printf complete >&3;;
+  *compiler.[jt]s*) answer=$(cat compilation.json) || exit 1; echo '${GREETING}' >&3; while read -r request <&3; do echo "$request" >> requests; echo "$answer" >&3; done;;
+  *launcher*) cat <&3 > plan.json; [ -e late ] && { cat late >&4; head -n 1 <&4 > answer.json; }; echo "$PURLIN_LAUNCHER_STARTUP" > startup.json; echo "\${PULUMI_CONFIG:-null}" > config.json; printf complete >&3;;
 esac`;
 
 const installed = (name: string, manifest: object) => ({
@@ -69,9 +70,17 @@ describe("running a program", () => {
       "compilation.json": `{ "errors": "", "code": { "app": "compiled" } }`,
     });
     expect((await run(project)).plan.typescript).toMatchObject({ mode: "check", code: { app: "compiled" } });
-    expect(project.calls()).toContainEqual(expect.stringMatching(/compiler\.[jt]s .* ~\/src\/app\.ts$/));
-    project.write({ "compilation.json": `{ "errors": "TS2322" }` });
+    expect(JSON.parse(project.read("requests")).root).toBe(project.path("src/app.ts"));
+    project.write({ "compilation.json": `{ "errors": "TS2322", "code": {} }` });
     await expect(run(project)).rejects.toThrow("Unable to compile TypeScript:\nTS2322");
+  });
+
+  test("a file that is loaded late is compiled for the launcher", async () => {
+    const project = projectWith({ late: `"/late.ts"\n`, "compilation.json": `{ "errors": "", "code": { "a": "b" } }` });
+    await run(project);
+    expect(JSON.parse(project.read("answer.json"))).toEqual({ errors: "", code: { a: "b" } });
+    await run(project.write({ "compilation.json": "damaged" }));
+    expect(JSON.parse(project.read("answer.json")).errors).toContain("typescript.js exited");
   });
 
   test("ES modules with a loader of the user's are left to it", async () => {
@@ -95,6 +104,43 @@ describe("running a program", () => {
     ["typescript.js exited with code 1", () => projectWith({ "index.ts": "" })],
   ])("a run fails with: %s", async (message, make) => {
     await expect(run(make())).rejects.toThrow(message);
+  });
+});
+
+describe("an early start", () => {
+  const typescript = { "index.ts": "", "compilation.json": `{ "errors": "", "code": { "index": "compiled" } }` };
+  const begin = (project: Project) => startEarly({ ...project.info, env: { ...project.env } });
+
+  test("its launcher and its compilation are used, and the plan brings the flags and the config", async () => {
+    const project = projectWith(typescript);
+    const stop = await begin(project);
+    const { plan } = await run(project, { stack: "dev", config: { "p:a": "1" } });
+    await stop();
+    expect(plan).toMatchObject({
+      late: { args: expect.arrayContaining(["--stack=dev"]), env: { PULUMI_CONFIG: `{"p:a":"1"}` } },
+      typescript: { code: { index: "compiled" } },
+    });
+    expect(project.calls()).toHaveLength(2);
+  });
+
+  test.each<[string, (project: Project) => unknown]>([
+    ["another variable", (project) => (project.env.NODE_EXTRA_CA_CERTS = "ca.pem")],
+    ["a variable less", (project) => delete project.env.HOME && (project.env.PULUMI_HOME = project.path("home"))],
+    ["flags for Node", (project) => (project.options = { nodeargs: "--no-warnings" })],
+  ])("its launcher is not used for a run with %s", async (_, change) => {
+    const project = projectWith();
+    const stop = await begin(project);
+    change(project);
+    expect((await run(project).finally(stop)).plan.late).toBeUndefined();
+  });
+
+  test("what no run has asked for is ended, and never gets a plan", async () => {
+    const project = projectWith(typescript);
+    await (
+      await begin(project)
+    )();
+    expect(project.has("startup.json")).toBe(false);
+    expect((await run(project)).plan.late).toBeUndefined();
   });
 });
 

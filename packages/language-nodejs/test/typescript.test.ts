@@ -9,30 +9,12 @@ import { Compiled } from "../src/typescript/compiled.js";
 import { compileNatively } from "../src/typescript/native.js";
 import { readAliases, resolveAlias } from "../src/typescript/paths.js";
 import type { CompileSettings } from "../src/typescript/settings.js";
+import { settingsFor } from "./settings.js";
 
 function project(files: Record<string, string>, options: object = {}, more: Partial<CompileSettings> = {}) {
   const compilerOptions = { lib: ["es5"], types: [], ...options };
   const folder = new Folder({ "tsconfig.json": JSON.stringify({ compilerOptions }), "compiler.cjs": "", ...files });
-  const settings: CompileSettings = {
-    compiler: createRequire(import.meta.url).resolve("typescript"),
-    programDirectory: folder.root,
-    tsconfig: folder.path("tsconfig.json"),
-    kind: "own",
-    node: process.execPath,
-    overrides: { module: "commonjs", target: "es2020" },
-    mode: "check",
-    loadsFiles: false,
-    ignoredCodes: [],
-    compilesJs: false,
-    prefersStripping: false,
-    aliases: undefined,
-    esm: false,
-    cacheDirectory: folder.path("cache"),
-    compileScript: folder.path("compiler.cjs"),
-    esmHooks: "",
-    ...more,
-  };
-  return { folder, settings, entry: folder.path("index.ts") };
+  return { folder, settings: settingsFor(folder, more), entry: folder.path("index.ts") };
 }
 
 test("only the files that the program loads are checked and emitted, until one of them changes", () => {
@@ -103,7 +85,7 @@ test("an error in the config file is reported", () => {
 });
 
 test("a file that is loaded late is compiled then, and never runs as an empty module", () => {
-  const script = `const root = process.argv[3];
+  const script = `const { root } = JSON.parse(process.argv[3]);
     const code = root.endsWith("late.ts") ? { [root]: "late code" } : {};
     console.log(JSON.stringify({ code, errors: root.endsWith("bad.ts") ? "TS2322" : "" }));`;
   const compiled = new Compiled(project({ "compiler.cjs": script }, {}, { code: { "/a.ts": "early code" } }).settings);
@@ -145,7 +127,7 @@ test("the hooks for ES modules resolve and load the program's own TypeScript, an
   const { folder, settings } = project({ "a.ts": "", "b.js": "", "b.ts": "" });
   const url = (name: string) => pathToFileURL(folder.path(name)).href;
   const aliases = readAliases({ baseUrl: folder.root });
-  await initialize({ ...settings, aliases, code: { [folder.path("a.ts")]: "compiled" } });
+  await initialize({ settings: { ...settings, aliases, code: { [folder.path("a.ts")]: "compiled" } } });
 
   // As Node does, it names the URL that it has looked for.
   function next(specifier: string) {

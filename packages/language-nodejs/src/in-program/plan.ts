@@ -2,6 +2,8 @@ import type { TypeScriptPlan } from "../typescript/plan.js";
 
 /** The host sends the plan through this pipe, and the program answers with how it ended. */
 export const HOST_DESCRIPTOR = 3;
+/** On these the host compiles files that are loaded late: for the main thread, and for Node's loader thread. */
+export const COMPILER_DESCRIPTORS = { main: 4, loader: 5 } as const;
 export const COMPLETE = "complete";
 
 /** Holds `Startup` or `PluginStartup` as JSON. */
@@ -13,8 +15,8 @@ export interface Startup {
   readonly sdk: string;
   readonly patchesForSpeed: boolean;
   readonly hasNativeCompiler: boolean;
-  /** The folder for Node's compile cache. */
-  readonly compileCache: string;
+  /** The folder for Node's compile cache, if there is one that only its owner can write to. */
+  readonly compileCache: string | undefined;
 }
 
 export interface PluginStartup extends TypeScriptPlan {
@@ -23,6 +25,8 @@ export interface PluginStartup extends TypeScriptPlan {
 
 /** What the launcher needs in order to run the program. */
 export interface LaunchPlan extends TypeScriptPlan {
+  /** Only for a launcher that was started before these were known. */
+  readonly late?: { readonly args: readonly string[]; readonly env: Readonly<Record<string, string>> } | undefined;
   readonly dropsDebugMessages: boolean;
   /** Only in a preview of several stacks: the error for a program that waits for an unknown output. */
   readonly outputNeeded?: string | undefined;

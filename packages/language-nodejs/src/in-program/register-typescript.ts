@@ -5,12 +5,18 @@ import { Compiled } from "../typescript/compiled.js";
 import { findSource, type PathAliases, resolveAlias } from "../typescript/paths.js";
 import { type CompileSettings, isOwnSource } from "../typescript/settings.js";
 import type { TypeScriptPlan } from "../typescript/plan.js";
+import type { COMPILER_DESCRIPTORS } from "./plan.js";
 import type { SdkLoader } from "./sdk-loader.js";
 
 type CompilingModule = NodeJS.Module & { _compile(code: string, filename: string): unknown };
 
-export function registerTypeScript(load: SdkLoader, { typescript, tsNode }: TypeScriptPlan): void {
-  if (typescript) runCompiled(load, typescript);
+/** `descriptors` lead to the language host's compiler. */
+export function registerTypeScript(
+  load: SdkLoader,
+  { typescript, tsNode }: TypeScriptPlan,
+  descriptors?: typeof COMPILER_DESCRIPTORS,
+): void {
+  if (typescript) runCompiled(load, typescript, descriptors);
   if (tsNode) {
     process.env.PULUMI_NODEJS_TYPESCRIPT = "true";
     if (tsNode.tsconfig) process.env.PULUMI_NODEJS_TSCONFIG_PATH = tsNode.tsconfig;
@@ -19,8 +25,8 @@ export function registerTypeScript(load: SdkLoader, { typescript, tsNode }: Type
   if (chosen) resolveSources(chosen.aliases);
 }
 
-function runCompiled(load: SdkLoader, settings: CompileSettings): void {
-  const compiled = new Compiled(settings);
+function runCompiled(load: SdkLoader, settings: CompileSettings, descriptors?: typeof COMPILER_DESCRIPTORS): void {
+  const compiled = new Compiled(settings, descriptors?.main);
   const { extensions } = createRequire(import.meta.url);
   const loadScript = extensions[".js"];
   for (const extension of [".ts", ".tsx", ".cts", ...(settings.compilesJs ? [".js", ".jsx"] : [])]) {
@@ -31,7 +37,7 @@ function runCompiled(load: SdkLoader, settings: CompileSettings): void {
         ? (module as CompilingModule)._compile(compiled.code(filename), filename)
         : original(module, filename);
   }
-  if (settings.esm) register(pathToFileURL(settings.esmHooks), { data: settings });
+  if (settings.esm) register(pathToFileURL(settings.esmHooks), { data: { settings, host: descriptors?.loader } });
 
   // The SDK maps stacks with this library, which would look for source maps in the files on disk.
   load<{ install(options: object): void }>("source-map-support").install({

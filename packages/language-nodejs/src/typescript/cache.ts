@@ -1,46 +1,33 @@
-import { createHash, randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { type Compilation, type CompileSettings, isOwnSource } from "./settings.js";
+// Compilations on disk, each with the inputs that it came from.
+import { randomUUID } from "node:crypto";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type CacheBounds, ensurePrivateFolder, trimCache } from "@purlin/plugin-kit/cache-folder";
+import { digest, revalidate } from "./inputs.js";
+import type { Compilation, CompileSettings } from "./settings.js";
 
-/** What the compiler has asked about a path. */
-export type Access = "read" | "exists" | "list";
-
-/** Names an input of the cache. In installed packages, one entry for a folder covers every name that was tried in it. */
-export function inputKey(access: Access, path: string): string {
-  return access === "exists" && !isOwnSource(dirname(path)) ? `read:${dirname(path)}` : `${access}:${path}`;
-}
-
-/** Installed packages are many and large, so their size and times stand in for their content. */
-export function fingerprint(key: string): string {
-  const path = key.slice(key.indexOf(":") + 1);
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return "";
-    if (key.startsWith("exists:")) return stats.isDirectory() ? "folder" : "file";
-    if (key.startsWith("list:")) return digest(readdirSync(path).join("/"));
-    return isOwnSource(path) ? digest(readFileSync(path)) : `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
-  } catch {
-    return "";
-  }
-}
+/** A program with the types of a large provider takes about 0.6 MB. */
+const BOUNDS: CacheBounds = { bytes: 128 * 2 ** 20, days: 30 };
 
 export function readCached(settings: CompileSettings, root: string): Compilation | undefined {
   try {
+    if (!ensurePrivateFolder(settings.cacheDirectory)) return undefined;
     const [sum, json = ""] = readFileSync(cachePath(settings, root), "utf8").split("\n");
     if (sum !== digest(json)) return undefined;
     const cached = JSON.parse(json) as Compilation;
-    const { inputs } = cached;
-    return inputs && Object.entries(inputs).every(([key, before]) => fingerprint(key) === before) ? cached : undefined;
+    const inputs = cached.inputs && revalidate(cached.inputs);
+    if (!inputs) return undefined;
+    // After a reinstall, this spares the next run the reading of every file.
+    if (inputs !== cached.inputs) writeCached(settings, root, { ...cached, inputs });
+    return cached;
   } catch {
     return undefined;
   }
 }
 
 export function writeCached(settings: CompileSettings, root: string, compilation: Compilation): void {
-  if (!compilation.inputs) return;
+  if (!compilation.inputs || !ensurePrivateFolder(settings.cacheDirectory)) return;
   try {
-    mkdirSync(settings.cacheDirectory, { recursive: true, mode: 0o700 });
     const temporary = join(settings.cacheDirectory, `${randomUUID()}.tmp`);
     const json = JSON.stringify(compilation);
     writeFileSync(temporary, `${digest(json)}\n${json}`, { mode: 0o600 });
@@ -48,12 +35,12 @@ export function writeCached(settings: CompileSettings, root: string, compilation
   } catch {
     // A cache that cannot be written only costs time.
   }
+  trimCache(settings.cacheDirectory, BOUNDS);
 }
 
 function cachePath({ code, ...settings }: CompileSettings, root: string): string {
-  return join(settings.cacheDirectory, digest(JSON.stringify([settings, root])));
-}
-
-function digest(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
+  return join(
+    settings.cacheDirectory,
+    Buffer.from(digest(JSON.stringify([settings, root])), "base64url").toString("hex"),
+  );
 }

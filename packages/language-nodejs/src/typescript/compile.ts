@@ -1,8 +1,6 @@
-import { createRequire } from "node:module";
-import { resolve } from "node:path";
 import type TypeScript from "typescript";
-import { fingerprint, inputKey, type Access } from "./cache.js";
 import { type Compiler, readCompilerOptions } from "./compiler-options.js";
+import { Session } from "./session.js";
 import { type Compilation, type CompileSettings, isCommonJsOutput, isCompiled, NEEDS_NO_EMIT } from "./settings.js";
 import { strippedOrEmitted, stripTypes } from "./stripping.js";
 
@@ -15,6 +13,9 @@ const NEEDS_COMMONJS =
 
 interface Task {
   readonly ts: Compiler;
+  readonly session: Session;
+  /** The compiler's own, with each access to the disk recorded. */
+  readonly system: TypeScript.System;
   readonly settings: CompileSettings;
   readonly options: TypeScript.CompilerOptions;
   readonly root: string;
@@ -28,16 +29,19 @@ interface Emitted {
 }
 
 /** Checks and emits `root`, and the files that importing it loads. */
-export function compile(settings: CompileSettings, root: string): Compilation {
-  const ts = createRequire(settings.compileScript)(settings.compiler) as Compiler;
-  const inputs: Record<string, string> = {};
-  const note = (access: Access, path: string): string =>
-    (inputs[inputKey(access, resolve(path))] ??= fingerprint(inputKey(access, resolve(path))));
-  note("read", settings.compiler);
-  note("read", settings.compileScript);
-  recordAccesses(ts.sys, note);
+export function compile(
+  settings: CompileSettings,
+  root: string,
+  session: Session = new Session(settings),
+): Compilation {
+  session.begin();
+  return { ...checkAndEmit(settings, root, session), inputs: session.inputs };
+}
 
-  const { options, fileNames, errors: configErrors } = readCompilerOptions(ts, ts.sys, settings);
+function checkAndEmit(settings: CompileSettings, root: string, session: Session): Compilation {
+  const { ts } = session;
+  const system = { ...ts.sys, ...session.files.host };
+  const { options, fileNames, errors: configErrors } = readCompilerOptions(ts, system, settings);
   const relevant = (all: readonly TypeScript.Diagnostic[]): TypeScript.Diagnostic[] =>
     all.filter(({ code }) => !IGNORED_CODES.includes(code) && !settings.ignoredCodes.includes(code));
   const describe = (diagnostics: readonly TypeScript.Diagnostic[]): string =>
@@ -46,35 +50,25 @@ export function compile(settings: CompileSettings, root: string): Compilation {
       getCurrentDirectory: () => settings.programDirectory,
       getNewLine: () => "\n",
     });
-  if (relevant(configErrors).length > 0) return { inputs, code: {}, errors: describe(relevant(configErrors)) };
+  if (relevant(configErrors).length > 0) return { code: {}, errors: describe(relevant(configErrors)) };
 
-  const { code, diagnostics } = emitForNode({ ts, settings, options, root, fileNames });
+  const { code, diagnostics } = emitForNode({ ts, session, system, settings, options, root, fileNames });
   // The compiler objects to many options that work, such as the SDK's defaults beside the user's. So, as with ts-node,
   // only an error in a file stops the program. The others may explain it.
-  if (!relevant(diagnostics).some(({ file }) => file)) return { inputs, code, errors: "" };
+  if (!relevant(diagnostics).some(({ file }) => file)) return { code, errors: "" };
   // The SDK's compiler is too old for much that Node runs.
-  const stripped = settings.prefersStripping && settings.kind === "bundled" && stripTypes(ts.sys.readFile(root) ?? "");
-  if (stripped) return { inputs, code: { [root]: stripped }, errors: "" };
-  // `inputs` would not show that `include` matches a new file, which may be the cure.
-  return { ...(!settings.loadsFiles && { inputs }), code: {}, errors: describe(relevant(diagnostics)) };
-}
-
-/** Notes each path before the compiler reads it. A file that changes in between then makes the cache miss. */
-function recordAccesses(system: TypeScript.System, note: (access: Access, path: string) => unknown): void {
-  const original = { ...system };
-  system.readFile = (path, encoding) => (note("read", path), original.readFile(path, encoding));
-  system.fileExists = (path) => (note("exists", path), original.fileExists(path));
-  system.directoryExists = (path) => (note("exists", path), original.directoryExists(path));
-  system.getDirectories = (path) => (note("list", path), original.getDirectories(path));
+  const stripped = settings.prefersStripping && settings.kind === "bundled" && stripTypes(system.readFile(root) ?? "");
+  if (stripped) return { code: { [root]: stripped }, errors: "" };
+  return { code: {}, errors: describe(relevant(diagnostics)) };
 }
 
 function emitForNode(task: Task): Emitted {
-  const { ts, settings, options, root } = task;
+  const { ts, system, settings, options, root } = task;
   const emit = settings.mode === "transpile" ? transpile : emitProgram;
   const { code, diagnostics } = emit(task);
   if (settings.prefersStripping) {
     for (const [path, emitted] of Object.entries(code))
-      if (!isCommonJsOutput(emitted)) code[path] = strippedOrEmitted(ts, ts.sys.readFile(path) ?? "", emitted);
+      if (!isCommonJsOutput(emitted)) code[path] = strippedOrEmitted(ts, system.readFile(path) ?? "", emitted);
   }
   // In a CommonJS package Node runs one ES module, as it does under Pulumi, but none that imports more TypeScript.
   const output = code[root] ?? "";
@@ -89,11 +83,8 @@ function emitForNode(task: Task): Emitted {
 }
 
 function emitProgram(task: Task): Emitted {
-  const { ts, settings, options, root, fileNames } = task;
-  const host = ts.createCompilerHost(options);
-  // As `tsc` does from 5.3 on. Most of a provider's declarations are comments.
-  host.jsDocParsingMode = (ts as Partial<Compiler>).JSDocParsingMode?.ParseForTypeErrors;
-  const program = ts.createProgram([...fileNames, root], options, host);
+  const { session, settings, options, root, fileNames } = task;
+  const program = session.createProgram([...fileNames, root], options);
   const code: Record<string, string> = {};
   const diagnostics = [...program.getOptionsDiagnostics(), ...program.getGlobalDiagnostics()];
   const loaded = new Set([root]);
@@ -109,7 +100,7 @@ function emitProgram(task: Task): Emitted {
 }
 
 /** Lists the program's own files that this one loads and we compile. An import of types alone is absent from the output. */
-function ownImports({ ts, settings, options }: Task, file: TypeScript.SourceFile, output: string): string[] {
+function ownImports({ ts, system, settings, options }: Task, file: TypeScript.SourceFile, output: string): string[] {
   const remaining = new Set(ts.preProcessFile(output, true, true).importedFiles.map(({ fileName }) => fileName));
   return file.statements.flatMap((statement) => {
     const specifier =
@@ -117,14 +108,14 @@ function ownImports({ ts, settings, options }: Task, file: TypeScript.SourceFile
     if (!specifier || !ts.isStringLiteral(specifier)) return [];
     // `rewriteRelativeImportExtensions` changes the ending.
     if (!remaining.has(specifier.text) && !remaining.has(specifier.text.replace(/ts$/, "js"))) return [];
-    const target = ts.resolveModuleName(specifier.text, file.fileName, options, ts.sys).resolvedModule
+    const target = ts.resolveModuleName(specifier.text, file.fileName, options, system).resolvedModule
       ?.resolvedFileName;
     return target && isCompiled(target, settings) ? [target] : [];
   });
 }
 
 function transpile(task: Task): Emitted {
-  const { ts, settings, options, root } = task;
+  const { ts, system, settings, options, root } = task;
   const { moduleResolution, ...others } = options;
   const code: Record<string, string> = {};
   const diagnostics: TypeScript.Diagnostic[] = [];
@@ -133,7 +124,7 @@ function transpile(task: Task): Emitted {
     // Without the whole program, the compiler cannot tell that a file is an ES module.
     const isEsModule = settings.esm && !fileName.endsWith(".cts");
     const compilerOptions = isEsModule ? { ...others, module: ts.ModuleKind.ESNext } : options;
-    const source = ts.sys.readFile(fileName) ?? "";
+    const source = system.readFile(fileName) ?? "";
     const result = ts.transpileModule(source, { fileName, compilerOptions, reportDiagnostics: true });
     code[fileName] = result.outputText;
     diagnostics.push(...(result.diagnostics ?? []));

@@ -12,7 +12,7 @@ const OUTPUT_OPTIONS = [
 
 export function readCompilerOptions(
   ts: Compiler,
-  system: TypeScript.System,
+  system: TypeScript.ParseConfigHost,
   { tsconfig, overrides, loadsFiles }: CompileSettings,
 ): TypeScript.ParsedCommandLine {
   const exists = system.fileExists(tsconfig);

@@ -28,6 +28,10 @@ export interface CompileSettings extends CompilePolicy {
   /** `bundled` is the SDK's copy. */
   readonly kind: "own" | "bundled" | "native";
   readonly node: string;
+  /** Only with `prefersStripping`, where the output depends on it. */
+  readonly nodeVersion?: string | undefined;
+  /** The flags in NODE_OPTIONS that matter to the compiler. */
+  readonly nodeOptions: string;
   readonly programDirectory: string;
   readonly tsconfig: string;
   readonly aliases: PathAliases | undefined;
@@ -40,9 +44,22 @@ export interface CompileSettings extends CompilePolicy {
   readonly code?: Compilation["code"];
 }
 
+/** The first line on a connection to the compiler's process. */
+export const GREETING = "purlin-compiler 1";
+
+export interface CompileRequest {
+  readonly settings: CompileSettings;
+  readonly root: string;
+}
+
+/** What was seen at a path, and for an installed file also its identity, size and times. */
+export type Fingerprint = readonly [content: string, stamp?: string];
+
+export type Inputs = Readonly<Record<string, Fingerprint>>;
+
 export interface Compilation {
-  /** What the compiler looked at, each with its fingerprint then. Without it, the result is not cached. */
-  readonly inputs?: Readonly<Record<string, string>>;
+  /** What the compiler looked at. Without it, the result is not cached. */
+  readonly inputs?: Inputs;
   /** By source file: the root, and all that it imports at run time. */
   readonly code: Readonly<Record<string, string>>;
   readonly errors: string;

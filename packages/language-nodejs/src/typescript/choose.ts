@@ -2,15 +2,15 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { findUpwards, type Job, tool } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
-import { describeExit, pulumiHome, tryTool } from "@purlin/plugin-kit";
+import { runTool } from "@purlin/plugin-kit";
+import { cacheFolder } from "@purlin/plugin-kit/cache-folder";
 import type { TypeScriptPlan } from "./plan.js";
 import { nearestPackage, type Package } from "../manifest.js";
 import type { RuntimeOptions } from "../options.js";
 import { scriptPath } from "../scripts.js";
-import { readCached } from "./cache.js";
 import type { Compilers } from "./compilers.js";
 import { choosePolicy, hasEsmLoader, needsTsNode } from "./policy.js";
-import { type Compilation, compileFailure, type CompileSettings, isCompiled } from "./settings.js";
+import { type CompileSettings, isCompiled } from "./settings.js";
 import { asObject, readTsconfig } from "./tsconfig.js";
 
 export interface Program {
@@ -23,40 +23,45 @@ const LOADER_FLAG = /^--(import|(experimental-)?loader)\b/;
 /** NODE_OPTIONS often loads other things, such as tracing, so only these count as a compiler there. */
 const COMPILING_LOADER = /--(import|(experimental-)?loader)[= ]\S*\b(tsx|ts-node|swc-node|esbuild-register|jiti)\b/;
 
-/** Compiles the entry point before the program starts, so that a type error stops a run before its first step. */
-export async function prepareTypeScript({ options, compilers, node }: Program, job: Job): Promise<TypeScriptPlan> {
+const COMPILER_FLAG =
+  /--(max[-_]old[-_]space[-_]size(-percentage)?[= ]\d+|(no-)?(experimental-)?(strip|transform)-types)/g;
+
+/** Decides how a program's TypeScript is loaded. `entry` is its entry point, if that is for us to compile. */
+export async function chooseTypeScript(
+  { options, compilers, node }: Program,
+  job: Job,
+): Promise<TypeScriptPlan & { entry?: string }> {
   const { programDirectory, env } = job;
+  const nodeOptions = env.PURLIN_PROGRAM_NODE_OPTIONS ?? env.NODE_OPTIONS ?? "";
   const { versions, compiler, kind } = compilers;
   const project = await nearestPackage(programDirectory);
   const esm = project?.manifest.type === "module";
   const tsconfig = findTsconfig(job, options, esm && hasEsmLoader(versions));
   const config = readTsconfig(tsconfig);
   const setup = { versions, esm, config, env };
-  const hasLoader =
-    options.nodeArgs.some((arg) => LOADER_FLAG.test(arg)) ||
-    COMPILING_LOADER.test(env.PURLIN_PROGRAM_NODE_OPTIONS ?? env.NODE_OPTIONS ?? "");
+  const hasLoader = options.nodeArgs.some((arg) => LOADER_FLAG.test(arg)) || COMPILING_LOADER.test(nodeOptions);
   if (esm && hasLoader && !hasEsmLoader(versions)) return {};
   if ((esm && hasLoader) || needsTsNode(setup))
     return { tsNode: { tsconfig: options.tsconfig && tsconfig, aliases: config?.aliases } };
 
+  const policy = choosePolicy(setup);
   const settings: CompileSettings = {
-    ...choosePolicy(setup),
+    ...policy,
     compiler,
     kind,
     node,
+    nodeVersion: policy.prefersStripping ? (await runTool(tool(job, node, "--version"))).trim() : undefined,
+    nodeOptions: nodeOptions.match(COMPILER_FLAG)?.join(" ") ?? "",
     programDirectory,
     tsconfig,
     aliases: config?.aliases,
     esm,
-    cacheDirectory: join(pulumiHome(env), "purlin", "typescript"),
+    cacheDirectory: cacheFolder(env, "typescript"),
     compileScript: scriptPath("compiler"),
     esmHooks: scriptPath("esm-hooks"),
   };
   const entry = findEntry(job, project);
-  if (!entry || !isCompiled(entry, settings)) return { typescript: settings };
-  const { errors, code } = readCached(settings, entry) ?? (await runCompiler(settings, entry, job));
-  if (errors) throw new PurlinError("COMPILE_FAILED", compileFailure(errors));
-  return { typescript: { ...settings, code } };
+  return { typescript: settings, ...(entry && isCompiled(entry, settings) && { entry }) };
 }
 
 /** ts-node's loader of ES modules also takes the config of a folder above the program. */
@@ -80,19 +85,4 @@ function findEntry({ programDirectory, entryPoint }: Job, project: Package | und
     .flatMap((start) => [...endings, ".mjs", ".mts"].map((ending) => start + ending))
     .find((path) => existsSync(path) && statSync(path).isFile());
   return entry && realpathSync(entry);
-}
-
-async function runCompiler(settings: CompileSettings, entry: string, job: Job): Promise<Compilation> {
-  // Nearly all that the compiler makes stays alive, and a larger young generation copies it less often.
-  const args = ["--max-semi-space-size=64", settings.compileScript, JSON.stringify(settings), entry];
-  const exit = await tryTool({ ...tool(job, settings.node, ...args), label: "the TypeScript compiler" });
-  // The output reader splits very long lines. The JSON itself has no line breaks.
-  if (exit.code === 0) return JSON.parse(exit.stdout.replaceAll("\n", "")) as Compilation;
-  throw new PurlinError(
-    "COMPILE_FAILED",
-    compileFailure(`${settings.compiler} ${describeExit(exit)}\n${exit.stderr}`),
-    {
-      hint: "Use TypeScript 3.8 or later, or compile the program yourself and set the runtime option `typescript: false`.",
-    },
-  );
 }
