@@ -37,6 +37,7 @@ export async function withSession<T>(
     ...Object.fromEntries(inherited),
     ...own,
     PULUMI_HOME: join(root, "home"),
+    PURLIN_DISABLE_RESIDENT_COMPILER: "1",
     PULUMI_SKIP_UPDATE_CHECK: "true",
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     // The suite compares generated files with snapshots, and this has it record them instead.
