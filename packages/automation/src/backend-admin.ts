@@ -1,5 +1,7 @@
 import { isPurlinError, PurlinError } from "@purlin/model";
+import type { TokenExchange } from "@purlin/protocol/purlin/v1/backend";
 import type { OptionsOf } from "@purlin/spec";
+import { exchangeFor } from "./oidc-login.js";
 import { describeStack, fullName, type Stack } from "./stack.js";
 import { canonicalUrl, isServerUrl, type Workspace } from "./workspace.js";
 
@@ -9,7 +11,9 @@ export interface LoginOptions extends OptionsOf<"login"> {
   /** The default is PULUMI_ACCESS_TOKEN, and then the token of an earlier login. */
   readonly accessToken?: string | undefined;
   /** Called when there is no token, or the stored one no longer works. */
-  readonly askToken?: (() => Promise<string>) | undefined;
+  readonly askToken?: ((url: string) => Promise<string>) | undefined;
+  /** Calls `askToken` even if there is a token already. */
+  readonly asksAnew?: boolean | undefined;
 }
 
 /** Checks that the backend can be read, and makes it the current one, for Pulumi too. Returns its printable URL. */
@@ -27,8 +31,8 @@ export async function logIn(
 
 async function logInTo(workspace: Workspace, url: string, options: LoginOptions): Promise<string> {
   if (isServerUrl(url)) return logInToServer(workspace, canonicalUrl(url), options);
-  if (options.defaultOrg !== undefined || options.insecure)
-    throw new PurlinError("USAGE", "--default-org and --insecure are for the URL of a server");
+  if (options.defaultOrg !== undefined || options.insecure || options.asksAnew || options.oidcToken !== undefined)
+    throw new PurlinError("USAGE", "--default-org, --insecure, --browser and --oidc-token are for the URL of a server");
   // The path is stored as absolute, because a relative one would name a different folder in each project.
   const absolute = url.replace(/^file:\/\/(?![/~])([^?]*)/, (_, path: string) => `file://${workspace.resolve(path)}`);
   const { info } = await workspace.backend(absolute);
@@ -45,24 +49,35 @@ async function logInToServer(workspace: Workspace, url: string, options: LoginOp
     });
   }
   const stored = await workspace.storedLogin(url);
-  /** Without a token, it tries the stored login, whose token may be renewed on the way. */
-  async function attempt(token?: string): Promise<string> {
-    const login = token === undefined ? stored : { accessToken: token.trim() };
+  /** With neither argument, it tries the stored login, whose token may be renewed on the way. */
+  async function attempt(token?: string, exchange?: TokenExchange): Promise<string> {
+    const login = exchange ? { exchange } : token === undefined ? stored : { accessToken: token.trim() };
     const defaultOrganization = defaultOrg ?? (await home.defaultOrganization(url));
     const { info } = await workspace.connect({ url, ...login, insecure, defaultOrganization });
-    const accessToken = token?.trim() ?? (await home.account(url)).accessToken ?? "";
+    const accessToken = info.exchanged?.accessToken ?? token?.trim() ?? (await home.account(url)).accessToken ?? "";
     await home.logIn(url, { accessToken, username: info.user, organizations: info.organizations, insecure });
     if (defaultOrg !== undefined) await home.setDefaultOrganization(url, defaultOrg);
+    if (info.exchanged && info.exchanged.seconds < (options.oidcExpiration ?? 0))
+      workspace.notify(`the server lets this login last only ${info.exchanged.seconds} s`);
     return info.url;
   }
   const given = options.accessToken ?? workspace.options.env.PULUMI_ACCESS_TOKEN;
   // A helper's credentials are never stored, and a token that they keep from being tried must not be either.
-  if (await workspace.credentialHelpers.loginFor(url)) return attempt();
+  if (await workspace.credentialHelpers.loginFor(url)) {
+    if (!options.asksAnew && options.oidcToken === undefined) return attempt();
+    throw new PurlinError("USAGE", `a credential helper gives the login to ${url}`, {
+      hint: "Set PULUMI_CREDENTIAL_HELPER to none.",
+    });
+  }
+  if (options.oidcToken !== undefined) return attempt(undefined, await exchangeFor(workspace, options));
+  if (options.asksAnew && askToken) return attempt(await askToken(url));
   if (given) return attempt(given);
   return attempt().catch(async (error: unknown) => {
     if (!isPurlinError(error, "LOGIN_REQUIRED")) throw error;
-    if (askToken) return attempt(await askToken());
-    throw new PurlinError(error.code, error.message, { hint: "Set PULUMI_ACCESS_TOKEN, or log in on a terminal." });
+    if (askToken) return attempt(await askToken(url));
+    throw new PurlinError(error.code, error.message, {
+      hint: "Set PULUMI_ACCESS_TOKEN, give --oidc-token or --browser, or log in on a terminal.",
+    });
   });
 }
 

@@ -27,6 +27,8 @@ export interface CallOptions {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   /** A value, or the bytes of its JSON. */
   readonly body?: unknown;
+  /** Of a body that is given as bytes and is not JSON. */
+  readonly contentType?: string;
   /** Is sent instead of the user's token. */
   readonly lease?: string;
   /** Twice has the same effect as once. Any other call is tried again only if it cannot have arrived. */
@@ -43,6 +45,8 @@ export interface CallOptions {
 }
 
 const DEFAULT_RETRY_MS = 15_000;
+/** For how long a call waits when the server says to, with 429 and Retry-After. */
+const THROTTLED_RETRY_MS = 120_000;
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 3000;
@@ -66,6 +70,8 @@ class TransientFailure extends Error {
   constructor(
     readonly failure: Error,
     readonly retryAfterMs = 0,
+    /** The server limits the rate of requests. */
+    readonly isThrottled = false,
   ) {
     super(failure.message);
   }
@@ -106,8 +112,14 @@ export class Api {
   async call<T = unknown>(method: string, path: string, options: CallOptions = {}): Promise<T> {
     const { isVital, retryForMs = DEFAULT_RETRY_MS } = options;
     const send = await this.#prepare(method, path, options);
-    const deadline = Date.now() + retryForMs;
+    const started = Date.now();
+    const deadline = started + retryForMs;
     const shouldRetry = async ({ error, attemptNumber }: { error: Error; attemptNumber: number }): Promise<boolean> => {
+      if (error instanceof TransientFailure && error.isThrottled && error.retryAfterMs > 0) {
+        if (Date.now() + error.retryAfterMs > Math.max(deadline, started + THROTTLED_RETRY_MS)) return false;
+        this.#warn("too many requests, so this command waits");
+        return sleep(error.retryAfterMs, true);
+      }
       // A first try that timed out has used up the time, and still deserves a second.
       if (!(error instanceof TransientFailure) || (attemptNumber > 1 && Date.now() >= deadline)) return false;
       if (isVital && attemptNumber === NOTIFY_AT_ATTEMPT)
@@ -146,7 +158,9 @@ export class Api {
     const failure = options.onRefusal?.(refused) ?? explain(refused, url, options.lease !== undefined);
     // A proxy that has no server behind it may answer 404.
     const isOutage = status >= 500 || status === 408 || (isVital && status === 404 && refused.message === undefined);
-    throw status === 429 || (isRepeatable && isOutage) ? new TransientFailure(failure, retryAfterMs) : failure;
+    throw status === 429 || (isRepeatable && isOutage)
+      ? new TransientFailure(failure, retryAfterMs, status === 429)
+      : failure;
   }
 
   close(): Promise<void> {
@@ -156,7 +170,7 @@ export class Api {
   async #prepare(
     method: string,
     path: string,
-    { query = {}, body, lease, headers: own }: CallOptions,
+    { query = {}, body, lease, headers: own, contentType = "application/json" }: CallOptions,
   ): Promise<() => Promise<Reply>> {
     const target = new URL(this.connection.url + path);
     for (const [name, value] of Object.entries(query))
@@ -169,7 +183,7 @@ export class Api {
       accept: "application/vnd.pulumi+9",
       "accept-encoding": "gzip",
       "user-agent": "purlin",
-      ...(plain && { "content-type": "application/json" }),
+      ...(plain && { "content-type": contentType }),
       ...(isLarge && { "content-encoding": "gzip" }),
     };
     const send = async (authorization: string | undefined, extra = {}): Promise<Reply> => {
@@ -198,10 +212,10 @@ export class Api {
   }
 
   /** A refused request has had no effect, so it is sent again if the login can be renewed. */
-  async #sendAsUser(send: (authorization: string) => Promise<Reply>): Promise<Reply> {
+  async #sendAsUser(send: (authorization: string | undefined) => Promise<Reply>): Promise<Reply> {
     const current = this.#token;
     const token = await current;
-    const reply = await send(`token ${token}`);
+    const reply = await send(token ? `token ${token}` : undefined);
     const { url, renewableLogin: folder } = this.connection;
     if (reply.status !== 401 || !folder) return reply;
     // Calls that were refused together share one renewal, since a refresh token may work only once.

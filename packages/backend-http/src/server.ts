@@ -1,8 +1,9 @@
 import { PurlinError } from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
-import type { OpenRequest } from "@purlin/protocol/purlin/v1/backend";
+import type { ExchangedToken, OpenRequest } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { Api, type ApiListeners, type CallOptions, type Connection } from "./api.js";
+import { exchangeToken } from "./exchange.js";
 import { ifStackMissing } from "./failures.js";
 
 const NAME = /^(?!\.+$)[\w.-]{1,100}$/;
@@ -18,10 +19,13 @@ export class Server {
     readonly organizations: readonly string[],
     readonly defaultOrganization: string,
     readonly capabilities: ReadonlySet<string>,
+    readonly exchanged: ExchangedToken | undefined,
   ) {}
 
   static async open(request: OpenRequest, env: Connection["env"], listeners?: ApiListeners): Promise<Server> {
-    const api = new Api(connectionFor(request, env), listeners);
+    const connection = connectionFor(request, env);
+    const exchanged = request.exchange && (await exchangeToken(connection, request.exchange, listeners));
+    const api = new Api({ ...connection, token: exchanged?.accessToken ?? connection.token }, listeners);
     const retryForMs = FIRST_RETRY_MS;
     try {
       const [user, offered, preferred] = await Promise.all([
@@ -42,6 +46,7 @@ export class Server {
         user.organizations?.map(({ githubLogin }) => githubLogin) ?? [],
         request.defaultOrganization || suggested || user.githubLogin,
         new Set(offered?.capabilities?.map(({ capability }) => capability)),
+        exchanged,
       );
     } catch (error) {
       await api.close();
@@ -124,7 +129,7 @@ function connectionFor(request: OpenRequest, env: Connection["env"]): Connection
       },
     );
   }
-  if (token === "" && !renewableLogin && !helperLogin) {
+  if (token === "" && !renewableLogin && !helperLogin && !request.exchange) {
     throw new PurlinError("LOGIN_REQUIRED", `you are not logged in to ${url}`, {
       hint: `Run \`purlin login ${url}\`, or set PULUMI_ACCESS_TOKEN.`,
     });

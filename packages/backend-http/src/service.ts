@@ -46,8 +46,16 @@ export class BackendService {
   readonly handlers: Handlers<typeof BackendDefinition> = {
     open: async (request) => {
       this.#opened = await this.openServer(request);
-      const { url, user, organizations, defaultOrganization } = this.#opened;
-      return { url, user, organizations: [...organizations], defaultOrganization, keepsKeys: true, keepsEvents: true };
+      const { url, user, organizations, defaultOrganization, exchanged } = this.#opened;
+      return {
+        url,
+        user,
+        organizations: [...organizations],
+        defaultOrganization,
+        keepsKeys: true,
+        keepsEvents: true,
+        exchanged,
+      };
     },
     listStacks: async (request) => ({ stacks: await listStacks(this.#server, request) }),
     getStack: (name) => describeStack(this.#server, checked(name)),

@@ -5,6 +5,7 @@ export class Refusal extends Error {
     message: string,
     /** The code of a PurlinError, for our own client. */
     readonly reason?: string,
+    readonly headers: Readonly<Record<string, string>> = {},
   ) {
     super(message);
   }
@@ -24,7 +25,8 @@ export function notFound(what: string, reason?: string): Refusal {
 }
 
 export function tooLarge(maxBytes: number): Refusal {
-  return new Refusal(413, `Content Too Large: the limit here is ${maxBytes / 1024 ** 2} MiB`);
+  const limit = maxBytes < 1024 ** 2 ? `${maxBytes / 1024} KiB` : `${maxBytes / 1024 ** 2} MiB`;
+  return new Refusal(413, `Content Too Large: the limit here is ${limit}`);
 }
 
 export function conflict(problem: string, reason?: string): Refusal {

@@ -20,6 +20,12 @@ export function mapOf<T>(value: z.ZodType<T>): z.ZodType<Record<string, T>> {
 
 export const anyObject: z.ZodType<JsonObject> = z.custom<JsonObject>(isJsonObject, "expected an object");
 export const natural: z.ZodType<number> = z.int32().nonnegative();
+/** Text that can be stored in a column of its own, and printed. */
+export const oneLine: z.ZodString = z
+  .string()
+  .min(1)
+  .max(500)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "expected no control characters");
 
 const text = z.string().nullish();
 const texts = z.array(z.string()).nullish();

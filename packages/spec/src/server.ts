@@ -1,3 +1,4 @@
+import { ACCESS, ACCESS_SETTINGS, ORGANIZATION } from "./access.js";
 import { commandLine, count, duration, list, type Operation, text, toggle } from "./option.js";
 import { JSON_FLAG } from "./shared.js";
 
@@ -8,10 +9,11 @@ const DATABASE = commandLine({
 const KEYS = commandLine({ masterKeyFile: text("A file of master keys, of which the first is the current one") });
 const OWNER = { user: text("Whose token it is. The default is you") };
 const SCOPE = {
-  org: text("The organization. The default is your default one"),
+  ...ORGANIZATION,
   stack: text("One stack, instead of an organization", { short: "s" }),
   env: text("One environment, instead of an organization"),
 };
+const HOLDER = { ...SCOPE, team: toggle("The name is that of a team, and not of a user") };
 const ONE_SCOPE = [["org", "stack", "env"]] as const;
 
 export const SERVER = {
@@ -26,13 +28,26 @@ export const SERVER = {
         tlsCert: text("A PEM file with the certificate chain"),
         tlsKey: text("A PEM file with its private key"),
         behindProxy: toggle("A proxy in front does TLS, and its X-Forwarded headers can be trusted"),
-        allowedHosts: list("HOST[:PORT] or *.DOMAIN, which the providers of environments may call", {
+        allowedHosts: list("HOST[:PORT] or *.DOMAIN, for the providers of environments and for private OIDC issuers", {
           flag: "allow-host",
         }),
-        publicUrl: text("Where clouds reach the server. With it, environments log in by OIDC"),
+        publicUrl: text(
+          "Where people and clouds reach the server. Sign-on and the OIDC logins of environments need it",
+        ),
+        webhookNetworks: list("A private address or range, such as 10.0.0.0/8, that webhooks may be sent to", {
+          flag: "allow-webhook-network",
+        }),
       }),
+      ...ACCESS_SETTINGS,
     },
-    needs: { tlsCert: "tlsKey", tlsKey: "tlsCert" },
+    needs: {
+      tlsCert: "tlsKey",
+      tlsKey: "tlsCert",
+      signOnClientId: "signOnIssuer",
+      signOnScopes: "signOnIssuer",
+      signOnGroupsClaim: "signOnIssuer",
+      signOnAllow: "signOnIssuer",
+    },
     examples: ["--data ./server --port 8080"],
   },
   "serve backup": {
@@ -59,7 +74,7 @@ export const SERVER = {
     examples: ["admin --data ./server"],
   },
 
-  admin: { summary: "Manage the users, organizations, tokens and roles of Purlin's server", group: true },
+  admin: { summary: "Manage the users, teams, tokens and roles of Purlin's server", group: true },
   "admin user": { summary: "Manage users", group: true },
   "admin user add": {
     summary: "Create a user, and print that user's first token",
@@ -112,12 +127,12 @@ export const SERVER = {
   },
   "admin role": { summary: "Manage who may read, write and administer", group: true },
   "admin role set": {
-    summary: "Give a user the role read, write or admin",
-    args: "<user> <role>",
+    summary: "Give a user or a team the role outputs, view, read, write or admin",
+    args: "<name> <role>",
     api: "setRole",
-    options: SCOPE,
+    options: HOLDER,
     exclusive: ONE_SCOPE,
-    examples: ["ci read --org acme", "ci write --stack acme/shop/staging"],
+    examples: ["ci read --org acme", "ci write --stack acme/shop/staging", "--team platform view --org acme"],
   },
   "admin role ls": {
     summary: "List who has a role",
@@ -128,11 +143,11 @@ export const SERVER = {
     examples: ["--org acme"],
   },
   "admin role rm": {
-    summary: "Take a role away. For an organization, the user's roles on its stacks and environments go too",
-    args: "<user>",
+    summary: "Take a role away. A user who leaves an organization also loses the roles on its stacks and environments",
+    args: "<name>",
     aliases: ["remove"],
     api: "setRole",
-    options: SCOPE,
+    options: HOLDER,
     exclusive: ONE_SCOPE,
     examples: ["ci --org acme"],
   },
@@ -141,9 +156,15 @@ export const SERVER = {
     api: "readAuditLog",
     options: {
       org: text("Only this organization, as its administrators may see it"),
+      stack: text("Only this stack", { short: "s" }),
+      user: text("Only what this user did"),
+      action: text("Only this action, such as update.start, or this kind, such as update"),
+      since: text("Only from this time on: a date, an RFC 3339 time, or an age such as 12h or 7d"),
+      until: text("Only before this time"),
       limit: count("How many entries. The default is 100"),
       ...JSON_FLAG,
     },
-    examples: ["--org acme --limit 20"],
+    examples: ["--org acme --limit 20", "--stack acme/shop/prod --action secrets --since 7d"],
   },
+  ...ACCESS,
 } as const satisfies Record<string, Operation>;

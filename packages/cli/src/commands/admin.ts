@@ -1,11 +1,13 @@
 // Commands for the users, organizations, tokens and roles of Purlin's server.
+import { ROLE_NAMES } from "@purlin/spec";
 import type { Handlers } from "../command.js";
 import { printList } from "../print-list.js";
 import { usageError } from "../syntax/usage-error.js";
-
-const ROLES = ["outputs", "view", "read", "write", "admin"] as const;
+import { ACCESS } from "./access.js";
 
 export const ADMIN = {
+  ...ACCESS,
+
   async "admin user add"({ automation, workspace, terminal }, flags, [name = ""]) {
     const { token } = await automation.addUser(workspace, name, flags);
     terminal.note(`Created the user ${name}. This is the only time that its token is shown:`);
@@ -54,15 +56,18 @@ export const ADMIN = {
   },
 
   async "admin role set"({ automation, workspace, terminal }, flags, [user = "", given]) {
-    const role = ROLES.find((each) => each === given);
-    if (!role) throw usageError(`the role is one of ${ROLES.join(", ")}`);
+    const role = ROLE_NAMES.find((each) => each === given);
+    if (!role) throw usageError(`the role is one of ${ROLE_NAMES.join(", ")}`);
     await automation.setRole(workspace, user, role, flags);
     terminal.print(`${user} has the role ${role} there.`);
   },
 
   async "admin role ls"(session, flags) {
     const roles = await session.automation.listRoles(session.workspace, flags);
-    printList(session, flags, roles, ["USER", "ROLE"], ({ user, role }) => [user, role]);
+    printList(session, flags, roles, ["HOLDER", "ROLE"], (held) => [
+      "team" in held ? `team ${held.team}` : held.user,
+      held.role,
+    ]);
   },
 
   async "admin role rm"({ automation, workspace, terminal }, flags, [user = ""]) {

@@ -9,10 +9,13 @@ export const BACKEND = {
   async login(session, flags, [url]) {
     const { automation, workspace, terminal } = session;
     const chosen = urlFrom(session, flags, url) ?? (flags.interactive ? await chooseLogin(session) : undefined);
-    const askToken = terminal.interactive
-      ? () => terminal.ask("Enter your access token:", { hidden: true })
-      : undefined;
-    terminal.print(`Logged in to ${await automation.logIn(workspace, chosen, { ...flags, askToken })}`);
+    async function askToken(server: string): Promise<string> {
+      const question = "Press Enter to log in through the browser, or paste your access token:";
+      const typed = flags.browser ? "" : await terminal.ask(question, { hidden: true });
+      return typed.trim() || (await import("../browser-login.js")).tokenFromBrowser(session, server);
+    }
+    const asking = flags.browser || terminal.interactive ? { askToken, asksAnew: flags.browser } : {};
+    terminal.print(`Logged in to ${await automation.logIn(workspace, chosen, { ...flags, ...asking })}`);
   },
 
   async logout(session, flags, [url]) {

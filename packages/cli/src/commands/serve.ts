@@ -15,6 +15,9 @@ export const SERVE: Handlers<Extract<RunnableName, `serve${string}`>, Basics> = 
       const { url, firstToken } = await server.start({
         ...flags,
         allowedHosts: [...(flags.allowedHosts ?? [])],
+        webhookNetworks: [...(flags.webhookNetworks ?? [])],
+        signOnScopes: [...(flags.signOnScopes ?? [])],
+        signOnAllow: [...(flags.signOnAllow ?? [])],
         storage: flags,
       });
       const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));

@@ -58,5 +58,6 @@ export function rolesOn(target: string, assignments: readonly Assignment[]): Rol
 function teamsOf({ name, scope }: User): RawBuilder<unknown> {
   if (scope?.teamId) return sql`select id from teams where id = ${scope.teamId}`;
   return sql`select team_id from team_members where user_name = ${name}
-    union all select team_id from team_groups join user_groups using (group_name) where user_name = ${name}`;
+    union all select team_id from team_groups join user_groups using (group_name)
+    where user_name = ${name} and expires > ${Date.now()}`;
 }

@@ -1,4 +1,5 @@
 import type { AdminListings, JsonObject } from "@purlin/model";
+import { type RawBuilder, sql } from "kysely";
 import { isId, newId, type Queries } from "../database/database.js";
 import { fullName, type StackName } from "../names.js";
 import { badRequest } from "../refusal.js";
@@ -6,6 +7,20 @@ import { badRequest } from "../refusal.js";
 export interface Actor {
   readonly name: string;
   readonly address: string;
+}
+
+/** An entry has to meet every condition that is given. */
+export interface AuditFilter {
+  /** Its full name at the time. */
+  readonly stack?: string | undefined;
+  /** Who acted. */
+  readonly user?: string | undefined;
+  /** A whole action, or the part before its dot. */
+  readonly action?: string | undefined;
+  /** Unix milliseconds. `since` is included, and `until` is not. */
+  readonly since?: number | undefined;
+  readonly until?: number | undefined;
+  readonly continuationToken?: string | undefined;
 }
 
 /** Whoever runs a command on the server's own machine. No user can have this name. */
@@ -20,9 +35,18 @@ export async function record(
   organization: string | null,
   details: JsonObject,
 ): Promise<void> {
+  // The stack comes first in `details`, which is how the filter finds it.
   await db
     .insertInto("audit")
-    .values({ id: newId(), time: Date.now(), actor, address, action, organization, details: JSON.stringify(details) })
+    .values({
+      id: newId(),
+      time: Date.now(),
+      actor,
+      address,
+      action,
+      organization,
+      details: JSON.stringify({ stack: details.stack, ...details }),
+    })
     .execute();
 }
 
@@ -40,12 +64,18 @@ export function recordOnStack(
 export async function readAudit(
   { db }: Queries,
   organization: string | undefined,
-  before: string | undefined,
+  { stack, user, action, since, until, continuationToken: before }: AuditFilter,
 ): Promise<AdminListings["audit"]> {
   if (before !== undefined && !isId(before)) throw badRequest("the continuation token is not one of this server's");
   let query = db.selectFrom("audit").selectAll().orderBy("id", "desc").limit(PAGE_SIZE);
   if (organization !== undefined) query = query.where("organization", "=", organization);
   if (before !== undefined) query = query.where("id", "<", before);
+  if (user !== undefined) query = query.where("actor", "=", user);
+  if (since !== undefined) query = query.where("time", ">=", since);
+  if (until !== undefined) query = query.where("time", "<", until);
+  if (action !== undefined)
+    query = query.where((where) => where("action", "=", action).or(startsWith("action", `${action}.`)));
+  if (stack !== undefined) query = query.where(startsWith("details", `{"stack":${JSON.stringify(stack)}`));
   const rows = await query.execute();
   return {
     entries: rows.map((row) => ({
@@ -55,4 +85,8 @@ export async function readAudit(
     })),
     continuationToken: rows[PAGE_SIZE - 1]?.id,
   };
+}
+
+function startsWith(column: string, text: string): RawBuilder<boolean> {
+  return sql`substr(${sql.ref(column)}, 1, ${sql.lit(text.length)}) = ${text}`;
 }

@@ -1,6 +1,6 @@
 // Only hashes of tokens are stored.
 import { createHash, randomBytes } from "node:crypto";
-import type { NewToken, TokenSummary } from "@purlin/model";
+import type { JsonObject, NewToken, TokenSummary } from "@purlin/model";
 import { isId, newId, type Queries } from "../database/database.js";
 import type { Role, UserRow } from "../database/tables.js";
 import { notFound, Refusal, unauthorized } from "../refusal.js";
@@ -50,6 +50,8 @@ export interface TokenRequest {
   /** Makes it a session that no token has opened. */
   readonly isSignOn?: boolean | undefined;
   readonly limits?: Limits | undefined;
+  /** For the audit log, instead of the usual action. */
+  readonly audit?: { readonly action: string; readonly details: JsonObject } | undefined;
 }
 
 export function hashOf(text: string): string {
@@ -102,7 +104,7 @@ export function demandUnlimited({ scope, stackScope }: Limits): void {
 export async function issueToken(
   queries: Queries,
   actor: Actor,
-  { user, description, expiresInSeconds, limits, ...request }: TokenRequest,
+  { user, description, expiresInSeconds, limits, audit, ...request }: TokenRequest,
 ): Promise<NewToken> {
   const { db } = queries;
   const id = newId();
@@ -122,11 +124,9 @@ export async function issueToken(
       limits: limits ? JSON.stringify(limits) : null,
     })
     .execute();
+  const action = audit?.action ?? (parent ? "console.sign-in" : "token.create");
   const organization = (limits?.stackScope ?? limits?.scope)?.organization ?? user;
-  await record(queries, actor, parent ? "console.sign-in" : "token.create", organization, {
-    user,
-    token: parent ?? id,
-  });
+  await record(queries, actor, action, organization, { ...audit?.details, user, token: parent ?? id });
   return { id, token };
 }
 

@@ -1,9 +1,9 @@
-// Users, organizations, tokens, roles and the audit log. Pulumi's CLI calls none of these.
+// Users, organizations, tokens and roles. Pulumi's CLI calls none of these.
 import type { AdminListings } from "@purlin/model";
 import { z } from "zod";
 import { createOrganization, createUser, listUsers, removeOrganization, removeUser } from "../access/accounts.js";
-import { readAudit } from "../access/audit.js";
 import { demandServerAdmin, listGrants, listMembers, requireUser, setGrant, setMember } from "../access/roles.js";
+import { listTeamRoles } from "../access/teams.js";
 import { demandUnlimited, issueToken, listTokens, revokeToken } from "../access/tokens.js";
 import { type Role, ROLES } from "../database/tables.js";
 import {
@@ -18,7 +18,9 @@ import {
   type StackCall,
   type UserCall,
 } from "../http/route.js";
-import { parse } from "../shapes.js";
+import { oneLine, parse } from "../shapes.js";
+import { linkUser } from "../sign-on/accounts.js";
+import { providerOf } from "../sign-on/routes.js";
 
 type Listing<Name extends keyof AdminListings> = Promise<AdminListings[Name]>;
 
@@ -47,6 +49,11 @@ export const ADMIN_ROUTES: readonly Route[] = [
   forServerAdmins("DELETE", `${USERS}/:user`, ({ instance, caller, params: { user = "" } }) =>
     instance.database.write((queries) => removeUser(queries, caller, user)),
   ),
+  forServerAdmins("PUT", `${USERS}/:user/identity`, (call, body) => {
+    const { subject } = parse(z.object({ subject: oneLine }), body);
+    const identity = { user: call.params.user ?? "", issuer: providerOf(call).issuer, subject };
+    return call.instance.database.write((queries) => linkUser(queries, call.caller, identity));
+  }),
 
   forUsers("GET", TOKENS, async (call): Listing<"tokens"> => ({ tokens: await listTokens(call.instance.database, await ownerIn(call)) })),
   forUsers("POST", TOKENS, async (call, body) => {
@@ -69,6 +76,7 @@ export const ADMIN_ROUTES: readonly Route[] = [
 
   onOrganization("view")("GET", `${ORGANIZATION}/roles`, async ({ instance, organization }): Listing<"roles"> => ({
     roles: await listMembers(instance.database, organization),
+    teams: await listTeamRoles(instance.database, { organization }),
   })),
   onOrganization("admin")("PUT", `${ORGANIZATION}/roles/:user`, (call, body) =>
     admit(call, parse(assignment, body).role),
@@ -77,16 +85,10 @@ export const ADMIN_ROUTES: readonly Route[] = [
 
   onStack("view")("GET", `${STACK}/roles`, async ({ instance, stack }): Listing<"roles"> => ({
     roles: await listGrants(instance.database, stack),
+    teams: await listTeamRoles(instance.database, { organization: stack.organization, stack }),
   })),
   onStack("admin")("PUT", `${STACK}/roles/:user`, (call, body) => grant(call, parse(assignment, body).role)),
   onStack("admin")("DELETE", `${STACK}/roles/:user`, (call) => grant(call, undefined)),
-
-  forServerAdmins("GET", "/api/admin/audit", ({ instance, query }) =>
-    readAudit(instance.database, undefined, query.continuationToken),
-  ),
-  onOrganization("admin")("GET", `${ORGANIZATION}/audit`, ({ instance, organization, query }) =>
-    readAudit(instance.database, organization, query.continuationToken),
-  ),
 ];
 
 /** Users manage their own tokens, and the server's administrators everybody's. */

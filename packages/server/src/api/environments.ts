@@ -3,6 +3,7 @@ import { MAX_DOCUMENT_LENGTH } from "@purlin/environments";
 import type { AdminListings } from "@purlin/model";
 import { z } from "zod";
 import { admitToOrganization, demand } from "../access/roles.js";
+import { listTeamRoles } from "../access/teams.js";
 import { type Role, ROLES } from "../database/tables.js";
 import { findVisible, listEnvironmentGrants, recordOnEnvironment, setEnvironmentGrant } from "../environments/access.js";
 import { definitionOf, evaluateFor } from "../environments/evaluation.js";
@@ -70,6 +71,7 @@ export const ENVIRONMENT_ROUTES: readonly Route[] = [
 
   onEnvironment("view")("GET", `${ENVIRONMENT}/roles`, async ({ instance, environment }): Promise<AdminListings["roles"]> => ({
     roles: await listEnvironmentGrants(instance.database, environment),
+    teams: await listTeamRoles(instance.database, { organization: environment.organization, environment }),
   })),
   onEnvironment("admin")("PUT", `${ENVIRONMENT}/roles/:user`, (call, body) =>
     grant(call, parse(z.object({ role: z.enum(ROLES).exclude(["outputs"]) }), body).role),

@@ -1,7 +1,8 @@
 import { toJsonBytes } from "@purlin/model";
 import { z } from "zod";
 import { recordOnStack } from "../access/audit.js";
-import { allows, demand } from "../access/roles.js";
+import { admitToStack, allows, demand } from "../access/roles.js";
+import { requireTeam, setTeamRole } from "../access/teams.js";
 import { alsoForRuns, Answer, changing, LARGE, onOrganization, onStack, type Route, STACK, type StackCall } from "../http/route.js";
 import { fullName } from "../names.js";
 import { notFound } from "../refusal.js";
@@ -25,7 +26,7 @@ const creation = z.object({
   stackName: z.string(),
   tags: tagsShape.nullish(),
   state: z.unknown().optional(),
-  teams: z.array(z.never("this server has no teams")).nullish(),
+  teams: z.array(z.string()).max(100).nullish(),
   config: z.null("this server keeps no config").optional(),
 });
 const renaming = z.object({ newName: z.string(), newProject: z.string().optional() });
@@ -87,9 +88,14 @@ export const STACK_ROUTES: readonly Route[] = [
     "POST",
     PROJECT,
     async ({ instance, caller, organization, params: { project = "" } }, body) => {
-      const { stackName: name, tags, state } = parse(creation, body);
+      const { stackName: name, tags, state, teams } = parse(creation, body);
       const contents = { tags: tags ?? {}, state: state ? parseState(state) : undefined };
+      for (const team of teams ?? []) await requireTeam(instance.database, organization, team);
       await createStack(instance, caller, { organization, project, name }, contents);
+      for (const team of teams ?? []) {
+        const { stack } = await admitToStack(instance.database, caller, { organization, project, name }, "write");
+        await instance.database.write((queries) => setTeamRole(queries, caller, { organization, stack }, team, "write"));
+      }
       return {};
     },
     LARGE,

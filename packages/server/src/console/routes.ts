@@ -48,7 +48,9 @@ async function auditPage({ instance: { database }, caller, query }: UserCall): P
   const administered = (await organizationsOf(database, caller)).filter(({ role }) => role === "admin");
   const organization = query.organization ?? (caller.isAdmin ? undefined : (administered[0]?.name ?? caller.name));
   if (organization !== undefined) await admitToOrganization(database, caller, organization, "admin");
-  const { entries, continuationToken } = await readAudit(database, organization, query.continuationToken);
+  const { entries, continuationToken } = await readAudit(database, organization, {
+    continuationToken: query.continuationToken,
+  });
   const rows = entries.map(({ time, actor, address, action, details }) => [
     timeOf(Date.parse(time)),
     actor,

@@ -17,6 +17,7 @@ export async function createAccess(db: Db): Promise<void> {
     .createTable("user_groups")
     .addColumn("user_name", "text", partOf("users.name"))
     .addColumn("group_name", "text", required)
+    .addColumn("expires", TIME, required)
     .addPrimaryKeyConstraint("user_groups_key", ["user_name", "group_name"])
     .execute();
   await schema

@@ -36,7 +36,7 @@ export interface AccessTables {
   /** Which user an account of an identity provider is. */
   identities: { issuer: string; subject: string; user_name: string };
   /** As the identity provider named them at the user's latest sign-on. */
-  user_groups: { user_name: string; group_name: string };
+  user_groups: { user_name: string; group_name: string; expires: number };
   oidc_issuers: IssuerRow;
 }
 

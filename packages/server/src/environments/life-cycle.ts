@@ -57,12 +57,14 @@ export async function cloneEnvironment(
           .values({ ...tag, ...owner })
           .execute();
     }
-    const grants = db.selectFrom("environment_grants").selectAll().where("environment_id", "=", source.id);
-    for (const grant of kept.preserveAccess ? await grants.execute() : [])
-      await db
-        .insertInto("environment_grants")
-        .values({ ...grant, ...owner })
-        .execute();
+    for (const table of kept.preserveAccess ? (["environment_grants", "team_environment_grants"] as const) : []) {
+      const grants = await db.selectFrom(table).selectAll().where("environment_id", "=", source.id).execute();
+      for (const grant of grants)
+        await db
+          .insertInto(table)
+          .values({ ...grant, ...owner })
+          .execute();
+    }
     await recordOnEnvironment(queries, actor, "environment.clone", name, { from: fullName(source) });
   });
 }

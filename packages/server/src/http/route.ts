@@ -61,6 +61,8 @@ export interface Route {
   readonly takesText?: boolean;
   /** Its handler gets the body as a Buffer. */
   readonly takesBytes?: boolean;
+  /** Who may call it, where that is not decided by a token. The rate limits treat these differently. */
+  readonly admits?: "anyone" | "lease" | undefined;
   /** Refuses the call, or gives the function that answers it. */
   admit(call: Call): Promise<(body: unknown) => unknown>;
 }
@@ -74,11 +76,12 @@ export const UPDATE = `${STACK}/update/:update`;
 
 export type RouteMaker<C> = (method: Method, path: string, handle: Handler<C>, maxBytes?: number) => Route;
 
-export function routes<C>(admit: (call: Call) => Promise<C> | C): RouteMaker<C> {
+export function routes<C>(admit: (call: Call) => Promise<C> | C, admits?: Route["admits"]): RouteMaker<C> {
   return (method, path, handle, maxBytes = MIB) => ({
     method,
     path,
     maxBytes,
+    admits,
     async admit(call) {
       const admitted = await admit(call);
       return (body) => handle(admitted, body);
@@ -97,7 +100,7 @@ export function alsoForRuns(route: Route): Route {
   return { ...route, admit: (call) => route.admit({ ...call, admitsRuns: true }) };
 }
 
-export const forAnyone: RouteMaker<Call> = routes((call) => call);
+export const forAnyone: RouteMaker<Call> = routes((call) => call, "anyone");
 export const forUsers: RouteMaker<UserCall> = routes(identify);
 
 export const forServerAdmins: RouteMaker<UserCall> = routes(async (call) => {
@@ -129,7 +132,7 @@ export function withLease(use: "any" | "writing"): RouteMaker<LeaseCall> {
     const lease = await findLease(call.instance.database, nameIn(call), call.params.update ?? "", token);
     if (use === "writing") demandWriter(lease);
     return { ...call, lease };
-  });
+  }, "lease");
 }
 
 /** Runs `work` in a transaction that has the call's stack locked. */

@@ -39,7 +39,26 @@ export interface OpenRequest {
    */
   renewableLogin: string;
   /** Set if the token is from a credential helper, which is asked again when it expires or is refused. */
-  helperLogin: HelperLogin | undefined;
+  helperLogin:
+    | HelperLogin
+    | undefined;
+  /** Gets the access token for the OIDC token of a CI job. */
+  exchange: TokenExchange | undefined;
+}
+
+export interface TokenExchange {
+  oidcToken: string;
+  organization: string;
+  /** At most one of these two is set. */
+  team: string;
+  user: string;
+  seconds: number;
+}
+
+export interface ExchangedToken {
+  accessToken: string;
+  /** How long it lasts, which may be less than was asked for. */
+  seconds: number;
 }
 
 export interface HelperLogin {
@@ -67,6 +86,8 @@ export interface BackendInfo {
   keepsKeys: boolean;
   keepsEvents: boolean;
   encryptsState: boolean;
+  /** Set if the request had an exchange. */
+  exchanged: ExchangedToken | undefined;
 }
 
 export interface StoreDescription {
@@ -446,6 +467,7 @@ function createBaseOpenRequest(): OpenRequest {
     defaultOrganization: "",
     renewableLogin: "",
     helperLogin: undefined,
+    exchange: undefined,
   };
 }
 
@@ -471,6 +493,9 @@ export const OpenRequest: MessageFns<OpenRequest> = {
     }
     if (message.helperLogin !== undefined) {
       HelperLogin.encode(message.helperLogin, writer.uint32(50).fork()).join();
+    }
+    if (message.exchange !== undefined) {
+      TokenExchange.encode(message.exchange, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -544,6 +569,14 @@ export const OpenRequest: MessageFns<OpenRequest> = {
             message.helperLogin = HelperLogin.decode(reader, reader.uint32());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.exchange = TokenExchange.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -570,6 +603,179 @@ export const OpenRequest: MessageFns<OpenRequest> = {
     message.helperLogin = (object.helperLogin !== undefined && object.helperLogin !== null)
       ? HelperLogin.fromPartial(object.helperLogin)
       : undefined;
+    message.exchange = (object.exchange !== undefined && object.exchange !== null)
+      ? TokenExchange.fromPartial(object.exchange)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseTokenExchange(): TokenExchange {
+  return { oidcToken: "", organization: "", team: "", user: "", seconds: 0 };
+}
+
+export const TokenExchange: MessageFns<TokenExchange> = {
+  encode(message: TokenExchange, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.oidcToken !== "") {
+      writer.uint32(10).string(message.oidcToken);
+    }
+    if (message.organization !== "") {
+      writer.uint32(18).string(message.organization);
+    }
+    if (message.team !== "") {
+      writer.uint32(26).string(message.team);
+    }
+    if (message.user !== "") {
+      writer.uint32(34).string(message.user);
+    }
+    if (message.seconds !== 0) {
+      writer.uint32(41).double(message.seconds);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TokenExchange {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTokenExchange();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.oidcToken = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.organization = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.team = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.user = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 41) {
+              break;
+            }
+
+            message.seconds = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TokenExchange>): TokenExchange {
+    return TokenExchange.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<TokenExchange>): TokenExchange {
+    const message = createBaseTokenExchange();
+    message.oidcToken = object.oidcToken ?? "";
+    message.organization = object.organization ?? "";
+    message.team = object.team ?? "";
+    message.user = object.user ?? "";
+    message.seconds = object.seconds ?? 0;
+    return message;
+  },
+};
+
+function createBaseExchangedToken(): ExchangedToken {
+  return { accessToken: "", seconds: 0 };
+}
+
+export const ExchangedToken: MessageFns<ExchangedToken> = {
+  encode(message: ExchangedToken, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.accessToken !== "") {
+      writer.uint32(10).string(message.accessToken);
+    }
+    if (message.seconds !== 0) {
+      writer.uint32(17).double(message.seconds);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ExchangedToken {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseExchangedToken();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.accessToken = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.seconds = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ExchangedToken>): ExchangedToken {
+    return ExchangedToken.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ExchangedToken>): ExchangedToken {
+    const message = createBaseExchangedToken();
+    message.accessToken = object.accessToken ?? "";
+    message.seconds = object.seconds ?? 0;
     return message;
   },
 };
@@ -752,6 +958,7 @@ function createBaseBackendInfo(): BackendInfo {
     keepsKeys: false,
     keepsEvents: false,
     encryptsState: false,
+    exchanged: undefined,
   };
 }
 
@@ -777,6 +984,9 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     }
     if (message.encryptsState !== false) {
       writer.uint32(56).bool(message.encryptsState);
+    }
+    if (message.exchanged !== undefined) {
+      ExchangedToken.encode(message.exchanged, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -850,6 +1060,14 @@ export const BackendInfo: MessageFns<BackendInfo> = {
             message.encryptsState = reader.bool();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.exchanged = ExchangedToken.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -874,6 +1092,9 @@ export const BackendInfo: MessageFns<BackendInfo> = {
     message.keepsKeys = object.keepsKeys ?? false;
     message.keepsEvents = object.keepsEvents ?? false;
     message.encryptsState = object.encryptsState ?? false;
+    message.exchanged = (object.exchanged !== undefined && object.exchanged !== null)
+      ? ExchangedToken.fromPartial(object.exchanged)
+      : undefined;
     return message;
   },
 };

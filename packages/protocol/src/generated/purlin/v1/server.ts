@@ -38,7 +38,23 @@ export interface StartServerRequest {
   /** The hosts that the providers of environments may call. */
   allowedHosts: string[];
   /** Where clouds reach the server. With it, the server issues OIDC tokens to those providers. */
-  publicUrl?: string | undefined;
+  publicUrl?:
+    | string
+    | undefined;
+  /** The private addresses and ranges that webhooks may be sent to. */
+  webhookNetworks: string[];
+  /** The OpenID Connect provider through which people sign on. The client's secret comes from the environment. */
+  signOnIssuer?: string | undefined;
+  signOnClientId?: string | undefined;
+  signOnScopes: string[];
+  signOnGroupsClaim?:
+    | string
+    | undefined;
+  /** Each is CLAIM=PATTERN, of people who may sign on although they are in no team. */
+  signOnAllow: string[];
+  /** In a minute: requests with one token, and failed sign-ins from one address. Zero is no limit. */
+  rateLimit?: number | undefined;
+  signInLimit?: number | undefined;
 }
 
 export interface StartServerResponse {
@@ -160,6 +176,14 @@ function createBaseStartServerRequest(): StartServerRequest {
     behindProxy: false,
     allowedHosts: [],
     publicUrl: undefined,
+    webhookNetworks: [],
+    signOnIssuer: undefined,
+    signOnClientId: undefined,
+    signOnScopes: [],
+    signOnGroupsClaim: undefined,
+    signOnAllow: [],
+    rateLimit: undefined,
+    signInLimit: undefined,
   };
 }
 
@@ -188,6 +212,30 @@ export const StartServerRequest: MessageFns<StartServerRequest> = {
     }
     if (message.publicUrl !== undefined) {
       writer.uint32(66).string(message.publicUrl);
+    }
+    for (const v of message.webhookNetworks) {
+      writer.uint32(74).string(v!);
+    }
+    if (message.signOnIssuer !== undefined) {
+      writer.uint32(82).string(message.signOnIssuer);
+    }
+    if (message.signOnClientId !== undefined) {
+      writer.uint32(90).string(message.signOnClientId);
+    }
+    for (const v of message.signOnScopes) {
+      writer.uint32(98).string(v!);
+    }
+    if (message.signOnGroupsClaim !== undefined) {
+      writer.uint32(106).string(message.signOnGroupsClaim);
+    }
+    for (const v of message.signOnAllow) {
+      writer.uint32(114).string(v!);
+    }
+    if (message.rateLimit !== undefined) {
+      writer.uint32(121).double(message.rateLimit);
+    }
+    if (message.signInLimit !== undefined) {
+      writer.uint32(129).double(message.signInLimit);
     }
     return writer;
   },
@@ -269,6 +317,70 @@ export const StartServerRequest: MessageFns<StartServerRequest> = {
             message.publicUrl = reader.string();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.webhookNetworks.push(reader.string());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.signOnIssuer = reader.string();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.signOnClientId = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.signOnScopes.push(reader.string());
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.signOnGroupsClaim = reader.string();
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.signOnAllow.push(reader.string());
+            continue;
+          }
+          case 15: {
+            if (tag !== 121) {
+              break;
+            }
+
+            message.rateLimit = reader.double();
+            continue;
+          }
+          case 16: {
+            if (tag !== 129) {
+              break;
+            }
+
+            message.signInLimit = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -296,6 +408,14 @@ export const StartServerRequest: MessageFns<StartServerRequest> = {
     message.behindProxy = object.behindProxy ?? false;
     message.allowedHosts = object.allowedHosts?.map((e) => e) || [];
     message.publicUrl = object.publicUrl ?? undefined;
+    message.webhookNetworks = object.webhookNetworks?.map((e) => e) || [];
+    message.signOnIssuer = object.signOnIssuer ?? undefined;
+    message.signOnClientId = object.signOnClientId ?? undefined;
+    message.signOnScopes = object.signOnScopes?.map((e) => e) || [];
+    message.signOnGroupsClaim = object.signOnGroupsClaim ?? undefined;
+    message.signOnAllow = object.signOnAllow?.map((e) => e) || [];
+    message.rateLimit = object.rateLimit ?? undefined;
+    message.signInLimit = object.signInLimit ?? undefined;
     return message;
   },
 };
