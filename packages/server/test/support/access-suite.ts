@@ -34,13 +34,18 @@ export function describeAccess(newDatabase: NewDatabase): void {
     for (const project of ["p", "default"]) {
       const environment = `${ESC}/acme/${project}/dev`;
       const isNew = (await harness.status(`POST ${ESC}/acme`, { project, name: "dev" })) === 200;
-      for (const tags of ["tags", "versions/tags"])
-        await harness.send(`POST ${environment}/${tags}`, { name: "stable", value: "yes" });
       for (const role of isNew ? ROLES.slice(1) : [])
         await harness.ok(`PUT ${environment}/roles/environment-${role}`, { role });
     }
     if ((await harness.status("POST /api/stacks/acme/p", { stackName: "dev" })) === 200) await prepareStack();
     for (const table of TABLES) Object.assign(prepared, await table.prepare?.(harness));
+  }
+
+  /** All features depend on the user, the stack and the environment. Anything else belongs to the route's own table. */
+  async function restoreAfter(route: string): Promise<void> {
+    if (/(users\/:user|:name)(\?|$)/.test(route)) return prepare();
+    const table = TABLES.find(({ rows }) => rows.some(([each]) => each === route));
+    Object.assign(prepared, await table?.prepare?.(harness));
   }
 
   async function prepareStack(): Promise<void> {
@@ -148,7 +153,7 @@ export function describeAccess(newDatabase: NewDatabase): void {
       if (caller === "stranger" && status === 404) expect(text).toBe((await send({ organization: "absent" })).text);
       if (caller === "stranger" && need === "user") expect(text).not.toContain("acme");
       if (caller === "stranger" && need === "self") expect((await send({ user: caller })).status).toBe(allowed);
-      if (status < 300 && route.startsWith("DELETE")) await prepare();
+      if (status < 300 && route.startsWith("DELETE")) await restoreAfter(route);
     }
     expect(harness.logged).toEqual([]);
   });
@@ -257,6 +262,7 @@ export function describeAccess(newDatabase: NewDatabase): void {
       { actor: "author", action: "update.start" },
       { actor: "admin", action: "stack.create" },
     ]);
+    await harness.ok("DELETE /api/admin/users/operator");
     expect(await harness.status("DELETE /api/admin/users/admin")).toBe(409);
   });
 }

@@ -43,6 +43,11 @@ export const table: AccessTable = {
     [`PUT ${E}/roles/:user`, "environment admin", 204, { role: "read" }],
     [`DELETE ${E}/roles/:user`, "environment admin", 204],
   ],
+  async prepare(harness) {
+    for (const tags of ["tags", "versions/tags"])
+      await harness.send(`POST ${ESC}/acme/p/dev/${tags}`, { name: "stable", value: "yes" });
+    return {};
+  },
   forRuns: [
     ...[ESC, OLD].flatMap((path) => [
       `POST ${path}/:organization/yaml/check`,
