@@ -1,9 +1,11 @@
 import { mapValues, messageOf, errnoOf } from "@purlin/model";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { ADMIN_ROUTES } from "./api/admin.js";
+import { AUDIT_ROUTES } from "./api/audit.js";
 import { ENVIRONMENT_ROUTES } from "./api/environments.js";
 import { HISTORY_ROUTES } from "./api/environment-history.js";
 import { OPENING_ROUTES } from "./api/environment-opening.js";
+import { ISSUER_ROUTES } from "./api/issuers.js";
 import { LEASE_ROUTES } from "./api/leases.js";
 import { RUN_SETTING_ROUTES } from "./api/run-settings.js";
 import { RUNNER_ROUTES } from "./api/runner.js";
@@ -14,6 +16,7 @@ import { POLICY_GROUP_ROUTES } from "./api/policy-groups.js";
 import { POLICY_PACK_ROUTES } from "./api/policy-packs.js";
 import { SECRET_ROUTES } from "./api/secrets.js";
 import { STACK_ROUTES } from "./api/stacks.js";
+import { TEAM_ROUTES } from "./api/teams.js";
 import { UPDATE_ROUTES } from "./api/updates.js";
 import { USER_ROUTES } from "./api/user.js";
 import { WEBHOOK_ROUTES } from "./api/webhooks.js";
@@ -26,6 +29,7 @@ import { parseJson, parseText, readBody } from "./http/body.js";
 import { refusalFor } from "./http/failures.js";
 import { createMonitoring } from "./http/monitoring.js";
 import { Answer, type Call, type Route } from "./http/route.js";
+import { SIGN_ON_ROUTES } from "./sign-on/routes.js";
 
 export interface AppOptions {
   readonly tls?: { readonly cert: Buffer; readonly key: Buffer } | undefined;
@@ -41,6 +45,9 @@ const API_ROUTES = [
   LEASE_ROUTES,
   SECRET_ROUTES,
   ADMIN_ROUTES,
+  TEAM_ROUTES,
+  ISSUER_ROUTES,
+  AUDIT_ROUTES,
   ENVIRONMENT_ROUTES,
   HISTORY_ROUTES,
   OPENING_ROUTES,
@@ -53,6 +60,7 @@ const API_ROUTES = [
   POLICY_PACK_ROUTES,
   POLICY_GROUP_ROUTES,
 ].flat();
+const PAGE_ROUTES = [...CONSOLE_ROUTES, ...SIGN_ON_ROUTES];
 const REQUEST_TIMEOUT_MS = 300_000;
 const COMMON_HEADERS = {
   "cache-control": "no-store",
@@ -80,7 +88,7 @@ export function createApp(
 
   function register(route: Route, isPage: boolean): void {
     async function respond(request: FastifyRequest): Promise<unknown> {
-      const answer = await route.admit(callOf(instance, request, isPage));
+      const answer = await instance.limits.admit(route, callOf(instance, request, isPage));
       const body = await readBody(request.raw, route.maxBytes);
       if (route.takesBytes) return answer(body);
       if (route.takesText) return answer(parseText(body));
@@ -95,6 +103,7 @@ export function createApp(
           const cause =
             refusal.status === 500 && error instanceof Error ? error.stack : messageOf(error) || errnoOf(error);
           if (refusal.status >= 500) log(`${route.method} ${route.path}: ${cause}`);
+          reply.headers(refusal.headers);
           return isPage ? failurePage(refusal, request.url) : refused(refusal);
         });
         return send(reply, result);
@@ -102,14 +111,14 @@ export function createApp(
     });
   }
   for (const route of [...API_ROUTES, ...monitoring.routes]) register(route, false);
-  for (const route of CONSOLE_ROUTES) register(route, true);
+  for (const route of PAGE_ROUTES) register(route, true);
   app.setNotFoundHandler((_request, reply) => send(reply, refused(notFound("route on this server"))));
   app.setErrorHandler((error, _request, reply) => send(reply, refused(refusalFor(error))));
   app.addHook("onResponse", ({ method, routeOptions }, { statusCode: status, elapsedTime }, done) => {
     monitoring.observe({ method, route: routeOptions.url ?? "none", status }, elapsedTime / 1000);
     done();
   });
-  return { app, routes: [...API_ROUTES, ...monitoring.routes, ...CONSOLE_ROUTES] };
+  return { app, routes: [...API_ROUTES, ...monitoring.routes, ...PAGE_ROUTES] };
 }
 
 function callOf(instance: Instance, { params, query, headers, ip, protocol }: FastifyRequest, isPage: boolean): Call {

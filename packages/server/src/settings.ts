@@ -2,14 +2,17 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { PurlinError } from "@purlin/model";
+import { IssuerKeys } from "./access/issuer-keys.js";
 import { Database, type Location } from "./database/database.js";
+import { type LimitSettings, RateLimits } from "./http/limits.js";
 import { addKeyToFile, MASTER_KEY_VARIABLE, MasterKeys } from "./keys/master-keys.js";
 import { masterKeysInUse, verifyMasterKeys } from "./keys/rotation.js";
 import type { Instance } from "./instance.js";
 import { outboundOf } from "./outbound.js";
+import { SignOnProvider, type SignOnSettings } from "./sign-on/provider.js";
 import { Outlines } from "./stacks/outlines.js";
 
-export interface Settings {
+export interface Settings extends LimitSettings, SignOnSettings {
   readonly cwd: string;
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly data?: string | undefined;
@@ -33,8 +36,13 @@ export function openDatabase(settings: Settings, { mayCreate }: { mayCreate: boo
 export async function openInstance(settings: Settings, options: { mayCreate: boolean }): Promise<Instance> {
   const masterKeys = masterKeysOf(settings);
   const outbound = outboundOf(settings);
+  const access = {
+    limits: new RateLimits(settings),
+    issuerKeys: new IssuerKeys(outbound),
+    signOn: SignOnProvider.from(settings, outbound),
+  };
   const database = await openDatabase(settings, options);
-  const instance = { database, masterKeys, outbound, outlines: new Outlines() };
+  const instance = { database, masterKeys, outbound, outlines: new Outlines(), ...access };
   try {
     const ownFile = ownKeyFile(settings);
     // In a transaction, so that two servers which start at once do not each make one.

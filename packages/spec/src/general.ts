@@ -1,3 +1,4 @@
+import { SIGN_ON, SIGN_ON_NEEDS } from "./access.js";
 import { commandLine, list, count, type Operation, text, toggle } from "./option.js";
 import { SERVER } from "./server.js";
 import { FORMAT, JSON_FLAG } from "./shared.js";
@@ -19,9 +20,14 @@ export const GENERAL = {
       insecure: toggle("Accept any TLS certificate from the server"),
       credentialHelper: text("The program to ask for credentials, now and in later commands"),
       credentialHelperArgs: list("An argument for that program", { flag: "credential-helper-arg" }),
+      ...SIGN_ON,
     },
-    needs: { credentialHelperArgs: "credentialHelper" },
-    exclusive: [["local", "cloudUrl", "interactive"]],
+    needs: { credentialHelperArgs: "credentialHelper", ...SIGN_ON_NEEDS },
+    exclusive: [
+      ["local", "cloudUrl", "interactive"],
+      ["browser", "oidcToken", "credentialHelper"],
+      ["oidcTeam", "oidcUser"],
+    ],
     examples: [
       "file://./state",
       "s3://team-state",

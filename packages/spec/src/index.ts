@@ -12,6 +12,7 @@ import { STACKS } from "./stacks.js";
 import { STATE } from "./state.js";
 import { WEBHOOKS } from "./webhooks.js";
 
+export { ROLE_NAMES } from "./access.js";
 export { flagOf, type Operation, type Option, type Options, type ValuesOf } from "./option.js";
 export { reasonAgainstFlag, REFUSED_COMMANDS } from "./refusals.js";
 export { remoteName } from "./remote.js";

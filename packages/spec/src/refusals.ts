@@ -45,7 +45,6 @@ export const REFUSED_FLAGS: Readonly<Record<string, string>> = {
     "language",
     "teams",
     "tracing-header",
-    "oidc-*",
   ),
   env: "is not a flag here. A command of `purlin env` takes the environment as its first argument",
   pager: "is not needed, since nothing is paged. Pipe the output into one",
