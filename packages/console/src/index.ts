@@ -1,1 +1,7 @@
-export {};
+export type * from "./api.js";
+export { type LocalSource, serveLocally } from "./local-server.js";
+export { asset, ASSETS, jsonReply, type Reply, SECURITY_HEADERS, shell } from "./shell.js";
+export { type Note, notesOf } from "./views/notes.js";
+export * from "./views/source.js";
+export { indexOf, resolveReferences, type StackIndex } from "./views/stack-index.js";
+export { Viewer } from "./views/viewer.js";
