@@ -17,8 +17,8 @@ export interface Session {
   readonly backend?: string | undefined;
 }
 
-/** A `lost` update's client has stopped answering. */
-export type Result = "running" | "succeeded" | "failed" | "cancelled" | "lost" | "not started";
+/** A `lost` update's client has stopped answering. An `abandoned` one ended in its preview, or at the question. */
+export type Result = "running" | "succeeded" | "failed" | "cancelled" | "lost" | "abandoned" | "not started";
 
 export interface UpdateBrief {
   /** Its version, or the ID of a preview. */

@@ -1,5 +1,6 @@
 export type * from "./api.js";
 export { type LocalSource, serveLocally } from "./local-server.js";
+export { isPage } from "./layout/pages.js";
 export { asset, ASSETS, jsonReply, type Reply, SECURITY_HEADERS, shell } from "./shell.js";
 export { type Note, notesOf } from "./views/notes.js";
 export * from "./views/source.js";

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import { isPage } from "./layout/pages.js";
 import { asset, ASSETS, jsonReply, type Reply, SECURITY_HEADERS, shell } from "./shell.js";
 import { type Source, type StackSource, ViewError } from "./views/source.js";
 import { Viewer } from "./views/viewer.js";
@@ -37,7 +38,7 @@ export async function serveLocally(
     const [path = "", search] = url.split(/\?(.*)/s);
     if (Object.hasOwn(ASSETS, path)) return asset(path as keyof typeof ASSETS, headers);
     const [, stackName, view] = VIEW.exec(path) ?? [];
-    if (view === undefined) return shell(200, { isLocal: true });
+    if (view === undefined) return shell(isPage(path) ? 200 : 404, { isLocal: true });
     if (!timingSafeEqual(digestOf(headers.authorization ?? ""), digestOf(`token ${token}`)))
       return refuse(401, "Unauthorized: the token is missing or wrong");
     const query = Object.fromEntries(new URLSearchParams(search));

@@ -51,8 +51,8 @@ export function decryptDefinition(source: Source, decrypt: (ciphertext: Buffer) 
   });
 }
 
-/** It refuses a document with errors, in which a secret could be overlooked. */
-async function replaceSecrets(
+/** Puts what `replace` gives in place of each secret. It refuses a document with errors, which could hide one. */
+export async function replaceSecrets(
   source: Source,
   replace: (secret: SecretExpression) => Promise<string | undefined>,
 ): Promise<string> {

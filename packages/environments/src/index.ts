@@ -1,4 +1,4 @@
-export { decryptDefinition, encryptDefinition, editDefinition, parseValue } from "./edit.js";
+export { decryptDefinition, encryptDefinition, editDefinition, parseValue, replaceSecrets } from "./edit.js";
 export type { Definition, Evaluated, Host, Mode, Provider, ProviderCall, Rotator } from "./evaluation/host.js";
 export { evaluate, type EvaluateOptions, type Evaluation } from "./evaluation/open.js";
 export { ANONYMOUS, formatName, type Name, overriding, parseName } from "./names.js";

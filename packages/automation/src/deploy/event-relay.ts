@@ -52,6 +52,17 @@ export class EventRelay {
   }
 }
 
+/** Sends why the preview before an update has failed, since the update then has no events of its own. */
+export class PreviewRelay extends EventRelay {
+  readonly #held: EngineEvent[] = [];
+
+  override add(event: EngineEvent): void {
+    const { diagnosticEvent, policyEvent, summaryEvent } = event;
+    if (diagnosticEvent?.severity === "error" || policyEvent || summaryEvent) this.#held.push(event);
+    if (summaryEvent?.result === "failed") for (const held of this.#held.splice(0)) super.add(held);
+  }
+}
+
 function shareablePart(event: EngineEvent, showsSecrets: boolean): EngineEvent | undefined {
   for (const field of ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const) {
     const step = event[field];

@@ -30,7 +30,7 @@ export interface RecordedUpdate {
 export interface EventSource {
   /** In the order of their sequence numbers. */
   notes(): Promise<Note[]>;
-  /** Reads at least the events that have these sequence numbers. */
+  /** Reads at least the events that have these sequence numbers, which `notes` has given. */
   read(sequences: readonly number[]): Promise<EngineEvent[]>;
 }
 

@@ -1,66 +1,48 @@
-import { organizationsOf } from "../access/accounts.js";
-import { readAudit } from "../access/audit.js";
-import { admitToOrganization } from "../access/roles.js";
-import { Answer, forAnyone, forUsers, onStack, type Route, type UserCall } from "../http/route.js";
-import { fullName } from "../names.js";
-import { listStacks } from "../stacks/catalog.js";
-import { summaryOf } from "../stacks/snapshots.js";
-import { SCRIPT, STYLE } from "./assets.js";
-import { html } from "./html.js";
-import { badge, link, page, table, timeOf } from "./layout.js";
+import { asset, ASSETS, jsonReply, type StackFacts, Viewer, ViewError } from "@purlin/console";
+import { type Answer, type Call, forAnyone, forUsers, onStack, type Route } from "../http/route.js";
+import { Refusal } from "../refusal.js";
+import { DOCUMENT_ROUTES } from "./environments.js";
+import { toAnswer } from "./layout.js";
 import { signIn, signOut } from "./session.js";
-import { graphPage, pathOf, resourcePage, resourcesPage } from "./stack-pages.js";
-import { historyPage, previewPage, updatePage } from "./update-pages.js";
+import { factsOf, sourceFor } from "./source.js";
+import { stackSource } from "./stack-source.js";
 
-/** As in the links that Pulumi prints. */
-const STACK = "/:organization/:project/:name";
+/** Its cache is keyed by the IDs of snapshots, which are random, so servers in one process can share it. */
+const viewer = new Viewer();
 
+/** These take the session's cookie, and forms. */
 export const CONSOLE_ROUTES: readonly Route[] = [
-  forAnyone("GET", "/console.css", () => new Answer(STYLE, { "content-type": "text/css" })),
-  forAnyone("GET", "/console.js", () => new Answer(SCRIPT, { "content-type": "text/javascript" })),
+  ...(Object.keys(ASSETS) as (keyof typeof ASSETS)[]).map((path) =>
+    forAnyone("GET", path, async ({ headers }) => toAnswer(await asset(path, headers))),
+  ),
   forAnyone("POST", "/sign-in", signIn),
   forUsers("POST", "/sign-out", signOut),
-  forUsers("GET", "/", stacksPage),
-  forUsers("GET", "/audit", auditPage),
-  onStack("read")("GET", STACK, resourcesPage),
-  onStack("read")("GET", `${STACK}/graph`, graphPage),
-  onStack("read")("GET", `${STACK}/resource`, resourcePage),
-  onStack("read")("GET", `${STACK}/updates`, historyPage),
-  onStack("read")("GET", `${STACK}/updates/:version`, updatePage),
-  onStack("read")("GET", `${STACK}/previews/:update`, previewPage),
 ];
 
-async function stacksPage({ instance, caller, query }: UserCall): Promise<Answer> {
-  const { stacks, continuationToken } = await listStacks(instance.database, caller, query);
-  const rows = stacks.map((stack) => {
-    const { resourceCount, lastUpdate } = summaryOf(stack);
-    const running = link(`${pathOf(stack)}/updates/${stack.version}`, {}, badge("running"));
-    const when = lastUpdate ? timeOf(lastUpdate * 1000) : "never";
-    return [link(pathOf(stack), {}, fullName(stack)), resourceCount, stack.isBusy ? running : when];
-  });
-  return page({ title: "Stacks", caller, isLive: true }, [
-    table(["Stack", "Resources", "Last update"], rows),
-    html`<nav>${continuationToken && link("", { ...query, continuationToken }, "Next page")}</nav>`,
-  ]);
-}
+/** These are part of the API. */
+export const VIEW_ROUTES: readonly Route[] = [
+  forAnyone("GET", "/api/console/sign-on", ({ instance }) => ({
+    isEnabled: "signOn" in instance && instance.signOn !== undefined,
+  })),
+  forUsers("GET", "/api/console/:view", (call) =>
+    answer(call, viewer.view(sourceFor(call), call.params.view ?? "", call.query)),
+  ),
+  onStack("view")("GET", "/api/console/stacks/:organization/:project/:name/:stackView", (call) => {
+    const { instance, stack, role, params, query } = call;
+    const facts = async (): Promise<StackFacts> =>
+      (await factsOf(instance.database, [{ ...stack, role }]))[0] as StackFacts;
+    return answer(
+      call,
+      viewer.stackView({ ...stackSource(instance.database, stack), facts }, params.stackView ?? "", query),
+    );
+  }),
+  ...DOCUMENT_ROUTES,
+];
 
-async function auditPage({ instance: { database }, caller, query }: UserCall): Promise<Answer> {
-  const administered = (await organizationsOf(database, caller)).filter(({ role }) => role === "admin");
-  const organization = query.organization ?? (caller.isAdmin ? undefined : (administered[0]?.name ?? caller.name));
-  if (organization !== undefined) await admitToOrganization(database, caller, organization, "admin");
-  const { entries, continuationToken } = await readAudit(database, organization, {
-    continuationToken: query.continuationToken,
-  });
-  const rows = entries.map(({ time, actor, address, action, details }) => [
-    timeOf(Date.parse(time)),
-    actor,
-    address,
-    action,
-    JSON.stringify(details),
-  ]);
-  return page({ title: `Audit log of ${organization ?? "the server"}`, caller }, [
-    html`<p>${administered.map(({ name }) => [link("/audit", { organization: name }, name), " "])}</p>`,
-    table(["Time", "Who", "From", "Action", "Details"], rows),
-    html`<nav>${continuationToken && link("", { organization, continuationToken }, "Next page")}</nav>`,
-  ]);
+async function answer({ headers }: Call, view: Promise<unknown>): Promise<Answer> {
+  try {
+    return toAnswer(await jsonReply(await view, headers));
+  } catch (error) {
+    throw error instanceof ViewError ? new Refusal(error.status, error.message) : error;
+  }
 }

@@ -1,4 +1,13 @@
-import { isJsonObject, type Json, type JsonObject, mapValues, maskSecrets, parseJsonBytes } from "@purlin/model";
+import { type EventSource, type Note, notesOf } from "@purlin/console";
+import {
+  type EngineEvent,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  maskSecrets,
+  parseJsonBytes,
+} from "@purlin/model";
 import { hashOf } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
 import { announceViolations } from "../webhooks/update-events.js";
@@ -9,14 +18,6 @@ import { closingEvents, isClosing, type JobOutcome } from "./run-events.js";
 
 export type Event = JsonObject & { readonly sequence: number };
 
-/** What the console shows of an event. It has no property values. */
-export type Progress = { readonly sequence: number; readonly urn: string } & (
-  { readonly op: string; readonly status: string } | { readonly severity: string; readonly message: string }
-);
-
-const STEP_EVENTS = { resourcePreEvent: "running", resOutputsEvent: "done", resOpFailedEvent: "failed" };
-const COLOUR_DIRECTIVE = /<\{%[^%]{0,40}%\}>/g;
-const MAX_MESSAGE_CHARACTERS = 8192;
 const BATCHES_IN_A_PAGE = 100;
 /** The summary is the last event but one. */
 const CLOSING_BATCHES = 2;
@@ -33,7 +34,7 @@ export async function recordEvents(leased: Leased, given: readonly Event[]): Pro
       first_sequence: first.sequence,
       digest: hashOf(text),
       data: await pack(text),
-      progress: JSON.stringify(events.flatMap(progressOf)),
+      progress: JSON.stringify(events.flatMap(notesOf)),
     })
     .onConflict((clash) => clash.doNothing())
     .executeTakeFirst();
@@ -74,35 +75,29 @@ async function eventsIn(rows: readonly { data: Uint8Array }[]): Promise<Event[]>
   return (await Promise.all(rows.map(async ({ data }) => parseJsonBytes(await unpack(data)) as Event[]))).flat();
 }
 
-export async function readProgress({ db }: Queries, updateId: string): Promise<Progress[]> {
-  const rows = await db.selectFrom("events").select("progress").where("update_id", "=", updateId).execute();
-  return rows.flatMap(({ progress }) => JSON.parse(progress) as Progress[]).sort((a, b) => a.sequence - b.sequence);
-}
-
-function progressOf(event: Event): Progress[] {
-  const { sequence } = event;
-  for (const [field, status] of Object.entries(STEP_EVENTS)) {
-    const { urn, op } = objectAt(objectAt(event[field]).metadata);
-    if (typeof urn === "string" && typeof op === "string") return [{ sequence, urn, op, status }];
-  }
-  const { urn, resourceUrn, message, severity, enforcementLevel, ephemeral } = objectAt(
-    event.diagnosticEvent ?? event.policyEvent,
-  );
-  if (typeof message !== "string" || severity === "debug" || ephemeral) return [];
-  return [
-    {
-      sequence,
-      urn: textOf(urn ?? resourceUrn),
-      severity: textOf(enforcementLevel ?? severity),
-      message: message.slice(0, MAX_MESSAGE_CHARACTERS).replace(COLOUR_DIRECTIVE, "").trimEnd(),
+/** Gives the console an update's events. It reads their notes first, and then only the batches that it needs. */
+export function eventsOf({ db }: Queries, updateId: string): EventSource {
+  const batches = db.selectFrom("events").where("update_id", "=", updateId);
+  const batchOf = new Map<number, number>();
+  return {
+    async notes() {
+      const rows = await batches.select(["first_sequence", "progress"]).execute();
+      const notes = rows.flatMap(({ first_sequence: batch, progress }) => {
+        const own = JSON.parse(progress) as Note[];
+        for (const { sequence } of own) batchOf.set(sequence, batch);
+        return own;
+      });
+      return notes.sort((a, b) => a.sequence - b.sequence);
     },
-  ];
+    async read(sequences) {
+      const wanted = [...new Set(sequences.flatMap((sequence) => batchOf.get(sequence) ?? []))];
+      const rows = await batches.select("data").where("first_sequence", "in", wanted).execute();
+      const read = await Promise.all(rows.map(async ({ data }) => parseJsonBytes(await unpack(data))));
+      return read.flat() as unknown as EngineEvent[];
+    },
+  };
 }
 
 function objectAt(value: Json | undefined): JsonObject {
   return isJsonObject(value) ? value : {};
-}
-
-function textOf(value: Json | undefined): string {
-  return typeof value === "string" ? value : "";
 }

@@ -13,6 +13,7 @@ import type { SnapshotRow, StackRow } from "../database/tables.js";
 import { fullName, type StackName } from "../names.js";
 import { badRequest } from "../refusal.js";
 import type { State } from "../shapes.js";
+import { type PackedIndex, packIndex, saveIndex } from "./indexes.js";
 import { pack, unpack } from "./packing.js";
 
 /** What is known of a stack's state without reading it. */
@@ -34,6 +35,7 @@ export interface Packed {
   readonly data: Buffer;
   readonly problems: readonly string[];
   readonly summary: Summary;
+  readonly index: PackedIndex;
 }
 
 const PROBLEMS_SHOWN = 5;
@@ -50,6 +52,7 @@ export async function packState(state: State): Promise<Packed> {
   const { resources = [], secrets_providers: secretsProvider } = state.deployment;
   return {
     data: await pack(toJsonBytes(toExport(state))),
+    index: await packIndex(state.deployment),
     problems: integrityProblems(state.deployment).slice(0, PROBLEMS_SHOWN),
     summary: { resourceCount: resources.length, lastUpdate: Math.floor(Date.now() / 1000), secretsProvider },
   };
@@ -71,12 +74,14 @@ export async function isValid({ db }: Queries, id: string): Promise<boolean> {
 }
 
 /** Makes a snapshot the stack's state, in the database and in `stack`. */
-export async function publish(queries: Queries, stack: StackRow, { data, problems, summary }: Packed): Promise<void> {
+export async function publish(queries: Queries, stack: StackRow, packed: Packed): Promise<void> {
+  const { data, problems, summary, index } = packed;
   const id = newId();
   await queries.db
     .insertInto("snapshots")
     .values({ id, stack_id: stack.id, written_as: fullName(stack), is_valid: problems.length === 0 ? 1 : 0, data })
     .execute();
+  await saveIndex(queries, stack.id, id, index);
   await changeStack(queries, stack, { snapshot: id, summary: JSON.stringify(summary) });
 }
 
