@@ -125,7 +125,7 @@ async function readIndexes<Column extends "refers_to" | "data">(
       stacks.map(({ id }) => id),
     )
     .execute();
-  const found = new Map(rows.map((row) => [row.stack_id, row.value]));
+  const found = new Map(rows.map((row) => [row.stack_id, row.value as PackedIndex[Column]]));
   for (const { id } of stacks.filter((stack) => !found.has(stack.id))) {
     // One stack that is damaged, or has just been removed, must not hide the others. The search names it.
     const index = await buildIndex(database, id).catch(() => undefined);
