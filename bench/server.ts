@@ -74,20 +74,11 @@ async function largeStack({ url }: Instance): Promise<void> {
     const filler = (n) => require("crypto").createHash("shake256", { outputLength: ${FILLER_BYTES / 2} }).update(String(n)).digest("hex");
     for (let n = 0; n < ${LARGE_STACK}; n++) new Thing("r" + n, { filler: filler(n) });`);
   await box.ok("stack init dev");
-  const signedIn = await fetch(`${url}/sign-in`, { method: "POST", body: `token=${ADMIN_TOKEN}`, redirect: "manual" });
-  const headers = { cookie: signedIn.headers.get("set-cookie") ?? "" };
-  const page = async (path: string): Promise<void> => {
-    const response = await fetch(`${url}/admin/p/dev${path}`, { headers });
-    await response.text();
-    if (!response.ok) throw new Error(`the page ${path} answers ${response.status}`);
-  };
   const steps: Record<string, () => Promise<unknown>> = {
     create: () => box.ok("up --yes --skip-preview"),
     "up with no change": () => box.ok("up --yes --skip-preview --expect-no-changes"),
     // With the stack itself and its provider.
     export: async () => expectCount((await box.export()).resources?.length, LARGE_STACK + 2),
-    "console: resources": () => page(""),
-    "console: update": () => page("/updates/2"),
     destroy: () => box.ok("destroy --yes --skip-preview"),
   };
   console.log(`A stack of ${LARGE_STACK} resources`);

@@ -47,6 +47,8 @@ if (existsSync("web")) {
     minify: true,
     format: "esm",
     target: ["chrome115", "firefox117", "safari17"],
+    loader: { ".woff2": "file" },
+    assetNames: basename(manifest.name),
     metafile: true,
   });
   copyFileSync("web/icon.svg", `dist/web/${basename(manifest.name)}.svg`);

@@ -45,7 +45,6 @@ export interface StackFacts {
   readonly isRunning: boolean;
   /** The latest few, newest first. */
   readonly updates: readonly UpdateBrief[];
-  /** Unset for a stack that has never been checked. */
   readonly hasDrifted?: boolean | undefined;
   readonly queuedRuns?: number | undefined;
   readonly awaitsApproval?: boolean | undefined;

@@ -25,13 +25,14 @@ export const SECURITY_HEADERS = {
   "x-content-type-options": "nosniff",
   "referrer-policy": "same-origin",
   "content-security-policy":
-    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; font-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
 } as const;
 
 export const ASSETS = {
-  "/console.js": "text/javascript",
-  "/console.css": "text/css",
+  "/console.js": "text/javascript; charset=utf-8",
+  "/console.css": "text/css; charset=utf-8",
   "/console.svg": "image/svg+xml",
+  "/console.woff2": "font/woff2",
 } as const;
 
 /** Smaller answers are not worth compressing. */
@@ -73,7 +74,7 @@ export async function asset(path: keyof typeof ASSETS, request: IncomingHttpHead
     loaded.set(path, file);
   }
   const headers = {
-    "content-type": `${ASSETS[path]}; charset=utf-8`,
+    "content-type": ASSETS[path],
     "cache-control": "no-cache",
     etag: file.etag,
     vary: "accept-encoding",

@@ -18,7 +18,7 @@ import { setTags } from "../stacks/tags.js";
 import { type OpenUpdate, withUpdate } from "../state/update.js";
 import { warnOfSavedOutcomes } from "../state/saved-outcomes.js";
 import { type Engine, withEngine } from "./engine.js";
-import { EventRelay } from "./event-relay.js";
+import { EventRelay, PreviewRelay } from "./event-relay.js";
 import { describeOrigin } from "./origin.js";
 import type {
   AnyOptions,
@@ -97,6 +97,7 @@ async function runOperation(
     engine: Engine,
     update?: OpenUpdate,
     changes: Partial<EngineOptions> = {},
+    held: OpenUpdate | undefined = update,
   ): Promise<DeployOutcome> {
     const phase = update ? "update" : "preview";
     if (update) update.outcome = { succeeded: false };
@@ -108,8 +109,8 @@ async function runOperation(
       updateId: update?.updateId,
       outcomesFile: update?.outcomesFile,
     };
-    const relay =
-      update && stack.backend.info.keepsEvents ? new EventRelay(update, engineOptions.showSecrets) : undefined;
+    const Relay = update ? EventRelay : PreviewRelay;
+    const relay = held && stack.backend.info.keepsEvents ? new Relay(held, engineOptions.showSecrets) : undefined;
     const result = await engine
       .run(phased, (event) => {
         relay?.add(event);
@@ -143,7 +144,7 @@ async function runOperation(
         // Under the lock, which a migration holds until it has marked the original.
         await assertNotMigrated(stack);
         const previewed =
-          confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }) : undefined;
+          confirm || strict ? await runPhase(engine, undefined, { generatePlan: strict === true }, update) : undefined;
         if (previewed) await confirm?.(previewed);
         await saveKey();
         if (tags) await setTags(stack, tags);

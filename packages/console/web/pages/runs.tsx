@@ -39,7 +39,7 @@ export function useRunsPath(): string {
 }
 
 export function StartRun(): ReactNode {
-  const { name, role } = use(StackContext);
+  const { name } = use(StackContext);
   const path = useRunsPath();
   const [, navigate] = useLocation();
   const [operation, setOperation] = useState("preview");
@@ -50,16 +50,11 @@ export function StartRun(): ReactNode {
       confirm="Start"
       icon={Play}
       kind="primary"
-      change={() => ["POST", path, { operation }]}
+      change={() => ["POST", `${path}?initiator=console`, { operation }]}
       onDone={({ version }) => (setOperation("preview"), navigate(stackPath(name, `/deployments/${version}`)))}
     >
       <p>A runner clones the repository of this stack's stored settings, and runs the operation there.</p>
-      <Select
-        label="Operation"
-        value={operation}
-        onChange={setOperation}
-        options={allows(role, "write") ? OPERATIONS : { preview: OPERATIONS.preview }}
-      />
+      <Select label="Operation" value={operation} onChange={setOperation} options={OPERATIONS} />
       {operation === "destroy" && (
         <Field
           label={`This deletes every resource. Type ${short} to confirm`}
@@ -210,7 +205,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
         </Notice>
       )}
       {isWaiting && plan && <Steps update={{ id: plan.updateID, result: "succeeded" }} />}
-      <Log path={`${path}/logs`} />
+      {allows(stack.role, "read") ? <Log path={`${path}/logs`} /> : <Empty>The log needs the role read.</Empty>}
     </>
   );
 }

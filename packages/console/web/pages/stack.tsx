@@ -60,7 +60,7 @@ export function StackFrame({ children }: { children: ReactNode }): ReactNode {
                   <Condition stack={facts} />
                 </div>
               </div>
-              {allows(facts.role, "read") && <StartRun />}
+              {allows(facts.role, "write") && <StartRun />}
             </header>
             <nav className="tabs" aria-label="Stack">
               {tabs.map(([label, ...parts]) => (

@@ -7,6 +7,7 @@ import { allows } from "../access/roles.js";
 import type { Database } from "../database/database.js";
 import type { UserCall } from "../http/route.js";
 import { fullName } from "../names.js";
+import { runOverviews } from "../runs/drift.js";
 import { type ListedStack, listStacks, tagsOf } from "../stacks/catalog.js";
 import { type PackedIndex, packIndex, saveIndex } from "../stacks/indexes.js";
 import { lockStack } from "../stacks/locking.js";
@@ -68,14 +69,19 @@ export function sourceFor({ instance: { database }, caller }: UserCall): Source 
 export async function factsOf(database: Database, stacks: readonly Seen[]): Promise<StackFacts[]> {
   const ids = stacks.filter(({ role }) => allows(role, "view")).map(({ id }) => id);
   const updates = await latestUpdates(database, ids);
+  const runs = await runOverviews(database, ids);
   return stacks.map((stack) => {
+    const { hasDrift, queued, running = 0, awaitingApproval } = runs.get(stack.id) ?? {};
     const own = updates.get(stack.id) ?? [];
     return {
       name: fullName(stack),
       role: stack.role,
       resourceCount: summaryOf(stack).resourceCount,
       tags: tagsOf(stack),
-      isRunning: own[0]?.result === "running",
+      isRunning: own[0]?.result === "running" || running > 0,
+      hasDrifted: hasDrift,
+      queuedRuns: queued,
+      awaitsApproval: awaitingApproval !== undefined,
       updates: own,
     };
   });

@@ -8,6 +8,7 @@ export const table: AccessTable = {
     ["GET /console.css", "nothing", 200],
     ["GET /console.js", "nothing", 200],
     ["GET /console.svg", "nothing", 200],
+    ["GET /console.woff2", "nothing", 200],
     ["POST /sign-in", "nothing", 303, "token=root-token"],
     ["POST /sign-out", "user", 303],
     ["GET /api/console/sign-on", "nothing", 200],
