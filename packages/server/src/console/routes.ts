@@ -22,7 +22,7 @@ export const CONSOLE_ROUTES: readonly Route[] = [
 /** These are part of the API. */
 export const VIEW_ROUTES: readonly Route[] = [
   forAnyone("GET", "/api/console/sign-on", ({ instance }) => ({
-    isEnabled: "signOn" in instance && instance.signOn !== undefined,
+    isEnabled: instance.signOn !== undefined,
   })),
   forUsers("GET", "/api/console/:view", (call) =>
     answer(call, viewer.view(sourceFor(call), call.params.view ?? "", call.query)),

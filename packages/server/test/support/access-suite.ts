@@ -231,7 +231,8 @@ export function describeAccess(newDatabase: NewDatabase): void {
 
   test("a session ends with its token, leads nowhere else, and is not opened from another site", async () => {
     const cookie = await harness.signIn(await harness.newUser("visitor"));
-    const visit = async () => (await harness.send("GET /", undefined, null, { cookie })).status;
+    const visit = async () =>
+      (await harness.send("GET /api/console/session", undefined, null, { cookie, "x-purlin-console": "1" })).status;
     expect(await visit()).toBe(200);
     expect((await harness.send("GET /api/user", undefined, null, { cookie })).status).toBe(401);
     const [{ id }] = (await harness.ok("GET /api/admin/users/visitor/tokens")).tokens;
