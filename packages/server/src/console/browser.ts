@@ -1,7 +1,8 @@
 // Opens some routes of the API to the console's session. All others ignore its cookie, among them every route that
 // gives a secret, plain or encrypted.
+import type { IncomingHttpHeaders } from "node:http";
 import { isJsonObject, isList, type Json, mapValues } from "@purlin/model";
-import type { Call, Route } from "../http/route.js";
+import { Answer, type Route } from "../http/route.js";
 import { badRequest, Refusal } from "../refusal.js";
 import { applyOnce } from "./once.js";
 import { sessionIn } from "./session.js";
@@ -71,11 +72,11 @@ export function openToBrowsers(route: Route): Route {
   return {
     ...route,
     async admit(call) {
-      const session = sessionOf(call);
+      const session = sessionFor(route, call.headers);
       if (session === undefined) return route.admit(call);
-      const handle = await route.admit({ ...call, token: session });
+      const handle = await route.admit(call);
       const answer = route.path.includes("/hooks")
-        ? async (body: unknown) => withoutPaths((await handle(body)) as Json)
+        ? async (body: unknown) => withoutUrlPaths(await handle(body))
         : handle;
       // Each reveal is audited, and its answer is never stored.
       if (route.method === "GET" || route.path.endsWith("/reveal")) return answer;
@@ -89,8 +90,12 @@ export function openToBrowsers(route: Route): Route {
   };
 }
 
-/** A page of another site cannot add a header to a request, because this server never answers a preflight. */
-function sessionOf({ headers }: Call): string | undefined {
+/**
+ * Returns the session's token, if the console's page has made this request to a route that is open to it. A page of
+ * another site cannot add a header to a request, because this server never answers a preflight.
+ */
+export function sessionFor(route: Route, headers: IncomingHttpHeaders): string | undefined {
+  if (!BROWSER_ROUTES.has(signatureOf(route))) return undefined;
   if (headers.authorization !== undefined || headers["x-purlin-console"] === undefined) return undefined;
   if ((headers["sec-fetch-site"] ?? "same-origin") !== "same-origin")
     throw new Refusal(403, "Forbidden: this request came from another site");
@@ -98,6 +103,12 @@ function sessionOf({ headers }: Call): string | undefined {
 }
 
 /** Whoever has the URL of a chat service's webhook can post there, so a browser gets only its origin. */
+function withoutUrlPaths(result: unknown): unknown {
+  if (!(result instanceof Answer)) return withoutPaths(result as Json);
+  const text = Buffer.from(result.body).toString();
+  return new Answer(text && JSON.stringify(withoutPaths(JSON.parse(text) as Json)), result.headers, result.status);
+}
+
 function withoutPaths(value: Json): Json {
   if (isList(value)) return value.map(withoutPaths);
   if (!isJsonObject(value)) return value;
