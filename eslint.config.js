@@ -37,6 +37,11 @@ export default defineConfig(
     files: ["packages/cli/bin/purlin.js"],
     rules: { "@typescript-eslint/no-unused-expressions": "off", "@typescript-eslint/no-require-imports": "off" },
   },
+  {
+    files: ["packages/console/web/**/*.{ts,tsx}"],
+    languageOptions: { globals: globals.browser },
+    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
   { files: ["packages/codegen-docs/static/**"], languageOptions: { globals: globals.browser } },
   {
     // Users' programs are often CommonJS.

@@ -1,5 +1,6 @@
 import { type Postgres, startPostgres, stopProcesses } from "./support/processes.js";
 import { describeAccess } from "../../packages/server/test/support/access-suite.js";
+import { describeConsole } from "../../packages/server/test/support/console-suite.js";
 import { describeEnvironments } from "../../packages/server/test/support/environments-suite.js";
 import { describeIdentity } from "../../packages/server/test/support/identity-suite.js";
 import { describeInput } from "../../packages/server/test/support/input-suite.js";
@@ -17,6 +18,7 @@ describe("access", () => describeAccess(newDatabase));
 describe("environments", () => describeEnvironments(newDatabase));
 describe("identity", () => describeIdentity(newDatabase));
 describe("privileges", () => describePrivileges(newDatabase));
+describe("the console", () => describeConsole(newDatabase));
 describe("bad input", () => describeInput(newDatabase));
 describe("upkeep", () => describeUpkeep(newDatabase));
 describe("managed runs", () => describeRuns(newDatabase));

@@ -1,3 +1,4 @@
+import { SECURITY_HEADERS } from "@purlin/console";
 import { mapValues, messageOf, errnoOf } from "@purlin/model";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { ADMIN_ROUTES } from "./api/admin.js";
@@ -20,8 +21,9 @@ import { TEAM_ROUTES } from "./api/teams.js";
 import { UPDATE_ROUTES } from "./api/updates.js";
 import { USER_ROUTES } from "./api/user.js";
 import { WEBHOOK_ROUTES } from "./api/webhooks.js";
-import { failurePage } from "./console/layout.js";
-import { CONSOLE_ROUTES } from "./console/routes.js";
+import { openToBrowsers, sessionFor } from "./console/browser.js";
+import { failurePage, pageAt } from "./console/layout.js";
+import { CONSOLE_ROUTES, VIEW_ROUTES } from "./console/routes.js";
 import { sessionIn } from "./console/session.js";
 import { notFound, type Refusal } from "./refusal.js";
 import type { Instance } from "./instance.js";
@@ -59,16 +61,12 @@ const API_ROUTES = [
   RUNNER_ROUTES,
   POLICY_PACK_ROUTES,
   POLICY_GROUP_ROUTES,
-].flat();
+  VIEW_ROUTES,
+]
+  .flat()
+  .map(openToBrowsers);
 const PAGE_ROUTES = [...CONSOLE_ROUTES, ...SIGN_ON_ROUTES];
 const REQUEST_TIMEOUT_MS = 300_000;
-const COMMON_HEADERS = {
-  "cache-control": "no-store",
-  "x-content-type-options": "nosniff",
-  "referrer-policy": "same-origin",
-  "content-security-policy":
-    "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
-};
 
 export function createApp(
   instance: Instance,
@@ -88,7 +86,7 @@ export function createApp(
 
   function register(route: Route, isPage: boolean): void {
     async function respond(request: FastifyRequest): Promise<unknown> {
-      const answer = await instance.limits.admit(route, callOf(instance, request, isPage));
+      const answer = await instance.limits.admit(route, callOf(instance, request, route, isPage));
       const body = await readBody(request.raw, route.maxBytes);
       if (route.takesBytes) return answer(body);
       if (route.takesText) return answer(parseText(body));
@@ -104,7 +102,7 @@ export function createApp(
             refusal.status === 500 && error instanceof Error ? error.stack : messageOf(error) || errnoOf(error);
           if (refusal.status >= 500) log(`${route.method} ${route.path}: ${cause}`);
           reply.headers(refusal.headers);
-          return isPage ? failurePage(refusal, request.url) : refused(refusal);
+          return isPage ? failurePage(refusal) : refused(refusal);
         });
         return send(reply, result);
       },
@@ -112,7 +110,9 @@ export function createApp(
   }
   for (const route of [...API_ROUTES, ...monitoring.routes]) register(route, false);
   for (const route of PAGE_ROUTES) register(route, true);
-  app.setNotFoundHandler((_request, reply) => send(reply, refused(notFound("route on this server"))));
+  app.setNotFoundHandler(({ method, url }, reply) =>
+    send(reply, pageAt(method, url) ?? refused(notFound("route on this server"))),
+  );
   app.setErrorHandler((error, _request, reply) => send(reply, refused(refusalFor(error))));
   app.addHook("onResponse", ({ method, routeOptions }, { statusCode: status, elapsedTime }, done) => {
     monitoring.observe({ method, route: routeOptions.url ?? "none", status }, elapsedTime / 1000);
@@ -121,7 +121,13 @@ export function createApp(
   return { app, routes: [...API_ROUTES, ...monitoring.routes, ...PAGE_ROUTES] };
 }
 
-function callOf(instance: Instance, { params, query, headers, ip, protocol }: FastifyRequest, isPage: boolean): Call {
+function callOf(
+  instance: Instance,
+  { params, query, headers, ip, protocol }: FastifyRequest,
+  route: Route,
+  isPage: boolean,
+): Call {
+  const bearer = /^(?:token|bearer) (\S+)$/i.exec(headers.authorization ?? "")?.[1];
   return {
     instance,
     params: params as Call["params"],
@@ -129,7 +135,7 @@ function callOf(instance: Instance, { params, query, headers, ip, protocol }: Fa
     headers,
     address: ip ?? "",
     isSecure: protocol === "https",
-    token: isPage ? sessionIn(headers) : /^(?:token|bearer) (\S+)$/i.exec(headers.authorization ?? "")?.[1],
+    token: isPage ? sessionIn(headers) : (bearer ?? sessionFor(route, headers)),
   };
 }
 
@@ -138,7 +144,7 @@ function refused({ status, message, reason }: Refusal): Answer {
 }
 
 function send(reply: FastifyReply, result: unknown): FastifyReply {
-  reply.headers(COMMON_HEADERS);
+  reply.headers(SECURITY_HEADERS);
   if (result instanceof Answer) return reply.code(result.status).headers(result.headers).send(result.body);
   return result === undefined ? reply.code(204).send() : reply.send(result);
 }

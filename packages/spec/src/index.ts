@@ -1,5 +1,6 @@
 // Every operation and option, once. The commands, their reference and the option types of the functions come from here.
 import { CONFIG } from "./config.js";
+import { CONSOLE } from "./console.js";
 import { DEPLOYING } from "./deploying.js";
 import { ENVIRONMENTS } from "./environments.js";
 import { GENERAL } from "./general.js";
@@ -30,6 +31,7 @@ export const OPERATIONS = {
   ...RUNS,
   ...WEBHOOKS,
   ...POLICIES,
+  ...CONSOLE,
   ...GENERAL,
 };
 

@@ -11,7 +11,7 @@ function each(reason: string, ...names: readonly string[]): Record<string, strin
 
 /** Reasons by command. Each also applies to the command's subcommands. */
 export const REFUSED_COMMANDS: Readonly<Record<string, string>> = {
-  ...each(CLOUD, "api", "console", "insights", "neo", "template", "package publish"),
+  ...each(CLOUD, "api", "insights", "neo", "template", "package publish"),
   ...each(CLOUD, "package remove", "package rm", "package delete"),
   ...each(CLOUD, "stack history events", "logs share"),
   ...each(CLOUD, "policy compliance", "policy issue", "org search", "org usage"),

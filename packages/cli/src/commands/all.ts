@@ -2,6 +2,7 @@ import type { Handlers, RunnableName } from "../command.js";
 import { ADMIN } from "./admin.js";
 import { BACKEND } from "./backend.js";
 import { CONFIG } from "./config.js";
+import { CONSOLE } from "./console.js";
 import { CONVERT } from "./convert.js";
 import { ENVIRONMENT_HISTORY } from "./environment-history.js";
 import { ENVIRONMENTS } from "./environments.js";
@@ -46,6 +47,7 @@ export const HANDLERS: Handlers<Exclude<RunnableName, keyof typeof STANDALONE>> 
   ...STACK_KEYS,
   ...STACK_TRANSFER,
   ...PACKAGES,
+  ...CONSOLE,
   ...CONVERT,
   ...WEBHOOKS,
   ...POLICIES,

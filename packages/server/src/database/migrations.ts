@@ -2,6 +2,7 @@
 import { PurlinError } from "@purlin/model";
 import { createAccess } from "./access-migration.js";
 import { type Db, key, partOf, required, TIME } from "./columns.js";
+import { createConsole } from "./console-migration.js";
 import type { Engine } from "./engine.js";
 import { createRuns } from "./run-migration.js";
 import { createPolicies } from "./policy-migration.js";
@@ -201,6 +202,7 @@ const MIGRATIONS: readonly ((db: Db, engine: Engine) => Promise<void>)[] = [
   createAccess,
   createRuns,
   createPolicies,
+  createConsole,
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -2,6 +2,7 @@
 import { ACCESS_KEYS, type AccessTables } from "./access-tables.js";
 import { RUN_KEYS, type RunTables } from "./run-tables.js";
 import { POLICY_KEYS, type PolicyTables } from "./policy-tables.js";
+import { CONSOLE_KEYS, type ConsoleTables } from "./console-tables.js";
 import { WEBHOOK_KEYS, type WebhookTables } from "./webhook-tables.js";
 
 export const ROLES = ["outputs", "view", "read", "write", "admin"] as const;
@@ -133,7 +134,7 @@ export interface AuditRow {
   details: string;
 }
 
-export interface Tables extends PolicyTables, RunTables, WebhookTables, AccessTables {
+export interface Tables extends ConsoleTables, PolicyTables, RunTables, WebhookTables, AccessTables {
   users: UserRow;
   organizations: { name: string; created: number };
   members: { organization: string; user_name: string; role: Role };
@@ -182,6 +183,7 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
   environment_sessions: ["id"],
   signing_keys: ["id"],
   audit: ["id"],
+  ...CONSOLE_KEYS,
   ...WEBHOOK_KEYS,
   ...POLICY_KEYS,
   ...ACCESS_KEYS,
@@ -192,6 +194,7 @@ export const PRIMARY_KEYS: { readonly [Name in keyof Tables]: readonly (keyof Ta
 export const COLUMNS_BESIDE_DATA: Readonly<Record<string, readonly string[]>> = {
   policy_archives: ["pack_id"],
   snapshots: ["id", "stack_id", "written_as", "is_valid"],
+  stack_indexes: ["stack_id", "snapshot", "refers_to"],
   journal: ["update_id", "position"],
   events: ["update_id", "first_sequence", "digest", "progress"],
   uploads: ["update_id", "upload", "position"],
