@@ -1,5 +1,13 @@
 // Commands for a stack's managed runs, and for their approval.
-import type { ApprovalPolicy, Run, RunLogLine, RunLogs, RunOperation } from "@purlin/model";
+import {
+  type ApprovalPolicy,
+  isPurlinError,
+  PurlinError,
+  type Run,
+  type RunLogLine,
+  type RunLogs,
+  type RunOperation,
+} from "@purlin/model";
 import type { FlagsOf } from "@purlin/spec";
 import { type Handlers, type Session, wantsJson } from "../command.js";
 import { followRun, printLogLines, startRun } from "../runs/follow.js";
@@ -134,7 +142,12 @@ async function decide(
 ): Promise<void> {
   const routes = await RunRoutes.open(session, flags);
   const { id } = await routes.findRun(reference);
-  await routes.call("POST", ["deployments", id, decision], { body: { comment: flags.comment } });
+  await routes
+    .call("POST", ["deployments", id, decision], { body: { comment: flags.comment } })
+    .catch((error: unknown) => {
+      const hint = "`purlin deployment approval get` shows the role that an approver needs.";
+      throw isPurlinError(error, "STORE_DENIED") ? new PurlinError(error.code, error.message, { hint }) : error;
+    });
   printRun(session, flags, await routes.findRun(id));
 }
 

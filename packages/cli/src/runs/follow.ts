@@ -21,8 +21,6 @@ export interface Showing {
 }
 
 const POLL_MS = 500;
-/** After this long in the queue, the user is told what the run may be waiting for. */
-const QUEUED_NOTE_MS = 10_000;
 /** The run goes on through a restart of the server, so the command that shows it does too. */
 const LONGEST_OUTAGE_MS = 5 * 60_000;
 
@@ -63,7 +61,6 @@ export async function followRun(
   const interrupted = new AbortController();
   const interrupt = (): void => interrupted.abort();
   const poll = poller(session, routes, id, log);
-  const noteState = stateNoter(session, routes);
   const stack = `${version} --stack ${routes.name}`;
   const hint = `\`purlin deployment log ${stack} --follow\` shows it, and \`purlin deployment cancel ${stack}\` stops it.`;
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
@@ -72,9 +69,10 @@ export async function followRun(
     for (let answered = Date.now(); !interrupted.signal.aborted;) {
       try {
         const polled = await poll();
+        if (polled.run.purlin.state === "awaiting-approval" && run?.purlin.state !== "awaiting-approval")
+          session.terminal.note(`To approve it, run \`purlin deployment approve ${stack}\`.`);
         [run, answered] = [polled.run, Date.now()];
         if (polled.hasEnded) return assertSucceeded(run);
-        noteState(run);
       } catch (error) {
         const isDestroyed = run?.pulumiOperation === "destroy" && run.purlin.state === "running";
         if (isDestroyed && (await isRemoved(routes)))
@@ -137,23 +135,6 @@ function poller(
     const wanted = run.updates.filter(({ version }) => !run.purlin.needsApproval || version > 0);
     if (log) for (const { updateID } of wanted) await copyEvents(updateID);
     return { run, hasEnded };
-  };
-}
-
-/** Returns a function that says, once, what a run waits for. */
-function stateNoter({ terminal }: Session, routes: RunRoutes): (run: Run) => void {
-  const began = Date.now();
-  const said = new Set<string>();
-  return ({ version, paused, agentPool, purlin: { state } }) => {
-    let note: string | undefined;
-    if (state === "awaiting-approval")
-      note = `Run ${version} awaits approval. Somebody else gives it with \`purlin deployment approve ${version} --stack ${routes.name}\`.`;
-    else if (state === "queued" && paused)
-      note = "The stack's runs are paused. `purlin deployment resume` starts them.";
-    else if (state === "queued" && said.size === 0 && Date.now() - began > QUEUED_NOTE_MS)
-      note = `Run ${version} waits for earlier runs of the stack, or for a free runner of the pool ${agentPool?.name}.`;
-    if (note && !said.has(note)) terminal.note(note);
-    if (note) said.add(note);
   };
 }
 
