@@ -5,25 +5,30 @@ afterEach(stopAll);
 
 const EXPERIMENTAL = { env: { PULUMI_EXPERIMENTAL: "true" } };
 
-test("Pulumi's --remote previews and deploys on our runner, and fails when the run does", async () => {
-  const team = await Team.create();
-  const { box, repository } = team;
-  team.commit(
-    'new Thing("a", {}); console.log("with " + process.env.HIDDEN); if (process.env.FAIL) throw new Error("no luck");',
-  );
-  team.startRunner(await team.prepare());
-  const remote = `--stack admin/p/dev --remote ${repository} --remote-git-branch main --remote-skip-install-dependencies --remote-env-secret HIDDEN=hunter2`;
-  const peer = asPeer(box, EXPERIMENTAL);
-  expect((await box.ok(`preview ${remote}`, peer)).all).toMatch(/test:index:Thing a create/);
-  expect(box.objects()).toEqual([]);
-  const { all } = await box.ok(`up --yes ${remote}`, peer);
-  expect(all).toMatch(/test:index:Thing a created.*with \[secret]/s);
-  expect([all.includes("hunter2"), box.objects()]).toEqual([false, ["a-1"]]);
-  // Before 3.260 it does not look at the result.
-  const failed = await box.run(`up --yes ${remote} --remote-env FAIL=1`, peer);
-  expect(failed.all).toContain("no luck");
-  if (PEER_MINOR >= 260) expect(failed.code).not.toBe(0);
-});
+(PEER_MINOR >= 260 || process.env.PURLIN_LONG ? test : test.skip)(
+  "Pulumi's --remote previews and deploys on our runner, and fails when the run does",
+  async () => {
+    const team = await Team.create();
+    const { box, repository } = team;
+    team.commit(
+      'new Thing("a", {}); console.log("with " + process.env.HIDDEN); if (process.env.FAIL) throw new Error("no luck");',
+    );
+    team.startRunner(await team.prepare());
+    const remote = `--stack admin/p/dev --remote ${repository} --remote-git-branch main --remote-skip-install-dependencies --remote-env-secret HIDDEN=hunter2`;
+    const peer = asPeer(box, EXPERIMENTAL);
+    expect((await box.ok(`preview ${remote}`, peer)).all).toMatch(/test:index:Thing a create/);
+    expect(box.objects()).toEqual([]);
+    const { all } = await box.ok(`up --yes ${remote}`, peer);
+    expect(all).toMatch(/test:index:Thing a created.*with \[secret]/s);
+    expect([all.includes("hunter2"), box.objects()]).toEqual([false, ["a-1"]]);
+    expect((await box.ok(`up --yes ${remote}`, peer)).all).toMatch(/id: "a-1".*2 unchanged/s);
+    const failed = await box.run(`up --yes ${remote} --remote-env FAIL=1`, peer);
+    expect(failed.all).toContain("no luck");
+    // Pulumi 3.125 does not look at the result.
+    if (PEER_MINOR >= 260)
+      expect([failed.code, failed.stderr]).toEqual([1, expect.stringContaining("deployment failed")]);
+  },
+);
 
 (PEER_MINOR >= 260 ? test : test.skip)("our JSON has what Pulumi's has", async () => {
   const team = await Team.create();

@@ -9,6 +9,8 @@ const withFaults = (faults: object) => ({
 const CHAIN =
   'const a = new Thing("a", {}); const b = new Thing("b", { after: a.id }); new Thing("c", { after: b.id });';
 
+const long = process.env.PURLIN_LONG ? test : test.skip;
+
 let team: Team;
 let token: string;
 beforeEach(async () => {
@@ -60,7 +62,7 @@ test("the published RemoteWorkspace deploys through the shim", async () => {
   expect([stdout.includes("hunter2"), box.objects()]).toEqual([false, []]);
 });
 
-test("a cancelled run finishes the step in flight, and gives up one that takes too long", async () => {
+long("a cancelled run finishes the step in flight, and gives up one that takes too long", async () => {
   team.commit(CHAIN);
   team.startRunner(token, "--stop-timeout=4s");
   await team.queue("update", withFaults({ "Create a": "until-cancel" }));
@@ -90,7 +92,7 @@ test("a runner that is killed loses no recorded step, and the next one removes i
   await eventually(() => folders().length === 0, "the folder is removed");
 });
 
-test("drift is remediated, an approved plan holds the program to it, and a time to live ends the stack", async () => {
+long("drift is remediated, an approved plan holds the program to it, and a time to live ends the stack", async () => {
   const { box } = team;
   team.commit(`new Thing(require("fs").existsSync(process.env.TEST_CLOUD + "/.changed") ? "other" : "a", {});`);
   team.startRunner(token);

@@ -1,4 +1,4 @@
-import { batchesBySize, type EngineEvent } from "@purlin/model";
+import { batchesBySize, type EngineEvent, stepWithoutValues } from "@purlin/model";
 
 const STEP_EVENTS = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const;
 const SHORTENED_CHARACTERS = 8192;
@@ -16,10 +16,7 @@ export function eventBodies(eventsJson: readonly string[], maxBytes: number): Bu
 function shorten(event: EngineEvent): EngineEvent {
   for (const field of STEP_EVENTS) {
     const step = event[field];
-    if (!step) continue;
-    const { op, urn, type, provider, logical } = step.metadata;
-    const metadata = { op, urn, type, provider, logical, old: null, new: null, detailedDiff: null };
-    return { ...event, [field]: { ...step, metadata } };
+    if (step) return { ...event, [field]: { ...step, metadata: stepWithoutValues(step.metadata) } };
   }
   const { diagnosticEvent: diagnostic } = event;
   if (!diagnostic) return event;

@@ -126,7 +126,7 @@ describe("our server", () => {
       const path = ["stacks", "admin", "own", name.stack, "update", locks[0]!.id, "events"];
       expect(JSON.parse((await client.administer({ method: "GET", path })).json).events).toMatchObject([
         ...events.slice(0, 2),
-        { resOutputsEvent: { metadata: { urn: "u2", new: null } } },
+        { resOutputsEvent: { metadata: { urn: "u2", new: expect.objectContaining({ outputs: {} }) } } },
       ]);
     });
 

@@ -211,3 +211,14 @@ export interface EngineEvent extends EventPayload {
   /** Unix seconds. */
   readonly timestamp: number;
 }
+
+/** Keeps what says which resource a step is about, since Pulumi's display crashes on a step without its states. */
+export function stepWithoutValues(step: StepMetadata): StepMetadata {
+  const { op, urn, type, provider, logical = false } = step;
+  const bare = (state: StepState | null | undefined): StepState | null => {
+    if (!state) return null;
+    const { custom = false, protect = false, parent } = state;
+    return { urn: state.urn, type: state.type, id: "", parent, custom, protect, provider, inputs: {}, outputs: {} };
+  };
+  return { op, urn, type, provider, logical, old: bare(step.old), new: bare(step.new), detailedDiff: null };
+}

@@ -61,6 +61,8 @@ export function runVariables(job: StartedJob, server: string): Environment {
     PULUMI_BACKEND_URL: server,
     PULUMI_ACCESS_TOKEN: job.stackToken,
     PULUMI_STACK: job.stack,
+    // It would outlive the job.
+    PURLIN_DISABLE_RESIDENT_COMPILER: "1",
     PULUMI_CI_SYSTEM: "Purlin",
     PULUMI_CI_BUILD_ID: job.runId,
     PULUMI_CI_BUILD_NUMBER: String(job.version),

@@ -9,7 +9,7 @@ test("a flag is its option's name in kebab case, unless it has one of its own", 
 });
 
 test("a refused flag is matched whole, or by a prefix that ends with a star", () => {
-  expect(["remote-git-branch", "pager", "pagers"].map(reasonAgainstFlag)).toEqual([
+  expect(["neo-task-on-failure", "pager", "pagers"].map(reasonAgainstFlag)).toEqual([
     "needs Pulumi Cloud",
     expect.stringContaining("nothing is paged"),
     undefined,
