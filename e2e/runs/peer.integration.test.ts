@@ -11,7 +11,7 @@ const EXPERIMENTAL = { env: { PULUMI_EXPERIMENTAL: "true" } };
     const team = await Team.create();
     const { box, repository } = team;
     team.commit(
-      'new Thing("a", {}); console.log("with " + process.env.HIDDEN); if (process.env.FAIL) throw new Error("no luck");',
+      'exports.id = new Thing("a", {}).id; console.log("with " + process.env.HIDDEN); if (process.env.FAIL) throw new Error("no luck");',
     );
     team.startRunner(await team.prepare());
     const remote = `--stack admin/p/dev --remote ${repository} --remote-git-branch main --remote-skip-install-dependencies --remote-env-secret HIDDEN=hunter2`;

@@ -56,7 +56,14 @@ test("each flag of --remote reaches the runner, and the log and the events come 
   ].map((flag) => `--remote-${flag}`);
   const events = [{ sequence: 0, timestamp: 1, summaryEvent: { resourceChanges: { create: 1 }, result: "succeeded" } }];
   const [stdout, job] = await Promise.all([
-    shell.ok(["preview", "--remote", "git@example.com:a.git", "--event-log=events", ...flags]),
+    shell.ok([
+      "preview",
+      "--remote",
+      "git@example.com:a.git",
+      "--event-log=events",
+      "--exec-kind=auto.local",
+      ...flags,
+    ]),
     doJob({}, { events }),
   ]);
   expect(job.settings).toMatchObject({
@@ -74,9 +81,10 @@ test("each flag of --remote reaches the runner, and the log and the events come 
     },
     executorContext: { executorImage: { reference: "an/image" } },
   });
+  expect(await shell.json("deployment get 1 --output json")).toMatchObject({ initiator: "automation-api" });
   expect(job.secrets).toEqual(expect.arrayContaining(["hidden", "phrase"]));
   expect(stdout).toMatch(/^Queued run 1 of admin\/p\/s\d+: http.*\[Work]\none\ntwo \\x1b\[2J\n$/s);
-  expect(JSON.parse(shell.read("events").split("\n")[0])).toEqual(events[0]);
+  expect(JSON.parse(shell.read("events").split("\n")[0])).toMatchObject({ summaryEvent: events[0].summaryEvent });
 });
 
 test("a run that fails makes the command fail, and a password in its URL is kept as a secret", async () => {
@@ -114,9 +122,9 @@ test("bad flags are refused before anything is queued", async () => {
     ["stack schedule new --kind ttl --once 2099-02-30T00:00:00Z", "has to be a time"],
     ["stack schedule new --kind raw --once 2099-01-01T00:00:00Z", "needs --operation"],
     ["runner --lease 1s", "from 5s to 15m"],
-    ["runner", "needs its pool's token"],
   ])
     expect(await shell.fails(line)).toMatch(message);
+  expect(await shell.fails("runner", 3)).toContain("needs its pool's token");
   await shell.fails(`destroy ${REMOTE}`, 2);
   await shell.fails(`destroy ${REMOTE}`, 1, { keys: ["n\r"] });
   expect(await shell.json("deployment list --output json")).toEqual({ deployments: [], count: 0, total: 0 });

@@ -9,8 +9,8 @@ import { usageError } from "../syntax/usage-error.js";
 
 type Command = "up" | "preview" | "refresh" | "destroy";
 
-/** The other flags that a remote run honours. The Automation APIs always pass `--exec-kind`, as Pulumi lets them. */
-const HONOURED = /^(remote.*|stack|yes|skipPreview|suppressStreamLogs|suppressPermalink|eventLog|exec(Kind|Agent))$/;
+/** The other flags that a remote run honours. */
+const HONOURED = /^(remote.*|stack|yes|skipPreview|suppressStreamLogs|suppressPermalink|eventLog|execKind)$/;
 
 export async function runRemotely<Name extends Command>(
   session: Session,

@@ -18,6 +18,7 @@ export interface Showing {
   readonly suppressStreamLogs?: boolean | undefined;
   readonly suppressPermalink?: boolean | undefined;
   readonly eventLog?: string | undefined;
+  readonly execKind?: string | undefined;
 }
 
 const POLL_MS = 500;
@@ -30,9 +31,10 @@ export async function startRun(
   request: RunRequest,
   flags: Showing,
 ): Promise<void> {
+  const query = { initiator: flags.execKind?.startsWith("auto.") ? "automation-api" : "cli" };
   const log = flags.eventLog === undefined ? undefined : openEventLog(session, flags.eventLog);
   try {
-    const created = await routes.call<CreatedRun>("POST", ["deployments"], { body: request });
+    const created = await routes.call<CreatedRun>("POST", ["deployments"], { body: request, query });
     const page = flags.suppressPermalink || !created.consoleUrl ? "" : `: ${created.consoleUrl}`;
     session.terminal.print(`Queued run ${created.version} of ${routes.name}${page}`);
     if (!flags.suppressStreamLogs) await followRun(session, routes, created, log);
