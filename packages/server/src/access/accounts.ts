@@ -56,7 +56,7 @@ export async function createOrganization(queries: Queries, actor: Actor, name: s
 export async function organizationsOf(queries: Queries, user: User): Promise<{ name: string; role: EffectiveRole }[]> {
   if (user.stackScope) return [{ name: user.stackScope.organization, role: "outputs" }];
   const held = await readAssignments(queries, [onOrganizations(user)]);
-  return [...new Set(held.map(({ target }) => target))].sort().flatMap((name) => {
+  return [...held.keys()].sort().flatMap((name) => {
     const role = combine(rolesOn(name, held));
     return role ? { name, role } : [];
   });

@@ -4,13 +4,14 @@ import type { Queries } from "../database/database.js";
 import type { Role } from "../database/tables.js";
 import type { User } from "./tokens.js";
 
-export interface Assignment {
+interface Assignment {
   /** The name of an organization, or the ID of a stack or an environment. */
   readonly target: string;
   readonly role: Role;
 }
 
 type Assignments = RawBuilder<Assignment>;
+type Held = ReadonlyMap<string, readonly Role[]>;
 
 /** The tables of the roles of users and of teams, and their column that names the target. */
 const GRANTS = {
@@ -40,19 +41,22 @@ export function onEach(kind: keyof typeof GRANTS, user: User): Assignments {
   return sql`select target, role from (${all}) as given where target in (${reached})`;
 }
 
-/** Runs the queries together. With a target, a query gives only the roles on that. */
+/** Runs the queries together, and returns the roles by target. With a target, a query gives only the roles on that. */
 export async function readAssignments(
   { db }: Queries,
   ...queries: readonly (readonly [Assignments, (string | undefined)?])[]
-): Promise<Assignment[]> {
+): Promise<Held> {
   const parts = queries.map(([query, target]) =>
     target === undefined ? query : sql`select target, role from (${query}) as held where target = ${target}`,
   );
-  return (await sql<Assignment>`${sql.join(parts, sql` union all `)}`.execute(db)).rows;
+  const held = new Map<string, Role[]>();
+  for (const { target, role } of (await sql<Assignment>`${sql.join(parts, sql` union all `)}`.execute(db)).rows)
+    held.set(target, [...rolesOn(target, held), role]);
+  return held;
 }
 
-export function rolesOn(target: string, assignments: readonly Assignment[]): Role[] {
-  return assignments.filter((each) => each.target === target).map(({ role }) => role);
+export function rolesOn(target: string, held: Held): readonly Role[] {
+  return held.get(target) ?? [];
 }
 
 function teamsOf({ name, scope }: User): RawBuilder<unknown> {

@@ -3,7 +3,7 @@ import type { Queries } from "../database/database.js";
 import type { Role, StackRow } from "../database/tables.js";
 import { isName, type StackName } from "../names.js";
 import { notFound, Refusal } from "../refusal.js";
-import { onEach, onOrganizations, readAssignments } from "./assignments.js";
+import { onEach, onOrganizations, readAssignments, rolesOn } from "./assignments.js";
 import { type Actor, record, recordOnStack } from "./audit.js";
 import { allows, combine, demand, type EffectiveRole, type Need } from "./rights.js";
 import type { User } from "./tokens.js";
@@ -27,7 +27,7 @@ export async function admitToOrganization(queries: Queries, user: User, name: st
 
 async function roleOnOrganization(queries: Queries, user: User, name: string): Promise<EffectiveRole | undefined> {
   if (user.stackScope) return user.stackScope.organization === name ? "outputs" : undefined;
-  return combine((await readAssignments(queries, [onOrganizations(user), name])).map(({ role }) => role));
+  return combine(rolesOn(name, await readAssignments(queries, [onOrganizations(user), name])));
 }
 
 /** The roles on the organization and on the stack count together, whether they are the user's own or a team's. */
@@ -50,11 +50,7 @@ export async function findWithRole(
     [onOrganizations(user), organization],
     [onEach("stacks", user), stack.id],
   );
-  const role = roleOnStack(
-    user,
-    stack,
-    held.map((each) => each.role),
-  );
+  const role = roleOnStack(user, stack, [...held.values()].flat());
   return role && { stack, role };
 }
 

@@ -7,6 +7,7 @@ import { mapOf, natural, parse } from "../shapes.js";
 import { readEvents } from "../stacks/events.js";
 import { findVersion, type ListedUpdate, listUpdates, pruneHistory, readJournal, statusOf } from "../stacks/history.js";
 import { findUpdate } from "../stacks/locking.js";
+import { maskEvent } from "../stacks/redaction.js";
 import { cancelUpdate, createUpdate, detailsOf, roleFor, startUpdate } from "../stacks/updates.js";
 import { describeRequiredPacks } from "./policy-packs.js";
 import { tagsShape } from "./stacks.js";
@@ -82,9 +83,10 @@ const FOR_DEPLOYMENTS: readonly Route[] = [
     return { status: status === "abandoned" ? "cancelled" : status, events: [] };
   }),
 
-  onStack("view")("GET", `${UPDATE}/events`, async ({ instance, stack, params, query }) => {
+  onStack("view")("GET", `${UPDATE}/events`, async ({ instance, stack, role, params, query }) => {
     const { id } = await findUpdate(instance.database, stack, params.update ?? "");
-    return readEvents(instance.database, id, parse(counted, query.continuationToken, "continuationToken"));
+    const page = await readEvents(instance.database, id, parse(counted, query.continuationToken, "continuationToken"));
+    return allows(role, "read") ? page : { ...page, events: page.events.map(maskEvent) };
   }),
 
   onStack("write")("POST", `${UPDATE}/cancel`, async (call) => {

@@ -5,6 +5,8 @@ export async function createAccess(db: Db): Promise<void> {
   const { schema } = db;
   await schema.alterTable("tokens").addColumn("limits", "text").execute();
   await schema.createIndex("tokens_by_user").on("tokens").columns(["user_name", "expires"]).execute();
+  for (const table of ["members", "grants", "environment_grants"])
+    await schema.createIndex(`${table}_by_user`).on(table).column("user_name").execute();
   await createTeams(db);
   await schema
     .createTable("identities")

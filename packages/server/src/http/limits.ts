@@ -86,6 +86,8 @@ export class RateLimits {
       hasFailed = error instanceof Refusal && error.status === 401;
       if (hasFailed && !isGuessable && !this.#tried.has(key)) this.#failures.take(network);
       if (hasFailed) this.#tried.set(key, true);
+      // The credential may not have been looked at.
+      if (!(error instanceof Refusal)) this.#tried.delete(key);
       throw error;
     } finally {
       if (isGuessable && !hasFailed) this.#failures.take(network, -1);

@@ -2,8 +2,10 @@
 import {
   findStoredSecrets,
   getOwn,
+  isJsonObject,
   type JsonObject,
   mapResources,
+  mapValues,
   maskLike,
   maskSecretIds,
   maskSecrets,
@@ -26,6 +28,20 @@ export function maskState(deployment: StoredDeployment): StoredDeployment {
     const { inputs = {}, outputs = {} } = resource;
     // A provider may echo a secret input in plain, and the other way round.
     return { ...resource, inputs: maskLike(inputs, outputs), outputs: maskLike(outputs, inputs) };
+  });
+}
+
+/** Events are stored with their secrets masked. This also masks what `maskState` does beyond that. */
+export function maskEvent(event: JsonObject): JsonObject {
+  return mapValues(event, (payload) => {
+    if (!isJsonObject(payload) || !isJsonObject(payload.metadata)) return payload;
+    const { metadata } = payload;
+    const sides = ["old", "new"].filter((side) => isJsonObject(metadata[side]));
+    const { resources = [] } = maskState({
+      resources: sides.map((side) => metadata[side] as unknown as StoredResource),
+    });
+    const masked = Object.fromEntries(sides.map((side, index) => [side, resources[index] as unknown as JsonObject]));
+    return { ...payload, metadata: { ...metadata, ...masked } };
   });
 }
 

@@ -140,6 +140,13 @@ export function describeAccess(newDatabase: NewDatabase): void {
     expect(harness.server.routes.map(({ method, path }) => `${method} ${path}`).sort()).toEqual([...listed].sort());
   });
 
+  // The limit on failed sign-ins takes any answer but 401 of another route for proof that the token is right.
+  test("a route that needs nothing is marked as such", () => {
+    const open = TABLE.flatMap(([route, need]) => (need === "nothing" ? route.split("?")[0] : []));
+    const marked = harness.server.routes.filter(({ admits }) => admits === "anyone");
+    expect(new Set(marked.map(({ method, path }) => `${method} ${path}`))).toEqual(new Set(open));
+  });
+
   test.each(TABLE)("%s needs %s", async (...[route, need, allowed, body]) => {
     for (const caller of Object.keys(callers)) {
       const authorization = callers[caller];

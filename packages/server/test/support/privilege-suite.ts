@@ -11,14 +11,20 @@ const ROOT_URN = createUrn({ stack: "dev", project: "p", type, name: "p-dev" });
 
 export function describePrivileges(newDatabase: NewDatabase): void {
   let harness: Harness;
-  let [shared, internal] = ["", ""];
+  let [shared, internal, update] = ["", "", ""];
   beforeAll(async () => {
     harness = await Harness.create(newDatabase);
     await harness.newStack("dev");
     const plaintexts = ['"shared"', '"internal"'].map((text) => btoa(text));
     [shared, internal] = (await harness.ok(`POST ${S}/batch-encrypt`, { plaintexts })).ciphertexts;
-    const { path } = await harness.begin(S, { program: { config: { "p:key": { string: internal, secret: true } } } });
+    const { path, lease } = await harness.begin(S, {
+      program: { config: { "p:key": { string: internal, secret: true } } },
+    });
+    const created = thing("account", { id: "hush-id", outputs: { id: secret({ ciphertext: internal }) } });
+    const events = [{ sequence: 0, resOutputsEvent: { metadata: { op: "create", old: null, new: created } } }];
+    await harness.ok(`POST ${path}/events/batch`, { events }, lease);
     await harness.ok(`POST ${path}/cancel`);
+    update = path.slice(S.length);
     const root = { urn: ROOT_URN, type, outputs: { url: "public", keys: [secret({ ciphertext: shared })] } };
     const inputs = { key: secret({ ciphertext: internal }), open: secret({ plaintext: '"hush"' }), size: 7 };
     await harness.ok(`POST ${S}/import`, stateOf(root, thing("database", { inputs, outputs: { key: "hush" } })));
@@ -36,7 +42,7 @@ export function describePrivileges(newDatabase: NewDatabase): void {
   test("`view` sees state and history with no secret, encrypted or not", async () => {
     const as = await harness.newUser("viewer", "view");
     let seen = "";
-    for (const rest of ["", "/export", "/export/2", "/updates", "/updates/latest"])
+    for (const rest of ["", "/export", "/export/2", "/updates", "/updates/latest", `${update}/events`])
       seen += JSON.stringify(await harness.ok(`GET ${S}${rest}`, undefined, as));
     expect(["public", '"size":7', "p:key", "hush", shared, internal].map((text) => seen.includes(text))).toEqual([
       true,
@@ -46,7 +52,7 @@ export function describePrivileges(newDatabase: NewDatabase): void {
       false,
       false,
     ]);
-    expect(await decrypt(shared, as)).toBe(403);
+    expect([seen.includes("account"), await decrypt(shared, as)]).toEqual([true, 403]);
   });
 
   test("`outputs` gets the outputs, and decrypts those alone", async () => {
