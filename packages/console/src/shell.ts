@@ -14,7 +14,7 @@ export interface Reply {
 export interface ShellOptions {
   /** For `purlin console`, whose pages send a token instead of a cookie. */
   readonly isLocal?: boolean;
-  /** Shows the form for signing in, which then leads to this path. */
+  /** Shows the form for signing in, which then leads to this path. If that is empty, it leads back to the same page. */
   readonly signIn?: string;
   /** What has gone wrong. Without `signIn`, it is all that the page shows. */
   readonly problem?: string | undefined;

@@ -1,4 +1,4 @@
-import { structuredPatch } from "diff";
+import { structuredPatch } from "diff/lib/patch/create.js";
 
 const CONTEXT_LINES = 2;
 /** With more changed lines than this, finding the shortest diff is noticeably slow. */

@@ -1,4 +1,4 @@
-import { type EngineEvent, messageOf, type StepMetadata } from "@purlin/model";
+import { type EngineEvent, messageOf, STACK_TYPE, stepWithoutValues } from "@purlin/model";
 import type { OpenUpdate } from "../state/update.js";
 
 const DELAY_MS = 200;
@@ -23,7 +23,8 @@ export class EventRelay {
   add(event: EngineEvent): void {
     const shareable = shareablePart(event, this.#showsSecrets);
     if (!shareable) return;
-    const json = JSON.stringify(shareable);
+    // The mark lets the console say why an update has no values and no messages.
+    const json = JSON.stringify(this.#showsSecrets ? { ...shareable, isWithheld: true } : shareable);
     this.#queued.push(json);
     this.#characters += json.length;
     if (this.#characters > BATCH_CHARACTERS) void this.flush();
@@ -66,13 +67,10 @@ export class PreviewRelay extends EventRelay {
 function shareablePart(event: EngineEvent, showsSecrets: boolean): EngineEvent | undefined {
   for (const field of ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const) {
     const step = event[field];
-    if (step && (showsSecrets || step.metadata.op === "same"))
-      return { ...event, [field]: { ...step, metadata: withoutValues(step.metadata) } };
+    // Pulumi prints a remote run's outputs from the stack's own step.
+    const isBare = showsSecrets || (step?.metadata.op === "same" && step.metadata.type !== STACK_TYPE);
+    if (step && isBare) return { ...event, [field]: { ...step, metadata: stepWithoutValues(step.metadata) } };
   }
   if (event.progressEvent || event.startDebuggingEvent || event.diagnosticEvent?.severity === "debug") return undefined;
   return !showsSecrets || event.summaryEvent || event.cancelEvent ? event : undefined;
-}
-
-function withoutValues({ op, urn, type, provider, logical = false }: StepMetadata): StepMetadata {
-  return { op, urn, type, provider, logical, old: null, new: null, detailedDiff: null };
 }

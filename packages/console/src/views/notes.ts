@@ -10,8 +10,6 @@ export interface StepNote {
   /** Unix seconds. */
   readonly time?: number | undefined;
   readonly isComponent?: true | undefined;
-  /** The step came without its values. */
-  readonly isBare?: true | undefined;
 }
 
 export interface MessageNote {
@@ -29,7 +27,10 @@ export interface SummaryNote {
   readonly leftovers: readonly (readonly [title: string, urn: string])[];
 }
 
-export type Note = StepNote | MessageNote | SummaryNote;
+export type Note = (StepNote | MessageNote | SummaryNote) & {
+  /** The client shows secrets, and so sends no values and no messages. */
+  readonly isWithheld?: true | undefined;
+};
 
 const STEP_EVENTS = { resourcePreEvent: "running", resOutputsEvent: "done", resOpFailedEvent: "failed" } as const;
 /** Pulumi's colour directives, and a terminal's. */
@@ -40,15 +41,16 @@ const MAX_MESSAGE_CHARACTERS = 8192;
 /** The event comes from a client, and may have any shape. */
 export function notesOf(event: JsonObject & { readonly sequence: number }): Note[] {
   const { sequence, timestamp, summaryEvent } = event;
+  const isWithheld = event.isWithheld === true || undefined;
   for (const [field, status] of Object.entries(STEP_EVENTS)) {
-    const { urn, op, old, new: next } = objectAt(objectAt(event[field]).metadata);
+    const { urn, op, new: next } = objectAt(objectAt(event[field]).metadata);
     if (typeof urn !== "string" || typeof op !== "string" || (op === "same" && status === "running")) continue;
     const time = typeof timestamp === "number" ? timestamp : undefined;
     const isComponent = (isJsonObject(next) && !next.custom && op !== "refresh") || undefined;
-    return [{ sequence, urn, op, status, time, isComponent, isBare: (op !== "same" && !old && !next) || undefined }];
+    return [{ sequence, urn, op, status, time, isComponent, isWithheld }];
   }
   if (isJsonObject(summaryEvent))
-    return [{ sequence, isPreview: summaryEvent.isPreview === true, leftovers: leftoversOf(summaryEvent) }];
+    return [{ sequence, isPreview: summaryEvent.isPreview === true, leftovers: leftoversOf(summaryEvent), isWithheld }];
   const { urn, resourceUrn, severity, enforcementLevel, ephemeral, exceptions } = objectAt(
     event.diagnosticEvent ?? event.policyEvent,
   );

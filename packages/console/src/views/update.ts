@@ -29,7 +29,7 @@ export async function describeUpdate(update: RecordedUpdate): Promise<UpdateDeta
     origin: toEntries(origin),
     hasEvents: notes.length > 0,
     hasStates: before !== undefined && after !== undefined,
-    isWithheld: messages.length === 0 && notes.some((note) => "op" in note && note.isBare),
+    isWithheld: notes.some((note) => note.isWithheld),
     isPreview: isPreview(update, notes),
     steps,
     messageCount: messages.length,

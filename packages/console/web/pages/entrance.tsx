@@ -18,7 +18,7 @@ export function Entrance({ title, children }: { title: string; children: ReactNo
 }
 
 export function SignInPage(): ReactNode {
-  const next = SHELL.signIn ?? location.pathname + location.search;
+  const next = SHELL.signIn || (location.pathname === "/sign-out" ? "/" : location.pathname + location.search);
   const signOn = useGet<{ isEnabled: boolean }>("console/sign-on", { enabled: !SHELL.local }).data?.isEnabled;
   const problem =
     SHELL.local && localStorage.getItem(TOKEN_KEY)

@@ -17,6 +17,7 @@ export function signInPage(next: string, problem?: string): Answer {
   return toAnswer(shell(401, { signIn: next, problem }));
 }
 
+/** Signing in leads back to the page that was asked for. */
 export function failurePage({ status, message }: Refusal): Answer {
-  return status === 401 ? signInPage("/") : toAnswer(shell(status, { problem: message }));
+  return status === 401 ? signInPage("") : toAnswer(shell(status, { problem: message }));
 }
