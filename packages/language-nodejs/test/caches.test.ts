@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { Folder } from "../../language-kit/test/harness.js";
 import { readCached, writeCached } from "../src/typescript/cache.js";
 import { compile } from "../src/typescript/compile.js";
+import { withoutDocComments } from "../src/typescript/declarations.js";
 import { Session } from "../src/typescript/session.js";
 import { compareCaches } from "./compare-caches.js";
 import { settingsFor } from "./settings.js";
@@ -75,4 +76,17 @@ test("a cache that was restored with open permissions is closed again", () => {
   expect([statSync(settings.cacheDirectory).mode & 0o777, readdirSync(settings.cacheDirectory).length]).toEqual([
     0o700, 1,
   ]);
+});
+
+test.each([
+  [
+    "/** é */\ntype A = 'é';\n\t/**\n * b\n */ type B = 1; /** stays */",
+    "/**/\ntype A = 'é';\n\t/**/ type B = 1; /** stays */",
+  ],
+  ["/* outer\n/** inner */ type A = 1;", "/* outer\n/**/ type A = 1;"],
+  ["/**/ type A = 1; /* a */\n/** open", undefined],
+  ["type A = `\n/** text */`;", undefined],
+  ["type A = '\\\n/** text */';", undefined],
+])("the doc comments of an installed package are emptied, and nothing else: %j", (text, expected) => {
+  expect(withoutDocComments(Buffer.from(text))).toBe(expected ?? text);
 });

@@ -1,6 +1,7 @@
 // The disk as the compiler sees it. Each answer comes from an observation that is recorded as an input.
 import { basename, dirname, join, resolve } from "node:path";
 import type TypeScript from "typescript";
+import { isInstalledDeclaration, withoutDocComments } from "./declarations.js";
 import {
   type Access,
   inputKey,
@@ -91,7 +92,8 @@ export class RecordedFiles {
   #readText(path: string): string | undefined {
     const bytes = this.#record("read", path, observeFile);
     // Each byte order mark starts with such a byte, and the compiler knows the encodings.
-    return (bytes?.[0] ?? 0) >= 0xef ? this.#system.readFile(path) : bytes?.toString();
+    if ((bytes?.[0] ?? 0) >= 0xef) return this.#system.readFile(path);
+    return bytes && isInstalledDeclaration(path) ? withoutDocComments(bytes) : bytes?.toString();
   }
 
   #list(folder: string): ReadonlyMap<string, Kind> | undefined {

@@ -3,6 +3,7 @@
 import { createRequire } from "node:module";
 import type TypeScript from "typescript";
 import type { Compiler } from "./compiler-options.js";
+import { isInstalledDeclaration } from "./declarations.js";
 import { inputKey, observeFile, revalidate } from "./inputs.js";
 import { RecordedFiles } from "./recorded-files.js";
 import type { CompileSettings, Inputs } from "./settings.js";
@@ -71,8 +72,9 @@ export class Session {
   #createHost(options: TypeScript.CompilerOptions, parsed: Map<string, Parsed>): TypeScript.CompilerHost {
     const { ts, files } = this;
     const host = Object.assign(ts.createCompilerHost(options), files.host);
-    // As `tsc` does from 5.3 on. Most of a provider's declarations are comments.
-    host.jsDocParsingMode = (ts as Partial<Compiler>).JSDocParsingMode?.ParseForTypeErrors;
+    // As `tsc` does from 5.3 on.
+    const { ParseForTypeErrors, ParseNone } = (ts as Partial<Compiler>).JSDocParsingMode ?? {};
+    host.jsDocParsingMode = ParseForTypeErrors;
     const parse = host.getSourceFile.bind(host);
     host.getSourceFile = (path, how, onError, mustBeNew) => {
       const before = mustBeNew ? undefined : parsed.get(path);
@@ -82,7 +84,8 @@ export class Session {
         if (files.contentOf(path) === undefined) files.host.readFile(path);
         if (files.contentOf(path) === before.content) return before.file;
       }
-      const file = parse(path, how, onError, mustBeNew);
+      const isBare = typeof how === "object" && isInstalledDeclaration(path);
+      const file = parse(path, isBare ? { ...how, jsDocParsingMode: ParseNone } : how, onError, mustBeNew);
       if (file) parsed.set(path, { file, content: files.contentOf(path) });
       return file;
     };
