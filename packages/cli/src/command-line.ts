@@ -72,17 +72,8 @@ async function callHandler({ command, flags, args }: Invocation, basics: Basics)
     const { telemetry } = workspace.context;
     // The log is written to stderr too, and a closed pipe must not end the process.
     if (telemetry) terminal.stderr.open();
-    async function handle(): Promise<number | void> {
-      const runsProgram = command === "up" || command === "preview";
-      const stop = runsProgram
-        ? await (await import("./early-start.js")).startProgramEarly(workspace, flags)
-        : undefined;
-      try {
-        return await handler?.({ ...basics, workspace, automation }, flags as never, args);
-      } finally {
-        await stop?.();
-      }
-    }
+    const handle = async (): Promise<number | void> =>
+      handler?.({ ...basics, workspace, automation }, flags as never, args);
     telemetry?.log(1, `purlin ${command}, version ${basics.self.version}, on Node ${process.version}`);
     return telemetry ? telemetry.span(`purlin ${command}`, undefined, handle) : handle();
   });

@@ -1,31 +1,11 @@
-import { createRequire } from "node:module";
-import { basename } from "node:path";
-import { PULUMI_VERSION } from "@purlin/model";
-import { processEnvironment } from "@purlin/plugin-kit";
-import { trimNodeCache } from "@purlin/plugin-kit/cache-folder";
-import { runCommandLine } from "./command-line.js";
-import { reportFailure } from "./failure.js";
-import { ignoreHangUpsWithoutTerminal } from "./interrupts.js";
-import { Terminal } from "./terminal.js";
+// This imports nothing statically, so that a program's process can start before the rest of Purlin is loaded.
+const words = process.argv.slice(2);
+const runsProgram = words[0] === "up" || words[0] === "preview";
+const cleanUp = runsProgram
+  ? await (
+      await import("./early-start.js")
+    ).startProgramEarly(words.slice(1), { ...process.env } as Record<string, string>, ".")
+  : undefined;
+void (await import("./run-process.js")).runProcess(words, cleanUp);
 
-const manifest = createRequire(import.meta.url)("../package.json") as { version: string };
-// Tools that drive Pulumi check its version, so under the name `pulumi` this is the version whose protocol Purlin
-// speaks.
-const self =
-  basename(process.argv[1] ?? "") === "pulumi"
-    ? { name: "pulumi", version: `v${PULUMI_VERSION}` }
-    : { name: "purlin", version: manifest.version };
-const terminal = new Terminal();
-ignoreHangUpsWithoutTerminal(terminal);
-let command = "";
-// The journal is durable at every moment, so a sudden end loses nothing.
-process.on("uncaughtException", (error) => process.exit(reportFailure(error, terminal, command, self.version)));
-const surroundings = { terminal, self, env: processEnvironment(), cwd: "." };
-void runCommandLine(process.argv.slice(2), surroundings, (found) => (command = found)).then(async (code) => {
-  process.exitCode = code;
-  trimNodeCache(surroundings.env);
-  const failure = await terminal.stdout.flush();
-  const codeOfOutput = failure ? reportFailure(failure, terminal, "", self.version) : 0;
-  await terminal.stderr.flush();
-  process.exit(code || codeOfOutput);
-});
+export {};
