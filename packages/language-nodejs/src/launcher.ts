@@ -15,7 +15,12 @@ import {
 } from "./in-program/plan.js";
 import { registerTypeScript } from "./in-program/register-typescript.js";
 import { sdkLoader } from "./in-program/sdk-loader.js";
-import { dropDebugMessages, reuseMappedStacks, skipDebugStacks } from "./in-program/speed-patches.js";
+import {
+  dropDebugMessages,
+  parseSourceMapsEarly,
+  reuseMappedStacks,
+  skipDebugStacks,
+} from "./in-program/speed-patches.js";
 import { keepOutputsApart } from "./in-program/stack-references.js";
 
 const { sdk, patchesForSpeed, hasNativeCompiler, compileCache } = JSON.parse(
@@ -30,6 +35,7 @@ if (hasNativeCompiler) useBundledCompiler(load);
 if (patchesForSpeed) {
   loadSdkLazily(load);
   if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) skipDebugStacks(load);
+  parseSourceMapsEarly(load);
 }
 const isBun = "bun" in process.versions;
 watchCompletion(load, { process, isBun, console, report: (verdict) => writeSync(HOST_DESCRIPTOR, verdict) });

@@ -26,6 +26,13 @@ export function dropDebugMessages(load: SdkLoader): void {
   load<{ debug: () => Promise<void> }>("./log").debug = () => Promise.resolve();
 }
 
+/** The first resource's stack has frames in these files. Their source maps are parsed now, while the launcher waits. */
+export function parseSourceMapsEarly(load: SdkLoader): void {
+  const maps = load<{ mapSourcePosition(position: object): unknown }>("source-map-support");
+  for (const file of ["./resource", "./runtime/stack", "./cmd/run/run"])
+    maps.mapSourcePosition({ source: load.resolve(file), line: 1, column: 0 });
+}
+
 /** The SDK takes each resource's position from a source-mapped stack, and a loop asks for the same one many times. */
 export function reuseMappedStacks(load: SdkLoader): void {
   load("source-map-support/register");
