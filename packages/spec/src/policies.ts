@@ -23,7 +23,10 @@ export const POLICIES = {
     summary: "Require a version of a pack, or `latest`, in each preview and update. It replaces any other version",
     args: "<policy-pack> <version>",
     api: "enablePolicyPack",
-    options: { ...GROUP, config: text("A file with the levels and settings of its policies") },
+    options: {
+      ...GROUP,
+      config: text("A file with the levels and settings of its policies. Without it, they stay as they are"),
+    },
     examples: ["acme/guardrails latest", "acme/guardrails 1.2.0 --policy-group production --config levels.json"],
   },
   "policy disable": {

@@ -31,6 +31,7 @@ import type {
 } from "./options.js";
 import { outcomeOf } from "./outcome.js";
 import { addEnvironmentToPlan, assertEnvironmentAsPlanned } from "./planned-environment.js";
+import { PreviewReport } from "./preview-report.js";
 import { prepare } from "./request.js";
 import { type Running, running } from "./running.js";
 
@@ -92,6 +93,7 @@ async function runOperation(
   if (planJson) await assertEnvironmentAsPlanned(workspace, planJson, environment);
   const settings = { ...options, files: environment?.files, set: stack.set };
   const whole = { ...request, operation, imports: imports.map((spec) => EngineImportSpec.fromPartial(spec)) };
+  const report = options.previewOnly ? new PreviewReport(stack, engineOptions.showSecrets) : undefined;
 
   async function runPhase(
     engine: Engine,
@@ -114,6 +116,7 @@ async function runOperation(
     const result = await engine
       .run(phased, (event) => {
         relay?.add(event);
+        report?.add(event);
         options.onEvent?.(event, phase);
       })
       .finally(() => relay?.flush());
@@ -127,7 +130,7 @@ async function runOperation(
   }
 
   if (options.previewOnly) {
-    const outcome = await withEngine(workspace, key, settings, runPhase);
+    const outcome = await withEngine(workspace, key, settings, runPhase).finally(() => report?.send());
     if (!outcome.planJson) return outcome;
     const plan = environment ? await addEnvironmentToPlan(outcome.planJson, environment, key) : outcome.planJson;
     return { ...outcome, planJson: await planToSave(stack, plan) };

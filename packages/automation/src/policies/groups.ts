@@ -66,14 +66,11 @@ export async function editPolicyGroup(
     addPolicyPacks = [],
     removePolicyPacks = [],
   } = options;
-  const { appliedPolicyPacks } = await getPolicyGroup(workspace, name, { org });
   const edits = [
     ...removeStacks.map((text) => ({ removeStack: parseStack(text) })),
     ...addStacks.map((text) => ({ addStack: parseStack(text) })),
     ...removePolicyPacks.map((text) => ({ removePolicyPack: parsePack(text) })),
-    ...addPolicyPacks.map(parsePack).map((pack) => ({
-      addPolicyPack: { ...pack, config: appliedPolicyPacks.find((each) => each.name === pack.name)?.config },
-    })),
+    ...addPolicyPacks.map((text) => ({ addPolicyPack: parsePack(text) })),
     ...(newName ? [{ newName }] : []),
   ];
   if (edits.length === 0)

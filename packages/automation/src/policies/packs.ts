@@ -63,7 +63,7 @@ export async function enablePolicyPack(
   const { organization, name, path } = await locate(workspace, pack);
   const published = await callServer<PackVersion>(workspace, "GET", [...path, "versions", version]);
   // A setting that the schema requires may come from the pack's own code.
-  const config = file ? await checkedConfig(workspace, name, published, file, { isComplete: false }) : {};
+  const config = file ? await checkedConfig(workspace, name, published, file, { isComplete: false }) : undefined;
   const body = { addPolicyPack: { name, versionTag: published.versionTag, config } };
   await callServer(workspace, "PATCH", ["orgs", organization, "policygroups", policyGroup], { body });
   return published.versionTag;

@@ -41,7 +41,8 @@ export class TestServer {
       const answer = await buffer(reply);
       if (fault) return outgoing.destroy();
       const { "content-length": _, ...rest } = reply.headers;
-      const isRewritten = isPlainApi && answer.length > 0 && !rest["content-encoding"];
+      const isRewritten =
+        isPlainApi && answer.length > 0 && /json/.test(rest["content-type"]) && !rest["content-encoding"];
       outgoing.writeHead(reply.statusCode, rest).end(isRewritten ? withoutAdditions(answer) : answer);
     });
     beforeAll(async () => {

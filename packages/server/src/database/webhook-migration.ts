@@ -5,7 +5,7 @@ export async function createWebhooks({ schema }: Db): Promise<void> {
     .createTable("webhooks")
     .addColumn("id", "text", key)
     .addColumn("organization", "text", partOf("organizations.name"))
-    .addColumn("stack_id", "text", (column) => column.references("stacks.id").onDelete("cascade"))
+    .addColumn("stack_id", "text", (column) => column.references("stacks.id").onDelete("set null"))
     .addColumn("scope", "text", required)
     .addColumn("name", "text", required)
     .addColumn("is_active", "integer", required)

@@ -1,7 +1,7 @@
 export interface WebhookRow {
   id: string;
   organization: string;
-  /** Null for a webhook of the whole organization. */
+  /** Null for a webhook of the whole organization, and once its stack has been removed. */
   stack_id: string | null;
   /** Where the name is unique: the stack's ID, or empty for the organization. */
   scope: string;

@@ -114,7 +114,9 @@ async function editPacks(change: PolicyChange, group: PolicyGroupRow, edit: Grou
   }
   for (const setting of [...(listed ?? []), ...(addPolicyPack ? [addPolicyPack] : [])]) {
     const pack = await findPack(change, organization, setting);
-    after.set(pack.name, { pack, config: readConfig(pack, setting.config ?? {}) });
+    // Dropping the config on the way to a new version could turn a mandatory policy into an advisory one.
+    const config = setting.config ?? before.find((old) => old.pack.name === pack.name)?.config ?? {};
+    after.set(pack.name, { pack, config: readConfig(pack, config) });
   }
   await db.deleteFrom("policy_group_packs").where("group_id", "=", group.id).execute();
   for (const { pack, config } of after.values()) {

@@ -30,10 +30,10 @@ function account(name: string): JsonObject {
   return { name, githubLogin: name, avatarUrl: "" };
 }
 
-/** Slack takes `<…>` for a link or a mention, so those characters are escaped, and its other markup is turned off. */
+/** Slack takes `<…>` for a link or a mention, so those characters are escaped. */
 function slackMessage(event: StoredEvent, link: string | undefined): object {
   const text = summarize(event).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  return { text: link ? `${text}\n<${link}|Open in Purlin>` : text, mrkdwn: false, unfurl_links: false };
+  return { text: link ? `${text}\n<${link}|Open in Purlin>` : text, unfurl_links: false };
 }
 
 /** An Adaptive Card. Unlike a text block, a text run is not read as Markdown. */

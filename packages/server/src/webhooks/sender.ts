@@ -9,7 +9,7 @@ import type { DeliveryRow } from "../database/webhook-tables.js";
 import type { Instance } from "../instance.js";
 import { attempt, dropOldDeliveries, isDelivered } from "./deliveries.js";
 import { TIMEOUT_MS } from "./post.js";
-import { openWebhook } from "./store.js";
+import { dropOrphans, openWebhook } from "./store.js";
 
 const POLL_MS = 1000;
 const CLAIM_MS = 3 * TIMEOUT_MS;
@@ -17,7 +17,10 @@ const CLAIM_MS = 3 * TIMEOUT_MS;
 const RETRY_SECONDS = [10, 60, 300, 1800, 7200, 21_600, 43_200];
 const MAX_SENDING = 32;
 
-export const WEBHOOK_LOOP: Loop = { name: "webhooks", intervalMs: POLL_MS, run: sendDue };
+export const WEBHOOK_LOOPS: readonly Loop[] = [
+  { name: "webhooks", intervalMs: POLL_MS, run: sendDue },
+  { name: "webhooks of removed stacks", intervalMs: 60_000, run: dropOrphans },
+];
 
 /** Returns when nothing is due. Each webhook gets one request at a time, so a slow receiver holds up only itself. */
 export async function sendDue(instance: Instance, context: LoopContext): Promise<void> {

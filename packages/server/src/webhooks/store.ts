@@ -99,6 +99,13 @@ export function removeWebhook({ database }: Instance, actor: Actor, scope: Scope
   });
 }
 
+/** A webhook outlives its stack until its last events, such as that of the destroy, have been sent. */
+export async function dropOrphans({ database: { db } }: Instance): Promise<void> {
+  const sending = db.selectFrom("webhook_deliveries").select("webhook_id").where("due", "is not", null);
+  const orphans = db.deleteFrom("webhooks").where("stack_id", "is", null).where("scope", "!=", "");
+  await orphans.where("id", "not in", sending).execute();
+}
+
 /** Decrypts a webhook's URL and secret. */
 export async function openWebhook(masterKeys: MasterKeys, row: WebhookRow): Promise<Webhook> {
   const { id, name } = row;

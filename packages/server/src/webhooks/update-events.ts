@@ -14,13 +14,14 @@ const OPERATIONS = {
   import: "import",
   "resource-import": "import",
 } as const;
+type Operation = (typeof OPERATIONS)[keyof typeof OPERATIONS];
 /** Of one batch of an update's events. */
 const MAX_VIOLATIONS = 100;
 const MAX_NAME_CHARACTERS = 2048;
 
 export async function announceEnd(queries: Queries, stack: StackRow, update: UpdateRow): Promise<void> {
-  const operation = getOwn(OPERATIONS, update.kind);
-  if (!operation || update.status === "abandoned") return;
+  const operation = await operationOf(queries, update);
+  if (!operation) return;
   const result = update.status === "succeeded" ? "succeeded" : "failed";
   await queueEvent(queries, stack, {
     name: `${operation}_${result}`,
@@ -35,14 +36,23 @@ export async function announceEnd(queries: Queries, stack: StackRow, update: Upd
   });
 }
 
-/** A violation's message is left out: a policy may quote a resource's properties in it. */
+/** An update that was given up before it began has events only if the reason is that its preview failed. */
+async function operationOf({ db }: Queries, { id, kind, status }: UpdateRow): Promise<Operation | undefined> {
+  if (status !== "abandoned") return getOwn(OPERATIONS, kind);
+  const events = db.selectFrom("events").select("digest").where("update_id", "=", id).limit(1);
+  return (await events.executeTakeFirst()) && "preview";
+}
+
+/** An exempted violation is not announced. Messages are left out, since a policy may quote properties in them. */
 export function announceViolations(
   queries: Queries,
   stack: StackRow,
   update: UpdateRow,
   events: readonly JsonObject[],
 ): Promise<void> {
-  const violations = events.flatMap(({ policyEvent }) => (isJsonObject(policyEvent) ? [policyEvent] : []));
+  const violations = events.flatMap(({ policyEvent: event }) =>
+    isJsonObject(event) && !event.exceptions ? [event] : [],
+  );
   const announced = violations.slice(0, MAX_VIOLATIONS).map((violation): StackEvent => {
     const isAdvisory = violation.enforcementLevel === "advisory" || violation.enforcementLevel === "warning";
     const level = isAdvisory ? "advisory" : "mandatory";

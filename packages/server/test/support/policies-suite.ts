@@ -99,6 +99,15 @@ export function describePolicies(newDatabase: NewDatabase): void {
     expect(await required(await harness.newStack("dev", "rival"))).toEqual([]);
   });
 
+  test("a pack keeps its config when another version is enabled, unless one is given", async () => {
+    for (const tag of ["1", "2"]) await publish(harness, "rules", tag);
+    await enable({ name: "rules", versionTag: "1", config: { all: "mandatory" } });
+    await enable({ name: "rules" });
+    expect(await listed()).toMatchObject([{ versionTag: "2", config: { all: { enforcementLevel: "mandatory" } } }]);
+    await enable({ name: "rules", config: {} });
+    expect((await listed())[0].config).toEqual({});
+  });
+
   test("an enabled pack cannot be removed, and each change is in the audit log", async () => {
     await publish(harness, "rules", "1");
     await enable({ name: "rules" });

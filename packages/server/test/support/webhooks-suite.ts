@@ -5,6 +5,7 @@ import { backUp, restore, rotateKey } from "../../src/maintenance.js";
 import { openInstance } from "../../src/settings.js";
 import { queueEvent } from "../../src/webhooks/queue.js";
 import { sendDue } from "../../src/webhooks/sender.js";
+import { dropOrphans } from "../../src/webhooks/store.js";
 import { folder, Harness, keyOf, type NewDatabase, S } from "./harness.js";
 import { LOOPBACK, type Receiver, startReceiver, until } from "./receiver.js";
 
@@ -111,6 +112,41 @@ export function describeWebhooks(newDatabase: NewDatabase): void {
     expect(await sent("some")).toEqual(["policy_violation_mandatory", "update_failed"]);
     expect(receiver.requests).toHaveLength(9);
     expect(JSON.stringify(receiver.requests)).not.toContain("private");
+  });
+
+  test("a preview that is reported afterwards is announced, and so is the failed preview of an update", async () => {
+    await create("all");
+    const events = [
+      { sequence: 1, policyEvent: { enforcementLevel: "advisory" } },
+      { sequence: 2, policyEvent: { enforcementLevel: "mandatory", exceptions: [{ id: "agreed" }] } },
+      { sequence: 3, summaryEvent: { resourceChanges: { delete: 1 } } },
+    ];
+    await harness.ok(`POST ${S}/previews`, { status: "succeeded", events });
+    const { path, lease } = await harness.begin(S);
+    await harness.ok(`POST ${path}/events/batch`, { events: events.slice(2) }, lease);
+    await harness.ok(`POST ${path}/complete`, { status: "abandoned" }, lease);
+    expect((await rows()).map(({ event }) => JSON.parse(event))).toMatchObject([
+      { name: "policy_violation_advisory" },
+      { name: "preview_succeeded", fields: { resourceChanges: { delete: 1 } } },
+      { name: "preview_failed" },
+    ]);
+  });
+
+  test("a stack's webhook gets its last events although the stack is removed, and then goes too", async () => {
+    const path = await harness.newStack("gone");
+    await create("last", {}, `${path}/hooks`);
+    await create("stays", { active: false });
+    receiver.answer = (response) => response.writeHead(503).end();
+    await finish("destroy", "succeeded", path);
+    await harness.ok(`DELETE ${path}`);
+    await dropOrphans(other);
+    expect(await harness.ok(`GET ${await harness.newStack("gone")}/hooks`)).toEqual([]);
+    receiver.answer = (response) => response.end();
+    await makeDue();
+    await drain();
+    expect(await rows()).toMatchObject([{ event: expect.stringContaining("destroy_succeeded") }]);
+    await dropOrphans(other);
+    expect(await harness.database.db.selectFrom("webhooks").select("name").execute()).toEqual([{ name: "stays" }]);
   });
 
   test("an event with two names is sent once, and one of a change that is rolled back not at all", async () => {
