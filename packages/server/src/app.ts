@@ -15,6 +15,7 @@ import { RUN_ROUTES } from "./api/runs.js";
 import { SCHEDULE_ROUTES } from "./api/schedules.js";
 import { POLICY_GROUP_ROUTES } from "./api/policy-groups.js";
 import { POLICY_PACK_ROUTES } from "./api/policy-packs.js";
+import { PREVIEW_ROUTES } from "./api/previews.js";
 import { SECRET_ROUTES } from "./api/secrets.js";
 import { STACK_ROUTES } from "./api/stacks.js";
 import { TEAM_ROUTES } from "./api/teams.js";
@@ -44,6 +45,7 @@ const API_ROUTES = [
   USER_ROUTES,
   STACK_ROUTES,
   UPDATE_ROUTES,
+  PREVIEW_ROUTES,
   LEASE_ROUTES,
   SECRET_ROUTES,
   ADMIN_ROUTES,

@@ -11,7 +11,7 @@ import type { Route } from "./http/route.js";
 import { openInstance, type Settings } from "./settings.js";
 import type { Instance } from "./instance.js";
 import { RUN_LOOP } from "./runs/upkeep.js";
-import { WEBHOOK_LOOP } from "./webhooks/sender.js";
+import { WEBHOOK_LOOPS } from "./webhooks/sender.js";
 
 export interface ServerOptions extends Settings, Omit<AppOptions, "tls"> {
   readonly host?: string | undefined;
@@ -31,7 +31,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-const LOOPS: readonly Loop[] = [WEBHOOK_LOOP, RUN_LOOP];
+const LOOPS: readonly Loop[] = [...WEBHOOK_LOOPS, RUN_LOOP];
 const DEFAULT_PORT = 8080;
 const SHUTDOWN_GRACE_MS = 20_000;
 const TOKEN_VARIABLE = "PURLIN_SERVER_ADMIN_TOKEN";
