@@ -62,7 +62,7 @@ export interface RunSettings<Value = SettingValue> {
     | undefined;
   /** A runner that cannot use the image has to fail the run. */
   readonly executorContext?: { readonly executorImage?: { readonly reference: string } | undefined } | undefined;
-  /** A request may give the pool's name too. The default is the organization's default pool. */
+  /** The pool's ID or name. Only the organization's administrators choose another than its default or the stored one. */
   readonly agentPoolID?: string | undefined;
 }
 

@@ -13,8 +13,6 @@ type EndState = Exclude<RunState, "queued" | "taken" | "running" | "awaiting-app
 
 /** The server, when it acts by itself or on a runner's word. No user can have this name. */
 export const SERVER: Actor = { name: "(server)", address: "" };
-/** How long a runner has to let the steps under way end. */
-const CANCEL_GRACE_MS = 30 * 60_000;
 
 /** Ends the updates that the job has left open, with their journals published, and revokes its stack token. */
 export async function endJob(locked: Locked, run: RunRecord, outcome: JobOutcome): Promise<void> {
@@ -54,20 +52,15 @@ export async function endRun(
   if (state !== "skipped") await announce(locked, run, state === "succeeded" ? state : "failed");
 }
 
-/** Asks the runner to stop, at its next report. */
-export function beginCancelling({ now }: Locked, { details }: RunRecord, reason: string): void {
-  details.cancelling ??= { reason, deadline: now + CANCEL_GRACE_MS };
-}
-
 /** A job that is running is asked to stop. With `force` it loses the stack at once. */
 export async function cancelRun(locked: Locked, actor: Actor, id: string, force: boolean): Promise<void> {
   const run = await findRun(locked, locked.stack, id);
-  if (run.state === "cancelled" || (run.details.cancelling && isOpen(run) && !force)) return;
+  if (run.state === "cancelled" || (run.details.cancelReason && isOpen(run) && !force)) return;
   if (!isOpen(run)) throw conflict("this run has ended");
   const reason = `${actor.name} cancelled the run`;
   await recordOnStack(locked, actor, "run.cancel", locked.stack, { run: run.version, force });
   if (force || run.state !== "running") return endRun(locked, run, "cancelled", reason, actor);
-  beginCancelling(locked, run, reason);
+  run.details.cancelReason = reason;
   await note(locked, run, `${actor.name} is cancelling the run. The steps under way will end first.`);
   await saveRun(locked, run);
 }

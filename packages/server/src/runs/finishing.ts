@@ -33,8 +33,8 @@ export async function finishJob(job: Job, result: JobResult): Promise<void> {
     : (result.resourceChanges ?? details.resourceChanges);
 
   // An update that was complete before the cancellation reached it has succeeded all the same.
-  if (details.cancelling && (result.status !== "succeeded" || run.phase === "plan"))
-    return endRun(job, run, "cancelled", details.cancelling.reason);
+  if (details.cancelReason && (result.status !== "succeeded" || run.phase === "plan"))
+    return endRun(job, run, "cancelled", details.cancelReason);
   if (result.status !== "succeeded") {
     const reason = maskOfRun(run, job.sealer)(result.reason ?? "").slice(0, MAX_REASON_CHARACTERS);
     return endRun(

@@ -2,11 +2,12 @@
 import { randomBytes } from "node:crypto";
 import type { NewRunnerPool, RunnerPool } from "@purlin/model";
 import { type Actor, record } from "../access/audit.js";
-import { hashOf } from "../access/tokens.js";
+import { admitToOrganization } from "../access/roles.js";
+import { hashOf, type User } from "../access/tokens.js";
 import { isUniqueViolation, newId, type Queries } from "../database/database.js";
 import type { RunnerPoolRow } from "../database/run-tables.js";
 import { checkName } from "../names.js";
-import { badRequest, conflict, notFound, unauthorized } from "../refusal.js";
+import { badRequest, conflict, notFound, Refusal, unauthorized } from "../refusal.js";
 
 export interface PoolChanges {
   readonly name?: string | undefined;
@@ -47,13 +48,33 @@ export async function findPool(queries: Queries, organization: string, given: st
   return pool;
 }
 
-/** The pool that settings name with `agentPoolID`. */
-export async function poolForRuns(queries: Queries, organization: string, given?: string): Promise<RunnerPoolRow> {
+/**
+ * The pool that `user` names with `agentPoolID`, for a stack whose stored settings name the pool `stored`. A run can use
+ * whatever its runner has, so only the organization's administrators let a stack use a pool other than the default.
+ */
+export async function poolForRuns(
+  queries: Queries,
+  user: User,
+  organization: string,
+  { given, stored }: { readonly given: string | undefined; readonly stored: string | undefined },
+): Promise<RunnerPoolRow> {
   const pool = await lookUp(queries, organization, given);
-  if (pool) return pool;
-  throw badRequest(
+  if (!pool) throw noSuchPool(organization, given);
+  if (pool.is_default || pool.id === stored) return pool;
+  await admitToOrganization(queries, user, organization, "admin").catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    throw new Refusal(
+      403,
+      `Forbidden: an administrator of ${organization} has to store this pool in the stack's settings first`,
+    );
+  });
+  return pool;
+}
+
+function noSuchPool(organization: string, given: string | undefined): Refusal {
+  return badRequest(
     given === undefined
-      ? `${organization} has no default runner pool, so nothing could take this run. Start \`purlin runner\` first.`
+      ? `${organization} has no default runner pool, so nothing could take this run. Make one with \`purlin runner pool add\`.`
       : `agentPoolID names no runner pool of ${organization}`,
   );
 }

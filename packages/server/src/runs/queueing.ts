@@ -4,6 +4,7 @@ import { type Actor, recordOnStack } from "../access/audit.js";
 import { allows, type EffectiveRole } from "../access/rights.js";
 import { findWithRole } from "../access/roles.js";
 import { findRequester } from "../access/stack-tokens.js";
+import type { User } from "../access/tokens.js";
 import { newId } from "../database/database.js";
 import type { RunnerPoolRow } from "../database/run-tables.js";
 import { badRequest, conflict, Refusal } from "../refusal.js";
@@ -42,15 +43,12 @@ const RUNS_KEPT = 1000;
 const OPTIONS = "operationContext.options";
 
 /** A run can use the stack's credentials whatever its operation, so even a preview needs `write`. */
-export async function checkRequester(
-  locked: Locked,
-  requester: string,
-): Promise<{ name: string; role: EffectiveRole }> {
+export async function checkRequester(locked: Locked, requester: string): Promise<{ user: User; role: EffectiveRole }> {
   const user = await findRequester(locked, requester);
   const role = user && (await findWithRole(locked, user, locked.stack))?.role;
   if (!user || !role || !allows(role, "write"))
     throw new Refusal(403, "Forbidden: whoever requested this run no longer has the role write on the stack");
-  return { name: user.name, role };
+  return { user, role };
 }
 
 /** Writes nothing, so a caller may catch its refusal and go on in the same transaction. */
@@ -61,7 +59,7 @@ export async function prepareRun(
   { operation, inheritSettings, ...patch }: RunRequestPatch,
 ): Promise<Prepared> {
   const { stack } = locked;
-  const { name: requestedBy, role } = await checkRequester(locked, requester);
+  const { user, role } = await checkRequester(locked, requester);
   const stored = (await storedSettings(locked, stack, sealer)) ?? {};
   const inherited = inheritSettings ? stored : {};
   const settings = mergeSettings(inherited, withSecretsKept(withoutNulls(patch), inherited));
@@ -69,8 +67,18 @@ export async function prepareRun(
   if (isGuarded) refuseOverrides(stored, settings, role);
   if (!settings.sourceContext?.git?.repoUrl)
     throw badRequest("a run needs a git repository. Give its URL, or store it with `deployment settings edit`.");
-  const pool = await poolForRuns(locked, stack.organization, settings.agentPoolID);
-  return { operation, settings, pool, requester, requestedBy, needsApproval: isGuarded && operation in UPDATE_KINDS };
+  const pool = await poolForRuns(locked, user, stack.organization, {
+    given: settings.agentPoolID,
+    stored: stored.agentPoolID,
+  });
+  return {
+    operation,
+    settings,
+    pool,
+    requester,
+    requestedBy: user.name,
+    needsApproval: isGuarded && operation in UPDATE_KINDS,
+  };
 }
 
 /**

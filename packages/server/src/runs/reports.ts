@@ -7,7 +7,6 @@ import type { Leased } from "../stacks/leases.js";
 import { changeUpdate, findUpdate } from "../stacks/locking.js";
 import { UPDATE_KINDS } from "../stacks/run-rules.js";
 import { createUpdate } from "../stacks/updates.js";
-import { beginCancelling } from "./ending.js";
 import { demandHeld, type Job, leaseEnd, maskOfRun, MAX_JOB_HOURS } from "./jobs.js";
 import { appendLog, appendOutput } from "./logs.js";
 import { type Mask, maskEvents } from "./masking.js";
@@ -40,10 +39,10 @@ export async function recordReport(job: Job, report: Report): Promise<ReportAnsw
   }
   await markUpdate(job);
   if (current && now - Date.parse(current.started) > MAX_JOB_HOURS * 3600_000)
-    beginCancelling(job, run, `the job has run for ${MAX_JOB_HOURS} hours, which is the limit`);
+    run.details.cancelReason ??= `the job has run for ${MAX_JOB_HOURS} hours, which is the limit`;
   await saveRun(job, run, { due: leaseEnd(job) });
   await markSeen(job, run.pool_id);
-  return { cancel: run.details.cancelling !== undefined };
+  return { cancel: run.details.cancelReason !== undefined };
 }
 
 export function recordCommit({ run: { phase, details } }: Job, commit: string | undefined): void {

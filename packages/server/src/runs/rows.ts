@@ -47,8 +47,8 @@ export interface RunDetails {
   reason?: string | undefined;
   resourceChanges?: Readonly<Record<string, number>> | undefined;
   decision?: RunDecision;
-  /** Set once somebody has cancelled a run that a runner has. At the deadline the server stops waiting for the runner. */
-  cancelling?: { readonly reason: string; readonly deadline: number };
+  /** Why the runner is asked to stop, at its next report. */
+  cancelReason?: string;
   /** The run that was queued to undo the drift that this one found. */
   remediationId?: string;
 }

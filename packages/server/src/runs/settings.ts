@@ -54,9 +54,9 @@ function mergeGroup(base: Patch, patch: Patch, path: string): Patch {
   return { ...kept, ...changed };
 }
 
-/** In a run's request, null means that a setting is not given. Go writes it for every list and map that is not set. */
+/** In a run's request, null or an empty list means that a setting is not given. Pulumi's CLI writes both for that. */
 export function withoutNulls(patch: object): Patch {
-  return mapSettings(patch, (setting) => setting ?? undefined);
+  return mapSettings(patch, (setting) => (setting === null || isDeepStrictEqual(setting, []) ? undefined : setting));
 }
 
 /** A null in the patch removes a setting. Credentials do not follow the source to another repository. */

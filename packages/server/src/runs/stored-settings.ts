@@ -1,6 +1,7 @@
 // The settings that a stack keeps for its runs.
-import { type Actor, recordOnStack } from "../access/audit.js";
+import { recordOnStack } from "../access/audit.js";
 import { allows, type EffectiveRole } from "../access/rights.js";
+import type { Caller } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
 import type { StackRow } from "../database/tables.js";
 import { Refusal } from "../refusal.js";
@@ -12,7 +13,7 @@ import type { Patch } from "./setting-shapes.js";
 import { differences, mergeSettings, type Settings, withSecretsKept } from "./settings.js";
 
 export interface Editor {
-  readonly caller: Actor;
+  readonly caller: Caller;
   readonly role: EffectiveRole;
 }
 
@@ -38,8 +39,10 @@ export async function saveSettings(
   await demandEditor(locked, editor);
   const before = (await storedSettings(locked, stack, sealer)) ?? {};
   let settings = mergeSettings(how === "merge" ? before : {}, withSecretsKept(patch, before));
-  if (patch.agentPoolID)
-    settings = { ...settings, agentPoolID: (await poolForRuns(locked, stack.organization, settings.agentPoolID)).id };
+  if (patch.agentPoolID) {
+    const choice = { given: settings.agentPoolID, stored: before.agentPoolID };
+    settings = { ...settings, agentPoolID: (await poolForRuns(locked, editor.caller, stack.organization, choice)).id };
+  }
   await changeQueue(locked, { sealed_settings: sealer.seal(settings) });
   await recordOnStack(locked, editor.caller, "run-settings.change", stack, { changed: differences(before, settings) });
   return settings;

@@ -87,8 +87,7 @@ async function queueAgain(locked: Locked, run: RunRecord): Promise<void> {
 /** A job that was started is never tried again, since it may have changed anything. */
 async function giveUp(locked: Locked, run: RunRecord): Promise<void> {
   const { now } = locked;
-  const { cancelling, hold } = run.details;
-  if (cancelling && cancelling.deadline <= now) return endRun(locked, run, "cancelled", cancelling.reason);
+  const { hold } = run.details;
   const update = (await updatesOfJob(locked, run)).findLast(({ kind }) => kind !== "preview");
   // The CLI may have outlived its runner. Taking the stack from it would lose the results of the steps under way.
   if (update?.status === "running" && update.lease_expires > now)

@@ -85,7 +85,7 @@ export async function describerOf(queries: Queries, stack: StackRow): Promise<(r
         resourceChanges,
         decision,
         needsApproval: run.phase !== "whole",
-        isCancelling: isOpen(run) && details.cancelling !== undefined,
+        isCancelling: isOpen(run) && details.cancelReason !== undefined,
         runner: details.hold?.runner,
       },
     };

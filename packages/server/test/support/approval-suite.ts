@@ -1,4 +1,7 @@
 // Approval, and the ways in which a requester might do without it.
+import { authenticate } from "../../src/access/tokens.js";
+import { decideRun } from "../../src/runs/approval.js";
+import { lockStack } from "../../src/stacks/locking.js";
 import { ROOT, stateOf } from "./harness.js";
 import { COMMIT, options, REPOSITORY, type RunServer, source, variables } from "./run-harness.js";
 
@@ -62,6 +65,22 @@ export function describeApproval(server: RunServer): void {
     const own = await stack.ok("POST /", { operation: "refresh" });
     await (await stack.start()).finish({ plan: "the-plan" });
     expect(await stack.refusal(`POST /${own.id}/approve`)).toMatch(/^403 .*somebody else/);
+  });
+
+  test("a CI job's token does not approve", async () => {
+    const { stack, run } = await planned();
+    const { id } = await server.harness.ok(`GET ${stack.path}`);
+    const deciding = server.harness.server.instance.database.write(async (queries) => {
+      const caller = {
+        ...(await authenticate(queries, "root-token", "")),
+        scope: { organization: "acme", issuerId: "ci" },
+      };
+      return decideRun(await lockStack(queries, id), { caller, role: "admin" }, run.id, {
+        approved: true,
+        comment: "",
+      });
+    });
+    await expect(deciding).rejects.toThrow("approved by a person");
   });
 
   test("nobody changes the stack outside a run, not even an administrator", async () => {

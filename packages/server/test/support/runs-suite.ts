@@ -141,6 +141,20 @@ function describeQueue(server: RunServer): void {
     expect(await stack.refusal("POST /", { operation: "update" })).toMatch(/^400 .*no default runner pool/);
   });
 
+  test("a writer cannot move a stack's runs to another team's pool", async () => {
+    const [stack, { pool }] = [await server.stack(), await server.stack()];
+    const request = { operation: "preview", agentPoolID: pool.id };
+    for (const [call, body] of Object.entries({
+      "POST /": request,
+      "POST /settings": { agentPoolID: pool.id },
+      "POST /schedules": { scheduleCron: "0 0 29 2 *", request },
+    }))
+      expect(await stack.refusal(call, body, server.writer)).toMatch(/^403 .*administrator of acme/);
+    await stack.ok("POST /settings", { agentPoolID: pool.id }, server.approver);
+    await stack.ok("PUT /settings", await stack.ok("GET /settings"), server.writer);
+    await stack.ok("POST /", request, server.writer);
+  });
+
   test("a run does not start for a requester who has lost the role", async () => {
     const stack = await server.stack();
     const as = await server.harness.newUser("leaver", "write", stack.path);
@@ -366,14 +380,14 @@ function describeSettings(server: RunServer): void {
 
   test("a request wins over the stored settings, which a queued run no longer follows", async () => {
     const stack = await server.stack({
-      ...variables({ A: "stored", B: "stored" }),
+      operationContext: { preRunCommands: ["true"], environmentVariables: { A: "stored", B: "stored" } },
       ...source({ gitAuth: { accessToken: "git-hush" } }),
     });
     // As Pulumi's client writes what is not given.
     await stack.queue("update", {
       executorContext: { workingDirectory: "" },
       sourceContext: { git: { repoUrl: "", branch: "", commit: COMMIT } },
-      operationContext: { preRunCommands: null, operation: "", environmentVariables: { B: "", C: {} } },
+      operationContext: { preRunCommands: [], operation: "", environmentVariables: { B: "", C: {} } },
       agentPoolID: null,
     });
     await stack.queue("update", source({ repoUrl: "git@example.com:other.git" }));
@@ -382,7 +396,7 @@ function describeSettings(server: RunServer): void {
     expect(first.started.settings).toEqual({
       agentPoolID: stack.pool.id,
       ...source({ repoUrl: REPOSITORY, commit: COMMIT, gitAuth: { accessToken: "git-hush" } }),
-      ...variables({ A: "stored", B: "", C: "" }),
+      operationContext: { preRunCommands: ["true"], environmentVariables: { A: "stored", B: "", C: "" } },
     });
     await first.finish();
     expect((await stack.start()).started.settings.sourceContext).toEqual({
