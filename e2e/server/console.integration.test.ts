@@ -47,8 +47,12 @@ beforeAll(async () => {
     "response",
     (response) => /\/api\/(?!.*reveal)/.test(response.url()) && answers.push(response.text().catch(() => "")),
   );
+  await seed();
+  await page.request.post(`${server.url}/sign-in`, { form: { token: ADMIN_TOKEN } });
+  await page.goto(server.url);
 });
 afterEach(async () => {
+  if (process.env.PURLIN_SCREENSHOTS) await page.screenshot({ path: join(process.env.PURLIN_SCREENSHOTS, "last.png") });
   expect(faults.splice(0)).toEqual([]);
   expect((await Promise.all(answers.splice(0))).filter((text) => /hush-|ciphertext|"secure"|v1:/.test(text))).toEqual(
     [],
@@ -57,6 +61,29 @@ afterEach(async () => {
 afterAll(() => browser?.close());
 afterAll(stopProcesses);
 afterAll(removeSandboxes);
+
+async function seed(): Promise<void> {
+  for (const [stack, reads] of Object.entries({
+    "network/production": [],
+    "network/staging": [],
+    "database/production": ["network/production"],
+    "shop/staging": ["network/staging"],
+    "billing/production": ["database/production", "shop/production"],
+  })) {
+    await api.createStack(`acme/${stack}`);
+    const resources = resourcesOf(`acme/${stack}`, 8 + stack.length, { reads: reads.map((name) => `acme/${name}`) });
+    for (let run = 0; run < 5; run++)
+      await api.deploy(`acme/${stack}`, {
+        resources,
+        ...(stack === "shop/staging" && run > 0 && { error: "no quota" }),
+      });
+  }
+  await api.createStack(LARGE);
+  const reads = ["acme/network/production", "acme/database/production"];
+  const [before = [], resources = []] = [1, 2].map((release) => resourcesOf(LARGE, 500, { release, reads }));
+  await api.deploy(LARGE, { resources: before, message: "Move the services to eu-central-1" });
+  await api.deploy(LARGE, { resources, before, message: "Release 1.2.0, and let the workers delete messages" });
+}
 
 const link = (name: string | RegExp) => page.getByRole("link", { name, exact: true }).first();
 const press = (name: string | RegExp) => page.getByRole("button", { name, exact: true }).first().click();
@@ -118,27 +145,7 @@ const program = (size: number, rest = "") => `
   ${rest}`;
 
 test("a link leads through signing in to stacks, with their condition, a search and their references", async () => {
-  for (const [stack, reads] of Object.entries({
-    "network/production": [],
-    "network/staging": [],
-    "database/production": ["network/production"],
-    "shop/staging": ["network/staging"],
-    "billing/production": ["database/production", "shop/production"],
-  })) {
-    await api.createStack(`acme/${stack}`);
-    const resources = resourcesOf(`acme/${stack}`, 8 + stack.length, { reads: reads.map((name) => `acme/${name}`) });
-    for (let run = 0; run < 5; run++)
-      await api.deploy(`acme/${stack}`, {
-        resources,
-        ...(stack === "shop/staging" && run > 0 && { error: "no quota" }),
-      });
-  }
-  await api.createStack(LARGE);
-  const reads = ["acme/network/production", "acme/database/production"];
-  const [before = [], resources = []] = [1, 2].map((release) => resourcesOf(LARGE, 500, { release, reads }));
-  await api.deploy(LARGE, { resources: before, message: "Move the services to eu-central-1" });
-  await api.deploy(LARGE, { resources, before, message: "Release 1.2.0, and let the workers delete messages" });
-
+  await page.context().clearCookies();
   await page.goto(`${server.url}/?only=failed`);
   await signIn(page, "wrong");
   await see("[role=alert]", "That token is wrong");
@@ -250,6 +257,7 @@ test("an update is followed live, and shows its error first, with line diffs and
     go.then(async () => {
       await pulumi.log.error("the quota is used up");
       for (let at = 0; at < 250; at++) await pulumi.log.info("chatter " + at);
+      process.exitCode = 1;
     });
     new Thing("late", { go });`,
     ),

@@ -41,7 +41,7 @@ test("a cause is told unless the diff says it all", () => {
 });
 
 test("steps, names and durations have their words", () => {
-  const old = { custom: true, id: "1" };
+  const old = { custom: true, id: "1", type: "a:b:C" };
   expect(display.lookOfStep(step({ op: "delete", old: { ...old, retainOnDelete: true } })).words[2]).toBe("forgot");
   expect(display.isDestructive(step({ op: "delete", old }))).toBe(true);
   expect([display.lookOf("other" as never).mark, display.nameOf(urn), display.duration(61)]).toEqual([

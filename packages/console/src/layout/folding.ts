@@ -22,7 +22,9 @@ export interface Box {
 
 export interface Folded {
   readonly boxes: readonly Box[];
-  /** From a box to one that needs it or is inside it, as positions in `boxes`. */
+  /** For each box, the position of the open one that it is in, or -1. */
+  readonly outers: readonly number[];
+  /** From a box to one that needs it, or to a child that needs none of its siblings. */
   readonly edges: readonly { readonly from: number; readonly to: number; readonly isNeed: boolean }[];
 }
 
@@ -93,12 +95,13 @@ export function openAtFirst(roots: readonly Box[]): Set<string> {
 export function fold(nodes: readonly GraphNode[], roots: readonly Box[], open: ReadonlySet<string>): Folded {
   const boxes: Box[] = [];
   const edges = new Map<string, Folded["edges"][number]>();
+  const outers: number[] = [];
   const standsFor: number[] = [];
   const pending = roots.map((box) => ({ box, outer: -1, isShown: true })).reverse();
   for (let next = pending.pop(); next; next = pending.pop()) {
     const { box, outer, isShown } = next;
     const at = isShown ? boxes.push(box) - 1 : outer;
-    if (isShown && outer >= 0) edges.set(`${outer} ${at}`, { from: outer, to: at, isNeed: false });
+    if (isShown) outers.push(outer);
     if (box.node !== undefined) standsFor[box.node] = at;
     for (const inner of box.inside.toReversed())
       pending.push({ box: inner, outer: at, isShown: isShown && open.has(box.key) });
@@ -109,5 +112,10 @@ export function fold(nodes: readonly GraphNode[], roots: readonly Box[], open: R
       if (from !== undefined && to !== undefined && from !== to) edges.set(`${from} ${to}`, { from, to, isNeed: true });
     }
   });
-  return { boxes, edges: [...edges.values()] };
+  const needs = [...edges.values()];
+  const placed = new Set(
+    needs.flatMap(({ from, to }) => (outers[from] === outers[to] || from === outers[to] ? to : [])),
+  );
+  const children = outers.flatMap((from, to) => (from < 0 || placed.has(to) ? [] : { from, to, isNeed: false }));
+  return { boxes, outers, edges: [...needs, ...children] };
 }

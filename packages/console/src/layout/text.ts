@@ -22,6 +22,16 @@ export function shorten(text: string, length: number): string {
   return `${characters.slice(0, head).join("")}…${characters.slice(head + 1 - length).join("")}`;
 }
 
+/** Lays out a text that is compact JSON, such as a policy. Any other stays as it is, and so does one that would change. */
+export function readable(text: string): string {
+  try {
+    const value: unknown = /^[[{]/.test(text) && JSON.parse(text);
+    return value && JSON.stringify(value) === text ? JSON.stringify(value, null, 2) : text;
+  } catch {
+    return text;
+  }
+}
+
 export function durationText(seconds: number): string {
   const whole = Math.round(seconds);
   if (whole < 60) return whole < 1 ? "< 1 s" : `${whole} s`;

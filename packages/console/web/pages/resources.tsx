@@ -7,7 +7,7 @@ import { matcher } from "../../src/layout/matching.js";
 import { plural } from "../../src/layout/text.js";
 import { rowsOf, treeOf, withAncestors } from "../../src/layout/tree.js";
 import { StackContext, stackPath, updatePath, usePagedView, useParam, useView } from "../context.js";
-import { Badge, Card, CopyButton, Empty, Facts, Notice, SearchBox, Time } from "../parts/basics.js";
+import { Badge, Card, CopyButton, Empty, Facts, Notice, SearchBox, Time, type Tone } from "../parts/basics.js";
 import { Graph } from "../parts/graph.js";
 import { Loaded, Windowed } from "../parts/lists.js";
 import { titleOf } from "../parts/updates.js";
@@ -87,7 +87,7 @@ function ResourceTree({ outline }: { outline: readonly OutlineEntry[] }): ReactN
                   <ResourceLink resource={entry} />
                   <span className="row end">
                     {entry.marks?.map((mark) => (
-                      <Badge key={mark} tone={mark === "protected" ? "info" : "warn"}>
+                      <Badge key={mark} tone={toneOfMark(mark)}>
                         {mark}
                       </Badge>
                     ))}
@@ -104,6 +104,10 @@ function ResourceTree({ outline }: { outline: readonly OutlineEntry[] }): ReactN
       </div>
     </>
   );
+}
+
+function toneOfMark(mark: string): Tone {
+  return ["protected", "read only", "retained"].includes(mark) ? "info" : "warn";
 }
 
 export function GraphPage(): ReactNode {
@@ -167,7 +171,7 @@ function Resource({ resource, history }: { resource: ResourceDetails; history: R
           <h2 className="title">{name}</h2>
           <div className="row">
             {marks.map((mark) => (
-              <Badge key={mark} tone="info">
+              <Badge key={mark} tone={toneOfMark(mark)}>
                 {mark}
               </Badge>
             ))}

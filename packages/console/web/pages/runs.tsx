@@ -66,6 +66,11 @@ export function StartRun(): ReactNode {
   );
 }
 
+/** Its counts are those of a preview, unless it has started an update. */
+function isPlan({ updates }: Run): boolean {
+  return updates.every(({ version }) => version === 0);
+}
+
 function StateBadge({ run }: { run: Run }): ReactNode {
   const { state, isCancelling } = run.purlin;
   const [tone, label] = STATES[state];
@@ -94,7 +99,7 @@ export function RunsPage(): ReactNode {
               </Link>,
               <StateBadge run={run} />,
               run.requestedBy.name,
-              <Counts counts={run.purlin.resourceChanges ?? {}} />,
+              <Counts counts={run.purlin.resourceChanges ?? {}} isPlan={isPlan(run)} />,
               <Time at={run.created} />,
             ])}
           />
@@ -176,7 +181,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
             ),
             Commit: commit && <code title={commit}>{commit.slice(0, 12)}</code>,
             Runner: runner,
-            Changes: resourceChanges && <Counts counts={resourceChanges} />,
+            Changes: resourceChanges && <Counts counts={resourceChanges} isPlan={isPlan(run)} />,
             [decision?.approved ? "Approved by" : "Rejected by"]:
               decision && [decision.by, decision.comment].filter(Boolean).join(": "),
             Updates: run.updates.length > 0 && (

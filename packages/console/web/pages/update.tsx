@@ -110,7 +110,7 @@ function Update({ update }: { update: UpdateDetails }): ReactNode {
             By: author,
             Started: <Time at={started} isExact />,
             Duration: ended !== undefined && durationText((ended - started) / 1000),
-            Changes: Object.keys(counts).length > 0 && <Counts counts={counts} />,
+            Changes: Object.keys(counts).length > 0 && <Counts counts={counts} isPlan={update.isPreview} />,
             Progress: isRunning && `${steps.done} of ${plural(total, "step")} so far`,
           }}
         />

@@ -32,7 +32,7 @@ const PAN_KEYS: Readonly<Record<string, readonly [number, number]>> = {
   ArrowDown: [0, -1],
 };
 /** The smallest scale at which the first picture is still readable. */
-const READABLE = 0.6;
+const READABLE = 0.85;
 
 export function Graph({
   nodes,
@@ -62,12 +62,20 @@ export function Graph({
     const middle = drawing.height * scale > height ? (drawing.places[0]?.y ?? 0) : drawing.height / 2;
     surface().call(behaviour.transform, zoomIdentity.translate(left, height / 2 - middle * scale).scale(scale));
   }
+  const latestFit = useRef(fit);
+  latestFit.current = fit;
   useLayoutEffect(() => {
     behaviour.on("zoom", ({ transform: { x, y, k } }: { transform: typeof zoomIdentity }) =>
       plane.current?.style.setProperty("transform", `translate(${x}px, ${y}px) scale(${k})`),
     );
     surface().call(behaviour).on("dblclick.zoom", null);
-    fit(READABLE);
+    let width = 0;
+    const observer = new ResizeObserver(() => {
+      if (frame.current && frame.current.clientWidth !== width) latestFit.current(READABLE);
+      width = frame.current?.clientWidth ?? 0;
+    });
+    observer.observe(frame.current as HTMLDivElement);
+    return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
     const { key, place: old } = anchor.current ?? {};
@@ -100,6 +108,9 @@ export function Graph({
             <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
               <path d="M0 0 8 4 0 8z" />
             </marker>
+            {drawing.frames.map(({ x, y, width, height }, at) => (
+              <rect key={at} x={x - width / 2} y={y - height / 2} width={width} height={height} rx={14} />
+            ))}
             {drawing.paths.map(({ path, isNeed }, at) => (
               <path
                 key={at}
@@ -189,9 +200,9 @@ function describe(nodes: readonly DrawnNode[], { node, label }: Box): DrawnNode 
 
 function layOut(
   nodes: readonly DrawnNode[],
-  { boxes, edges }: Folded,
-): { width: number; height: number; places: Placed[]; paths: { path: string; isNeed: boolean }[] } {
-  const graph = new dagre.graphlib.Graph().setGraph({
+  { boxes, outers, edges }: Folded,
+): { width: number; height: number; places: Placed[]; frames: Placed[]; paths: { path: string; isNeed: boolean }[] } {
+  const graph = new dagre.graphlib.Graph({ compound: true }).setGraph({
     rankdir: "LR",
     nodesep: 14,
     edgesep: 6,
@@ -201,23 +212,31 @@ function layOut(
   });
   boxes.forEach((box, at) => {
     const { name, type } = describe(nodes, box);
-    const columns = Math.min(LONGEST_LINE, Math.max(name.length, type.length * 0.85, 10));
+    const characters = Math.min(LONGEST_LINE, Math.max(name.length, type.length * 0.85, 10));
     const lines = Math.min(MOST_LINES, Math.ceil(name.length / LONGEST_LINE) || 1);
     graph.setNode(`${at}`, {
-      width: Math.ceil(columns * CHARACTER) + 26 + (box.inside.length > 0 ? 66 : 0),
+      width: Math.ceil(characters * CHARACTER) + 26 + (box.inside.length > 0 ? 66 : 0),
       height: (lines + 1) * LINE + 18,
     });
+  });
+  // An open box and what is inside it are kept together, in a frame. A single root needs none.
+  const hasOneRoot = outers.lastIndexOf(-1) === 0;
+  const framed = new Set(outers.filter((outer) => outer > (hasOneRoot ? 0 : -1)));
+  for (const at of framed) graph.setNode(`frame ${at}`, {});
+  outers.forEach((outer, at) => {
+    if (framed.has(at)) graph.setParent(`${at}`, `frame ${at}`);
+    if (framed.has(outer)) graph.setParent(framed.has(at) ? `frame ${at}` : `${at}`, `frame ${outer}`);
   });
   for (const { from, to } of edges) graph.setEdge(`${from}`, `${to}`, {});
   dagre.layout(graph);
   const places = boxes.map((_, at) => graph.node(`${at}`) as Placed);
+  const columns = new Set(places.map(({ x }) => x));
   const paths = edges.map(({ from, to, isNeed }) => {
     const [start, end] = [places[from], places[to]] as [Placed, Placed];
     const side = Math.sign(end.x - start.x) / 2;
-    // dagre has a point between each two columns too, which would only make the curve wobble.
-    const through = (graph.edge(`${from}`, `${to}`) as { points: { x: number; y: number }[] }).points
-      .slice(1, -1)
-      .filter((_, at) => at % 2 === 1);
+    // Of dagre's points, those beside the boxes in between are enough to steer the curve around them.
+    const { points: all } = graph.edge(`${from}`, `${to}`) as { points: { x: number; y: number }[] };
+    const through = all.slice(1, -1).filter(({ x }) => columns.has(x) && x !== start.x && x !== end.x);
     const points = [
       { x: start.x + side * start.width, y: start.y },
       ...through,
@@ -230,5 +249,5 @@ function layOut(
     return { path: path.join(""), isNeed };
   });
   const { width = 1, height = 1 } = graph.graph() as Partial<Placed>;
-  return { width, height, places, paths };
+  return { width, height, places, paths, frames: [...framed].map((at) => graph.node(`frame ${at}`) as Placed) };
 }

@@ -7,12 +7,12 @@ import { durationText, lastResult } from "../../src/layout/text.js";
 import { StackContext, updatePath } from "../context.js";
 import { Badge, Empty, ResultBadge, Time } from "./basics.js";
 
-const MARKS = new Map([
-  ["create", ["+", "good"]],
-  ["update", ["~", "warn"]],
-  ["replace", ["±", "bad"]],
-  ["delete", ["−", "bad"]],
-  ["import", ["=", "info"]],
+const STEPS = new Map([
+  ["create", ["created", "good"]],
+  ["update", ["updated", "warn"]],
+  ["replace", ["replaced", "bad"]],
+  ["delete", ["deleted", "bad"]],
+  ["import", ["imported", "info"]],
 ]);
 
 export function titleOf({ kind, id }: UpdateBrief): string {
@@ -20,14 +20,13 @@ export function titleOf({ kind, id }: UpdateBrief): string {
   return /^\d{1,9}$/.test(id) ? `${noun} #${id}` : noun;
 }
 
-export function Counts({ counts }: { counts: UpdateFacts["counts"] }): ReactNode {
+export function Counts({ counts, isPlan }: { counts: UpdateFacts["counts"]; isPlan: boolean }): ReactNode {
   const entries = Object.entries(counts).filter(([op, count]) => count > 0 && op !== "same");
   return (
     <span className="counts">
       {entries.map(([op, count]) => (
-        <span key={op} className={MARKS.get(op)?.[1]}>
-          {MARKS.get(op)?.[0]}
-          {count.toLocaleString("en")} {op}
+        <span key={op} className={STEPS.get(op)?.[1]}>
+          {count.toLocaleString("en")} {isPlan ? `to ${op}` : (STEPS.get(op)?.[0] ?? op)}
         </span>
       ))}
       {counts.same ? <span className="dim">{counts.same.toLocaleString("en")} unchanged</span> : null}
@@ -77,7 +76,7 @@ export function UpdateList({ updates, empty }: { updates: readonly UpdateFacts[]
               {update.ended !== undefined && ` · ${durationText((update.ended - update.started) / 1000)}`}
             </small>
           </div>
-          <Counts counts={update.counts} />
+          <Counts counts={update.counts} isPlan={update.kind === "preview" || update.result === "abandoned"} />
         </li>
       ))}
     </ul>

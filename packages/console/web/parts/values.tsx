@@ -3,7 +3,7 @@ import { Lock } from "lucide-react";
 import { type ReactNode, use, useState } from "react";
 import { Link } from "wouter";
 import type { Entries, FieldChange, ResourceChange, ResourceName, Value } from "../../src/api.js";
-import { copiedText, plural, splitDifference } from "../../src/layout/text.js";
+import { copiedText, plural, readable, splitDifference } from "../../src/layout/text.js";
 import { StackContext, stackPath } from "../context.js";
 import { Badge, CopyButton, Empty } from "./basics.js";
 import { Limited } from "./lists.js";
@@ -105,7 +105,7 @@ function Property({ name, value, depth }: { name: string; value: Value; depth: n
           ) : isSecret ? (
             <Badge icon={Lock}>[secret]</Badge>
           ) : typeof value === "string" && value !== "" ? (
-            <LongText text={value} />
+            <LongText text={readable(value)} />
           ) : (
             <span className="literal">{value === "" ? '""' : copiedText(value)}</span>
           )}
