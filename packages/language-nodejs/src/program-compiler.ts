@@ -9,7 +9,7 @@ import type { Launch } from "./launch.js";
 import { chooseTypeScript } from "./typescript/choose.js";
 import { CompilerClient } from "./typescript/compiler-client.js";
 import type { TypeScriptPlan } from "./typescript/plan.js";
-import { type Compilation, compileFailure } from "./typescript/settings.js";
+import { type Compilation, compileFailure, jsonLine } from "./typescript/settings.js";
 
 interface Begun {
   readonly client: CompilerClient;
@@ -55,7 +55,7 @@ export class ProgramCompiler {
       const channel = (child.stdio as unknown[])[descriptor] as Duplex;
       createInterface({ input: channel.on("error", () => undefined) })
         .on("error", () => undefined)
-        .on("line", (line) => void this.#answer(line).then((answer) => channel.write(`${JSON.stringify(answer)}\n`)));
+        .on("line", (line) => void this.#answer(line).then((answer) => channel.write(jsonLine(answer))));
     }
   }
 

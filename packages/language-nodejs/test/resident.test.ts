@@ -6,7 +6,7 @@ import { Project } from "../../language-kit/test/harness.js";
 import { CompilerClient } from "../src/typescript/compiler-client.js";
 import { CompilerServer } from "../src/typescript/compiler-server.js";
 import { residentSocket } from "../src/typescript/resident.js";
-import { GREETING } from "../src/typescript/settings.js";
+import { GREETING, jsonLine } from "../src/typescript/settings.js";
 import { settingsFor } from "./settings.js";
 
 /** It answers with its mode as the error, unless a file says that it crashes in that mode. */
@@ -18,7 +18,7 @@ function setUp(env: Record<string, string> = {}) {
   const project = new Project({
     "compiler.cjs": "",
     "tsconfig.json": `{ "compilerOptions": { "noLib": true, "types": [] } }`,
-    "index.ts": "export const one = 1;",
+    "index.ts": "export const one = `\u2028\u2029`;",
   }).tool("node", NODE);
   Object.assign(project.env, env);
   const settings = settingsFor(project, { node: project.path(".bin/node"), cacheDirectory: "/dev/null/none" });
@@ -90,6 +90,10 @@ test("if a new resident fails too, a process of the run's own compiles, and its 
   await expect(answer()).rejects.toThrow(/exited with code 3\nout of memory/);
   rmSync(project.path(".bin/node"));
   await expect(answer()).rejects.toThrow("could not start the TypeScript compiler");
+});
+
+test("a message is one line for every version of Node", () => {
+  expect(jsonLine("a\n\u2028\u2029")).toBe(`"a\\n\\u2028\\u2029"\n`);
 });
 
 test("one process compiles all the files of a run", async () => {

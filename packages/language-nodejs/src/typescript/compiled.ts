@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { type Compilation, compileFailure, type CompileSettings } from "./settings.js";
+import { type Compilation, compileFailure, type CompileSettings, jsonLine } from "./settings.js";
 
 const LINE_FEED = 0x0a;
 const CHUNK_BYTES = 65_536;
@@ -47,7 +47,7 @@ function runCompiler(settings: CompileSettings, root: string): string {
 
 /** Sends a line and waits for one, without the event loop: `require` cannot wait in any other way. */
 function ask(descriptor: number, root: string): string {
-  writeFileSync(descriptor, `${JSON.stringify(root)}\n`);
+  writeFileSync(descriptor, jsonLine(root));
   const chunks: Buffer[] = [];
   while (chunks.at(-1)?.at(-1) !== LINE_FEED) {
     const chunk = Buffer.allocUnsafe(CHUNK_BYTES);

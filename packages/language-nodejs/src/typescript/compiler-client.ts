@@ -6,7 +6,14 @@ import { PurlinError } from "@purlin/model";
 import { describeExit, type Environment, startProcess } from "@purlin/plugin-kit";
 import { readCached, writeCached } from "./cache.js";
 import { COMPILER_FLAGS, residentSocket, startResident } from "./resident.js";
-import { type Compilation, compileFailure, type CompileRequest, type CompileSettings, GREETING } from "./settings.js";
+import {
+  type Compilation,
+  compileFailure,
+  type CompileRequest,
+  type CompileSettings,
+  GREETING,
+  jsonLine,
+} from "./settings.js";
 
 /** A resident that does not greet within this time is stopped or busy, and another takes its place. */
 const GREETING_TIMEOUT_MS = 2000;
@@ -30,7 +37,7 @@ class Connection {
     try {
       const greeting = await (this.#greeting ??= this.#nextLine()).finally(() => clearTimeout(timer));
       if (greeting !== GREETING) return undefined;
-      this.#stream.write(`${JSON.stringify(request)}\n`);
+      this.#stream.write(jsonLine(request));
       const answer = JSON.parse((await this.#nextLine()) ?? "") as Partial<Compilation>;
       return typeof answer.errors === "string" && answer.code ? (answer as Compilation) : undefined;
     } catch {

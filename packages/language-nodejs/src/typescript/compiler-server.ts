@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { compile } from "./compile.js";
 import { compileNatively } from "./native.js";
 import { Session } from "./session.js";
-import { type Compilation, type CompileRequest, GREETING } from "./settings.js";
+import { type Compilation, type CompileRequest, GREETING, jsonLine } from "./settings.js";
 
 export interface Residence {
   /** The socket for later runs. Its folder is the owner's alone. */
@@ -36,7 +36,7 @@ export class CompilerServer {
         connection.destroy();
         return;
       }
-      connection.write(`${JSON.stringify(this.compile(JSON.parse(line) as CompileRequest))}\n`);
+      connection.write(jsonLine(this.compile(JSON.parse(line) as CompileRequest)));
       this.#lastUse = Date.now();
       this.#resident?.touch();
     });

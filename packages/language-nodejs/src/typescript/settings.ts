@@ -47,6 +47,11 @@ export interface CompileSettings extends CompilePolicy {
 /** The first line on a connection to the compiler's process. */
 export const GREETING = "purlin-compiler 1";
 
+/** Writes a message for such a connection. From Node 24 on, `readline` also ends a line at these two characters. */
+export function jsonLine(message: unknown): string {
+  return `${JSON.stringify(message).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
+}
+
 export interface CompileRequest {
   readonly settings: CompileSettings;
   readonly root: string;
