@@ -52,6 +52,21 @@ test("a link that comes to lead to another copy of a package is a change", () =>
   expect(readCached(settings, entry)).toBeUndefined();
 });
 
+test("a link in an installed package whose target appears is a change", () => {
+  const { folder, settings, entry } = project();
+  symlinkSync(folder.path("built.ts"), folder.path("node_modules/pkg/index.ts"));
+  const { now } = Date;
+  Date.now = () => now() + 5000;
+  try {
+    writeCached(settings, entry, compile(settings, entry));
+    expect(readCached(settings, entry)).toBeDefined();
+    folder.write({ "built.ts": "export type T = string;" });
+    expect(readCached(settings, entry)).toBeUndefined();
+  } finally {
+    Date.now = now;
+  }
+});
+
 test("a session parses again only what has changed, and knows when its own code has", () => {
   const { folder, settings, entry } = project();
   const session = new Session(settings);

@@ -17,6 +17,7 @@ import {
 
 /** A resident that does not greet within this time is stopped or busy, and another takes its place. */
 const GREETING_TIMEOUT_MS = 2000;
+const GREETING_STEP_MS = 250;
 /** A program loads its files at its start. The compiler's memory is not held for the rest of a long update. */
 const RELEASE_AFTER_MS = 10_000;
 
@@ -32,10 +33,12 @@ class Connection {
   }
 
   /** Returns undefined if the other side has gone, is late with its greeting, or does not speak as we do. */
-  async ask(request: CompileRequest, greetingTimeoutMs?: number): Promise<Compilation | undefined> {
-    const timer = greetingTimeoutMs === undefined ? undefined : setTimeout(() => this.close(), greetingTimeoutMs);
+  async ask(request: CompileRequest, greetingTimeoutMs = Infinity): Promise<Compilation | undefined> {
+    // The time is counted in steps, so that a stretch in which this process was busy does not count against the other.
+    let steps = 0;
+    const timer = setInterval(() => ++steps * GREETING_STEP_MS >= greetingTimeoutMs && this.close(), GREETING_STEP_MS);
     try {
-      const greeting = await (this.#greeting ??= this.#nextLine()).finally(() => clearTimeout(timer));
+      const greeting = await (this.#greeting ??= this.#nextLine()).finally(() => clearInterval(timer));
       if (greeting !== GREETING) return undefined;
       this.#stream.write(jsonLine(request));
       const answer = JSON.parse((await this.#nextLine()) ?? "") as Partial<Compilation>;
