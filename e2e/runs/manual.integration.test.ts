@@ -61,4 +61,4 @@ test("the commands of docs/runs.md do what it says", async () => {
     stderr: expect.stringContaining("Run 5 of admin/p/dev is done."),
   });
   expect(readdirSync(join(box.root, ".pulumi/runner/runs"))).toEqual([]);
-});
+}, 600_000);

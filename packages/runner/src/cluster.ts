@@ -1,7 +1,7 @@
 // Connects to Kubernetes through its official client, which is loaded only here.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import type { BatchV1Api, CoreV1Api, V1PodTemplateSpec } from "@kubernetes/client-node";
+import type { BatchV1Api, ConfigurationOptions, CoreV1Api, V1PodTemplateSpec } from "@kubernetes/client-node";
 import { isJsonObject, messageOf, PurlinError } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
 import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
@@ -11,6 +11,8 @@ export interface Cluster {
   readonly batch: BatchV1Api;
   readonly core: CoreV1Api;
   readonly namespace: string;
+  /** The options that send a body as it is. The client would drop a field that it does not know, misspelt or new. */
+  readonly verbatim: (body: object) => ConfigurationOptions;
 }
 
 const CALL_TIMEOUT_MS = 30_000;
@@ -22,7 +24,7 @@ function loadClient(): Promise<typeof import("@kubernetes/client-node")> {
 
 /** Looks where kubectl does, but does not fall back to an address on this machine. */
 export async function connect(env: Environment, namespace: string | undefined): Promise<Cluster> {
-  const { KubeConfig, BatchV1Api, CoreV1Api } = await loadClient();
+  const { KubeConfig, BatchV1Api, CoreV1Api, Observable } = await loadClient();
   const config = new KubeConfig();
   const files = (env.KUBECONFIG || join(env.HOME ?? "/", ".kube", "config")).split(delimiter).filter(existsSync);
   for (const file of files) {
@@ -47,6 +49,18 @@ export async function connect(env: Environment, namespace: string | undefined): 
     batch: config.makeApiClient(BatchV1Api),
     core: config.makeApiClient(CoreV1Api),
     namespace: namespace ?? config.getContextObject(config.currentContext)?.namespace ?? "default",
+    verbatim: (body) => ({
+      middlewareMergeStrategy: "append",
+      middleware: [
+        {
+          pre(request) {
+            request.setBody(JSON.stringify(body));
+            return new Observable(Promise.resolve(request));
+          },
+          post: (response) => new Observable(Promise.resolve(response)),
+        },
+      ],
+    }),
   };
 }
 

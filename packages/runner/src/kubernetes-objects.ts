@@ -31,6 +31,8 @@ export function jobObject(order: PodOrder, image: string, template: V1PodTemplat
     env: [...(own?.env ?? []), { name: JOB_VARIABLE, valueFrom: { secretKeyRef: { name, key: SECRET_KEY } } }],
   };
   return {
+    apiVersion: "batch/v1",
+    kind: "Job",
     metadata: { name, labels, annotations },
     spec: {
       backoffLimit: 0,

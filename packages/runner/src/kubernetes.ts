@@ -67,7 +67,7 @@ async function execute(context: Context, job: TakenJob, shutdown: AbortSignal): 
 
 /** The Job comes first, so that the Secret never exists without an owner. Returns the name of both. */
 async function createObjects(
-  { cluster: { batch, core, namespace }, server, allowFileUrls, stopSeconds, image, template }: Context,
+  { cluster: { batch, core, namespace, verbatim }, server, allowFileUrls, stopSeconds, image, template }: Context,
   job: TakenJob,
   onName: (name: string) => void,
   options = {},
@@ -76,7 +76,7 @@ async function createObjects(
   const body = jobObject(order, job.image ?? image, template);
   const name = body.metadata?.name ?? "";
   onName(name);
-  const created = await answerOf(batch.createNamespacedJob({ namespace, body, ...options }));
+  const created = await answerOf(batch.createNamespacedJob({ namespace, body: {}, ...options }, verbatim(body)));
   await answerOf(core.createNamespacedSecret({ namespace, body: secretObject(order, created), ...options }));
   return name;
 }
@@ -96,6 +96,8 @@ async function supervise(
     if (seen) progress = progress.phase === "running" && seen.phase === "waiting" ? POD_GONE : seen;
     if (progress.phase === "done") return undefined;
     if (progress.phase === "ended") return { status: "failed", reason: `its Pod has ended: ${progress.detail}` };
+    // Nothing shows that the Pod is alive, so from here on only its own reports keep the lease.
+    if (!seen && Date.now() > deadline) await reporter.close();
     if (progress.phase === "running") {
       await reporter.close();
       // Removing the Job sends SIGTERM to the Pod, which then stops the run and reports that.
