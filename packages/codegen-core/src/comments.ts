@@ -19,8 +19,10 @@ export function cleanDescription(description: string, language?: string): string
     .replace(/\r\n?|[\u2028\u2029\x85]/g, "\n")
     .replace(/[^\P{Cc}\n\t]|[\ufeff\u202a-\u202e\u2066-\u2069]|\p{Cs}/gu, "")
     .replace(
-      /<span( pulumi-lang-\w+="[^"]*")+>([^<]*)<\/span>/g,
-      (whole, _, text: string) => new RegExp(`-${language}="([^"]*)"`).exec(whole)?.[1] ?? text,
+      /<span( pulumi-lang-[^<>]*)>([^<]*)<\/span>/g,
+      // A value may hold quotes of its own, so it ends only at the next attribute.
+      (_, names: string, text: string) =>
+        new RegExp(`-${language}="(.*?)"(?= pulumi-lang-|$)`, "s").exec(names)?.[1] ?? text,
     )
     .replace(/\{\{% ref ([^\s{]+) %\}\}/g, (_, reference: string) => referredName(reference, language))
     .replace(/\{\{% \/?examples? %\}\}|<!--(Start|End) PulumiCodeChooser -->/g, "")

@@ -20,6 +20,7 @@ test.each([
   ["no example that is in only one language", "```go\nx\n```", "python", "```go\nx\n```"],
   ["markup around examples", "{{% examples %}}\na\n{{% /examples %}}", "go", "a"],
   ["other languages' names", '<span pulumi-lang-go="`A`" pulumi-lang-python="`a_`">`a`</span>', "python", "`a_`"],
+  ["names with quotes", '<span pulumi-lang-python=""a_"" pulumi-lang-go=""A"">"a"</span>', "python", '"a_"'],
   ["control characters and odd line ends", "a\0\u202e \r\nb\u2028c\n\n\n\nd", "go", "a\nb\nc\n\nd"],
 ])("cleaning a description removes %s", (_, description, language, cleaned) => {
   expect(cleanDescription(description, language)).toBe(cleaned);

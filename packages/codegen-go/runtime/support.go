@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/blang/semver"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -30,6 +31,38 @@ func ResourceOptions(given []pulumi.ResourceOption, own ...pulumi.ResourceOption
 		options = append(options, option)
 	}
 	return append(append(options, given...), own...)
+}
+
+// KnowNullOutputs makes the outputs that a preview has planned as null known. The core SDK takes them for unknown.
+func KnowNullOutputs(ctx *pulumi.Context, state *pulumi.ResourceState, owner any) {
+	raw := pulumi.InternalGetRawOutputs(state)
+	if !ctx.DryRun() || raw == nil {
+		return
+	}
+	// apply calls ApplyT with a function whose result has a type that is known only at run time.
+	apply := func(result reflect.Type, work func(resource.PropertyMap) reflect.Value) reflect.Value {
+		signature := reflect.FuncOf([]reflect.Type{raw.ElementType()}, []reflect.Type{result}, false)
+		return reflect.ValueOf(raw.ApplyT(reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
+			outputs, _ := args[0].Interface().(resource.PropertyMap)
+			return []reflect.Value{work(outputs)}
+		}).Interface()))
+	}
+	fields := reflect.ValueOf(owner).Elem()
+	for i := 0; i < fields.NumField(); i++ {
+		key := resource.PropertyKey(fields.Type().Field(i).Tag.Get("pulumi"))
+		if key == "" {
+			continue
+		}
+		field := fields.Field(i)
+		given := field.Interface().(pulumi.Output)
+		own, element := field.Type(), given.ElementType()
+		field.Set(apply(own, func(outputs resource.PropertyMap) reflect.Value {
+			if value, isPlanned := outputs[key]; !isPlanned || !value.IsNull() {
+				return reflect.ValueOf(given)
+			}
+			return apply(element, func(resource.PropertyMap) reflect.Value { return reflect.Zero(element) }).Convert(own)
+		}).Convert(own))
+	}
 }
 
 // Exists asks the provider for an object. The method is looked for at run time, since older core SDKs lack it.

@@ -1,4 +1,12 @@
-import { type Lines, isRequiredInput, Names, quote, replaceOnChangesPaths, title } from "@purlin/codegen-core";
+import {
+  type Lines,
+  isRequiredInput,
+  Names,
+  optionsOf,
+  quote,
+  replaceOnChangesPaths,
+  title,
+} from "@purlin/codegen-core";
 import type { Property, Resource } from "@purlin/schema";
 import { declareArguments, prepareInputs } from "./arguments.js";
 import { comment } from "./comments.js";
@@ -71,6 +79,8 @@ function registration(file: GoFile, resource: Resource, method: string, given: s
     `var resource ${file.layout.nameOf(resource)}`,
     `err = ctx.${method}(${quote(resource.token)}, name, ${given}, &resource, ref, opts...)`,
     fail,
+    optionsOf(resource.package, "go").flag("nullOutputsAreKnown") &&
+      `${file.support("KnowNullOutputs")}(ctx, &resource.ResourceState, &resource)`,
     "return &resource, nil",
   ];
 }

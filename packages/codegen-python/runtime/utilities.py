@@ -125,6 +125,35 @@ def prepare(
     return props, opts
 
 
+def know_null_outputs(resource: Any, props: Any, opts: pulumi.ResourceOptions, optional: Sequence[str]) -> None:
+    """Makes the outputs that a preview has planned as null known. The core SDK drops them, and takes them for unknown.
+
+    Outputs are also missing if the provider has made no plan. A plan has some output that is not an input. Without one,
+    only the optional outputs that the program leaves unset are sure to be null.
+    """
+    if not pulumi.runtime.is_dry_run() or opts.urn:
+        return
+    outputs = {name: vars(resource).get(name) for name in vars(props) if name not in ("id", "urn")}
+    originals = {name: output for name, output in outputs.items() if isinstance(output, pulumi.Output)}
+    unset = [name for name in originals if vars(props)[name] is None]
+
+    async def is_missing(name: str) -> bool:
+        return await originals[name].future(with_unknowns=True) is None
+
+    async def has_plan() -> bool:
+        return not all([await is_missing(name) for name in unset])
+
+    is_planned = asyncio.ensure_future(has_plan())
+
+    async def is_known(name: str) -> bool:
+        is_sure = await is_planned or (name in optional and name in unset)
+        return await originals[name].is_known() or (is_sure and await is_missing(name))
+
+    for name, output in originals.items():
+        value = output.future(with_unknowns=True)
+        vars(resource)[name] = pulumi.Output(output.resources(), value, is_known(name), output.is_secret())
+
+
 def to_secret(value: Any) -> Any:
     return None if value is None else pulumi.Output.secret(value)
 

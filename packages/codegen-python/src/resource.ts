@@ -164,6 +164,9 @@ function constructorBody(file: PythonFile, resource: Resource, attribute: ClassS
       ")",
     ),
     `super().__init__(${[quote(kind === "provider" ? bound.name : token), "resource_name", "props", "opts", ...last].join(", ")})`,
+    kind !== "provider" &&
+      optionsOf(bound, "python").flag("nullOutputsAreKnown") &&
+      `${utilities}.know_null_outputs(__self__, props, opts, ${list(attributes(outputs.filter(({ required }) => !required)))})`,
   ];
 }
 

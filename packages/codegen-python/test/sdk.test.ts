@@ -12,6 +12,7 @@ test.each([
   [{ readme: "Read me." }, "README.md", "Read me."],
   [{ moduleNameOverrides: { checkout: "front/desk" } }, "pulumi_shop/front/desk/till.py", "class Till("],
   [{ inputTypes: "classes" }, "pulumi_shop/__init__.py", '"_inputs": ["SizeArgs"]'],
+  [{ nullOutputsAreKnown: true }, "pulumi_shop/shelf.py", "_utilities.know_null_outputs(__self__, props, opts, ["],
   [{ liftSingleValueMethodReturns: true }, "pulumi_shop/checkout/till.py", ".apply(lambda result: result.cents)"],
 ])("the option %j changes %s", async (python, path, text) => {
   expect((await emitter.sdk({ ...SHOP, language: { python } }))[path]).toContain(text);

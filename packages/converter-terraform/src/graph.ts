@@ -8,7 +8,7 @@ import {
   type Module,
   providerNamesOf,
   referenceOf,
-  stepsOf,
+  traversalOf,
   unquoted,
 } from "@purlin/terraform-config";
 
@@ -92,7 +92,7 @@ function providerOf(instance: Instance, names: readonly string[]): GraphNode | u
   const own = instance.nodes.get(["provider", ...names].join("."));
   const { caller } = instance;
   if (own || !caller) return own;
-  const namesIn = (node: Expression): string[] => stepsOf(unquoted(node))?.map(({ name }) => name) ?? [];
+  const namesIn = (node: Expression): string[] => traversalOf(unquoted(node))?.map(({ name }) => name) ?? [];
   const passed = attributeOf(caller.call, "providers")?.value;
   const entry = passed?.kind === "object" && passed.items.find(({ key }) => namesIn(key).join() === names.join());
   return providerOf(caller.instance, entry ? namesIn(entry.value) : names);

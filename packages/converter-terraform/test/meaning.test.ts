@@ -138,3 +138,31 @@ test("each declaration's place in the configuration is recorded", async () => {
     "modules/m/net.pp": [2, 3, 5].map((line) => ({ file: "m/net.tf", line })),
   });
 });
+
+test.each([
+  ["{ a = 1 }", 'input["a"]', "input"],
+  ["{ a = 1 }", "input.a", 'input["a"]'],
+  ["tomap({ a = 1 })", 'input["a"]', 'input["a"]'],
+  ["{ a = { b = 1 } }", 'input.a["b"]', 'input["a"]'],
+])("with the input %s, to ignore %s is to ignore %s", async (input, path, ignored) => {
+  const block = `resource "terraform_data" "a" {\ninput = ${input}\nlifecycle { ignore_changes = [${path}] }\n}`;
+  expect((await filesOf({ "main.tf": block }))["main.pp"]).toContain(`= [${ignored}]\n`);
+});
+
+test.each([
+  "reverse(local.ids)",
+  "chunklist(local.ids, 2)",
+  'setproduct(local.ids, ["a"])',
+  'formatlist("%s-a", local.ids)',
+  "lookup(local.named, cloud_server.a.host_name)",
+  "coalesce(var.loose, local.named)",
+  "coalescelist(var.loose, local.ids)",
+  "zipmap(var.loose, local.ids)",
+])("where a count needs it, %s does not wait for the provider", async (expression) => {
+  const head = `variable "loose" { default = [] }\n${server("a")}locals {
+    ids = [cloud_server.a.id]\nnamed = { a = [cloud_server.a.id] }\nmade = ${expression}\n}\n`;
+  expect((await filesOf({ "main.tf": head }))["main.pp"]).toContain("invoke");
+  expect((await filesOf({ "main.tf": head + server("b", "count = length(local.made)") }))["main.pp"]).not.toContain(
+    "invoke",
+  );
+});

@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Range } from "@purlin/hcl";
 import { Archive, Asset, ByteString, errnoOf, isList, type Json } from "@purlin/model";
-import type { BuiltinName, Expression, ExpressionOf } from "@purlin/pcl";
+import { type BuiltinName, type Expression, type ExpressionOf, hasParts } from "@purlin/pcl";
+import { withParts } from "./parts.js";
 import type { Session } from "./session.js";
 import {
   entriesOf,
@@ -116,7 +117,9 @@ async function stackOutput(args: Arguments): Promise<Settled> {
 const setSecrecy =
   (isSecret: boolean) =>
   (args: Arguments): Value =>
-    args.session.output(settle(args.value()).then((settled) => ({ ...settled, isSecret })));
+    hasParts(args.node.type)
+      ? withParts(args.value(), args.session, isSecret)
+      : args.session.output(settle(args.value()).then((settled) => ({ ...settled, isSecret })));
 
 const BUILTINS: Readonly<Record<Exclude<BuiltinName, "try" | "can">, (args: Arguments) => Value>> = {
   element(args) {

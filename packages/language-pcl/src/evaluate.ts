@@ -1,8 +1,9 @@
 import { messageOf } from "@purlin/model";
-import { type Expression, type ExpressionOf, primitiveOf, type Variable } from "@purlin/pcl";
+import { type Expression, type ExpressionOf, hasParts, primitiveOf, type Variable } from "@purlin/pcl";
 import { callBuiltin } from "./builtins.js";
 import type { Frame } from "./frame.js";
 import { callMethod, exists, invoke } from "./invokes.js";
+import { andThen, applyToParts, fromLayer, layerOf, withParts } from "./parts.js";
 import {
   areEqual,
   entriesOf,
@@ -70,7 +71,10 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
     case "convert":
       return convert(await of(node.value), node);
     case "output":
+      if (hasParts(node.type)) return withParts(await of(node.value), session);
       return session.output(settle(await of(node.value)));
+    case "part":
+      return withParts(await of(node.value), session);
     case "recover": {
       const recovered = settle(await of(node.value)).catch(async (error: unknown) =>
         settle(await evaluate(node.recovery, frame.inner().set(node.error, messageOf(error)))),
@@ -82,13 +86,18 @@ export async function evaluate(node: Expression, frame: Frame): Promise<Value> {
   }
 }
 
-function apply({ inputs, body }: ExpressionOf<"apply">, given: readonly Value[], frame: Frame): Output {
-  const run = (): Output =>
-    applyOutput(given, frame, (values) => {
-      const inner = frame.inner();
-      inputs.forEach(({ variable }, at) => inner.set(variable, values[at] ?? null));
-      return evaluate(body, inner);
-    });
+function apply({ inputs, body, type }: ExpressionOf<"apply">, given: readonly Value[], frame: Frame): Output {
+  function work(values: readonly Value[]): Promise<Value> {
+    const inner = frame.inner();
+    inputs.forEach(({ variable }, at) => inner.set(variable, values[at] ?? null));
+    return evaluate(body, inner);
+  }
+  if (inputs[0]?.isShallow) return applyToParts(given[0] ?? null, frame.session, (parts) => work([parts]));
+  if (hasParts(type)) {
+    const layer = andThen(settle([...given]), async (values) => layerOf(await work(values as Value[])));
+    return fromLayer(layer, frame.session);
+  }
+  const run = (): Output => applyOutput(given, frame, work);
   const path = inputs.length === 1 ? pathOf(body, inputs[0]?.variable) : undefined;
   if (!path) return run();
   const member = (whole: Settled): Settled | undefined =>

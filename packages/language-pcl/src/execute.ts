@@ -1,6 +1,6 @@
 // Runs the nodes of a program, from top to bottom.
 import { messageOf } from "@purlin/model";
-import { type NodeOf, type Program, type Variable, variablesIn } from "@purlin/pcl";
+import { hasParts, type NodeOf, type Program, UNDECIDED_RANGE_TOKEN, type Variable, variablesIn } from "@purlin/pcl";
 import { fromWireProperties } from "@purlin/protocol";
 import { countTo } from "./builtins.js";
 import { readConfig } from "./config.js";
@@ -8,6 +8,7 @@ import { applyOutput, evaluate } from "./evaluate.js";
 import { Frame } from "./frame.js";
 import type { HookRequest } from "./hooks.js";
 import { evaluateInputs } from "./invokes.js";
+import { applyToParts, withParts } from "./parts.js";
 import { declare } from "./resources.js";
 import {
   asSecret,
@@ -64,6 +65,7 @@ async function configure(
   const given = args ? (args.get(node.logicalName) ?? null) : readConfig(node, frame.session);
   const value = given ?? (node.default ? await evaluate(node.default, frame) : null);
   if (node.variable.type.kind !== "output") return value;
+  if (hasParts(node.variable.type)) return withParts(value, frame.session, node.isSecret || undefined);
   return frame.session.output(settle(value).then((it) => ({ ...it, isSecret: it.isSecret || node.isSecret })));
 }
 
@@ -86,11 +88,23 @@ async function repeat(node: NodeOf<"resource" | "component">, frame: Frame): Pro
   if (!(given instanceof Output)) return createAll([given]);
   // The binder has dealt with a collection that it knew to be secret. Any other output may be secret too.
   const mayBecomeSecret = !node.repeat.isSecret && over !== "count";
-  const made = applyOutput([given], frame, async (values) =>
-    createAll(values, mayBecomeSecret && (await given.settled()).isSecret ? value : undefined),
+  const { session } = frame;
+  const made = hasParts(collection.type)
+    ? applyToParts(given, session, (parts) => createAll([parts]))
+    : applyOutput([given], frame, async (values) =>
+        createAll(values, mayBecomeSecret && (await given.settled()).isSecret ? value : undefined),
+      );
+  const type = node.kind === "resource" ? node.schema.token : node.token;
+  session.mustSucceed(
+    made.settled().then((all) => (all.value === undefined ? reportUndecided(type, name, frame) : undefined)),
   );
-  frame.session.mustSucceed(made.settled());
   return made;
+}
+
+/** Tells the engine that the instances of a resource are not known. Pulumi's engine has no such function. */
+async function reportUndecided(type: string, name: string, { session }: Frame): Promise<void> {
+  const request = { tok: UNDECIDED_RANGE_TOKEN, args: { type, name } };
+  await session.call((call) => session.monitor.invoke(request, call)).catch(() => undefined);
 }
 
 /** Marks the inputs that use `variable` as secret. */
@@ -142,7 +156,7 @@ async function create(
   const inner = new Frame(frame.session, handle, `${name}-`);
   const outputs = program ? await execute(program, inner, inputs) : new Map<string, Value>();
   for (const [key, value] of outputs)
-    members.set(key, program?.plainOutputs.has(key) ? value : new Output(settle(value)));
+    members.set(key, program?.plainOutputs.has(key) ? value : withParts(value, frame.session));
   registerOutputs(outputs, inner);
   return handle;
 }

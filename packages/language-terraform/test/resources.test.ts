@@ -140,6 +140,18 @@ test("lifecycle settings become options, and create_before_destroy spreads acros
   expect(resources.get("apart")).toMatchObject({ protect: true, ignoreChanges: ['tags["a.b"]', "bootDisk.diskSize"] });
 });
 
+test.each([
+  ["{ a = 1 }", 'input["a"]', "input"],
+  ["{ a = 1 }", "input.a", "input.a"],
+  ["sensitive(tomap({ a = 1 }))", 'input["a"]', "input.a"],
+  ["[{ a = { b = 1 } }]", 'input[0].a["b"]', "input[0].a"],
+])("with the input %s, to ignore %s is to ignore %s", async (input, path, ignored) => {
+  const { resources } = await succeed(
+    `resource "terraform_data" "a" {\ninput = ${input}\nlifecycle { ignore_changes = [${path}] }\n}`,
+  );
+  expect(resources.get("a")).toMatchObject({ ignoreChanges: [ignored] });
+});
+
 test("replace_triggered_by asks what this run changes", async () => {
   const files = `resource "cloud_server" "a" { count = 2 }
     resource "cloud_server" "each" {

@@ -8,11 +8,13 @@ import {
   DYNAMIC,
   containsOutput,
   INT,
+  isPartial,
   mapOf,
   NULL,
   NUMBER,
   objectOf,
   outputOf,
+  outputWithParts,
   resolved,
   STRING,
 } from "./types.js";
@@ -90,6 +92,11 @@ export function asOutput(value: Expression): Expression {
     : { kind: "output", value, type: outputOf(value.type), range: value.range };
 }
 
+/** Like `asOutput`, but the keys of a collection stay known when an output in it is not. */
+export function withParts(value: Expression): Expression {
+  return isPartial(value.type) ? { ...asOutput(value), type: outputWithParts(value.type) } : asOutput(value);
+}
+
 /** Asserts that an optional value is not null. The value must not be an output. */
 export function assertNonNull(value: Expression): Expression {
   if (value.type.kind !== "optional") return value;
@@ -106,7 +113,7 @@ export function apply(inputs: readonly ApplyInput[], result: Expression): Expres
   if (!only) return result;
   if (!second && result.kind === "reference" && result.variable === only.variable)
     return { ...only.value, ...(result.target && { target: result.target }) };
-  const body = containsOutput(result.type) ? asOutput(result) : result;
+  const body = containsOutput(result.type) ? (only.isShallow ? withParts : asOutput)(result) : result;
   return { kind: "apply", inputs, body, type: outputOf(body.type), range: result.range };
 }
 
@@ -121,7 +128,7 @@ export function lift<const T extends readonly Expression[]>(
     if (node.kind === "output") return open(node.value);
     if (node.kind === "tuple" || node.kind === "object")
       return { ...mapChildren(node, open), type: resolved(node.type) };
-    if (node.kind === "apply" && node.body.type.kind !== "output") {
+    if (node.kind === "apply" && node.body.type.kind !== "output" && !node.inputs[0]?.isShallow) {
       for (const input of node.inputs) inputs.set(input.variable, input);
       return node.body;
     }

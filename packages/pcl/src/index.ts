@@ -5,5 +5,6 @@ export type * from "./model/program.js";
 export type * from "./model/type.js";
 export { printPackageBlock } from "./package-blocks.js";
 export { decodeSource, directorySource, filesSource, type ProgramSource } from "./source.js";
-export { bare, elementOf, containsOutput, isOptional, partsOf, primitiveOf, resolved } from "./types.js";
+export { bare, elementOf, containsOutput, hasParts, isOptional, partsOf, primitiveOf, resolved } from "./types.js";
 export { childrenOf, descendantsOf, expressionsOf, variablesIn } from "./walk.js";
+export { UNDECIDED_RANGE_TOKEN } from "./tokens.js";

@@ -20,12 +20,32 @@ export const objectOf = (properties: Iterable<readonly [string, Type]>): Type =>
 });
 
 export function optionalOf(element: Type): Type {
-  if (element.kind === "output") return outputOf(optionalOf(element.element));
+  if (element.kind === "output") return { ...element, element: optionalOf(element.element) };
   return ["optional", "dynamic", "null"].includes(element.kind) ? element : { kind: "optional", element };
 }
 
 export function outputOf(type: Type): Type {
   return type.kind === "output" ? type : { kind: "output", element: resolved(type) };
+}
+
+/** Whether a type is a plain collection with outputs inside. */
+export const isPartial = (type: Type): boolean => type.kind !== "output" && containsOutput(type);
+
+export const hasParts = (type: Type): boolean => type.kind === "output" && type.hasParts === true;
+
+/** Whether the keys of a value may be known while some of its elements are not. */
+export const isPartlyKnown = (type: Type): boolean => isPartial(type) || hasParts(type);
+
+/** Returns the type of an output that keeps the parts of its value, if such a value can have any. */
+export function outputWithParts(type: Type): Type {
+  const own = bare(type);
+  const isCollection = ["list", "map", "tuple", "dynamic"].includes(own.kind) || (own.kind === "object" && !own.schema);
+  return isCollection ? { kind: "output", element: resolved(type), hasParts: true } : outputOf(type);
+}
+
+/** Returns an output of `type` that stands for values of the `given` types, and keeps their parts if they have any. */
+export function outputLike(type: Type, given: readonly Type[]): Type {
+  return given.some(isPartlyKnown) ? outputWithParts(type) : outputOf(type);
 }
 
 /** Returns the types directly inside a type. Schema objects are skipped: they have no outputs, and may be recursive. */
@@ -88,12 +108,12 @@ export const elementOf: (type: Type) => Type = memoize((type) => {
 /** Returns the narrowest type that includes all of `types` without conversion. It has an output wherever one of them has. */
 export function commonType(types: readonly Type[]): Type {
   const given = [...new Set(types)];
-  if (given.some(({ kind }) => kind === "output")) return outputOf(commonType(given.map(resolved)));
+  if (given.some(({ kind }) => kind === "output")) return outputLike(commonType(given.map(resolved)), given);
   const all = given.filter(({ kind }) => kind !== "null").map(bare);
   const [first] = all;
   if (!first) return DYNAMIC;
   const common = all.every((type) => type === first) ? first : commonOfSeveral(first, all);
-  if (common.kind === "dynamic" && all.some(containsOutput)) return outputOf(common);
+  if (common.kind === "dynamic" && all.some(containsOutput)) return outputLike(common, all);
   return given.some(({ kind }) => kind === "null" || kind === "optional") ? optionalOf(common) : common;
 }
 

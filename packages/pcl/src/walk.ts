@@ -62,6 +62,7 @@ export function mapChildren(node: Expression, change: Change): Expression {
     case "nonNull":
     case "convert":
     case "output":
+    case "part":
       return { ...node, value: change(node.value) };
     case "recover":
       return { ...node, value: change(node.value), recovery: change(node.recovery) };

@@ -1,4 +1,4 @@
-import type { NodeOf } from "../src/index.js";
+import { hasParts, type NodeOf } from "../src/index.js";
 import { PRELUDE, projectOf, show, showType } from "./support.js";
 
 async function repeated(range: string, locals = "") {
@@ -27,12 +27,40 @@ test.each([
 test.each([
   "{ for key, item in items : key => item if item.on }",
   "{ for key, item in { for key, item in items : key => item if item.on } : key => item.id }",
+  "{ for key, item in items : item.on => item.id... }",
   "shelf.size > 0 ? items : {}",
+  "shelf.size > 0 ? [till.urn] : [shelf.id, shelf.name]",
+  "secret(items)",
+  "unsecret(secret(items))",
+  "(shelf.size > 0 ? { all = items } : { all = {} }).all",
+  "(shelf.size > 0 ? [items] : [])[0]",
+  "merge(shelf.size > 0 ? items : {}, items)",
+  "concat(shelf.codes, [shelf.id])",
+  "concat([for code in shelf.codes : [till.urn]]...)",
+  "merge([for name in list : shelf.size > 0 ? items : {}]...)",
+  'lookup(shelf.size > 0 ? { all = items } : {}, "all", {})',
+  "singleOrNone(shelf.size > 0 ? [items] : [])",
+  "(shelf.size > 0 ? [{ id = shelf.id }] : [])[*].id",
+  "shelf.size > 0 ? items : [shelf.id]",
 ])("the keys of the range %s do not wait for its values", async (range) => {
   const items = "items = { for name in list : name => { on = shelf.size > 0, id = till.urn } }\nchosen = ";
-  const { repeat, inputs } = await repeated("chosen", items + range);
-  expect(showType(repeat!.collection.type)).toMatch(/^output\(map\((string|\{key: string, at: string\})\)\)$/);
-  expect(show(inputs[1]!.value)).toContain("index(items, ");
+  const { repeat } = await repeated("chosen", items + range);
+  expect([hasParts(repeat!.collection.type), repeat!.value.type.kind]).toEqual([true, "output"]);
+});
+
+test("an output keeps its parts on the way into a component and out of it", async () => {
+  const { root } = await projectOf({
+    "main.pp": `${PRELUDE}component "c" "./part" { given = shelf.size > 0 ? [shelf.id] : [] }\nback = c.back`,
+    "part/main.pp":
+      'config "given" "list(string)" {\nplain = true\nsecret = true\n}\noutput "back" {\nvalue = given\nplain = true\n}',
+  });
+  expect(hasParts((root.nodes.at(-1) as NodeOf<"local">).value.type)).toBe(true);
+});
+
+test("an instance's element does not wait for those of the other instances", async () => {
+  const resource = 'resource "each" "shop:index:Shelf" {\nname = element(ids, range.key)\noptions { range = 2 }\n}';
+  const { root } = await projectOf(`${PRELUDE}ids = concat([shelf.id], ["b"])\n${resource}`);
+  expect(show((root.nodes.at(-1) as NodeOf<"resource">).inputs[0]!.value)).toBe("element(ids, i)");
 });
 
 test.each([

@@ -10,15 +10,21 @@ import {
   SourceFile,
 } from "@purlin/hcl";
 
-export interface Step {
+/** A key is an expression until it is evaluated. */
+export interface Step<Key = Expression> {
   readonly name: string;
-  readonly key?: Expression | undefined;
+  readonly key?: Key | undefined;
 }
 
 /** The address of a module call or a resource, or of one instance of either. */
-export interface Address {
-  readonly modules: readonly Step[];
-  readonly resource?: Step & { readonly type: string };
+export interface Address<Key = Expression> {
+  readonly modules: readonly Step<Key>[];
+  readonly resource?: (Step<Key> & { readonly type: string }) | undefined;
+}
+
+/** Returns the module calls of an address, and then its resource. */
+export function stepsOf<Key>({ modules, resource }: Address<Key>): Step<Key>[] {
+  return resource ? [...modules, resource] : [...modules];
 }
 
 /** Parses code that is written inside a string. Every node gets the range of that string. */
@@ -41,16 +47,16 @@ export function unquoted(node: Expression): Expression {
 /**
  * Splits a traversal such as `a.b[0].c` into steps. Returns undefined unless it is names with at most one index each.
  */
-export function stepsOf(node: Expression): Step[] | undefined {
+export function traversalOf(node: Expression): Step[] | undefined {
   if (node.kind === "variable") return [{ name: node.name }];
-  const steps = node.kind === "member" || node.kind === "index" ? stepsOf(node.source) : undefined;
+  const steps = node.kind === "member" || node.kind === "index" ? traversalOf(node.source) : undefined;
   if (steps && node.kind === "member") return [...steps, { name: node.name }];
   const last = steps?.pop();
   return steps && last && !last.key && node.kind === "index" ? [...steps, { ...last, key: node.key }] : undefined;
 }
 
 export function addressOf(node: Expression): Address | undefined {
-  const steps = stepsOf(unquoted(node)) ?? [];
+  const steps = traversalOf(unquoted(node)) ?? [];
   const modules: Step[] = [];
   while (steps[0]?.name === "module" && steps[1]) modules.push(...steps.splice(0, 2).slice(1));
   const [type, own, extra] = steps;
@@ -65,7 +71,7 @@ export function namePartsOf(steps: readonly Step[]): Expression[] {
 
 /** Returns a key such as `var.name` or `data.type.name`, if the node is exactly a reference to a declaration. */
 export function referenceOf(node: Expression): string | undefined {
-  const steps = node.kind === "member" ? stepsOf(node) : undefined;
+  const steps = node.kind === "member" ? traversalOf(node) : undefined;
   const length = steps?.[0]?.name === "data" || steps?.[0]?.name === "ephemeral" ? 3 : 2;
   return steps?.length === length && steps.every(({ key }) => !key)
     ? steps.map(({ name }) => name).join(".")

@@ -1,7 +1,7 @@
 // The providers that a configuration uses.
 import { join } from "node:path";
 import { type Block, blocksOf, type Range } from "@purlin/hcl";
-import { stepsOf, unquoted } from "./addresses.js";
+import { traversalOf, unquoted } from "./addresses.js";
 import { BUILT_IN_SOURCE, type Mapper, type Mapping, NO_PROVIDER_HINT, normalSource } from "./mapping.js";
 import type { Reporter } from "./reporter.js";
 import { attributeOf, parseNative, readSource, textOf } from "./files.js";
@@ -13,7 +13,7 @@ const LOCK_FILE = ".terraform.lock.hcl";
 export function providerNamesOf(block: Block): string[] {
   if (block.type === "provider") return [labelOf(block), textOf(block, "alias") ?? []].flat();
   const written = attributeOf(block, "provider")?.value;
-  return (written && stepsOf(unquoted(written))?.map(({ name }) => name)) ?? labelOf(block, 0).split("_", 1);
+  return (written && traversalOf(unquoted(written))?.map(({ name }) => name)) ?? labelOf(block, 0).split("_", 1);
 }
 
 export interface UsedProvider {

@@ -59,7 +59,10 @@ test.each([
   ["lookup({}, secret)", "lookup: the map has no such key"],
   ["parseint(secret, 10)", "parseint: this is not a number in that base"],
   ['regex("(${secret}", "")', "regex: the pattern is not valid"],
-  ["rsadecrypt(secret, secret)", "rsadecrypt: the key has to be in PEM, as PKCS #1 or PKCS #8, and not encrypted"],
+  [
+    "rsadecrypt(secret, secret)",
+    "rsadecrypt: the key has to be in PEM, as PKCS #1, PKCS #8 or OpenSSH's format, and not encrypted",
+  ],
   ["setproduct(range(1001), range(1000))", "setproduct: a product has at most 1000000 elements"],
   ['templatestring("${secret}\\n$${", {})', "templatestring: the template is not valid, at line 2"],
   ["timeadd(secret, secret)", "timeadd: a time like 2030-01-31T12:00:00Z is needed"],

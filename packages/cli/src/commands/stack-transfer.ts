@@ -17,11 +17,11 @@ export const STACK_TRANSFER = {
     const { automation, terminal } = session;
     const json = await readStateFile(session, flags.file);
     const source = flags.file ?? "stdin";
-    const state =
-      Buffer.isBuffer(json) && isEncrypted(json)
-        ? await automation.parseEncryptedCheckpoint((await stackOf(session, flags)).workspace, json, source)
-        : automation.parseExport(json, source);
-    await automation.importState(await stackOf(session, flags), state, {
+    // A file that is not encrypted is checked before the stack is opened.
+    const plain = Buffer.isBuffer(json) && isEncrypted(json) ? undefined : automation.parseExport(json, source);
+    const stack = await stackOf(session, flags);
+    const state = plain ?? (await automation.parseEncryptedCheckpoint(stack.workspace, json as Buffer, source));
+    await automation.importState(stack, state, {
       ...editOptions(session, { ...flags, yes: true }),
       force: flags.force,
     });

@@ -11,7 +11,7 @@ const fixture = (path: string): string => fileURLToPath(new URL(`../fixtures/${p
 export const SHOP: PackageSpec = parse(readFileSync(fixture("schemas/shop.yaml"), "utf8"));
 export const AWKWARD: PackageSpec = parse(readFileSync(fixture("schemas/awkward.yaml"), "utf8"));
 
-export const PROGRAMS = ["resources", "expressions", "components"];
+export const PROGRAMS = ["resources", "expressions", "components", "parts"];
 export const programFolder = (name: string): string => fixture(`programs/${name}`);
 
 /** A `Loader` service that knows these schemas. Of two with one name, the first wins. */

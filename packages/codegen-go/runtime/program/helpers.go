@@ -19,10 +19,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/rivo/uniseg"
 )
 
@@ -175,6 +177,9 @@ func equal(a, b any) bool {
 }
 
 func mapItems[T, U any](items []T, change func(T) U) []U {
+	if items == nil {
+		return nil
+	}
 	result := make([]U, len(items))
 	for i, item := range items {
 		result[i] = change(item)
@@ -183,6 +188,9 @@ func mapItems[T, U any](items []T, change func(T) U) []U {
 }
 
 func mapValues[T, U any](items map[string]T, change func(T) U) map[string]U {
+	if items == nil {
+		return nil
+	}
 	result := make(map[string]U, len(items))
 	for key, item := range items {
 		result[key] = change(item)
@@ -212,6 +220,79 @@ func orNull(output pulumi.Output) pulumi.AnyOutput {
 		return pulumi.Any(nil)
 	}
 	return pulumi.Any(output)
+}
+
+// An output of a collection is unknown in a preview if any element is. One that keeps its parts also has a layer: an
+// output of the collection with the outputs still inside. That is wrapped in a function, which the SDK does not await.
+var layers sync.Map
+
+func layerOf(value any) pulumi.Output {
+	output, ok := value.(pulumi.Output)
+	if !ok {
+		return pulumi.Bool(true).ToBoolOutput().ApplyT(func(bool) any { return func() any { return value } })
+	}
+	if layer, ok := layers.Load(output); ok {
+		return layer.(pulumi.Output)
+	}
+	return pulumi.Any(output).ApplyT(func(known any) any { return func() any { return known } })
+}
+
+func fromLayer(layer pulumi.Output) pulumi.AnyOutput {
+	whole := layer.ApplyT(func(get any) pulumi.AnyOutput { return pulumi.Any(deep(get.(func() any)())) }).(pulumi.AnyOutput)
+	layers.Store(whole, layer)
+	return whole
+}
+
+// withParts returns an output that keeps its parts. See layers.
+func withParts(value any) pulumi.AnyOutput {
+	return fromLayer(layerOf(value))
+}
+
+func secretWithParts(value any) pulumi.AnyOutput {
+	secret := pulumi.ToSecret(pulumi.Bool(true))
+	return fromLayer(secret.ApplyT(func(bool) any { return layerOf(value) }))
+}
+
+func unsecretWithParts(value any) pulumi.AnyOutput {
+	whole := pulumi.Any(pulumi.Unsecret(withParts(value)))
+	layers.Store(whole, pulumi.Unsecret(layerOf(value)))
+	return whole
+}
+
+// applyKeepingParts is like ApplyT, but the result keeps its parts. See layers.
+func applyKeepingParts[T any](output pulumi.Output, work func(T) any) pulumi.AnyOutput {
+	return fromLayer(output.ApplyT(func(value T) any { return layerOf(work(value)) }))
+}
+
+// applyToParts is like ApplyT, but waits only for the keys of a collection. Each of its elements is an output.
+func applyToParts[T any](value any, work func(T) any) pulumi.AnyOutput {
+	layer := layerOf(value)
+	part := func(item any) any { return applyKeepingParts(layer, func(any) any { return item }) }
+	return applyKeepingParts(layer, func(get any) any {
+		switch all := shallow(get.(func() any)()).(type) {
+		case []any:
+			return work(as[T](mapItems(all, part)))
+		case map[string]any:
+			return work(as[T](mapValues(all, part)))
+		default:
+			return work(as[T](all))
+		}
+	})
+}
+
+// reportIfUnknown keeps a preview from showing resources as deleted when it cannot tell which the program declares.
+func reportIfUnknown(ctx *pulumi.Context, token, name string, instances pulumi.Output) pulumi.AnyOutput {
+	// The program waits for every output of its context before it ends.
+	_, resolve, _ := ctx.NewOutput()
+	go func() {
+		defer resolve(true)
+		if result, err := internals.UnsafeAwaitOutput(ctx.Context(), instances); err == nil && !result.Known {
+			// Only Purlin's engine has this function.
+			args := map[string]any{"type": token, "name": name}
+			_ = ctx.Invoke("pulumi:purlin:undecidedRange", args, &map[string]any{})
+		}
+	}()
+	return instances.(pulumi.AnyOutput)
 }
 
 func entry[T any](items map[string]T, key string) T {

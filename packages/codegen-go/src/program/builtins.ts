@@ -1,5 +1,5 @@
 import { title } from "@purlin/codegen-core";
-import type { Expression, ExpressionOf } from "@purlin/pcl";
+import { type Expression, type ExpressionOf, hasParts } from "@purlin/pcl";
 import { atom, parenthesized, convert } from "./convert.js";
 import type { Printer } from "./printer.js";
 import { block, callOf } from "./syntax.js";
@@ -107,6 +107,7 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): V
       return atom(`${file.helper("must")}(${file.standard("os", "Getwd")}())`, STRING);
     case "secret":
     case "unsecret":
+      if (hasParts(node.type)) return helper(`${name}WithParts`, ANY, types.defaultType(node.type));
       return withSecrecy(name === "secret" ? "ToSecret" : "Unsecret", printer.value(first), printer);
     case "getOutput":
       return atom(

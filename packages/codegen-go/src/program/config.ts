@@ -1,7 +1,7 @@
 // Prints `config` blocks. In a component they are its arguments.
 import { quote } from "@purlin/codegen-core";
 import { configKey } from "@purlin/codegen-core/program";
-import type { Expression, NodeOf } from "@purlin/pcl";
+import { type Expression, hasParts, type NodeOf } from "@purlin/pcl";
 import { withSecrecy } from "./builtins.js";
 import { atom, convert } from "./convert.js";
 import type { Printer } from "./printer.js";
@@ -17,7 +17,10 @@ export function argumentType(node: Config, { types }: Printer): GoType {
   return node.isOptional ? pointerTo(types.defaultType(node.type)) : types.defaultType(node.type);
 }
 
-export function passedArgument(value: Expression, type: GoType, printer: Printer): string {
+export function passedArgument(value: Expression, config: Config, printer: Printer): string {
+  const type = argumentType(config, printer);
+  if (hasParts(config.variable.type) && value.type.kind !== "output")
+    return `${printer.file.helper("withParts")}(${printer.value(value).code})`;
   return type.kind === "opaque" ? printer.inputs.untyped(value) : printer.to(value, type).code;
 }
 
@@ -34,7 +37,9 @@ export function printConfig(node: Config, printer: Printer, name: string, reader
       ? atom(`${reader}.Require${read.base === "string" ? "" : coreName(read)}(${key})`, read)
       : atom(`${file.helper("configObject")}[${read.name}](${reader}, ${key})`, read);
   const final = (value: Value): string =>
-    convert(file, node.isSecret ? withSecrecy("ToSecret", value, printer) : value, type).code;
+    node.isSecret && hasParts(node.variable.type)
+      ? `${file.helper("secretWithParts")}(${value.code})`
+      : convert(file, node.isSecret ? withSecrecy("ToSecret", value, printer) : value, type).code;
   printer.declare(node.variable, type);
   if (!node.isOptional || (file.isComponent && !node.default)) return `${name} := ${final(given)}`;
   const fallback = final(node.default ? printer.value(node.default, read) : atom("nil", ANY));

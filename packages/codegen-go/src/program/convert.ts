@@ -56,17 +56,20 @@ export function mapElements(
 }
 
 /**
- * Wraps a value in `pulumi.Any`. The SDK awaits outputs only in containers of `any`, so others are copied by `deep`.
+ * Wraps a value in `pulumi.Any`. The SDK awaits outputs only in containers of `any`, and makes a nil container empty.
+ * `deep` avoids both.
  */
-export function anyOutput(file: ProgramFile, { code, type }: Value): string {
+export function anyOutput(file: ProgramFile, { code, type, isNew }: Value): string {
   const containsAny = (part: GoType): boolean =>
     part.kind === "any" || ("element" in part && containsAny(part.element));
-  const isTyped = (type.kind === "list" || type.kind === "map") && (containsOutputs(type) || containsAny(type));
+  const isContainer = type.kind === "list" || type.kind === "map";
+  const isTyped = isContainer && (containsOutputs(type) || containsAny(type) || !isNew);
   return `${file.core("Any")}(${isTyped ? `${file.helper("deep")}(${code})` : code})`;
 }
 
 function toOutput(file: ProgramFile, value: Value, to: GoType & { kind: "output" }): Value {
   const { type: from } = value;
+  if (to.hasParts) return atom(`${file.helper("withParts")}(${value.code})`, to);
   if (to.element.kind === "any") return atom(anyOutput(file, value), to);
   const core = coreName(to.element);
   if (from.kind === "primitive" && core && to.element.kind === "primitive")

@@ -1,6 +1,6 @@
 import { quote } from "@purlin/codegen-core";
 import { interpolationOf, memberChainOf, splitText } from "@purlin/codegen-core/program";
-import { bare, type Expression, type ExpressionOf, primitiveOf, type Variable } from "@purlin/pcl";
+import { bare, type Expression, type ExpressionOf, hasParts, primitiveOf, type Variable } from "@purlin/pcl";
 import { accessorNames } from "../fields.js";
 import { layoutOf } from "../layout.js";
 import { printIndex, printMember } from "./access.js";
@@ -12,7 +12,7 @@ import { Inputs } from "./inputs.js";
 import { printFor } from "./loops.js";
 import type { Printer } from "./printer.js";
 import { ATOM, block, callOf, composite, immediateFunc, UNARY } from "./syntax.js";
-import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, STRING, Types, type Value } from "./types.js";
+import { ANY, BOOL, FLOAT, type GoType, INT, listOf, mapOf, partsType, STRING, Types, type Value } from "./types.js";
 
 const LEVELS = {
   "||": 1,
@@ -67,7 +67,7 @@ export class ExpressionPrinter implements Printer {
         const own = wanted?.kind === "list" ? wanted : defaultType();
         const element = own.kind === "list" ? own.element : ANY;
         const items = node.items.map((item) => ({ ...item, code: this.to(item.value, element).code }));
-        return atom(composite(listOf(element).name, items, node.dangling), listOf(element));
+        return { ...atom(composite(listOf(element).name, items, node.dangling), listOf(element)), isNew: true };
       }
       case "object":
         return this.#object(node, wanted?.kind === "map" ? wanted : defaultType());
@@ -106,6 +106,7 @@ export class ExpressionPrinter implements Printer {
       case "convert":
         return this.to(node.value, defaultType());
       case "output":
+      case "part":
         return this.to(node.value, defaultType());
       case "recover":
         file.shared.request.refuse(node.range, "Go's SDK cannot recover from an output that has failed");
@@ -142,7 +143,7 @@ export class ExpressionPrinter implements Printer {
     }));
     // Go rejects duplicate keys in a literal. PCL uses the last one.
     const kept = [...new Map(all.map((entry) => [entry.key, entry])).values()];
-    return atom(composite(mapOf(element).name, kept, dangling), mapOf(element));
+    return { ...atom(composite(mapOf(element).name, kept, dangling), mapOf(element)), isNew: true };
   }
 
   #format(parts: readonly Expression[], print: (part: Expression) => string, called: string): string {
@@ -199,8 +200,23 @@ export class ExpressionPrinter implements Printer {
     };
   }
 
+  /** Prints a value for a helper that takes it whether it is an output or not. */
+  #unwrapped(node: Expression): string {
+    return this.value(node.kind === "output" || node.kind === "part" ? node.value : node).code;
+  }
+
   #apply(node: ExpressionOf<"apply">): Value {
     const { file, types } = this;
+    const [first] = node.inputs;
+    if (first?.isShallow) {
+      const source = this.#unwrapped(first.value);
+      const held = partsType(first.variable.type, types);
+      this.declare(first.variable, held);
+      const work = file.names.withParameters([first.variable], (name) =>
+        funcLiteral(name, held, ANY.name, this.#unwrapped(node.body)),
+      );
+      return atom(callOf(file.helper("applyToParts"), [source, work]), types.outputOf(ANY));
+    }
     const text = types.outputOf(STRING);
     const parts = interpolationOf(node);
     if (parts) {
@@ -220,13 +236,6 @@ export class ExpressionPrinter implements Printer {
         this.declare(variable, values.length === 1 && only ? only.type.element : ANY);
         if (values.length > 1) file.names.alias(variable, `${name}[${at}]`);
       }
-      const body = this.value(node.body);
-      const isOutput = node.body.type.kind === "output";
-      const type =
-        isOutput && body.type.kind === "output"
-          ? body.type
-          : types.outputOf(types.defaultType(isOutput ? bare(node.type) : node.body.type));
-      const result = convert(file, body, isOutput ? type : type.element);
       const source =
         values.length === 1 && only
           ? parenthesized(only)
@@ -235,6 +244,17 @@ export class ExpressionPrinter implements Printer {
               values.map(({ code }) => code),
             );
       const from = values.length === 1 && only ? only.type.element : listOf(ANY);
+      if (hasParts(node.type)) {
+        const work = funcLiteral(name, from, ANY.name, this.#unwrapped(node.body));
+        return atom(callOf(file.helper("applyKeepingParts"), [source, work]), types.defaultType(node.type));
+      }
+      const body = this.value(node.body);
+      const isOutput = node.body.type.kind === "output";
+      const type =
+        isOutput && body.type.kind === "output"
+          ? body.type
+          : types.outputOf(types.defaultType(isOutput ? bare(node.type) : node.body.type));
+      const result = convert(file, body, isOutput ? type : type.element);
       return atom(`${source}.ApplyT(${funcLiteral(name, from, result.type.name, result.code)}).(${type.name})`, type);
     });
   }

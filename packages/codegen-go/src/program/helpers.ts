@@ -18,10 +18,11 @@ export function codeOnly(source: string): string {
 }
 
 export function parseHelpers(text: string): HelperLibrary {
-  const found = [...text.matchAll(/^(?:\/\/.*\n)*func (\w+)[^]*?^\}$/gm)];
-  const helpers = found.map(([source, name = ""]): [string, Helper] => {
-    const words = new Set(codeOnly(source).match(/(?<![\w.])\w+(?=[([])/g));
-    return [name, { source, needs: found.map(([, other = ""]) => other).filter((other) => words.has(other)) }];
+  const found = [...text.matchAll(/^(?:\/\/.*\n)*(?:func (\w+)[^]*?^\}|var (\w+) .*)$/gm)];
+  const names = found.map(([, called, variable]) => called ?? variable ?? "");
+  const helpers = found.map(([source], at): [string, Helper] => {
+    const words = new Set(codeOnly(source).match(/(?<![\w.])\w+(?=[([.])/g));
+    return [names[at] ?? "", { source, needs: names.filter((other) => words.has(other)) }];
   });
   const imports = [...text.matchAll(/^\t"((?:.*\/)?(.*))"$/gm)].map(
     ([, path = "", name = ""]) => [path, name] as const,

@@ -1,6 +1,6 @@
 // Prints values as the `pulumi.Input` arguments of resources, functions and methods.
 import { quote } from "@purlin/codegen-core";
-import { type Expression, containsOutput, type Input, type NodeOf } from "@purlin/pcl";
+import { type Expression, containsOutput, type Input, type NodeOf, partsOf, type Type } from "@purlin/pcl";
 import type { Field } from "../fields.js";
 import { hasConcrete, hasInputs } from "../file.js";
 import { objectFields } from "../objects.js";
@@ -23,6 +23,10 @@ function inputsOf(node: Expression): Input[] | undefined {
     entry.key.kind === "literal" ? { ...entry, name: String(entry.key.value) } : [],
   );
   return new Set(inputs.map(({ name }) => name)).size === node.entries.length ? inputs : undefined;
+}
+
+function mayHoldNull(type: Type): boolean {
+  return ["optional", "dynamic", "null"].includes(type.kind) || partsOf(type).some(mayHoldNull);
 }
 
 export class Inputs implements InputPrinter {
@@ -158,7 +162,8 @@ export class Inputs implements InputPrinter {
         return plain.enumType ? code : `${file.core(coreName(plain) ?? "")}(${code})`;
       }
       const core = coreName(wanted.element);
-      if (core && !mayHoldOutputs)
+      // The SDK's functions for lists and maps would make a nil one empty.
+      if (core && !mayHoldOutputs && (core.endsWith("Ptr") || (node && !mayHoldNull(node.type))))
         return `${file.core(core.endsWith("Ptr") ? `${core}FromPtr` : `To${core}`)}(${convert(file, value, wanted.element).code})`;
     } else if (from.name === file.core("IDOutput") && type.kind === "string")
       return `${parenthesized(value)}.ToStringOutput()`;

@@ -39,5 +39,6 @@ export function printFor(node: ExpressionOf<"for">, printer: Printer): Value {
     const step = `${destination} = ${key && !groups ? code : `append(${destination}, ${code})`}`;
     return condition ? block(`if ${printer.condition(condition)}`, step) : step;
   });
-  return atom(immediateFunc(type.name, `result := ${type.name}{}`, statement, "return result"), type);
+  const code = immediateFunc(type.name, `result := ${type.name}{}`, statement, "return result");
+  return { ...atom(code, type), isNew: true };
 }

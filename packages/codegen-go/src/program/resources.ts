@@ -1,17 +1,17 @@
 // Resources and components, with their ranges.
 import { quote } from "@purlin/codegen-core";
-import { expressionsOf, type NodeOf, type Repeat, variablesIn } from "@purlin/pcl";
+import { expressionsOf, hasParts, type NodeOf, type Repeat, variablesIn } from "@purlin/pcl";
 import { fieldsOf } from "../fields.js";
 import { layoutOf } from "../layout.js";
 import { stateOf } from "../type-mapping.js";
-import { argumentType, passedArgument } from "./config.js";
+import { passedArgument } from "./config.js";
 import { atom, parenthesized, convert } from "./convert.js";
 import type { Printer } from "./printer.js";
 import { argumentFieldNames, declaringFile } from "./file.js";
 import { loop } from "./loops.js";
 import { printOptions } from "./options.js";
 import { block, callOf, composite } from "./syntax.js";
-import { ANY, BOOL, type GoType, INT, listOf, mapOf, type Value } from "./types.js";
+import { ANY, BOOL, type GoType, INT, listOf, mapOf, partsType, type Value } from "./types.js";
 
 type Declared = NodeOf<"resource" | "component">;
 
@@ -42,16 +42,19 @@ export function printResource(node: Declared, printer: Printer, name: string | u
   printer.declare(variable, isKnown ? all : types.outputOf(ANY));
   if (isKnown) return repeated({ node, repeat, all, name, failure }, printer.value(repeat.collection), printer);
   const source = printer.output(repeat.collection);
+  const isShallow = hasParts(repeat.collection.type);
+  const held = isShallow ? partsType(variable.type, types) : source.type.element;
   const applied = file.names.withParameters(["known", "made"], (known, made) => {
     // The SDK ignores the error of an output that nothing awaits, and the resources not yet declared would be deleted.
-    const body = repeated(
-      { node, repeat, all, name: made, failure: "panic(err)" },
-      atom(known, source.type.element),
-      printer,
-    );
-    return `${parenthesized(source)}.ApplyT(${block(`func(${known} ${source.type.element.name}) (any, error)`, body, `return ${made}, nil`)})`;
+    const body = repeated({ node, repeat, all, name: made, failure: "panic(err)" }, atom(known, held), printer);
+    const work = block(`func(${known} ${held.name}) any`, body, `return ${made}`);
+    return isShallow
+      ? `${file.helper("applyToParts")}(${source.code}, ${work})`
+      : `${parenthesized(source)}.ApplyT(${work})`;
   });
-  return name ? `${name} := ${applied}.(${types.outputOf(ANY).name})` : applied;
+  const token = quote(node.kind === "resource" ? node.schema.token : node.token);
+  const reported = `${file.helper("reportIfUnknown")}(ctx, ${token}, ${nameOf(node.logicalName, printer)}, ${applied})`;
+  return name ? `${name} := ${reported}` : reported;
 }
 
 interface Repetition {
@@ -109,7 +112,7 @@ function construct(node: Declared, printer: Printer, key?: string): string {
         ? {
             ...input,
             key: field(input.name),
-            code: passedArgument(input.value, argumentType(config, printer), printer),
+            code: passedArgument(input.value, config, printer),
           }
         : [];
     });

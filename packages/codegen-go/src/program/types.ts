@@ -1,5 +1,5 @@
 // The Go types of a program's values. One PCL type can have several, depending on where the value came from.
-import { elementOf, containsOutput, primitiveOf, resolved, type Type } from "@purlin/pcl";
+import { bare, elementOf, containsOutput, hasParts, primitiveOf, resolved, type Type } from "@purlin/pcl";
 import type { EnumType, ObjectType, PackageFunction } from "@purlin/schema";
 import type { Field } from "../fields.js";
 import { CORE_NAMES, hasConcrete, isPointerWhenOptional, PRIMITIVES } from "../file.js";
@@ -12,7 +12,7 @@ export type GoType = { readonly name: string } & (
   | { readonly kind: "any" | "resource" | "opaque" }
   | { readonly kind: "primitive"; readonly base: "string" | "int" | "float64" | "bool"; readonly enumType?: EnumType }
   | { readonly kind: "pointer" | "list" | "map"; readonly element: GoType }
-  | { readonly kind: "output"; readonly element: GoType }
+  | { readonly kind: "output"; readonly element: GoType; readonly hasParts?: true }
   | { readonly kind: "struct"; fields(): readonly Field[] }
 );
 
@@ -21,6 +21,8 @@ export interface Value {
   /** The precedence of the code's outermost operator. */
   readonly level: number;
   readonly type: GoType;
+  /** The code makes a new list or map, which therefore is not nil. */
+  readonly isNew?: true;
 }
 
 export const ANY: GoType = { kind: "any", name: "any" };
@@ -85,7 +87,9 @@ export class Types {
       case "optional":
         return pointerTo(this.defaultType(type.element));
       case "output":
-        return this.outputOf(this.defaultType(type.element));
+        return type.hasParts
+          ? { ...this.outputOf(ANY), hasParts: true }
+          : this.outputOf(this.defaultType(type.element));
       case "list":
         return listOf(this.defaultType(type.element));
       case "map":
@@ -114,7 +118,7 @@ export class Types {
 
   /** The Go type of a component's output. */
   exported(type: Type, isPlain: boolean): GoType {
-    return isPlain ? this.defaultType(type) : this.outputOf(this.defaultType(resolved(type)));
+    return isPlain || hasParts(type) ? this.defaultType(type) : this.outputOf(this.defaultType(resolved(type)));
   }
 
   outputOf(element: GoType): GoType & { kind: "output" } {
@@ -172,4 +176,10 @@ export class Types {
       element: hasConcrete(fieldType, "Output") ? this.value(fieldType) : ANY,
     };
   }
+}
+
+/** Returns the type in which `applyToParts` passes a value. */
+export function partsType(type: Type, types: Types): GoType {
+  const { kind } = bare(type);
+  return kind === "list" || kind === "map" ? (kind === "list" ? listOf : mapOf)(types.outputOf(ANY)) : ANY;
 }

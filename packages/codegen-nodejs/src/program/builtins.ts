@@ -1,5 +1,5 @@
 import type { Code } from "@purlin/codegen-core/program";
-import type { Expression, ExpressionOf } from "@purlin/pcl";
+import { type Expression, type ExpressionOf, hasParts } from "@purlin/pcl";
 import type { ProgramFile } from "./file.js";
 import type { HelperName } from "./helpers.js";
 import { ATOM, CAST } from "./precedence.js";
@@ -30,6 +30,8 @@ function call(node: ExpressionOf<"builtin">, printer: Printer): string {
   const bytes = (): string => `${file.standard("fs")}.readFileSync(${all()})`;
   const hash = (kind: string, of: string, form: string): string =>
     `${file.standard("crypto")}.createHash("${kind}").update(${of}).digest("${form}")`;
+  if ((name === "secret" || name === "unsecret") && hasParts(node.type))
+    return `${file.helpers.use("withParts")}(${all()}, ${name === "secret"})`;
   switch (name) {
     case "concat":
     case "flatten":

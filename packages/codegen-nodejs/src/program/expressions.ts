@@ -14,6 +14,7 @@ import {
   elementOf,
   type Expression,
   type ExpressionOf,
+  hasParts,
   type Input,
   primitiveOf,
   resolved,
@@ -27,7 +28,7 @@ import { printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { Inference } from "./inference.js";
 import { ATOM, CAST, LEVELS, LOOSEST, UNARY } from "./precedence.js";
-import { hasMixedElements, isCast, shortTypeOf, typeOf } from "./types.js";
+import { annotationOf, hasMixedElements, isCast, shortTypeOf, typeOf } from "./types.js";
 
 /** The members of `Output` itself. A property with one of these names has to be read with `apply`. */
 const OUTPUT_MEMBERS =
@@ -38,6 +39,7 @@ const MAX_TEMPLATE_WIDTH = 100;
 /** Whether TypeScript would not infer the type of an output, which is then stated. */
 function isLooseOutput(node: Expression): boolean {
   if (node.type.kind !== "output") return false;
+  if (node.kind === "part") return true;
   if (node.kind === "builtin") return node.name === "try";
   if (node.kind === "output") return !node.target && !primitiveOf(node.value.type);
   return node.kind === "conditional" && !node.target;
@@ -57,13 +59,14 @@ export class Printer {
 
   /** Prints a value as an output of `element`, or of the type that the context has. */
   output(node: Expression, element?: Type): string {
+    if (hasParts(node.type)) return `${this.file.helpers.use("withParts")}(${this.input(node)})`;
     const type = element ? `<${shortTypeOf(element, this.file)}>` : "";
     return `${this.file.helpers.use("toOutput")}${type}(${this.input(node)})`;
   }
 
   /** Prints a value for a place that accepts it whether it is an output or not, and whatever its type is. */
   input(node: Expression, minLevel = LOOSEST): string {
-    if (node.kind === "output") return this.input(node.value, minLevel);
+    if (node.kind === "output" || node.kind === "part") return this.input(node.value, minLevel);
     if (node.kind === "conditional" && node.type.kind === "output") {
       const branches = [node.whenTrue, node.whenFalse].map((branch) => this.input(branch, 1));
       return parenthesize([`${this.text(node.condition, 2)} ? ${branches.join(" : ")}`, 1], minLevel);
@@ -80,6 +83,17 @@ export class Printer {
   awaited(node: Expression): string {
     if (!this.#inference.mayBeAny(node)) return this.text(node, ATOM);
     return `(${this.text(node, CAST + 1)} as ${this.file.pulumi}.Output<any>)`;
+  }
+
+  /** Prints an `apply` that waits only for the keys of `source`. `result` is its type, or that of its value as code. */
+  applyToParts(source: Expression, variable: Variable, result: Type | string, body: () => string): string {
+    const { file } = this;
+    const given = this.input(source);
+    const held = bare(variable.type);
+    const declared = held.kind === "list" || held.kind === "map" ? `: ${annotationOf(held, file)}` : "";
+    const type = typeof result === "string" ? result : hasParts(result) ? "any" : shortTypeOf(resolved(result), file);
+    const work = file.names.withParameters([variable], (name) => this.arrow(name + declared, body));
+    return `${file.helpers.use("applyToParts")}${type === "any" ? "" : `<${type}>`}(${given}, ${work})`;
   }
 
   /** Prints an expression that a method is called on. */
@@ -220,7 +234,9 @@ export class Printer {
           ATOM,
         ];
       }
+      case "part":
       case "output":
+        if (hasParts(node.type)) return [this.output(node), ATOM];
         return [`${file.pulumi}.output(${this.text(node.value)})`, ATOM];
       case "recover": {
         const value = this.text(node.value);
@@ -374,6 +390,8 @@ export class Printer {
   #apply(node: ExpressionOf<"apply">): string {
     const { inputs, body } = node;
     const { file } = this;
+    const [first] = inputs;
+    if (first?.isShallow) return this.applyToParts(first.value, first.variable, node.type, () => this.input(body));
     const parts = interpolationOf(node);
     const chain = memberChainOf(node);
     if (parts) {
@@ -388,11 +406,15 @@ export class Printer {
     return file.names.withParameters(
       inputs.map(({ variable }) => variable),
       (...names) => {
-        const then = (parameters: string): string => `.apply(${this.arrow(parameters, () => this.text(body))})`;
-        if (names.length === 1) return values.join("") + then(names.join(""));
+        const then = (source: string, parameters: string): string =>
+          hasParts(node.type)
+            ? `${file.helpers.use("applyKeepingParts")}(${source}, ${this.arrow(parameters, () => this.input(body))})`
+            : `${source}.apply(${this.arrow(parameters, () => this.text(body))})`;
+        if (names.length === 1) return then(values.join(""), names.join(""));
         if (names.length <= MAX_TYPED_ALL_ARGS)
-          return `${file.pulumi}.all(${printList(["[", "]"], values, STYLE)})${then(`[${names.join(", ")}]`)}`;
-        return `${file.pulumi}.output(${this.record(names.map((name, at) => ({ code: this.field(name, values[at] ?? "") })))})${then(`{ ${names.join(", ")} }`)}`;
+          return then(`${file.pulumi}.all(${printList(["[", "]"], values, STYLE)})`, `[${names.join(", ")}]`);
+        const fields = names.map((name, at) => ({ code: this.field(name, values[at] ?? "") }));
+        return then(`${file.pulumi}.output(${this.record(fields)})`, `{ ${names.join(", ")} }`);
       },
     );
   }

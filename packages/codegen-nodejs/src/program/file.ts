@@ -22,8 +22,11 @@ export function toIdentifier(name: string): string {
 
 export class ProgramFile {
   readonly names: VariableNames;
-  readonly helpers = new Helpers<HelperName>((name) =>
-    HELPERS[name]((module) => (module === "pulumi" ? this.pulumi : this.standard(module))),
+  readonly helpers: Helpers<HelperName> = new Helpers((name) =>
+    HELPERS[name](
+      (module) => (module === "pulumi" ? this.pulumi : this.standard(module)),
+      (other) => this.helpers.use(other),
+    ),
   );
   readonly className: (program: Program) => string;
   /** Whether `await` is allowed here. It is only at the top level of the root program. */

@@ -1,7 +1,34 @@
 // The helper functions that are added to a generated program if it uses them.
+import { UNDECIDED_RANGE_TOKEN } from "@purlin/pcl";
+
 type Use = (module: "childProcess" | "pulumi") => string;
+type Need = (helper: "fromLayer" | "layerOf") => string;
 
 export const HELPERS = {
+  applyKeepingParts: (
+    use: Use,
+    need: Need,
+  ): string => `/** Like \`apply\`, but the result keeps its parts. See \`${need("layerOf")}\`. */
+function applyKeepingParts<T>(output: ${use("pulumi")}.OutputInstance<T>, work: (value: T) => unknown): pulumi.Output<any> {
+    return ${need("fromLayer")}(output.apply((value) => layerOf(work(value))));
+}`,
+  applyToParts: (
+    use: Use,
+    need: Need,
+  ): string => `/** Like \`apply\`, but waits only for the keys of a collection. Each of its elements is an output. */
+function applyToParts<T = any>(value: unknown, work: (parts: any) => unknown): ${use("pulumi")}.Output<T> {
+    const layer = ${need("layerOf")}(value);
+    const part = (item: unknown) => ${need("fromLayer")}(layer.apply(() => layerOf(item)));
+    const partsOf = (all: unknown) => {
+        if (typeof all !== "object" || all === null) {
+            return all;
+        }
+        return Array.isArray(all)
+            ? all.map(part)
+            : Object.fromEntries(Object.entries(all).map(([key, item]) => [key, part(item)]));
+    };
+    return fromLayer(layer.apply((get) => layerOf(work(partsOf(get()))))) as pulumi.Output<T>;
+}`,
   at: (): string => `function at(collection: any, key: string | number): any {
     if (typeof collection !== "object" || collection === null || !Object.hasOwn(collection, key)) {
         throw new Error("the collection has no such element");
@@ -58,12 +85,27 @@ function element<T = any>(list: T[], index: number): T {
         throw new Error("JSON is needed");
     }
 }`,
+  fromLayer: (
+    use: Use,
+  ): string => `function fromLayer(layer: ${use("pulumi")}.OutputInstance<() => unknown>): pulumi.Output<any> {
+    return Object.assign(layer.apply<any>((get) => pulumi.output(get())), { __layer: layer });
+}`,
   grouped: (): string => `function grouped<T>(pairs: [string, T][]): Record<string, T[]> {
     const groups = new Map<string, T[]>();
     for (const [key, value] of pairs) {
         groups.set(key, [...(groups.get(key) ?? []), value]);
     }
     return Object.fromEntries(groups);
+}`,
+  layerOf: (use: Use): string => `/**
+ * An output of a collection is unknown in a preview if any element is. One that keeps its parts also has a layer: an
+ * output of the collection with the outputs still inside. That is wrapped in a function, which the SDK does not await.
+ */
+function layerOf(value: any): ${use("pulumi")}.OutputInstance<() => unknown> {
+    if (!pulumi.Output.isInstance(value)) {
+        return pulumi.output(true).apply(() => () => value);
+    }
+    return Object.hasOwn(value, "__layer") ? (value as any).__layer : value.apply((known) => () => known);
 }`,
   lengthOf: (): string => `/** The length of a string is its number of grapheme clusters. */
 function lengthOf(value: any): number {
@@ -83,6 +125,15 @@ function lengthOf(value: any): number {
 }`,
   range: (): string => `function range(from: number, to: number): number[] {
     return Array.from({ length: to - from }, (_, i) => from + i);
+}`,
+  reportIfUnknown: (
+    use: Use,
+  ): string => `/** Keeps a preview from showing resources as deleted when it cannot tell which of them the program declares. */
+function reportIfUnknown<T>(type: string, name: string, instances: T): T {
+    const report = () => ${use("pulumi")}.runtime.invoke("${UNDECIDED_RANGE_TOKEN}", { type, name });
+    // Only Purlin's engine has this function.
+    (instances as any).isKnown.then((isKnown: boolean) => isKnown || report()).catch(() => undefined);
+    return instances;
 }`,
   run: (use: Use): string => `function run([command, ...args]: string[]): void {
     ${use("childProcess")}.execFileSync(command, args, { stdio: "inherit" });
@@ -120,6 +171,17 @@ function toOutput<T>(value: unknown): ${use("pulumi")}.Output<T> {
         throw new Error("a number is needed");
     }
     return number;
+}`,
+  withParts: (
+    use: Use,
+    need: Need,
+  ): string => `/** Returns an output that keeps its parts. See \`${need("layerOf")}\`. */
+function withParts(value: unknown, isSecret?: boolean): ${use("pulumi")}.Output<any> {
+    const layer = layerOf(value) as pulumi.Output<() => unknown>;
+    if (isSecret === false) {
+        return Object.assign(pulumi.unsecret(fromLayer(layer)), { __layer: pulumi.unsecret(layer) });
+    }
+    return ${need("fromLayer")}(isSecret ? pulumi.secret(true).apply(() => layer) : layer);
 }`,
 };
 

@@ -1,10 +1,12 @@
 // Predicts where TypeScript infers `any` for a value that PCL knows as a collection or an output. The parameter of a
 // callback on such a value would have no type, which `--strict` rejects, so the value is cast first.
 import {
+  bare,
   containsOutput,
   descendantsOf,
   type Expression,
   expressionsOf,
+  hasParts,
   partsOf,
   primitiveOf,
   type Program,
@@ -21,7 +23,7 @@ const isLeaf = (type: Type): boolean =>
 function printedDepth(type: Type, level = 0): number {
   if (isLeaf(type)) return Infinity;
   if (level > MAX_TYPE_DEPTH || !isNamed(type)) return 0;
-  if (type.kind === "tuple") return 1;
+  if (type.kind === "tuple" || hasParts(type)) return 1;
   const inner = least(partsOf(type).map((part) => printedDepth(part, level + 1)));
   return type.kind === "optional" ? inner : inner + 1;
 }
@@ -40,11 +42,14 @@ export class Inference {
       if (node.kind === "resource" || node.kind === "component") {
         const { repeat } = node;
         this.#variables.set(node.variable, () => Infinity);
-        if (repeat) inside(repeat.value, repeat.collection, repeat.collection.type.kind === "output" ? 2 : 1);
+        if (repeat && hasParts(repeat.collection.type)) this.#variables.set(repeat.value, () => 1);
+        else if (repeat) inside(repeat.value, repeat.collection, repeat.collection.type.kind === "output" ? 2 : 1);
       }
       for (const part of expressionsOf(node).flatMap((each) => descendantsOf(each))) {
         if (part.kind === "for") inside(part.valueVariable, part.collection);
-        if (part.kind === "apply") for (const { variable, value } of part.inputs) inside(variable, value);
+        for (const { variable, value, isShallow } of part.kind === "apply" ? part.inputs : [])
+          if (isShallow) this.#variables.set(variable, () => (bare(variable.type).kind === "object" ? 0 : 2));
+          else inside(variable, value);
       }
     }
   }
@@ -88,9 +93,10 @@ export class Inference {
       case "for":
         return node.key ? 0 : of(node.value) + 1;
       case "output":
+      case "part":
         return 1;
       case "apply":
-        return output(node.body);
+        return hasParts(node.type) || node.inputs[0]?.isShallow ? 1 : output(node.body);
       case "call":
         return node.function.isPlain ? 0 : Infinity;
       case "invoke":
@@ -99,6 +105,7 @@ export class Inference {
       case "builtin":
         if (node.name === "range" || node.name === "split") return Infinity;
         if (node.name === "entries") return 2;
+        if (node.name === "secret" || node.name === "unsecret") return hasParts(node.type) ? 1 : 0;
         return ["concat", "merge"].includes(node.name) || (node.name === "try" && node.type.kind === "output") ? 1 : 0;
       default:
         return 0;

@@ -1,7 +1,7 @@
 // Resources and components, with their options and their ranges.
 import { quote } from "@purlin/codegen-core";
 import { printList, type Fragment } from "@purlin/codegen-core/program";
-import type { Expression, NodeOf, Repeat, ResourceOptions } from "@purlin/pcl";
+import { type Expression, hasParts, type NodeOf, type Repeat, type ResourceOptions, type Variable } from "@purlin/pcl";
 import type { Printer } from "./expressions.js";
 import { STYLE } from "./file.js";
 
@@ -15,11 +15,34 @@ export function printResource(node: Declared, printer: Printer): string {
     const source = repeat.over === "bool" ? printer.text(collection, 2) : printer.iterable(collection);
     return repeated(node, repeat, source, printer);
   }
+  const { file } = printer;
+  const type = quote(node.kind === "resource" ? node.schema.token : node.token);
+  const name = nameOf(node.logicalName, printer, node.range);
+  return `${file.helpers.use("reportIfUnknown")}(${type}, ${name}, ${repeatedLater(node, repeat, printer)})`;
+}
+
+/** Prints resources whose `range` is an output. */
+function repeatedLater(node: Declared, repeat: Repeat, printer: Printer): string {
+  const { collection, over, value } = repeat;
+  const { file } = printer;
+  if (hasParts(collection.type)) {
+    const kind = over === "map" ? "map" : "list";
+    const items: Variable = { kind: "parameter", name: "items", type: { kind, element: value.type } };
+    const one = classOf(node, printer);
+    return printer.applyToParts(collection, items, kind === "map" ? `Record<string, ${one}>` : `${one}[]`, () =>
+      repeated(node, repeat, file.names.of(items), printer),
+    );
+  }
   const source = printer.awaited(collection);
-  return printer.file.names.withParameters(
-    [{ bool: "isWanted", count: "count", list: "items", map: "items" }[repeat.over]],
+  return file.names.withParameters(
+    [{ bool: "isWanted", count: "count", list: "items", map: "items" }[over]],
     (known) => `${source}.apply(${printer.arrow(known, () => repeated(node, repeat, known, printer))})`,
   );
+}
+
+function classOf(node: Declared, { file }: Printer): string {
+  if (node.kind === "resource") return file.member(node.schema);
+  return node.program ? file.component(node.program) : `${file.pulumi}.ComponentResource`;
 }
 
 function repeated(node: Declared, { over, key, value }: Repeat, source: string, printer: Printer): string {
@@ -62,12 +85,10 @@ function construct(node: Declared, printer: Printer, key?: string): string {
   const settings = optionsOf(node.options, printer);
   const options = settings.length > 0 ? [printer.record(settings)] : [];
   const call = (callee: string, ...args: readonly string[]): string => `${callee}(${[...args, ...options].join(", ")})`;
-  if (node.kind === "component")
-    return node.program
-      ? call(`new ${file.component(node.program)}`, name, inputs)
-      : call(`new ${file.pulumi}.ComponentResource`, quote(node.token), name, inputs);
-  if (!node.id) return call(`new ${file.member(node.schema)}`, name, inputs);
-  return call(`${file.member(node.schema)}.get`, name, printer.text(node.id), ...(node.schema.state ? [inputs] : []));
+  const made = classOf(node, printer);
+  if (node.kind === "component") return call(`new ${made}`, ...(node.program ? [] : [quote(node.token)]), name, inputs);
+  if (!node.id) return call(`new ${made}`, name, inputs);
+  return call(`${made}.get`, name, printer.text(node.id), ...(node.schema.state ? [inputs] : []));
 }
 
 function optionsOf(options: ResourceOptions, printer: Printer): Fragment[] {

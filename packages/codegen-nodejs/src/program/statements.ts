@@ -9,7 +9,7 @@ import {
   indentCode,
   joinStatements,
 } from "@purlin/codegen-core/program";
-import { bare, type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
+import { bare, hasParts, type Node, type NodeOf, primitiveOf, resolved, type Variable } from "@purlin/pcl";
 import { access, key } from "../file.js";
 import { KEYWORDS } from "../layout.js";
 import { Printer } from "./expressions.js";
@@ -78,6 +78,8 @@ class Statements {
       : `${this.#configs.get(namespace)}.${node.isOptional ? "get" : "require"}${node.isSecret ? "Secret" : ""}${kind}(${quote(name)})`;
     const value = node.default ? `${given} ?? ${printer.text(node.default, 4)}` : given;
     if (isRead || node.variable.type.kind !== "output") return value;
+    if (hasParts(node.variable.type))
+      return `${file.helpers.use("withParts")}(${value}${node.isSecret ? ", true" : ""})`;
     const element = resolved(node.variable.type);
     const output = `${file.helpers.use("toOutput")}<${typeOf(element, file)}>`;
     return `${output}(${node.isSecret ? `${file.pulumi}.secret(${value})` : value})`;
@@ -168,7 +170,7 @@ export function printComponent(file: ProgramFile): string {
   );
   const declared = outputs.map(
     ({ logicalName, value, isPlain }) =>
-      `public readonly ${property(logicalName)}: ${isPlain ? typeOf(value.type, file) : `${pulumi}.Output<${typeOf(resolved(value.type), file)}>`};`,
+      `public readonly ${property(logicalName)}: ${isPlain || hasParts(value.type) ? typeOf(value.type, file) : `${pulumi}.Output<${typeOf(resolved(value.type), file)}>`};`,
   );
   const constructor = braces(
     `constructor(name: string, args: ${name}Args, opts?: ${pulumi}.ComponentResourceOptions)`,

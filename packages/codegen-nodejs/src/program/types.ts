@@ -42,7 +42,7 @@ export function typeOf(
   if (depth > MAX_TYPE_DEPTH) return "any";
   switch (type.kind) {
     case "output":
-      return `${file.pulumi}.Output<${inner(type.element)}>`;
+      return `${file.pulumi}.Output<${type.hasParts ? "any" : inner(type.element)}>`;
     case "optional": {
       const element = typeOf(type.element, file, depth, inner);
       return element === "any" ? element : `${element} | undefined`;

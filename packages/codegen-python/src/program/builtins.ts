@@ -1,5 +1,5 @@
 import { snake } from "@purlin/codegen-core";
-import type { Expression, ExpressionOf, Type } from "@purlin/pcl";
+import { type Expression, type ExpressionOf, hasParts, type Type } from "@purlin/pcl";
 import type { ProgramFile } from "./file.js";
 import type { HelperName } from "./helpers.js";
 import { ATOM } from "./precedence.js";
@@ -42,6 +42,8 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
     );
   const bytes = (): string => `${file.module("pathlib")}.Path(${printer.text(first)}).read_bytes()`;
   const base64 = (of: string): string => `${file.module("base64")}.b64encode(${of}).decode()`;
+  if ((name === "secret" || name === "unsecret") && hasParts(node.type))
+    return helper("with_parts", [...all(), `is_secret=${name === "secret" ? "True" : "False"}`]);
   switch (name) {
     case "concat":
     case "merge":

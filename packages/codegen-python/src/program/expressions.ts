@@ -13,6 +13,7 @@ import {
   bare,
   type Expression,
   type ExpressionOf,
+  hasParts,
   type Input,
   primitiveOf,
   type Type,
@@ -34,6 +35,10 @@ const OUTPUT_MEMBERS =
   /^(_.*|all|apply|concat|format|from_input|future|get|is_known|is_secret|json_dumps|json_loads|recover|resources|secret|unsecret)$/;
 
 const MAX_F_STRING_WIDTH = 90;
+
+function unwrapped(node: Expression): Expression {
+  return node.kind === "output" || node.kind === "part" ? node.value : node;
+}
 
 function attributeOf(type: Type, name: string): string {
   if (type.kind === "component") return outputNames(type.program)(name);
@@ -226,7 +231,9 @@ export class Printer {
         return [kind === "int" ? `int(${converted})` : converted, ATOM];
       }
       case "output":
-        return [this.output(node.value), ATOM];
+      case "part":
+        if (node.kind === "output" && !hasParts(node.type)) return [this.output(node.value), ATOM];
+        return [this.call(file.helpers.use("with_parts"), [this.text(node.value)]), ATOM];
       case "recover": {
         const value = this.text(node.value, ATOM);
         const recovery = file.names.withParameters([node.error], (error) => {
@@ -370,6 +377,14 @@ export class Printer {
   #apply(node: ExpressionOf<"apply">): string {
     const { inputs, body } = node;
     const { file } = this;
+    const [first] = inputs;
+    // The helpers for parts take a value whether it is an output or not.
+    const result = (): string => this.text(hasParts(node.type) || first?.isShallow ? unwrapped(body) : body);
+    if (first?.isShallow) {
+      const source = this.text(unwrapped(first.value));
+      const work = file.names.withParameters([first.variable], (name) => this.lambda([name], [body], result));
+      return this.call(file.helpers.use("apply_to_parts"), [source, work]);
+    }
     const parts = interpolationOf(node);
     if (parts?.every(({ type }) => bare(type).kind === "string"))
       return this.call(
@@ -381,18 +396,21 @@ export class Printer {
     if (chain?.every((name) => !OUTPUT_MEMBERS.test(name))) return [values[0], ...chain].join(".");
     const variables = inputs.map(({ variable }) => variable);
     return file.names.withParameters(variables, (...names) => {
-      const then = (parameter: string): string => this.lambda([parameter], [body], () => this.text(body));
-      if (names.length === 1) return `${values.join("")}.apply(${then(names.join(""))})`;
+      const then = (source: string, parameter: string): string => {
+        const work = this.lambda([parameter], [body], result);
+        return hasParts(node.type)
+          ? this.call(file.helpers.use("apply_keeping_parts"), [source, work])
+          : `${source}.apply(${work})`;
+      };
+      if (names.length === 1) return then(values.join(""), names.join(""));
       return file.names.withParameters(["values"], (all) => {
         variables.forEach((variable, at) => file.names.alias(variable, `${all}[${quote(names[at] ?? "")}]`));
         if (inputs.some(({ value }) => containsSdkObject(value.type))) {
           const fields = names.map((name, at) => `${quote(name)}: ${values[at]}`);
-          return `${file.helpers.use("to_output")}(${printList(["{", "}"], fields, STYLE)}).apply(${then(all)})`;
+          return then(`${file.helpers.use("to_output")}(${printList(["{", "}"], fields, STYLE)})`, all);
         }
-        return `${this.call(
-          `${file.pulumi}.Output.all`,
-          names.map((name, at) => `${name}=${values[at]}`),
-        )}.apply(${then(all)})`;
+        const keywords = names.map((name, at) => `${name}=${values[at]}`);
+        return then(this.call(`${file.pulumi}.Output.all`, keywords), all);
       });
     });
   }

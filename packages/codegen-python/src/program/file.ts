@@ -41,7 +41,12 @@ function moduleName(className: string): string {
 
 export class ProgramFile {
   readonly names: VariableNames;
-  readonly helpers = new Helpers<HelperName>((name) => HELPERS[name]((module) => this.module(module)));
+  readonly helpers: Helpers<HelperName> = new Helpers((name) =>
+    HELPERS[name](
+      (module) => this.module(module),
+      (other) => this.helpers.use(other),
+    ),
+  );
   readonly className: (program: Program) => string;
   /** The `args` variables of hooks. PCL treats them as objects, while the SDK passes class instances. */
   readonly hookArguments = new Set<Variable>();

@@ -1,7 +1,32 @@
 // The helper functions that are added to a generated program if it uses them.
+import { UNDECIDED_RANGE_TOKEN } from "@purlin/pcl";
+
 type Use = (module: "enum" | "json" | "pulumi" | "regex" | "typing") => string;
+type Need = (helper: "from_layer" | "layer_of" | "to_output") => string;
 
 export const HELPERS = {
+  apply_keeping_parts: (
+    use: Use,
+    need: Need,
+  ): string => `def apply_keeping_parts(output: ${use("typing")}.Any, work: typing.Callable[[typing.Any], typing.Any]) -> ${use("pulumi")}.Output[typing.Any]:
+    """Like apply, but the result keeps its parts. See ${need("layer_of")}."""
+    return ${need("from_layer")}(output.apply(lambda value: layer_of(work(value))))`,
+  apply_to_parts: (
+    use: Use,
+    need: Need,
+  ): string => `def apply_to_parts(value: ${use("typing")}.Any, work: typing.Callable[[typing.Any], typing.Any]) -> ${use("pulumi")}.Output[typing.Any]:
+    """Like apply, but waits only for the keys of a collection. Each of its elements is an output."""
+    layer = ${need("layer_of")}(value)
+
+    def part(item: typing.Any) -> typing.Any:
+        return ${need("from_layer")}(layer.apply(lambda _: layer_of(item)))
+
+    def parts_of(whole: typing.Any) -> typing.Any:
+        if isinstance(whole, dict):
+            return {key: part(item) for key, item in whole.items()}
+        return [part(item) for item in whole] if isinstance(whole, list) else whole
+
+    return from_layer(layer.apply(lambda get: layer_of(work(parts_of(get())))))`,
   at: (use: Use): string => `def at(collection: ${use("typing")}.Any, key: typing.Any) -> typing.Any:
     if isinstance(collection, dict):
         return collection[str(key)]
@@ -48,6 +73,13 @@ export const HELPERS = {
     return [resource for resources in lists for resource in resources]`,
   flatten: (use: Use): string => `def flatten(items: ${use("typing")}.Any) -> list[typing.Any]:
     return [leaf for item in items for leaf in (flatten(item) if isinstance(item, list) else [item])]`,
+  from_layer: (
+    use: Use,
+    need: Need,
+  ): string => `def from_layer(layer: ${use("pulumi")}.Output[${use("typing")}.Any]) -> pulumi.Output[typing.Any]:
+    whole = layer.apply(lambda get: ${need("to_output")}(get()))
+    setattr(whole, "_layer", layer)
+    return whole`,
   grouped: (
     use: Use,
   ): string => `def grouped(pairs: ${use("typing")}.Iterable[tuple[str, typing.Any]]) -> dict[str, list[typing.Any]]:
@@ -55,6 +87,14 @@ export const HELPERS = {
     for key, value in pairs:
         groups.setdefault(key, []).append(value)
     return groups`,
+  layer_of: (use: Use): string => `def layer_of(value: ${use("typing")}.Any) -> ${use("pulumi")}.Output[typing.Any]:
+    """
+    An output of a collection is unknown in a preview if any element is. One that keeps its parts also has a layer: an
+    output of the collection with the outputs still inside. That is wrapped in a function, which the SDK does not await.
+    """
+    if not isinstance(value, pulumi.Output):
+        return pulumi.Output.from_input(lambda: value)
+    return vars(value)["_layer"] if "_layer" in vars(value) else value.apply(lambda known: lambda: known)`,
   length: (use: Use): string => `def length(value: ${use("typing")}.Any) -> int:
     """The length of a string is its number of grapheme clusters."""
     return len(${use("regex")}.findall(r"\\X", value) if isinstance(value, str) else value)`,
@@ -68,6 +108,23 @@ def not_none(value: typing.Optional[_Value]) -> _Value:
     return typing.cast(_Value, value)`,
   not_implemented: (use: Use): string => `def not_implemented(message: str) -> ${use("typing")}.Any:
     raise NotImplementedError(message)`,
+  report_if_unknown: (use: Use): string => `_Instances = ${use("typing")}.TypeVar("_Instances")
+
+
+def report_if_unknown(type_: str, name: str, instances: _Instances) -> _Instances:
+    """Keeps a preview from showing resources as deleted when it cannot tell which of them the program declares."""
+
+    async def report() -> None:
+        if await typing.cast(typing.Any, instances).is_known():
+            return
+        try:
+            await ${use("pulumi")}.runtime.invoke_async("${UNDECIDED_RANGE_TOKEN}", {"type": type_, "name": name})
+        except Exception:
+            pass  # Only Purlin's engine has this function.
+
+    # The program waits for every output before it ends.
+    pulumi.Output.from_input(report())
+    return instances`,
   single_or_none: (use: Use): string => `def single_or_none(items: ${use("typing")}.Sequence[typing.Any]) -> typing.Any:
     if len(items) > 1:
         raise ValueError("the list has more than one item")
@@ -121,6 +178,17 @@ def not_none(value: typing.Optional[_Value]) -> _Value:
     if not isinstance(value, (str, int, float)):
         raise TypeError("a string, a number or a bool is needed")
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)`,
+  with_parts: (
+    use: Use,
+    need: Need,
+  ): string => `def with_parts(value: ${use("typing")}.Any, is_secret: typing.Optional[bool] = None) -> ${use("pulumi")}.Output[typing.Any]:
+    """Returns an output that keeps its parts. See ${need("layer_of")}."""
+    layer = layer_of(value)
+    if is_secret is not False:
+        return ${need("from_layer")}(pulumi.Output.secret(layer) if is_secret else layer)
+    whole = pulumi.Output.unsecret(from_layer(layer))
+    setattr(whole, "_layer", pulumi.Output.unsecret(layer))
+    return whole`,
 };
 
 export type HelperName = keyof typeof HELPERS;

@@ -1,7 +1,7 @@
 // Resources and components, with their options and their ranges.
 import { quote, snake } from "@purlin/codegen-core";
 import { printList } from "@purlin/codegen-core/program";
-import { type Expression, expressionsOf, type NodeOf, type Repeat, type ResourceOptions } from "@purlin/pcl";
+import { type Expression, expressionsOf, hasParts, type NodeOf, type Repeat, type ResourceOptions } from "@purlin/pcl";
 import { keywordNames, memberNames } from "../resource.js";
 import type { Printer } from "./expressions.js";
 import { ProgramFile, STYLE } from "./file.js";
@@ -21,15 +21,20 @@ export function printResource(node: Declared, printer: Printer): string {
       printer,
     );
   const source = printer.text(collection, ATOM);
-  return printer.file.names.withParameters(
+  const { helpers, names } = printer.file;
+  const instances = names.withParameters(
     [{ bool: "is_wanted", count: "count", list: "items", map: "items" }[over]],
     (known) => {
       const made = printer.lambda([known], expressionsOf(node), () =>
         repeated(node, repeat, over === "count" ? `int(${known})` : known, printer),
       );
-      return `${source}.apply(${made})`;
+      return hasParts(collection.type)
+        ? printer.call(helpers.use("apply_to_parts"), [source, made])
+        : `${source}.apply(${made})`;
     },
   );
+  const type = quote(node.kind === "resource" ? node.schema.token : node.token);
+  return printer.call(helpers.use("report_if_unknown"), [type, nameOf(node.logicalName, printer), instances]);
 }
 
 function repeated(node: Declared, { over, key, value }: Repeat, source: string, printer: Printer): string {

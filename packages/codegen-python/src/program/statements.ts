@@ -10,7 +10,7 @@ import {
   indentCode,
   joinStatements,
 } from "@purlin/codegen-core/program";
-import { descendantsOf, type Expression, type Node, type NodeOf, type Variable } from "@purlin/pcl";
+import { descendantsOf, type Expression, hasParts, type Node, type NodeOf, type Variable } from "@purlin/pcl";
 import { containsSdkObject } from "./builtins.js";
 import { separatedNodes } from "./complexity.js";
 import { Printer } from "./expressions.js";
@@ -105,6 +105,10 @@ class Statements {
     if (!isWrapped) {
       const isObject = !primitive && !node.default && !node.isSecret && node.isOptional;
       return [...lines, `${own} = ${isObject ? printer.untyped(filled) : filled}`];
+    }
+    if (hasParts(node.variable.type)) {
+      const secrecy = node.isSecret ? ["is_secret=True"] : [];
+      return [...lines, `${own} = ${printer.call(file.helpers.use("with_parts"), [filled, ...secrecy])}`];
     }
     const output = printer.call(file.helpers.use("to_output"), [filled]);
     return [...lines, `${own} = ${node.isSecret ? `${file.pulumi}.Output.secret(${output})` : output}`];

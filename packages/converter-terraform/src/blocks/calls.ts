@@ -2,7 +2,15 @@
 import { posix } from "node:path";
 import { attributesOf, type Block, build, didYouMean, type Expression } from "@purlin/hcl";
 import { componentToken } from "@purlin/pcl";
-import { attributeOf, blocksIn, labelOf, type Module, stepsOf, unquoted, variableOf } from "@purlin/terraform-config";
+import {
+  attributeOf,
+  blocksIn,
+  labelOf,
+  type Module,
+  traversalOf,
+  unquoted,
+  variableOf,
+} from "@purlin/terraform-config";
 import type { Type } from "@purlin/terraform-functions";
 import { constant, joined, named } from "../expressions/code.js";
 import { conform, withOneElementType } from "../expressions/conform.js";
@@ -94,7 +102,10 @@ function argumentsOf(
       const isLeftOut = (variable.fallback ?? null) === null || hasOwnDefault(variable, earlier);
       return isLeftOut ? [] : [[name, build.attribute(name, constant(variable.fallback ?? null).code)]];
     }
-    const value = translateWhole(written.value, scope, (given) => toArgument(given, variable.type));
+    const decidesInstances = pass.graph.decidesInstances(callee, `var.${name}`);
+    const value = translateWhole(written.value, { ...scope, decidesInstances }, (given) =>
+      toArgument(given, variable.type),
+    );
     variables.set(name, {
       shape: join([earlier?.shape ?? NONE, sampleOf(variable.type, value.shape)]),
       mayBeNull: earlier?.mayBeNull === true || Boolean(value.shape.isNullable),
@@ -115,7 +126,7 @@ function toArgument(given: Typed, type: Type): Typed {
 /** Passes providers to a component as arguments, since it may need several providers of one package. */
 function providersOf(block: Block, callee: Module, converted: Converted, context: Context): Item[] {
   const written = attributeOf(block, "providers")?.value;
-  const namesOf = (node: Expression): string[] => stepsOf(unquoted(node))?.map(({ name }) => name) ?? [];
+  const namesOf = (node: Expression): string[] => traversalOf(unquoted(node))?.map(({ name }) => name) ?? [];
   const passed = new Map(
     (written?.kind === "object" ? written.items : []).map(({ key, value }) => [
       providerKey({ module: callee }, namesOf(key)),

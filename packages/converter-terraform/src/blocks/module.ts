@@ -135,7 +135,7 @@ class ModuleConverter implements Context, EnclosingModule {
   #convert(key: string, item: Item): Declared {
     if (item.kind === "attribute") {
       const name = this.names.of(key);
-      const { code, shape } = translateWhole(item.value, this.scope);
+      const { code, shape } = translateWhole(item.value, this.#scopeFor(key));
       const items = (): Item[] => [withComments(build.attribute(name, code), item)];
       return { value: named(name, shape), isEventual: isEventual(code, this.scope), items };
     }
@@ -146,11 +146,15 @@ class ModuleConverter implements Context, EnclosingModule {
     return resourceOrData(item, this);
   }
 
+  #scopeFor(key: string): Scope {
+    return { ...this.scope, decidesInstances: this.pass.graph.decidesInstances(this.module, key) };
+  }
+
   #output(block: Block): Item[] {
     const label = labelOf(block);
     const written = attributeOf(block, "value")?.value;
     if (!written) return this.reporter.error(block.typeRange, 'an output needs a "value"') ?? [];
-    const { code, shape } = translateWhole(written, this.scope, inTerraformLayout);
+    const { code, shape } = translateWhole(written, this.#scopeFor(`output.${label}`), inTerraformLayout);
     const ordered = this.isRoot ? code : after(dependenciesOf(block, this), code, this);
     const guarded = checked(conditionsIn(block, "precondition"), this.scope, ordered);
     const value = flagOf(block, "sensitive") || flagOf(block, "ephemeral") ? build.call("secret", guarded) : guarded;

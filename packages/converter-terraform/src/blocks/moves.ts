@@ -3,25 +3,17 @@ import { type Block, build, type Expression, printExpression } from "@purlin/hcl
 import { componentToken } from "@purlin/pcl";
 import {
   type Address,
-  addressOf,
-  attributeOf,
   blocksIn,
   labelOf,
   type Module,
+  type Move,
+  moveOf,
   namePartsOf,
   type Step,
+  stepsOf,
 } from "@purlin/terraform-config";
 import { joined, text } from "../expressions/code.js";
 import type { Context } from "./context.js";
-
-interface Move {
-  readonly from: Address;
-  readonly to: Address;
-}
-
-function stepsOf({ modules, resource }: Address): Step[] {
-  return resource ? [...modules, resource] : [...modules];
-}
 
 function lastOf(address: Address): Step {
   return stepsOf(address).at(-1) as Step;
@@ -42,20 +34,14 @@ export function moduleAt(start: Module, path: readonly Step[]): Module | undefin
   return path.reduce<Module | undefined>((module, { name }) => module?.callees.get(name), start);
 }
 
-function moveOf(block: Block): Move | undefined {
-  const [from, to] = ["from", "to"].map((name) => attributeOf(block, name)?.value).map((it) => it && addressOf(it));
-  return from && to && { from, to };
-}
-
 /** Whether a move can be an alias. It must keep the type, and only the root module can move things between modules. */
 function canBeAlias({ from, to }: Move, isRoot: boolean): boolean {
   return from.resource?.type === to.resource?.type && (isRoot || pathOf(from).length + pathOf(to).length === 0);
 }
 
 export function checkMove(block: Block, { reporter, isRoot }: Context): void {
-  const move = moveOf(block);
-  if (!move) reporter.error(block.typeRange, 'this needs the addresses "from" and "to"');
-  else if (!canBeAlias(move, isRoot))
+  const move = moveOf(block, reporter);
+  if (move && !canBeAlias(move, isRoot))
     reporter.warn(
       block.typeRange,
       "this move is not carried over",
@@ -77,10 +63,10 @@ function chained(first: Move, second: Move): Move | undefined {
   const start = second.from;
   const whole = (address: Address): string => describe([...pathOf(address), { name: lastOf(address).name }]);
   if (end.resource?.type !== start.resource?.type || whole(end) !== whole(start)) return undefined;
-  if (describe(stepsOf(end)) === describe(stepsOf(start))) return { from: first.from, to: second.to };
+  if (describe(stepsOf(end)) === describe(stepsOf(start))) return { ...first, to: second.to };
   const movesAll = ({ from, to }: Move): boolean => !lastOf(from).key && !lastOf(to).key;
-  if (movesAll(second)) return { from: first.from, to: withKey(second.to, lastOf(end).key) };
-  return movesAll(first) ? { from: withKey(first.from, lastOf(start).key), to: second.to } : undefined;
+  if (movesAll(second)) return { ...first, to: withKey(second.to, lastOf(end).key) };
+  return movesAll(first) ? { ...second, from: withKey(first.from, lastOf(start).key) } : undefined;
 }
 
 const known = new WeakMap<Module, readonly Move[]>();

@@ -11,7 +11,7 @@ import {
   type PortType,
   PROVIDER_ALIASES,
   sourceOf,
-  stepsOf,
+  traversalOf,
   typeOfSource,
   unquoted,
   variableOf,
@@ -107,7 +107,7 @@ function argumentsOf(
 
 /** Returns the explicit providers that the module gets, by their names in it. */
 function providersOf(block: Block, callee: Module, context: Context): [string, Expression][] {
-  const namesOf = (node: Expression): string[] => stepsOf(unquoted(node))?.map(({ name }) => name) ?? [];
+  const namesOf = (node: Expression): string[] => traversalOf(unquoted(node))?.map(({ name }) => name) ?? [];
   const sources = modulesIn(callee).flatMap((module) => [
     ...[...module.requirements.values()].map(({ source }) => source),
     ...["resource", "data"]

@@ -22,6 +22,8 @@ export interface Repetition {
 
 type Binder = (key: Expression, value: Expression) => [string, Typed];
 
+const deciding = (scope: Scope): Scope => ({ ...scope, decidesInstances: true });
+
 /** Returns the shape of a reference to the block, given the shape of one instance. */
 export function repeatedShape(block: Block, one: Shape): Shape {
   if (attributeOf(block, "count")) return { kind: "list", element: one, isOpen: true };
@@ -44,7 +46,7 @@ function convertRepetition(block: Block, context: Context): Repetition {
   if ([count, forEach, enabled].filter(Boolean).length > 1)
     reporter.error(block.typeRange, 'only one of "count", "for_each" and "enabled" can be set');
   if (count) {
-    const { code } = translateWhole(count.value, scope);
+    const { code } = translateWhole(count.value, deciding(scope));
     const indexes = build.call("range", code);
     const bind: Binder = (key) => ["count", record([["index", { code: key, shape: NUMBER }]])];
     return { ...repeated(indexes, bind, scope, false), range: isNumeric(code) ? code : indexes };
@@ -58,7 +60,7 @@ function convertRepetition(block: Block, context: Context): Repetition {
   }
   if (!enabled) return { range: undefined, scope, key: undefined, each: (make) => make(scope, undefined) };
   // Force a boolean, because PCL takes a `range` of unknown type for a collection.
-  const range = conform({ code: translateWhole(enabled.value, scope).code, shape: STRING }, BOOL).code;
+  const range = conform({ code: translateWhole(enabled.value, deciding(scope)).code, shape: STRING }, BOOL).code;
   return {
     range,
     scope,
@@ -104,7 +106,7 @@ function eachOf(valueOf: (key: Expression, value: Expression) => Typed): Binder 
 function instancesOf(node: Expression, name: string, context: Context): { collection: Expression; bind: Binder } {
   const { scope } = context;
   const inner = isCallOf(node, "toset") && !node.expandsFinal ? node.args[0] : undefined;
-  const given = scope.translate(inner ?? node, scope);
+  const given = scope.translate(inner ?? node, deciding(scope));
   const { code, shape } = given;
   const ownKeys = (keys: Iterable<string>): Expression => constant(new Map([...keys].map((key) => [key, key]))).code;
   if (inner || shape.kind === "set") {

@@ -130,7 +130,7 @@ function resource(block: Block, name: string, schema: Schema, repetition: Repeti
     ]),
     protect: flagOf(lifecycle, "prevent_destroy") && build.literal(true),
     deleteBeforeReplace: deleteBeforeReplace(block, context),
-    ignoreChanges: listOrNothing(ignoredPaths(lifecycle, schema.input)),
+    ignoreChanges: listOrNothing(ignoredPaths(block, schema.input, scope)),
     replacementTrigger: listOrNothing(triggers),
     aliases: listOrNothing(aliasesOf(block, schema.token, key, context)),
     import: importOption(block, key, context),
@@ -164,7 +164,8 @@ function triggerOf(node: Expression, scope: Scope, { module }: Context): Express
   return translateWhole(node, scope, (value) => conform(value, pruned(value.shape))).code;
 }
 
-function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): Expression[] {
+function ignoredPaths(block: Block, inputs: ShapeOf<"object">, scope: Scope): Expression[] {
+  const lifecycle = lifecycleOf(block);
   const whole = attributeOf(lifecycle, "ignore_changes")?.value;
   const listed = listedIn(lifecycle, "ignore_changes");
   const isAll = (whole && whole.kind !== "tuple") || listed.some((it) => it.kind === "string" && it.value === "*");
@@ -183,7 +184,20 @@ function ignoredPaths(lifecycle: Block | undefined, inputs: ShapeOf<"object">): 
     if ("element" in shape && shape.isSingle) return { code, shape: shape.element };
     return code && { code: build.index(code, step), shape: "element" in shape ? shape.element : shape };
   }
-  return listed.flatMap((path) => follow(unquoted(path))?.code ?? []);
+  function givenAt(node: Expression): Expression {
+    if (node.kind === "member" || node.kind === "index") return { ...node, source: givenAt(node.source) };
+    return (node.kind === "variable" && attributeOf(block, node.name)?.value) || build.literal(null);
+  }
+  function isObject(node: Expression): boolean {
+    const declared = follow(node)?.shape;
+    const shape = declared?.kind === "any" ? translateWhole(givenAt(node), { ...scope, guard: "try" }).shape : declared;
+    return shape?.kind === "object" || (shape?.kind === "map" && shape.isOpen === true);
+  }
+  // In Terraform, a final `["key"]` picks from a map, and stands for all of an object.
+  return listed.map(unquoted).flatMap((path) => {
+    const isWhole = path.kind === "index" && path.key.kind === "string" && isObject(path.source);
+    return follow(isWhole ? path.source : path)?.code ?? [];
+  });
 }
 
 function dataSource(block: Block, name: string, schema: Schema, repetition: Repetition, context: Context): Item {

@@ -2,19 +2,19 @@
 import { build, didYouMean, type Expression, type ExpressionOf } from "@purlin/hcl";
 import { getOwn } from "@purlin/model";
 import { referenceOf } from "@purlin/terraform-config";
-import { type Definition, FUNCTIONS } from "@purlin/terraform-functions";
+import { FUNCTIONS } from "@purlin/terraform-functions";
 import { Unconvertible } from "../reporter.js";
 import { schemaOf } from "../schemas.js";
-import { BOOL, elementOf, isPrimitive, join, type Shape, type Typed } from "../shapes.js";
+import { BOOL, isPrimitive, join, type Shape, type Typed } from "../shapes.js";
 import { memberOf } from "./access.js";
 import { failsAlike } from "./attempts.js";
 import { constant, isCallOf, record, sequence } from "./code.js";
 import { conform, inTerraformLayout } from "./conform.js";
 import { evaluated } from "./evaluated.js";
-import { libraryCall } from "./library.js";
+import { generalCall } from "./library.js";
 import { expandedCall, nativeCall } from "./natives.js";
 import { withFullPrecision } from "./operators.js";
-import { resultOf } from "./results.js";
+import { rearrangingCall } from "./rearrangements.js";
 import { rewrittenCall } from "./rewrites.js";
 import { isEventual, type Scope, usesInvoke } from "./scope.js";
 
@@ -49,19 +49,16 @@ export function translateCall(node: Call, scope: Scope): Typed {
   const args = node.args.map((argument) => scope.translate(argument, scope));
   if (name === "ephemeralasnull" && args.some(({ code }) => isEventual(code, scope)))
     throw new Unconvertible(node.nameRange, "which parts of this value are ephemeral is not known");
+  const withoutProvider = (): Typed | undefined =>
+    nativeCall(name, args) ??
+    rewrittenCall(name, args, scope.decidesInstances) ??
+    (scope.decidesInstances ? rearrangingCall(called, args, scope) : undefined);
   const made =
-    (node.expandsFinal ? expandedCall(name, args) : (nativeCall(name, args) ?? rewrittenCall(name, args))) ??
+    (node.expandsFinal ? expandedCall(name, args) : withoutProvider()) ??
     generalCall(called, args.map(inTerraformLayout), node.expandsFinal);
   const isRounded = ROUNDING.includes(name) && args.every(({ code }) => !usesInvoke(code));
   const exact = isRounded ? made : withFullPrecision(node, args, made, scope);
   return MAY_LOSE_DIGITS.includes(name) ? { ...exact, isInexact: true } : exact;
-}
-
-function generalCall(called: Definition, args: readonly Typed[], expandsFinal: boolean): Typed {
-  const shapes = args.map(({ shape }) => shape);
-  const last = expandsFinal ? shapes.pop() : undefined;
-  const shape = resultOf(called, last ? [...shapes, elementOf(last)] : shapes, expandsFinal);
-  return { code: libraryCall(called, args, shape, expandsFinal), shape };
 }
 
 function attempt(node: Call, isCan: boolean, scope: Scope): Typed {

@@ -1,8 +1,9 @@
 // Builds calls of the provider `terraform-functions`.
 import { build, type Expression, printExpression } from "@purlin/hcl";
 import { type Definition, EVALUATE_TOKEN, type Parameter, tokenOf } from "@purlin/terraform-functions";
-import { holdsNull, holdsSet, isPrimitive, partsOf, type Shape, type Typed } from "../shapes.js";
+import { elementOf, holdsNull, holdsSet, isPrimitive, partsOf, type Shape, type Typed } from "../shapes.js";
 import { record, sequence } from "./code.js";
+import { resultOf } from "./results.js";
 
 /** The results of these functions depend on whether an argument is a tuple, a list or a set. */
 const TYPE_SENSITIVE = ["concat", "contains", "index", "lookup"];
@@ -72,4 +73,12 @@ export function libraryCall(
   );
   const expression = { ...build.call(name, ...names.map(build.variable)), expandsFinal };
   return evaluation(expression, record(args.map((value, at) => [names[at] ?? "", value])), keepsTypes);
+}
+
+/** Builds a call of one function, with the shape of its result. The arguments must be in Terraform's layout. */
+export function generalCall(called: Definition, args: readonly Typed[], expandsFinal = false): Typed {
+  const shapes = args.map(({ shape }) => shape);
+  const last = expandsFinal ? shapes.pop() : undefined;
+  const shape = resultOf(called, last ? [...shapes, elementOf(last)] : shapes, expandsFinal);
+  return { code: libraryCall(called, args, shape, expandsFinal), shape };
 }

@@ -17,7 +17,7 @@ import { listUnlessNull } from "./access.js";
 import { loop, mentions, named, sequence } from "./code.js";
 import { collectionOf } from "./conform.js";
 import { evaluated } from "./evaluated.js";
-import { freshName, isEventual, type Scope, usesInvoke, withBound } from "./scope.js";
+import { freshName, isEventual, readsOutputs, type Scope, usesInvoke, withBound } from "./scope.js";
 
 export interface Iteration {
   readonly collection: Typed;
@@ -81,7 +81,9 @@ export function translateFor(node: ExpressionOf<"for">, scope: Scope): Typed {
   // element.
   const waits = [key, condition].some((part) => part && usesInvoke(part));
   const isData = ![collection, made].some(({ shape }) => hasProviderLayout(shape));
-  return (waits && isData && evaluated(node, made.shape, scope)) || made;
+  // That call would not be made in a preview if one of the values is unknown.
+  const needsKeys = scope.decidesInstances && readsOutputs(made.code, scope);
+  return (waits && isData && !needsKeys && evaluated(node, made.shape, scope)) || made;
 }
 
 export const ELEMENT = "*";

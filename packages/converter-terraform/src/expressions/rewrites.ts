@@ -31,14 +31,19 @@ const TEXTS: Shape = { kind: "list", element: STRING };
 const ZERO = build.literal(0);
 const EMPTY = build.literal("");
 
-export function rewrittenCall(name: string, args: readonly Typed[]): Typed | undefined {
+/** These only move elements about, so the keys of their result do not wait for those. */
+const REARRANGING = ["coalesce", "coalescelist", "flatten", "slice", "zipmap"];
+
+export function rewrittenCall(name: string, args: readonly Typed[], needsKeys = false): Typed | undefined {
   // Some rewrites repeat an argument, and one that calls the provider is no plain value anyway.
-  const fits = args.length > 0 && args.every(({ code }) => !usesInvoke(code) && !isCallOf(code, "notImplemented"));
+  const mayInvoke = needsKeys && REARRANGING.includes(name);
+  const fits =
+    args.length > 0 && args.every(({ code }) => (mayInvoke || !usesInvoke(code)) && !isCallOf(code, "notImplemented"));
   return fits ? getOwn(REWRITES, name)?.(...(args.map(inTerraformLayout) as [Typed, Typed])) : undefined;
 }
 
 /** Returns a loop variable that hides nothing in `inside`. */
-function unusedName(wanted: string, ...inside: readonly Typed[]): string {
+export function unusedName(wanted: string, ...inside: readonly Typed[]): string {
   let name = wanted;
   for (let n = 2; inside.some(({ code }) => mentions(code, name)); n++) name = `${wanted}${n}`;
   return name;
@@ -50,10 +55,10 @@ function filtered(list: Typed, test: (item: Expression) => Expression, ...inside
   return loop({ valueName, collection: collectionOf(list).code, value: item, condition: test(item) });
 }
 
-const failure = (message: string): Expression => build.call("notImplemented", build.literal(message));
-const length = (code: Expression): Expression => build.call("length", code);
+export const failure = (message: string): Expression => build.call("notImplemented", build.literal(message));
+export const length = (code: Expression): Expression => build.call("length", code);
 const isAny = (list: Expression): Expression => build.binary(length(list), ">", ZERO);
-const both = (tests: readonly Expression[]): Expression => tests.reduce((a, b) => build.binary(a, "&&", b));
+export const both = (tests: readonly Expression[]): Expression => tests.reduce((a, b) => build.binary(a, "&&", b));
 const isListLike = ({ shape }: Typed): boolean => isSequence(shape) || shape.kind === "any";
 const isScalar = (shape: Shape): boolean => isPrimitive(shape) || shape.kind === "any" || shape.kind === "none";
 const hasOnly = (kind: string, { shape }: Typed): boolean =>
@@ -68,7 +73,7 @@ function isGiven(item: Expression, { kind, isNullable }: Shape): Expression {
 }
 
 /** Returns the first of the values that passes a test. It fails if there is none. */
-function firstOf(values: readonly Typed[], test: (item: Expression, shape: Shape) => Expression): Typed {
+export function firstOf(values: readonly Typed[], test: (item: Expression, shape: Shape) => Expression): Typed {
   const shape = join(values.map((value) => value.shape));
   const code = build.call(
     "element",

@@ -29,6 +29,8 @@ export interface Scope {
   readonly taken: ReadonlyMap<string, boolean>;
   /** Set if the expression is evaluated only under a condition, or inside `try`. */
   readonly guard?: "condition" | "try" | undefined;
+  /** Whether a `count` or a `for_each` is computed from the expression, and so needs the keys of its collections. */
+  readonly decidesInstances?: boolean;
 }
 
 export function withBound(
@@ -59,4 +61,9 @@ export function isEventual(code: Expression, { module, taken }: Scope): boolean 
 
 export function usesInvoke(code: Expression): boolean {
   return contains(code, (part) => isCallOf(part, "invoke"));
+}
+
+/** Whether the code reads a value that may be an output. Unlike the result of a function, that may be unknown. */
+export function readsOutputs(code: Expression, { module, taken }: Scope): boolean {
+  return contains(code, (part) => part.kind === "variable" && (taken.get(part.name) ?? module.eventual.has(part.name)));
 }

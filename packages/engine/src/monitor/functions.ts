@@ -11,9 +11,11 @@ import { asProgramError, featuresOfProgram, programContext, providerFor } from "
 import { lowerOutputValues, raiseOutputValues, withCarriedSources } from "./output-values.js";
 import type { Session } from "./session.js";
 import { transformInvoke } from "./transforms.js";
+import { markUndecidedRange, UNDECIDED_TOKEN } from "./undecided-range.js";
 
 export function invoke(session: Session, received: ResourceInvokeRequest): Promise<Partial<ResourceInvokeResponse>> {
   return asFunction(session, received.tok, async () => {
+    if (received.tok === UNDECIDED_TOKEN) return markUndecidedRange(session.run, received);
     const request = await transformInvoke(session, received);
     const provider = await providerFor(session, request.tok, request);
     const args = lowerOutputValues(await session.hashAssets(fromWireProperties(request.args)));

@@ -1,23 +1,12 @@
 // The addresses of resources and modules, with their keys as values.
 import { BigFloat, type Expression, type Value } from "@purlin/hcl";
-import { addressOf, type Step as WrittenStep } from "@purlin/terraform-config";
+import { type Address as WrittenAddress, addressOf, type Step as WrittenStep } from "@purlin/terraform-config";
 import { refuse } from "../errors.js";
 
 export type Key = string | number;
 
-export interface Step {
-  readonly name: string;
-  readonly key?: Key | undefined;
-}
-
-export interface Address {
-  readonly modules: readonly Step[];
-  readonly resource?: (Step & { readonly type: string }) | undefined;
-}
-
-export function stepsOf({ modules, resource }: Address): Step[] {
-  return resource ? [...modules, resource] : [...modules];
-}
+export type Step = WrittenStep<Key>;
+export type Address = WrittenAddress<Key>;
 
 /** Prints an address as Terraform does. */
 export function formatAddress({ modules, resource }: Address): string {
@@ -31,13 +20,17 @@ export function formatAddress({ modules, resource }: Address): string {
 /** Reads an address. `valueOf` evaluates its keys. */
 export function readAddress(node: Expression, valueOf: (key: Expression) => Value): Address {
   const written = addressOf(node) ?? refuse(node.range, "this has to be the address of a resource or a module");
+  return withKeyValues(written, valueOf);
+}
+
+export function withKeyValues({ modules, resource }: WrittenAddress, valueOf: (key: Expression) => Value): Address {
   function stepOf({ name, key }: WrittenStep): Step {
-    const value = key && valueOf(key);
-    if (value === undefined || typeof value === "string") return { name, key: value };
+    if (!key) return { name };
+    const value = valueOf(key);
+    if (typeof value === "string") return { name, key: value };
     return value instanceof BigFloat
       ? { name, key: value.toNumber() }
-      : refuse(node.range, "a key has to be a string or a number that is known");
+      : refuse(key.range, "a key has to be a string or a number that is known");
   }
-  const { modules, resource } = written;
   return { modules: modules.map(stepOf), resource: resource && { ...stepOf(resource), type: resource.type } };
 }

@@ -1,13 +1,5 @@
 // A module's declarations, checked against the providers' schemas. All calls of a module share one definition.
-import {
-  type Attribute,
-  type Block,
-  blocksOf,
-  evaluate,
-  EvaluationError,
-  type Expression,
-  type Range,
-} from "@purlin/hcl";
+import { type Attribute, type Block, blocksOf, evaluate, EvaluationError, type Expression } from "@purlin/hcl";
 import {
   addressOf,
   attributeOf,
@@ -16,15 +8,18 @@ import {
   labelOf,
   lifecycleOf,
   type Module,
+  type Move,
+  moveOf,
   type Reporter,
   sourceOf,
+  stepsOf,
   type Variable,
   variableOf,
 } from "@purlin/terraform-config";
 import { ConfigurationError, refuse } from "../errors.js";
 import { checkBody } from "../providers/bodies.js";
 import type { Description } from "../providers/types.js";
-import { type Address, readAddress, stepsOf } from "./addresses.js";
+import { type Address, readAddress, withKeyValues } from "./addresses.js";
 import {
   allowOnly,
   type Call,
@@ -58,12 +53,6 @@ export interface Check {
   readonly assertions: readonly Condition[];
 }
 
-export interface Move {
-  readonly from: Address;
-  readonly to: Address;
-  readonly range: Range;
-}
-
 export interface Import {
   readonly to: Expression;
   /** The address of the resource's block, without keys. */
@@ -83,7 +72,7 @@ export interface Definition {
   /** The provider blocks that configure something or have an alias, by names such as `aws.west`. */
   readonly providers: ReadonlyMap<string, Block>;
   readonly checks: ReadonlyMap<string, Check>;
-  readonly moves: readonly Move[];
+  readonly moves: readonly Move<Address>[];
   readonly imports: readonly Import[];
   /** What `removed` blocks take out of the stack without destroying it. */
   readonly forgotten: readonly Address[];
@@ -133,7 +122,7 @@ export function define(module: Module, descriptions: ReadonlyMap<string, Descrip
         return { data: blocksOf(block.body, "data").map(resource)[0], assertions: conditionsIn(block, "assert") };
       }),
     ),
-    moves: all("moved", (block) => moveOf(block, reporter)),
+    moves: all("moved", (block) => evaluatedMove(block, reporter)),
     imports: all("import", (block) => importOf(block, reporter)),
     forgotten: all("removed", (block) => forgottenBy(block, reporter)),
   };
@@ -176,12 +165,10 @@ function providerOf(block: Block, description: Description | undefined, reporter
   return isNeeded && description ? checkBody(body, description.config, reporter) : undefined;
 }
 
-function moveOf(block: Block, reporter: Reporter): Move {
+function evaluatedMove(block: Block, reporter: Reporter): Move<Address> | undefined {
   allowOnly(block, ["from", "to"], reporter);
-  const [from, to] = ["from", "to"].map((name) => readAddress(required(block, name), evaluate)) as [Address, Address];
-  if (!from.resource !== !to.resource)
-    refuse(block.typeRange, '"from" and "to" have to be both resources or both modules');
-  return { from, to, range: block.typeRange };
+  const move = moveOf(block, reporter);
+  return move && { ...move, from: withKeyValues(move.from, evaluate), to: withKeyValues(move.to, evaluate) };
 }
 
 function importOf(block: Block, reporter: Reporter): Import {

@@ -12,17 +12,11 @@ import {
   sourceOf,
   unquoted,
 } from "@purlin/terraform-config";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
 import { ConfigurationError, refuse } from "../errors.js";
 import type { Source } from "../expressions/references.js";
 import { checkBody } from "../providers/bodies.js";
-import {
-  type Description,
-  type FieldType,
-  type Member,
-  REMOTE_STATE,
-  singleItemOf,
-  TERRAFORM_DATA,
-} from "../providers/types.js";
+import { type Description, type FieldType, type Member, REMOTE_STATE, TERRAFORM_DATA } from "../providers/types.js";
 import {
   allowOnly,
   type Condition,
@@ -44,6 +38,13 @@ export interface Provisioner {
   readonly mayFail: boolean;
 }
 
+/** An item of `ignore_changes`. In Terraform, a final `["key"]` picks from a map, and stands for all of an object. */
+export interface Ignored {
+  readonly path: string;
+  /** Set if only the value of `holder` tells which of the two it is. */
+  readonly ifObject?: { readonly holder: Expression; readonly path: string };
+}
+
 export interface Resource {
   /** Such as `aws_vpc.main` or `data.aws_region.current`. */
   readonly key: string;
@@ -63,7 +64,7 @@ export interface Resource {
   readonly createsFirst: boolean;
   readonly isProtected: boolean;
   /** As property paths. */
-  readonly ignoredChanges: readonly string[];
+  readonly ignoredChanges: readonly Ignored[];
   readonly replacementTriggers: readonly Expression[];
   /** Why no instance of it can be deployed. A block that turns out to have none is no obstacle. */
   readonly unsupported: ConfigurationError | undefined;
@@ -184,18 +185,36 @@ function provisionerOf(block: Block, reporter: Reporter): Provisioner {
   };
 }
 
-function ignoredPaths(lifecycle: Block | undefined, { type }: Member): string[] {
+function ignoredPaths(lifecycle: Block | undefined, { type }: Member): Ignored[] {
   const written = attributeOf(lifecycle, "ignore_changes")?.value;
   const whole = written && unquoted(written);
   const settable = type.fields.filter((field) => field.required ?? field.optional).map(({ property }) => property);
-  if (whole?.kind === "variable" && whole.name === "all") return settable;
-  const paths = listedIn(lifecycle, "ignore_changes").map((node) => propertyPathOf(node, type));
-  return paths.filter(([first]) => settable.includes(String(first))).map(formatPropertyPath);
+  if (whole?.kind === "variable" && whole.name === "all") return settable.map((path) => ({ path }));
+  return listedIn(lifecycle, "ignore_changes").flatMap((node): Ignored[] => {
+    const { path } = followPath(node, type);
+    if (!settable.includes(String(path[0]))) return [];
+    const own = { path: formatPropertyPath(path) };
+    if (node.kind !== "index" || node.key.kind !== "string") return [own];
+    const holder = followPath(node.source, type);
+    const around = formatPropertyPath(holder.path);
+    if (holder.type.kind === "dynamic") return [{ ...own, ifObject: { holder: node.source, path: around } }];
+    return [holder.type.kind === "object" ? { path: around } : own];
+  });
 }
 
 /** Converts a path such as `settings[0].name`, which starts in an object of `root`. `start` is what stands for that object. */
 export function propertyPathOf(whole: Expression, root: FieldType, start?: Expression): (string | number)[] {
-  function follow(node: Expression): { path: (string | number)[]; type: FieldType; isSingle?: boolean } {
+  return followPath(whole, root, start).path;
+}
+
+interface Followed {
+  readonly path: (string | number)[];
+  readonly type: FieldType;
+  readonly isSingle?: boolean;
+}
+
+function followPath(whole: Expression, root: FieldType, start?: Expression): Followed {
+  function follow(node: Expression): Followed {
     if (node === start) return { path: [], type: root };
     const { path, type, isSingle } =
       node.kind === "member" || node.kind === "index" ? follow(node.source) : { path: [], type: root, isSingle: false };
@@ -218,5 +237,5 @@ export function propertyPathOf(whole: Expression, root: FieldType, start?: Expre
     const inner = "element" in type ? type.element : type;
     return { path: isSingle ? path : [...path, type.kind === "map" ? String(step) : step], type: inner };
   }
-  return follow(whole).path;
+  return follow(whole);
 }

@@ -76,6 +76,8 @@ export function packageSchema(request: ModuleRequest, version: string, configura
     version,
     description: component.description,
     parameterization: { baseProvider: TERRAFORM_MODULE_PLUGIN, parameter: encodeParameter(request) },
+    // The core SDKs of these languages take an output that is null for unknown in a preview.
+    language: { python: { nullOutputsAreKnown: true }, go: { nullOutputsAreKnown: true } },
     resources: { [componentToken(request.name)]: component },
     types,
   };

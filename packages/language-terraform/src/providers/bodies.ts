@@ -2,12 +2,13 @@
 import { type Attribute, type Block, blocksOf, didYouMean, type Value } from "@purlin/hcl";
 import { attributeOf, blocksOfJson, isJson, labelOf, type Reporter } from "@purlin/terraform-config";
 import { convert, entriesOf, marksOf, Unknown, unmarked, ValueError, withMarks } from "@purlin/terraform-functions";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
 import { refuse } from "../errors.js";
 import { evaluate } from "../expressions/evaluate.js";
 import { iteratorOf } from "../expressions/references.js";
 import { type Scope, withVariables } from "../expressions/scope.js";
 import { derivedFrom, isCollection, plain } from "../expressions/values.js";
-import { type Field, type Fields, singleItemOf, valueTypeOf } from "./types.js";
+import { type Field, type Fields, valueTypeOf } from "./types.js";
 
 type Item = Attribute | Block;
 

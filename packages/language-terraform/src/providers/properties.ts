@@ -29,7 +29,8 @@ import {
   Unknown,
   withMarks,
 } from "@purlin/terraform-functions";
-import { type Field, type Fields, type FieldType, singleItemOf, valueTypeOf } from "./types.js";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
+import { type Field, type Fields, type FieldType, valueTypeOf } from "./types.js";
 
 export const DYNAMIC: FieldType = { kind: "dynamic" };
 

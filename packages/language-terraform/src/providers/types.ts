@@ -56,11 +56,6 @@ export interface Description {
   readonly otherKeys: readonly string[];
 }
 
-/** Returns the item type of a block that cannot repeat. A stack holds it as one object, and Terraform as a list. */
-export function singleItemOf({ block, type }: Field): FieldType | undefined {
-  return block?.maxItems === 1 && "element" in type && type.kind !== "map" ? type.element : undefined;
-}
-
 const converted = new WeakMap<FieldType, Type>();
 
 /** Every attribute of an object is optional here. The provider reports those that it needs. */

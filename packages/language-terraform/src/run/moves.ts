@@ -1,7 +1,7 @@
 // `moved` blocks, which become aliases, and `removed` blocks.
 import type { Range } from "@purlin/hcl";
-import { type Address, formatAddress, type Step, stepsOf } from "../config/addresses.js";
-import type { Move } from "../config/definition.js";
+import { type Move, stepsOf } from "@purlin/terraform-config";
+import { type Address, formatAddress, type Step } from "../config/addresses.js";
 import { type ModuleNode, nodeAt } from "../config/tree.js";
 import { refuse } from "../errors.js";
 import { findResources, urnOf } from "./names.js";
@@ -11,7 +11,7 @@ import type { Session } from "./session.js";
 const MAX_EARLIER_ADDRESSES = 1000;
 
 /** If a move leads to `address`, returns where that was. Both are relative to the module that has the move. */
-function undo({ from, to }: Pick<Move, "from" | "to">, address: Address): Address | undefined {
+function undo({ from, to }: Pick<Move<Address>, "from" | "to">, address: Address): Address | undefined {
   const [target, steps, earlier] = [stepsOf(to), to.resource ? stepsOf(address) : address.modules, stepsOf(from)];
   if (to.resource && (to.resource.type !== address.resource?.type || target.length !== steps.length)) return undefined;
   const last = target.length - 1;

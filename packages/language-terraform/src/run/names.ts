@@ -1,7 +1,8 @@
 // The names and URNs that addresses have in a stack. They are those of a converted program, so that one state file can
 // be imported into either.
 import { createUrn, parseUrn, type Urn } from "@purlin/model";
-import { type Address, type Step, stepsOf } from "../config/addresses.js";
+import { stepsOf } from "@purlin/terraform-config";
+import type { Address, Step } from "../config/addresses.js";
 import type { ModuleNode } from "../config/tree.js";
 import type { Session } from "./session.js";
 

@@ -14,7 +14,8 @@ import {
 } from "@purlin/model";
 import { fromWireProperties } from "@purlin/protocol";
 import { ANY, isKnown, SENSITIVE, type Type, Unknown, unmarked, withMarks } from "@purlin/terraform-functions";
-import { type Address, formatAddress, stepsOf } from "../config/addresses.js";
+import { stepsOf } from "@purlin/terraform-config";
+import { type Address, formatAddress } from "../config/addresses.js";
 import type { Resource } from "../config/resources.js";
 import { refuse } from "../errors.js";
 import { tryConvert } from "../expressions/values.js";

@@ -10,6 +10,7 @@ import { TERRAFORM_DATA } from "../providers/types.js";
 import { assertConditions } from "./conditions.js";
 import { awaitedBy, readData } from "./data.js";
 import { itemsOf, leaveUndecided, valueOfAll } from "./expansion.js";
+import { ignoredPathsOf } from "./ignored.js";
 import { type ImportIds, importIdsOf } from "./imports.js";
 import type { Evaluated, Group, Instance, Prepared } from "./instance.js";
 import { aliasesOf } from "./moves.js";
@@ -88,7 +89,7 @@ async function deploy(
     propertyDependencies: inputs.links,
     dependencies: dependenciesOf(new Set([...prepared.groups, ...importIds.groups]), block.size, inputs),
     protect: resource.isProtected || undefined,
-    ignoreChanges: [...resource.ignoredChanges],
+    ignoreChanges: ignoredPathsOf(resource, inputs.values),
     deleteBeforeReplace: !node.createdFirst.has(resource.key),
     deleteBeforeReplaceDefined: true,
     replaceWith: await applyTriggers(instance, resource, urn, scope),

@@ -22,13 +22,18 @@ import {
   commonType,
   DYNAMIC,
   elementOf,
+  hasParts,
   INT,
+  isPartial,
+  isPartlyKnown,
   listOf,
   mapOf,
   NULL,
   NUMBER,
   optionalOf,
+  outputLike,
   outputOf,
+  outputWithParts,
   primitiveOf,
   resolved,
   STRING,
@@ -37,10 +42,11 @@ import { entriesOf, iteratedAs, withCollection } from "./access.js";
 import { bindAfter } from "./after.js";
 import { bindCan, bindTry } from "./try-can.js";
 import { coerce, coerceOperand } from "./coerce.js";
+import { combinedListOfParts, combinedParts } from "./combine.js";
 import { bindExists, bindInvoke, bindMethodCall } from "./invokes.js";
 import { areIntegers } from "./operators.js";
-import { outlineOf } from "./outlines.js";
-import { combined, combinedList, isPartial, lookUp } from "./partial.js";
+import { lookUp } from "./partial.js";
+import { applyToParts, partOfOutput, typeOfParts } from "./parts.js";
 import type { Scope } from "./scope.js";
 
 type Call = SyntaxOf<"call">;
@@ -91,11 +97,11 @@ function ofCollection(
   scope: Scope,
   make: (it: Expression) => Expression,
 ): Expression {
-  return withCollection(node, scope, (collection) =>
+  const checked = (collection: Expression): Expression =>
     (iteratedAs(collection.type) ?? kind) === kind
       ? make(collection)
-      : scope.reporter.error(node.range, `a ${kind} is needed`),
-  );
+      : scope.reporter.error(node.range, `a ${kind} is needed`);
+  return withCollection(node, scope, checked, kind);
 }
 
 const minOrMax = defineBuiltin(1, Infinity, (args, call, { reporter }) => {
@@ -111,20 +117,24 @@ const minOrMax = defineBuiltin(1, Infinity, (args, call, { reporter }) => {
 
 /** Defines a function that combines any number of collections, whose elements may have different types. */
 function variadic(name: "concat" | "merge", result: Type): Definition {
-  return defineBuiltin(1, Infinity, (args, call, { keepsPlain }) => {
-    const given = args as readonly Expression[];
+  return defineBuiltin(1, Infinity, (args, call, scope) => {
+    const { keepsPlain } = scope;
     const { expandsFinal } = call;
     if (expandsFinal)
       return (
-        (keepsPlain ? combinedList(name, args[0]) : undefined) ??
+        (keepsPlain ? combinedListOfParts(name, args[0], scope) : undefined) ??
         lift([args[0]], (lists) => ({ ...builtinCall(call, [assertNonNull(lists)], result), expandsFinal }))
       );
-    const partial = keepsPlain ? combined(name, given) : undefined;
-    return partial ?? lift(given, (...values) => builtinCall(call, values, result));
+    const whole = (all: readonly Expression[]): Expression =>
+      lift(all, (...values) => builtinCall(call, values, result));
+    const given = args as readonly Expression[];
+    return (keepsPlain ? combinedParts(name, given, whole) : undefined) ?? whole(given);
   });
 }
 
-const secretOrUnsecret = defineBuiltin(1, 1, ([value], call) => builtinCall(call, [value], outputOf(value.type)));
+const secretOrUnsecret = defineBuiltin(1, 1, ([value], call, { keepsPlain }) =>
+  builtinCall(call, [value], outputLike(resolved(value.type), keepsPlain ? [value.type] : [])),
+);
 
 type FunctionName = Exclude<BuiltinName, "resources"> | "invoke" | "call" | "resourceExists" | "recover" | "after";
 
@@ -168,11 +178,13 @@ const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
     );
   }),
   length: defineBuiltin(1, 1, ([value], call, scope) =>
-    liftNonNull(outlineOf(value)?.positions ?? value, (known) =>
-      primitiveOf(known.type) === "string" || (scope.keepsPlain && isPartial(known.type))
-        ? builtinCall(call, [known], INT)
-        : withCollection(known, scope, (it) => builtinCall(call, [it], INT)),
-    ),
+    hasParts(value.type)
+      ? applyToParts(value, typeOfParts(value.type), (parts) => builtinCall(call, [assertNonNull(parts)], INT))
+      : liftNonNull(value, (known) =>
+          primitiveOf(known.type) === "string" || (scope.keepsPlain && isPartial(known.type))
+            ? builtinCall(call, [known], INT)
+            : withCollection(known, scope, (it) => builtinCall(call, [it], INT)),
+        ),
   ),
   entries: defineBuiltin(1, 1, ([value], _, scope) => withCollection(value, scope, entriesOf)),
   element: defineBuiltin(2, 2, ([list, position], call, scope) =>
@@ -180,15 +192,24 @@ const DEFINITIONS: Readonly<Record<FunctionName, Definition>> = {
       ofCollection("list", list, scope, (it) => builtinCall(call, [it, at], elementOf(it.type))),
     ),
   ),
-  singleOrNone: defineBuiltin(1, 1, ([list], call, scope) =>
-    lift([list], (known) =>
+  singleOrNone: defineBuiltin(1, 1, ([list], call, scope) => {
+    const type = optionalOf(elementOf(bare(resolved(list.type))));
+    if (
+      scope.keepsPlain &&
+      isPartlyKnown(list.type) &&
+      iteratedAs(bare(list.type)) === "list" &&
+      hasParts(outputWithParts(type))
+    )
+      return partOfOutput(list, listOf(DYNAMIC), type, (it) => builtinCall(call, [it], DYNAMIC));
+    return lift([list], (known) =>
       ofCollection("list", known, scope, (it) => builtinCall(call, [it], optionalOf(elementOf(it.type)))),
-    ),
-  ),
+    );
+  }),
   lookup: defineBuiltin(2, 3, ([map, name, fallback], call, scope) => {
     const given = [map, coerceOperand(name, STRING, scope.reporter), fallback ?? literal(null, call.range)] as const;
-    if (scope.keepsPlain && iteratedAs(bare(map.type)) === "map" && map.type.kind !== "output")
-      return lift([given[1]], (key) => withCollection(map, scope, (it) => lookUp(it, key, given[2])));
+    const isMap = iteratedAs(bare(map.type)) === "map" && (map.type.kind !== "output" || isPartial(given[2].type));
+    if (scope.keepsPlain && (isMap || hasParts(map.type)))
+      return lift([given[1]], (key) => ofCollection("map", map, scope, (it) => lookUp(it, key, given[2])));
     return lift(given, (known, key, other) =>
       ofCollection("map", known, scope, (it) =>
         builtinCall(call, [it, key, other], commonType([elementOf(it.type), other.type])),

@@ -12,6 +12,7 @@ import {
   object,
   assertNonNull,
   tuple,
+  withParts,
 } from "../build.js";
 import type { Expression, ExpressionOf, Input } from "../model/expression.js";
 import type { Type } from "../model/type.js";
@@ -21,17 +22,21 @@ import {
   BOOL,
   describeType,
   elementOf,
+  hasParts,
+  isPartial,
   listOf,
   mapOf,
   NULL,
   optionalOf,
-  outputOf,
+  outputLike,
+  outputWithParts,
   primitiveOf,
   resolved,
 } from "../types.js";
 import { assignability } from "./assignability.js";
 import { expandElements } from "./elements.js";
-import { isPartial, partialMap, withBranches } from "./partial.js";
+import { partialMap, withBranches } from "./partial.js";
+import { applyToParts, typeOfParts } from "./parts.js";
 import { Reporter } from "./reporter.js";
 
 export function coerce(node: Expression, wanted: Type, reporter: Reporter): Expression {
@@ -68,7 +73,12 @@ function coerceParts(node: Expression, wanted: Type, reporter: Reporter): Expres
       return toObject(node, target, reporter);
     case "conditional": {
       if (node.type.kind === "output")
-        return { ...node, whenTrue: inner(node.whenTrue), whenFalse: inner(node.whenFalse), type: outputOf(wanted) };
+        return {
+          ...node,
+          whenTrue: inner(node.whenTrue),
+          whenFalse: inner(node.whenFalse),
+          type: outputLike(wanted, [node.type]),
+        };
       const whenTrue = inner(node.whenTrue);
       const whenFalse = inner(node.whenFalse);
       if (isPartial(node.type)) return withBranches(node, whenTrue, whenFalse);
@@ -92,7 +102,7 @@ function coerceParts(node: Expression, wanted: Type, reporter: Reporter): Expres
     case "apply":
       return apply(node.inputs, inner(node.body));
     case "output":
-      return asOutput(inner(node.value));
+      return (hasParts(node.type) ? withParts : asOutput)(inner(node.value));
     default:
       return undefined;
   }
@@ -213,6 +223,9 @@ function convert(node: Expression, wanted: Type, reporter: Reporter): Expression
   if (fit === "none") return mismatch(node, target, reporter);
   const losesNull = own.kind === "optional" && wanted.kind !== "optional";
   if (fit === "same" && !losesNull) return node;
+  if (hasParts(node.type) && fit === "same") return { ...node, type: outputWithParts(bare(own)) };
+  if (hasParts(node.type) && (target.kind === "list" || target.kind === "map"))
+    return applyToParts(node, typeOfParts(node.type), (value) => convert(value, wanted, reporter));
   if (node.type.kind === "output") return lift([node], (value) => convert(value, wanted, reporter));
   if (losesNull) return convert(assertNonNull(node), wanted, reporter);
   const { range } = node;

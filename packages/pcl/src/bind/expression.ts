@@ -1,20 +1,27 @@
 import type { Expression as Syntax, ExpressionOf as SyntaxOf, Iteration, Range } from "@purlin/hcl";
 import { builtin, invalid, lift, literal, object, liftNonNull, tuple } from "../build.js";
 import type { Expression } from "../model/expression.js";
-import { BOOL, STRING } from "../types.js";
-import { index, member } from "./access.js";
+import { bare, BOOL, hasParts, STRING } from "../types.js";
+import { index, iteratedAs, member } from "./access.js";
 import { bindCall } from "./builtins.js";
 import { coerceOperand } from "./coerce.js";
-import { iterate, type Loop, outlineOfConditional } from "./loops.js";
+import { iterate, type Loop } from "./loops.js";
 import { binary, conditional, unary } from "./operators.js";
-import { withOutline } from "./outlines.js";
 import { partialMap } from "./partial.js";
+import { applyToParts, keepingParts, typeOfParts } from "./parts.js";
+import { collectionOfInstances } from "./plain-locals.js";
 import type { Scope } from "./scope.js";
 
 /** The name under which a splat's current element is bound. It cannot clash with an identifier. */
 const ELEMENT = "*";
 
 export function bindExpression(node: Syntax, scope: Scope): Expression {
+  if (!scope.keepsPlain && collectionOfInstances(node)) return scope.keepingPlain().bind(node);
+  const bound = bindNode(node, scope);
+  return scope.keepsPlain ? keepingParts(bound) : bound;
+}
+
+function bindNode(node: Syntax, scope: Scope): Expression {
   const { range } = node;
   switch (node.kind) {
     case "invalid":
@@ -62,13 +69,14 @@ export function bindExpression(node: Syntax, scope: Scope): Expression {
       return unary(node.operator, scope.bind(node.operand), range, scope);
     case "binary":
       return binary(node.operator, scope.bind(node.left), scope.bind(node.right), range, scope);
-    case "conditional": {
-      const test = scope.bind(node.condition);
-      const branches = [scope.bind(node.whenTrue), scope.bind(node.whenFalse)] as const;
-      const made = conditional(test, ...branches, range, scope);
-      const needsOutline = scope.keepsPlain && made.type.kind === "output";
-      return needsOutline ? withOutline(made, outlineOfConditional(test, branches, scope)) : made;
-    }
+    case "conditional":
+      return conditional(
+        scope.bind(node.condition),
+        scope.bind(node.whenTrue),
+        scope.bind(node.whenFalse),
+        range,
+        scope,
+      );
     case "for":
       return loop(node, scope, (inner) => ({
         key: node.key && inner.bind(node.key),
@@ -147,5 +155,7 @@ function splat({ source, each, range }: SyntaxOf<"splat">, scope: Scope): Expres
     return conditional(isNull, tuple([], range), liftNonNull(value, ofNonNull), range, scope);
   }
   const bound = scope.bind(source);
+  if (scope.keepsPlain && hasParts(bound.type) && iteratedAs(bare(bound.type)) === "list")
+    return applyToParts(bound, typeOfParts(bound.type), of);
   return bound.type.kind === "output" ? lift([bound], of) : of(bound);
 }

@@ -6,8 +6,11 @@ import {
   BOOL,
   commonType,
   containsOutput,
+  DYNAMIC,
+  hasParts,
   INT,
   isOptional,
+  isPartial,
   NUMBER,
   optionalOf,
   outputOf,
@@ -16,7 +19,8 @@ import {
   STRING,
 } from "../types.js";
 import { coerce, coerceOperand } from "./coerce.js";
-import { isPartial, withOutputsOf } from "./partial.js";
+import { withOutputsOf } from "./partial.js";
+import { applyToParts } from "./parts.js";
 import type { Scope } from "./scope.js";
 
 export const areIntegers = (...nodes: readonly Expression[]): boolean =>
@@ -40,6 +44,8 @@ export function binary(operator: BinaryOperator, a: Expression, b: Expression, r
     // Whether a collection is null does not depend on the outputs in it.
     const isNullTest = [a, b].some(({ type }) => type.kind === "null") && [a, b].some(({ type }) => isPartial(type));
     if (isNullTest && scope.keepsPlain) return equality(operator, a, b, range);
+    if (b.kind === "literal" && hasParts(a.type))
+      return applyToParts(a, DYNAMIC, (value) => equality(operator, value, b, range));
     return lift([a, b], (left, right) => equality(operator, left, right, range));
   }
   const operands = operator === "&&" || operator === "||" ? BOOL : NUMBER;

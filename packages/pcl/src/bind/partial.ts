@@ -10,20 +10,21 @@ import {
   containsOutput,
   DYNAMIC,
   elementOf,
+  hasParts,
   isOptional,
+  isPartial,
   listOf,
   mapOf,
   objectOf,
   optionalOf,
-  outputOf,
+  outputLike,
   partsOf,
 } from "../types.js";
 import { expandElements } from "./elements.js";
+import { applyToParts } from "./parts.js";
 
 /** Below this depth, a value that is declared as `any` is one output. */
 const MAX_INFERRED_DEPTH = 8;
-
-export const isPartial = (type: Type): boolean => type.kind !== "output" && containsOutput(type);
 
 const isList = ({ kind }: Type): boolean => kind === "list" || kind === "tuple";
 const isMap = ({ kind }: Type): boolean => kind === "map" || kind === "object";
@@ -40,7 +41,7 @@ function partOf(type: Type, key: string | number): Type | undefined {
  */
 export function placeOutputs(declared: Type, given: readonly Type[], infers: boolean, depth = 0): Type {
   if (!given.some(containsOutput)) return declared;
-  if (given.some(({ kind }) => kind === "output")) return outputOf(declared);
+  if (given.some(({ kind }) => kind === "output")) return outputLike(declared, given);
   const present = [...new Set(given)].filter(({ kind }) => kind !== "null").map(bare);
   const inner = (part: Type, parts: readonly Type[]): Type => placeOutputs(part, parts, infers, depth + 1);
   const column = (key: string | number): Type[] => present.flatMap((type) => partOf(type, key) ?? []);
@@ -56,7 +57,7 @@ export function placeOutputs(declared: Type, given: readonly Type[], infers: boo
       return objectOf([...declared.properties].map(([name, part]) => [name, inner(part, column(name))]));
     default: {
       const collection = present.every(isList) ? listOf : present.every(isMap) ? mapOf : undefined;
-      if (!collection || !infers || depth >= MAX_INFERRED_DEPTH) return outputOf(declared);
+      if (!collection || !infers || depth >= MAX_INFERRED_DEPTH) return outputLike(declared, given);
       return optionalOf(collection(inner(DYNAMIC, present.flatMap(partsOf))));
     }
   }
@@ -65,6 +66,7 @@ export function placeOutputs(declared: Type, given: readonly Type[], infers: boo
 /** Describes where a type has outputs, so that two types can be compared. */
 export function describeOutputs(type: Type): string {
   if (!containsOutput(type)) return "";
+  if (hasParts(type)) return "parts";
   return type.kind === "output" ? "output" : `${type.kind}(${partsOf(type).map(describeOutputs).join()})`;
 }
 
@@ -195,8 +197,26 @@ export function lookUp(map: Expression, key: Expression, fallback: Expression): 
   const found = builtin("lookup", [map, key, asOutput(nothing)], optionalOf(element), range);
   if (fallback.type.kind === "null") return found;
   // An element that turns out to be null gives the fallback too.
+  const isNull = (left: Expression): Expression => ({
+    kind: "binary",
+    operator: "==",
+    left,
+    right: nothing,
+    type: BOOL,
+    range,
+  });
+  if (hasParts(type)) {
+    const chosen = (condition: Expression): Expression =>
+      withBranches(
+        { kind: "conditional", condition, whenTrue: fallback, whenFalse: found, type, range },
+        fallback,
+        found,
+        type,
+      );
+    return lift([applyToParts(found, DYNAMIC, isNull)], chosen);
+  }
   return lift([found], (value) => {
-    const condition: Expression = { kind: "binary", operator: "==", left: value, right: nothing, type: BOOL, range };
+    const condition = isNull(value);
     const whenFalse = assertNonNull(value);
     const node = { kind: "conditional", condition, whenTrue: fallback, whenFalse, type, range } as const;
     return withBranches(node, fallback, whenFalse);

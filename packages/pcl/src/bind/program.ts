@@ -12,11 +12,13 @@ import {
   containsOutput,
   HOOK,
   isOptional,
+  isPartial,
   listOf,
   mapOf,
   NUMBER,
   objectOf,
   optionalOf,
+  outputLike,
   outputOf,
   primitiveOf,
   STRING,
@@ -26,8 +28,7 @@ import { coerce } from "./coerce.js";
 import { attributeOf, commentsIn, commentsOf, textOf } from "./declarations.js";
 import { bindPlain } from "./options.js";
 import type { Order } from "./order.js";
-import { outlineOf, withOutline } from "./outlines.js";
-import { isPartial, withOutputsOf } from "./partial.js";
+import { withOutputsOf } from "./partial.js";
 import { plainLocals } from "./plain-locals.js";
 import { bindComponent, bindResource, type Callee } from "./registration.js";
 import type { Scope } from "./scope.js";
@@ -89,10 +90,7 @@ function bindLocal(attribute: Attribute, scope: Scope): Node | undefined {
   if (depthOf(value.type) <= MAX_DEPTH)
     return {
       kind: "local",
-      variable: withOutline(
-        { kind: "local", name, type: value.type, isSecret: isKnownSecret(value) },
-        outlineOf(value),
-      ),
+      variable: { kind: "local", name, type: value.type, isSecret: isKnownSecret(value) },
       value,
       ...commentsOf(attribute),
       range,
@@ -140,7 +138,7 @@ function bindConfig(block: Block, scope: Scope, context: ProgramContext): NodeOf
     variable: {
       kind: "config",
       name,
-      type: isOutput ? outputOf(read) : read,
+      type: isOutput ? outputLike(read, [passed]) : read,
       isSecret: isSecret || given?.secret.has(name) === true,
     },
     type: held,

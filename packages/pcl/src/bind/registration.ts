@@ -10,7 +10,9 @@ import {
   ANY_RESOURCE,
   bare,
   elementOf,
+  hasParts,
   INT,
+  isPartial,
   listOf,
   mapOf,
   optionalOf,
@@ -26,8 +28,8 @@ import { attributeOf, commentsIn, commentsOf, optionsBlockOf, textOf } from "./d
 import { componentToken } from "./folders.js";
 import { iterate } from "./loops.js";
 import { bindOptions, OPTION_NAMES } from "./options.js";
-import { type Outline, outlineOf } from "./outlines.js";
-import { isPartial, withOutputsOf } from "./partial.js";
+import { withOutputsOf } from "./partial.js";
+import { keepingParts, typeOfParts } from "./parts.js";
 import type { Scope } from "./scope.js";
 import { isKnownSecret } from "./secrets.js";
 
@@ -158,15 +160,14 @@ function bindRegistration(block: Block, kind: string, outer: Scope, rules: Block
     );
   const written = attributeOf(options, "range");
   const collection = written && outer.keepingPlain().bind(written.value);
-  const outline = collection && outlineOf(collection);
-  const repeat = collection && bindRepeat(outline?.positions ?? collection, outer.keepingPlain());
-  const scope = rangeScope(outer, repeat, outline, block.range, repeat?.isSecret && !outline);
+  const repeat = collection && bindRepeat(collection, outer.keepingPlain());
+  const scope = rangeScope(outer, repeat, block.range, repeat?.isSecret);
   // Options have to be plain. Only `replacementTrigger` can hold a secret.
   const bindOption = (option: Attribute): ResourceOptions =>
     bindOptions(
       [option],
       () => rules.properties(),
-      option.name === "replacementTrigger" ? scope : rangeScope(outer, repeat, outline, block.range),
+      option.name === "replacementTrigger" ? scope : rangeScope(outer, repeat, block.range),
     );
   const given = attributesOf(block.body)
     .filter(({ name }) => name !== "__logicalName" && !rules.own.includes(name))
@@ -210,16 +211,9 @@ function quotedAttributes(attribute: Attribute, { reporter }: Scope): Attribute[
  * Adds the variable `range`. The resources of a secret collection are created inside an `apply`, where its elements are
  * plain values, so `isSecret` marks `range.value` as secret again.
  */
-function rangeScope(
-  outer: Scope,
-  repeat: Repeat | undefined,
-  outline: Outline | undefined,
-  range: Range,
-  isSecret = false,
-): Scope {
+function rangeScope(outer: Scope, repeat: Repeat | undefined, range: Range, isSecret = false): Scope {
   if (!repeat || repeat.over === "bool") return outer;
-  const position = reference(repeat.value, range);
-  const element = outline?.valueAt(position) ?? position;
+  const element = reference(repeat.value, range);
   const value = isSecret ? builtin("secret", [element], outputOf(element.type), range) : element;
   return outer.with([["range", record({ key: reference(repeat.key, range), value }, range)]]);
 }
@@ -232,17 +226,20 @@ function bindRepeat(given: Expression, scope: Scope): Repeat {
     const collection = coerceOperand(given, primitive === "bool" ? { kind: "bool" } : INT, scope.reporter);
     return { over: primitive === "bool" ? "bool" : "count", collection, isSecret: false, key: index, value: index };
   }
-  const collection = withCollection(given, scope, (value) =>
-    iteratedAs(value.type)
-      ? value
-      : iterate(value, { valueName: "value", range, body: (key, item) => ({ key, value: item }) }, scope),
+  const byKeys = (value: Expression): Expression =>
+    iterate(value, { valueName: "value", range, body: (key, item) => ({ key, value: item }) }, scope);
+  const collection = keepingParts(
+    hasParts(given.type) && !iteratedAs(bare(given.type))
+      ? byKeys(given)
+      : withCollection(given, scope, (value) => (iteratedAs(value.type) ? value : byKeys(value))),
   );
-  const type = collection.type.kind === "output" ? resolved(collection.type) : collection.type;
+  const held = hasParts(collection.type) ? typeOfParts(collection.type) : collection.type;
+  const type = bare(held.kind === "output" ? resolved(held) : held);
   const over = iteratedAs(type) ?? "list";
   return {
     over,
     collection,
-    isSecret: collection.type.kind === "output" && isKnownSecret(collection),
+    isSecret: held.kind === "output" && isKnownSecret(collection),
     key: over === "list" ? parameter("i", INT) : parameter("key", STRING),
     value: parameter("value", elementOf(type)),
   };

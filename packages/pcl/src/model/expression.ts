@@ -124,6 +124,8 @@ export type Expression = {
   | { readonly kind: "convert"; readonly value: Expression }
   /** Wraps a plain value in an output, which waits for any outputs nested in the value. */
   | { readonly kind: "output"; readonly value: Expression }
+  /** An element that `value` reads from the parameter of a shallow `apply`: an output, or null if there is none. */
+  | { readonly kind: "part"; readonly value: Expression }
   /** The output `value`, or `recovery` if that fails. In `recovery`, the variable `error` is the error's message. */
   | { readonly kind: "recover"; readonly value: Expression; readonly error: Variable; readonly recovery: Expression }
   /** Evaluates `body` once the inputs, which are outputs, are known. The body is an output, or contains none. */
@@ -133,6 +135,8 @@ export type Expression = {
 export interface ApplyInput {
   readonly variable: Variable;
   readonly value: Expression;
+  /** The `apply` waits only for the keys of this input, which is its only one. Each element stays an output. */
+  readonly isShallow?: true;
 }
 
 /** An argument of a resource, a component or a function, by its name on the wire. */

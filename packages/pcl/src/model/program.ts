@@ -102,6 +102,7 @@ export interface Registration {
 /**
  * The option `range`. The resource's variable is optional for `bool`, a list for `count` and `list`, and a map for `map`.
  * If `collection` is an output, the resources are created inside its `apply`, and the variable is an output too.
+ * If that output has parts, the `apply` is shallow, and `value` is an output.
  */
 export interface Repeat {
   readonly over: Iterated | "bool" | "count";

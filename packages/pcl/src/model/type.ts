@@ -20,8 +20,11 @@ export type Type = { readonly isPlain?: boolean } &
     | { readonly kind: "list" | "map"; readonly element: Type }
     /** A value that may be null. The element is neither optional nor an output. */
     | { readonly kind: "optional"; readonly element: Type }
-    /** A value of this type is always an `Output` at run time. The element contains no outputs. */
-    | { readonly kind: "output"; readonly element: Type }
+    /**
+     * A value of this type is always an `Output` at run time. The element contains no outputs. With `hasParts`, it may
+     * have been made from a collection with outputs inside, whose keys can be known while the whole is not.
+     */
+    | { readonly kind: "output"; readonly element: Type; readonly hasParts?: true }
     | { readonly kind: "tuple"; readonly items: readonly Type[] }
     | {
         readonly kind: "object";

@@ -34,7 +34,7 @@ export async function checksumOf(path: string): Promise<string> {
   const file = await open(path);
   try {
     // A provider can have a gigabyte. A stream would allocate new memory for each part of it.
-    const buffer = Buffer.allocUnsafe(2 ** 20);
+    const buffer = Buffer.allocUnsafe(Math.min((await file.stat()).size + 1, 2 ** 20));
     for (;;) {
       const { bytesRead } = await file.read(buffer, 0, buffer.length);
       if (bytesRead === 0) return hash.digest("hex");

@@ -1,9 +1,10 @@
 // The mapping from Terraform's names to ours, for converters. It has the format of Pulumi's bridged providers.
 import { type JsonObject, present } from "@purlin/model";
 import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
 import type { PackageIdentity } from "../parameters.js";
 import { argumentsOf, type Catalog, type Member, type ProviderFunction, resultOf } from "./catalog.js";
-import { type Field, type ObjectType, singleItemOf, type Type } from "./types.js";
+import { type Field, type ObjectType, type Type } from "./types.js";
 
 /** An object counts as a map, and a tuple as dynamic. */
 const TYPE_NUMBERS = { bool: 1, number: 3, string: 4, list: 5, map: 6, object: 6, set: 7, dynamic: 8, tuple: 8 };

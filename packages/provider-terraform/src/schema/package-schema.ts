@@ -2,10 +2,11 @@
 import { present } from "@purlin/model";
 import { OUR_TERRAFORM_PLUGIN } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
 import type { PackageIdentity } from "../parameters.js";
 import { argumentsOf, type Catalog, type Member, resultOf, tokenOf } from "./catalog.js";
 import { Names, pascalCase } from "./names.js";
-import { type Field, isSettable, type ObjectType, singleItemOf, type Type } from "./types.js";
+import { type Field, isSettable, type ObjectType, type Type } from "./types.js";
 
 type ResourceSpec = NonNullable<PackageSpec["provider"]>;
 type ObjectSpec = NonNullable<ResourceSpec["stateInputs"]>;
@@ -41,6 +42,8 @@ export function packageSchema(catalog: Catalog, identity: PackageIdentity): Pack
     description: `The Terraform provider ${identity.parameters[0]}.`,
     meta: { moduleFormat: "(.*)(?:/[^/]*)" },
     parameterization: { baseProvider: OUR_TERRAFORM_PLUGIN, parameter: identity.parameter },
+    // The core SDKs of these languages take an output that is null for unknown in a preview.
+    language: { python: { nullOutputsAreKnown: true }, go: { nullOutputsAreKnown: true } },
     // No setting is required, because a provider may mark one as required only while its environment variable is unset.
     config: { variables },
     provider: { inputProperties: variables, properties: variables },

@@ -59,11 +59,6 @@ export function isSettable({ required, optional }: Field): boolean {
   return required === true || optional === true;
 }
 
-/** Returns the item type of a block that cannot repeat. Programs see such a block as one object, and not as a list. */
-export function singleItemOf({ block, type }: Field): Type | undefined {
-  return block?.maxItems === 1 && (type.kind === "list" || type.kind === "set") ? type.element : undefined;
-}
-
 /** Parses a type in Terraform's JSON notation. `keepsNames` is for dynamic values, whose keys are the user's. */
 export function parseType(notation: Json, keepsNames: boolean, depth = 0): Type {
   checkTypeDepth(depth);

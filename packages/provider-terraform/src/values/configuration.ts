@@ -16,7 +16,8 @@ import {
   unwrapSecret,
 } from "@purlin/model";
 import type { CheckFailure } from "@purlin/protocol/pulumi/provider";
-import { type Field, isSettable, type ObjectType, singleItemOf, type Type } from "../schema/types.js";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
+import { type Field, isSettable, type ObjectType, type Type } from "../schema/types.js";
 import { keyOf, numberFrom, recordOf, UNKNOWN, type Value } from "./value.js";
 
 const NUMBER = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i;

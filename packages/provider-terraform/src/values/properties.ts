@@ -9,7 +9,8 @@ import {
   type PropertyValue,
   Unknown,
 } from "@purlin/model";
-import { type Field, type ObjectType, singleItemOf, type Type } from "../schema/types.js";
+import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
+import { type Field, type ObjectType, type Type } from "../schema/types.js";
 import { childOf, isRecord, openDynamic, typeAt, type Value } from "./value.js";
 
 export interface ConversionOptions {

@@ -4,6 +4,7 @@ import { type Context, define, type Definition, impure, textOf } from "./define.
 import { fromBase64 } from "./encodings.js";
 import { readBytes } from "./files.js";
 import { bcrypt } from "./libraries.js";
+import { readOpenSshKey } from "./openssh.js";
 
 const DIGESTS = ["md5", "sha1", "sha256", "sha512", "base64sha256", "base64sha512"];
 const NAMESPACES = new Map(
@@ -28,9 +29,9 @@ function nameBasedUuid(namespace: string, name: string): string {
 
 function privateKeyOf(pem: string): KeyObject {
   try {
-    return createPrivateKey(pem);
+    return readOpenSshKey(pem) ?? createPrivateKey(pem);
   } catch {
-    return fail("the key has to be in PEM, as PKCS #1 or PKCS #8, and not encrypted");
+    return fail("the key has to be in PEM, as PKCS #1, PKCS #8 or OpenSSH's format, and not encrypted");
   }
 }
 
