@@ -23,7 +23,9 @@ test.each([
   [server('provisioner "remote-exec" {}'), /:3:.*"remote-exec" is not supported/],
   [server('provisioner "local-exec" {\n when = destroy\n command = cloud_server.first.id\n}'), /:5:.*only to self/],
   ['ephemeral "cloud_token" "a" {}', /:2:.*ephemeral resource is not supported/],
-  ['provider "cloud" {\n alias = "a"\n for_each = {}\n}', /:4:.*"for_each" is not supported/],
+  ['provider "cloud" {\n for_each = {}\n}', /:3:.*needs an "alias"/],
+  [`provider "cloud" {\n alias = "a"\n for_each = {}\n}\n${server("provider = cloud.a")}`, /:6:.*needs a key/],
+  [`provider "cloud" { alias = "a" }\n${server('provider = cloud.a["b"]')}`, /:4:.*takes no key/],
   ['import {\n to = cloud_server.nope\n id = "1"\n}', /:3:.*no such resource/],
   ['module "m" {\n source = "./m"\n b = 1\n}', /:2:.*module needs "a".*:4:.*no variable "b"/s],
   ['module "m" {\n source = "./m"\n a = module.m.out\n}', /cycle: module\.m\.var\.a, module\.m\.output\.out/],
@@ -50,6 +52,16 @@ test.each([
   ["boot_disk {}\nboot_disk {}", "only one block"],
 ])("%j fails at its line", async (body, problem) => {
   expect((await run(server(body))).error).toMatch(new RegExp(`main\\.tf:[23]:.*${problem}`));
+});
+
+test.each([
+  ['"wets"', /no instance "wets".*"west"/s],
+  ["null", /null/],
+  ['sensitive("west")', /cannot be sensitive/],
+])("the key %s of a provider fails at its line", async (key, problem) => {
+  const provider = 'provider "cloud" {\nalias = "a"\nfor_each = toset(["west"])\n}\n';
+  const { error } = await run(provider + server(`provider = cloud.a[${key}]`));
+  expect([error, error]).toEqual([expect.stringContaining("main.tf:6:"), expect.stringMatching(problem)]);
 });
 
 test("a folder with no configuration is an error, and not an empty program", async () => {

@@ -258,6 +258,32 @@ test("providers are inherited or passed, and one that nothing uses is not starte
   expect(resources.has("cloud-idle")).toBe(false);
 });
 
+test("a provider with for_each has an instance for each key that a resource or a call picks", async () => {
+  const { resources, inputsOf } = await succeed({
+    "main.tf": `locals { regions = { a = "east", b = "west", idle = "north" } }
+      provider "cloud" {
+        alias    = "by"
+        for_each = local.regions
+        region   = each.value
+      }
+      resource "cloud_server" "s" {
+        for_each = toset(["a", "b"])
+        provider = cloud.by[each.key]
+      }
+      module "m" {
+        source    = "./m"
+        count     = 1
+        providers = { cloud = cloud.by[keys(local.regions)[count.index + 1]] }
+      }`,
+    "m/main.tf": 'module "n" { source = "../n" }',
+    "n/main.tf": 'resource "cloud_server" "s" {}',
+  });
+  const providers = ["s-a", "s-b", "m-0-n-s"].map((name) => resources.get(name)!.provider.split("::").at(-2)!);
+  expect(providers).toEqual(["cloud-by-a", "cloud-by-b", "cloud-by-b"]);
+  expect(providers.map((name) => inputsOf(name).region)).toEqual(["east", "west", "west"]);
+  expect(resources.has("cloud-by-idle")).toBe(false);
+});
+
 test("a data source waits for the resources that it names, but not for those behind a local value", async () => {
   const { outputs } = await succeed(
     `resource "cloud_server" "a" { host_name = "n" }

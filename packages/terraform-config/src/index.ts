@@ -1,4 +1,5 @@
 export * from "./addresses.js";
+export * from "./escapes.js";
 export * from "./files.js";
 export * from "./json.js";
 export * from "./mapping.js";

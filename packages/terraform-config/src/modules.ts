@@ -1,6 +1,7 @@
 // Loads a configuration: its root module, and every module that it calls.
 import { join, posix } from "node:path";
 import { type Attribute, attributesOf, type Block, blocksOf, NOWHERE, type Range } from "@purlin/hcl";
+import { unescaped } from "./escapes.js";
 import { normalSource } from "./mapping.js";
 import type { Reporter } from "./reporter.js";
 import { attributeOf, type File, readFiles, readSource, textOf } from "./files.js";
@@ -64,7 +65,11 @@ export async function loadModules(root: string, reporter: Reporter, options: Loa
   const { start = ".", locate = (key: string) => Promise.resolve(installed.get(key)) } = options;
   const modules = new Map<string, Module>();
   async function load(folder: string, key: readonly string[], callers: readonly string[]): Promise<Module> {
-    const files = await readFiles(root, folder, reporter);
+    // No variable can have the name of a meta-argument, so a call's `_` hides nothing.
+    const files = (await readFiles(root, folder, reporter)).map((file) => ({
+      ...file,
+      blocks: file.blocks.map((block) => (block.type === "module" ? unescaped(block) : block)),
+    }));
     const callees = new Map<string, Module>();
     const chain = [...callers, folder];
     for (const call of blocksIn({ files }, "module")) {

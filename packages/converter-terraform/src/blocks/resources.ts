@@ -11,6 +11,7 @@ import {
   referenceOf,
   sourceOf,
   unquoted,
+  unescaped,
 } from "@purlin/terraform-config";
 import { named } from "../expressions/code.js";
 import { conform, inTerraformLayout } from "../expressions/conform.js";
@@ -78,8 +79,9 @@ function dataShape(block: Block, { scope }: Repetition): Shape {
   return { ...TERRAFORM_DATA.output, attributes: new Map([...TERRAFORM_DATA.output.attributes, ...kept]) };
 }
 
-function ownItems({ body }: Block, meta: readonly string[]): Item[] {
-  return body.items.filter((item) => !meta.includes(nameOf(item)));
+function ownItems(block: Block, meta: readonly string[]): readonly Item[] {
+  const items = block.body.items.filter((item) => !meta.includes(nameOf(item)));
+  return unescaped({ ...block, body: { items } }).body.items;
 }
 
 function providerOption(block: Block, schema: Schema, context: Context): Expression | undefined {

@@ -73,6 +73,13 @@ export function repetitionOf(block: Block): Repetition | undefined {
   return given && { kind: given.name as Repetition["kind"], expression: given.value };
 }
 
+export interface ProviderReference {
+  /** Such as `aws` or `aws.west`. */
+  readonly name: string;
+  /** Picks one instance of a provider that has `for_each`. */
+  readonly key?: Expression;
+}
+
 export interface Call {
   readonly name: string;
   readonly block: Block;
@@ -80,7 +87,7 @@ export interface Call {
   readonly dependsOn: readonly Expression[];
   readonly arguments: ReadonlyMap<string, Attribute>;
   /** From a provider's name in the called module to its name in the caller, such as `aws` to `aws.west`. */
-  readonly providers: ReadonlyMap<string, string>;
+  readonly providers: ReadonlyMap<string, ProviderReference>;
 }
 
 const CALL_SETTINGS = ["source", "version", "count", "for_each", "depends_on", "providers"];
@@ -96,17 +103,24 @@ export function callOf(block: Block, reporter: Reporter): Call {
     repetition: repetitionOf(block),
     dependsOn: listedIn(block, "depends_on"),
     arguments: new Map(attributesOf(withoutItems(block, CALL_SETTINGS).body).map((each) => [each.name, each])),
-    providers: new Map(passed?.items.map(({ key, value }) => [providerNameOf(key), providerNameOf(value)])),
+    providers: new Map(passed?.items.map(({ key, value }) => [providerNameOf(key), providerReferenceOf(value)])),
   };
 }
 
+export function providerReferenceOf(written: Expression): ProviderReference {
+  const node = unquoted(written);
+  return node.kind === "index" ? { name: providerNameOf(node.source), key: node.key } : { name: providerNameOf(node) };
+}
+
 /** Reads a name such as `aws` or `aws.west`. */
-export function providerNameOf(written: Expression): string {
+function providerNameOf(written: Expression): string {
   const node = unquoted(written);
   if (node.kind === "variable") return node.name;
   if (node.kind === "member" && node.source.kind === "variable") return `${node.source.name}.${node.name}`;
-  return refuse(
-    node.range,
-    node.kind === "index" ? 'a provider with "for_each" is not supported' : "this has to be the name of a provider",
-  );
+  return refuse(node.range, "this has to be the name of a provider");
+}
+
+/** Returns the keys with which a call picks instances of providers. */
+export function providerKeysOf({ providers }: Call): Expression[] {
+  return [...providers.values()].flatMap(({ key }) => key ?? []);
 }

@@ -15,6 +15,7 @@ import {
   stepsOf,
   type Variable,
   variableOf,
+  unescaped,
 } from "@purlin/terraform-config";
 import { ConfigurationError, refuse } from "../errors.js";
 import { checkBody } from "../providers/bodies.js";
@@ -53,6 +54,12 @@ export interface Check {
   readonly assertions: readonly Condition[];
 }
 
+export interface Provider {
+  /** Only what the provider's schema describes. */
+  readonly block: Block;
+  readonly forEach: Expression | undefined;
+}
+
 export interface Import {
   readonly to: Expression;
   /** The address of the resource's block, without keys. */
@@ -70,7 +77,7 @@ export interface Definition {
   readonly resources: ReadonlyMap<string, Resource>;
   readonly calls: ReadonlyMap<string, Call>;
   /** The provider blocks that configure something or have an alias, by names such as `aws.west`. */
-  readonly providers: ReadonlyMap<string, Block>;
+  readonly providers: ReadonlyMap<string, Provider>;
   readonly checks: ReadonlyMap<string, Check>;
   readonly moves: readonly Move<Address>[];
   readonly imports: readonly Import[];
@@ -152,17 +159,13 @@ function outputOf(block: Block, reporter: Reporter): Output {
   };
 }
 
-function providerOf(block: Block, description: Description | undefined, reporter: Reporter): Block | undefined {
-  const repeated = attributeOf(block, "for_each");
-  if (repeated)
-    refuse(
-      repeated.nameRange,
-      'a provider with "for_each" is not supported',
-      "Write a block with an alias for each key.",
-    );
-  const body = withoutItems(block, ["alias", "version"]);
-  const isNeeded = body.body.items.length > 0 || attributeOf(block, "alias") !== undefined;
-  return isNeeded && description ? checkBody(body, description.config, reporter) : undefined;
+function providerOf(block: Block, description: Description | undefined, reporter: Reporter): Provider | undefined {
+  const forEach = attributeOf(block, "for_each");
+  const hasAlias = attributeOf(block, "alias") !== undefined;
+  if (forEach && !hasAlias) refuse(forEach.nameRange, 'a provider with "for_each" needs an "alias"');
+  const own = unescaped(withoutItems(block, ["alias", "version", "for_each"]));
+  if (!description || (own.body.items.length === 0 && !hasAlias)) return undefined;
+  return { block: checkBody(own, description.config, reporter), forEach: forEach?.value };
 }
 
 function evaluatedMove(block: Block, reporter: Reporter): Move<Address> | undefined {

@@ -7,7 +7,7 @@ import { declarationKey, type Reference, type Source, usesOf } from "../expressi
 import { BUILT_IN_FUNCTIONS } from "../expressions/tfvars.js";
 import type { Description } from "../providers/types.js";
 import { formatAddress } from "./addresses.js";
-import { expressionsOf } from "./blocks.js";
+import { expressionsOf, providerKeysOf, type ProviderReference } from "./blocks.js";
 import { type Definition, type Import, importSources } from "./definition.js";
 import { type Resource, sourcesOf } from "./resources.js";
 import { findProvider, type ModuleNode, nodeAt } from "./tree.js";
@@ -124,9 +124,12 @@ class Graph {
     for (const [name, { value }] of definition.locals) link(`local.${name}`, [value]);
     for (const [name, { value, dependsOn, preconditions }] of definition.outputs)
       link(`output.${name}`, [value, ...dependsOn, ...expressionsOf(preconditions)]);
-    for (const [name, block] of definition.providers) link(`provider.${name}`, [block]);
-    for (const [name, { repetition, dependsOn }] of definition.calls)
-      link(`call.${name}`, [...(repetition ? [repetition.expression] : []), ...dependsOn]);
+    for (const [name, { block, forEach }] of definition.providers)
+      link(`provider.${name}`, [block, ...(forEach ? [forEach] : [])]);
+    for (const [name, call] of definition.calls) {
+      const { repetition, dependsOn } = call;
+      link(`call.${name}`, [...(repetition ? [repetition.expression] : []), ...dependsOn, ...providerKeysOf(call)]);
+    }
     for (const [name, { data, assertions }] of definition.checks)
       link(
         `check.${name}`,
@@ -177,8 +180,14 @@ class Graph {
       this.reporter.add(resource.unsupported.diagnostic);
   }
 
-  #linkProvider(vertex: Vertex | undefined, node: ModuleNode, name: string): void {
+  #linkProvider(vertex: Vertex | undefined, node: ModuleNode, { name, key }: ProviderReference): void {
     const origin = findProvider(node, name);
+    const keys = [...origin.keys.map((each) => each.key), ...(key ? [key] : [])];
+    const needsKey = origin.isDeclared && origin.node.definition.providers.get(origin.name)?.forEach !== undefined;
+    const extra = keys[needsKey ? 1 : 0];
+    if (extra) this.reporter.error(extra.range, `this names one configuration of ${origin.name}, and takes no key`);
+    else if (vertex && needsKey && keys.length === 0)
+      this.reporter.error(vertex.range, `the provider ${origin.name} has "for_each", and needs a key in brackets`);
     const configured = origin.isDeclared ? this.#vertex(origin.node, `provider.${origin.name}`) : undefined;
     if (configured) vertex?.needs.push(configured);
     if (origin.isDeclared || !origin.name.includes(".")) return;
@@ -203,7 +212,7 @@ class Graph {
     for (const { references, calls } of sources.map(usesOf)) {
       for (const { name, nameRange } of calls) {
         if (!this.#hasFunction(node.definition, name)) this.reporter.error(nameRange, `there is no function "${name}"`);
-        else if (name.startsWith("provider::")) this.#linkProvider(vertex, node, name.split("::")[1] ?? "");
+        else if (name.startsWith("provider::")) this.#linkProvider(vertex, node, { name: name.split("::")[1] ?? "" });
       }
       for (const reference of references) {
         const needed =

@@ -11,6 +11,7 @@ import {
   type Reporter,
   sourceOf,
   unquoted,
+  unescaped,
 } from "@purlin/terraform-config";
 import { singleItemOf } from "@purlin/terraform-config/nested-blocks";
 import { ConfigurationError, refuse } from "../errors.js";
@@ -24,7 +25,8 @@ import {
   constantFlag,
   expressionsOf,
   listedIn,
-  providerNameOf,
+  type ProviderReference,
+  providerReferenceOf,
   type Repetition,
   repetitionOf,
   required,
@@ -54,8 +56,7 @@ export interface Resource {
   /** Only what the provider's schema describes. */
   readonly body: Block;
   readonly member: Member;
-  /** Such as `aws` or `aws.west`. */
-  readonly provider: string;
+  readonly provider: ProviderReference;
   readonly repetition: Repetition | undefined;
   readonly dependsOn: readonly Expression[];
   readonly preconditions: readonly Condition[];
@@ -63,7 +64,6 @@ export interface Resource {
   readonly provisioners: readonly Provisioner[];
   readonly createsFirst: boolean;
   readonly isProtected: boolean;
-  /** As property paths. */
   readonly ignoredChanges: readonly Ignored[];
   readonly replacementTriggers: readonly Expression[];
   /** Why no instance of it can be deployed. A block that turns out to have none is no obstacle. */
@@ -90,11 +90,11 @@ export function resourceOf(
 ): Resource {
   const type = labelOf(block, 0);
   const written = attributeOf(block, "provider")?.value;
-  const provider = written ? providerNameOf(written) : (type.split("_", 1)[0] ?? "");
+  const provider = written ? providerReferenceOf(written) : { name: type.split("_", 1)[0] ?? "" };
   const isEphemeral = block.type === "ephemeral";
   const member = isEphemeral
     ? NO_MEMBER
-    : memberOf(block, sourceOf(module, provider.split(".", 1)[0] ?? ""), providers);
+    : memberOf(block, sourceOf(module, provider.name.split(".", 1)[0] ?? ""), providers);
   const lifecycle = lifecycleOf(block);
   allowOnly(lifecycle, block.type === "resource" ? MANAGED_LIFECYCLE : CONDITIONS, reporter);
   const provisioners = blocksOf(block.body, "provisioner");
@@ -106,7 +106,7 @@ export function resourceOf(
     name: labelOf(block),
     body: isEphemeral
       ? { ...block, body: { items: [] } }
-      : checkBody(withoutItems(block, SETTINGS), member.type, reporter),
+      : checkBody(unescaped(withoutItems(block, SETTINGS)), member.type, reporter),
     member,
     provider,
     repetition: repetitionOf(block),
@@ -138,6 +138,7 @@ export function sourcesOf(resource: Resource): Source[] {
   return [
     resource.body,
     ...(resource.repetition ? [resource.repetition.expression] : []),
+    ...(resource.provider.key ? [resource.provider.key] : []),
     ...resource.dependsOn,
     ...resource.replacementTriggers,
     ...expressionsOf([...resource.preconditions, ...resource.postconditions]),

@@ -1,5 +1,5 @@
 // The tree of module calls, before `count` and `for_each` have made instances of them.
-import { didYouMean, NOWHERE } from "@purlin/hcl";
+import { didYouMean, type Expression, NOWHERE } from "@purlin/hcl";
 import { type Module, type Reporter, sourceOf } from "@purlin/terraform-config";
 import type { Description } from "../providers/types.js";
 import type { Step } from "./addresses.js";
@@ -69,6 +69,8 @@ export interface ProviderOrigin {
   readonly node: ModuleNode;
   readonly name: string;
   readonly isDeclared: boolean;
+  /** The keys that the calls on the way give it, each with the module that is called. */
+  readonly keys: readonly { readonly callee: ModuleNode; readonly key: Expression }[];
 }
 
 /** Follows a name such as `aws.west` up the calls, to the module that configures that provider. */
@@ -77,12 +79,13 @@ export function findProvider(node: ModuleNode, name: string): ProviderOrigin {
   const passed = caller?.call.providers.get(name);
   const own = definition.providers.get(name);
   // In a module, a block with nothing but an alias is an old way to say that the caller passes that provider.
-  if (own && !(passed && own.body.items.length === 0)) return { node, name, isDeclared: true };
-  if (!caller || (!passed && name.includes("."))) return { node, name, isDeclared: false };
-  return findProvider(
+  if (own && !(passed && own.block.body.items.length === 0)) return { node, name, isDeclared: true, keys: [] };
+  if (!caller || (!passed && name.includes("."))) return { node, name, isDeclared: false, keys: [] };
+  const origin = findProvider(
     caller.node,
-    passed ?? localNameIn(caller.node.definition.module, sourceOf(definition.module, name), name),
+    passed?.name ?? localNameIn(caller.node.definition.module, sourceOf(definition.module, name), name),
   );
+  return passed?.key ? { ...origin, keys: [...origin.keys, { callee: node, key: passed.key }] } : origin;
 }
 
 /** A provider is inherited by its source, whatever each module calls it. */

@@ -9,7 +9,8 @@ import { refuse } from "../errors.js";
 import { declarationKey, usesOf } from "../expressions/references.js";
 import { decode } from "../providers/properties.js";
 import { REMOTE_STATE } from "../providers/types.js";
-import { allGroups, type Instance } from "./instance.js";
+import { allGroups, type Instance, type Prepared } from "./instance.js";
+import { providerOf } from "./provider-instances.js";
 import { readRemoteState } from "./remote-state.js";
 import { at, type Inputs } from "./requests.js";
 import type { Session } from "./session.js";
@@ -34,6 +35,7 @@ export async function readData(
   address: Address,
   inputs: Inputs,
   dependsOn: string[],
+  prepared: Prepared,
 ): Promise<Value> {
   const { member, body } = resource;
   const { properties } = inputs;
@@ -42,7 +44,10 @@ export async function readData(
   const request = { tok: member.token, args: toWireProperties(properties), dependsOn };
   const result = containsUnknowns(properties)
     ? undefined
-    : await invoke(instance.session, body.typeRange, { ...(await instance.provider(resource.provider)), ...request });
+    : await invoke(instance.session, body.typeRange, {
+        ...(await providerOf(instance, resource, prepared)),
+        ...request,
+      });
   return at(body.typeRange, () => decode(member.type, result ?? properties, { isPlanned: !result }));
 }
 

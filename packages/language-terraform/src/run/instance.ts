@@ -1,5 +1,5 @@
 // What the parts of an evaluation know of the module instance that they work in.
-import type { Value } from "@purlin/hcl";
+import type { Range, Value } from "@purlin/hcl";
 import type { Urn } from "@purlin/model";
 import type { Step } from "../config/addresses.js";
 import type { ModuleNode } from "../config/tree.js";
@@ -30,6 +30,11 @@ export interface ProviderChoice {
   readonly packageRef: string;
 }
 
+export interface ProviderKey {
+  readonly text: string;
+  readonly range: Range;
+}
+
 export interface Instance {
   readonly session: Session;
   readonly node: ModuleNode;
@@ -43,7 +48,8 @@ export interface Instance {
   prepare(sources: readonly Source[], given?: ReadonlyMap<string, Evaluated | undefined>): Promise<Prepared>;
   /** Evaluates a declaration of this module, once. */
   evaluated(key: string): Promise<Evaluated>;
-  provider(name: string): Promise<ProviderChoice>;
+  /** `key` picks one instance of a provider with `for_each`. */
+  provider(name: string, key?: ProviderKey): Promise<ProviderChoice>;
   /** Registers the module's component. One that has no resources needs none. */
   urn(): Promise<Urn>;
 }

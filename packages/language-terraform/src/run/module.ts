@@ -1,12 +1,12 @@
 // One instance of a module. Each declaration is evaluated once, as soon as all that it refers to has its value.
-import { type Block, NOWHERE, type Value } from "@purlin/hcl";
+import { type Expression, NOWHERE, type Value } from "@purlin/hcl";
 import { providerType, UNKNOWN_SENTINELS, type Urn } from "@purlin/model";
 import { toWireProperties } from "@purlin/protocol";
 import { BUILT_IN_SOURCE, sourceOf } from "@purlin/terraform-config";
 import { convert, SENSITIVE, Unknown, ValueError, withMarks } from "@purlin/terraform-functions";
 import { formatAddress, type Key, type Step } from "../config/addresses.js";
 import { type Call, expressionsOf } from "../config/blocks.js";
-import type { Check, Input, Output } from "../config/definition.js";
+import type { Check, Input, Output, Provider } from "../config/definition.js";
 import { isContextual, outputRead } from "../config/graph.js";
 import { findProvider, type ModuleNode } from "../config/tree.js";
 import { ConfigurationError, refuse } from "../errors.js";
@@ -23,10 +23,12 @@ import {
   type Instance,
   type Prepared,
   type ProviderChoice,
+  type ProviderKey,
 } from "./instance.js";
 import { aliasesOf } from "./moves.js";
 import { MODULE_TYPE, nameOf } from "./names.js";
 import { ProviderCalls } from "./provider-calls.js";
+import { instanceAt, providerKeyOf } from "./provider-instances.js";
 import { baseScope, withReferences } from "./references.js";
 import { inputsOf, register } from "./requests.js";
 import { evaluateResource } from "./resources.js";
@@ -41,6 +43,8 @@ export interface Origin {
   readonly dependsOn: ReadonlySet<Group>;
   /** Returns undefined for a variable that is not given. */
   readonly argument: (name: string) => Promise<Evaluated | undefined>;
+  /** Evaluates a key in the call's `providers`. */
+  readonly providerKey?: (node: Expression) => Promise<ProviderKey>;
 }
 
 interface Expansion {
@@ -133,14 +137,16 @@ export class ModuleInstance implements Instance {
     });
   }
 
-  async provider(name: string): Promise<ProviderChoice> {
+  async provider(name: string, key?: ProviderKey): Promise<ProviderChoice> {
     const { session, node } = this;
     const source = sourceOf(node.definition.module, name.split(".", 1)[0] ?? "");
     if (source === BUILT_IN_SOURCE) return { provider: "", packageRef: "" };
     const origin = findProvider(node, name);
     const packageRef = await session.packageRef(source);
+    const [passed] = origin.keys;
+    const picked = passed ? await this.#above(passed.callee).origin.providerKey?.(passed.key) : key;
     if (origin.isDeclared)
-      return { packageRef, provider: await this.#above(origin.node).#configure(origin.name, source) };
+      return { packageRef, provider: await this.#above(origin.node).#configure(origin.name, source, picked) };
     const provider = session.options.aliasedProviders?.get(origin.name) ?? (origin.name.includes(".") ? undefined : "");
     return {
       packageRef,
@@ -159,16 +165,19 @@ export class ModuleInstance implements Instance {
   }
 
   /** Registers a provider when it is first used, and returns its reference. */
-  #configure(name: string, source: string): Promise<string> {
-    return this.#once(`provider.${name}`, async () => {
+  #configure(name: string, source: string, key: ProviderKey | undefined): Promise<string> {
+    return this.#once(`provider.${name}${key ? `[${key.text}]` : ""}`, async () => {
       const { session } = this;
-      const block = this.node.definition.providers.get(name) as Block;
+      const { block, forEach } = this.node.definition.providers.get(name) as Provider;
       const description = session.options.configuration.providers.get(source) as Description;
-      const { scope, groups, settle } = await this.prepare([block]);
-      const { properties, links } = await settle(() => inputsOf(block, description.config, scope));
+      const { scope, groups, settle } = await this.prepare([block, ...(forEach ? [forEach] : [])]);
+      const { properties, links } = await settle(() => {
+        const own = key && forEach ? instanceAt(key, forEach, scope).variables : [];
+        return inputsOf(block, description.config, withVariables(scope, own));
+      });
       const { urn, id } = await register(session, block.typeRange, {
         type: providerType(description.package.name),
-        name: nameOf(session, [...this.modules, { name: name.replace(".", "-") }]),
+        name: nameOf(session, [...this.modules, { name: name.replace(".", "-"), key: key?.text }]),
         parent: await this.urn(),
         custom: true,
         packageRef: await session.packageRef(source),
@@ -263,6 +272,10 @@ export class ModuleInstance implements Instance {
             ...common,
             key: item.key,
             argument: (variable) => this.#pass(call, variable, item),
+            providerKey: async (key) => {
+              const own = await this.prepare([key]);
+              return own.settle(() => providerKeyOf(key, withVariables(own.scope, item.variables)));
+            },
           }),
       );
       return { groups, instances };

@@ -15,6 +15,7 @@ import { type ImportIds, importIdsOf } from "./imports.js";
 import type { Evaluated, Group, Instance, Prepared } from "./instance.js";
 import { aliasesOf } from "./moves.js";
 import { nameOf, urnOf } from "./names.js";
+import { providerOf } from "./provider-instances.js";
 import { provisionerHooks, withSelf } from "./provisioners.js";
 import { type Inputs, inputsOf, register, valueOfOutputs } from "./requests.js";
 import { applyTriggers } from "./triggers.js";
@@ -56,7 +57,7 @@ export async function evaluateResource(instance: Instance, resource: Resource): 
     });
     const made = resource.isManaged
       ? await deploy(block, address, scope, inputs)
-      : { value: await readData(instance, resource, address, inputs, awaited) };
+      : { value: await readData(instance, resource, address, inputs, awaited, { ...prepared, scope }) };
     if ("urn" in made) urns[index] = made.urn;
     await prepared.settle(() =>
       assertConditions(resource.postconditions, withSelf(scope, resource, made.value), `a postcondition of ${subject}`),
@@ -80,7 +81,7 @@ async function deploy(
   const { token } = resource.member;
   const [urn, aliases] = [urnOf(session, address, token), aliasesOf(session, address, token)];
   const request = {
-    ...(await instance.provider(resource.provider)),
+    ...(await providerOf(instance, resource, { ...prepared, scope })),
     type: token,
     name: nameOf(session, [...address.modules, ...(address.resource ? [address.resource] : [])]),
     parent: await instance.urn(),
