@@ -23,15 +23,16 @@ import {
 
 /** What Pulumi sends as the secret in order to remove it. An empty one keeps it. */
 const REMOVE_SECRET = "__remove-secret";
+const EVENT_NAMES = Object.keys(EVENTS) as EventName[];
 
 const request = z.object({
   name: z.string().nullish(),
   displayName: z.string().max(200).nullish(),
   payloadUrl: z.string().max(2048).nullish(),
   active: z.boolean().nullish(),
-  format: z.enum([...FORMATS, ""]).nullish(),
-  filters: z.array(z.enum(Object.keys(EVENTS) as EventName[])).nullish(),
-  groups: z.array(z.enum(GROUPS)).nullish(),
+  format: z.enum([...FORMATS, ""], `a format is one of ${FORMATS.join(", ")}`).nullish(),
+  filters: z.array(z.enum(EVENT_NAMES, `an event is one of ${EVENT_NAMES.join(", ")}`)).nullish(),
+  groups: z.array(z.enum(GROUPS, `a group is one of ${GROUPS.join(", ")}`)).nullish(),
   secret: z.string().max(1024).nullish(),
   envName: z.literal("", "environments have no webhooks on this server").nullish(),
 });

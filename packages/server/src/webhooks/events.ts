@@ -1,4 +1,4 @@
-// The events that a webhook can ask for, under Pulumi's names.
+// The events that a webhook can ask for, under Pulumi's names. Only `deployment_planned` is our own.
 import type { JsonObject } from "@purlin/model";
 
 /** Each event's kind, which tells a receiver the shape of its payload, and how a chat message words it. */
@@ -17,6 +17,7 @@ export const EVENTS = {
   import_failed: { kind: "stack_update", words: "Import failed" },
   deployment_queued: { kind: "deployment", words: "Run queued" },
   deployment_started: { kind: "deployment", words: "Run started" },
+  deployment_planned: { kind: "deployment", words: "Run awaits approval" },
   deployment_succeeded: { kind: "deployment", words: "Run succeeded" },
   deployment_failed: { kind: "deployment", words: "Run failed" },
   drift_detected: { kind: "drift_detection", words: "Drift detected" },
