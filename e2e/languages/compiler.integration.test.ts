@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { ChangingProject } from "../../packages/language-nodejs/test/changing-project.js";
 import { compareCaches } from "../../packages/language-nodejs/test/compare-caches.js";
 import { readProcessFile, residentsOf, WITH_RESIDENT } from "../support/residents.js";
+import { IS_LONG } from "../support/sample.js";
 import { type Env, eventually, FIXTURES, removeSandboxes, Sandbox } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
 
-const isLong = Boolean(process.env.PURLIN_LONG);
 const boxes: Sandbox[] = [];
 
 // A resident exits once its socket is gone.
@@ -88,7 +88,7 @@ test("after random changes, a preview with the cache and the resident prints wha
   const changing = new ChangingProject(box.project, 7);
   box.writeProject("nodejs", "main: src/index.ts\n");
   const uncached = { PULUMI_HOME: join(box.root, "empty"), PULUMI_STACK: "dev", CI: "true" };
-  for (let step = 0; step < (isLong ? 60 : 3); step++) {
+  for (let step = 0; step < (IS_LONG ? 60 : 3); step++) {
     const changes = [changing.change(), changing.change()];
     rmSync(uncached.PULUMI_HOME, { recursive: true, force: true });
     const [ours, plain] = await Promise.all([box.run("preview"), box.run("preview", { env: uncached })]);
@@ -102,7 +102,7 @@ describe.each([
   ["4.9", "compilers/node_modules/typescript-4/lib/typescript.js"],
   ["5.9", "compilers/node_modules/typescript/lib/typescript.js"],
 ])("TypeScript %s", (_, path) => {
-  test.each(Array.from({ length: isLong ? 20 : 1 }, (_, at) => 100 + at))(
+  test.each(Array.from({ length: IS_LONG ? 20 : 1 }, (_, at) => 100 + at))(
     "seed %i: caches change no result",
     async (seed) => {
       const overrides = { module: "commonjs", target: "es2020" };

@@ -14,7 +14,7 @@ export interface Residence {
   readonly idleMs: number;
 }
 
-/** Each holds the parsed types of a project, which take up to 600 MB with a large provider. */
+/** Each holds the parsed types of a project, which take up to 700 MB with a large provider. */
 const MOST_RESIDENTS = 3;
 const WATCH_INTERVAL_MS = 1000;
 
