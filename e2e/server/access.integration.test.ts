@@ -66,7 +66,8 @@ describe.each(Object.keys(TOOLS))("%s", (tool) => {
       "stack export": "database",
       "stack history": "succeeded",
       "stack output": "public",
-      stack: "database",
+      // Pulumi decrypts the whole state for this command.
+      stack: tool === "pulumi" ? "needs the role" : "database",
     })) {
       const { all } = await box.run(`${command} -s acme/base`, as);
       expect([command, all]).toEqual([command, expect.stringContaining(text)]);

@@ -8,7 +8,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 import { PEER } from "../support/peer.js";
 import { listen } from "../support/proxies.js";
 import { eventually, removeSandboxes, type Sandbox } from "../support/sandbox.js";
-import { inTerminal } from "../support/terminal.js";
+import { inTerminal, type Session } from "../support/terminal.js";
 import { newFolder, sandboxOn, serve, stopProcesses } from "./support/processes.js";
 
 const GROUPS: Record<string, string[]> = { alice: ["engineers"], bob: ["engineers"], mallory: ["sales"] };
@@ -16,6 +16,7 @@ const SECRET = "a secret: with + and %";
 
 let url: string;
 let browser: Browser;
+const sessions: Session[] = [];
 let provider: Awaited<ReturnType<typeof listen>>;
 
 beforeAll(async () => {
@@ -45,6 +46,8 @@ beforeAll(async () => {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
 });
+// A login that was left waiting would keep this process alive.
+afterAll(() => Promise.all(sessions.map((session) => (session.type("\x03"), session.exited))));
 afterAll(() => browser.close());
 afterAll(() => provider.close());
 afterAll(stopProcesses);
@@ -87,6 +90,7 @@ test.each(["purlin", "pulumi"])("%s login goes through the browser", async (tool
   // Pulumi offers the browser only if it knows where the console is.
   if (tool === "pulumi") [box.tool, box.env.PULUMI_CONSOLE_DOMAIN] = [PEER, new URL(url).host];
   const session = inTerminal(box, `login ${url}`);
+  sessions.push(session);
   await session.until(/browser/);
   await session.until(/: *$/);
   session.type("\r");

@@ -1,5 +1,7 @@
 // State as it is exported to those who may not read all of it.
 import {
+  decryptSecrets,
+  encryptSecrets,
   findStoredSecrets,
   getOwn,
   isJsonObject,
@@ -55,7 +57,7 @@ export async function redactState(
   const root = deployment.resources?.find(isRoot);
   const { manifest, secrets_providers: provider } = deployment;
   const shown: StoredDeployment = allows(role, "view")
-    ? maskState(deployment)
+    ? await withMasksInBase64(maskState(deployment))
     : {
         ...(manifest && { manifest }),
         ...(provider && { secrets_providers: provider }),
@@ -76,6 +78,12 @@ export function refuseRedacted({ resources = [] }: StoredDeployment): void {
 /** The owner under which secret outputs are sealed. The role `outputs` may decrypt nothing else. */
 export function outputsOwner(stack: StackRow): string {
   return `${stack.id}/outputs`;
+}
+
+/** Pulumi then asks the server to decrypt a mask, and shows which role it lacks instead of an error about base64. */
+async function withMasksInBase64(masked: StoredDeployment): Promise<StoredDeployment> {
+  const plain = await decryptSecrets(masked, (masks) => Promise.resolve(masks));
+  return encryptSecrets(plain, (masks) => Promise.resolve(masks.map((mask) => btoa(mask))));
 }
 
 /** Secrets that are under another key, such as a passphrase, stay as they are. */

@@ -67,7 +67,7 @@ export function describePrivileges(newDatabase: NewDatabase): void {
     const as = await harness.newUser("both", "view");
     await harness.ok(`PUT ${S}/roles/both`, { role: "outputs" });
     expect(await decrypt(await secretOutput(as), as)).toBe("shared");
-    expect(await secretOutput(as, "/2")).toBe("[secret]");
+    expect(await secretOutput(as, "/2")).toBe(btoa("[secret]"));
     expect([await decrypt(internal, as), await harness.status(`POST ${S}/preview`, {}, as)]).toEqual([403, 403]);
   });
 
