@@ -24,7 +24,7 @@ export function hasFoundDrift({ operation, state, details: { resourceChanges = {
 export function announce(
   locked: Locked,
   run: RunRecord,
-  what: "queued" | "started" | "succeeded" | "failed",
+  what: "queued" | "started" | "planned" | "succeeded" | "failed",
 ): Promise<void> {
   const { version, operation, details } = run;
   const status = STATUSES[run.state];

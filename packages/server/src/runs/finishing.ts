@@ -2,7 +2,7 @@
 import type { JobResult } from "@purlin/model";
 import { recordOnStack } from "../access/audit.js";
 import { badRequest, conflict } from "../refusal.js";
-import { hasFoundDrift } from "./announce.js";
+import { announce, hasFoundDrift } from "./announce.js";
 import { endJob, endRun, SERVER } from "./ending.js";
 import { demandHeld, type Job, maskOfRun, reasonOf } from "./jobs.js";
 import { note } from "./logs.js";
@@ -61,6 +61,7 @@ async function awaitApproval(job: Job, plan: string | undefined): Promise<void> 
   await note(job, run, `Run ${run.version} awaits approval, by somebody other than ${run.details.requestedBy}.`);
   await saveRun(job, run, { state: "awaiting-approval", token_id: null, due: now + APPROVAL_DAYS * 24 * 3600_000 });
   await recordOnStack(job, SERVER, "run.plan", stack, { run: run.version, commit });
+  await announce(job, run, "planned");
 }
 
 async function succeed(job: Job): Promise<void> {

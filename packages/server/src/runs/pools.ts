@@ -74,7 +74,7 @@ export async function poolForRuns(
 function noSuchPool(organization: string, given: string | undefined): Refusal {
   return badRequest(
     given === undefined
-      ? `${organization} has no default runner pool, so nothing could take this run. Make one with \`purlin runner pool add\`.`
+      ? `${organization} has no default runner pool, so nothing could take this run. Add one with \`purlin runner pool add NAME\`, and start \`purlin runner\` with its token.`
       : `agentPoolID names no runner pool of ${organization}`,
   );
 }

@@ -36,7 +36,8 @@ export function describeApproval(server: RunServer): void {
     ]);
 
     await stack.ok("POST /settings", source({ branch: "moved" }));
-    for (const _repeat of [1, 2]) await stack.ok(`POST /${run.id}/approve`, { comment: "Fine" }, server.approver);
+    for (let times = 0; times < 2; times++)
+      await stack.ok(`POST /${run.id}/approve`, { comment: "Fine" }, server.approver);
     const applying = await stack.start();
     expect(applying.started).toMatchObject({ phase: "apply", plan: "the-plan" });
     expect(applying.started.settings.sourceContext).toEqual({ git: { repoUrl: REPOSITORY, commit: COMMIT } });

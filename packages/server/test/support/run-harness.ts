@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { StartedJob } from "@purlin/model";
 import { keepUp } from "../../src/runs/upkeep.js";
 import { adding, Harness, type NewDatabase, ROOT } from "./harness.js";
 
@@ -127,7 +128,7 @@ export class RunStack {
 export class TestJob {
   readonly id: string;
   readonly version: number;
-  started: any;
+  started!: StartedJob;
   #sequence = 0;
 
   constructor(

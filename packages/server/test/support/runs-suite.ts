@@ -177,7 +177,7 @@ function describeJobs(server: RunServer): void {
       sequence: 1,
       entries: [{ step: "Clone", status: "running" }, { text: "one\ntwo\n" }, { step: "Update", status: "running" }],
     };
-    for (const _repeat of [1, 2]) await job.ok("report", first);
+    for (let times = 0; times < 2; times++) await job.ok("report", first);
     const update = await job.begin("update", "a");
     await job.ok("report", { sequence: 2, entries: [{ text: "created\0\n" }] });
     expect(await harness.status(`POST ${stack.path}/rename`, { newName: "x" })).toBe(409);
@@ -188,7 +188,7 @@ function describeJobs(server: RunServer): void {
       lines: [],
       nextToken,
     });
-    for (const _repeat of [1, 2]) await job.finish();
+    for (let times = 0; times < 2; times++) await job.finish();
 
     expect(await stack.log(run)).toMatch(
       /runner one\.\n\[Clone\]\none\ntwo\n\[Update\]\n\[pulumi update\]\ncreated\0\n$/,

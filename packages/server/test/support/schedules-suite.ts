@@ -136,12 +136,25 @@ export function describeSchedules(server: RunServer): void {
   test("remediation waits for approval, and is not queued a second time meanwhile", async () => {
     const stack = await server.stack();
     await stack.ok("PUT /approval", { required: true });
+    await server.harness.ok(`POST ${stack.path}/hooks`, {
+      name: "approvers",
+      payloadUrl: server.hookUrl,
+      filters: ["deployment_planned"],
+    });
     await detect(stack, { update: 1 }, options({ remediateIfDriftDetected: true }));
     const job = await stack.start();
     expect(job.started).toMatchObject({ operation: "remediate-drift", phase: "plan" });
     await job.finish({ plan: "the-plan" });
     await detect(stack, { update: 1 }, options({ remediateIfDriftDetected: true }));
     expect((await stack.ok("GET /")).total).toBe(3);
+    const told = await server.db
+      .selectFrom("webhook_deliveries")
+      .select("event")
+      .where("event", "like", "%deployment_planned%")
+      .execute();
+    expect(told.map(({ event }) => JSON.parse(event).fields)).toEqual([
+      { version: 2, operation: "remediate-drift", status: "running" },
+    ]);
   });
 
   test("a time to live destroys once, and removes the stack only if it is empty and has no further use", async () => {
