@@ -25,6 +25,8 @@ afterAll(removeSandboxes);
 describe("on PostgreSQL", () => describePolicies(async () => ({ database: await postgres.createDatabase() })));
 
 const UP = "up --yes --skip-preview";
+/** Each test installs a pack's dependencies. */
+const TIMEOUT_MS = 600_000;
 const isLong = process.env.PURLIN_LONG === "1";
 
 /** A stack that breaks the rule of the template, and beside it that template as the pack "rules". */
@@ -71,36 +73,41 @@ test.each([["Pulumi", "typescript"], ...(isLong ? ([["Purlin", "python"]] as con
     expect(box.objects()).toEqual(["quiet-1"]);
     await box.ok("destroy --yes --skip-preview");
   },
+  TIMEOUT_MS,
 );
 
-test("a pack that Purlin publishes holds Pulumi, which manages it too", async () => {
-  const box = await withPack("typescript");
-  const peer = asPeer(box);
-  expect((await box.ok("policy publish -C ../rules")).all).not.toMatch(/\.env|node_modules/);
-  await box.ok("policy enable rules 0.1.0 --config levels.json");
-  const blocked = await box.run(UP, peer);
-  expect([blocked.code === 0, blocked.all]).toEqual([false, expect.stringMatching(/mandatory[^]*lower-case-names/)]);
-  expect(box.objects()).toEqual([]);
-  for (const line of ["policy ls admin --json", "policy group ls admin --json"])
-    expect(JSON.parse((await box.ok(line, peer)).stdout)).toEqual(JSON.parse((await box.ok(line)).stdout));
-  await box.ok("policy validate-config admin/rules 0.1.0 --config levels.json", peer);
-  if (PEER_MINOR >= 260) {
-    await box.ok("policy install", peer);
-    await box.ok("policy group new live --entity-type stacks --yes", peer);
-    const edited = await box.ok(
-      "policy group edit live --add-stack p/dev --add-policy-pack rules@0.1.0 --output json",
-      peer,
-    );
-    expect(JSON.parse(edited.stdout)).toMatchObject({
-      stacks: [{ name: "dev" }],
-      appliedPolicyPacks: [{ name: "rules" }],
-    });
-    await box.ok("policy group rm live --yes", peer);
-  }
-  await box.ok("policy disable admin/rules", peer);
-  await box.ok("policy rm admin/rules all --yes", peer);
-  expect(await box.up()).toEqual(["Create Loud"]);
-});
+(isLong ? test : test.skip)(
+  "a pack that Purlin publishes holds Pulumi, which manages it too",
+  async () => {
+    const box = await withPack("typescript");
+    const peer = asPeer(box);
+    expect((await box.ok("policy publish -C ../rules")).all).not.toMatch(/\.env|node_modules/);
+    await box.ok("policy enable rules 0.1.0 --config levels.json");
+    const blocked = await box.run(UP, peer);
+    expect([blocked.code === 0, blocked.all]).toEqual([false, expect.stringMatching(/mandatory[^]*lower-case-names/)]);
+    expect(box.objects()).toEqual([]);
+    for (const line of ["policy ls admin --json", "policy group ls admin --json"])
+      expect(JSON.parse((await box.ok(line, peer)).stdout)).toEqual(JSON.parse((await box.ok(line)).stdout));
+    await box.ok("policy validate-config admin/rules 0.1.0 --config levels.json", peer);
+    if (PEER_MINOR >= 260) {
+      await box.ok("policy install", peer);
+      await box.ok("policy group new live --entity-type stacks --yes", peer);
+      const edited = await box.ok(
+        "policy group edit live --add-stack p/dev --add-policy-pack rules@0.1.0 --output json",
+        peer,
+      );
+      expect(JSON.parse(edited.stdout)).toMatchObject({
+        stacks: [{ name: "dev" }],
+        appliedPolicyPacks: [{ name: "rules" }],
+      });
+      await box.ok("policy group rm live --yes", peer);
+    }
+    await box.ok("policy disable admin/rules", peer);
+    await box.ok("policy rm admin/rules all --yes", peer);
+    expect(await box.up()).toEqual(["Create Loud"]);
+  },
+  TIMEOUT_MS,
+);
 
 describeWithCorpus("the answers about policies", [OPENAPI_FILE], () => {
   test("fit the OpenAPI document", async () => {

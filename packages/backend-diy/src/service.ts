@@ -187,7 +187,10 @@ export function createBackendService(openBackend: (request: OpenRequest) => Prom
         removed: await pruneHistory(update.location, keep),
       })),
     administer() {
-      throw new PurlinError("BACKEND_UNSUPPORTED", `${catalog().backend.url} has no users, tokens or roles`);
+      throw new PurlinError(
+        "BACKEND_UNSUPPORTED",
+        `${catalog().backend.url} has no users, webhooks, policy groups or runs: those need a server`,
+      );
     },
   };
 

@@ -9,6 +9,7 @@ const SETTINGS = {
 };
 
 /** A stack and an organization have the same commands. `owner` has the flag that names which. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the table is its own type
 function webhookOperations<const Kind extends string, const O extends Options>(kind: Kind, owner: O) {
   const printing = { ...owner, ...OUTPUT };
   const operations = {

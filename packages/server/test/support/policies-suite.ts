@@ -32,7 +32,8 @@ export function describePolicies(newDatabase: NewDatabase): void {
       await harness.database.db.deleteFrom(table).execute();
   });
   const listed = async (stack = S, on = harness) => (await on.ok(`GET ${stack}/policypacks`)).requiredPolicies;
-  const required = async (stack = S) => (await listed(stack)).map((each: any) => `${each.name}@${each.versionTag}`);
+  const required = async (stack = S) =>
+    (await listed(stack)).map((each: Record<string, string>) => `${each.name}@${each.versionTag}`);
   const enable = (addPolicyPack: object, group = DEFAULT) => harness.ok(`PATCH ${group}`, { addPolicyPack });
 
   test("a version exists only once it is complete, and never changes after that", async () => {
@@ -116,7 +117,7 @@ export function describePolicies(newDatabase: NewDatabase): void {
     await harness.ok(`PATCH ${DEFAULT}`, { removePolicyPack: { name: "rules" } });
     await harness.ok(`DELETE ${PACKS}/rules`);
     const { entries } = await harness.ok("GET /api/admin/organizations/acme/audit");
-    expect(entries.slice(0, 4).map(({ action }: any) => action)).toEqual(
+    expect(entries.slice(0, 4).map(({ action }: { action: string }) => action)).toEqual(
       ["remove", "disable", "enable", "publish"].map((verb) => `policy-pack.${verb}`),
     );
   });

@@ -93,13 +93,16 @@ export function describeWebhooks(newDatabase: NewDatabase): void {
     const events = [
       { sequence: 0, policyEvent: { policyName: "size", enforcementLevel: "mandatory", message: "private" } },
     ];
-    for (const _ of [1, 2]) await harness.ok(`POST ${cancelled.path}/events/batch`, { events }, cancelled.lease);
+    for (let sent = 0; sent < 2; sent++)
+      await harness.ok(`POST ${cancelled.path}/events/batch`, { events }, cancelled.lease);
     await harness.ok(`POST ${cancelled.path}/cancel`);
     await harness.expire((await harness.begin(path, { kind: "destroy" })).id);
     await harness.ok(`DELETE ${path}`);
     await drain();
     const sent = async (name: string) =>
-      (await harness.ok(`GET ${ORG}/${name}/deliveries`)).map((each: any) => each.purlin.event).reverse();
+      (await harness.ok(`GET ${ORG}/${name}/deliveries`))
+        .map((each: { purlin: { event: string } }) => each.purlin.event)
+        .reverse();
     expect(await sent("all")).toEqual([
       "stack_created",
       "preview_succeeded",
