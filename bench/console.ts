@@ -1,4 +1,5 @@
 // How long each page of the console takes until it shows its content, with many stacks and one large stack.
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { launchChromium, signIn } from "../e2e/server/console/browser.js";
 import { Api, resourcesOf } from "../e2e/server/console/seed.js";
@@ -37,6 +38,12 @@ async function fill(api: Api): Promise<string> {
   return resources[1]?.urn ?? "";
 }
 
+/** In milliseconds, on Linux. Unlike the time on the clock, it means something on a busy machine too. */
+function cpuTimeOf(pid: number | undefined): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
+  return (Number(user) + Number(system)) * 10;
+}
+
 const browser = await launchChromium();
 try {
   const storage = values.postgres
@@ -46,6 +53,7 @@ try {
   let server = await serve(storage, env);
   const urn = await fill(new Api(server.url));
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  page.setDefaultTimeout(300_000);
   await page.goto(server.url);
   await signIn(page, ADMIN_TOKEN);
   await page.locator(".stack").first().waitFor();
@@ -68,23 +76,26 @@ try {
   console.log(
     `${values.stacks} stacks, one of ${values.resources} resources. From the request for a page to its content:`,
   );
-  console.log(`${"".padEnd(36)}${"after a restart".padStart(16)}${"again".padStart(10)}`);
+  console.log(`${"".padEnd(36)}${"after a restart".padStart(16)}${"again".padStart(10)}${"server's CPU".padStart(16)}`);
   for (const [name, [path, content]] of Object.entries(pages)) {
     await page.goto("about:blank");
     // So that no state is in the server's cache.
     await server.stop();
     server = await serve([...storage, "--port", String(server.port)], env);
     const times: number[] = [];
+    let cpu = -cpuTimeOf(server.child.pid);
     while (times.length < 2) {
       await page.goto(server.url + path, { waitUntil: "commit" });
       const shown = await page.waitForFunction(
         `document.querySelector(${JSON.stringify(content)}) && performance.now()`,
       );
-      times.push(Number(await shown.jsonValue()));
+      if (times.push(Number(await shown.jsonValue())) === 1) cpu += cpuTimeOf(server.child.pid);
     }
     const [cold = "", warm = ""] = times.map((time) => `${time.toFixed(0)} ms`);
     const isSlow = times.some((time) => time > TARGET_MS);
-    console.log(`${name.padEnd(36)}${cold.padStart(16)}${warm.padStart(10)}${isSlow ? "  over the target" : ""}`);
+    console.log(
+      `${name.padEnd(36)}${cold.padStart(16)}${warm.padStart(10)}${`${cpu} ms`.padStart(16)}${isSlow ? "  over the target" : ""}`,
+    );
   }
 } finally {
   await browser.close();

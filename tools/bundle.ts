@@ -46,7 +46,7 @@ if (existsSync("web")) {
     bundle: true,
     minify: true,
     format: "esm",
-    target: ["chrome115", "firefox117", "safari17"],
+    target: ["chrome123", "firefox128", "safari17.5"],
     loader: { ".woff2": "file" },
     assetNames: basename(manifest.name),
     metafile: true,

@@ -4,5 +4,5 @@ export { isPage } from "./layout/pages.js";
 export { asset, ASSETS, jsonReply, type Reply, SECURITY_HEADERS, shell } from "./shell.js";
 export { type Note, notesOf } from "./views/notes.js";
 export * from "./views/source.js";
-export { indexOf, resolveReferences, type StackIndex } from "./views/stack-index.js";
+export { indexOf, resolveReferences } from "./views/stack-index.js";
 export { Viewer } from "./views/viewer.js";

@@ -3,7 +3,6 @@
 import type { EngineEvent, StoredDeployment } from "@purlin/model";
 import type { ListedStack, Session, StackFacts, UpdateFacts } from "../api.js";
 import type { Note } from "./notes.js";
-import type { StackIndex } from "./stack-index.js";
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
@@ -41,6 +40,12 @@ export interface StackSource {
   updates(range: { skip: number; limit: number; previews?: boolean }): Promise<RecordedUpdate[]>;
   /** By its version, or by the ID of a preview. */
   update(id: string): Promise<RecordedUpdate | undefined>;
+}
+
+export interface StackIndex {
+  /** The names of other stacks, as the program wrote them. */
+  readonly references: readonly string[];
+  readonly resources: readonly (readonly [urn: string, id: string])[];
 }
 
 /** The stacks that one user may see. */

@@ -4,13 +4,7 @@ import type { SearchResults } from "../api.js";
 import { matcher } from "../layout/matching.js";
 import { Mask, nameOf } from "./masking.js";
 import { PAGE_SIZE, skipOf } from "./paging.js";
-import type { Query, Source } from "./source.js";
-
-export interface StackIndex {
-  /** The names of other stacks, as the program wrote them. */
-  readonly references: readonly string[];
-  readonly resources: readonly (readonly [urn: string, id: string])[];
-}
+import type { Query, Source, StackIndex } from "./source.js";
 
 export function indexOf(state: StoredDeployment): StackIndex {
   const mask = new Mask(state);

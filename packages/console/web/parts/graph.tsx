@@ -59,7 +59,8 @@ export function Graph({
     const { clientWidth: width, clientHeight: height } = frame.current as HTMLDivElement;
     const scale = Math.max(least, Math.min(1, width / drawing.width, height / drawing.height));
     const left = Math.max(0, (width - drawing.width * scale) / 2);
-    const middle = drawing.height * scale > height ? (drawing.places[0]?.y ?? 0) : drawing.height / 2;
+    const latest = folded.boxes.findIndex(({ key }) => key === toggled.split(".").at(-1));
+    const middle = drawing.height * scale > height ? (drawing.places[Math.max(0, latest)]?.y ?? 0) : drawing.height / 2;
     surface().call(behaviour.transform, zoomIdentity.translate(left, height / 2 - middle * scale).scale(scale));
   }
   const latestFit = useRef(fit);
@@ -227,7 +228,8 @@ function layOut(
     if (framed.has(at)) graph.setParent(`${at}`, `frame ${at}`);
     if (framed.has(outer)) graph.setParent(framed.has(at) ? `frame ${at}` : `${at}`, `frame ${outer}`);
   });
-  for (const { from, to } of edges) graph.setEdge(`${from}`, `${to}`, {});
+  // dagre stacks siblings in the reverse order of their edges.
+  for (const { from, to } of edges.toReversed()) graph.setEdge(`${from}`, `${to}`, {});
   dagre.layout(graph);
   const places = boxes.map((_, at) => graph.node(`${at}`) as Placed);
   const columns = new Set(places.map(({ x }) => x));

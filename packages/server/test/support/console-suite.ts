@@ -15,8 +15,8 @@ export function describeConsole(newDatabase: NewDatabase): void {
   afterAll(() => harness.close());
 
   const newKey = () => ({ "idempotency-key": String(++keys).padStart(16, "0") });
-  const browse = (call: string, body?: unknown, headers: Record<string, string> = {}, server = harness) =>
-    server.send(call, body, null, { cookie, "x-purlin-console": "1", ...newKey(), ...headers });
+  const browse = (call: string, body?: unknown, headers: Record<string, string> = {}) =>
+    harness.send(call, body, null, { cookie, "x-purlin-console": "1", ...newKey(), ...headers });
   const view = async (path: string, headers = {}) =>
     JSON.parse((await browse(`GET /api/console/${path}`, undefined, headers)).text);
 
@@ -47,12 +47,13 @@ export function describeConsole(newDatabase: NewDatabase): void {
     expect(JSON.stringify(await harness.ok("GET /api/admin/users"))).not.toContain("forged");
   });
 
-  test("an action that is sent again is applied once, at any instance, and its answer is not stored in plain", async () => {
+  test("an action that is sent again is applied once, even after a restart, and its answer is not stored in plain", async () => {
     await harness.newUser("repeater");
     const add = ["POST /api/admin/users/repeater/tokens", { description: "once" }, newKey()] as const;
     const answers = await Promise.all([browse(...add), browse(...add), browse(...add)]);
-    const other = await new Harness(harness.settings).start();
-    answers.push(await browse(...add, other).finally(() => other.close()));
+    await harness.close();
+    await harness.start();
+    answers.push(await browse(...add));
     expect(new Set(answers.map(({ status, text }) => `${status} ${text}`)).size).toBe(1);
     expect((await harness.ok("GET /api/admin/users/repeater/tokens")).tokens).toHaveLength(2);
     expect((await harness.dump()).join()).not.toContain(JSON.parse(answers[0]!.text).token);
@@ -116,7 +117,7 @@ export function describeConsole(newDatabase: NewDatabase): void {
     const reference = thing("needle", { type: "pulumi:pulumi:StackReference", inputs: { name: "dev" } });
     await harness.ok(`POST ${stack}/import`, stateOf(reference));
     await harness.expire((await harness.begin(stack)).id);
-    await harness.database.db.deleteFrom("stack_indexes").execute();
+    await harness.server.instance.database.db.deleteFrom("stack_indexes").execute();
     const seen = [];
     for (const role of ["view", "outputs", undefined]) {
       const as = { cookie: await harness.signIn(await harness.newUser(`has-${role}`, role, stack)) };
