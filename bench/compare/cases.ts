@@ -3,9 +3,9 @@ import type { Sandbox } from "../../e2e/support/sandbox.js";
 import { type Cost, meter } from "../meter.js";
 import { ROUND_TRIP_MS, startDistantStore } from "./distant-store.js";
 import { EVERYDAY_CASES, EVERYDAY_STEPS } from "./everyday.js";
-import { openProject, type Program } from "./projects.js";
-import { serveRawProgram } from "./raw-program.js";
+import { type Contender, openProject, type Program } from "./projects.js";
 import { clearCaches, deployed, DESTROY, type Field as FieldOf, openEach, rounds, UNCHANGED, UP } from "./rounds.js";
+import { LARGE, SCALE_CASES, SCALE_STEPS } from "./scale.js";
 
 export type Field = FieldOf<Step>;
 
@@ -27,7 +27,7 @@ export const STEPS = {
   createLarge: "Create 10,000, files",
   sameLarge: "No-change `up` of 10,000, files",
   destroyLarge: "Destroy 10,000, files",
-  raw: "Create 10,000 from a raw gRPC client",
+  ...SCALE_STEPS,
   bareNode: "Node, with an empty file",
   version: "`version`",
   stackLs: "`stack ls`",
@@ -37,7 +37,6 @@ export const STEPS = {
 export type Step = keyof typeof STEPS;
 
 export const USUAL = 1000;
-export const LARGE = 10_000;
 
 async function preview(field: Field, program: Program): Promise<void> {
   await rounds(field, 5, await deployed(field, program), {
@@ -50,6 +49,26 @@ async function warmedUp(opening: Promise<Sandbox>): Promise<Sandbox> {
   const box = await opening;
   await box.ok("preview");
   return box;
+}
+
+async function onDistantStore(field: Field, peer: Contender, runs: number): Promise<void> {
+  const store = await startDistantStore();
+  async function take(box: Sandbox, args: readonly string[]): Promise<Cost> {
+    store.takeSentBytes();
+    const cost = await meter(box, args);
+    return { ...cost, writtenBytes: store.takeSentBytes() };
+  }
+  try {
+    const boxes = await openEach([field.purlin, peer], (each) =>
+      warmedUp(openProject(each, "typescript", USUAL, store.backend())),
+    );
+    await rounds(field, runs, boxes, {
+      createDistant: (box) => take(box, UP),
+      destroyDistant: (box) => take(box, DESTROY),
+    });
+  } finally {
+    await store.close();
+  }
 }
 
 export const CASES: Readonly<Record<string, (field: Field) => Promise<void>>> = {
@@ -69,27 +88,9 @@ export const CASES: Readonly<Record<string, (field: Field) => Promise<void>>> = 
     });
   },
 
-  async s3(field) {
-    const store = await startDistantStore();
-    async function take(box: Sandbox, args: readonly string[]): Promise<Cost> {
-      store.takeSentBytes();
-      const cost = await meter(box, args);
-      return { ...cost, writtenBytes: store.takeSentBytes() };
-    }
-    try {
-      const contenders = [field.purlin, field.pulumi, field.unchecked];
-      const boxes = await openEach(contenders, (each) =>
-        warmedUp(openProject(each, "typescript", USUAL, store.backend())),
-      );
-      // Each round takes Pulumi a quarter of an hour.
-      await rounds(field, 2, boxes, {
-        createDistant: (box) => take(box, UP),
-        destroyDistant: (box) => take(box, DESTROY),
-      });
-    } finally {
-      await store.close();
-    }
-  },
+  s3: (field) => onDistantStore(field, field.unchecked, 3),
+  // Each round takes Pulumi a quarter of an hour.
+  "s3-checkpoints": (field) => onDistantStore(field, field.pulumi, 1),
 
   // Pulumi's time is quadratic, and would be hours here.
   async large(field) {
@@ -101,17 +102,7 @@ export const CASES: Readonly<Record<string, (field: Field) => Promise<void>>> = 
     });
   },
 
-  async engine(field) {
-    const program = await serveRawProgram(LARGE);
-    try {
-      for (let run = 0; run < (field.runs ?? 3); run++) {
-        const box = await openProject(field.purlin, "typescript", 0);
-        field.record("raw", field.purlin, await meter(box, [...UP, `--client=${program.address}`]));
-      }
-    } finally {
-      await program.close();
-    }
-  },
+  ...SCALE_CASES,
 
   async start(field) {
     const commands = { version: ["version"], stackLs: ["stack", "ls"], configGet: ["config", "get", "key"] };

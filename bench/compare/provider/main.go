@@ -1,10 +1,12 @@
-// The provider "bench", which answers at once. It is in Go, as nearly all real ones are.
+// The provider "bench", which answers at once, except to a Read. It is in Go, as nearly all real ones are.
 package main
 
 import (
 	"context"
 	"fmt"
+	"math"
 	"net"
+	"time"
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -39,6 +41,12 @@ func (provider) Create(_ context.Context, request *rpc.CreateRequest) (*rpc.Crea
 	return &rpc.CreateResponse{Id: request.Name, Properties: request.Properties}, nil
 }
 
+// Read takes as long as a call to a cloud's API does.
+func (provider) Read(_ context.Context, request *rpc.ReadRequest) (*rpc.ReadResponse, error) {
+	time.Sleep(100 * time.Millisecond)
+	return &rpc.ReadResponse{Id: request.Id, Properties: request.Properties, Inputs: request.Inputs}, nil
+}
+
 func (provider) Delete(context.Context, *rpc.DeleteRequest) (*emptypb.Empty, error) {
 	return &emptypb.Empty{}, nil
 }
@@ -48,7 +56,7 @@ func main() {
 	if err != nil {
 		panic(err)
 	}
-	server := grpc.NewServer()
+	server := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32))
 	rpc.RegisterResourceProviderServer(server, provider{})
 	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
 	panic(server.Serve(listener))

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type JsonObject,
   parseExactJson,
+  parseSharedJson,
   PurlinError,
   type SecretsProvider,
   type StateKey,
@@ -126,7 +127,7 @@ export function createBackendService(openBackend: (request: OpenRequest) => Prom
     },
     appendJournal: ({ updateId, entriesJson }) =>
       updateOf(updateId)
-        .append(entriesJson.map((json) => JSON.parse(json) as StoredJournalEntry))
+        .append(entriesJson.map((json) => parseSharedJson(json) as StoredJournalEntry))
         .then(done),
     async replaceState(stream) {
       const requests: ReplaceStateRequest[] = [];

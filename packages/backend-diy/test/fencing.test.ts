@@ -61,7 +61,7 @@ describe.each(["strict", "minio"] as const)("on a %s bucket", (kind) => {
       await Promise.race([reached, ended]);
       if (calls < stopAt) break;
       // Within one millisecond, the two would write the very same checkpoint.
-      if (holder === "creates") await sleep(2);
+      await sleep(2);
 
       const refusal = await settle(stack).catch((error) => error);
       if (refusal) {

@@ -5,12 +5,27 @@ const DESCRIPTORS = { stdout: 1, stderr: 2 } as const;
 /** Any other failure means that the reader has gone away, as `head` does. */
 const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 
+const MAX_UNWRITTEN_CHARACTERS = 256 * 1024;
+
+/** The stream that is collecting this tick's lines, to write them in one system call. */
+let corked: NodeJS.WriteStream | undefined;
+
+function uncork(): void {
+  corked?.uncork();
+  corked = undefined;
+}
+
 /** Standard output or error. A write never throws, since that must not stop a deployment. */
 export class Output {
   readonly #name: keyof typeof DESCRIPTORS;
   readonly #target: Stats;
   #stream: NodeJS.WriteStream | undefined;
   #failure: unknown;
+  #hasWrittenThisTick = false;
+  readonly #endTick = (): void => {
+    this.#hasWrittenThisTick = false;
+    uncork();
+  };
 
   constructor(name: keyof typeof DESCRIPTORS) {
     this.#name = name;
@@ -18,6 +33,7 @@ export class Output {
   }
 
   open(): NodeJS.WriteStream {
+    if (!this.#stream) process.once("exit", uncork);
     return (this.#stream ??= process[this.#name].on("error", (error: Error) => (this.#failure ??= error)));
   }
 
@@ -26,8 +42,21 @@ export class Output {
   }
 
   write(data: string | Uint8Array): void {
-    if (this.#target.isFile()) this.#writeToFile(data);
-    else this.open().write(data);
+    // Both outputs may lead to one reader, which has to get their lines in order.
+    if (corked !== this.#stream) uncork();
+    if (this.#target.isFile()) return this.#writeToFile(data);
+    const stream = this.open();
+    if (!corked && this.#hasWrittenThisTick) (corked = stream).cork();
+    if (!this.#hasWrittenThisTick) process.nextTick(this.#endTick);
+    this.#hasWrittenThisTick = true;
+    stream.write(data);
+  }
+
+  /** Returns a promise while the reader is far behind. It also resolves if the reader goes away. */
+  whenReady?(): Promise<void> | undefined {
+    const stream = this.#stream;
+    if (!stream || stream.writableLength < MAX_UNWRITTEN_CHARACTERS || this.#failure) return undefined;
+    return new Promise((resolve) => stream.write("", () => resolve()));
   }
 
   /** Waits until all is written. Returns an error if the disk had no room for it. */

@@ -5,6 +5,7 @@ import { processEnvironment } from "@purlin/plugin-kit";
 import { trimNodeCache } from "@purlin/plugin-kit/cache-folder";
 import { runCommandLine } from "./command-line.js";
 import { reportFailure } from "./failure.js";
+import { limitHeapGrowth } from "./heap.js";
 import { ignoreHangUpsWithoutTerminal } from "./interrupts.js";
 import { Terminal } from "./terminal.js";
 
@@ -19,6 +20,7 @@ export async function runProcess(words: readonly string[], cleanUp?: () => Promi
       : { name: "purlin", version: manifest.version };
   const terminal = new Terminal();
   ignoreHangUpsWithoutTerminal(terminal);
+  limitHeapGrowth();
   let command = "";
   // The journal is durable at every moment, so a sudden end loses nothing.
   process.on("uncaughtException", (error) => process.exit(reportFailure(error, terminal, command, self.version)));

@@ -10,6 +10,9 @@ interface Running {
   readonly ended: Promise<void>;
 }
 
+/** Beyond this, programs and plugins have to wait before they can say more. Steps never wait. */
+const MAX_UNREAD_EVENTS = 4096;
+
 export const component: Component = (context) => {
   const running = new Map<string, Running>();
   const service = implement(DeploymentDefinition, {
@@ -43,7 +46,7 @@ function start(request: DeployRequest, context: ComponentContext, responses: Asy
     const event: EngineEvent = { sequence: sequence++, timestamp: Math.floor(Date.now() / 1000), ...payload };
     responses.push({ payload: { $case: "eventJson", value: JSON.stringify(event) } });
   });
-  const deployer = new Deployer(request, ports);
+  const deployer = new Deployer(request, { ...ports, whenReady: () => responses.whenReady(MAX_UNREAD_EVENTS) });
   const ended = deployer
     .deploy()
     .then((result) => responses.push({ payload: { $case: "result", value: result } }))

@@ -35,7 +35,13 @@ export class Deployer {
     const { parallel, continueOnError, showSecrets, debug } = readOptions(request);
     this.#request = request;
     this.#ports = ports;
-    this.#reporter = new Reporter(ports.emit, { dryRun: request.dryRun, showSecrets, debug, log: ports.log });
+    this.#reporter = new Reporter(ports.emit, {
+      dryRun: request.dryRun,
+      showSecrets,
+      debug,
+      log: ports.log,
+      whenReady: ports.whenReady,
+    });
     // One object that cannot be read is no reason not to read the others.
     this.#control = new Control(
       (error, urn) => this.#reporter.error(error, urn),

@@ -1,7 +1,13 @@
 // JSON that may be longer than the longest string that Node can hold, which is about 512 MiB.
 import { isJsonObject, type Json, setOwn } from "./json.js";
+import { parseSharedJson } from "./shared-text.js";
+
+export { parseSharedJson, shareText } from "./shared-text.js";
 
 const PIECE_CHARACTERS = 1 << 20;
+const ROOM_TO_GROW = 1.25;
+/** The most that Node reads, writes or hashes in one call. */
+const MAX_BUFFER_BYTES = 2 ** 31 - 1;
 /** A document of up to this size is parsed in one call. */
 export const WHOLE_JSON_BYTES: number = 256 * 1024 ** 2;
 /** Resources lie at most this deep in any document that holds state. */
@@ -9,9 +15,24 @@ const SPLIT_DEPTH = 6;
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,:[]{}');
 
 /** Gives what `JSON.stringify` gives, in pieces that hold about 1 MiB or one resource. */
-export function* jsonPieces(value: unknown, indent = 0): Generator<string> {
+export function jsonPieces(value: unknown, indent = 0): Generator<string> {
+  return toPieces(tokensOf(value, " ".repeat(indent), 0));
+}
+
+/** `jsonPieces` for several values, with one on each line. */
+export function jsonLinePieces(values: readonly unknown[]): Generator<string> {
+  function* tokens(): Generator<string> {
+    for (const [index, value] of values.entries()) {
+      if (index > 0) yield "\n";
+      yield* tokensOf(value, "", 0);
+    }
+  }
+  return toPieces(tokens());
+}
+
+function* toPieces(tokens: Iterable<string>): Generator<string> {
   let piece = "";
-  for (const token of tokensOf(value, " ".repeat(indent), 0)) {
+  for (const token of tokens) {
     if (piece !== "" && piece.length + token.length > PIECE_CHARACTERS) {
       yield piece;
       piece = "";
@@ -21,15 +42,35 @@ export function* jsonPieces(value: unknown, indent = 0): Generator<string> {
   yield piece;
 }
 
-/** `JSON.stringify`, into bytes. */
-export function toJsonBytes(value: unknown, indent = 0): Buffer {
-  return Buffer.concat(Array.from(jsonPieces(value, indent), (piece) => Buffer.from(piece)));
+/** `JSON.stringify`, into bytes, followed by `ending`. Each piece is written to its place, so there is only one copy. */
+export function toJsonBytes(value: unknown, indent = 0, ending = ""): Buffer {
+  let bytes = Buffer.alloc(0);
+  let length = 0;
+  let estimate: number | undefined;
+  for (const piece of jsonPieces(value, indent)) {
+    const size = Buffer.byteLength(piece);
+    const needed = length + size + Buffer.byteLength(ending);
+    if (needed > bytes.length) {
+      // Most documents are one piece. For the others, pages that are never written take no memory.
+      const ample = length === 0 ? needed : Math.max((estimate ??= jsonSize(value)), needed) * ROOM_TO_GROW;
+      const larger = Buffer.alloc(Math.max(needed, Math.min(Math.ceil(ample), MAX_BUFFER_BYTES)));
+      bytes.copy(larger, 0, 0, length);
+      bytes = larger;
+    }
+    length += bytes.write(piece, length, size);
+  }
+  return bytes.subarray(0, length + bytes.write(ending, length, Buffer.byteLength(ending)));
+}
+
+/** A resource, or a journal entry with no more than one. */
+function isOnePiece(value: object): boolean {
+  return "urn" in value || "toJSON" in value || ("sequenceID" in value && !("newSnapshot" in value));
 }
 
 function* tokensOf(value: unknown, gap: string, depth: number): Generator<string> {
   const newline = (level: number): string => gap && `\n${gap.repeat(level)}`;
   const isList = Array.isArray(value);
-  const isSplit = depth < SPLIT_DEPTH && (isList || (isJsonObject(value) && !("urn" in value || "toJSON" in value)));
+  const isSplit = depth < SPLIT_DEPTH && (isList || (isJsonObject(value) && !isOnePiece(value)));
   if (!isSplit) {
     const text = JSON.stringify(value ?? null, null, gap);
     yield gap ? text.replaceAll("\n", newline(depth)) : text;
@@ -56,7 +97,7 @@ function parseValue(padded: Buffer, wholeBytes: number, depth: number): Json {
   const bytes = padded.length > wholeBytes && depth < SPLIT_DEPTH ? trim(padded) : undefined;
   const isList = bytes?.[0] === OPEN_LIST && bytes?.at(-1) === CLOSE_LIST;
   const isMap = bytes?.[0] === OPEN_MAP && bytes?.at(-1) === CLOSE_MAP;
-  if (!bytes || !(isList || isMap)) return JSON.parse(padded.toString()) as Json;
+  if (!bytes || !(isList || isMap)) return parseSharedJson(padded.toString()) as Json;
   const inside = trim(bytes.subarray(1, -1));
   const members = inside.length === 0 ? [] : [...splitAt(inside, COMMA)];
   if (isList) return members.map((member) => parseValue(member, wholeBytes, depth + 1));

@@ -42,7 +42,7 @@ export async function awaitAnnouncement(
   const stderr: string[] = [];
   let announce: ((line: string) => void) | undefined;
   const firstLine = new Promise<string>((resolve) => (announce = resolve));
-  const plugin = await start((stream, line) => {
+  const output: OutputSink = (stream, line) => {
     if (stream === "stdout" && announce) {
       announce(line.trim());
       announce = undefined;
@@ -50,7 +50,10 @@ export async function awaitAnnouncement(
     }
     if (announce && stderr.push(line) > STDERR_LINES_KEPT) stderr.shift();
     spec.output(stream, line);
-  });
+  };
+  const plugin = await start(
+    Object.assign(output, { whenReady: () => (announce ? undefined : spec.output.whenReady?.()) }),
+  );
 
   const seconds = Number(spec.env.PURLIN_PLUGIN_START_TIMEOUT) || DEFAULT_START_TIMEOUT_SECONDS;
   const deadline = startDeadline(seconds, spec.signal);

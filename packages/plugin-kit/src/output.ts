@@ -4,7 +4,11 @@ import { StringDecoder } from "node:string_decoder";
 export type OutputStream = "stdout" | "stderr";
 
 /** Takes whole lines, each with its newline. */
-export type OutputSink = (stream: OutputStream, text: string) => void;
+export interface OutputSink {
+  (stream: OutputStream, text: string): void;
+  /** Returns a promise while the sink is behind. A process's output is not read until it resolves. */
+  readonly whenReady?: (() => Promise<void> | undefined) | undefined;
+}
 
 /** A longer line is passed on in pieces, so that a process cannot fill our memory. */
 const MAX_LINE_CHARACTERS = 1 << 20;
@@ -29,8 +33,18 @@ export function lineSplitter(onLine: (line: string) => void): { write(bytes: Uin
   return { write, end };
 }
 
-export function forEachLine(source: Readable, onLine: (line: string) => void): void {
+export function forEachLine(
+  source: Readable,
+  onLine: (line: string) => void,
+  whenReady?: OutputSink["whenReady"],
+): void {
   const lines = lineSplitter(onLine);
-  source.on("data", (chunk: Buffer) => lines.write(chunk));
+  source.on("data", (chunk: Buffer) => {
+    lines.write(chunk);
+    const ready = whenReady?.();
+    if (!ready) return;
+    source.pause();
+    void ready.then(() => source.resume());
+  });
   for (const event of ["end", "close"]) source.on(event, () => lines.end());
 }

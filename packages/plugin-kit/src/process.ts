@@ -78,11 +78,15 @@ function spawnWithPipes({ command, args, cwd, env, output, extraPipes = 0 }: Pro
     const ends = pipes.map((pipe) => pipe?.write ?? "pipe");
     const extra = Array<"pipe">(extraPipes).fill("pipe");
     const child = spawn(command, args, { cwd, env, detached: true, stdio: ["ignore", ...ends, ...extra] });
+    const whenReady = (): Promise<void> | undefined =>
+      child.exitCode === null && child.signalCode === null ? output.whenReady?.() : undefined;
     const outputs = (["stdout", "stderr"] as const).flatMap((stream, index) => {
       const reader = readers[index] ?? child[stream];
-      if (reader) forEachLine(reader, (line) => output(stream, line));
+      if (reader) forEachLine(reader, (line) => output(stream, line), whenReady);
       return reader ?? [];
     });
+    // The pipes are closed soon after the exit, so what is left in them cannot wait for the sink.
+    child.once("exit", () => outputs.forEach((reader) => reader.resume()));
     return { child, outputs };
   } finally {
     for (const pipe of pipes) if (pipe) closeSync(pipe.write);

@@ -26,6 +26,27 @@ test("a tool gets only the environment that it is given, and its output comes ba
   });
 });
 
+test("output is not read while its sink is behind, and none is lost when the process ends meanwhile", async () => {
+  const lines: string[] = [];
+  let [held, catchUp] = [Promise.resolve(), () => {}];
+  const hold = () => (held = new Promise((resolve) => (catchUp = resolve)));
+  const output = Object.assign((_: string, line: string) => void lines.push(line), { whenReady: () => held });
+  hold();
+  const flood = await startProcess({ ...shell("seq 200000"), output });
+  while (lines.length === 0) await setTimeout(10);
+  await setTimeout(100);
+  expect([flood.child.exitCode, lines.length < 100_000]).toEqual([null, true]);
+  catchUp();
+  await flood.exited;
+  expect(lines.splice(0).length).toBe(200_000);
+
+  hold();
+  await (
+    await startProcess({ ...shell("echo a; sleep 0.1; echo b; sleep 0.1; echo c"), output })
+  ).exited;
+  expect(lines).toEqual(["a\n", "b\n", "c\n"]);
+});
+
 test("a tool that fails is quoted, unless its output was already shown", async () => {
   await expect(runTool(shell("echo why >&2; exit 2"), { hint: "Mend it." })).rejects.toMatchObject({
     code: "TOOL_FAILED",

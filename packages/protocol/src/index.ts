@@ -1,4 +1,14 @@
-export type { CallContext, CallOptions, Channel, Listener, Metadata, Route, Service } from "./rpc/channel.js";
+export type {
+  CallContext,
+  CallOptions,
+  Channel,
+  Listener,
+  ListenOptions,
+  Metadata,
+  Route,
+  Service,
+} from "./rpc/channel.js";
+export { UNENCODED } from "./rpc/channel.js";
 export type { Client, Handlers, ServiceDefinition } from "./rpc/definition.js";
 export { createNetwork, type Network, type Reach } from "./rpc/network.js";
 export { AsyncQueue } from "./rpc/queue.js";

@@ -1,6 +1,7 @@
 import {
   type Json,
   messageOf,
+  parseSharedJson,
   type PendingOperation,
   PurlinError,
   type StoredDeployment,
@@ -43,8 +44,8 @@ export async function fromStateChunks(
   const pending: PendingOperation<Json>[] = [];
   for await (const { headerJson, resourcesJson, pendingOperationsJson } of chunks) {
     if (headerJson !== "") header = JSON.parse(headerJson) as StoredDeployment;
-    for (const json of resourcesJson) resources.push(JSON.parse(json) as StoredResource);
-    for (const json of pendingOperationsJson) pending.push(JSON.parse(json) as PendingOperation<Json>);
+    for (const json of resourcesJson) resources.push(parseSharedJson(json) as StoredResource);
+    for (const json of pendingOperationsJson) pending.push(parseSharedJson(json) as PendingOperation<Json>);
   }
   return { ...header, resources, ...(pending.length > 0 && { pending_operations: pending }) };
 }

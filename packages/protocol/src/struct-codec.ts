@@ -1,7 +1,7 @@
 // Stands in for ts-proto's google.protobuf.Struct and Value, in the shape that the generated stubs call. It goes
 // straight between bytes and plain objects, keeps the key `__proto__`, and nests as deep as property values may.
 import type { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
-import { checkValueDepth, isList, type Json, type JsonObject, setOwn } from "@purlin/model";
+import { checkValueDepth, isList, type Json, type JsonObject, setOwn, shareText } from "@purlin/model";
 
 const FIELD_TAG = 10;
 const KEY_TAG = 10;
@@ -106,7 +106,7 @@ function readList(reader: BinaryReader, end: number, depth: number): Json[] {
 /** `reader.string()` drops a leading byte-order mark, which in a value is content. */
 function readText(reader: BinaryReader): string {
   const bytes = reader.bytes();
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("utf8");
+  return shareText(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("utf8"));
 }
 
 function endOfNext(reader: BinaryReader): number {

@@ -4,7 +4,7 @@ import { PurlinError } from "@purlin/model";
 import { EngineDefinition } from "../src/generated/pulumi/engine.js";
 import { ResourceProviderDefinition } from "../src/generated/pulumi/provider.js";
 import { BackendDefinition } from "../src/generated/purlin/v1/backend.js";
-import { createClient, createNetwork, implement, RpcError, StatusCode } from "../src/index.js";
+import { AsyncQueue, createClient, createNetwork, implement, RpcError, StatusCode, UNENCODED } from "../src/index.js";
 
 const PRINTABLE = String.fromCharCode(...Array.from({ length: 95 }, (_, index) => 32 + index));
 
@@ -25,6 +25,41 @@ async function collect(stream) {
   return items;
 }
 
+test("calls beyond the limit wait in the client, until those that are open stall", async () => {
+  const network = createNetwork();
+  const arrivals = [];
+  const last = signalled();
+  const service = implement(ResourceProviderDefinition, {
+    async invoke({ tok }) {
+      arrivals.push(performance.now());
+      if (tok === "5") last.resolve();
+      await last.promise;
+      return {};
+    },
+  });
+  const listener = await network.listen([service], "loopback", { callsAtOnce: 4 });
+  const channel = network.connect(listener.address);
+  cleanups.push(() => channel.close(), listener.close);
+  const client = createClient(ResourceProviderDefinition, channel);
+  const started = performance.now();
+  await Promise.all(Array.from({ length: 6 }, (_, at) => client.invoke({ tok: String(at) })));
+  expect(arrivals[4] - started).toBeGreaterThan(500);
+}, 60_000);
+
+test("a queue makes a writer wait until its reader has caught up, or has left", async () => {
+  const queue = new AsyncQueue();
+  const reader = queue[Symbol.asyncIterator]();
+  for (const item of [1, 2, 3]) queue.push(item);
+  expect(queue.whenReady(3)).toBeUndefined();
+  let isReady = false;
+  const ready = queue.whenReady(2).then(() => (isReady = true));
+  expect([(await reader.next()).value, (await reader.next()).value, isReady]).toEqual([1, 2, false]);
+  await reader.next();
+  await ready;
+  queue.push(4);
+  await Promise.all([queue.whenReady(0), reader.return()]);
+});
+
 describe.each(["memory", "token", "loopback"])("over %s", (reach) => {
   async function serve(definition, handlers) {
     const network = createNetwork();
@@ -43,6 +78,19 @@ describe.each(["memory", "token", "loopback"])("over %s", (reach) => {
     });
     const response = await client.invoke({ args }, { metadata: { by: "me" } });
     expect(response.return).toEqual({ list: [1, "two", null], shared: false, by: "me" });
+  });
+
+  test("an unencoded call has the same messages, with their defaults", async () => {
+    const entriesJson = ['"é"', "1"];
+    const requests = [];
+    const { client } = await serve(BackendDefinition, {
+      appendJournal: (request) => (requests.push(request), {}),
+      readState: ({ version }) => [{ headerJson: String(version) }, { resourcesJson: entriesJson }],
+    });
+    await client.appendJournal({ entriesJson }, UNENCODED);
+    expect(requests).toEqual([{ updateId: "", entriesJson }]);
+    expect(requests[0].entriesJson).not.toBe(entriesJson);
+    expect(await collect(client.readState({}, UNENCODED))).toEqual(await collect(client.readState({})));
   });
 
   test("values nest 200 deep, and keep `__proto__`, NaN and a leading byte-order mark", async () => {

@@ -54,7 +54,7 @@ export class Recorder implements Telemetry {
   observe(network: Network): Network {
     return {
       connect: (address) => this.#observeChannel(network.connect(address)),
-      listen: (services, reach) => {
+      listen: (services, reach, options) => {
         // Pulumi's SDKs send no `traceparent`, so their calls become children of the span that opened the listener.
         const listening = this.#current.getStore();
         const observed = services.map(
@@ -66,7 +66,7 @@ export class Recorder implements Telemetry {
               ]),
             ),
         );
-        return network.listen(observed, reach);
+        return network.listen(observed, reach, options);
       },
     };
   }
@@ -80,6 +80,7 @@ export class Recorder implements Telemetry {
     const traced = (options: CallOptions, { id }: Activity): CallOptions =>
       id ? { ...options, metadata: { ...options.metadata, traceparent: id } } : options;
     return {
+      isInMemory: channel.isInMemory,
       unary: (path, request, options) => {
         if (path.startsWith(HEALTH)) return channel.unary(path, request, options);
         const call = this.#begin(path.slice(1), options.subject, "CLIENT");

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
+import { type EngineEvent, parseSharedJson, PurlinError, type SecretsProvider } from "@purlin/model";
 import { isIsolated } from "@purlin/plugin-host";
-import { type Channel, createClient, implement, type Listener, type Service } from "@purlin/protocol";
+import { type Channel, createClient, implement, type Listener, type Service, UNENCODED } from "@purlin/protocol";
 import {
   DeploymentDefinition,
   type DeployRequest,
@@ -15,7 +15,7 @@ import { withFiles } from "../environments/temporary-files.js";
 import { openKey } from "../keys.js";
 import type { SetLink } from "../stack.js";
 import type { Workspace } from "../workspace.js";
-import type { AnyOptions, Interruption, RunOptions } from "./options.js";
+import type { AnyOptions, RunOptions } from "./options.js";
 import { servePackages } from "./package-services.js";
 
 /** An engine that has been started for one operation. */
@@ -107,12 +107,22 @@ function setService(set: SetLink): Service {
   });
 }
 
+/** A reader that has stopped must not keep an interrupted run from ending. */
+async function untilInterrupted(waiting: Promise<void>, signals: readonly (AbortSignal | undefined)[]): Promise<void> {
+  if (signals.some((signal) => signal?.aborted)) return;
+  let wake = (): void => undefined;
+  const interrupted = new Promise<void>((resolve) => (wake = resolve));
+  for (const signal of signals) signal?.addEventListener("abort", wake);
+  await Promise.race([waiting, interrupted]);
+  for (const signal of signals) signal?.removeEventListener("abort", wake);
+}
+
 /** Makes the gRPC call, passes its events on, and closes the channel. */
 async function callEngine(
   channel: Channel,
   request: Partial<DeployRequest>,
   onEvent: (event: EngineEvent) => void,
-  { signal, abandonSignal }: Interruption,
+  { signal, abandonSignal, whenReady }: RunOptions,
 ): Promise<DeployResult> {
   const cancelled = {
     status: DeployStatus.DEPLOY_STATUS_CANCELLED,
@@ -128,13 +138,17 @@ async function callEngine(
   let isRunning = false;
   try {
     if (signal?.aborted) return cancelled;
-    for await (const { payload } of client.deploy({ ...request, runId }, { signal: abandonSignal })) {
+    for await (const { payload } of client.deploy({ ...request, runId }, { ...UNENCODED, signal: abandonSignal })) {
       // The engine can be interrupted only once it has sent its first event.
       if (!isRunning && signal?.aborted) interrupt();
       else if (!isRunning) signal?.addEventListener("abort", interrupt);
       isRunning = true;
       if (payload?.$case === "result") result = payload.value;
-      else if (payload) onEvent(JSON.parse(payload.value) as EngineEvent);
+      if (payload?.$case !== "eventJson") continue;
+      const event = parseSharedJson(payload.value) as EngineEvent;
+      onEvent(event);
+      const ready = event.diagnosticEvent && whenReady?.();
+      if (ready) await untilInterrupted(ready, [signal, abandonSignal]);
     }
   } catch (error) {
     if (abandonSignal?.aborted) return cancelled;

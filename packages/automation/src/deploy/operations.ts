@@ -135,6 +135,8 @@ async function runOperation(
     const plan = environment ? await addEnvironmentToPlan(outcome.planJson, environment, key) : outcome.planJson;
     return { ...outcome, planJson: await planToSave(stack, plan) };
   }
+  // Deriving a passphrase's key is slow, so it runs beside taking the lock. `withEngine` reports its failure.
+  if (key?.provider.type === "passphrase" && workspace.keyring.hasPassphrase) key.unlock().catch(() => undefined);
   const { waitForLockSeconds, signal, confirm, strict } = options;
   const named = environment && { "stack.environments": JSON.stringify(environment.imports.map((id) => ({ id }))) };
   const recorded = { ...origin, environment: { ...origin?.environment, ...named } };

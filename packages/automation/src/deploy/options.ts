@@ -20,6 +20,8 @@ export type Phase = "preview" | "update";
 /** What every operation of the engine takes. */
 export interface RunOptions extends Interruption {
   readonly onEvent?: ((event: EngineEvent, phase: Phase) => void) | undefined;
+  /** Returns a promise while whatever shows the messages is behind. Until it resolves, the program and plugins wait to log. */
+  readonly whenReady?: (() => Promise<void> | undefined) | undefined;
   /** Runs a preview first, under the lock, and goes on only if this returns. */
   readonly confirm?: ((preview: DeployOutcome) => Promise<void>) | undefined;
   /** Runs in this process, instead of the project's program. */

@@ -1,5 +1,7 @@
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
-import { gunzip, gzip } from "node:zlib";
+import { createGzip, gunzip, gzip } from "node:zlib";
 
 export const SUFFIXES = ["", ".gz", ".zst"] as const;
 export type Suffix = (typeof SUFFIXES)[number];
@@ -19,6 +21,11 @@ function loadZstd(): NonNullable<typeof zstd> {
 export async function compress(data: Buffer, suffix: Suffix): Promise<Buffer> {
   if (suffix === ".zst") return Buffer.from((await loadZstd()).compress(data));
   return suffix === ".gz" ? promisify(gzip)(data, { level: 1 }) : data;
+}
+
+/** Compresses text as it is produced, so that it is never in memory as a whole. */
+export function gzipPieces(pieces: Iterable<string>): Promise<Buffer> {
+  return pipeline(pieces, createGzip({ level: 1 }), buffer);
 }
 
 /** Detects the compression from the content and not the name, because an HTTP client may have unpacked it already. */

@@ -2,12 +2,12 @@ import {
   createManifest,
   isJsonObject,
   type JsonObject,
-  jsonPieces,
   messageOf,
   parseJsonBytes,
   PurlinError,
   readVersioned,
   type StoredDeployment,
+  toJsonBytes,
   versionOf,
 } from "@purlin/model";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
@@ -53,7 +53,7 @@ export function formatCheckpoint(
     ...unknown,
     checkpoint: { ...(isJsonObject(checkpoint) && checkpoint), stack, latest },
   };
-  return Buffer.concat([...Array.from(jsonPieces(file), (piece) => Buffer.from(piece)), Buffer.from("\n")]);
+  return toJsonBytes(file, 0, "\n");
 }
 
 function unreadable(location: string, problem: string): PurlinError {

@@ -1,13 +1,5 @@
-import {
-  EntryKind,
-  headerOf,
-  isEncrypted,
-  joinLines,
-  parseExactJson,
-  stringifyExactJson,
-  toJsonBytes,
-} from "@purlin/model";
-import { compress, type Suffix } from "../checkpoint/compression.js";
+import { EntryKind, headerOf, isEncrypted, jsonLinePieces, parseExactJson, stringifyExactJson } from "@purlin/model";
+import { compress, gzipPieces, type Suffix } from "../checkpoint/compression.js";
 import type { Checkpoint } from "../checkpoint/find.js";
 import { formatCheckpoint } from "../checkpoint/format.js";
 import { contentOf, encryptFor } from "../encryption/objects.js";
@@ -40,7 +32,7 @@ export async function recordUpdate(
   const lines = [{ purlinJournal: JOURNAL_VERSION }, writeEntry(draft.base ?? {}), ...draft.entries];
   const files: [string, Buffer][] = [
     [`${keys.history}${stack}-${stamp}.checkpoint.json${suffix}`, content],
-    [journalKey(location, stamp), await compress(joinLines(lines.map((line) => toJsonBytes(line))), ".gz")],
+    [journalKey(location, stamp), await gzipPieces(jsonLinePieces(lines))],
   ];
   if (!isSwitchedOn(env, "DISABLE_CHECKPOINT_BACKUPS"))
     files.push([`${keys.backups}${stack}.${stamp}.json${suffix}`, content]);

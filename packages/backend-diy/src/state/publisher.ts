@@ -71,10 +71,16 @@ export class Publisher {
   ): Promise<void> {
     const { store } = this.#location;
     if (this.#base) {
-      await putIfAbsent(store, baseKey(this.#location, this.#journal.epoch), this.#base.data);
       // Plaintext that has been put in the place of an encrypted checkpoint is kept too, but not as plaintext.
       const key = isEncrypted(this.#base.data) ? undefined : draft.encryption?.key;
-      await store.put(`${this.#base.key}.bak`, await encryptFor(this.#location, key, this.#base));
+      const backup = await encryptFor(this.#location, key, this.#base);
+      const copies = [
+        putIfAbsent(store, baseKey(this.#location, this.#journal.epoch), this.#base.data),
+        store.put(`${this.#base.key}.bak`, backup),
+      ];
+      // Neither may be left running if the other fails.
+      await Promise.allSettled(copies);
+      await Promise.all(copies);
       this.#base = undefined;
     }
     const existing = [...this.checkpoints, ...this.#revoked];

@@ -90,6 +90,7 @@ export async function withDisplay(
         start({
           ...interrupts,
           onEvent,
+          whenReady: () => terminal.stdout.whenReady?.(),
           confirm: flags.skipPreview ? undefined : confirm,
           execKind: flags.execKind ?? "cli",
         }),

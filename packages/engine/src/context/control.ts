@@ -106,19 +106,32 @@ export class Control {
     if (this.halted && (this.interrupted || !urn || !this.awaitsReplacement(urn))) throw new Halted();
   }
 
-  /** Runs `work` as one of the `--parallel` operations. It must not wait for another such operation. */
-  async limit<T>(urn: Urn, work: () => Promise<T>): Promise<T> {
+  /** Some operation is waiting for one of the `--parallel` slots. */
+  get isSaturated(): boolean {
+    return this.#slots.hasWaiters;
+  }
+
+  /**
+   * Runs `work` as one of the `--parallel` operations. It must not wait for another such operation. It may free its slot
+   * early, once it has no call left to make.
+   */
+  async limit<T>(urn: Urn, work: (freeSlot: () => void) => Promise<T>): Promise<T> {
     const turn = this.#slots.acquire();
     await (turn && this.spans.wait("slot", turn));
+    let hasSlot = true;
+    const freeSlot = (): void => {
+      if (hasSlot) this.#slots.release();
+      hasSlot = false;
+    };
     try {
       this.assertRunning(urn);
-      return await work();
+      return await work(freeSlot);
     } catch (error) {
       // Before the next in line gets its turn.
       this.fail(error, urn);
       throw error;
     } finally {
-      this.#slots.release();
+      freeSlot();
     }
   }
 

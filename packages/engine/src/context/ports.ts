@@ -8,7 +8,7 @@ import type {
 } from "@purlin/model";
 import type { PluginHost, PluginRequest, RunningPlugin } from "@purlin/plugin-host";
 import type { Environment, OutputSink } from "@purlin/plugin-kit";
-import type { Listener, Network, Service } from "@purlin/protocol";
+import type { Listener, ListenOptions, Network, Service } from "@purlin/protocol";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import type { JournalSink } from "../ledger/journal-writer.js";
 import type { SpanRecorder } from "./spans.js";
@@ -44,12 +44,14 @@ export interface Ports {
   readonly network: Network;
   readonly journal: JournalSink;
   readonly emit: (payload: EventPayload) => void;
+  /** Returns a promise while the reader of the events is far behind. */
+  readonly whenReady?: OutputSink["whenReady"];
   /** Undefined unless a log is asked for. */
   readonly log?: ((level: number, text: string) => void) | undefined;
   /** Undefined unless a log or a trace is asked for. */
   readonly span?: SpanRecorder | undefined;
   /** Serves programs and plugins. */
-  readonly listen: (services: readonly Service[]) => Promise<Listener>;
+  readonly listen: (services: readonly Service[], options?: ListenOptions) => Promise<Listener>;
   readonly readState: (stack: StackName) => Promise<StoredDeployment>;
   /** Undefined for a stack that runs alone. */
   readonly set?: StackSet | undefined;

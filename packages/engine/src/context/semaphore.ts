@@ -13,6 +13,10 @@ export class Semaphore {
     this.#free = size;
   }
 
+  get hasWaiters(): boolean {
+    return this.#first !== undefined;
+  }
+
   /** Takes a permit. Returns a promise only if the caller has to wait for one. */
   acquire(): Promise<void> | undefined {
     if (this.#free > 0) return void this.#free--;

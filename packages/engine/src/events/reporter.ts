@@ -29,6 +29,7 @@ export interface ReporterOptions {
   readonly showSecrets: boolean;
   readonly debug: boolean;
   readonly log?: Ports["log"];
+  readonly whenReady?: Ports["whenReady"];
 }
 
 type Details = Partial<Pick<DiagnosticEvent, "urn" | "streamID" | "ephemeral" | "code" | "hint">>;
@@ -90,8 +91,10 @@ export class Reporter {
   }
 
   pluginSinks(): Pick<PluginLaunch, "output" | "warn"> {
+    const output: PluginLaunch["output"] = (stream, text) =>
+      this.relay(stream === "stdout" ? "info" : "info#err", text);
     return {
-      output: (stream, text) => this.relay(stream === "stdout" ? "info" : "info#err", text),
+      output: Object.assign(output, { whenReady: this.options.whenReady }),
       warn: (message) => this.log("warning", message),
     };
   }

@@ -19,6 +19,7 @@ import {
   type StoredJournalEntry,
   toStoredResource,
 } from "@purlin/model";
+import { Gathering } from "./gathering.js";
 
 export interface JournalSink {
   readonly encrypt: BatchCipher;
@@ -52,6 +53,8 @@ const ADOPT_HINT = "Before the next `up`, adopt each with `purlin refresh --impo
 
 /** Writes entries in order. All that arrive while one write is under way share the next. */
 export class JournalWriter {
+  /** Whether more steps are about to begin, so that a write may wait briefly for their intents. */
+  expectsMore: () => boolean = () => false;
   readonly #sink: JournalSink;
   readonly #warn: (message: string) => void;
   readonly #limits: JournalLimits;
@@ -60,9 +63,11 @@ export class JournalWriter {
   /** Not yet durable. The entries between two flushes form a group, which is never split between writes. */
   readonly #unwritten: Entry[][] = [];
   #scheduled = false;
+  readonly #gathering = new Gathering();
   #written: Promise<void> = Promise.resolve();
   #isSlow = false;
   #saved: Promise<Saved> | undefined;
+  #isSaveQueued = false;
   #failure: { readonly cause: unknown; latest: unknown } | undefined;
   /** The creates that have begun, and whose outcome is neither durable nor named in an error. */
   readonly #creates = new Set<number>();
@@ -76,6 +81,7 @@ export class JournalWriter {
   }
 
   add(entry: Entry): void {
+    if (entry.operation) this.#gathering.noteIntent();
     if (entry.operation?.type === "creating") this.#creates.add(entry.operationID);
     // A failure here comes back with the next flush.
     if (this.#open.push(entry) === LAZY_ENTRIES) this.#schedule().catch(() => undefined);
@@ -115,12 +121,13 @@ export class JournalWriter {
   }
 
   async #write(): Promise<void> {
+    if (this.expectsMore()) await this.#gathering.wait();
     // The steps that the last write has set free have their next entries ready by then.
     await new Promise(setImmediate);
     this.#closeGroup();
     this.#scheduled = false;
     try {
-      if (!this.#failure) return await this.#writeGroups();
+      if (!this.#failure) return await this.#gathering.during(() => this.#writeGroups());
     } catch (error) {
       this.#failure = { cause: error, latest: error };
     }
@@ -159,11 +166,17 @@ export class JournalWriter {
     this.#warn(`these were created, and are neither in the state yet nor on the local disk (${problem}):${list}`);
   }
 
-  /** One at a time, so that the last one to finish has the latest entries. */
+  /**
+   * One at a time, so that the last one to finish has the latest entries. A save replays the whole state, so all who ask
+   * before one has begun share it.
+   */
   #save(): Promise<Saved> {
-    const save = async (): Promise<Saved> => ({
-      file: await this.#sink.saveLocally?.(this.#unwritten.flat().map(toStoredEntry)),
-    });
+    if (this.#saved && this.#isSaveQueued) return this.#saved;
+    this.#isSaveQueued = true;
+    const save = async (): Promise<Saved> => {
+      this.#isSaveQueued = false;
+      return { file: await this.#sink.saveLocally?.(this.#unwritten.flat().map(toStoredEntry)) };
+    };
     return (this.#saved = Promise.resolve(this.#saved)
       .then(save)
       .catch((error: unknown) => ({ problem: messageOf(error) })));

@@ -15,8 +15,9 @@ export function engineServices(reporter: Reporter, views: ViewInbox): Service[] 
   let root = "";
   return [
     implement(EngineDefinition, {
-      log({ severity, message, urn, streamId, ephemeral }) {
+      async log({ severity, message, urn, streamId, ephemeral }) {
         reporter.relay(SEVERITIES[severity] ?? "info", message, present({ urn, streamID: streamId, ephemeral }));
+        await reporter.options.whenReady?.();
         return {};
       },
       requirePulumiVersion({ pulumiVersionRange }) {

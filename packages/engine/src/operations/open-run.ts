@@ -26,10 +26,11 @@ export function openRun(
     reporter.redactor.addResource(state);
   const scope = new Scope(settings.options, resources);
 
-  const ledger = new Ledger(
-    base,
-    settings.dryRun ? undefined : new JournalWriter(ports.journal, (text) => reporter.log("warning", text)),
-  );
+  const writer = settings.dryRun
+    ? undefined
+    : new JournalWriter(ports.journal, (text) => reporter.log("warning", text));
+  if (writer) writer.expectsMore = () => control.isSaturated;
+  const ledger = new Ledger(base, writer);
   const secretsProvider = settings.secretsProviderJson && (JSON.parse(settings.secretsProviderJson) as SecretsProvider);
   if (secretsProvider && !isDeepStrictEqual(secretsProvider, base.secrets_providers)) ledger.changeKey(secretsProvider);
 

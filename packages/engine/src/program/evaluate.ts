@@ -19,6 +19,9 @@ export interface Evaluation extends ProgramFlow {
   readonly language: Language;
 }
 
+/** A program may send all its requests at once. This many keep every slot busy, and the others wait in the program. */
+const MIN_CALLS_AT_ONCE = 1024;
+
 /** Runs the program. What it does not declare is deleted, so any doubt that it finished has to be a failure. */
 export async function evaluate(run: Run, { launching, language, declare, afterwards }: Evaluation): Promise<void> {
   const { control, reporter } = run;
@@ -52,7 +55,8 @@ export async function evaluate(run: Run, { launching, language, declare, afterwa
       return dismissal.fired;
     },
   });
-  const listener = await ports.listen([monitor.service(), programSupport(run)]);
+  const callsAtOnce = Math.min(Math.max(MIN_CALLS_AT_ONCE, 2 * run.settings.options.parallel), 2 ** 31 - 1);
+  const listener = await ports.listen([monitor.service(), programSupport(run)], { callsAtOnce });
   session.address = listener.address;
   const cancel = new AbortController();
   const ended = language.run(listener.address, cancel.signal).then((failure) => {

@@ -22,10 +22,19 @@ export class EarlyDeletes {
     return running;
   }
 
+  /** What `overlapped` would say, without the wait. */
+  overlaps(state: ResourceState, since: number): boolean {
+    return this.#since(state, since).length > 0;
+  }
+
   /** Waits for the deletes of this type and ID that had not ended at `since`, and says whether there were any. */
   async overlapped(state: ResourceState, since: number): Promise<boolean> {
-    const deletes = this.#byId.get(idKey(state))?.filter(({ endedAt }) => endedAt > since) ?? [];
+    const deletes = this.#since(state, since);
     for (const { ended } of deletes) await ended;
     return deletes.length > 0;
+  }
+
+  #since(state: ResourceState, since: number): Delete[] {
+    return this.#byId.get(idKey(state))?.filter(({ endedAt }) => endedAt > since) ?? [];
   }
 }

@@ -1,7 +1,7 @@
 import { hashAssets } from "@purlin/assets";
 import { type BatchCipher, batchesBySize, type EventPayload, type PlannedOutputs } from "@purlin/model";
 import type { ComponentContext } from "@purlin/plugin-kit";
-import { type Channel, createClient, fromStateChunks, toMessageJson } from "@purlin/protocol";
+import { type Channel, createClient, fromStateChunks, toMessageJson, UNENCODED } from "@purlin/protocol";
 import { BackendDefinition } from "@purlin/protocol/purlin/v1/backend";
 import { type DeployRequest, StackSetDefinition } from "@purlin/protocol/purlin/v1/deployment";
 import { SecretsDefinition } from "@purlin/protocol/purlin/v1/secrets";
@@ -26,7 +26,7 @@ export function connectPorts(
   const journal = new BackendJournal(request, {
     encrypt: inMessages(async (plaintexts) => (await secrets.encrypt({ plaintexts })).ciphertexts),
     async append(entries) {
-      await backend.appendJournal({ updateId: request.updateId, entriesJson: entries.map(toMessageJson) });
+      await backend.appendJournal({ updateId: request.updateId, entriesJson: entries.map(toMessageJson) }, UNENCODED);
     },
   });
   return {
@@ -36,9 +36,9 @@ export function connectPorts(
     span: telemetry?.span.bind(telemetry),
     journal,
     set: setChannel && connectSet(setChannel),
-    listen: (services) => network.listen(services, "loopback"),
+    listen: (services, options) => network.listen(services, "loopback", options),
     async readState(name) {
-      const state = await fromStateChunks(backend.readState({ name, allowInvalid }));
+      const state = await fromStateChunks(backend.readState({ name, allowInvalid }, UNENCODED));
       // The stack's own state is read before that of any stack which it refers to.
       if (!request.dryRun) journal.startFrom(state);
       return state;

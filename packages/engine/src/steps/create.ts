@@ -6,11 +6,11 @@ import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
 import { InDoubtError, type Lifecycle } from "../providers/provider.js";
 import type { Outcome } from "../run/declarations.js";
-import { persist, type Run } from "../run/run.js";
+import type { Run } from "../run/run.js";
 import { conclude } from "./conclude.js";
 import { wasDeletedMeanwhile } from "./delete.js";
 import { now, observed } from "./observed.js";
-import { mutate, perform, withRetries } from "./perform.js";
+import { mutate, perform, persistOutcome, withRetries } from "./perform.js";
 import { succeed } from "./succession.js";
 import { updateOnce } from "./update.js";
 import { recordViews, removeViews } from "./views.js";
@@ -35,7 +35,7 @@ export function create(
   /** The object of an earlier attempt, which exists and never became ready. */
   let unready: { readonly first: Slot; latest: Slot } | undefined;
 
-  async function attempt(): Promise<Slot> {
+  async function attempt(freeSlot: () => void): Promise<Slot> {
     if (unready) return updateOnce(run, lifecycle, { old: unready.latest.state, new: unready.latest.state }, unready);
     const views: ViewStep[] = [];
     const since = run.earlyDeletes.clock;
@@ -61,16 +61,18 @@ export function create(
     slot = previous ? ledger.add(state, { operation, superseding: previous }) : succeed(run, state, old, operation);
     recordViews(run, state, previous ? undefined : old, views);
     if (old) removeViews(run, old);
-    if (hasObject(state)) await persist(run);
-    if (await wasDeletedMeanwhile(run, slot, since)) return attempt();
+    // A delete that begins from here on finds this entry, and spares its object.
+    const isFinal = !result.failure && !run.earlyDeletes.overlaps(state, since);
+    if (hasObject(state)) await persistOutcome(run, state, isFinal ? freeSlot : undefined);
+    if (!isFinal && (await wasDeletedMeanwhile(run, slot, since))) return attempt(freeSlot);
     if (!result.failure) return slot;
     unready = { first: slot, latest: slot };
     throw result.failure.error;
   }
 
-  return perform(run, step, async () => {
+  return perform(run, step, async (freeSlot) => {
     await run.hooks.run("BeforeCreate", { op: step.op, new: step.new });
-    return conclude(run, lifecycle, step, await withRetries(run, step, "create", attempt));
+    return conclude(run, lifecycle, step, await withRetries(run, step, "create", () => attempt(freeSlot)));
   });
 }
 

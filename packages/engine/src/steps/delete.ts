@@ -1,8 +1,8 @@
 import { hasObject, PurlinError, type ResourceState, type StepReason, type Urn } from "@purlin/model";
 import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
-import { persist, type Run } from "../run/run.js";
-import { mutate, perform, withRetries } from "./perform.js";
+import type { Run } from "../run/run.js";
+import { mutate, perform, persistOutcome, withRetries } from "./perform.js";
 import { readAgain } from "./read-object.js";
 import { findHolder, liveEntriesWithId } from "./shared-objects.js";
 import { oldViewsOf } from "./views.js";
@@ -64,12 +64,12 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
     return operation;
   }
 
-  async function work(): Promise<void> {
+  async function work(freeSlot?: () => void): Promise<void> {
     if (isReal && deletion.early) await assertStillUnshared(run, slot);
     if (runsHooks) await run.hooks.run("BeforeDelete", step);
     const operation = isReal ? await withRetries(run, step, "delete", attempt) : undefined;
     record(operation);
-    if (operation !== undefined) await persist(run);
+    if (operation !== undefined) await persistOutcome(run, state, freeSlot);
     run.reporter.finish(step);
     // The object is gone either way, so those that waited for that may go on.
     if (runsHooks)
@@ -77,7 +77,7 @@ export function destroy(run: Run, deletion: Deletion, record: (operation: number
   }
 
   return run.control.spans.resource(state, () =>
-    perform(run, step, () => (isReal && deletion.early ? run.earlyDeletes.track(state, work) : work())),
+    perform(run, step, (freeSlot) => (isReal && deletion.early ? run.earlyDeletes.track(state, work) : work(freeSlot))),
   );
 }
 

@@ -1,4 +1,4 @@
-import { hasObject, messageOf, type PendingOperation, type PropertyValue } from "@purlin/model";
+import { hasObject, messageOf, type PendingOperation, type PropertyValue, type ResourceState } from "@purlin/model";
 import { type Step, subjectOf } from "../events/step.js";
 import { InDoubtError } from "../providers/provider.js";
 import { Halted, isAwaiting } from "../context/control.js";
@@ -10,14 +10,14 @@ const MAX_RETRIES = 100;
 export function perform<T>(
   run: Pick<Run, "control" | "plan" | "reporter">,
   step: Step,
-  work: () => Promise<T>,
+  work: (freeSlot: () => void) => Promise<T>,
 ): Promise<T> {
   const { urn } = subjectOf(step);
-  return run.control.limit(urn, async () => {
+  return run.control.limit(urn, async (freeSlot) => {
     run.plan.permit(step);
     run.reporter.begin(step);
     try {
-      return await run.control.spans.step(urn, step.op, work);
+      return await run.control.spans.step(urn, step.op, () => work(freeSlot));
     } catch (error) {
       run.reporter.failed(step, error);
       throw error;
@@ -44,6 +44,22 @@ export async function mutate<T>(
     }
     throw error;
   }
+}
+
+/**
+ * Waits until the outcome that has just been recorded is durable. `freeSlot` lets the next step begin meanwhile, so that
+ * its intent shares the write. That intent is later in the journal, so its call still cannot start before this outcome
+ * is durable, and no more than `--parallel` operations are ever in doubt.
+ */
+export function persistOutcome(
+  run: Pick<Run, "control" | "ledger">,
+  { resourceHooks }: ResourceState,
+  freeSlot: (() => void) | undefined,
+): Promise<void> {
+  const durable = persist(run);
+  // A hook that is still to run counts as part of the operation, and its failure has to stop the next one.
+  if (!resourceHooks) freeSlot?.();
+  return durable;
 }
 
 /** Repeats a failed attempt for as long as the resource's error hooks ask for it. */

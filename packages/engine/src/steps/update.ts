@@ -6,10 +6,10 @@ import type { Step } from "../events/step.js";
 import type { Slot } from "../ledger/slot.js";
 import type { Lifecycle } from "../providers/provider.js";
 import type { Outcome } from "../run/declarations.js";
-import { persist, type Run } from "../run/run.js";
+import type { Run } from "../run/run.js";
 import { conclude } from "./conclude.js";
 import { now, observed } from "./observed.js";
-import { mutate, perform, withRetries } from "./perform.js";
+import { mutate, perform, persistOutcome, withRetries } from "./perform.js";
 import { oldViewsOf, recordViews } from "./views.js";
 
 type Transition = Step & { old: ResourceState; new: ResourceState };
@@ -35,6 +35,7 @@ export async function updateOnce(
   lifecycle: Lifecycle,
   step: Pick<Transition, "old" | "new">,
   slots: { readonly first: Slot; latest: Slot },
+  freeSlot?: () => void,
 ): Promise<Slot> {
   // The intent names the entry that the next run would have to read again.
   const intent = {
@@ -54,16 +55,16 @@ export async function updateOnce(
   const state = { ...observed(run, base, { ...result, id: "" }), modified: now() };
   slots.latest = run.ledger.add(state, { operation, superseding: slots.latest });
   recordViews(run, state, slots.first, views);
-  if (hasObject(state)) await persist(run);
+  if (hasObject(state)) await persistOutcome(run, state, result.failure ? undefined : freeSlot);
   if (result.failure) throw result.failure.error;
   return slots.latest;
 }
 
 export function update(run: Run, lifecycle: Lifecycle, step: Transition, old: Slot): Promise<Outcome> {
   const slots = { first: old, latest: old };
-  const attempt = (): Promise<Slot> => updateOnce(run, lifecycle, step, slots);
   const shown = { ...step, new: without(step.new, "outputs") };
-  return perform(run, shown, async () => {
+  return perform(run, shown, async (freeSlot) => {
+    const attempt = (): Promise<Slot> => updateOnce(run, lifecycle, step, slots, freeSlot);
     await run.hooks.run("BeforeUpdate", step);
     return conclude(run, lifecycle, step, await withRetries(run, step, "update", attempt));
   });

@@ -1,4 +1,5 @@
-// Serves calls inside this process. Only encoded bytes and statuses cross, exactly as over a socket.
+// Serves calls inside this process. Only encoded bytes and statuses cross, exactly as over a socket, unless a call is
+// `UNENCODED`.
 import type { CallContext, CallOptions, Channel, Route, Service } from "./channel.js";
 import { cancelledError, RpcError, StatusCode, toRpcError } from "./status.js";
 
@@ -13,6 +14,7 @@ export class MemoryServer {
 
   connect(): Channel {
     return {
+      isInMemory: true,
       unary: (path, request, options) => this.#unary(path, request, options),
       stream: (path, requests, options) => this.#stream(path, requests, options),
       close: () => undefined,
@@ -66,14 +68,16 @@ export class MemoryServer {
 
 class MemoryCall implements CallContext {
   readonly metadata: CallContext["metadata"];
+  readonly unencoded: boolean | undefined;
   readonly end: () => void;
   /** Made on demand: most handlers never look, and a controller costs more than the rest of a call. */
   #controller: AbortController | undefined;
   #failure: Error | undefined;
   #reject: ((error: Error) => void) | undefined;
 
-  constructor({ signal, metadata = {} }: CallOptions, running: Set<MemoryCall>) {
+  constructor({ signal, metadata = {}, unencoded }: CallOptions, running: Set<MemoryCall>) {
     this.metadata = { ...metadata };
+    this.unencoded = unencoded;
     const cancel = (): void => this.cancel();
     signal?.addEventListener("abort", cancel);
     running.add(this);

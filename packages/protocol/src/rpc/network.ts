@@ -1,4 +1,4 @@
-import { type Channel, type Listener, mergeServices, type Service } from "./channel.js";
+import { type Channel, type Listener, type ListenOptions, mergeServices, type Service } from "./channel.js";
 import { MemoryServer } from "./memory.js";
 
 /**
@@ -9,7 +9,7 @@ export type Reach = "memory" | "token" | "loopback";
 
 /** Hides which transport an address belongs to. */
 export interface Network {
-  listen(services: readonly Service[], reach: Reach): Promise<Listener>;
+  listen(services: readonly Service[], reach: Reach, options?: ListenOptions): Promise<Listener>;
   /** Connects on the first call. */
   connect(address: string): Channel;
 }
@@ -21,9 +21,10 @@ export function createNetwork(): Network {
   const servers = new Map<string, MemoryServer>();
   let nextId = 1;
   return {
-    async listen(services, reach) {
+    async listen(services, reach, options) {
       const service = mergeServices(services);
-      if (reach !== "memory") return (await import("./socket-server.js")).listenSocket(service, reach === "token");
+      if (reach !== "memory")
+        return (await import("./socket-server.js")).listenSocket(service, reach === "token", options);
       const address = `${MEMORY_SCHEME}${nextId++}`;
       const server = new MemoryServer(service);
       servers.set(address, server);

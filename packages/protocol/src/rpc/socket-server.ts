@@ -1,5 +1,6 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
+import type { Http2Server } from "node:http2";
 import {
   Metadata,
   type sendUnaryData,
@@ -9,7 +10,8 @@ import {
   type ServerUnaryCall,
   type StatusObject,
 } from "@grpc/grpc-js";
-import type { CallContext, Listener, Route, Service } from "./channel.js";
+import { widenWhenStalled } from "./call-window.js";
+import type { CallContext, Listener, ListenOptions, Route, Service } from "./channel.js";
 import { asBuffer, asBytes, GRPC_OPTIONS, TOKEN_HEADER, USER_AGENT } from "./socket-common.js";
 import { cancelledError, RpcError, StatusCode, toRpcError } from "./status.js";
 
@@ -24,9 +26,13 @@ const FOREIGN_TRAILER_BYTES = 40_000;
 const FOREIGN_MESSAGE_LENGTH = 4_000;
 
 /** Listens on a free loopback port. With `demandToken`, only a caller that knows the whole address gets in. */
-export async function listenSocket(service: Service, demandToken: boolean): Promise<Listener> {
+export async function listenSocket(
+  service: Service,
+  demandToken: boolean,
+  { callsAtOnce }: ListenOptions = {},
+): Promise<Listener> {
   const token = demandToken ? randomBytes(24).toString("hex") : undefined;
-  const server = new Server(GRPC_OPTIONS);
+  const server = new Server({ ...GRPC_OPTIONS, ...(callsAtOnce && { "grpc.max_concurrent_streams": callsAtOnce }) });
   for (const [path, route] of service) {
     if (route.kind === "unary") {
       const handler = (call: UnaryCall, reply: sendUnaryData<Uint8Array>): void =>
@@ -41,6 +47,11 @@ export async function listenSocket(service: Service, demandToken: boolean): Prom
       error ? reject(error) : resolve(bound),
     );
   });
+  if (callsAtOnce) {
+    // This field is private to grpc-js, so package.json pins its exact version.
+    for (const http2 of (server as unknown as { http2Servers: Map<Http2Server, unknown> }).http2Servers.keys())
+      http2.on("session", (session) => widenWhenStalled(session, callsAtOnce));
+  }
   return { address: `${token ? `${token}@` : ""}${HOST}:${port}`, close: () => shutDown(server) };
 }
 

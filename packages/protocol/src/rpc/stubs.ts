@@ -8,7 +8,18 @@ type AnyHandler = (request: unknown, context: CallContext) => unknown;
 
 /** Reused between messages, because a new writer has to grow its buffer several times. */
 let idleWriter: BinaryWriter | undefined;
+/** One that has grown past this is kept only until the next garbage collection. */
+let largeWriter: WeakRef<BinaryWriter> | undefined;
 const MAX_KEPT_BYTES = 1 << 20;
+
+/** Takes the place of a message's bytes in an `UNENCODED` call. */
+class Envelope extends Uint8Array {
+  static readonly #empty = new ArrayBuffer(0);
+
+  constructor(readonly message: unknown) {
+    super(Envelope.#empty);
+  }
+}
 
 export function createClient<D extends ServiceDefinition>(definition: D, channel: Channel): Client<D> {
   const methods = Object.entries(definition.methods).map(([key, method]) => [
@@ -34,14 +45,19 @@ function clientMethod(path: string, method: MethodDefinition, channel: Channel):
     return async (request: unknown, options: CallOptions = {}) => {
       try {
         const subject = (request as { urn?: string }).urn;
-        return responseType.decode(await channel.unary(path, encode(requestType, request), { ...options, subject }));
+        const bytes = encode(requestType, request, options.unencoded && channel.isInMemory);
+        return decode(responseType, await channel.unary(path, bytes, { ...options, subject }));
       } catch (error) {
         throw restoreCodedError(error);
       }
     };
   }
   async function* responses(request: unknown, options: CallOptions = {}): AsyncIterable<unknown> {
-    const requests = encodeAll(requestType, method.requestStream ? request : [request]);
+    const requests = encodeAll(
+      requestType,
+      method.requestStream ? request : [request],
+      options.unencoded && channel.isInMemory,
+    );
     try {
       yield* decodeAll(responseType, channel.stream(path, requests, options));
     } catch (error) {
@@ -58,7 +74,8 @@ function route(method: MethodDefinition, handler: AnyHandler): Route {
   if (!method.requestStream && !method.responseStream) {
     return {
       kind: "unary",
-      handle: async (request, context) => encode(responseType, await handler(requestType.decode(request), context)),
+      handle: async (request, context) =>
+        encode(responseType, await handler(decode(requestType, request), context), context.unencoded),
     };
   }
   return {
@@ -66,7 +83,7 @@ function route(method: MethodDefinition, handler: AnyHandler): Route {
     async *handle(bytes, context) {
       const requests = decodeAll(requestType, bytes);
       const result = await handler(method.requestStream ? requests : await only(requests), context);
-      yield* encodeAll(responseType, method.responseStream ? result : [result]);
+      yield* encodeAll(responseType, method.responseStream ? result : [result], context.unencoded);
     },
   };
 }
@@ -75,21 +92,28 @@ function pathOf(service: ServiceDefinition, method: MethodDefinition): string {
   return `/${service.fullName}/${method.name}`;
 }
 
-function encode(type: MessageType, partial: unknown): Uint8Array {
-  const writer = idleWriter ?? new BinaryWriter();
+function encode(type: MessageType, partial: unknown, unencoded = false): Uint8Array {
+  if (unencoded) return new Envelope(type.fromPartial(partial as never));
+  const writer = idleWriter ?? largeWriter?.deref() ?? new BinaryWriter();
+  const isLarge = !idleWriter && largeWriter?.deref() !== undefined;
   // A writer that throws holds half a message, so it is put back only after success.
-  idleWriter = undefined;
+  idleWriter = largeWriter = undefined;
   const bytes = type.encode(type.fromPartial(partial as never), writer).finish();
-  if (bytes.length <= MAX_KEPT_BYTES) idleWriter = writer;
+  if (isLarge || bytes.length > MAX_KEPT_BYTES) largeWriter = new WeakRef(writer);
+  else idleWriter = writer;
   return bytes;
 }
 
-async function* encodeAll(type: MessageType, messages: unknown): AsyncIterable<Uint8Array> {
-  for await (const message of messages as AsyncIterable<unknown>) yield encode(type, message);
+function decode(type: MessageType, bytes: Uint8Array): unknown {
+  return bytes instanceof Envelope ? bytes.message : type.decode(bytes);
+}
+
+async function* encodeAll(type: MessageType, messages: unknown, unencoded?: boolean): AsyncIterable<Uint8Array> {
+  for await (const message of messages as AsyncIterable<unknown>) yield encode(type, message, unencoded);
 }
 
 async function* decodeAll(type: MessageType, stream: AsyncIterable<Uint8Array>): AsyncIterable<unknown> {
-  for await (const bytes of stream) yield type.decode(bytes);
+  for await (const bytes of stream) yield decode(type, bytes);
 }
 
 /** Reads to the end, because a call's status comes after its last message. */
