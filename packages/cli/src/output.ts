@@ -6,6 +6,8 @@ const DESCRIPTORS = { stdout: 1, stderr: 2 } as const;
 const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 
 const MAX_UNWRITTEN_CHARACTERS = 256 * 1024;
+/** Up to this many writes in one tick go out at once. */
+const WRITES_OF_A_FLOOD = 8;
 
 /** The stream that is collecting this tick's lines, to write them in one system call. */
 let corked: NodeJS.WriteStream | undefined;
@@ -21,9 +23,9 @@ export class Output {
   readonly #target: Stats;
   #stream: NodeJS.WriteStream | undefined;
   #failure: unknown;
-  #hasWrittenThisTick = false;
+  #writesThisTick = 0;
   readonly #endTick = (): void => {
-    this.#hasWrittenThisTick = false;
+    this.#writesThisTick = 0;
     uncork();
   };
 
@@ -46,9 +48,8 @@ export class Output {
     if (corked !== this.#stream) uncork();
     if (this.#target.isFile()) return this.#writeToFile(data);
     const stream = this.open();
-    if (!corked && this.#hasWrittenThisTick) (corked = stream).cork();
-    if (!this.#hasWrittenThisTick) process.nextTick(this.#endTick);
-    this.#hasWrittenThisTick = true;
+    if (this.#writesThisTick++ === 0) process.nextTick(this.#endTick);
+    if (!corked && this.#writesThisTick > WRITES_OF_A_FLOOD) (corked = stream).cork();
     stream.write(data);
   }
 
