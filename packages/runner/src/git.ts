@@ -61,7 +61,7 @@ async function must(call: ReturnType<Git>): Promise<string> {
   const hint = output.includes("Host key verification failed")
     ? "Add the host's key to ~/.ssh/known_hosts of the runner's user."
     : "Check the repository's URL, the branch and the credentials.";
-  throw new PurlinError("TOOL_FAILED", `git failed: ${output}`, { hint });
+  throw new PurlinError("TOOL_FAILED", `git failed: ${output.replace(/^warning: .*\n/gm, "")}`, { hint });
 }
 
 /** Fetches no history where the server allows that. Returns a name for what it fetched. */

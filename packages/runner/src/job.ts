@@ -5,7 +5,7 @@ import { Masker } from "@purlin/plugin-kit";
 import { createJobFolder, removeFolder } from "./folder.js";
 import { Processes } from "./processes.js";
 import { Reporter } from "./reporter.js";
-import { ReportedFailure, runSteps, type StepSettings } from "./steps.js";
+import { runSteps, type StepSettings } from "./steps.js";
 import { secretsIn } from "./variables.js";
 
 export interface JobSettings extends StepSettings {
@@ -32,10 +32,12 @@ export async function executeJob(taken: TakenJob, settings: JobSettings, shutdow
       return reporter.cancelled.aborted
         ? { status: "cancelled" }
         : { status: "failed", reason: "its runner was stopped" };
-    const reason = masker.mask(messageOf(error));
-    const hint = isPurlinError(error) && error.hint ? `  ${masker.mask(error.hint)}\n` : "";
-    if (!(error instanceof ReportedFailure)) reporter.log(`error: ${reason}\n${hint}`);
-    return { status: "failed", reason: reason.replace(/\s+/g, " ").slice(0, MAX_REASON_CHARACTERS) };
+    const message = masker.mask(messageOf(error));
+    const [first = "", ...rest] = message.split(/\r?\n/);
+    // The server adds the reason to the log.
+    if (rest.length > 0) reporter.log(`${message}\n`);
+    const hint = isPurlinError(error) && error.hint ? `. ${masker.mask(error.hint)}` : "";
+    return { status: "failed", reason: first.slice(0, MAX_REASON_CHARACTERS).replace(/\.$/, "") + hint };
   }
 
   async function inFreshFolder(): Promise<JobResult> {

@@ -30,7 +30,8 @@ export async function takeRuns(settings: RunnerSettings): Promise<void> {
   async function execute(job: TakenJob): Promise<void> {
     const name = `Run ${job.version} of ${job.stack}`;
     log(`${name} is taken.`);
-    log(`${name} ${await executor.execute(job, cancel).catch((error: unknown) => `failed: ${messageOf(error)}`)}.`);
+    const outcome = await executor.execute(job, cancel).catch((error: unknown) => `failed: ${messageOf(error)}`);
+    log(`${name} ${outcome.replace(/\.?$/, ".")}`);
   }
   try {
     while (!drain.aborted) {

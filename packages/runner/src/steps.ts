@@ -123,8 +123,5 @@ async function runPurlin(context: StepContext, args: readonly string[], cwd: str
   if (code === 0) return;
   const [, error, cause] = [...tail.matchAll(CLI_ERROR)].at(-1) ?? [];
   const said = error && (cause ? `${error}. ${cause.trim()}` : error);
-  throw new ReportedFailure(said ?? `purlin ${args[0]} exited with code ${code}`);
+  throw new Error(said ?? `purlin ${args[0]} exited with code ${code}`);
 }
-
-/** The log already says why. */
-export class ReportedFailure extends Error {}

@@ -68,7 +68,7 @@ test("a job gets the stack's token, and of the runner's variables only those tha
 
 test("a run cannot point the CLI at another stack", async () => {
   const server = await runJob({ source, commands: ["echo PULUMI_STACK=other >> $PULUMI_ENV"] });
-  expect(server.result.reason).toBe("a run cannot set PULUMI_STACK");
+  expect(server.result.reason).toContain("a run cannot set PULUMI_STACK");
   expect(parseVariables('\uFEFF# a\r\n\r\nexport A="b=c"\r\n')).toEqual({ A: "b=c" });
   expect(() => parseVariables("A=1\na secret")).toThrow(/^line 2 of \$PULUMI_ENV is not/);
 });
@@ -108,7 +108,10 @@ test.each([
 
 test("an approved run without a plan applies nothing", async () => {
   const server = await runJob({ source, job: { phase: "apply" } });
-  expect([server.result.reason, server.log.includes("cli up")]).toEqual(["the approved run has no plan", false]);
+  expect([server.result.reason, server.log.includes("cli up")]).toEqual([
+    "the approved run has no plan. Start a new run.",
+    false,
+  ]);
 });
 
 test("an image is refused, and not ignored", async () => {
@@ -124,7 +127,7 @@ test("what a command leaves in the background lasts for the job and no longer, l
       "kill -0 $PID && echo alive $PID; exit 3",
     ],
   });
-  expect(server.result.reason).toBe("pre-run command 2 exited with code 3");
+  expect(server.result.reason).toContain("pre-run command 2 exited with code 3");
   await until(() => !isAlive(/alive (\d+)/.exec(server.log)[1]));
 });
 

@@ -108,7 +108,7 @@ test("in a Pod, a job gets the Pod's variables but not its order", async () => {
     folder: newFolder(),
     env: { PATH: process.env.PATH, AWS_ROLE_ARN: "role", PURLIN_RUNNER_JOB },
   };
-  expect(await executePodOrder(settings, NEVER)).toBe("failed: pre-run command 1 exited with code 1");
+  expect(await executePodOrder(settings, NEVER)).toContain("failed: pre-run command 1 exited with code 1");
   expect(server.log).toContain("AWS_ROLE_ARN=role");
   expect(server.log).not.toContain("PURLIN_RUNNER_JOB");
   await expect(executePodOrder({ ...settings, env: { PURLIN_RUNNER_JOB: "{" } }, NEVER)).rejects.toThrow(

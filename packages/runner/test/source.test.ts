@@ -88,7 +88,7 @@ test.each(["..", "../home", "out", "Pulumi.yaml", "missing"])("the folder %s is 
   symlinkSync(newFolder(), join(repoUrl, "out"));
   commit(repoUrl, {});
   const server = await runJob({ source: { repoUrl, repoDir }, commands: ["true"] });
-  expect(server.result.reason).toBe(`"${repoDir}" is not a folder inside the repository`);
+  expect(server.result.reason).toContain(`"${repoDir}" is not a folder inside the repository`);
 });
 
 test("a project above the clone is not taken for the run's", async () => {
