@@ -163,6 +163,14 @@ describe("a job that has to stop", () => {
   });
 });
 
+(process.env.PURLIN_LONG ? test : test.skip)("a command that ignores its cancellation is killed", async () => {
+  const { server, done } = await startJob({ source, commands: ["trap '' INT; sleep 600 & echo waiting $!; wait"] });
+  await until(() => /waiting \d+/.test(server.log));
+  server.cancel = true;
+  expect(await done).toBe("is cancelled");
+  await until(() => !isAlive(/waiting (\d+)/.exec(server.log)[1]));
+});
+
 test("a report is repeated through an outage, under the same number", async () => {
   const refused = [];
   const before = (server) =>

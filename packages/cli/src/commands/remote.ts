@@ -12,13 +12,12 @@ type Command = "up" | "preview" | "refresh" | "destroy";
 /** The other flags that a remote run honours. */
 const HONOURED = /^(remote.*|stack|yes|skipPreview|suppressStreamLogs|suppressPermalink|eventLog|execKind)$/;
 
-export async function runRemotely<Name extends Command>(
+export async function runRemotely(
   session: Session,
-  command: Name,
-  given: FlagsOf<Name>,
+  command: Command,
+  flags: Omit<FlagsOf<"up">, "output">,
   args: readonly string[],
 ): Promise<void> {
-  const flags = given as Omit<FlagsOf<"up">, "output">;
   const { terminal } = session;
   const options: Readonly<Record<string, Option>> = OPERATIONS[command].options;
   for (const [name, option] of Object.entries(options)) {
@@ -29,7 +28,7 @@ export async function runRemotely<Name extends Command>(
   if (args.length > 1) throw usageError(`\`${command} --remote\` takes one argument, the repository's URL`);
   if (flags.suppressStreamLogs && flags.eventLog !== undefined)
     throw usageError("--event-log and --suppress-stream-logs cannot be used together");
-  const operation = command === "up" ? "update" : (command as Exclude<Command, "up">);
+  const operation = command === "up" ? "update" : command;
   const unprefixed = mapValues(OPERATIONS["deployment run"].options, (_, name) =>
     getOwn<unknown>(flags, remoteName(name)),
   );
