@@ -1,8 +1,8 @@
 // What requests have to look like. Fields that these do not name are kept.
 import { isJsonObject, type JsonObject, readVersioned, type StoredDeployment } from "@purlin/model";
 import { z } from "zod";
+import { refuseRedacted } from "./redacted.js";
 import { badRequest } from "./refusal.js";
-import { refuseRedacted } from "./stacks/redaction.js";
 
 /** State with what its JSON cannot tell: whether a secret in it holds a string that is not UTF-8. */
 export interface State {

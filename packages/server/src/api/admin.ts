@@ -20,7 +20,7 @@ import {
 } from "../http/route.js";
 import { oneLine, parse } from "../shapes.js";
 import { linkUser } from "../sign-on/accounts.js";
-import { providerOf } from "../sign-on/routes.js";
+import { providerOf } from "../sign-on/provider.js";
 
 type Listing<Name extends keyof AdminListings> = Promise<AdminListings[Name]>;
 
@@ -51,7 +51,7 @@ export const ADMIN_ROUTES: readonly Route[] = [
   ),
   forServerAdmins("PUT", `${USERS}/:user/identity`, (call, body) => {
     const { subject } = parse(z.object({ subject: oneLine }), body);
-    const identity = { user: call.params.user ?? "", issuer: providerOf(call).issuer, subject };
+    const identity = { user: call.params.user ?? "", issuer: providerOf(call.instance).issuer, subject };
     return call.instance.database.write((queries) => linkUser(queries, call.caller, identity));
   }),
 

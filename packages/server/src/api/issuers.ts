@@ -2,8 +2,8 @@
 import type { IssuerPolicies, IssuerSummary } from "@purlin/model";
 import { z } from "zod";
 import { CLAIM_PATH } from "../access/claims.js";
-import { audienceOf, exchangeToken } from "../access/exchange.js";
-import { changeIssuer, createIssuer, listIssuers, policiesOf, removeIssuer, requireIssuer, setPolicies } from "../access/issuers.js";
+import { audienceOf, exchangeToken } from "../issuers/exchange.js";
+import { changeIssuer, createIssuer, listIssuers, policiesOf, removeIssuer, requireIssuer, setPolicies } from "../issuers/store.js";
 import type { IssuerRow } from "../database/access-tables.js";
 import type { Queries } from "../database/database.js";
 import { ROLES } from "../database/tables.js";

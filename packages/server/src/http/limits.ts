@@ -3,13 +3,25 @@ import ipaddr from "ipaddr.js";
 import { LRUCache } from "lru-cache";
 import { hashOf } from "../access/tokens.js";
 import { Refusal } from "../refusal.js";
-import type { Call, Route } from "./route.js";
 
 export interface LimitSettings {
   /** Requests in a minute with one token. Zero is no limit, here and below. */
   readonly rateLimit?: number | undefined;
   /** Different wrong credentials in a minute from one address. */
   readonly signInLimit?: number | undefined;
+}
+
+/** What the limits need of a call. */
+interface Origin {
+  readonly address: string;
+  readonly token: string | undefined;
+}
+
+/** What the limits need of a route. */
+interface Limited<Call, T> {
+  readonly path: string;
+  readonly admits?: "anyone" | "lease" | undefined;
+  admit(call: Call): Promise<T>;
 }
 
 const DEFAULT_RATE_LIMIT = 60_000;
@@ -57,7 +69,7 @@ export class RateLimits {
   }
 
   /** Admits a call to a route within the limits. An update's own writes are never held up, nor is the health check. */
-  async admit(route: Route, call: Call): ReturnType<Route["admit"]> {
+  async admit<Call extends Origin, T>(route: Limited<Call, T>, call: Call): Promise<T> {
     const { address, token } = call;
     if (route.admits === "lease" || route.path === "/healthz") return route.admit(call);
     if (token) this.#byToken.take(hashOf(token));

@@ -82,7 +82,7 @@ async function demandWelcome(
 ): Promise<void> {
   const isAllowed = (provider.settings.signOnAllow ?? []).some((rule) => {
     const [claim = "", ...pattern] = rule.split("=");
-    if (claim === "email" && String(claims.email_verified as unknown) !== "true") return false;
+    if (claim === "email" && claims.email_verified !== true && claims.email_verified !== "true") return false;
     return hasClaim(claims, claim, pattern.join("=").replace(/[.?\\]/g, "\\$&"));
   });
   const mapped = db

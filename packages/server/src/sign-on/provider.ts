@@ -2,7 +2,7 @@
 import { type JsonObject, messageOf, PurlinError } from "@purlin/model";
 import type * as oidc from "openid-client";
 import type { Outbound } from "../outbound.js";
-import { Refusal } from "../refusal.js";
+import { notFound, Refusal } from "../refusal.js";
 
 export interface SignOnSettings {
   readonly env: Readonly<Record<string, string | undefined>>;
@@ -110,7 +110,7 @@ export class SignOnProvider {
       const takesBasic = server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
       return (takesBasic ? client.ClientSecretBasic : client.ClientSecretPost)(secret)(server, ...rest);
     };
-    // eslint-disable-next-line @typescript-eslint/no-deprecated -- The library marks it so that it stands out.
+
     const forLoopback = LOOPBACK.test(this.issuer) ? [client.allowInsecureRequests] : [];
     const configuration = await client
       .discovery(new URL(this.issuer), this.settings.signOnClientId ?? "", undefined, authenticate, {
@@ -135,6 +135,11 @@ export class SignOnProvider {
       await dispatcher.destroy();
     }
   }
+}
+
+export function providerOf({ signOn }: { readonly signOn: SignOnProvider | undefined }): SignOnProvider {
+  if (signOn) return signOn;
+  throw notFound("identity provider on a server without --sign-on-issuer");
 }
 
 /** The library's own message is general. The provider's error code or the cause says what went wrong. */

@@ -3,7 +3,6 @@ import {
   decryptSecrets,
   encryptSecrets,
   findStoredSecrets,
-  getOwn,
   isJsonObject,
   type JsonObject,
   mapResources,
@@ -11,18 +10,15 @@ import {
   maskLike,
   maskSecretIds,
   maskSecrets,
-  STACK_TYPE,
   type StoredDeployment,
   type StoredResource,
+  withSecretId,
 } from "@purlin/model";
 import { allows, type EffectiveRole } from "../access/rights.js";
 import type { StackRow } from "../database/tables.js";
 import type { Instance } from "../instance.js";
 import { seal, unseal } from "../keys/cipher.js";
-import { badRequest } from "../refusal.js";
-
-/** An input of the root resource, which marks a state as incomplete. It survives an export by Purlin and by Pulumi. */
-const REDACTED = "purlin:redacted";
+import { isRoot, REDACTED } from "../redacted.js";
 
 /** Masks secrets, encrypted or not, and secret IDs. */
 export function maskState(deployment: StoredDeployment): StoredDeployment {
@@ -33,14 +29,14 @@ export function maskState(deployment: StoredDeployment): StoredDeployment {
   });
 }
 
-/** Events are stored with their secrets masked. This also masks what `maskState` does beyond that. */
+/** Events are stored with their secrets masked. They do not say which IDs are secret, so this masks them all. */
 export function maskEvent(event: JsonObject): JsonObject {
   return mapValues(event, (payload) => {
     if (!isJsonObject(payload) || !isJsonObject(payload.metadata)) return payload;
     const { metadata } = payload;
     const sides = ["old", "new"].filter((side) => isJsonObject(metadata[side]));
     const { resources = [] } = maskState({
-      resources: sides.map((side) => metadata[side] as unknown as StoredResource),
+      resources: sides.map((side) => withSecretId(metadata[side] as unknown as StoredResource)),
     });
     const masked = Object.fromEntries(sides.map((side, index) => [side, resources[index] as unknown as JsonObject]));
     return { ...payload, metadata: { ...metadata, ...masked } };
@@ -69,12 +65,6 @@ export async function redactState(
   );
 }
 
-/** Storing such a state would lose the secrets or the resources that were left out of it. */
-export function refuseRedacted({ resources = [] }: StoredDeployment): void {
-  if (getOwn(resources.find(isRoot)?.inputs ?? {}, REDACTED) === undefined) return;
-  throw badRequest("this state is incomplete, because it was exported without the role read. Export it with that role");
-}
-
 /** The owner under which secret outputs are sealed. The role `outputs` may decrypt nothing else. */
 export function outputsOwner(stack: StackRow): string {
   return `${stack.id}/outputs`;
@@ -96,8 +86,4 @@ async function sealAsOutputs({ masterKeys }: Instance, stack: StackRow, outputs:
     if (plaintext) secret.ciphertext = seal(key, outputsOwner(stack), plaintext).toString("base64");
   }
   return copy;
-}
-
-function isRoot({ type, parent, delete: isReplaced }: StoredResource): boolean {
-  return type === STACK_TYPE && !parent && !isReplaced;
 }

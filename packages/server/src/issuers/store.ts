@@ -3,7 +3,7 @@ import type { IssuerPolicy } from "@purlin/model";
 import type { IssuerRow } from "../database/access-tables.js";
 import { isId, isUniqueViolation, newId, type Queries } from "../database/database.js";
 import { conflict, notFound } from "../refusal.js";
-import { type Actor, record } from "./audit.js";
+import { type Actor, record } from "../access/audit.js";
 
 export interface IssuerSettings {
   readonly name?: string | undefined;

@@ -2,14 +2,14 @@
 import { parseCookie, stringifySetCookie } from "cookie";
 import { z } from "zod";
 import { demandUnlimited, hashOf, issueToken } from "../access/tokens.js";
-import { signInPage } from "../console/layout.js";
-import { localPath, openSession, refuseOtherOrigins } from "../console/session.js";
+import { signInPage } from "./layout.js";
+import { localPath, openSession, refuseOtherOrigins } from "./session.js";
 import { Answer, type Call, forAnyone, forUsers, type Route, type UserCall } from "../http/route.js";
-import { notFound, Refusal } from "../refusal.js";
+import { Refusal } from "../refusal.js";
 import { parse } from "../shapes.js";
-import { LOGIN_SECONDS, userFor } from "./accounts.js";
-import { confirmationPage, welcomePage } from "./pages.js";
-import { CALLBACK, type SignOnProvider } from "./provider.js";
+import { LOGIN_SECONDS, userFor } from "../sign-on/accounts.js";
+import { confirmationPage, welcomePage } from "./login-pages.js";
+import { CALLBACK, providerOf } from "../sign-on/provider.js";
 
 const COOKIE = "purlin-sign-on";
 const ATTEMPT_SECONDS = 15 * 60;
@@ -37,7 +37,7 @@ export const SIGN_ON_ROUTES: readonly Route[] = [
 ];
 
 async function begin(call: Call): Promise<Answer> {
-  const { location, attempt } = await providerOf(call).begin();
+  const { location, attempt } = await providerOf(call.instance).begin();
   const value = new URLSearchParams({ ...attempt, next: localPath(call.query.next) }).toString();
   const attributes = {
     path: CALLBACK,
@@ -51,7 +51,7 @@ async function begin(call: Call): Promise<Answer> {
 
 async function finish(call: Call): Promise<Answer> {
   const { instance, address, headers, query } = call;
-  const provider = providerOf(call);
+  const provider = providerOf(call.instance);
   const { state, nonce, verifier, next } = Object.fromEntries(
     new URLSearchParams(parseCookie(headers.cookie ?? "")[COOKIE]),
   );
@@ -93,9 +93,4 @@ async function handOverToken(call: UserCall): Promise<Answer> {
 
 function listenerAt(port: string): string {
   return `http://127.0.0.1:${port}`;
-}
-
-export function providerOf({ instance }: Call): SignOnProvider {
-  if (instance.signOn) return instance.signOn;
-  throw notFound("identity provider on a server without --sign-on-issuer");
 }

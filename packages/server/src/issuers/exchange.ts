@@ -5,12 +5,12 @@ import type { Queries } from "../database/database.js";
 import type { Instance } from "../instance.js";
 import { isName } from "../names.js";
 import { Refusal } from "../refusal.js";
-import { hasClaim } from "./claims.js";
-import { isSameIssuer } from "./issuer-keys.js";
-import { listIssuers, policiesOf } from "./issuers.js";
-import { requireUser } from "./roles.js";
-import { requireTeam } from "./teams.js";
-import { issueToken, type OrganizationScope } from "./tokens.js";
+import { hasClaim } from "../access/claims.js";
+import { isSameIssuer } from "./keys.js";
+import { listIssuers, policiesOf } from "./store.js";
+import { requireUser } from "../access/roles.js";
+import { requireTeam } from "../access/teams.js";
+import { issueToken, type OrganizationScope } from "../access/tokens.js";
 
 export interface Exchange {
   readonly organization: string;
