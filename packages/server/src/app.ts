@@ -32,7 +32,7 @@ import { parseJson, parseText, readBody } from "./http/body.js";
 import { refusalFor } from "./http/failures.js";
 import { createMonitoring } from "./http/monitoring.js";
 import { Answer, type Call, type Route } from "./http/route.js";
-import { SIGN_ON_ROUTES } from "./sign-on/routes.js";
+import { SIGN_ON_ROUTES } from "./console/sign-on.js";
 
 export interface AppOptions {
   readonly tls?: { readonly cert: Buffer; readonly key: Buffer } | undefined;

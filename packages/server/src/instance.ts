@@ -1,4 +1,4 @@
-import type { IssuerKeys } from "./access/issuer-keys.js";
+import type { IssuerKeys } from "./issuers/keys.js";
 import type { Database } from "./database/database.js";
 import type { RateLimits } from "./http/limits.js";
 import type { MasterKeys } from "./keys/master-keys.js";

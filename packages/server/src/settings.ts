@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { PurlinError } from "@purlin/model";
-import { IssuerKeys } from "./access/issuer-keys.js";
+import { IssuerKeys } from "./issuers/keys.js";
 import { Database, type Location } from "./database/database.js";
 import { type LimitSettings, RateLimits } from "./http/limits.js";
 import { addKeyToFile, MASTER_KEY_VARIABLE, MasterKeys } from "./keys/master-keys.js";
