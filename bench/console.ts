@@ -22,6 +22,7 @@ const { values } = parseArgs({
 const LARGE = "admin/shop/large";
 const IN_A_SMALL_STACK = 20;
 const TARGET_MS = 1000;
+const TIMEOUT_MS = 300_000;
 
 async function fill(api: Api): Promise<string> {
   for (let at = 1; at < Number(values.stacks); at++) {
@@ -53,7 +54,7 @@ try {
   let server = await serve(storage, env);
   const urn = await fill(new Api(server.url));
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(300_000);
+  page.setDefaultTimeout(TIMEOUT_MS);
   await page.goto(server.url);
   await signIn(page, ADMIN_TOKEN);
   await page.locator(".stack").first().waitFor();
@@ -86,10 +87,12 @@ try {
     let cpu = -cpuTimeOf(server.child.pid);
     while (times.length < 2) {
       await page.goto(server.url + path, { waitUntil: "commit" });
-      const shown = await page.waitForFunction(
-        `document.querySelector(${JSON.stringify(content)}) && performance.now()`,
-      );
-      if (times.push(Number(await shown.jsonValue())) === 1) cpu += cpuTimeOf(server.child.pid);
+      const shown = await page.evaluate<number>(`new Promise(function look(resolve, reject) {
+        if (document.querySelector(${JSON.stringify(content)})) resolve(performance.now());
+        else if (performance.now() > ${TIMEOUT_MS}) reject(new Error("the page shows no content"));
+        else requestAnimationFrame(() => look(resolve, reject));
+      })`);
+      if (times.push(shown) === 1) cpu += cpuTimeOf(server.child.pid);
     }
     const [cold = "", warm = ""] = times.map((time) => `${time.toFixed(0)} ms`);
     const isSlow = times.some((time) => time > TARGET_MS);

@@ -5,7 +5,7 @@ import { serveLocally, shell } from "../src/index.js";
 import { stackOf, thing, urnOf } from "./support.js";
 
 test("the local server needs its token and its own host name, and only reads", async () => {
-  const source: any = {
+  const source = {
     stack: async (name: string) => (name === "o/p/dev" ? stackOf([[thing("a")]]).source : undefined),
     async *indexes() {
       yield { stack: "o/p/dev", index: Array.from({ length: 60 }, (_, at) => [urnOf(`r${at}`), "id"]) };

@@ -28,11 +28,11 @@ export function stackOf(states: object[][], payloads: object[] = [], facts: obje
       events: { notes: async () => events.flatMap(notesOf), read: async () => events },
     }))
     .reverse();
-  const source: any = {
+  const source = {
     current: async () => state(states.length - 1),
-    updates: async ({ skip, limit }: any) => updates.slice(skip, skip + limit),
+    updates: async ({ skip, limit }) => updates.slice(skip, skip + limit),
     update: async (id: string) => updates.find(({ facts }) => facts.id === id),
   };
   const viewer = new Viewer();
-  return { source, view: (name: string, query = {}): Promise<any> => viewer.stackView(source, name, query) };
+  return { source, view: (name: string, query = {}) => viewer.stackView(source, name, query) };
 }

@@ -46,7 +46,7 @@ test("a rename changes no resource, and a resource's history goes across it", as
     { name: "a", fields: [{ path: "inputs.size", before: "2", after: "1" }] },
   ]);
   const { items } = await view("resource-history", { urn: urnOf("a", "prod") });
-  expect(items.map(({ update, changes }: any) => `${update.id} ${changes[0].kind}`)).toEqual(["2 changed", "1 added"]);
+  expect(items.map(({ update, changes }) => `${update.id} ${changes[0].kind}`)).toEqual(["2 changed", "1 added"]);
 });
 
 test("a value that becomes a secret is masked on both sides, and a changed secret is known by its time", async () => {
@@ -108,7 +108,7 @@ test("steps come with outcomes, durations, causes and diffs, and those that fail
     ],
   );
   const { items } = await view("steps", { update: "1" });
-  expect(items.map(({ name, status, word, seconds }: any) => [name, status, word, seconds])).toEqual([
+  expect(items.map(({ name, status, word, seconds }) => [name, status, word, seconds])).toEqual([
     ["broken", "failed", "updating", 1],
     ["cut off", "no outcome", "creating", undefined],
     ["gone", "done", "is gone", 1],
@@ -143,7 +143,7 @@ test("a preview's step whose values are hidden or secret shows none", async () =
 });
 
 test("references are completed from the stack that has them, and a secret one is left out", () => {
-  const resources: any = ["dev", "other/dev", "a/b/c", "dev", secret("hush")].map((name, at) =>
+  const resources = ["dev", "other/dev", "a/b/c", "dev", secret("hush")].map((name, at) =>
     thing(`${at}`, { type: "pulumi:pulumi:StackReference", inputs: { name } }),
   );
   expect(resolveReferences(indexOf({ resources }).references, "acme/p/prod")).toEqual([

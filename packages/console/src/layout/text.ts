@@ -1,5 +1,13 @@
 import type { StackFacts, UpdateBrief, Value } from "../api.js";
 
+/** Pulumi's colour directives, and a terminal's. */
+// eslint-disable-next-line no-control-regex
+const COLOUR = /<\{%[^%]{0,40}%\}>|\x1b\[[\d;]*[mK]/g;
+
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR, "");
+}
+
 /** Splits two texts into what both start with, what differs in each, and what both end with. */
 export function splitDifference(
   before: string,

@@ -1,6 +1,7 @@
 // A note is the little of an event that lists need. It has no property values. A server stores notes beside the events,
 // so that a page reads only the events that it shows.
 import { isJsonObject, isList, type Json, type JsonObject } from "@purlin/model";
+import { withoutColours } from "../layout/text.js";
 
 export interface StepNote {
   readonly sequence: number;
@@ -33,9 +34,6 @@ export type Note = (StepNote | MessageNote | SummaryNote) & {
 };
 
 const STEP_EVENTS = { resourcePreEvent: "running", resOutputsEvent: "done", resOpFailedEvent: "failed" } as const;
-/** Pulumi's colour directives, and a terminal's. */
-// eslint-disable-next-line no-control-regex
-const COLOUR = /<\{%[^%]{0,40}%\}>|\x1b\[[\d;]*[mK]/g;
 const MAX_MESSAGE_CHARACTERS = 8192;
 
 /** The event comes from a client, and may have any shape. */
@@ -71,7 +69,7 @@ export function notesOf(event: JsonObject & { readonly sequence: number }): Note
 export function messageIn({ diagnosticEvent, policyEvent }: JsonObject): string {
   const { message, hint, policyPackName, policyName } = objectAt(diagnosticEvent ?? policyEvent);
   const policy = policyEvent ? `${textOf(policyPackName)}/${textOf(policyName)}: ` : "";
-  return `${policy}${textOf(message).replace(COLOUR, "").trimEnd()}\n${textOf(hint)}`.trimEnd();
+  return `${policy}${withoutColours(textOf(message)).trimEnd()}\n${textOf(hint)}`.trimEnd();
 }
 
 function leftoversOf({ gone, withheld }: JsonObject): SummaryNote["leftovers"] {

@@ -3,6 +3,7 @@ import type { CreatedRun, Run, RunList, RunLogLine, RunLogs, RunOperation, RunSt
 import { Check, CircleStop, Play, X } from "lucide-react";
 import { type ReactNode, use, useEffect, useState } from "react";
 import { Link, useLocation, useParams } from "wouter";
+import { withoutColours } from "../../src/layout/text.js";
 import { escaped, isOutage, request, useGet, usePages, withParams } from "../client.js";
 import { allows, LIVE, SessionContext, StackContext, stackPath, updatePath } from "../context.js";
 import { Action, Field, Select } from "../parts/action.js";
@@ -249,7 +250,6 @@ function Log({ path }: { path: string }): ReactNode {
       {lines.length === 0 ? (
         <Empty>{problem || "Nothing has been logged yet."}</Empty>
       ) : (
-        // eslint-disable-next-line no-control-regex
         <pre className="log">
           {lines.slice(-shown).map(({ header, line = "" }, at) =>
             header ? (
@@ -258,7 +258,7 @@ function Log({ path }: { path: string }): ReactNode {
                 {"\n"}
               </b>
             ) : (
-              line.replace(/\x1b\[[\d;]*[mK]/g, "")
+              withoutColours(line)
             ),
           )}
           {problem}

@@ -121,9 +121,9 @@ export function describeConsole(newDatabase: NewDatabase): void {
     const seen = [];
     for (const role of ["view", "outputs", undefined]) {
       const as = { cookie: await harness.signIn(await harness.newUser(`has-${role}`, role, stack)) };
-      const stacks = (await view("stacks", as)).map(({ references, updates }: any) => [
+      const stacks = (await view("stacks", as)).map(({ references, updates }) => [
         references,
-        updates.map(({ result }: any) => result),
+        updates.map(({ result }) => result),
       ]);
       seen.push([stacks, (await view("search?find=needle", as)).total]);
     }
@@ -143,7 +143,7 @@ export function describeConsole(newDatabase: NewDatabase): void {
     );
     const { text, revision, secrets } = await view(own);
     expect(text).not.toMatch(/hush|ciphertext/);
-    expect(secrets.map(({ path }: any) => path)).toEqual(["db.key", "other"]);
+    expect(secrets.map(({ path }) => path)).toEqual(["db.key", "other"]);
     const save = async (body: object) => (await browse(`PUT /api/console/${own}`, { revision, ...body })).status;
     expect(await save({ text: text.replace(secrets[0].placeholder, "[hidden 000000000000]") })).toBe(400);
     expect(await save({ text: "values: [" })).toBe(400);
