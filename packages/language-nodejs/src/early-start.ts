@@ -35,7 +35,9 @@ class EarlyStart {
 
   /** Whatever fails here fails again in the run, which reports it. */
   constructor(program: ExpectedProgram) {
-    const output: OutputSink = (stream, text) => this.#output(stream, text);
+    const output: OutputSink = Object.assign((stream: OutputStream, text: string) => this.#output(stream, text), {
+      whenReady: () => this.#output.whenReady?.(),
+    });
     const job = { ...program, output, signal: this.#dropping.signal, engineAddress: "" };
     this.started = this.#launcher = (async () => {
       const launch = await describeLaunch(job, "nodejs");
