@@ -161,7 +161,7 @@ function withLink(use: "GET" | "PUT"): RouteMaker<Call & { readonly pack: Policy
   return routes(async (call) => ({
     ...call,
     pack: await findByLink(call.instance.database, use, { ...call.query, ...call.params }),
-  }));
+  }), "anyone");
 }
 
 function findVersion({ instance, organization, params: { pack = "", tag } }: OrganizationCall): Promise<PolicyPackRow> {

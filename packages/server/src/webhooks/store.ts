@@ -8,7 +8,6 @@ import { seal, unseal } from "../keys/cipher.js";
 import type { MasterKeys } from "../keys/master-keys.js";
 import { isName } from "../names.js";
 import { badRequest, conflict, notFound } from "../refusal.js";
-import { lockStack } from "../stacks/locking.js";
 import type { Subscription } from "./events.js";
 import type { Format } from "./formats.js";
 
@@ -54,7 +53,7 @@ export async function createWebhook(
   const columns = columnsOf(id, await masterKeys.unwrap({ id, ...wrapped }), definition);
   const row = { id, organization, stack_id: stack?.id ?? null, scope: stack?.id ?? "", name, ...wrapped, ...columns };
   await database.write(async (queries) => {
-    if (stack) await lockStack(queries, stack.id);
+    await lockScope(queries, scope);
     if ((await rowsIn(queries, scope)).length >= MAX_WEBHOOKS)
       throw badRequest(`a stack or an organization may have ${MAX_WEBHOOKS} webhooks`);
     await queries.db
@@ -125,6 +124,15 @@ function columnsOf(
     settings: JSON.stringify({ displayName, format, filters, groups }),
     target: seal(key, id, Buffer.from(JSON.stringify({ url, secret }))).toString("base64"),
   };
+}
+
+/** Keeps the stack or the organization from being removed, or from getting another webhook, during the transaction. */
+async function lockScope({ db, engine }: Queries, { organization, stack }: Scope): Promise<void> {
+  const query = stack
+    ? db.selectFrom("stacks").select("name").where("id", "=", stack.id)
+    : db.selectFrom("organizations").select("name").where("name", "=", organization);
+  if (!(await (engine.locksRows ? query.forNoKeyUpdate() : query).executeTakeFirst()))
+    throw notFound(stack ? "stack" : "organization");
 }
 
 function rowsIn(
