@@ -31,14 +31,14 @@ afterAll(removeSandboxes);
 
 const TOOLS: Record<string, (box: Sandbox) => RunOptions> = { purlin: () => ({}), pulumi: asPeer };
 /** Older releases of Pulumi cannot exchange a token. They use the login that Purlin stores. */
-const exchanges = (tool: string) => tool === "purlin" || PEER_MINOR >= 260;
+const isCurrent = (tool: string) => tool === "purlin" || PEER_MINOR >= 260;
 
 describe.each(Object.keys(TOOLS))("%s", (tool) => {
   async function logInJob(flags = ""): Promise<[Sandbox, RunOptions]> {
     const box = sandboxOn(url, { PULUMI_ACCESS_TOKEN: undefined });
     const as = TOOLS[tool]!(box);
     box.write("jwt", `${await sign()}\n`);
-    await box.ok(`login ${url} --oidc-token file://jwt --oidc-org acme${flags}`, exchanges(tool) ? as : {});
+    await box.ok(`login ${url} --oidc-token file://jwt --oidc-org acme${flags}`, isCurrent(tool) ? as : {});
     return [box, as];
   }
 
@@ -65,8 +65,8 @@ describe.each(Object.keys(TOOLS))("%s", (tool) => {
     for (const [command, text] of Object.entries({
       "stack export": "database",
       "stack history": "succeeded",
-      "stack output": "public",
-      // Pulumi decrypts the whole state for this command.
+      // Pulumi decrypts the whole state for `stack`, and its older releases for `stack output` too.
+      "stack output": isCurrent(tool) ? "public" : "needs the role",
       stack: tool === "pulumi" ? "needs the role" : "database",
     })) {
       const { all } = await box.run(`${command} -s acme/base`, as);
@@ -78,7 +78,7 @@ describe.each(Object.keys(TOOLS))("%s", (tool) => {
     }
   });
 
-  (exchanges(tool) ? test : test.skip)("a token that is refused gives the reason", async () => {
+  (isCurrent(tool) ? test : test.skip)("a token that is refused gives the reason", async () => {
     const box = sandboxOn(url, { PULUMI_ACCESS_TOKEN: undefined });
     const { code, all } = await box.run(
       `login ${url} --oidc-token ${await FAULTS["a past expiry"]!({})}`,
