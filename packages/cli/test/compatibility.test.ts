@@ -61,8 +61,8 @@ test("the table has the commands and flags of Pulumi 3.260", () => {
       .join("\n"),
   );
   expect([commands.length, digest.digest("hex")]).toEqual([
-    772,
-    "5ecccf9aa3ff55a994abf67b037c3de5d81429f362bed8a917b45ba6ecbd9d15",
+    1023,
+    "9d08543a846aa90d0e56827379f4fe898e827f27af25d3130f539b014948bc0c",
   ]);
 });
 
