@@ -55,6 +55,8 @@ try {
   const urn = await fill(new Api(server.url));
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   page.setDefaultTimeout(TIMEOUT_MS);
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   await page.goto(server.url);
   await signIn(page, ADMIN_TOKEN);
   await page.locator(".stack").first().waitFor();
@@ -77,7 +79,9 @@ try {
   console.log(
     `${values.stacks} stacks, one of ${values.resources} resources. From the request for a page to its content:`,
   );
-  console.log(`${"".padEnd(36)}${"after a restart".padStart(16)}${"again".padStart(10)}${"server's CPU".padStart(16)}`);
+  console.log(
+    `${"".padEnd(36)}${"after a restart".padStart(16)}${"again".padStart(10)}${"server's CPU".padStart(16)}${"page's CPU".padStart(14)}`,
+  );
   for (const [name, [path, content]] of Object.entries(pages)) {
     await page.goto("about:blank");
     // So that no state is in the server's cache.
@@ -95,9 +99,11 @@ try {
       if (times.push(shown) === 1) cpu += cpuTimeOf(server.child.pid);
     }
     const [cold = "", warm = ""] = times.map((time) => `${time.toFixed(0)} ms`);
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    const busy = metrics.find((metric) => metric.name === "TaskDuration")?.value ?? NaN;
     const isSlow = times.some((time) => time > TARGET_MS);
     console.log(
-      `${name.padEnd(36)}${cold.padStart(16)}${warm.padStart(10)}${`${cpu} ms`.padStart(16)}${isSlow ? "  over the target" : ""}`,
+      `${name.padEnd(36)}${cold.padStart(16)}${warm.padStart(10)}${`${cpu} ms`.padStart(16)}${`${(busy * 1000).toFixed(0)} ms`.padStart(14)}${isSlow ? "  over the target" : ""}`,
     );
   }
 } finally {

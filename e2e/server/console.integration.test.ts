@@ -39,7 +39,7 @@ beforeAll(async () => {
     permissions: ["clipboard-read", "clipboard-write"],
   });
   page = await context.newPage();
-  page.setDefaultTimeout(Number(process.env.PURLIN_TEST_PAGE_TIMEOUT ?? 90_000));
+  page.setDefaultTimeout(90_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
   page.on("request", (request) => !request.url().startsWith("http://127.0.0.1:") && faults.push(request.url()));

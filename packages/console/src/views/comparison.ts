@@ -67,18 +67,28 @@ function changesBetween(before: StoredDeployment, after: StoredDeployment, mask:
   return [...changes, ...touched.map(({ urn }): StateChange => ({ urn, kind: "changed", fields: [] }))];
 }
 
-/** Most entries of two versions are the same text, and that is much quicker to find than a diff. */
+/** Most entries of two versions are equal, and that is much quicker to find than a diff. */
 function withoutEqualEntries(before: StoredDeployment, after: StoredDeployment): StoredDeployment[] {
   const olds = new Map((before.resources ?? []).map((resource) => [resource.urn, resource]));
   const equal = new Set<StoredResource>();
   for (const resource of after.resources ?? []) {
     const old = olds.get(resource.urn);
-    if (old && !equal.has(old) && JSON.stringify(old) === JSON.stringify(resource)) equal.add(old).add(resource);
+    if (old && !equal.has(old) && isSameJson(old, resource)) equal.add(old).add(resource);
   }
   return [before, after].map((state) => ({
     ...state,
     resources: (state.resources ?? []).filter((resource) => !equal.has(resource)),
   }));
+}
+
+/** Several times quicker than Node's deep comparison, which also has to allow for cycles and classes. */
+function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
+  const keys = Object.keys(a) as (keyof typeof a)[];
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && isSameJson(a[key], b[key]))
+  );
 }
 
 /** Gives `state` the stack's name that `model` has, so that a rename alone changes no resource. */

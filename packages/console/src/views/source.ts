@@ -11,6 +11,8 @@ export interface StateHandle {
   /** Equal for equal states. A state without one is not cached. */
   readonly key: string | undefined;
   read(): Promise<StoredDeployment>;
+  /** A quicker test than reading the state. It may say yes in error, but never no. */
+  mayHaveSecretIds?(): Promise<boolean>;
 }
 
 export interface RecordedUpdate {

@@ -56,7 +56,10 @@ export async function listSteps(
   if (page.items.some((row) => showsValues(row, preview))) {
     // Only a state says which IDs are secret.
     const handles = [update.before, update.after ?? (await stack.current())].filter((handle) => handle !== undefined);
-    mask = new Mask(...(await Promise.all(handles.map((handle) => states.read(handle)))));
+    const read = handles.map(async (handle) =>
+      (await handle.mayHaveSecretIds?.()) === false ? {} : states.read(handle),
+    );
+    mask = new Mask(...(await Promise.all(read)));
   }
   return { ...page, items: page.items.map((row) => toStep(row, events.get(row.sequence), preview, mask)) };
 }

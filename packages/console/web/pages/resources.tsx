@@ -113,19 +113,16 @@ function toneOfMark(mark: string): Tone {
 export function GraphPage(): ReactNode {
   const stack = use(StackContext).name;
   const query = useView("outline", {}, { every: false });
-  const nodes = useMemo(
-    () => query.data?.map((entry) => ({ ...entry, href: stackPath(stack, "/resource", { urn: entry.urn }) })) ?? [],
-    [query.data, stack],
-  );
   return (
     <div className="card">
       <Loaded query={query}>
-        {() =>
+        {(nodes) =>
           nodes.length === 0 ? (
             <Empty>{NO_RESOURCES}</Empty>
           ) : (
             <Graph
               nodes={nodes}
+              hrefOf={({ urn }) => stackPath(stack, "/resource", { urn })}
               label="Resources"
               legend="An arrow leads to a dependent, and a dashed line to a child. A folded box has the arrows of all inside it."
             />

@@ -146,6 +146,7 @@ export function ReferencesPage(): ReactNode {
               <Graph
                 key={find}
                 nodes={nodes}
+                hrefOf={({ href }) => href}
                 label="References between stacks"
                 legend="An arrow leads to the stack that reads the outputs."
               />
@@ -157,7 +158,7 @@ export function ReferencesPage(): ReactNode {
   );
 }
 
-function referenceNodes(stacks: readonly ListedStack[], find: string): DrawnNode[] {
+function referenceNodes(stacks: readonly ListedStack[], find: string): (DrawnNode & { href: string | undefined })[] {
   const matches = matcher(find);
   const known = new Map(stacks.map((stack) => [stack.name, stack]));
   const pairs = stacks

@@ -12,7 +12,6 @@ import type { Tone } from "./basics.js";
 
 export interface DrawnNode extends GraphNode {
   readonly name: string;
-  readonly href?: string | undefined;
   readonly tone?: Tone | undefined;
 }
 
@@ -34,12 +33,14 @@ const PAN_KEYS: Readonly<Record<string, readonly [number, number]>> = {
 /** The smallest scale at which the first picture is still readable. */
 const READABLE = 0.85;
 
-export function Graph({
+export function Graph<Node extends DrawnNode>({
+  hrefOf,
   nodes,
   label,
   legend,
 }: {
-  nodes: readonly DrawnNode[];
+  nodes: readonly Node[];
+  hrefOf: (node: Node) => string | undefined;
   label: string;
   legend: string;
 }): ReactNode {
@@ -123,7 +124,9 @@ export function Graph({
           </svg>
           {folded.boxes.map((box, at) => {
             const place = drawing.places[at] as Placed;
-            const { name, type, href, tone = "" } = describe(nodes, box);
+            const { name, type, tone = "" } = describe(nodes, box);
+            const node = nodes[box.node ?? -1];
+            const href = node && hrefOf(node);
             const isOpen = open.has(box.key);
             const text = shorten(name, LONGEST_LINE * MOST_LINES);
             return (

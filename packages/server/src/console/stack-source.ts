@@ -5,7 +5,7 @@ import type { StackRow, UpdateRow } from "../database/tables.js";
 import { eventsOf } from "../stacks/events.js";
 import { type ListedUpdate, loadVersion } from "../stacks/history.js";
 import { openState } from "../stacks/journal.js";
-import { loadSnapshot, openSnapshot } from "../stacks/snapshots.js";
+import { loadSnapshot, mayHaveSecretIds, openSnapshot } from "../stacks/snapshots.js";
 import { detailsOf } from "../stacks/updates.js";
 
 type Timed = Pick<ListedUpdate, "id" | "kind" | "version" | "status" | "started" | "ended" | "lease_expires" | "now">;
@@ -30,7 +30,11 @@ export function stackSource(database: Database, stack: StackRow): Omit<StackSour
   const updates = db.selectFrom("updates").selectAll().select(engine.now.as("now")).where("stack_id", "=", stack.id);
 
   function snapshot(id: string): StateHandle {
-    return { key: id, read: async () => (await openSnapshot(await loadSnapshot(database, id), stack)).deployment };
+    return {
+      key: id,
+      mayHaveSecretIds: async () => mayHaveSecretIds(await loadSnapshot(database, id)),
+      read: async () => (await openSnapshot(await loadSnapshot(database, id), stack)).deployment,
+    };
   }
   /** A running update may replace the snapshot at any time, so this reads the stack's row again. */
   function current(active: Pick<UpdateRow, "batches"> | undefined): StateHandle {

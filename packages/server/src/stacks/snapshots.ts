@@ -105,6 +105,12 @@ export async function openSnapshot({ data, written_as: formerName }: SnapshotRow
   return { deployment: withKeyRenamed(deployment, formerName, stack), hasByteStrings: features.includes("byteString") };
 }
 
+/** An entry with a secret ID has "id" in a list, and a snapshot's JSON has no spaces. So no parsing is needed. */
+export async function mayHaveSecretIds({ data }: SnapshotRow): Promise<boolean> {
+  const json = await unpack(data);
+  return json.includes('"id"]') || json.includes('"id",');
+}
+
 export function withKeyRenamed(deployment: StoredDeployment, formerName: string, now: StackName): StoredDeployment {
   const { type, state } = deployment.secrets_providers ?? {};
   const named = [state?.owner, state?.project, state?.stack];
