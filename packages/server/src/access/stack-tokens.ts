@@ -19,14 +19,15 @@ export interface StackTokenRequest {
 
 /** Returns text to store with a run or a schedule. It keeps the limits of the user's token, and outlives that token. */
 export function requesterOf({ name, scope }: User): string {
-  return JSON.stringify({ name, scope });
+  return JSON.stringify({ name, scope, asked: Date.now() });
 }
 
 /** Undefined once the user is removed, or the issuer that the user's token came from. */
 export async function findRequester(queries: Queries, requester: string): Promise<User | undefined> {
-  const { name, scope } = JSON.parse(requester) as Pick<User, "name" | "scope">;
+  const { name, scope, asked = Infinity } = JSON.parse(requester) as Pick<User, "name" | "scope"> & { asked?: number };
   const row = await queries.db.selectFrom("users").selectAll().where("name", "=", name).executeTakeFirst();
-  return row && withLimits(queries, row, { scope });
+  // A later user of the same name is somebody else.
+  return row && row.created <= asked ? withLimits(queries, row, { scope }) : undefined;
 }
 
 export async function issueStackToken(

@@ -1,8 +1,8 @@
 // Listing, creating, reading, saving and removing environments, and their roles.
-import { MAX_DOCUMENT_LENGTH } from "@purlin/environments";
-import type { AdminListings } from "@purlin/model";
+import { MAX_DOCUMENT_LENGTH, replaceSecrets } from "@purlin/environments";
+import { type AdminListings, MASKED_SECRET } from "@purlin/model";
 import { z } from "zod";
-import { admitToOrganization, demand } from "../access/roles.js";
+import { admitToOrganization, allows, demand } from "../access/roles.js";
 import { listTeamRoles } from "../access/teams.js";
 import { type Role, ROLES } from "../database/tables.js";
 import { findVisible, listEnvironmentGrants, recordOnEnvironment, setEnvironmentGrant } from "../environments/access.js";
@@ -93,10 +93,15 @@ function revisionHeaders({ environment }: EnvironmentCall, number: number): Reco
 async function read(call: EnvironmentCall, decrypts: boolean): Promise<Answer> {
   const { instance, caller, environment, params } = call;
   const { number, text } = await readRevision(instance.database, environment, params.version);
-  const shown = decrypts ? await new EnvironmentKey(instance, environment).decryptAll(text) : text;
+  const shown = decrypts ? await new EnvironmentKey(instance, environment).decryptAll(text) : await storedFor(call, text);
   if (decrypts) await recordOnEnvironment(instance.database, caller, "environment.decrypt", environment, { revision: number });
   const body = shown === "\n" ? "" : shown;
   return new Answer(body, { "content-type": "application/x-yaml", ...revisionHeaders(call, number) });
+}
+
+/** Below `read`, not even a ciphertext is shown. */
+async function storedFor({ environment: { name }, role }: EnvironmentCall, text: string): Promise<string> {
+  return allows(role, "read") ? text : replaceSecrets({ name, text }, () => Promise.resolve(JSON.stringify(MASKED_SECRET)));
 }
 
 /** A document is saved only if it passes a check, and with its secrets encrypted. */

@@ -85,10 +85,13 @@ async function demandWelcome(
     if (claim === "email" && claims.email_verified !== true && claims.email_verified !== "true") return false;
     return hasClaim(claims, claim, pattern.join("=").replace(/[.?\\]/g, "\\$&"));
   });
+  // Every user can make teams in the organization of the same name, so those do not let anybody in.
   const mapped = db
     .selectFrom("team_groups")
+    .innerJoin("teams", "teams.id", "team_id")
     .select("team_id")
-    .where("group_name", "in", ["", ...groups]);
+    .where("group_name", "in", ["", ...groups])
+    .where("organization", "not in", db.selectFrom("users").select("users.name").where("is_admin", "=", 0));
   if (isAllowed || (await mapped.limit(1).executeTakeFirst())) return;
   const yours =
     groups.length === 0

@@ -215,6 +215,11 @@ export function describeIdentity(newDatabase: NewDatabase): void {
 
     test("admits a newcomer only by a team or a rule, and to no existing user unless an administrator links them", async () => {
       const statusOf = async (claims: object) => (await signOn({ sub: "2", ...claims })).status;
+      await harness.ok(
+        "POST /api/admin/organizations/frank/teams",
+        { name: "all", groups: ["Sales"] },
+        await harness.newUser("frank"),
+      );
       expect(await statusOf({ email: "bob@acme.example", groups: ["Sales"] })).toBe(403);
       expect(await statusOf({ email: "bob@acmexexample", email_verified: true })).toBe(403);
       expect(await statusOf({ email: "admin@acme.example", email_verified: true })).toBe(409);

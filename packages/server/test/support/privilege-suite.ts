@@ -1,7 +1,7 @@
 // What the roles below `read`, and the token of a run, can and cannot learn.
 import { createUrn, SIGNATURE_KEY, SIGNATURES } from "@purlin/model";
 import { OPERATOR } from "../../src/access/audit.js";
-import { issueStackToken, revokeStackToken } from "../../src/access/stack-tokens.js";
+import { findRequester, issueStackToken, requesterOf, revokeStackToken } from "../../src/access/stack-tokens.js";
 import { ESC } from "./access-table.js";
 import { Harness, type NewDatabase, S, stateOf, thing } from "./harness.js";
 
@@ -53,6 +53,26 @@ export function describePrivileges(newDatabase: NewDatabase): void {
       false,
     ]);
     expect([seen.includes("account"), await decrypt(shared, as)]).toEqual([true, 403]);
+  });
+
+  test("`view` sees an environment's definition without its ciphertexts", async () => {
+    await harness.ok(`POST ${ESC}/acme`, { project: "p", name: "sealed" });
+    await harness.ok(`PATCH ${ESC}/acme/p/sealed`, "values:\n  region: eu\n  key:\n    fn::secret: hush\n");
+    const { text } = await harness.send(
+      `GET ${ESC}/acme/p/sealed`,
+      undefined,
+      await harness.newUser("auditor", "view"),
+    );
+    expect(text).toMatch(/^values:\n {2}region: eu\n {2}key:\n {4}fn::secret:\s+"\[secret\]"\n$/);
+  });
+
+  test("a later user of the same name does not inherit what the first asked for", async () => {
+    await harness.newUser("ada");
+    const requester = requesterOf({ name: "ada", isAdmin: false });
+    expect(await findRequester(harness.database, requester)).toMatchObject({ name: "ada" });
+    await harness.ok("DELETE /api/admin/users/ada");
+    await harness.newUser("ada");
+    expect(await findRequester(harness.database, requester)).toBeUndefined();
   });
 
   test("`outputs` gets the outputs, and decrypts those alone", async () => {
