@@ -1,6 +1,7 @@
 // Sends a job's output to the server, keeps its lease, and learns when the job has to stop.
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  isPurlinError,
   type JobReport,
   type JobResult,
   type JsonObject,
@@ -87,7 +88,16 @@ export class Reporter {
     const { jobToken: token, leaseSeconds } = this.#job;
     await this.close();
     if (this.lost.aborted) return `was stopped, because ${String(this.lost.reason)}`;
-    await this.#server.insist({ path: "runner/finish", token, body: { commit: this.commit, ...result } }, leaseSeconds);
+    try {
+      await this.#server.insist(
+        { path: "runner/finish", token, body: { commit: this.commit, ...result } },
+        leaseSeconds,
+      );
+    } catch (error) {
+      if (result.status !== "succeeded" || !isPurlinError(error, "REQUEST_REFUSED")) throw error;
+      // A plan may be too large. The run would otherwise wait for its lease, and then blame the runner.
+      return this.finish({ status: "failed", reason: `the job's result was refused: ${error.message}` });
+    }
     if (result.status === "failed") return `failed: ${result.reason}`;
     return result.status === "cancelled" ? "is cancelled" : "is done";
   }

@@ -114,6 +114,13 @@ test("an approved run without a plan applies nothing", async () => {
   ]);
 });
 
+test("a plan that the server refuses fails the run with that reason", async () => {
+  const { server, done } = await startJob({ source, job: { phase: "plan" } });
+  server.answers.finish = ({ plan }) => (plan ? [413, { message: "the body is too large" }] : undefined);
+  await done;
+  expect(server.result).toMatchObject({ status: "failed", reason: expect.stringContaining("the body is too large") });
+});
+
 test("an image is refused, and not ignored", async () => {
   const server = await runJob({ source, taken: { image: "an/image" } });
   expect([server.result.reason, server.bodies("start")]).toEqual([expect.stringContaining("--kubernetes"), []]);

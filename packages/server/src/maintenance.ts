@@ -8,6 +8,7 @@ import { restoreBackup, writeBackup } from "./database/backup.js";
 import type { Database } from "./database/database.js";
 import { addKeyToFile } from "./keys/master-keys.js";
 import { rewrapKeys } from "./keys/rotation.js";
+import { stopRestoredWork } from "./runs/restoring.js";
 import { openDatabase, openInstance, ownKeyFile, type Settings } from "./settings.js";
 
 export function backUp(settings: Settings, file: string): Promise<number> {
@@ -15,7 +16,9 @@ export function backUp(settings: Settings, file: string): Promise<number> {
 }
 
 export function restore(settings: Settings, file: string): Promise<number> {
-  return withDatabase(settings, true, (database) => restoreBackup(database, resolve(settings.cwd, file)));
+  return withDatabase(settings, true, (database) =>
+    restoreBackup(database, resolve(settings.cwd, file), stopRestoredWork),
+  );
 }
 
 /** For whoever has the database and has lost every token. */

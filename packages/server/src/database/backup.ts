@@ -8,7 +8,7 @@ import { createGunzip, createGzip } from "node:zlib";
 import { getOwn, isJsonObject, isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import { type Kysely, type SelectQueryBuilder, sql } from "kysely";
 import { pieceOfData, readPieces } from "./blobs.js";
-import type { Database } from "./database.js";
+import type { Database, Queries } from "./database.js";
 import { SCHEMA_VERSION } from "./migrations.js";
 import { COLUMNS_BESIDE_DATA, PRIMARY_KEYS } from "./tables.js";
 
@@ -18,7 +18,9 @@ type RowQuery = SelectQueryBuilder<Record<string, Row>, string, Row>;
 
 const FORMAT_VERSION = 1;
 const ROWS_AT_ONCE = 200;
-const SNAPSHOTS_AT_ONCE = 4;
+/** A row of these may have many MiB. */
+const LARGE_TABLES = ["snapshots", "policy_archives", "run_plans"];
+const LARGE_ROWS_AT_ONCE = 4;
 
 /** It holds the data as it was at one moment, even while servers write. Gives the number of rows. */
 export async function writeBackup(database: Database, path: string): Promise<number> {
@@ -67,7 +69,7 @@ async function* rowsOf(db: AnyTables, table: string, key: readonly string[]): As
       return (others ? query.select([...others, pieceOfData().as("data")]) : query.selectAll()) as RowQuery;
     })
     .orderBy(columns)
-    .limit(table === "snapshots" ? SNAPSHOTS_AT_ONCE : ROWS_AT_ONCE);
+    .limit(LARGE_TABLES.includes(table) ? LARGE_ROWS_AT_ONCE : ROWS_AT_ONCE);
   for (let query = first; ;) {
     const rows = await query.execute();
     const last = rows.at(-1);
@@ -77,8 +79,12 @@ async function* rowsOf(db: AnyTables, table: string, key: readonly string[]): As
   }
 }
 
-/** Restores all of it into an empty database, or nothing. Gives the number of rows. */
-export function restoreBackup(database: Database, path: string): Promise<number> {
+/** Restores all of it into an empty database, or nothing, and runs `adjust` in the same transaction. Gives the number of rows. */
+export function restoreBackup(
+  database: Database,
+  path: string,
+  adjust: (queries: Queries) => Promise<void>,
+): Promise<number> {
   return database.write(async ({ db, engine }) => {
     await engine.setUpLock.execute(db);
     if (await db.selectFrom("users").select("name").limit(1).executeTakeFirst()) {
@@ -90,13 +96,15 @@ export function restoreBackup(database: Database, path: string): Promise<number>
         },
       );
     }
-    return insertRows(db as unknown as AnyTables, path).catch((error: unknown) => {
+    const rows = await insertRows(db as unknown as AnyTables, path).catch((error: unknown) => {
       if (isPurlinError(error)) throw error;
       const problem = error instanceof SyntaxError ? "a line is not JSON" : messageOf(error);
       throw new PurlinError("FILE_UNREADABLE", `the backup ${path} cannot be restored: ${problem}`, {
         hint: "Name a whole file that `purlin serve backup` wrote. Nothing was restored.",
       });
     });
+    await adjust({ db, engine });
+    return rows;
   });
 }
 

@@ -32,8 +32,8 @@ export interface Job extends Locked {
 
 /** A job that is still running then is cancelled. */
 export const MAX_JOB_HOURS = 24;
-/** The stack token outlasts that, so that the cancelled job can record its last steps. */
-const STACK_TOKEN_SECONDS = (MAX_JOB_HOURS + 1) * 3600;
+/** The stack token outlasts that, so that the cancelled job can record its last steps. With it, the job ends by force. */
+export const STACK_TOKEN_SECONDS: number = (MAX_JOB_HOURS + 1) * 3600;
 
 export async function authenticateJob({ db }: Queries, token = ""): Promise<JobName> {
   const hash = hashOf(token);

@@ -15,7 +15,7 @@ export interface PoolChanges {
   readonly isDefault?: true | undefined;
 }
 
-const MAX_POOLS = 100;
+export const MAX_POOLS = 100;
 const SEEN_INTERVAL_MS = 30_000;
 const ONLINE_MS = 4 * SEEN_INTERVAL_MS;
 

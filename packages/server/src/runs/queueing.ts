@@ -31,6 +31,8 @@ export interface Prepared {
   readonly requestedBy: string;
 }
 
+type Request = Omit<Prepared, "pool"> & { readonly pool: Pick<RunnerPoolRow, "id" | "name"> };
+
 export interface Origin {
   readonly actor: Actor;
   readonly initiator: string;
@@ -39,7 +41,7 @@ export interface Origin {
 
 export const MAX_QUEUED_RUNS = 100;
 /** Of each stack. Older ones are removed with their logs. */
-const RUNS_KEPT = 1000;
+export const RUNS_KEPT = 1000;
 const OPTIONS = "operationContext.options";
 
 /** A run can use the stack's credentials whatever its operation, so even a preview needs `write`. */
@@ -62,7 +64,7 @@ export async function prepareRun(
   const { user, role } = await checkRequester(locked, requester);
   const stored = (await storedSettings(locked, stack, sealer)) ?? {};
   const inherited = inheritSettings ? stored : {};
-  const settings = mergeSettings(inherited, withSecretsKept(withoutNulls(patch), inherited));
+  const settings = mergeSettings(inherited, withSecretsKept(withoutNulls(patch), inherited, "merge"));
   const isGuarded = (await queueOf(locked, stack)).approver_role !== null;
   if (isGuarded) refuseOverrides(stored, settings, role);
   if (!settings.sourceContext?.git?.repoUrl)
@@ -106,17 +108,39 @@ export async function findByOrigin({ db, stack }: Locked, key: string): Promise<
 
 /** It refuses only before it has written anything. */
 export async function queueRun(locked: Locked, sealer: Sealer, prepared: Prepared, origin: Origin): Promise<RunRecord> {
-  const { db, stack } = locked;
   const queued = await runsIn(locked, ["queued"]);
   if (queued.length >= MAX_QUEUED_RUNS)
     throw conflict(`the stack has ${MAX_QUEUED_RUNS} queued runs, which is the limit. Wait for some, or cancel them.`);
-  const run = newRun(locked, prepared, origin, (await latestRunVersion(locked, stack.id)) + 1, sealer);
+  const run = await insertRun(locked, sealer, prepared, origin);
+  await note(locked, run, await whyItWaits(locked, prepared));
+  await saveRun(locked, run);
+  await announce(locked, run, "queued");
+  for (const earlier of run.details.options.skipIntermediateDeployments ? queued : [])
+    if (replaces(run, earlier)) await endRun(locked, earlier, "skipped", `Skipped in favour of run ${run.version}.`);
+  return run;
+}
+
+/** Records a request that nobody waits for, and that was refused, as a failed run. So lists and webhooks show it. */
+export async function recordRefusedRun(
+  locked: Locked,
+  sealer: Sealer,
+  given: Pick<Prepared, "operation" | "requester" | "requestedBy">,
+  origin: Origin,
+  reason: string,
+): Promise<RunRecord> {
+  const request = { ...given, settings: {}, pool: { id: "", name: "" }, needsApproval: false };
+  const run = await insertRun(locked, sealer, request, origin);
+  await endRun(locked, run, "failed", reason);
+  return run;
+}
+
+async function insertRun(locked: Locked, sealer: Sealer, request: Request, origin: Origin): Promise<RunRecord> {
+  const { db, stack } = locked;
+  const run = newRun(locked, request, origin, (await latestRunVersion(locked, stack.id)) + 1, sealer);
   await db
     .insertInto("runs")
     .values({ ...run, details: JSON.stringify(run.details) })
     .execute();
-  await note(locked, run, await whyItWaits(locked, prepared));
-  await saveRun(locked, run);
   const { version, operation, details } = run;
   await recordOnStack(locked, origin.actor, "run.create", stack, {
     run: version,
@@ -125,9 +149,6 @@ export async function queueRun(locked: Locked, sealer: Sealer, prepared: Prepare
     initiator: details.initiator,
     source: { ...details.source } as Record<string, string>,
   });
-  await announce(locked, run, "queued");
-  for (const earlier of details.options.skipIntermediateDeployments ? queued : [])
-    if (replaces(run, earlier)) await endRun(locked, earlier, "skipped", `Skipped in favour of run ${version}.`);
   const old = db
     .deleteFrom("runs")
     .where("stack_id", "=", stack.id)
@@ -136,14 +157,8 @@ export async function queueRun(locked: Locked, sealer: Sealer, prepared: Prepare
   return run;
 }
 
-function newRun(
-  { stack, now }: Locked,
-  prepared: Prepared,
-  origin: Origin,
-  version: number,
-  sealer: Sealer,
-): RunRecord {
-  const { operation, settings, pool, requester, requestedBy } = prepared;
+function newRun({ stack, now }: Locked, request: Request, origin: Origin, version: number, sealer: Sealer): RunRecord {
+  const { operation, settings, pool, requester, requestedBy } = request;
   const { repoUrl, branch, commit, tag, repoDir } = settings.sourceContext?.git ?? {};
   return {
     id: newId(),
@@ -151,7 +166,7 @@ function newRun(
     version,
     operation,
     state: "queued",
-    phase: prepared.needsApproval ? "plan" : "whole",
+    phase: request.needsApproval ? "plan" : "whole",
     pool_id: pool.id,
     requester,
     origin: origin.key ?? null,

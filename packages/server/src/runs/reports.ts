@@ -7,7 +7,8 @@ import type { Leased } from "../stacks/leases.js";
 import { changeUpdate, findUpdate } from "../stacks/locking.js";
 import { UPDATE_KINDS } from "../stacks/run-rules.js";
 import { createUpdate } from "../stacks/updates.js";
-import { demandHeld, type Job, leaseEnd, maskOfRun, MAX_JOB_HOURS } from "./jobs.js";
+import { endRun } from "./ending.js";
+import { demandHeld, type Job, leaseEnd, maskOfRun, MAX_JOB_HOURS, STACK_TOKEN_SECONDS } from "./jobs.js";
 import { appendLog, appendOutput } from "./logs.js";
 import { type Mask, maskEvents } from "./masking.js";
 import { markSeen } from "./pools.js";
@@ -38,9 +39,11 @@ export async function recordReport(job: Job, report: Report): Promise<ReportAnsw
     await recordEntries(job, entries, mask);
   }
   await markUpdate(job);
-  if (current && now - Date.parse(current.started) > MAX_JOB_HOURS * 3600_000)
+  const seconds = current ? (now - Date.parse(current.started)) / 1000 : 0;
+  if (seconds > MAX_JOB_HOURS * 3600)
     run.details.cancelReason ??= `the job has run for ${MAX_JOB_HOURS} hours, which is the limit`;
-  await saveRun(job, run, { due: leaseEnd(job) });
+  if (seconds > STACK_TOKEN_SECONDS) await endRun(job, run, "cancelled", run.details.cancelReason);
+  else await saveRun(job, run, { due: leaseEnd(job) });
   await markSeen(job, run.pool_id);
   return { cancel: run.details.cancelReason !== undefined };
 }

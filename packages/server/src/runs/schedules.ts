@@ -11,7 +11,7 @@ import { badRequest, notFound } from "../refusal.js";
 import type { Locked } from "../stacks/locking.js";
 import { SERVER } from "./ending.js";
 import { reasonOf } from "./jobs.js";
-import { findByOrigin, prepareRun, queueRun } from "./queueing.js";
+import { findByOrigin, prepareRun, queueRun, recordRefusedRun } from "./queueing.js";
 import { isOpen, timeOf } from "./rows.js";
 import type { Sealer } from "./sealing.js";
 import type { RunRequestPatch } from "./setting-shapes.js";
@@ -23,7 +23,7 @@ export interface Definition extends Pick<ScheduleRow, "type" | "cron" | "once"> 
 
 type StoredRequest = RunRequestPatch & Settings;
 
-const MAX_SCHEDULES = 50;
+export const MAX_SCHEDULES = 50;
 const EXECUTIONS_KEPT = 100;
 /** A time this little in the past is taken as now, since clocks differ. */
 const CLOCK_TOLERANCE_MS = 60_000;
@@ -67,8 +67,12 @@ export function describeSchedule(schedule: ScheduleRow, stack: StackRow, sealer:
     definition: { request: { operation, inheritSettings, ...showSettings(settings) } },
     created: timeOf(schedule.created),
     modified: timeOf(schedule.modified),
-    purlin: { type: schedule.type, author: (JSON.parse(schedule.requester) as { name: string }).name },
+    purlin: { type: schedule.type, author: authorOf(schedule) },
   };
+}
+
+function authorOf({ requester }: ScheduleRow): string {
+  return (JSON.parse(requester) as { name: string }).name;
 }
 
 /** Newest first. */
@@ -91,7 +95,10 @@ export async function saveSchedule(
   // A mistyped year must not destroy a stack at once.
   if (once !== null && once < now - CLOCK_TOLERANCE_MS) throw badRequest(`${timeOf(once)} is in the past`);
   const kept = before ? sealer.open<StoredRequest>(before.sealed_request) : {};
-  const request = withSecretsKept(withoutNulls(given) as RunRequestPatch, kept);
+  const request = withSecretsKept(withoutNulls(given) as RunRequestPatch, kept, "replace");
+  const { git } = (request as Settings).sourceContext ?? {};
+  // They would go to whichever repository the stored settings come to name.
+  if (git?.gitAuth && !git.repoUrl) throw badRequest("a schedule with gitAuth needs a repoUrl of its own");
   const requester = requesterOf(caller);
   // What would be refused when it is due is refused now.
   await prepareRun(locked, sealer, requester, request);
@@ -150,11 +157,7 @@ export async function fireSchedule(locked: Locked, sealer: Sealer, id: string): 
   const { now } = locked;
   const schedule = await findSchedule(locked, locked.stack, id);
   if (schedule.is_paused || schedule.next_time === null || schedule.next_time > now) return;
-  const outcome = await queueScheduled(locked, sealer, schedule).catch(async (error: unknown) => {
-    const reason = reasonOf(error);
-    await recordOnStack(locked, SERVER, "schedule.fail", locked.stack, { schedule: id, reason });
-    return { version: 0, result: `failed: ${reason}` };
-  });
+  const outcome = await queueScheduled(locked, sealer, schedule);
   const event: ScheduleEvent = { id: newId(), scheduledActionID: id, executed: timeOf(now), ...outcome };
   await changeSchedule(locked, id, {
     next_time: schedule.cron === null ? null : nextTime(schedule.cron, now),
@@ -171,12 +174,17 @@ async function queueScheduled(
   const key = `schedule:${schedule.id}`;
   const last = schedule.cron === null ? undefined : await findByOrigin(locked, key);
   if (last && isOpen(last)) return { version: 0, result: `skipped: run ${last.version} has not ended` };
-  const prepared = await prepareRun(
-    locked,
-    sealer,
-    schedule.requester,
-    sealer.open<StoredRequest>(schedule.sealed_request),
-  );
-  const { version } = await queueRun(locked, sealer, prepared, { actor: SERVER, initiator: "schedule", key });
-  return { version, result: "queued" };
+  const { requester } = schedule;
+  const request = sealer.open<StoredRequest>(schedule.sealed_request);
+  const origin = { actor: SERVER, initiator: "schedule", key };
+  try {
+    const { version } = await queueRun(locked, sealer, await prepareRun(locked, sealer, requester, request), origin);
+    return { version, result: "queued" };
+  } catch (error) {
+    const reason = reasonOf(error);
+    await recordOnStack(locked, SERVER, "schedule.fail", locked.stack, { schedule: schedule.id, reason });
+    const refused = { operation: request.operation, requester, requestedBy: authorOf(schedule) };
+    const { version } = await recordRefusedRun(locked, sealer, refused, origin, reason);
+    return { version, result: `failed: ${reason}` };
+  }
 }

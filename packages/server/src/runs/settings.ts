@@ -5,6 +5,8 @@ import { badRequest } from "../refusal.js";
 import { MASK, type Patch, type Value } from "./setting-shapes.js";
 
 export type Settings = RunSettings<Value>;
+/** What a patch does to the settings before it. */
+export type Change = "merge" | "replace";
 
 const MAX_SETTINGS_CHARACTERS = 512 * 1024;
 const REVISIONS = ["branch", "commit", "tag"];
@@ -59,11 +61,17 @@ export function withoutNulls(patch: object): Patch {
   return mapSettings(patch, (setting) => (setting === null || isDeepStrictEqual(setting, []) ? undefined : setting));
 }
 
+/** Whether the patch leads away from the repository that the settings name. */
+function isMoved(base: Settings, patch: Patch, how: Change): boolean {
+  const [before, after] = [base, patch as Settings].map((each) => each.sourceContext?.git?.repoUrl);
+  return before !== undefined && after !== before && (after !== undefined || how === "replace");
+}
+
 /** A null in the patch removes a setting. Credentials do not follow the source to another repository. */
 export function mergeSettings(base: Settings, patch: Patch): Settings {
-  const [before, after] = [base, patch as Settings].map((each) => each.sourceContext?.git?.repoUrl);
-  const isMoved = before && after !== undefined && after !== before;
-  const kept = isMoved ? mergeGroup(base as Patch, { sourceContext: { git: { gitAuth: null } } }, "") : base;
+  const kept = isMoved(base, patch, "merge")
+    ? mergeGroup(base as Patch, { sourceContext: { git: { gitAuth: null } } }, "")
+    : base;
   const merged: Settings = withoutNulls(mergeGroup(kept as Patch, patch, ""));
   checkSettings(merged);
   return merged;
@@ -90,11 +98,13 @@ export function secretsOf(settings: Settings): string[] {
   return [...new Set(secretsByPath(settings).values())].filter(Boolean);
 }
 
-/** Puts back the secrets that a client has read masked and sent again. */
-export function withSecretsKept<Given extends Patch>(patch: Given, stored: Settings): Given {
+/** Puts back the secrets that a client has read masked and sent again, except the credentials of another repository. */
+export function withSecretsKept<Given extends Patch>(patch: Given, stored: Settings, how: Change): Given {
   const secrets = secretsByPath(stored);
-  return mapSecretable(patch, (value, path): Value => {
+  const dropsCredentials = isMoved(stored, patch, how);
+  return mapSecretable(patch, (value, path): Value | undefined => {
     if (typeof value === "string" || value[0] !== MASK) return value;
+    if (dropsCredentials && path.startsWith("sourceContext.")) return undefined;
     const secret = secrets.get(path);
     if (secret === undefined) throw badRequest(`${path} is ${MASK}, but no secret is stored there. Give its value.`);
     return [secret];

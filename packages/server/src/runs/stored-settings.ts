@@ -10,7 +10,7 @@ import { poolForRuns } from "./pools.js";
 import { changeQueue, queueOf } from "./rows.js";
 import type { Sealer } from "./sealing.js";
 import type { Patch } from "./setting-shapes.js";
-import { differences, mergeSettings, type Settings, withSecretsKept } from "./settings.js";
+import { type Change, differences, mergeSettings, type Settings, withSecretsKept } from "./settings.js";
 
 export interface Editor {
   readonly caller: Caller;
@@ -33,12 +33,12 @@ export async function saveSettings(
   sealer: Sealer,
   editor: Editor,
   patch: Patch,
-  how: "merge" | "replace",
+  how: Change,
 ): Promise<Settings> {
   const { stack } = locked;
   await demandEditor(locked, editor);
   const before = (await storedSettings(locked, stack, sealer)) ?? {};
-  let settings = mergeSettings(how === "merge" ? before : {}, withSecretsKept(patch, before));
+  let settings = mergeSettings(how === "merge" ? before : {}, withSecretsKept(patch, before, how));
   if (patch.agentPoolID) {
     const choice = { given: settings.agentPoolID, stored: before.agentPoolID };
     settings = { ...settings, agentPoolID: (await poolForRuns(locked, editor.caller, stack.organization, choice)).id };

@@ -3,7 +3,10 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { backUp, restore, rotateKey } from "../../src/maintenance.js";
 import { MAX_LOG_CHARACTERS } from "../../src/runs/logs.js";
-import { MAX_QUEUED_RUNS } from "../../src/runs/queueing.js";
+import { MAX_POOLS } from "../../src/runs/pools.js";
+import { MAX_QUEUED_RUNS, RUNS_KEPT } from "../../src/runs/queueing.js";
+import { MAX_SCHEDULES } from "../../src/runs/schedules.js";
+import { openDatabase } from "../../src/settings.js";
 import { describeApproval } from "./approval-suite.js";
 import { folder, Harness, keyOf, type NewDatabase, ROOT } from "./harness.js";
 import { COMMIT, options, REPOSITORY, RunServer, RunStack, source, variables } from "./run-harness.js";
@@ -21,10 +24,11 @@ export function describeRuns(newDatabase: NewDatabase): void {
   describe("a job", () => describeJobs(server));
   describe("a runner that dies", () => describeDeaths(server));
   describe("settings", () => describeSettings(server));
+  describe("limits", () => describeLimits(server));
   describe("approval", () => describeApproval(server));
   describe("schedules and drift", () => describeSchedules(server));
 
-  test("queued runs, settings and schedules outlast a rename, a rotation and a backup", async () => {
+  test("runs, settings and schedules outlast a rename, a rotation and a backup, which repeats nothing", async () => {
     const first = await Harness.create(newDatabase);
     const stack = await RunStack.create(first, variables({ KEY: { secret: SECRET } }));
     await stack.ok("POST /ttl/schedules", { timestamp: "2999-01-01T00:00:00Z" });
@@ -32,9 +36,16 @@ export function describeRuns(newDatabase: NewDatabase): void {
     const job = await stack.start();
     await (await job.begin("update", "a")).complete();
     await job.finish();
-    await stack.queue();
+    const waiting = await stack.queue();
     await first.ok(`POST ${stack.path}/rename`, { newName: "later" });
+    const renamed = new RunStack(first, "/api/stacks/acme/p/later", stack.pool, ROOT);
+    expect((await renamed.take())?.id).toBe(waiting.id);
+    const queued = await renamed.queue();
+    const overdue = await renamed.ok("POST /ttl/schedules", { timestamp: "2998-01-01T00:00:00Z" });
     await first.close();
+    const database = await openDatabase(first.settings, { mayCreate: false });
+    await database.db.updateTable("schedules").set({ next_time: 1 }).where("id", "=", overdue.id).execute();
+    await database.close();
     await rotateKey(Harness.settingsFor(first.settings, `${keyOf(2)},${keyOf(1)}`));
     const file = join(mkdtempSync(join(folder, "backup-")), "backup.gz");
     await backUp(first.settings, file);
@@ -43,11 +54,17 @@ export function describeRuns(newDatabase: NewDatabase): void {
     const second = await new Harness(settings).start();
     try {
       const copy = new RunStack(second, "/api/stacks/acme/p/later", stack.pool, ROOT);
+      for (const run of [waiting, queued])
+        expect(await copy.state(run)).toMatchObject({
+          state: "cancelled",
+          reason: expect.stringContaining("restored"),
+        });
+      expect((await copy.ok("GET /schedules")).schedules).toMatchObject([{ paused: false }, { paused: true }]);
+      await copy.queue();
       expect((await copy.start()).started).toMatchObject({
         stack: "acme/p/later",
         settings: variables({ KEY: SECRET }),
       });
-      expect((await copy.ok("GET /schedules")).schedules).toHaveLength(1);
       expect((await copy.ok(`GET /${done.id}`)).updates).toMatchObject([{ version: 1, result: "succeeded" }]);
     } finally {
       await second.close();
@@ -337,7 +354,123 @@ function describeDeaths(server: RunServer): void {
   });
 }
 
+function describeLimits(server: RunServer): void {
+  test("a job is asked to stop after 24 hours, and loses the stack an hour later", async () => {
+    const stack = await server.stack();
+    const run = await stack.queue();
+    const job = await stack.start();
+    async function reportAfter(hours: number) {
+      const row = await server.db.selectFrom("runs").selectAll().where("id", "=", run.id).executeTakeFirstOrThrow();
+      const details = JSON.parse(row.details);
+      details.jobs[0].started = new Date(Date.now() - hours * 3600_000).toISOString();
+      await server.db
+        .updateTable("runs")
+        .set({ details: JSON.stringify(details) })
+        .where("id", "=", run.id)
+        .execute();
+      return [(await job.report({})).cancel, (await stack.state(run)).state];
+    }
+    expect(await reportAfter(23.5)).toEqual([false, "running"]);
+    expect(await reportAfter(24.5)).toEqual([true, "running"]);
+    expect(await reportAfter(25.5)).toEqual([true, "cancelled"]);
+    expect([(await stack.state(run)).reason, await job.status("report")]).toEqual([
+      expect.stringContaining("24 hours"),
+      409,
+    ]);
+  });
+
+  test("a stack keeps its latest runs, and older ones only while they are open", async () => {
+    const stack = await server.stack();
+    const [open, dropped, kept, latest] = [
+      await stack.queue(),
+      await stack.queue(),
+      await stack.queue(),
+      await stack.queue(),
+    ];
+    for (const { id } of [dropped, kept]) await stack.ok(`POST /${id}/cancel`);
+    await server.db
+      .updateTable("runs")
+      .set({ version: RUNS_KEPT + 1 })
+      .where("id", "=", latest.id)
+      .execute();
+    await stack.queue();
+    const { deployments } = await stack.ok("GET /?sort=version&asc=true");
+    expect(deployments.map(({ version }: { version: number }) => version)).toEqual([
+      open.version,
+      kept.version,
+      RUNS_KEPT + 1,
+      RUNS_KEPT + 2,
+    ]);
+    expect(await server.db.selectFrom("run_logs").selectAll().where("run_id", "=", dropped.id).execute()).toEqual([]);
+  });
+
+  test("a stack's schedules have a limit, at which they can still be changed", async () => {
+    const stack = await server.stack();
+    const body = { timestamp: "2999-01-01T00:00:00Z" };
+    const { id } = await stack.ok("POST /ttl/schedules", body);
+    const row = await server.db.selectFrom("schedules").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+    const copies = Array.from({ length: MAX_SCHEDULES - 2 }, (_, at) => ({ ...row, id: `${id}-${at}` }));
+    await server.db.insertInto("schedules").values(copies).execute();
+    await stack.ok("POST /ttl/schedules", body);
+    expect(await stack.refusal("POST /ttl/schedules", body)).toMatch(/^400 .*50 schedules/);
+    await stack.ok(`POST /ttl/schedules/${id}`, body);
+  });
+
+  test("an organization's pools have a limit", async () => {
+    const { harness } = server;
+    await harness.ok("POST /api/admin/organizations", { name: "crowded" });
+    const add = (name: string) => harness.send("POST /api/orgs/crowded/agent-pools", { name });
+    await add("first");
+    const pools = server.db.selectFrom("runner_pools").selectAll();
+    const row = await pools.where("organization", "=", "crowded").executeTakeFirstOrThrow();
+    const names = Array.from({ length: MAX_POOLS - 2 }, (_, at) => `copy-${at}`);
+    await server.db
+      .insertInto("runner_pools")
+      .values(names.map((name) => ({ ...row, id: name, name, token_hash: name })))
+      .execute();
+    expect([await add("last"), await add("beyond")]).toMatchObject([
+      { status: 200 },
+      { status: 400, text: expect.stringContaining("100 runner pools") },
+    ]);
+  });
+}
+
 function describeSettings(server: RunServer): void {
+  test("git credentials that are sent back masked stay with their repository", async () => {
+    const credentials = (accessToken: string, repoUrl?: string) => source({ repoUrl, gitAuth: { accessToken } });
+    const other = "https://other.example.com/infra.git";
+    const stack = await server.stack(credentials("git-hush"));
+    for (const [repoUrl, gitAuth] of [
+      [REPOSITORY, { accessToken: "git-hush" }],
+      [other, undefined],
+    ] as const) {
+      await stack.queue("preview", credentials("[secret]", repoUrl));
+      const job = await stack.start();
+      expect(job.started.settings.sourceContext?.git?.gitAuth).toEqual(gitAuth);
+      await job.finish();
+    }
+
+    const schedule = (git: object) => ({
+      scheduleOnce: "2999-01-01T00:00:00Z",
+      request: { operation: "preview", ...git },
+    });
+    const { id } = await stack.ok("POST /schedules", schedule(credentials("git-hush", REPOSITORY)));
+    const moved = await stack.ok(`POST /schedules/${id}`, schedule(credentials("[secret]", other)));
+    expect(moved.definition.request.sourceContext).toEqual({ git: { repoUrl: other } });
+    expect(await stack.refusal("POST /schedules", schedule(credentials("git-hush")))).toMatch(/^400 .*repoUrl/);
+
+    for (const [method, repoUrl] of [
+      ["POST", other],
+      ["PUT", other],
+      ["PUT", undefined],
+    ]) {
+      await stack.ok("PUT /settings", credentials("git-hush", REPOSITORY));
+      expect(JSON.stringify(await stack.ok(`${method} /settings`, credentials("[secret]", repoUrl)))).not.toContain(
+        "gitAuth",
+      );
+    }
+  });
+
   test("secrets are stored encrypted, shown to the job alone, and masked in all that it reports", async () => {
     const { harness } = server;
     const stack = await server.stack({

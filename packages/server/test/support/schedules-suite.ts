@@ -157,6 +157,27 @@ export function describeSchedules(server: RunServer): void {
     ]);
   });
 
+  test("a schedule whose author has lost the role leaves a failed run, of which webhooks hear", async () => {
+    const { harness } = server;
+    const stack = await server.stack();
+    const author = await harness.newUser("departed", "write");
+    const hook = { name: "failures", payloadUrl: server.hookUrl, filters: ["drift_detection_failed"] };
+    await harness.ok(`POST ${stack.path}/hooks`, hook);
+    const schedule = await stack.ok("POST /drift/schedules", { scheduleCron: LEAP_DAYS }, author);
+    await harness.ok("DELETE /api/admin/users/departed");
+    await fire(schedule);
+    const reason = expect.stringContaining("no longer has the role write");
+    expect((await stack.ok("GET /")).deployments).toMatchObject([
+      { status: "failed", initiator: "schedule", requestedBy: { name: "departed" }, purlin: { reason } },
+    ]);
+    const told = server.db.selectFrom("webhook_deliveries").select("id");
+    expect(await told.where("event", "like", "%drift_detection_failed%").execute()).toHaveLength(1);
+
+    await stack.ok(`POST /drift/schedules/${schedule.id}`, { scheduleCron: LEAP_DAYS }, server.writer);
+    await fire(schedule);
+    expect(await results(stack, schedule)).toEqual(["queued", reason]);
+  });
+
   test("a time to live destroys once, and removes the stack only if it is empty and has no further use", async () => {
     const { harness } = server;
     const cases: [string, (stack: RunStack) => Promise<unknown>, string[]][] = [
