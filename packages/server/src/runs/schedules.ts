@@ -9,7 +9,7 @@ import type { ScheduleRow } from "../database/run-tables.js";
 import type { StackRow } from "../database/tables.js";
 import { badRequest, notFound } from "../refusal.js";
 import type { Locked } from "../stacks/locking.js";
-import { SERVER } from "./ending.js";
+import { endRun, SERVER } from "./ending.js";
 import { reasonOf } from "./jobs.js";
 import { findByOrigin, prepareRun, queueRun, recordRefusedRun } from "./queueing.js";
 import { isOpen, timeOf } from "./rows.js";
@@ -118,12 +118,24 @@ export async function saveSchedule(
     .values(schedule)
     .onConflict((clash) => clash.column("id").doUpdateSet(schedule))
     .execute();
+  if (before && before.once !== once) await withdrawRun(locked, caller, before, "moved");
   await recordOnStack(locked, caller, before ? "schedule.change" : "schedule.create", stack, {
     schedule: schedule.id,
     operation: request.operation,
     when: cron ?? timeOf(once ?? 0),
   });
   return schedule;
+}
+
+function originKey({ id }: ScheduleRow): string {
+  return `schedule:${id}`;
+}
+
+/** Whoever extends a time to live must not lose the stack to a run that the earlier time has left in the queue. */
+async function withdrawRun(locked: Locked, actor: Actor, schedule: ScheduleRow, how: string): Promise<void> {
+  const run = await findByOrigin(locked, originKey(schedule));
+  if (run && isOpen(run) && run.state !== "running")
+    await endRun(locked, run, "cancelled", `${actor.name} ${how} its schedule`, actor);
 }
 
 async function changeSchedule({ db }: Queries, id: string, changes: Partial<ScheduleRow>): Promise<void> {
@@ -144,7 +156,7 @@ export async function pauseSchedule(locked: Locked, actor: Actor, id: string, is
 }
 
 export async function removeSchedule(locked: Locked, actor: Actor, id: string): Promise<void> {
-  await findSchedule(locked, locked.stack, id);
+  await withdrawRun(locked, actor, await findSchedule(locked, locked.stack, id), "removed");
   await locked.db.deleteFrom("schedules").where("id", "=", id).execute();
   await recordOnStack(locked, actor, "schedule.remove", locked.stack, { schedule: id });
 }
@@ -171,7 +183,7 @@ async function queueScheduled(
   sealer: Sealer,
   schedule: ScheduleRow,
 ): Promise<Pick<ScheduleEvent, "version" | "result">> {
-  const key = `schedule:${schedule.id}`;
+  const key = originKey(schedule);
   const last = schedule.cron === null ? undefined : await findByOrigin(locked, key);
   if (last && isOpen(last)) return { version: 0, result: `skipped: run ${last.version} has not ended` };
   const { requester } = schedule;

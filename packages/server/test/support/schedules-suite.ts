@@ -178,6 +178,27 @@ export function describeSchedules(server: RunServer): void {
     expect(await results(stack, schedule)).toEqual(["queued", reason]);
   });
 
+  test("extending or removing a time to live cancels the destroy that it has queued, unless that has started", async () => {
+    const stack = await server.stack();
+    const schedule = await stack.ok("POST /ttl/schedules", { timestamp: FAR });
+    const extend = (year: number) =>
+      stack.ok(`POST /ttl/schedules/${schedule.id}`, { timestamp: `${year}-01-01T00:00:00Z` });
+    await fire(schedule);
+    await extend(3000);
+    expect(await stack.take()).toBeUndefined();
+    await fire(schedule);
+    const job = await stack.start();
+    await extend(3001);
+    await job.finish();
+    await fire(schedule);
+    await stack.ok(`DELETE /schedules/${schedule.id}`);
+    expect((await stack.ok("GET /?sort=version&asc=true")).deployments).toMatchObject([
+      { purlin: { state: "cancelled", reason: "admin moved its schedule" } },
+      { purlin: { state: "succeeded" } },
+      { purlin: { state: "cancelled", reason: "admin removed its schedule" } },
+    ]);
+  });
+
   test("a time to live destroys once, and removes the stack only if it is empty and has no further use", async () => {
     const { harness } = server;
     const cases: [string, (stack: RunStack) => Promise<unknown>, string[]][] = [

@@ -247,7 +247,10 @@ export function describeWebhooks(newDatabase: NewDatabase): void {
     await create("named", { payloadUrl: `http://localhost:${receiver.port}/named` });
     const strict = await new Harness({ ...harness.settings, webhookNetworks: [] }).start();
     for (const host of ["127.0.0.1", "0x7f.1", "2130706433", "[::1]", "[::ffff:127.0.0.1]"]) {
-      const { status, text } = await strict.send(`POST ${ORG}`, { payloadUrl: `http://${host}:${receiver.port}` });
+      const { status, text } = await strict.send(`POST ${ORG}`, {
+        payloadUrl: `http://${host}:${receiver.port}`,
+        active: false,
+      });
       expect([status, text]).toEqual([400, expect.stringContaining("--allow-webhook-network")]);
     }
     for (const name of ["stored", "named"]) {
@@ -271,10 +274,14 @@ export function describeWebhooks(newDatabase: NewDatabase): void {
     expect(await harness.status(`POST ${ORG}`, { name: "hook", payloadUrl: receiver.url })).toBe(409);
   });
 
+  test("a URL of another scheme, or with a password, is refused", async () => {
+    const host = `127.0.0.1:${receiver.port}`;
+    await expect(create("bad", { payloadUrl: `ftp://${host}/` })).rejects.toThrow("http:// or https://");
+    await expect(create("bad", { payloadUrl: `http://ada:hush@${host}/` })).rejects.toThrow("password");
+  });
+
   test.each([
-    [{ payloadUrl: "ftp://localhost/" }, "http:// or https://"],
     [{ payloadUrl: undefined }, "http:// or https://"],
-    [{ payloadUrl: "http://ada:hush@localhost/" }, "password"],
     [{ name: "a/b" }, "name needs"],
     [{ format: "pulumi_deployments" }, "ms_teams"],
     [{ filters: ["update_sucseeded"] }, "update_succeeded"],

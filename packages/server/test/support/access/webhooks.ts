@@ -1,7 +1,17 @@
 import { type AccessTable, type Row, T } from "../access-table.js";
+import { type Receiver, startReceiver } from "../receiver.js";
 
-// Loopback is not allowed on this server, so nothing is sent.
-const HOOK = { name: "hook", payloadUrl: "http://localhost:9/" };
+const HOOK = { name: "hook", payloadUrl: "" };
+let receiver: Receiver;
+beforeAll(async () => {
+  receiver = await startReceiver();
+  // This server does not allow loopback. It refuses an address at once, and a name only at each attempt.
+  HOOK.payloadUrl = `http://localhost:${receiver.port}/`;
+});
+afterAll(() => {
+  receiver.close();
+  expect(receiver.requests).toEqual([]);
+});
 
 export const table: AccessTable = {
   rows: Object.entries({ organization: "/api/orgs/:organization/hooks", stack: `${T}/hooks` }).flatMap(
