@@ -244,6 +244,7 @@ test("500 resources are a tree, a graph that folds, and pages with complete list
 test("an update is followed live, and shows its error first, with line diffs and cause chains", async () => {
   const box = sandboxOn(server.url).program(program(1));
   await box.ok("stack init dev");
+  expect((await box.ok("console --stack dev")).stdout).toContain(`${server.url}/admin/p/dev\n`);
   await box.ok("config set --secret key hush-one");
   await box.ok(["up", "--yes", "--skip-preview", "--message", MARKUP]);
   await visit(page, "/admin/p/dev/updates");

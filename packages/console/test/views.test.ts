@@ -152,3 +152,9 @@ test("references are completed from the stack that has them, and a secret one is
     "a/b/c",
   ]);
 });
+
+test("an output that changes as its input does is listed with it", async () => {
+  const state = (size: number) => [thing("a", { inputs: { size, zone: size }, outputs: { size, zone: -size } })];
+  const { items } = await stackOf([state(1), state(2)]).view("changes", { update: "2" });
+  expect(items[0].fields.map(({ path }) => path)).toEqual(["inputs.size, outputs.size", "inputs.zone", "outputs.zone"]);
+});

@@ -11,7 +11,7 @@ import {
   type StoredDeployment,
   type StoredResource,
 } from "@purlin/model";
-import type { Comparison, ResourceChange } from "../api.js";
+import type { Comparison, FieldChange, ResourceChange } from "../api.js";
 import { entriesOf, Mask, nameOf, toFieldChange } from "./masking.js";
 import { pageOf } from "./paging.js";
 import { matcher } from "../layout/matching.js";
@@ -111,5 +111,15 @@ function withoutStack(urn: string): string {
 }
 
 function toChange({ urn, kind, role, fields }: StateChange): ResourceChange {
-  return { ...nameOf(urn), kind, role, fields: fields.map(toFieldChange) };
+  return { ...nameOf(urn), kind, role, fields: withoutEchoes(fields.map(toFieldChange)) };
+}
+
+/** Most outputs repeat an input. A change that is the same in both is listed once. */
+function withoutEchoes(fields: readonly FieldChange[]): FieldChange[] {
+  const byPath = new Map(fields.map((field) => [field.path, field]));
+  return fields.flatMap((field) => {
+    const path = field.path.replace(/^(in|out)puts/, (_, side) => (side === "in" ? "outputs" : "inputs"));
+    if (path === field.path || !isSameJson({ ...field, path }, byPath.get(path))) return field;
+    return path.startsWith("outputs") ? { ...field, path: `${field.path}, ${path}` } : [];
+  });
 }
