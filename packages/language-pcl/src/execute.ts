@@ -156,7 +156,7 @@ async function create(
   const inner = new Frame(frame.session, handle, `${name}-`);
   const outputs = program ? await execute(program, inner, inputs) : new Map<string, Value>();
   for (const [key, value] of outputs)
-    members.set(key, program?.plainOutputs.has(key) ? value : withParts(value, frame.session));
+    members.set(key, value instanceof Output || program?.plainOutputs.has(key) ? value : new Output(settle(value)));
   registerOutputs(outputs, inner);
   return handle;
 }

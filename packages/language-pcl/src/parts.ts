@@ -4,6 +4,8 @@ import { combine, known, Output, settle, type Settled, type Value } from "./valu
 
 /** For each such output, its outermost layer. That is a value which still has outputs inside. */
 const layers = new WeakMap<Output, Promise<Settled>>();
+/** The parts of a layer are made once, since each instance of a resource may read them. */
+const partsByLayer = new WeakMap<Promise<Settled>, Promise<Settled>>();
 
 export function layerOf(value: Value): Promise<Settled> {
   if (!(value instanceof Output)) return Promise.resolve(known(value));
@@ -43,8 +45,10 @@ export function applyToParts(value: Value, session: Session, work: (parts: Value
     if (all instanceof Map) return new Map([...all].map(([key, item]) => [key, part(item)]));
     return Array.isArray(all) ? all.map(part) : all;
   }
+  const parts = partsByLayer.get(layer) ?? andThen(layer, (all) => layerOf(partsOf(all)));
+  partsByLayer.set(layer, parts);
   return fromLayer(
-    andThen(layer, async (all) => layerOf(await work(partsOf(all)))),
+    andThen(parts, async (all) => layerOf(await work(all))),
     session,
   );
 }

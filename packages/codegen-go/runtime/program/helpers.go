@@ -264,20 +264,26 @@ func applyKeepingParts[T any](output pulumi.Output, work func(T) any) pulumi.Any
 	return fromLayer(output.ApplyT(func(value T) any { return layerOf(work(value)) }))
 }
 
+// The parts of a layer are made once, since each instance of a resource may read them.
+var partsByLayer sync.Map
+
 // applyToParts is like ApplyT, but waits only for the keys of a collection. Each of its elements is an output.
 func applyToParts[T any](value any, work func(T) any) pulumi.AnyOutput {
 	layer := layerOf(value)
 	part := func(item any) any { return applyKeepingParts(layer, func(any) any { return item }) }
-	return applyKeepingParts(layer, func(get any) any {
-		switch all := shallow(get.(func() any)()).(type) {
-		case []any:
-			return work(as[T](mapItems(all, part)))
-		case map[string]any:
-			return work(as[T](mapValues(all, part)))
-		default:
-			return work(as[T](all))
-		}
-	})
+	made, _ := partsByLayer.LoadOrStore(layer, sync.OnceValue(func() pulumi.Output {
+		return layer.ApplyT(func(get any) any {
+			switch all := shallow(get.(func() any)()).(type) {
+			case []any:
+				return layerOf(mapItems(all, part))
+			case map[string]any:
+				return layerOf(mapValues(all, part))
+			default:
+				return layerOf(all)
+			}
+		})
+	}))
+	return applyKeepingParts(made.(func() pulumi.Output)(), func(get any) any { return work(as[T](get.(func() any)())) })
 }
 
 // reportIfUnknown keeps a preview from showing resources as deleted when it cannot tell which the program declares.

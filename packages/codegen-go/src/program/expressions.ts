@@ -111,8 +111,13 @@ export class ExpressionPrinter implements Printer {
       case "recover":
         file.shared.request.refuse(node.range, "Go's SDK cannot recover from an output that has failed");
         return this.value(node.value);
-      case "apply":
-        return this.#apply(node);
+      case "apply": {
+        // An `apply` inside another may have the same parameter, with another Go type.
+        const outer = node.inputs.map(({ variable }) => [variable, this.#types.get(variable) ?? ANY] as const);
+        const value = this.#apply(node);
+        for (const [variable, type] of outer) this.declare(variable, type);
+        return value;
+      }
     }
   }
 

@@ -17,7 +17,7 @@ function applyKeepingParts<T>(output: ${use("pulumi")}.OutputInstance<T>, work: 
     need: Need,
   ): string => `/** Like \`apply\`, but waits only for the keys of a collection. Each of its elements is an output. */
 function applyToParts<T = any>(value: unknown, work: (parts: any) => unknown): ${use("pulumi")}.Output<T> {
-    const layer = ${need("layerOf")}(value);
+    const layer: pulumi.OutputInstance<() => unknown> & { __parts?: pulumi.Output<any> } = ${need("layerOf")}(value);
     const part = (item: unknown) => ${need("fromLayer")}(layer.apply(() => layerOf(item)));
     const partsOf = (all: unknown) => {
         if (typeof all !== "object" || all === null) {
@@ -27,7 +27,9 @@ function applyToParts<T = any>(value: unknown, work: (parts: any) => unknown): $
             ? all.map(part)
             : Object.fromEntries(Object.entries(all).map(([key, item]) => [key, part(item)]));
     };
-    return fromLayer(layer.apply((get) => layerOf(work(partsOf(get()))))) as pulumi.Output<T>;
+    // The parts are made once, since each instance of a resource may read them.
+    layer.__parts ??= layer.apply<any>((get) => layerOf(partsOf(get())));
+    return fromLayer(layer.__parts.apply((get) => layerOf(work(get())))) as pulumi.Output<T>;
 }`,
   at: (): string => `function at(collection: any, key: string | number): any {
     if (typeof collection !== "object" || collection === null || !Object.hasOwn(collection, key)) {

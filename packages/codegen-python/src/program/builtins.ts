@@ -8,6 +8,7 @@ import { ATOM } from "./precedence.js";
 interface Printer {
   readonly file: ProgramFile;
   text(node: Expression, minLevel?: number): string;
+  receiver(node: Expression): string;
   integer(node: Expression): string;
   operand(node: Expression, minLevel?: number): string;
   call(callee: string, args: readonly string[]): string;
@@ -54,9 +55,9 @@ export function printBuiltin(node: ExpressionOf<"builtin">, printer: Printer): s
     case "notImplemented":
       return helper(snake(name) as HelperName);
     case "element":
-      return helper(name, [printer.text(first), printer.integer(second)]);
+      return helper(name, [printer.receiver(first), printer.integer(second)]);
     case "lookup": {
-      const found = `${printer.text(first, ATOM)}.get(${printer.text(second)})`;
+      const found = `${printer.receiver(first)}.get(${printer.text(second)})`;
       return third.type.kind === "null" ? found : helper("first_given", [found, printer.text(third)]);
     }
     case "range":

@@ -28,7 +28,7 @@ import { hasExists, keywordNames, memberNames } from "../resource.js";
 import { containsSdkObject, printBuiltin } from "./builtins.js";
 import { outputNames, type ProgramFile, STYLE } from "./file.js";
 import { ATOM, COMPARISON, LEVELS, LOOSEST, NOT, OR, SUM, UNARY } from "./precedence.js";
-import { needsCast } from "./types.js";
+import { needsCast, nullTestedVariables } from "./types.js";
 
 /** The members of `Output` itself. A property with one of these names has to be read with `apply`. */
 const OUTPUT_MEMBERS =
@@ -57,7 +57,11 @@ export class Printer {
   /** Whether this is inside a cast, where the parts of the value need none. */
   #isCast = false;
 
-  constructor(readonly file: ProgramFile) {}
+  readonly #nullTested: ReadonlySet<Variable>;
+
+  constructor(readonly file: ProgramFile) {
+    this.#nullTested = nullTestedVariables(file.program);
+  }
 
   text(node: Expression, minLevel = LOOSEST): string {
     if (this.#isCast || !needsCast(node)) return parenthesize(this.#code(node), minLevel);
@@ -144,6 +148,13 @@ export class Printer {
     return `${this.file.helpers.use("not_none")}(${this.text(node)})`;
   }
 
+  /** Prints a collection that an element is read from. */
+  receiver(node: Expression): string {
+    const mayBeNone = node.kind === "conditional" || (node.kind === "reference" && this.#nullTested.has(node.variable));
+    if (node.type.kind !== "dynamic" || !mayBeNone) return this.text(node, ATOM);
+    return `${this.file.helpers.use("not_none")}(${this.text(node)})`;
+  }
+
   /**
    * Prints an f-string, or a concatenation if the code cannot go in one. A string is text, and `[code]` is an
    * expression.
@@ -197,7 +208,7 @@ export class Printer {
         const isList = source.type.kind === "list" || source.type.kind === "tuple";
         if ((isOpen || (isList && node.isChecked)) && (node.isChecked || key.kind !== "literal"))
           return [`${file.helpers.use("at")}(${this.text(source)}, ${this.text(key)})`, ATOM];
-        return [`${this.text(source, ATOM)}[${isList ? this.integer(key) : this.text(key)}]`, ATOM];
+        return [`${this.receiver(source)}[${isList ? this.integer(key) : this.text(key)}]`, ATOM];
       }
       case "nonNull":
         return [`${file.helpers.use("not_none")}(${this.text(node.value)})`, ATOM];

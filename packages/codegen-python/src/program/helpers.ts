@@ -26,7 +26,10 @@ export const HELPERS = {
             return {key: part(item) for key, item in whole.items()}
         return [part(item) for item in whole] if isinstance(whole, list) else whole
 
-    return from_layer(layer.apply(lambda get: layer_of(work(parts_of(get())))))`,
+    # The parts are made once, since each instance of a resource may read them.
+    if "_parts" not in vars(layer):
+        setattr(layer, "_parts", layer.apply(lambda get: layer_of(parts_of(get()))))
+    return from_layer(vars(layer)["_parts"].apply(lambda get: layer_of(work(get()))))`,
   at: (use: Use): string => `def at(collection: ${use("typing")}.Any, key: typing.Any) -> typing.Any:
     if isinstance(collection, dict):
         return collection[str(key)]

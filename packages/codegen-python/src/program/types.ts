@@ -82,3 +82,10 @@ export function needsCast(node: Expression): boolean {
     ["literal", "tuple", "object", "for"].includes(kind) || (kind === "conditional" && !containsOutput(type));
   return target !== undefined && !isWritten && !fits(type, target);
 }
+
+/** Returns the variables that are compared with None. A checker takes each for optional afterwards, even one of `Any`. */
+export function nullTestedVariables({ nodes }: Program): Set<Variable> {
+  const all = nodes.flatMap((node) => expressionsOf(node).flatMap((each) => descendantsOf(each)));
+  const tested = all.flatMap((it) => (it.kind === "binary" && it.right.type.kind === "null" ? it.left : []));
+  return new Set(tested.flatMap((it) => (it.kind === "reference" ? it.variable : [])));
+}
