@@ -74,6 +74,7 @@ test.each(IS_LONG ? Object.keys(PROGRAMS) : ["typescript"])(
     await box.ok(`new ${language} --name p --stack dev --yes --offline`);
     await box.ok("package add tf-module ../source/hosts");
     box.write(...PROGRAMS[language]);
+    if (language === "go") await box.ok("install");
     await box.ok("import --from terraform ../source/terraform.tfstate --yes --skip-preview");
     expect(await stepsOf(box, "up")).toEqual({});
     await box.ok("stack init fresh");

@@ -72,6 +72,9 @@ describe("terraform_data", () => {
   test.each<[PropertyMap, PropertyMap, string]>([
     [{ input: { a: 1 } }, { input: { a: 1 } }, "same"],
     [{}, { input: null }, "same"],
+    [{ triggersReplace: [{ a: null }] }, { triggersReplace: [{}] }, "same"],
+    [{ input: {} }, { input: { a: null } }, "update"],
+    [{ input: { a: 1 } }, { input: {} }, "update"],
     [{ triggersReplace: "a" }, { triggersReplace: new Secret("a") }, "same"],
     [{ input: 1 }, { input: 2 }, "update"],
     [{ input: 1 }, { input: new Unknown() }, "update"],

@@ -70,7 +70,6 @@ export function nameOf(logicalName: string, printer: Printer, range: Expression[
 }
 
 function construct(node: Declared, printer: Printer, key?: string): string {
-  const { file } = printer;
   const name = nameOf(node.logicalName, printer, node.range, key);
   const configs = node.kind === "component" ? (node.program?.nodes.filter((it) => it.kind === "config") ?? []) : [];
   const partial = new Set(configs.flatMap((it) => (it.variable.type.kind === "output" ? [] : it.logicalName)));
