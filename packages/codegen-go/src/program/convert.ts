@@ -62,8 +62,9 @@ export function mapElements(
 export function anyOutput(file: ProgramFile, { code, type, isNew }: Value): string {
   const containsAny = (part: GoType): boolean =>
     part.kind === "any" || ("element" in part && containsAny(part.element));
-  const isContainer = type.kind === "list" || type.kind === "map";
-  const isTyped = isContainer && (containsOutputs(type) || containsAny(type) || !isNew);
+  const isContainer = ({ kind }: GoType): boolean => kind === "list" || kind === "map";
+  const mayHoldNil = !isNew || ("element" in type && isContainer(type.element));
+  const isTyped = isContainer(type) && (containsOutputs(type) || containsAny(type) || mayHoldNil);
   return `${file.core("Any")}(${isTyped ? `${file.helper("deep")}(${code})` : code})`;
 }
 
