@@ -13,11 +13,14 @@ import {
   type Type,
   type Variable,
 } from "@purlin/pcl";
-import { isCast, isNamed, MAX_TYPE_DEPTH, needsAnnotation } from "./types.js";
+import { hasMixedElements, isCast, isNamed, MAX_TYPE_DEPTH, needsAnnotation } from "./types.js";
 
 const least = (depths: readonly number[]): number => depths.reduce((a, b) => Math.min(a, b), Infinity);
 const isLeaf = (type: Type): boolean =>
   type.kind === "optional" ? isLeaf(type.element) : type.kind === "dynamic" || primitiveOf(type) !== undefined;
+
+/** A loop casts such a collection, so its elements are `any`. */
+const isMixed = (type: Type): boolean => (type.kind === "tuple" || type.kind === "object") && hasMixedElements(type);
 
 /** The depth of a type as `typeOf` prints it. */
 function printedDepth(type: Type, level = 0): number {
@@ -46,7 +49,8 @@ export class Inference {
         else if (repeat) inside(repeat.value, repeat.collection, repeat.collection.type.kind === "output" ? 2 : 1);
       }
       for (const part of expressionsOf(node).flatMap((each) => descendantsOf(each))) {
-        if (part.kind === "for") inside(part.valueVariable, part.collection);
+        if (part.kind === "for" && isMixed(part.collection.type)) this.#variables.set(part.valueVariable, () => 0);
+        else if (part.kind === "for") inside(part.valueVariable, part.collection);
         for (const { variable, value, isShallow } of part.kind === "apply" ? part.inputs : [])
           if (isShallow) this.#variables.set(variable, () => (bare(variable.type).kind === "object" ? 0 : 2));
           else inside(variable, value);
