@@ -1,11 +1,12 @@
 // Whoever has no role on a thing is told that it does not exist.
 import type { Queries } from "../database/database.js";
 import type { Role, StackRow } from "../database/tables.js";
-import { isName, type StackName } from "../names.js";
+import { fullName, isName, type StackName } from "../names.js";
 import { notFound, Refusal } from "../refusal.js";
 import { onEach, onOrganizations, readAssignments, rolesOn } from "./assignments.js";
 import { type Actor, record, recordOnStack } from "./audit.js";
 import { allows, combine, demand, type EffectiveRole, type Need } from "./rights.js";
+import { whyAuthorsDeny } from "./settings-authors.js";
 import type { User } from "./tokens.js";
 
 export interface Holder {
@@ -68,7 +69,16 @@ export async function admitToStack(
   const found = await findWithRole(queries, user, name);
   if (!found) throw stackNotFound();
   demand(found.role, needed);
+  const denial = await whyAuthorsDenyStack(queries, user, found.stack);
+  if (denial) throw new Refusal(403, `Forbidden: ${denial}`);
   return found;
+}
+
+export async function whyAuthorsDenyStack(queries: Queries, user: User, stack: StackRow): Promise<string | undefined> {
+  if (user.stackScope?.stackId === stack.id) return undefined;
+  return whyAuthorsDeny(queries, user, `the outputs of ${fullName(stack)}`, async (author) =>
+    allows((await findWithRole(queries, author, stack))?.role, "outputs"),
+  );
 }
 
 export function stackNotFound(): Refusal {

@@ -4,12 +4,15 @@ import type { Queries } from "../database/database.js";
 import type { StackRow } from "../database/tables.js";
 import { conflict, Refusal } from "../refusal.js";
 import type { Actor } from "./audit.js";
+import { findRequester } from "./requesters.js";
 import { allows, findWithRole } from "./roles.js";
-import { type Caller, issueToken, type Limits, type User, withLimits } from "./tokens.js";
+import { type Caller, issueToken, type Limits } from "./tokens.js";
 
 export interface StackTokenRequest {
   /** From `requesterOf`. */
   readonly requester: string;
+  /** Those of the stored settings that the run uses, in the same form. */
+  readonly authors?: readonly string[] | undefined;
   readonly stack: StackRow;
   /** With `read`, the run can only preview. */
   readonly role: "read" | "write";
@@ -17,28 +20,15 @@ export interface StackTokenRequest {
   readonly expiresInSeconds: number;
 }
 
-/** Returns text to store with a run or a schedule. It keeps the limits of the user's token, and outlives that token. */
-export function requesterOf({ name, scope }: User): string {
-  return JSON.stringify({ name, scope, asked: Date.now() });
-}
-
-/** Undefined once the user is removed, or the issuer that the user's token came from. */
-export async function findRequester(queries: Queries, requester: string): Promise<User | undefined> {
-  const { name, scope, asked = Infinity } = JSON.parse(requester) as Pick<User, "name" | "scope"> & { asked?: number };
-  const row = await queries.db.selectFrom("users").selectAll().where("name", "=", name).executeTakeFirst();
-  // A later user of the same name is somebody else.
-  return row && row.created <= asked ? withLimits(queries, row, { scope }) : undefined;
-}
-
 export async function issueStackToken(
   queries: Queries,
   actor: Actor,
-  { requester, stack, role, ...request }: StackTokenRequest,
+  { requester, authors, stack, role, ...request }: StackTokenRequest,
 ): Promise<NewToken> {
   const user = await findRequester(queries, requester);
   if (!user || !allows((await findWithRole(queries, user, stack))?.role, role))
     throw new Refusal(403, `Forbidden: whoever asked for this run no longer has the role ${role} on the stack`);
-  const stackScope = { stackId: stack.id, organization: stack.organization, role };
+  const stackScope = { stackId: stack.id, organization: stack.organization, role, authors };
   return issueToken(queries, actor, { ...request, user: user.name, limits: { scope: user.scope, stackScope } });
 }
 

@@ -30,6 +30,8 @@ export interface StackScope {
   readonly organization: string;
   /** The highest role that it has on that stack. On any other, that is `outputs`. */
   readonly role: Role;
+  /** Who wrote its stored settings, from `requesterOf`. Outside its stack, it has no role that one of them lacks. */
+  readonly authors?: readonly string[] | undefined;
   /** The environments that it may open, beside their imports. The default is those of the organization. */
   readonly environments?: readonly string[] | undefined;
 }

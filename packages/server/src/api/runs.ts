@@ -1,6 +1,6 @@
 import type { CreatedRun, RunQueue } from "@purlin/model";
 import { z } from "zod";
-import { requesterOf } from "../access/stack-tokens.js";
+import { requesterOf } from "../access/requesters.js";
 import { hashOf } from "../access/tokens.js";
 import { Answer, type Call, changing, onOrganization, onStack, type Route, STACK, type StackCall } from "../http/route.js";
 import { decideRun } from "../runs/approval.js";

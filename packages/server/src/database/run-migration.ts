@@ -27,6 +27,7 @@ async function createQueues({ schema }: Db): Promise<void> {
     .createTable("run_queues")
     .addColumn("stack_id", "text", (column) => partOf("stacks.id")(column).primaryKey())
     .addColumn("sealed_settings", "text")
+    .addColumn("settings_authors", "text", required)
     .addColumn("approver_role", "text")
     .addColumn("is_paused", "integer", required)
     .addColumn("has_drift", "integer", required)

@@ -5,6 +5,8 @@ import type { RunOperation, RunState, StartedJob } from "@purlin/model";
 export interface RunQueueRow {
   stack_id: string;
   sealed_settings: string | null;
+  /** JSON: everybody who has changed the settings since the stack had none, each from `requesterOf`. */
+  settings_authors: string;
   /** Null unless the stack requires approval. */
   approver_role: "write" | "admin" | null;
   is_paused: number;

@@ -4,11 +4,12 @@ import { onEach, onOrganizations, readAssignments, rolesOn } from "../access/ass
 import { type Actor, record } from "../access/audit.js";
 import { allows, combine, demand, type EffectiveRole } from "../access/rights.js";
 import { admitToOrganization, type Holder, requireUser } from "../access/roles.js";
+import { whyAuthorsDeny } from "../access/settings-authors.js";
 import type { User } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
 import type { EnvironmentRow, Role } from "../database/tables.js";
 import { fullName, isName, type StackName } from "../names.js";
-import { notFound } from "../refusal.js";
+import { notFound, Refusal } from "../refusal.js";
 
 /** An environment's name has the same parts as a stack's. */
 export type EnvironmentName = StackName;
@@ -51,7 +52,19 @@ export async function admitToEnvironment(
   const [found] = await findVisible(queries, user, name);
   if (!found) throw notFound("environment", "ENVIRONMENT_NOT_FOUND");
   demand(found.role, needed);
+  const denial = await whyAuthorsDenyEnvironment(queries, user, name);
+  if (denial) throw new Refusal(403, `Forbidden: ${denial}`);
   return found;
+}
+
+export function whyAuthorsDenyEnvironment(
+  queries: Queries,
+  user: User,
+  name: EnvironmentName,
+): Promise<string | undefined> {
+  return whyAuthorsDeny(queries, user, `the environment ${fullName(name)}`, async (author) =>
+    allows((await findVisible(queries, author, name))[0]?.role, "read"),
+  );
 }
 
 /** A role on one environment is enough to send a document, whose imports are then checked one by one. */
@@ -61,8 +74,20 @@ export async function admitToDocuments(
   organization: string,
   needed: Role,
 ): Promise<void> {
-  if (user.stackScope?.organization === organization)
-    return admitToDocuments(queries, { ...user, stackScope: undefined }, organization, needed);
+  if (user.stackScope?.organization === organization) {
+    await admitToDocuments(queries, { ...user, stackScope: undefined }, organization, needed);
+    const denial = await whyAuthorsDeny(queries, user, `the environments of ${organization}`, (author) =>
+      admitToDocuments(queries, author, organization, needed).then(
+        () => true,
+        (error: unknown) => {
+          if (error instanceof Refusal) return false;
+          throw error;
+        },
+      ),
+    );
+    if (denial) throw new Refusal(403, `Forbidden: ${denial}`);
+    return;
+  }
   await admitToOrganization(queries, user, organization, needed).catch(async (refusal: unknown) => {
     const [first, ...others] = await findVisible(queries, user, { organization });
     if (!first) throw refusal;

@@ -12,7 +12,7 @@ import {
 } from "@purlin/environments";
 import { decryptSecrets, PurlinError, stackOutputs } from "@purlin/model";
 import { record, recordOnStack } from "../access/audit.js";
-import { allows, findWithRole } from "../access/roles.js";
+import { allows, findWithRole, whyAuthorsDenyStack } from "../access/roles.js";
 import type { Caller } from "../access/tokens.js";
 import type { EnvironmentRow } from "../database/tables.js";
 import type { Instance } from "../instance.js";
@@ -20,7 +20,7 @@ import { unseal } from "../keys/cipher.js";
 import { Refusal } from "../refusal.js";
 import { loadVersion } from "../stacks/history.js";
 import { openState } from "../stacks/journal.js";
-import { findVisible } from "./access.js";
+import { findVisible, whyAuthorsDenyEnvironment } from "./access.js";
 import { issueToken } from "./issuer.js";
 import { readRevision } from "./revisions.js";
 import { EnvironmentKey } from "./secrets.js";
@@ -113,6 +113,8 @@ async function load({ instance, caller, organization }: Request, text: string): 
   const absent = new PurlinError("ENVIRONMENT_NOT_FOUND", `there is no environment ${text} that you may read`);
   const [found] = await findVisible(instance.database, caller, { organization, project, name });
   if (!found || !allows(found.role, "read")) throw absent;
+  const denial = await whyAuthorsDenyEnvironment(instance.database, caller, { organization, project, name });
+  if (denial) throw new PurlinError("STORE_DENIED", denial);
   const revision = await readRevision(instance.database, found.environment, version).catch((error: unknown) => {
     throw error instanceof Refusal ? absent : error;
   });
@@ -128,6 +130,8 @@ async function outputsOf({ instance, caller, organization }: Request, text: stri
       hint: "Write project/stack.",
     });
   const { stack } = found;
+  const denial = await whyAuthorsDenyStack(database, caller, stack);
+  if (denial) throw new PurlinError("STORE_DENIED", denial);
   const state = await openState(await database.read((queries) => loadVersion(queries, stack, undefined)), stack);
   async function decrypt(ciphertexts: readonly string[]): Promise<string[]> {
     const key = await masterKeys.unwrap(stack);

@@ -95,7 +95,9 @@ async function queueRemediation(job: Job, settings: Settings): Promise<string> {
   let remediation = (await runsIn(job, ["queued", "awaiting-approval"])).find((other) => other.operation === operation);
   if (!remediation) {
     const prepared = await prepareRun(job, sealer, run.requester, { ...settings, operation, inheritSettings: false });
-    remediation = await queueRun(job, sealer, prepared, { actor: SERVER, initiator: "drift" });
+    // It has the settings of the run that found the drift, and so their authors.
+    const { authors } = run.details;
+    remediation = await queueRun(job, sealer, { ...prepared, authors }, { actor: SERVER, initiator: "drift" });
   }
   run.details.remediationId = remediation.id;
   return `Run ${remediation.version} will remediate the drift.`;

@@ -108,6 +108,7 @@ async function begin(job: Job, attempt: string): Promise<void> {
   const { version, phase, details } = run;
   const { id, token } = await issueStackToken(job, SERVER, {
     requester: run.requester,
+    authors: details.authors,
     stack,
     role: run.operation in UPDATE_KINDS && phase !== "plan" ? "write" : "read",
     description: `Run ${version} of ${fullName(stack)}`,

@@ -3,7 +3,7 @@ import type { RunOperation } from "@purlin/model";
 import { type Actor, recordOnStack } from "../access/audit.js";
 import { allows, type EffectiveRole } from "../access/rights.js";
 import { findWithRole } from "../access/roles.js";
-import { findRequester } from "../access/stack-tokens.js";
+import { findRequester } from "../access/requesters.js";
 import type { User } from "../access/tokens.js";
 import { newId } from "../database/database.js";
 import type { RunnerPoolRow } from "../database/run-tables.js";
@@ -19,7 +19,7 @@ import { latestRunVersion, OPEN_STATES, queueOf, type RunRecord, runsIn, saveRun
 import type { Sealer } from "./sealing.js";
 import type { RunRequestPatch } from "./setting-shapes.js";
 import { differences, mergeSettings, type Settings, withoutNulls, withSecretsKept } from "./settings.js";
-import { storedSettings } from "./stored-settings.js";
+import { settingsAuthors, storedSettings } from "./stored-settings.js";
 
 /** A request that has been checked, with the stored settings merged in. */
 export interface Prepared {
@@ -29,6 +29,8 @@ export interface Prepared {
   readonly needsApproval: boolean;
   readonly requester: string;
   readonly requestedBy: string;
+  /** Those of the stored settings, if it uses them. */
+  readonly authors: readonly string[];
 }
 
 type Request = Omit<Prepared, "pool"> & { readonly pool: Pick<RunnerPoolRow, "id" | "name"> };
@@ -79,6 +81,7 @@ export async function prepareRun(
     pool,
     requester,
     requestedBy: user.name,
+    authors: inheritSettings || isGuarded ? await settingsAuthors(locked, stack) : [],
     needsApproval: isGuarded && operation in UPDATE_KINDS,
   };
 }
@@ -128,7 +131,7 @@ export async function recordRefusedRun(
   origin: Origin,
   reason: string,
 ): Promise<RunRecord> {
-  const request = { ...given, settings: {}, pool: { id: "", name: "" }, needsApproval: false };
+  const request = { ...given, settings: {}, authors: [], pool: { id: "", name: "" }, needsApproval: false };
   const run = await insertRun(locked, sealer, request, origin);
   await endRun(locked, run, "failed", reason);
   return run;
@@ -158,7 +161,7 @@ async function insertRun(locked: Locked, sealer: Sealer, request: Request, origi
 }
 
 function newRun({ stack, now }: Locked, request: Request, origin: Origin, version: number, sealer: Sealer): RunRecord {
-  const { operation, settings, pool, requester, requestedBy } = request;
+  const { operation, settings, pool, requester, requestedBy, authors } = request;
   const { repoUrl, branch, commit, tag, repoDir } = settings.sourceContext?.git ?? {};
   return {
     id: newId(),
@@ -179,6 +182,7 @@ function newRun({ stack, now }: Locked, request: Request, origin: Origin, versio
     sealed_settings: sealer.seal(settings),
     details: {
       requestedBy,
+      authors,
       initiator: origin.initiator,
       poolName: pool.name,
       source: { repoUrl, branch, commit, tag, repoDir },

@@ -32,6 +32,8 @@ export interface Hold {
 /** The part of a run that no query looks at. It has no secret in plain. */
 export interface RunDetails {
   readonly requestedBy: string;
+  /** Those of the stored settings that it was queued with. */
+  readonly authors: readonly string[];
   readonly initiator: string;
   readonly poolName: string;
   readonly source: Omit<GitSource<never>, "gitAuth">;
@@ -117,7 +119,15 @@ export function updatesOfJob({ db }: Queries, run: RunRecord): Promise<UpdateRow
 }
 
 function emptyQueue({ id }: StackRow): RunQueueRow {
-  return { stack_id: id, sealed_settings: null, approver_role: null, is_paused: 0, has_drift: 0, drift_checked: null };
+  return {
+    stack_id: id,
+    sealed_settings: null,
+    settings_authors: "[]",
+    approver_role: null,
+    is_paused: 0,
+    has_drift: 0,
+    drift_checked: null,
+  };
 }
 
 export async function queueOf({ db }: Queries, stack: StackRow): Promise<RunQueueRow> {

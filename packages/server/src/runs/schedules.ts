@@ -2,7 +2,7 @@
 import type { Schedule, ScheduleEvent } from "@purlin/model";
 import { Cron } from "croner";
 import { type Actor, recordOnStack } from "../access/audit.js";
-import { requesterOf } from "../access/stack-tokens.js";
+import { nameOfRequester, requesterOf } from "../access/requesters.js";
 import type { Caller } from "../access/tokens.js";
 import { isId, newId, type Queries } from "../database/database.js";
 import type { ScheduleRow } from "../database/run-tables.js";
@@ -67,12 +67,8 @@ export function describeSchedule(schedule: ScheduleRow, stack: StackRow, sealer:
     definition: { request: { operation, inheritSettings, ...showSettings(settings) } },
     created: timeOf(schedule.created),
     modified: timeOf(schedule.modified),
-    purlin: { type: schedule.type, author: authorOf(schedule) },
+    purlin: { type: schedule.type, author: nameOfRequester(schedule.requester) },
   };
-}
-
-function authorOf({ requester }: ScheduleRow): string {
-  return (JSON.parse(requester) as { name: string }).name;
 }
 
 /** Newest first. */
@@ -195,7 +191,7 @@ async function queueScheduled(
   } catch (error) {
     const reason = reasonOf(error);
     await recordOnStack(locked, SERVER, "schedule.fail", locked.stack, { schedule: schedule.id, reason });
-    const refused = { operation: request.operation, requester, requestedBy: authorOf(schedule) };
+    const refused = { operation: request.operation, requester, requestedBy: nameOfRequester(requester) };
     const { version } = await recordRefusedRun(locked, sealer, refused, origin, reason);
     return { version, result: `failed: ${reason}` };
   }

@@ -1,5 +1,6 @@
 // The settings that a stack keeps for its runs.
 import { recordOnStack } from "../access/audit.js";
+import { withRequester } from "../access/requesters.js";
 import { allows, type EffectiveRole } from "../access/rights.js";
 import type { Caller } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
@@ -20,6 +21,10 @@ export interface Editor {
 export async function storedSettings(queries: Queries, stack: StackRow, sealer: Sealer): Promise<Settings | undefined> {
   const { sealed_settings: sealed } = await queueOf(queries, stack);
   return sealed === null ? undefined : sealer.open<Settings>(sealed);
+}
+
+export async function settingsAuthors(queries: Queries, stack: StackRow): Promise<readonly string[]> {
+  return JSON.parse((await queueOf(queries, stack)).settings_authors) as string[];
 }
 
 /** Otherwise a requester could add a command, or another source, that runs before anybody has approved. */
@@ -43,13 +48,17 @@ export async function saveSettings(
     const choice = { given: settings.agentPoolID, stored: before.agentPoolID };
     settings = { ...settings, agentPoolID: (await poolForRuns(locked, editor.caller, stack.organization, choice)).id };
   }
-  await changeQueue(locked, { sealed_settings: sealer.seal(settings) });
-  await recordOnStack(locked, editor.caller, "run-settings.change", stack, { changed: differences(before, settings) });
+  const changed = differences(before, settings);
+  // A replacement keeps the earlier authors too: it may send back what a client has read, and secrets that it never saw.
+  const earlier = await settingsAuthors(locked, stack);
+  const authors = changed.length > 0 ? withRequester(earlier, editor.caller) : earlier;
+  await changeQueue(locked, { sealed_settings: sealer.seal(settings), settings_authors: JSON.stringify(authors) });
+  await recordOnStack(locked, editor.caller, "run-settings.change", stack, { changed });
   return settings;
 }
 
 export async function removeSettings(locked: Locked, editor: Editor): Promise<void> {
   await demandEditor(locked, editor);
-  await changeQueue(locked, { sealed_settings: null });
+  await changeQueue(locked, { sealed_settings: null, settings_authors: "[]" });
   await recordOnStack(locked, editor.caller, "run-settings.remove", locked.stack);
 }

@@ -8,6 +8,7 @@ import { MAX_QUEUED_RUNS, RUNS_KEPT } from "../../src/runs/queueing.js";
 import { MAX_SCHEDULES } from "../../src/runs/schedules.js";
 import { openDatabase } from "../../src/settings.js";
 import { describeApproval } from "./approval-suite.js";
+import { describeAuthors } from "./authors-suite.js";
 import { folder, Harness, keyOf, type NewDatabase, ROOT } from "./harness.js";
 import { COMMIT, options, REPOSITORY, RunServer, RunStack, source, variables } from "./run-harness.js";
 import { describeSchedules } from "./schedules-suite.js";
@@ -24,6 +25,7 @@ export function describeRuns(newDatabase: NewDatabase): void {
   describe("a job", () => describeJobs(server));
   describe("a runner that dies", () => describeDeaths(server));
   describe("settings", () => describeSettings(server));
+  describe("the authors of settings", () => describeAuthors(server));
   describe("limits", () => describeLimits(server));
   describe("approval", () => describeApproval(server));
   describe("schedules and drift", () => describeSchedules(server));
