@@ -97,7 +97,7 @@ export async function listRoles(
   scope: OptionsOf<"admin role ls"> = {},
 ): Promise<(RoleAssignment | TeamAssignment)[]> {
   const path = [...(await routeOf(workspace, scope)), "roles"];
-  const { roles, teams } = await callServer<AdminListings["roles"]>(workspace, "GET", path);
+  const { roles, teams = [] } = await callServer<AdminListings["roles"]>(workspace, "GET", path);
   return [...roles, ...teams];
 }
 

@@ -1,5 +1,5 @@
 // The teams of an organization on Purlin's server.
-import type { AdminListings, TeamSummary } from "@purlin/model";
+import type { TeamSummary } from "@purlin/model";
 import type { OptionsOf } from "@purlin/spec";
 import { callServer, organizationOf } from "./server-call.js";
 import type { Workspace } from "./workspace.js";
@@ -25,7 +25,7 @@ export async function setTeamGroups(
 }
 
 export async function listTeams(workspace: Workspace, where: OptionsOf<"admin team ls"> = {}): Promise<TeamSummary[]> {
-  return (await callServer<AdminListings["teams"]>(workspace, "GET", await teamsOf(workspace, where))).teams;
+  return (await callServer<{ teams: TeamSummary[] }>(workspace, "GET", await teamsOf(workspace, where))).teams;
 }
 
 export async function removeTeam(workspace: Workspace, name: string, where: Where = {}): Promise<void> {

@@ -90,8 +90,7 @@ export interface AuditEntry {
 export interface AdminListings {
   readonly users: { readonly users: UserSummary[] };
   readonly tokens: { readonly tokens: TokenSummary[] };
-  readonly roles: { readonly roles: RoleAssignment[]; readonly teams: TeamAssignment[] };
-  readonly teams: { readonly teams: TeamSummary[] };
+  readonly roles: { readonly roles: RoleAssignment[]; readonly teams?: TeamAssignment[] };
   /** Newest first. */
   readonly audit: { readonly entries: AuditEntry[]; readonly continuationToken?: string | undefined };
 }

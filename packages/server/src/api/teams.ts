@@ -1,5 +1,5 @@
 // Teams, their members, and their roles on organizations, stacks and environments.
-import type { AdminListings } from "@purlin/model";
+import type { TeamSummary } from "@purlin/model";
 import { z } from "zod";
 import { createTeam, listTeams, removeTeam, requireTeam, setGroups, setTeamMember, setTeamRole, type Target } from "../access/teams.js";
 import type { TeamRow } from "../database/access-tables.js";
@@ -19,7 +19,7 @@ const creation = z.object({ name: z.string(), groups: groups.default([]) });
 const forAdmins = onOrganization("admin");
 
 export const TEAM_ROUTES: readonly Route[] = [
-  onOrganization("view")("GET", TEAMS, async ({ instance, organization }): Promise<AdminListings["teams"]> => ({
+  onOrganization("view")("GET", TEAMS, async ({ instance, organization }): Promise<{ teams: TeamSummary[] }> => ({
     teams: await listTeams(instance.database, organization),
   })),
   forAdmins("POST", TEAMS, ({ instance, caller, organization }, body) =>
