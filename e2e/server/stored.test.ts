@@ -2,7 +2,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { FIXTURES, removeSandboxes } from "../support/sandbox.js";
-import { newFolder, sandboxOn, serve, stopProcesses } from "./support/processes.js";
+import { ADMIN_TOKEN, newFolder, sandboxOn, serve, stopProcesses } from "./support/processes.js";
 
 afterAll(stopProcesses);
 afterAll(removeSandboxes);
@@ -45,4 +45,37 @@ test.concurrent.each(Object.keys(FILLERS))("environments in a %s, and one in a f
   );
   expect((await Promise.all(opened)).map(({ stdout }) => stdout)).toEqual(["hush-hush\n", "hush-too\n", "later\n"]);
   expect((await box.ok("env tag get team/dns team")).stdout).toBe("core\n");
+});
+
+const POOL_TOKEN = "prl-pool-fd7019da0fbad6842397aa696fe6fe570b9a0593b32a06456774a9c1f20e3eaa";
+
+test.concurrent.each(Object.keys(FILLERS))("teams, issuers, webhooks, policy groups and runs in a %s", async (kind) => {
+  const url = await serveStored(join(FIXTURES, "stored/server-2"), kind);
+  const stack = "stacks/admin/stored/dev";
+  async function call(path: string, token = ADMIN_TOKEN, body?: object) {
+    const headers = { authorization: `token ${token}` };
+    const method = body ? "POST" : "GET";
+    return (await fetch(`${url}/api/${path}`, { method, headers, body: JSON.stringify(body) })).json();
+  }
+
+  expect((await call("admin/organizations/admin/teams")).teams).toMatchObject([
+    { name: "platform", groups: ["engineers"], members: ["ann"] },
+  ]);
+  expect((await call(`${stack}/roles`)).teams).toEqual([{ team: "platform", role: "view" }]);
+  const [issuer] = (await call("orgs/admin/oidc/issuers")).oidcIssuers;
+  expect((await call(`orgs/admin/auth/policies/oidcissuers/${issuer.id}`)).policies).toMatchObject([
+    { decision: "allow", roleID: "outputs", rules: { sub: "shop" } },
+  ]);
+  expect(await call(`${stack}/hooks`)).toMatchObject([{ displayName: "chat", active: false, hasSecret: true }]);
+  expect((await call("orgs/admin/policygroups/production")).stacks).toEqual([
+    { name: "dev", routingProject: "stored" },
+  ]);
+  expect((await call(`${stack}/deployments/schedules`)).schedules).toMatchObject([
+    { nextExecution: expect.stringContaining("2099-12-31") },
+  ]);
+
+  await call(`${stack}/deployments`, ADMIN_TOKEN, { operation: "preview" });
+  const { jobToken } = await call("runner/take", POOL_TOKEN, { runner: "test" });
+  const { settings } = await call("runner/start", jobToken, { attempt: "the-only-attempt" });
+  expect(settings.operationContext.environmentVariables).toEqual({ API_KEY: "hush-run" });
 });
