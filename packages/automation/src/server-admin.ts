@@ -92,13 +92,23 @@ export async function setRole(
   );
 }
 
+/** The roles of users. `listTeamRoles` has those of teams. */
 export async function listRoles(
   workspace: Workspace,
   scope: OptionsOf<"admin role ls"> = {},
-): Promise<(RoleAssignment | TeamAssignment)[]> {
-  const path = [...(await routeOf(workspace, scope)), "roles"];
-  const { roles, teams = [] } = await callServer<AdminListings["roles"]>(workspace, "GET", path);
-  return [...roles, ...teams];
+): Promise<RoleAssignment[]> {
+  return (await readRoles(workspace, scope)).roles;
+}
+
+export async function listTeamRoles(
+  workspace: Workspace,
+  scope: OptionsOf<"admin role ls"> = {},
+): Promise<TeamAssignment[]> {
+  return (await readRoles(workspace, scope)).teams ?? [];
+}
+
+async function readRoles(workspace: Workspace, scope: OptionsOf<"admin role ls">): Promise<AdminListings["roles"]> {
+  return callServer(workspace, "GET", [...(await routeOf(workspace, scope)), "roles"]);
 }
 
 /** Newest first. */

@@ -63,7 +63,11 @@ export const ADMIN = {
   },
 
   async "admin role ls"(session, flags) {
-    const roles = await session.automation.listRoles(session.workspace, flags);
+    const { automation, workspace } = session;
+    const roles = [
+      ...(await automation.listRoles(workspace, flags)),
+      ...(await automation.listTeamRoles(workspace, flags)),
+    ];
     printList(session, flags, roles, ["HOLDER", "ROLE"], (held) => [
       "team" in held ? `team ${held.team}` : held.user,
       held.role,

@@ -17,13 +17,11 @@ export async function saveIndex({ db }: Queries, stackId: string, snapshot: stri
     .insertInto("stack_indexes")
     .values({ stack_id: stackId, snapshot, ...index })
     .onConflict((clash) =>
-      clash
-        .column("stack_id")
-        .doUpdateSet((update) => ({
-          snapshot,
-          refers_to: update.ref("excluded.refers_to"),
-          data: update.ref("excluded.data"),
-        })),
+      clash.column("stack_id").doUpdateSet((update) => ({
+        snapshot,
+        refers_to: update.ref("excluded.refers_to"),
+        data: update.ref("excluded.data"),
+      })),
     )
     .execute();
 }
