@@ -79,8 +79,8 @@ test.each([
   ["config get", "needs <key>"],
   ["plugin", "a command is missing"],
   ["logs -f", "the provider protocol has no call"],
-  ["stack webhook ls", "needs Pulumi Cloud"],
-  ["up --remote", "needs Pulumi Cloud"],
+  ["org usage", "needs Pulumi Cloud"],
+  ["up --neo", "needs Pulumi Cloud"],
 ])("%s is refused", async (line, message) => {
   await expect(parse(line)).rejects.toThrow(message);
 });

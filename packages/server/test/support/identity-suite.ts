@@ -1,5 +1,5 @@
 // Who a caller is: sign-on, teams, and the exchange of a job's OIDC token.
-import { findRequester, requesterOf } from "../../src/access/stack-tokens.js";
+import { findRequester, requesterOf } from "../../src/access/requesters.js";
 import { authenticate } from "../../src/access/tokens.js";
 import { Harness, type NewDatabase, S } from "./harness.js";
 import { exchangeForm, FAULTS, ISSUER, ISSUERS, JWKS, logInJob, sign, startIssuer, trust } from "./issuer.js";

@@ -1,7 +1,8 @@
 // What the roles below `read`, and the token of a run, can and cannot learn.
 import { createUrn, SIGNATURE_KEY, SIGNATURES } from "@purlin/model";
 import { OPERATOR } from "../../src/access/audit.js";
-import { findRequester, issueStackToken, requesterOf, revokeStackToken } from "../../src/access/stack-tokens.js";
+import { findRequester, requesterOf } from "../../src/access/requesters.js";
+import { issueStackToken, revokeStackToken } from "../../src/access/stack-tokens.js";
 import { ESC } from "./access-table.js";
 import { Harness, type NewDatabase, S, stateOf, thing } from "./harness.js";
 
