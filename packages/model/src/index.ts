@@ -5,7 +5,7 @@ export * from "./exact-json.js";
 export * from "./json.js";
 export * from "./large-json.js";
 export * from "./provider-reference.js";
-export type * from "./run-api.js";
+export * from "./run-api.js";
 export * from "./sdk-range.js";
 export type * from "./server-api.js";
 export * from "./urn.js";

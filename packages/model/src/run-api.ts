@@ -3,7 +3,8 @@
 // What only Purlin has is under `purlin`, or on a route of its own.
 import type { JsonObject } from "./json.js";
 
-export type RunOperation = "update" | "preview" | "destroy" | "refresh" | "detect-drift" | "remediate-drift";
+export const RUN_OPERATIONS = ["update", "preview", "destroy", "refresh", "detect-drift", "remediate-drift"] as const;
+export type RunOperation = (typeof RUN_OPERATIONS)[number];
 
 /** Pulumi's statuses. A run that awaits approval is `running`, and one that is cancelled or rejected is `failed`. */
 export type RunStatus = "not-started" | "accepted" | "running" | "failed" | "succeeded" | "skipped";

@@ -6,7 +6,7 @@ import {
   type Run,
   type RunLogLine,
   type RunLogs,
-  type RunOperation,
+  RUN_OPERATIONS,
 } from "@purlin/model";
 import type { FlagsOf } from "@purlin/spec";
 import { type Handlers, type Session, wantsJson } from "../command.js";
@@ -16,20 +16,12 @@ import { RunRoutes } from "../runs/routes.js";
 import { describeChanges, printFields, printTable } from "../runs/show.js";
 import { usageError } from "../syntax/usage-error.js";
 
-const OPERATIONS: readonly RunOperation[] = [
-  "update",
-  "preview",
-  "destroy",
-  "refresh",
-  "detect-drift",
-  "remediate-drift",
-];
 const APPROVAL = ["deployments", "approval"];
 
 export const DEPLOYMENTS = {
   async "deployment run"(session, flags, [name, url]) {
-    const operation = OPERATIONS.find((known) => known === name);
-    if (!operation) throw usageError(`the operation has to be one of ${OPERATIONS.join(", ")}`);
+    const operation = RUN_OPERATIONS.find((known) => known === name);
+    if (!operation) throw usageError(`the operation has to be one of ${RUN_OPERATIONS.join(", ")}`);
     const withDefaults = { inheritSettings: true, suppressStreamLogs: true, ...flags };
     const request = await requestFrom(session, operation, url, withDefaults, "--");
     await startRun(session, await RunRoutes.open(session, flags), request, withDefaults);

@@ -1,19 +1,11 @@
 // What the settings in a request may be. A setting that Purlin does not honour is refused, unless it is empty.
-import { isJsonObject, type RunOperation } from "@purlin/model";
+import { isJsonObject, RUN_OPERATIONS, type RunOperation } from "@purlin/model";
 import { z } from "zod";
 
 /** A secret is a list of its one text, so that it can be told from a plain value and from a group of settings. */
 export type Value = string | readonly [secret: string];
 
 export const MASK = "[secret]";
-export const OPERATIONS: readonly RunOperation[] = [
-  "update",
-  "preview",
-  "destroy",
-  "refresh",
-  "detect-drift",
-  "remediate-drift",
-];
 
 const MAX_VALUE_CHARACTERS = 64 * 1024;
 const MAX_COMMANDS = 100;
@@ -146,6 +138,6 @@ export interface RunRequestPatch extends Patch {
 export const settingsShape: z.ZodType<Patch> = z.strictObject(SETTINGS);
 export const requestShape: z.ZodType<RunRequestPatch> = z.strictObject({
   ...SETTINGS,
-  operation: z.enum(OPERATIONS),
+  operation: z.enum(RUN_OPERATIONS),
   inheritSettings: z.boolean().default(true),
 });
