@@ -12,7 +12,7 @@ const SAMPLES: [LanguageName, string[], number][] = [
     50,
   ],
   ["nodejs", ["l2-resource-simple"], 90],
-  ["go", ["l2-resource-simple"], 170],
+  ["go", ["l2-resource-simple", "l2-extension-borrowed-type"], 170],
 ];
 
 test.each(SAMPLES)(

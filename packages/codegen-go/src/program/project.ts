@@ -1,5 +1,5 @@
 import type { GeneratedFile } from "@purlin/codegen-core";
-import type { ProgramEmitter } from "@purlin/codegen-core/program";
+import { borrowedBases, type ProgramEmitter } from "@purlin/codegen-core/program";
 import { expressionsOf, type Project } from "@purlin/pcl";
 import { layoutOf } from "../layout.js";
 import { manifestOf } from "../manifest.js";
@@ -40,7 +40,8 @@ export const emitter: ProgramEmitter = {
     if (usedHelpers.size > 0 && !isOneFile) files.push(["helpers.go", renderFile([...library.imports], helpers())]);
     if (!request.isProject) return files;
     const module = `program/${request.name.replace(/[^A-Za-z0-9]+/g, "-")}`.replace(/-$/, "");
-    const sdks = project.packages.map(({ schema }) => schema);
+    // Go follows only the main module's `replace` lines, so the base that an extension's SDK needs is named here too.
+    const sdks = [...project.packages.map(({ schema }) => schema), ...borrowedBases(project)];
     return [
       ...files,
       [
