@@ -8,6 +8,7 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -182,8 +183,12 @@ export class Sandbox {
   /** The provider's calls since this was last asked. */
   calls(): Call[] {
     const path = this.env.TEST_CALLS ?? "";
-    const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
-    rmSync(path, { force: true });
+    if (!existsSync(path)) return [];
+    // Moved away first, so that a line which a running provider adds meanwhile starts a new file and is not lost.
+    const taken = `${path}.taken`;
+    renameSync(path, taken);
+    const lines = readFileSync(taken, "utf8").split("\n").filter(Boolean);
+    rmSync(taken);
     return lines.map((line) => JSON.parse(line) as Call);
   }
 
