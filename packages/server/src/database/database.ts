@@ -71,3 +71,10 @@ export function isId(text: string): boolean {
 export function isUniqueViolation(error: unknown): boolean {
   return errnoOf(error) === "23505" || /^UNIQUE constraint failed/.test(messageOf(error));
 }
+
+/** Returns a handler for a failed query. It throws `answer()` if a unique constraint was violated, and else the error. */
+export function onClash(answer: () => Error): (error: unknown) => never {
+  return (error) => {
+    throw isUniqueViolation(error) ? answer() : error;
+  };
+}

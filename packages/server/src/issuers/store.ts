@@ -1,7 +1,7 @@
 // The issuers whose OIDC tokens an organization trusts, and the policies that say what such a token gets.
 import type { IssuerPolicy } from "@purlin/model";
 import type { IssuerRow } from "../database/access-tables.js";
-import { isId, isUniqueViolation, newId, type Queries } from "../database/database.js";
+import { isId, newId, onClash, type Queries } from "../database/database.js";
 import { conflict, notFound } from "../refusal.js";
 import { type Actor, record } from "../access/audit.js";
 
@@ -107,6 +107,4 @@ async function update({ db }: Queries, issuer: IssuerRow, changes: Partial<Issue
   return changed;
 }
 
-function explainClash(error: unknown): never {
-  throw isUniqueViolation(error) ? conflict("the organization already has an issuer with this name or URL") : error;
-}
+const explainClash = onClash(() => conflict("the organization already has an issuer with this name or URL"));

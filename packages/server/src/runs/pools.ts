@@ -4,7 +4,7 @@ import type { NewRunnerPool, RunnerPool } from "@purlin/model";
 import { type Actor, record } from "../access/audit.js";
 import { admitToOrganization } from "../access/roles.js";
 import { hashOf, type User } from "../access/tokens.js";
-import { isUniqueViolation, newId, type Queries } from "../database/database.js";
+import { newId, onClash, type Queries } from "../database/database.js";
 import type { RunnerPoolRow } from "../database/run-tables.js";
 import { checkName } from "../names.js";
 import { badRequest, conflict, notFound, Refusal, unauthorized } from "../refusal.js";
@@ -102,9 +102,7 @@ function newToken(): string {
   return `prl-pool-${randomBytes(32).toString("hex")}`;
 }
 
-function explainClash(error: unknown): never {
-  throw isUniqueViolation(error) ? conflict("the organization has a runner pool of that name") : error;
-}
+const explainClash = onClash(() => conflict("the organization has a runner pool of that name"));
 
 /** Keeps two requests from each making a default pool. */
 async function lockPools({ db, engine }: Queries, organization: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { createManifest, renameStackIn } from "@purlin/model";
 import { type Actor, recordOnStack } from "../access/audit.js";
 import type { Caller } from "../access/tokens.js";
-import { isUniqueViolation, newId } from "../database/database.js";
+import { newId, onClash } from "../database/database.js";
 import type { StackRow } from "../database/tables.js";
 import { checkName, fullName, type StackName } from "../names.js";
 import { badRequest, conflict } from "../refusal.js";
@@ -118,7 +118,5 @@ function checkNames({ project, name }: StackName): void {
 }
 
 function explainClash(name: StackName): (error: unknown) => never {
-  return (error) => {
-    throw isUniqueViolation(error) ? conflict(`the stack ${fullName(name)} already exists`, "STACK_EXISTS") : error;
-  };
+  return onClash(() => conflict(`the stack ${fullName(name)} already exists`, "STACK_EXISTS"));
 }

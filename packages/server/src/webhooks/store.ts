@@ -1,6 +1,6 @@
 // Creating, finding, changing and removing webhooks.
 import { type Actor, record, recordOnStack } from "../access/audit.js";
-import { isUniqueViolation, newId, type Queries } from "../database/database.js";
+import { newId, onClash, type Queries } from "../database/database.js";
 import type { StackRow } from "../database/tables.js";
 import type { WebhookRow } from "../database/webhook-tables.js";
 import type { Instance } from "../instance.js";
@@ -60,9 +60,7 @@ export async function createWebhook(
       .insertInto("webhooks")
       .values(row)
       .execute()
-      .catch((error: unknown) => {
-        throw isUniqueViolation(error) ? conflict(`the webhook ${name} already exists`) : error;
-      });
+      .catch(onClash(() => conflict(`the webhook ${name} already exists`)));
     await recordOnWebhook(queries, actor, "webhook.create", scope, { name, url: definition.url });
   });
   return { ...definition, id, name };
