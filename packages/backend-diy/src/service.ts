@@ -105,10 +105,10 @@ export function createBackendService(openBackend: (request: OpenRequest) => Prom
     setTags: ({ name, tags }) => writeTags(location(name), tags).then(done),
     upgrade: async () => ({ stacks: (await catalog().upgrade()).map((name) => ({ name })) }),
 
-    async *readState({ name, version, allowInvalid }) {
-      yield* toStateChunks(
-        await (version > 0 ? readVersion(await historyOf(name), version) : readState(location(name), allowInvalid)),
-      );
+    async *readState({ name, version, allowInvalid, updateId }) {
+      if (version > 0) yield* toStateChunks(await readVersion(await historyOf(name), version));
+      else if (updateId) yield* toStateChunks(await updateOf(updateId).readState());
+      else yield* toStateChunks(await readState(location(name), allowInvalid));
     },
     checkPreview: done,
     async beginUpdate({ name, configJson, waitForLockSeconds: waitSeconds, ...info }, { signal }) {

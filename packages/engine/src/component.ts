@@ -1,6 +1,6 @@
 import type { EngineEvent } from "@purlin/model";
 import type { Component, ComponentContext } from "@purlin/plugin-kit";
-import { AsyncQueue, implement } from "@purlin/protocol";
+import { AsyncQueue, implement, toEventMessage } from "@purlin/protocol";
 import { DeploymentDefinition, type DeployRequest, type DeployResponse } from "@purlin/protocol/purlin/v1/deployment";
 import { Deployer } from "./deploy.js";
 import { connectPorts } from "./service/remote-ports.js";
@@ -44,12 +44,13 @@ function start(request: DeployRequest, context: ComponentContext, responses: Asy
   let sequence = 0;
   const ports = connectPorts(request, context, (payload) => {
     const event: EngineEvent = { sequence: sequence++, timestamp: Math.floor(Date.now() / 1000), ...payload };
-    responses.push({ payload: { $case: "eventJson", value: JSON.stringify(event) } });
+    const { json, largeTexts } = toEventMessage(event);
+    responses.push({ payload: { $case: "eventJson", value: json }, largeTexts });
   });
   const deployer = new Deployer(request, { ...ports, whenReady: () => responses.whenReady(MAX_UNREAD_EVENTS) });
   const ended = deployer
     .deploy()
-    .then((result) => responses.push({ payload: { $case: "result", value: result } }))
+    .then((result) => responses.push({ payload: { $case: "result", value: result }, largeTexts: {} }))
     .then(
       () => responses.end(),
       (error: unknown) => responses.fail(error),

@@ -2,9 +2,11 @@
 import { isJsonObject, type Json, setOwn } from "./json.js";
 import { parseSharedJson } from "./shared-text.js";
 
-export { parseSharedJson, shareText } from "./shared-text.js";
+export { LARGE_TEXT_CHARACTERS, parseSharedJson, shareText } from "./shared-text.js";
 
 const PIECE_CHARACTERS = 1 << 20;
+/** V8 frees a string of this size as soon as it is dropped, and a much longer one only at a full collection. */
+const SLICE_CHARACTERS = 1 << 15;
 const ROOM_TO_GROW = 1.25;
 /** The most that Node reads, writes or hashes in one call. */
 const MAX_BUFFER_BYTES = 2 ** 31 - 1;
@@ -14,7 +16,7 @@ export const WHOLE_JSON_BYTES: number = 256 * 1024 ** 2;
 const SPLIT_DEPTH = 6;
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,:[]{}');
 
-/** Gives what `JSON.stringify` gives, in pieces that hold about 1 MiB or one resource. */
+/** Gives what `JSON.stringify` gives, in pieces of about 1 MiB. */
 export function jsonPieces(value: unknown, indent = 0): Generator<string> {
   return toPieces(tokensOf(value, " ".repeat(indent), 0));
 }
@@ -62,16 +64,29 @@ export function toJsonBytes(value: unknown, indent = 0, ending = ""): Buffer {
   return bytes.subarray(0, length + bytes.write(ending, length, Buffer.byteLength(ending)));
 }
 
-/** A resource, or a journal entry with no more than one. */
-function isOnePiece(value: object): boolean {
-  return "urn" in value || "toJSON" in value || ("sequenceID" in value && !("newSnapshot" in value));
+/** The containers above the resources are split whatever their size, since measuring each would visit the whole state. */
+function isSplit(value: unknown, depth: number): value is object {
+  if (!Array.isArray(value) && (!isJsonObject(value) || "toJSON" in value)) return false;
+  const isResource = "urn" in value || ("sequenceID" in value && !("newSnapshot" in value));
+  return (depth < SPLIT_DEPTH && !isResource) || jsonSize(value) > PIECE_CHARACTERS;
+}
+
+function* tokensOfText(text: string): Generator<string> {
+  yield '"';
+  for (let start = 0, end; start < text.length; start = end) {
+    end = start + SLICE_CHARACTERS;
+    // The two halves of a surrogate pair stay together.
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+    yield JSON.stringify(text.slice(start, end)).slice(1, -1);
+  }
+  yield '"';
 }
 
 function* tokensOf(value: unknown, gap: string, depth: number): Generator<string> {
   const newline = (level: number): string => gap && `\n${gap.repeat(level)}`;
   const isList = Array.isArray(value);
-  const isSplit = depth < SPLIT_DEPTH && (isList || (isJsonObject(value) && !isOnePiece(value)));
-  if (!isSplit) {
+  if (typeof value === "string" && value.length > SLICE_CHARACTERS) return yield* tokensOfText(value);
+  if (!isSplit(value, depth)) {
     const text = JSON.stringify(value ?? null, null, gap);
     yield gap ? text.replaceAll("\n", newline(depth)) : text;
     return;
@@ -152,9 +167,10 @@ export function joinLines(lines: readonly Buffer[]): Buffer {
 export function jsonSize(value: unknown): number {
   if (typeof value === "string") return value.length + 3;
   if (typeof value !== "object" || value === null) return 5;
+  if (value instanceof Uint8Array) return value.length;
   let size = 2;
   if (Array.isArray(value)) for (const item of value) size += jsonSize(item);
-  else for (const [key, member] of Object.entries(value)) size += key.length + 3 + jsonSize(member);
+  else for (const key of Object.keys(value)) size += key.length + 3 + jsonSize(Reflect.get(value, key));
   return size;
 }
 

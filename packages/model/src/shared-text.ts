@@ -2,11 +2,11 @@
 import type { Json } from "./json.js";
 
 /** V8 hashes a long string by its length alone. With this bound, few enough can collide even in the largest state. */
-const MIN_SHARED_CHARACTERS = 256 * 1024;
+export const LARGE_TEXT_CHARACTERS: number = 256 * 1024;
 
 /** Returns an equal string. Large strings that have passed through here share their memory. */
 export function shareText(text: string): string {
-  if (text.length < MIN_SHARED_CHARACTERS) return text;
+  if (text.length < LARGE_TEXT_CHARACTERS) return text;
   // V8 keeps one copy of each property name, for as long as anything refers to it.
   const holder = Object.create(null) as Record<string, true>;
   holder[text] = true;
@@ -16,7 +16,7 @@ export function shareText(text: string): string {
 /** `JSON.parse`, with `shareText` applied to the strings. */
 export function parseSharedJson(json: string): unknown {
   const value = JSON.parse(json) as Json;
-  if (json.length < MIN_SHARED_CHARACTERS) return value;
+  if (json.length < LARGE_TEXT_CHARACTERS) return value;
   const containers = [value];
   for (let next; (next = containers.pop()) !== undefined;) {
     if (typeof next !== "object" || next === null) continue;
@@ -24,7 +24,7 @@ export function parseSharedJson(json: string): unknown {
     for (const key of Object.keys(members)) {
       const member = members[key];
       if (typeof member === "object") containers.push(member);
-      else if (typeof member === "string" && member.length >= MIN_SHARED_CHARACTERS) members[key] = shareText(member);
+      else if (typeof member === "string" && member.length >= LARGE_TEXT_CHARACTERS) members[key] = shareText(member);
     }
   }
   return value;

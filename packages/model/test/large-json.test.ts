@@ -25,11 +25,17 @@ test.each(["", "[1,]", "[,]", '{"a"}', '{"a":1,}', "{1:2}", '{"a":[1}', "[1] [2]
     expect(() => parseJsonBytes(Buffer.from(json), 0)).toThrow(expect.objectContaining({ name: "SyntaxError" })),
 );
 
-test("no piece of a state has more than one large resource", () => {
+test("a piece has at most 1 MiB, however large a resource is", () => {
   const resources = ["a", "b", "c"].map((urn) => ({ urn, outputs: { blob: "x".repeat(2 ** 21) } }));
   const sent = { checkpoints: [{ state: { deployment: { resources } } }] };
-  expect(Math.max(...Array.from(jsonPieces(sent), ({ length }) => length))).toBe(JSON.stringify(resources[0]).length);
+  expect(Math.max(...Array.from(jsonPieces(sent), ({ length }) => length))).toBeLessThanOrEqual(2 ** 20);
   expect(jsonSize(sent) / JSON.stringify(sent).length).toBeCloseTo(1);
+});
+
+test.each([0, 4])("a large text is cut without a change to its JSON, with an indent of %i", (indent) => {
+  const texts = ["", "a"].map((start) => `${start}${'😀\n"\ud800'.repeat(9000)}${"😀".repeat(300_000)}\ud800`);
+  const resource = { urn: "a", outputs: { texts, gone: undefined, empty: {}, when: new Date(0) } };
+  expect(toJsonBytes([resource], indent).equals(Buffer.from(JSON.stringify([resource], null, indent)))).toBe(true);
 });
 
 test("batches keep the order and the limits", () => {

@@ -14,6 +14,7 @@ export { createNetwork, type Network, type Reach } from "./rpc/network.js";
 export { AsyncQueue } from "./rpc/queue.js";
 export { ignoreUnimplemented, isRpcError, RpcError, StatusCode } from "./rpc/status.js";
 export { createClient, implement } from "./rpc/stubs.js";
+export { fromEventMessage, toEventMessage } from "./event-message.js";
 export { fromStateChunks, toMessageJson, toStateChunks } from "./state-stream.js";
 export {
   ALL_WIRE_FEATURES,

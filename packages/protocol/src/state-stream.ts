@@ -51,10 +51,10 @@ export async function fromStateChunks(
 }
 
 /** The JSON of one resource or one journal entry, which has to fit into one message. */
-export function toMessageJson(value: object): string {
+export function toMessageJson(value: object, replacer?: (key: string, value: unknown) => unknown): string {
   let json: string | undefined;
   try {
-    json = JSON.stringify(value);
+    json = JSON.stringify(value, replacer);
   } catch (error) {
     if (!messageOf(error).includes("Invalid string length")) throw error;
   }

@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { type EngineEvent, parseSharedJson, PurlinError, type SecretsProvider } from "@purlin/model";
+import { type EngineEvent, PurlinError, type SecretsProvider } from "@purlin/model";
 import { isIsolated } from "@purlin/plugin-host";
-import { type Channel, createClient, implement, type Listener, type Service, UNENCODED } from "@purlin/protocol";
+import {
+  type Channel,
+  createClient,
+  fromEventMessage,
+  implement,
+  type Listener,
+  type Service,
+  UNENCODED,
+} from "@purlin/protocol";
 import {
   DeploymentDefinition,
   type DeployRequest,
@@ -138,14 +146,17 @@ async function callEngine(
   let isRunning = false;
   try {
     if (signal?.aborted) return cancelled;
-    for await (const { payload } of client.deploy({ ...request, runId }, { ...UNENCODED, signal: abandonSignal })) {
+    for await (const { payload, largeTexts } of client.deploy(
+      { ...request, runId },
+      { ...UNENCODED, signal: abandonSignal },
+    )) {
       // The engine can be interrupted only once it has sent its first event.
       if (!isRunning && signal?.aborted) interrupt();
       else if (!isRunning) signal?.addEventListener("abort", interrupt);
       isRunning = true;
       if (payload?.$case === "result") result = payload.value;
       if (payload?.$case !== "eventJson") continue;
-      const event = parseSharedJson(payload.value) as EngineEvent;
+      const event = fromEventMessage({ json: payload.value, largeTexts });
       onEvent(event);
       const ready = event.diagnosticEvent && whenReady?.();
       if (ready) await untilInterrupted(ready, [signal, abandonSignal]);

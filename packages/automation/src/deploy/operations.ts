@@ -108,7 +108,7 @@ async function runOperation(
       options: { ...engineOptions, ...changes },
       environment: { ...whole.environment, ...(stack.set && !update && { [CARRIED_PREVIEW_VARIABLE]: "1" }) },
       dryRun: !update,
-      updateId: update?.updateId,
+      updateId: held?.updateId,
       outcomesFile: update?.outcomesFile,
     };
     const Relay = update ? EventRelay : PreviewRelay;

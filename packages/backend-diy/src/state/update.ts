@@ -66,6 +66,12 @@ export class Update {
     return this.#parts.lease.verifyIfStale();
   }
 
+  /** The state that the journal's next entry applies to. While the lease holds, the store has no other. */
+  async readState(): Promise<StoredDeployment> {
+    await this.verifyLease();
+    return this.draft.deployment();
+  }
+
   append(entries: readonly StoredJournalEntry[]): Promise<void> {
     return this.#throughOutages(() => this.#append(entries));
   }

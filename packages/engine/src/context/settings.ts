@@ -10,7 +10,7 @@ import {
 } from "@purlin/model";
 import { isEnabled } from "@purlin/plugin-kit";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
-import { DeployOptions, type DeployRequest, Project } from "@purlin/protocol/purlin/v1/deployment";
+import { DeployOptions, type DeployRequest, Operation, Project } from "@purlin/protocol/purlin/v1/deployment";
 import { type Autonamer, createAutonamer } from "../decide/autonaming.js";
 
 /** A request, checked and with its defaults filled in. */
@@ -35,11 +35,14 @@ const LEGACY_SWITCHES = [
 const OPERATIONS_PER_PROCESSOR = 4;
 /** Operations mostly wait for a remote service, so even a small machine can run this many. */
 const MIN_DEFAULT_PARALLEL = 16;
+/** A refresh only reads, so a crash leaves nothing in doubt. */
+const MIN_DEFAULT_PARALLEL_READS = 32;
 const MAX_PARALLEL = 2 ** 31 - 1;
 
 export function readOptions(request: DeployRequest): DeployOptions {
   const options = request.options ?? DeployOptions.create();
-  const fallback = Math.max(availableParallelism() * OPERATIONS_PER_PROCESSOR, MIN_DEFAULT_PARALLEL);
+  const least = request.operation === Operation.OPERATION_REFRESH ? MIN_DEFAULT_PARALLEL_READS : MIN_DEFAULT_PARALLEL;
+  const fallback = Math.max(availableParallelism() * OPERATIONS_PER_PROCESSOR, least);
   return { ...options, parallel: Math.min(options.parallel || fallback, MAX_PARALLEL) };
 }
 

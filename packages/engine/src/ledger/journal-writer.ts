@@ -45,8 +45,9 @@ type Entry = JournalEntry<PropertyValue>;
 type Saved = { readonly file?: string | undefined; readonly problem?: string };
 
 const LIMITS: JournalLimits = { batchBytes: 16 * 1024 ** 2, slowWriteMs: 1000 };
-/** Entries that nobody waits for are written once there are this many, which keeps each message small. */
+/** Entries that nobody waits for are written once there are this many or this much, which keeps each message small. */
 const LAZY_ENTRIES = 256;
+const LAZY_BYTES = 4 * 1024 ** 2;
 /** A large write is allowed one more millisecond for each so many bytes before it counts as slow. */
 const BYTES_PER_MS = 2000;
 const ADOPT_HINT = "Before the next `up`, adopt each with `purlin refresh --import-pending-creates URN ID`.";
@@ -60,6 +61,7 @@ export class JournalWriter {
   readonly #limits: JournalLimits;
   /** Added since the last flush. */
   #open: Entry[] = [];
+  #openBytes = 0;
   /** Not yet durable. The entries between two flushes form a group, which is never split between writes. */
   readonly #unwritten: Entry[][] = [];
   #scheduled = false;
@@ -83,8 +85,10 @@ export class JournalWriter {
   add(entry: Entry): void {
     if (entry.operation) this.#gathering.noteIntent();
     if (entry.operation?.type === "creating") this.#creates.add(entry.operationID);
+    this.#open.push(entry);
+    this.#openBytes += jsonSize(entry.state);
     // A failure here comes back with the next flush.
-    if (this.#open.push(entry) === LAZY_ENTRIES) this.#schedule().catch(() => undefined);
+    if (this.#open.length >= LAZY_ENTRIES || this.#openBytes >= LAZY_BYTES) this.#schedule().catch(() => undefined);
   }
 
   /**
@@ -109,6 +113,7 @@ export class JournalWriter {
     if (this.#open.length === 0) return false;
     this.#unwritten.push(this.#open);
     this.#open = [];
+    this.#openBytes = 0;
     return true;
   }
 

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
+import pLimit from "p-limit";
+import { isPurlinError, jsonSize, messageOf, PurlinError } from "@purlin/model";
 import { describeExit, type ExitStatus } from "@purlin/plugin-kit";
 import {
   type Channel,
@@ -27,6 +28,7 @@ export type ProviderClient = Client<typeof ResourceProviderDefinition>;
 /** A connection breaks a moment before its process is seen to end, and the way it ended is worth that wait. */
 const EXIT_NOTICE_MS = 1000;
 const CANCEL_TIMEOUT_MS = 2000;
+const LARGE_REQUEST_BYTES = 4 * 1024 ** 2;
 const LOST_REPLY: readonly number[] = [
   StatusCode.unavailable,
   StatusCode.cancelled,
@@ -40,6 +42,7 @@ export class Connection {
   readonly #channel: Channel;
   readonly #process: ProviderProcess;
   readonly #closing = new AbortController();
+  readonly #oneAtATime = pLimit(1);
   #exit: ExitStatus | undefined;
   #capabilities: Promise<readonly string[]> | undefined;
   #cancelled: Promise<unknown> | undefined;
@@ -70,6 +73,15 @@ export class Connection {
     } catch (error) {
       throw await this.#explain(method, error);
     }
+  }
+
+  /**
+   * `call`, for a method that answers quickly and changes nothing. Large requests take turns, since each is in memory
+   * several times while it is sent.
+   */
+  query<T>(method: string, request: object, send: (client: ProviderClient) => Promise<T>): Promise<T> {
+    const call = (): Promise<T> => this.call(method, send);
+    return jsonSize(request) > LARGE_REQUEST_BYTES ? this.#oneAtATime(call) : call();
   }
 
   async cancel(): Promise<void> {

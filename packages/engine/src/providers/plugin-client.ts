@@ -108,7 +108,7 @@ export class PluginClient implements Plugin {
           ? { proposedName: naming.proposedName, mode: NAMING_MODES[naming.mode] }
           : undefined,
     };
-    const { inputs, failures } = await this.#connection.call("Check", (client) => client.check(request));
+    const { inputs, failures } = await this.#connection.query("Check", request, (client) => client.check(request));
     const others = [...this.#configSecrets, ...repeatableSecrets({ inputs: olds ?? {}, outputs: oldOutputs ?? {} })];
     return { inputs: withSecretsFrom({ urn, inputs: news }, await this.#decode(inputs), others), failures };
   }
@@ -129,7 +129,7 @@ export class PluginClient implements Plugin {
       news: encode(withoutAssetContents(inputs), abilities),
       ignoreChanges: [...ignoreChanges],
     };
-    return fromWireDiff(await this.#connection.call("Diff", (client) => client.diff(request)));
+    return fromWireDiff(await this.#connection.query("Diff", request, (client) => client.diff(request)));
   }
 
   async deletesFirst(): Promise<boolean> {

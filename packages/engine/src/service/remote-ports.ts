@@ -26,9 +26,11 @@ export function connectPorts(
   const journal = new BackendJournal(request, {
     encrypt: inMessages(async (plaintexts) => (await secrets.encrypt({ plaintexts })).ciphertexts),
     async append(entries) {
-      await backend.appendJournal({ updateId: request.updateId, entriesJson: entries.map(toMessageJson) }, UNENCODED);
+      const entriesJson = entries.map((entry) => toMessageJson(entry));
+      await backend.appendJournal({ updateId: request.updateId, entriesJson }, UNENCODED);
     },
   });
+  let hasReadOwnState = false;
   return {
     network,
     emit,
@@ -38,8 +40,10 @@ export function connectPorts(
     set: setChannel && connectSet(setChannel),
     listen: (services, options) => network.listen(services, "loopback", options),
     async readState(name) {
-      const state = await fromStateChunks(backend.readState({ name, allowInvalid }, UNENCODED));
       // The stack's own state is read before that of any stack which it refers to.
+      const updateId = hasReadOwnState ? "" : request.updateId;
+      hasReadOwnState = true;
+      const state = await fromStateChunks(backend.readState({ name, allowInvalid, updateId }, UNENCODED));
       if (!request.dryRun) journal.startFrom(state);
       return state;
     },

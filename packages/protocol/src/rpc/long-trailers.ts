@@ -33,7 +33,12 @@ export class LongTrailers {
     const filtered = new Duplex({
       read: () => socket.resume(),
       write: (chunk: Buffer, _, done) => socket.write(chunk, done),
-      writev: (chunks, done) => socket.write(Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer)), done),
+      writev(chunks, done) {
+        socket.cork();
+        for (const [at, { chunk }] of chunks.entries())
+          socket.write(chunk as Buffer, at === chunks.length - 1 ? done : undefined);
+        socket.uncork();
+      },
       final: (done) => socket.end(done),
       destroy: (error, done) => done((socket.destroy(), error)),
     });

@@ -79,6 +79,16 @@ export function describeBackend(open: () => Promise<Backend>, isPlainApi = false
   }
   const fails = (call: Promise<unknown>, code: string) => expect(call).rejects.toMatchObject({ code });
 
+  test("the holder of the lock reads the same state as anyone else", async () => {
+    const name = await newStack();
+    await create(name, "a");
+    const updateId = await begin(name);
+    expect(await idsIn(name, { updateId })).toEqual(["a"]);
+    const [held, stored] = [await read(name, { updateId }), await read(name)];
+    expect(held).toEqual(stored);
+    await client.endUpdate({ updateId, result: ABANDONED });
+  });
+
   test("stacks are created once, listed by project, tagged and removed", async () => {
     const name = await newStack();
     await newStack("other", name.project);

@@ -194,6 +194,8 @@ export interface ReadStateRequest {
   allowInvalid: boolean;
   /** The state after that update of the history. Zero means the current one. */
   version: number;
+  /** Set by the holder of the stack's lock, so that the backend may answer from what that update has already read. */
+  updateId: string;
 }
 
 /** A piece of a deployment. It travels as JSON so that fields which we do not know are kept. */
@@ -2232,7 +2234,7 @@ export const RemoveStackRequest: MessageFns<RemoveStackRequest> = {
 };
 
 function createBaseReadStateRequest(): ReadStateRequest {
-  return { name: undefined, allowInvalid: false, version: 0 };
+  return { name: undefined, allowInvalid: false, version: 0, updateId: "" };
 }
 
 export const ReadStateRequest: MessageFns<ReadStateRequest> = {
@@ -2245,6 +2247,9 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
     }
     if (message.version !== 0) {
       writer.uint32(24).uint32(message.version);
+    }
+    if (message.updateId !== "") {
+      writer.uint32(34).string(message.updateId);
     }
     return writer;
   },
@@ -2286,6 +2291,14 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
             message.version = reader.uint32();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.updateId = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2306,6 +2319,7 @@ export const ReadStateRequest: MessageFns<ReadStateRequest> = {
     message.name = (object.name !== undefined && object.name !== null) ? StackName.fromPartial(object.name) : undefined;
     message.allowInvalid = object.allowInvalid ?? false;
     message.version = object.version ?? 0;
+    message.updateId = object.updateId ?? "";
     return message;
   },
 };

@@ -60,7 +60,7 @@ export interface DeployRequest {
   environment: { [key: string]: string };
   /** An open Backend service. */
   backendAddress: string;
-  /** From BeginUpdate. Empty in a dry run. */
+  /** From BeginUpdate. Empty in a dry run that holds no lock. */
   updateId: string;
   /** A Secrets service, and the `secrets_providers` object that its Encrypt stands for. */
   secretsAddress: string;
@@ -233,6 +233,13 @@ export interface DeployResponse {
     { $case: "eventJson"; value: string }
     | { $case: "result"; value: DeployResult }
     | undefined;
+  /** A string in event_json that is one of these keys stands for that text. */
+  largeTexts: { [key: string]: string };
+}
+
+export interface DeployResponse_LargeTextsEntry {
+  key: string;
+  value: string;
 }
 
 export interface DeployResult {
@@ -2222,7 +2229,7 @@ export const ImportParameterization: MessageFns<ImportParameterization> = {
 };
 
 function createBaseDeployResponse(): DeployResponse {
-  return { payload: undefined };
+  return { payload: undefined, largeTexts: Object.create(null) };
 }
 
 export const DeployResponse: MessageFns<DeployResponse> = {
@@ -2235,6 +2242,9 @@ export const DeployResponse: MessageFns<DeployResponse> = {
         DeployResult.encode(message.payload.value, writer.uint32(18).fork()).join();
         break;
     }
+    globalThis.Object.entries(message.largeTexts).forEach(([key, value]: [string, string]) => {
+      DeployResponse_LargeTextsEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
     return writer;
   },
 
@@ -2265,6 +2275,17 @@ export const DeployResponse: MessageFns<DeployResponse> = {
             }
 
             message.payload = { $case: "result", value: DeployResult.decode(reader, reader.uint32()) };
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = DeployResponse_LargeTextsEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.largeTexts[entry3.key] = entry3.value;
+            }
             continue;
           }
         }
@@ -2298,6 +2319,82 @@ export const DeployResponse: MessageFns<DeployResponse> = {
         break;
       }
     }
+    message.largeTexts = (globalThis.Object.entries(object.largeTexts ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      Object.create(null),
+    );
+    return message;
+  },
+};
+
+function createBaseDeployResponse_LargeTextsEntry(): DeployResponse_LargeTextsEntry {
+  return { key: "", value: "" };
+}
+
+export const DeployResponse_LargeTextsEntry: MessageFns<DeployResponse_LargeTextsEntry> = {
+  encode(message: DeployResponse_LargeTextsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DeployResponse_LargeTextsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDeployResponse_LargeTextsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DeployResponse_LargeTextsEntry>): DeployResponse_LargeTextsEntry {
+    return DeployResponse_LargeTextsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DeployResponse_LargeTextsEntry>): DeployResponse_LargeTextsEntry {
+    const message = createBaseDeployResponse_LargeTextsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
