@@ -1,4 +1,5 @@
 export type * from "./api.js";
+export { escapeHtml } from "./html.js";
 export { type LocalSource, serveLocally } from "./local-server.js";
 export { isPage } from "./layout/pages.js";
 export { asset, ASSETS, jsonReply, type Reply, SECURITY_HEADERS, shell } from "./shell.js";

@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import type { IncomingHttpHeaders } from "node:http";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
+import { escapeHtml } from "./html.js";
 
 export interface Reply {
   readonly status: number;
@@ -41,10 +42,7 @@ const loaded = new Map<string, { plain: Buffer; packed: Buffer; etag: string }>(
 
 export function shell(status: number, { isLocal, signIn, problem }: ShellOptions = {}): Reply {
   const data = Object.entries({ local: isLocal ? "true" : undefined, "sign-in": signIn, problem }).map(
-    ([name, value]) =>
-      value === undefined
-        ? ""
-        : ` data-${name}="${value.replace(/[&"<>]/g, (character) => `&#${character.charCodeAt(0)};`)}"`,
+    ([name, value]) => (value === undefined ? "" : ` data-${name}="${escapeHtml(value)}"`),
   );
   const body = `<!doctype html>
 <html lang="en">

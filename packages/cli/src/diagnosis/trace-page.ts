@@ -1,4 +1,5 @@
 // One HTML file, with no script and nothing to fetch.
+import { escapeHtml } from "@purlin/console";
 import { type ResourceTime, resourceTimes } from "./resource-times.js";
 import type { Node } from "./spans.js";
 
@@ -33,7 +34,7 @@ export function tracePage(roots: readonly Node[]): string {
   function draw(node: Node, depth: number): string {
     const { span, end, children, isCritical } = node;
     const bar = `<span><span class="bar" style="margin-left:${percent(span.timestamp - start)};width:${percent(end - span.timestamp)}"></span></span>`;
-    const cells = `<span class="name" style="padding-left:${depth}em" title="${escaped(node.subject ?? span.name)}">${labelOf(node)}</span><span class="time">${time(end - span.timestamp)}</span>${bar}`;
+    const cells = `<span class="name" style="padding-left:${depth}em" title="${escapeHtml(node.subject ?? span.name)}">${labelOf(node)}</span><span class="time">${time(end - span.timestamp)}</span>${bar}`;
     const critical = isCritical ? "critical" : "";
     const failed = span.tags?.error ? "failed" : "";
     if (children.length === 0) return `<div class="row ${critical} ${failed}">${cells}</div>`;
@@ -45,7 +46,7 @@ export function tracePage(roots: readonly Node[]): string {
     .filter(({ isCritical }) => isCritical)
     .sort((a, b) => b.criticalTime - a.criticalTime)
     .slice(0, SLOWEST_LISTED);
-  const title = `${escaped(all.find(({ isCritical }) => isCritical)?.span.name ?? "")}: ${time(total)}, ${all.length} spans`;
+  const title = `${escapeHtml(all.find(({ isCritical }) => isCritical)?.span.name ?? "")}: ${time(total)}, ${all.length} spans`;
   return `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -67,9 +68,9 @@ function resourceSection(resources: readonly ResourceTime[]): string {
   const bar = (kind: string, microseconds: number): string =>
     `<span class="bar ${kind}" style="width:${((microseconds / longest) * 99).toFixed(2)}%"></span>`;
   function row({ urn, operations, work, slot, journal, isCritical, hasFailed }: ResourceTime): string {
-    const notes = escaped([...operations, ...(hasFailed ? ["failed"] : [])].join(", "));
+    const notes = escapeHtml([...operations, ...(hasFailed ? ["failed"] : [])].join(", "));
     const times = [work, slot, journal].map((each) => `<td class="time">${time(each)}`).join("");
-    return `<tr class="${isCritical ? "critical" : ""}"><td title="${escaped(urn)}">${escaped(shortened(urn))} <small>${notes}</small>${times}<td>${bar("work", work)}${bar("waiting", slot + journal)}`;
+    return `<tr class="${isCritical ? "critical" : ""}"><td title="${escapeHtml(urn)}">${escapeHtml(shortened(urn))} <small>${notes}</small>${times}<td>${bar("work", work)}${bar("waiting", slot + journal)}`;
   }
   const table = (part: readonly ResourceTime[]): string =>
     `<div class="scrolls"><table class="resources"><thead><tr><th>Resource<th class="time">Work<th class="time">Queued<th class="time">Saving state<th>Work, then waiting<tbody>\n${part.map(row).join("\n")}</table></div>`;
@@ -88,13 +89,9 @@ function shortened(subject: unknown): string {
 function labelOf({ span: { name, tags, localEndpoint }, subject: whole }: Node): string {
   const subject = shortened(whole ?? "");
   const service = localEndpoint?.serviceName === "purlin" ? "" : localEndpoint?.serviceName;
-  return `${escaped(name.replace(/^(pulumirpc|purlin\.v1)\./, ""))} <small>${escaped([subject, service && `in ${service}`, tags?.error].filter(Boolean).join(", "))}</small>`;
+  return `${escapeHtml(name.replace(/^(pulumirpc|purlin\.v1)\./, ""))} <small>${escapeHtml([subject, service && `in ${service}`, tags?.error].filter(Boolean).join(", "))}</small>`;
 }
 
 function time(microseconds: number): string {
   return microseconds < 1e6 ? `${(microseconds / 1e3).toFixed(1)} ms` : `${(microseconds / 1e6).toFixed(2)} s`;
-}
-
-function escaped(text: unknown): string {
-  return String(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -1,13 +1,13 @@
 // The two pages of a login through the browser. They have the console's style, and no script.
-import { SECURITY_HEADERS } from "@purlin/console";
+import { escapeHtml, SECURITY_HEADERS } from "@purlin/console";
 import { Answer } from "../http/route.js";
 
 /** `listener` is the origin to which the answer to the form leads. */
 export function confirmationPage(user: string, description: string, listener: string): Answer {
   return page(
     "Log in on the command line?",
-    `<p>A program on this computer asks for a token that acts as <strong>${escape(user)}</strong>:</p>
-<p><em>${escape(description)}</em></p>
+    `<p>A program on this computer asks for a token that acts as <strong>${escapeHtml(user)}</strong>:</p>
+<p><em>${escapeHtml(description)}</em></p>
 <p>Go on only if you have just run <code>purlin login</code> or <code>pulumi login</code>.</p>
 <form method="post"><button class="primary">Log in</button> <a href="/">Cancel</a></form>`,
     listener,
@@ -29,8 +29,4 @@ function page(title: string, markup: string, formTarget = ""): Answer {
       "content-security-policy": policy.replace(/form-action [^;]*/, `form-action 'self' ${formTarget}`),
     },
   );
-}
-
-function escape(text: string): string {
-  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
