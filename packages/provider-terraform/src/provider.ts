@@ -13,7 +13,7 @@ import { DESCRIPTION_KEY, describeMembers } from "./schema/description.js";
 import { terraformMapping } from "./schema/mapping.js";
 import { packageSchema } from "./schema/package-schema.js";
 import { checkSettings, configure } from "./settings.js";
-import { cacheFolder } from "./source/cache.js";
+import { providerCache } from "./source/cache.js";
 import { findProvider } from "./source/find.js";
 
 export function component(context: ComponentContext): ComponentInstance {
@@ -45,7 +45,7 @@ export function component(context: ComponentContext): ComponentInstance {
       const reply = (text: string): Partial<GetMappingResponse> => ({ provider: found?.name, data: Buffer.from(text) });
       if (key.startsWith(DESCRIPTION_KEY))
         return reply(
-          await describeMembers(found, key, cacheFolder(context.env), async () => (await session()).catalog),
+          await describeMembers(found, key, providerCache(context.env), async () => (await session()).catalog),
         );
       if (key !== "terraform") return {};
       const { catalog, identity } = await session();

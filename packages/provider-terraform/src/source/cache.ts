@@ -4,7 +4,8 @@ import { cp, mkdir, readFile, realpath, rename, writeFile } from "node:fs/promis
 import { dirname, join } from "node:path";
 import { errnoOf, isPurlinError, messageOf, PurlinError } from "@purlin/model";
 import { checksumOf, THIS_PLATFORM } from "@purlin/plugin-host";
-import { type Environment, pulumiHome } from "@purlin/plugin-kit";
+import type { Environment } from "@purlin/plugin-kit";
+import { cacheFolder } from "@purlin/plugin-kit/cache-folder";
 import type { Checksums } from "../parameters.js";
 import { formatAddress } from "./address.js";
 import { assertChecksum, assertPinned } from "./checksums.js";
@@ -14,8 +15,8 @@ import type { Archive } from "./remote.js";
 /** The file that keeps the archives' checksums, since the archive is deleted after it is unpacked. */
 const CHECKSUMS_FILE = ".purlin-checksums.json";
 
-export function cacheFolder(env: Environment): string {
-  return join(pulumiHome(env), "purlin/terraform");
+export function providerCache(env: Environment): string {
+  return cacheFolder(env, "terraform");
 }
 
 export async function archiveChecksums(folder: string): Promise<Checksums> {

@@ -9,7 +9,7 @@ import { findProject, isLocalSource, readLockFile, TERRAFORM_LOCK_KIND } from "@
 import rcompare from "semver/functions/rcompare.js";
 import type { Checksums, FoundProvider, ProviderRequest } from "../parameters.js";
 import { type Address, formatAddress, matchesPattern, parseAddress, TARGET } from "./address.js";
-import { archiveChecksums, cacheFolder, installArchive, installLocal } from "./cache.js";
+import { archiveChecksums, installArchive, installLocal, providerCache } from "./cache.js";
 import { assertPinned, checksumOfExecutable } from "./checksums.js";
 import { type DevOverride, type Installation, readInstallation, serves } from "./installation.js";
 import { executableIn, type LocalRelease, type Release, releaseFolder, releasesIn } from "./mirror.js";
@@ -80,7 +80,7 @@ class Search {
   ) {
     this.#addresses = parseAddress(wanted.source);
     this.#constraint = parseConstraint(wanted.version);
-    this.#cache = cacheFolder(context.env);
+    this.#cache = providerCache(context.env);
   }
 
   async run(): Promise<FoundProvider> {
