@@ -1,13 +1,5 @@
 import { type EventSource, type Note, notesOf } from "@purlin/console";
-import {
-  type EngineEvent,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  mapValues,
-  maskSecrets,
-  parseJsonBytes,
-} from "@purlin/model";
+import { type EngineEvent, isJsonObject, type JsonObject, mapValues, maskSecrets, parseJsonBytes } from "@purlin/model";
 import { hashOf } from "../access/tokens.js";
 import type { Queries } from "../database/database.js";
 import { announceViolations } from "../webhooks/update-events.js";
@@ -40,7 +32,8 @@ export async function recordEvents(leased: Leased, given: readonly Event[]): Pro
     .executeTakeFirst();
   if (inserted) await announceViolations(leased, leased.stack, leased.update, events);
   // This is the only way in which Pulumi tells what an update has changed.
-  const counts = objectAt(events.findLast(({ summaryEvent }) => summaryEvent)?.summaryEvent).resourceChanges;
+  const summary = events.findLast(({ summaryEvent }) => summaryEvent)?.summaryEvent;
+  const counts = isJsonObject(summary) ? summary.resourceChanges : undefined;
   if (!isJsonObject(counts)) return;
   const changes = mapValues(counts, (count) => (Number.isInteger(count) ? count : undefined));
   await changeUpdate(leased, leased.update, { changes: JSON.stringify(changes) });
@@ -96,8 +89,4 @@ export function eventsOf({ db }: Queries, updateId: string): EventSource {
       return read.flat() as unknown as EngineEvent[];
     },
   };
-}
-
-function objectAt(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }
