@@ -35,14 +35,14 @@ async function makeWritable(folder: string): Promise<void> {
     if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
 }
 
-function isInside(folder: string, path: string): boolean {
+function isInside(path: string, folder: string): boolean {
   return (path + sep).startsWith(folder + sep);
 }
 
 /** Returns the real path of a folder of the clone. Neither `..` nor a link may lead out of it. */
 export async function folderInClone(clone: string, name = ""): Promise<string> {
   const path = await realpath(join(clone, name)).catch(() => undefined);
-  if (path !== undefined && isInside(clone, path) && (await stat(path)).isDirectory()) return path;
+  if (path !== undefined && isInside(path, clone) && (await stat(path)).isDirectory()) return path;
   throw new PurlinError("PROJECT_NOT_FOUND", `${JSON.stringify(name)} is not a folder inside the repository`, {
     hint: "Name the project's folder, from the root of the repository.",
   });
@@ -51,5 +51,5 @@ export async function folderInClone(clone: string, name = ""): Promise<string> {
 /** The search for a project goes upwards, and a project of the runner's machine must not be taken for the run's. */
 export async function projectInClone(clone: string, start: string): Promise<Project | undefined> {
   const project = await findProject(start);
-  return project && isInside(clone, project.directory) ? project : undefined;
+  return project && isInside(project.directory, clone) ? project : undefined;
 }
