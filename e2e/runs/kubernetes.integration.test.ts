@@ -1,13 +1,14 @@
 import { join } from "node:path";
+import { textsOf } from "../manual/page.js";
 import { newFolder } from "../server/support/processes.js";
 import { eventually } from "../support/sandbox.js";
 import { type Cluster, startCluster } from "./cluster.js";
-import { blocksOfManual, stopAll, Team } from "./support.js";
+import { stopAll, Team } from "./support.js";
 
 const [CORE, BATCH, RBAC] = ["api/v1", "apis/batch/v1", "apis/rbac.authorization.k8s.io/v1"].map(
   (group) => `/${group}/namespaces/runs`,
 );
-const [ROLE, TEMPLATE] = blocksOfManual("yaml");
+const [ROLE, TEMPLATE] = textsOf("runs.md", "yaml");
 
 let cluster: Cluster;
 let team: Team;
@@ -16,7 +17,7 @@ let token: string;
 const list = async (path: string) => (await cluster.call("GET", path)).items;
 
 function startRunner(...flags: string[]) {
-  const [command] = blocksOfManual("console");
+  const [command] = textsOf("runs.md", "console");
   const args = command.replace("https://purlin.example.com", team.url).trim().split(" ").slice(2);
   const env = { PURLIN_RUNNER_TOKEN: token, KUBECONFIG: cluster.kubeconfig };
   return team.start([...args, "--allow-file-urls", "--poll-interval=100ms", ...flags], env);

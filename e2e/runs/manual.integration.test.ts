@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { textsOf } from "../manual/page.js";
 import { PURLIN } from "../support/sandbox.js";
-import { blocksOfManual, stopAll, Team } from "./support.js";
+import { stopAll, Team } from "./support.js";
 
 afterAll(stopAll);
 
@@ -22,7 +23,7 @@ test("the commands of docs/runs.md do what it says", async () => {
     const PATH = [dirname(PURLIN), box.env.PATH].join(delimiter);
     return (await box.ok(["-ec", script], { tool: "/bin/sh", env: { PATH, PULUMI_STACK: "admin/p/dev", ...env } })).all;
   }
-  const [pool, run, settings, require, approve, schedules, ...rest] = blocksOfManual("sh");
+  const [pool, run, settings, require, approve, schedules, ...rest] = textsOf("runs.md", "sh");
   expect(rest).toEqual([]);
 
   const [addPool, startRunner] = pool.split("\n");

@@ -1,11 +1,11 @@
 // A server with a stack, a git repository of its program, and runners.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Run } from "@purlin/model";
 import { ADMIN_TOKEN, sandboxOn, serve, stopProcesses } from "../server/support/processes.js";
-import { type Env, eventually, removeSandboxes, REPOSITORY, type Sandbox } from "../support/sandbox.js";
+import { type Env, eventually, removeSandboxes, type Sandbox } from "../support/sandbox.js";
 
 type Started = ReturnType<Sandbox["start"]>;
 
@@ -15,14 +15,6 @@ export async function stopAll(): Promise<void> {
   await Promise.all(started.splice(0).map(({ child, done }) => (child.kill("SIGKILL"), done)));
   await stopProcesses();
   removeSandboxes();
-}
-
-/** The code blocks of the manual that are in this language. */
-export function blocksOfManual(language: string): string[] {
-  const page = readFileSync(join(REPOSITORY, "docs/runs.md"), "utf8");
-  return [...page.matchAll(/^```(\w+)\n(.*?)^```$/gms)].flatMap(([, kind, code = ""]) =>
-    kind === language ? [code] : [],
-  );
 }
 
 export class Team {
