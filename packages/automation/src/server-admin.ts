@@ -5,7 +5,6 @@ import type {
   NewToken,
   Role,
   RoleAssignment,
-  TeamAssignment,
   TokenSummary,
   UserSummary,
 } from "@purlin/model";
@@ -92,7 +91,7 @@ export async function setRole(
   );
 }
 
-/** The roles of users. `listTeamRoles` has those of teams. */
+/** The roles of users. `readRoles` also has those of teams. */
 export async function listRoles(
   workspace: Workspace,
   scope: OptionsOf<"admin role ls"> = {},
@@ -100,14 +99,11 @@ export async function listRoles(
   return (await readRoles(workspace, scope)).roles;
 }
 
-export async function listTeamRoles(
+/** The roles of users and of teams. */
+export async function readRoles(
   workspace: Workspace,
-  scope: OptionsOf<"admin role ls"> = {},
-): Promise<TeamAssignment[]> {
-  return (await readRoles(workspace, scope)).teams ?? [];
-}
-
-async function readRoles(workspace: Workspace, scope: OptionsOf<"admin role ls">): Promise<AdminListings["roles"]> {
+  scope: OptionsOf<"admin role ls">,
+): Promise<AdminListings["roles"]> {
   return callServer(workspace, "GET", [...(await routeOf(workspace, scope)), "roles"]);
 }
 

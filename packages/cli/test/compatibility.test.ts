@@ -95,7 +95,7 @@ test("each variable that works or is refused, and each project key, is read some
 
 test("each row that differs from Pulumi has a note", () => {
   const unexplained = [...commands, ...variables, ...keys].filter(
-    ({ status, note }) => !["works", "hosted", "not built"].includes(status) && !note,
+    ({ status, note }) => !["works", "hosted"].includes(status) && !note,
   );
   expect(unexplained).toEqual([]);
 });

@@ -1,8 +1,8 @@
 // The folder of one job.
 import { chmod, mkdir, mkdtemp, readdir, realpath, rm, stat, symlink } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { PurlinError } from "@purlin/model";
-import { findProject, type Project } from "@purlin/workspace";
+import { findProject, isInside, type Project } from "@purlin/workspace";
 
 export interface JobFolder {
   readonly root: string;
@@ -33,10 +33,6 @@ async function makeWritable(folder: string): Promise<void> {
   await chmod(folder, 0o700);
   for (const entry of await readdir(folder, { withFileTypes: true }))
     if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
-}
-
-function isInside(path: string, folder: string): boolean {
-  return (path + sep).startsWith(folder + sep);
 }
 
 /** Returns the real path of a folder of the clone. Neither `..` nor a link may lead out of it. */

@@ -88,7 +88,7 @@ const UPDATING = {
 const SELECTION = {
   filters: list("Only these stacks, as in db, ./apps/**, tag=team=web, !db, db... or ...db", { flag: "filter" }),
   changedSince: text("Only the stacks that have changed since this git reference, and those that depend on them"),
-  parallelStacks: count("The most stacks that run at once. The default is the number of processors, or 4"),
+  parallelStacks: count("The most stacks that run at once. The default is the number of processors, and at least 4"),
 };
 const ALL = commandLine({
   all: toggle("Take the stack of --stack in every project at or below this folder"),

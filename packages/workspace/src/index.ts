@@ -43,3 +43,4 @@ export {
   type HelperContext,
   helperError,
 } from "./credential-helper.js";
+export { isInside } from "./paths.js";

@@ -64,11 +64,8 @@ export const ADMIN = {
 
   async "admin role ls"(session, flags) {
     const { automation, workspace } = session;
-    const roles = [
-      ...(await automation.listRoles(workspace, flags)),
-      ...(await automation.listTeamRoles(workspace, flags)),
-    ];
-    printList(session, flags, roles, ["HOLDER", "ROLE"], (held) => [
+    const { roles, teams = [] } = await automation.readRoles(workspace, flags);
+    printList(session, flags, [...roles, ...teams], ["HOLDER", "ROLE"], (held) => [
       "team" in held ? `team ${held.team}` : held.user,
       held.role,
     ]);

@@ -1,10 +1,10 @@
 import { cp, mkdtemp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, join, relative, sep } from "node:path";
+import { basename, join, relative } from "node:path";
 import { PurlinError } from "@purlin/model";
 import { hostFailure, type LanguageHost, sourceInfo } from "@purlin/plugin-host";
 import type { PackageSpec } from "@purlin/schema";
-import { writeAtomically } from "@purlin/workspace";
+import { isInside, writeAtomically } from "@purlin/workspace";
 import validVersion from "semver/functions/valid.js";
 import type { Plugins, ToolOptions } from "../session/host.js";
 import { withPlugins } from "../session/with-plugins.js";
@@ -85,10 +85,6 @@ export function packSdk(
       }
     }),
   );
-}
-
-function isInside(path: string, folder: string): boolean {
-  return `${path}${sep}`.startsWith(`${folder}${sep}`);
 }
 
 /** Starts a language host for work that involves no program. */
