@@ -18,6 +18,25 @@ describe("after a logged error", () => {
     ]);
   });
 
+  test("a replaced object stays if a `get` that was not reached has it, until a whole run decides", async () => {
+    const replaced = (p: Program) => p.declare("a", { key: 2 });
+    for (const [ending, mutations] of [
+      [(p: Program) => p.get("seen", "a-1"), []],
+      [async () => undefined, ["Delete a-1"]],
+    ] as const) {
+      const stack = await deployed(async (p) => p.get("seen", (await p.declare("a", { key: 1 })).id));
+      expect(await stack.up(async (p) => [await replaced(p), await p.logError("main threw")])).toMatchObject({
+        code: "PROGRAM_INCOMPLETE",
+        mutations: ["Create a"],
+        withheld: { a: expect.stringContaining("an error was logged") },
+      });
+      expect(await stack.up(async (p) => [await replaced(p), await ending(p)])).toMatchObject({
+        code: undefined,
+        mutations,
+      });
+    }
+  });
+
   test("a run with nothing to delete succeeds", async () => {
     const stack = await deployed(pair);
     expect((await stack.up(async (p) => [await p.logError("noise"), await pair(p)])).code).toBeUndefined();

@@ -94,7 +94,15 @@ function findUnwanted(
       : complete && (destroying || !slot.claimedBy) && scope.includes(urn);
     if (goes) unwanted.add(slot);
   }
-  return unwanted;
+  // The others wait too, since one of them may be the owner that would take that object along.
+  return !complete && !destroying && [...unwanted].some((slot) => mayBeRead(ledger, slot)) ? new Set() : unwanted;
+}
+
+/** Whether a `get` that the program has not reached may be of this object. A whole run would then have spared it. */
+function mayBeRead(ledger: Run["ledger"], { state }: Slot): boolean {
+  const isUnreached = (other: Slot): boolean =>
+    other.age === "Old" && !other.claimedBy && other.state.external === true && !other.state.delete;
+  return hasObject(state) && !state.external && ledger.entriesWithId(state).some(isUnreached);
 }
 
 function explainSpared(run: Pick<Run, "control" | "reporter" | "scope">, slot: Slot, by: Slot): void {
