@@ -149,7 +149,7 @@ describe.each(STORES)("%s", (kind) => {
         running = child;
         const { code, all } = await done;
         if (code === null) kills++;
-        else expect({ code, all }).toMatchObject({ code: 0 });
+        else expect(code === 0 ? "" : `exit code ${code}: ${all}`).toBe("");
 
         const { resources = [], pending_operations: pending = [] } = await readState(stack, false);
         if (isEncrypted) expect(await objectsWith(stack, "urn:pulumi")).toEqual([]);

@@ -1,7 +1,7 @@
 const CHECK_MS = 250;
 /** A small stack stays below this, and so keeps V8's defaults. A changed flag invalidates code that is cached later. */
 const LARGE_HEAP_BYTES = 64 * 1024 ** 2;
-const GROWTH_PERCENT = 40;
+const GROWTH_PERCENT = 25;
 
 /** V8 lets its heap grow to four times what is in use before it collects. Once the heap is large, this lowers that. */
 export function limitHeapGrowth(): void {
