@@ -188,7 +188,7 @@ function isCertain({ status, events }: Result): boolean {
 /** Unknown values may make a preview expect more than the update needs, but never less. */
 function assertPredicted(preview: Result, actual: Result, { refresh, runProgram }: Operation): void {
   // An old object that is read at the end of the run may be one that the run has deleted or overwritten.
-  const isLateRead = (op: string) => refresh && runProgram && op === "delete-replaced";
+  const isLateRead = (op: string) => refresh && runProgram && (op === "delete-replaced" || op === "discard");
   const stepsOf = ({ events }: Result) =>
     new Set(
       events.flatMap(({ resourcePreEvent: step }) =>
