@@ -215,3 +215,23 @@ describe("with a limit of 10 KiB on the state", () => {
     expect(summary(run.stored())).toEqual(["a-1", "creating c", "creating d"]);
   });
 });
+
+test("saving ends once the saved outcomes are written, though others arrive during every write", async () => {
+  const run = update({}, { slowWriteMs: 300 });
+  const ids = [0, 1, 2, 3];
+  await Promise.all(ids.map((id) => run.begin(id, "creating", thing(`r${id}`))));
+  const hadFile: boolean[] = [];
+  const ends: Promise<void>[] = [];
+  const endNext = () => ends.push(run.end(ends.length, { state: thing(`r${ends.length}`, { id: `${ends.length}` }) }));
+  run.faults.append = async () => {
+    if (ends.length < ids.length) endNext();
+    while (hadFile.length === 0 && !existsSync(run.outcomesFile)) await sleep(10);
+    hadFile.push(existsSync(run.outcomesFile));
+  };
+  endNext();
+  for (const ended of ends) await ended;
+  expect([hadFile, summary(run.stored())]).toEqual([
+    [true, true, false, false],
+    ["0", "1", "2", "3"],
+  ]);
+});

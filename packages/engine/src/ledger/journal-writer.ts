@@ -69,6 +69,8 @@ export class JournalWriter {
   #written: Promise<void> = Promise.resolve();
   #isSlow = false;
   #saved: Promise<Saved> | undefined;
+  /** How many of the unwritten groups belong in the local file. */
+  #groupsToSave = 0;
   #isSaveQueued = false;
   #failure: { readonly cause: unknown; latest: unknown } | undefined;
   /** The creates that have begun, and whose outcome is neither durable nor named in an error. */
@@ -155,8 +157,10 @@ export class JournalWriter {
         this.#isSlow = false;
       }
       this.#unwritten.splice(0, batch.length);
+      this.#groupsToSave = Math.max(this.#groupsToSave - batch.length, 0);
       for (const { kind, operationID } of entries) if (kind !== EntryKind.begin) this.#creates.delete(operationID);
-      // What is saved must not fall behind the journal. Once nothing is left, this removes the file.
+      // What is saved must not fall behind the journal. This adds no later group, or a busy update would save for ever,
+      // and once nothing is left it removes the file.
       const saved = await this.#saved;
       if (saved?.file ?? saved?.problem) await this.#save();
     }
@@ -164,11 +168,16 @@ export class JournalWriter {
 
   async #saveEarly(): Promise<void> {
     this.#isSlow = true;
-    const { problem } = await this.#save();
+    const { problem } = await this.#saveAll();
     const created = this.#createdObjects();
     if (problem === undefined || created.length === 0 || !this.#isSlow) return;
     const list = listObjects(created.map(({ state }) => state));
     this.#warn(`these were created, and are neither in the state yet nor on the local disk (${problem}):${list}`);
+  }
+
+  #saveAll(): Promise<Saved> {
+    this.#groupsToSave = this.#unwritten.length;
+    return this.#save();
   }
 
   /**
@@ -180,7 +189,8 @@ export class JournalWriter {
     this.#isSaveQueued = true;
     const save = async (): Promise<Saved> => {
       this.#isSaveQueued = false;
-      return { file: await this.#sink.saveLocally?.(this.#unwritten.flat().map(toStoredEntry)) };
+      const entries = this.#unwritten.slice(0, this.#groupsToSave).flat();
+      return { file: await this.#sink.saveLocally?.(entries.map(toStoredEntry)) };
     };
     return (this.#saved = Promise.resolve(this.#saved)
       .then(save)
@@ -189,7 +199,7 @@ export class JournalWriter {
 
   async #explain(failure: { readonly cause: unknown; latest: unknown }): Promise<unknown> {
     const created = this.#createdObjects();
-    const { file, problem } = await this.#save();
+    const { file, problem } = await this.#saveAll();
     if (created.length === 0) return failure.latest;
     for (const { operationID } of created) this.#creates.delete(operationID);
     const { cause } = failure;
