@@ -246,7 +246,6 @@ export const SHAPES: Readonly<Record<string, Shape>> = {
   "ES modules with ts-node's loader in `nodeargs`": {
     files: { ...ESM, "tsconfig.json": config({ ...NODENEXT, target: "es2022" }) },
     nodeargs: "--loader ts-node/esm --no-warnings",
-    // The oldest SDK imports the project's folder, which fails under Pulumi too.
-    runsOn: (toolchain) => withTsNode(toolchain) && toolchain.sdk !== "oldest",
+    runsOn: withTsNode,
   },
 };

@@ -71,7 +71,7 @@ function isSplit(value: unknown, depth: number): value is object {
   return (depth < SPLIT_DEPTH && !isResource) || jsonSize(value) > PIECE_CHARACTERS;
 }
 
-function* tokensOfText(text: string): Generator<string> {
+function* tokensOfText(text: string): Generator<string, void> {
   yield '"';
   for (let start = 0, end; start < text.length; start = end) {
     end = start + SLICE_CHARACTERS;

@@ -9,7 +9,7 @@ import { nearestPackage, type Package } from "../manifest.js";
 import type { RuntimeOptions } from "../options.js";
 import { scriptPath } from "../scripts.js";
 import type { Compilers } from "./compilers.js";
-import { choosePolicy, hasEsmLoader, needsTsNode } from "./policy.js";
+import { choosePolicy, hasEsmLoader, needsTsNode, tsNodeSupportsEsm } from "./policy.js";
 import { type CompileSettings, isCompiled } from "./settings.js";
 import { asObject, readTsconfig } from "./tsconfig.js";
 
@@ -40,7 +40,8 @@ export async function chooseTypeScript(
   const config = readTsconfig(tsconfig);
   const setup = { versions, esm, config, env };
   const hasLoader = options.nodeArgs.some((arg) => LOADER_FLAG.test(arg)) || COMPILING_LOADER.test(nodeOptions);
-  if (esm && hasLoader && !hasEsmLoader(versions)) return {};
+  // An old SDK finds `index.ts` only once it has set ts-node up, even if a loader then compiles it.
+  if (esm && hasLoader && !tsNodeSupportsEsm(versions)) return {};
   if ((esm && hasLoader) || needsTsNode(setup))
     return { tsNode: { tsconfig: options.tsconfig && tsconfig, aliases: config?.aliases } };
 

@@ -27,9 +27,12 @@ const FOLLOWED_SETTINGS = [
 ];
 
 /** Whether the SDK would have the project's ts-node load ES modules. That reads the config without the SDK's defaults. */
-export function hasEsmLoader({ sdk, typescript, tsNode = "0.0.1" }: Versions): boolean {
-  const hasNodeNext = isAtLeast(typescript, "4.7.1") && !isNative(typescript);
-  return isAtLeast(sdk, SINCE.esModules) && hasNodeNext && isAtLeast(tsNode, "10.0.0");
+export function hasEsmLoader(versions: Versions): boolean {
+  return isAtLeast(versions.sdk, SINCE.esModules) && tsNodeSupportsEsm(versions);
+}
+
+export function tsNodeSupportsEsm({ typescript, tsNode = "0.0.1" }: Versions): boolean {
+  return isAtLeast(typescript, "4.7.1") && !isNative(typescript) && isAtLeast(tsNode, "10.0.0");
 }
 
 /** Whether the project has settings that only ts-node itself can follow, such as `swc` or `require`. */
