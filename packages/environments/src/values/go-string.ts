@@ -4,8 +4,8 @@ import { checkSize } from "./limits.js";
 import { UNKNOWN } from "./plain.js";
 import { isMap, isSequence, membersOf, type Value } from "./value.js";
 
-const SHORT_ESCAPES = new Map([...'\x07\b\f\n\r\t\v"\\'].map((character, at) => [character, 'abfnrtv"\\'[at]]));
-const ESCAPED = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+const SHORT_ESCAPES = new Map([...'\x07\b\f\n\r\t\v"'].map((character, at) => [character, 'abfnrtv"'[at]]));
+const ESCAPED = /"|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 
 /** A list is its quoted items, and a map its quoted pairs. Members that a map has only from an import are left out. */
 export function toGoString(value: Value, showSecrets = true): string {
@@ -26,7 +26,9 @@ export function toGoString(value: Value, showSecrets = true): string {
 }
 
 function quote(text: string): string {
-  return `"${text.replace(ESCAPED, (character) => `\\${SHORT_ESCAPES.get(character) ?? hexEscape(character, 0x80)}`)}"`;
+  // Nested quotes are nearly all backslashes, so those are doubled a run at a time.
+  const doubled = text.replace(/\\+/g, "$&$&");
+  return `"${doubled.replace(ESCAPED, (character) => `\\${SHORT_ESCAPES.get(character) ?? hexEscape(character, 0x80)}`)}"`;
 }
 
 /** Returns an escape without its backslash. A code below `shortBelow` takes two digits. */
