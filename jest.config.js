@@ -19,6 +19,8 @@ export default {
   testTimeout: 180_000,
   maxWorkers: "100%",
   maxConcurrency: 2,
+  // A worker keeps the modules of every file that it has run, and a large process is slow to start others.
+  workerIdleMemoryLimit: "500MB",
   testSequencer: "<rootDir>/tools/test-sequencer.js",
   projects: [
     { ...offline, displayName: "unit", testMatch: ["<rootDir>/packages/*/test/**/*.test.ts"] },
