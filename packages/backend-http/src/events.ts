@@ -1,6 +1,5 @@
-import { batchesBySize, type EngineEvent, stepWithoutValues } from "@purlin/model";
+import { batchesBySize, type EngineEvent, stepOf, stepWithoutValues, withStep } from "@purlin/model";
 
-const STEP_EVENTS = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const;
 const SHORTENED_CHARACTERS = 8192;
 
 /** Splits events into bodies of at most `maxBytes`. An event that is too large by itself loses its values. */
@@ -14,10 +13,8 @@ export function eventBodies(eventsJson: readonly string[], maxBytes: number): Bu
 }
 
 function shorten(event: EngineEvent): EngineEvent {
-  for (const field of STEP_EVENTS) {
-    const step = event[field];
-    if (step) return { ...event, [field]: { ...step, metadata: stepWithoutValues(step.metadata) } };
-  }
+  const step = stepOf(event);
+  if (step) return withStep(event, stepWithoutValues(step));
   const { diagnosticEvent: diagnostic } = event;
   if (!diagnostic) return event;
   return { ...event, diagnosticEvent: { ...diagnostic, message: diagnostic.message.slice(0, SHORTENED_CHARACTERS) } };

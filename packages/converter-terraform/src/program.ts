@@ -5,6 +5,7 @@ import { Names } from "@purlin/codegen-core";
 import { type Diagnostic, NOWHERE } from "@purlin/hcl";
 import { present } from "@purlin/model";
 import { printPackageBlock } from "@purlin/pcl";
+import { isInside } from "@purlin/plugin-kit";
 import type { ConvertProgramRequest } from "@purlin/protocol/pulumi/converter";
 import {
   automaticFiles,
@@ -74,7 +75,8 @@ export async function convertProgram(
     workspace,
     folderOf: (module) => folders.get(module) ?? "",
     // Modules inside the source folder are copied into the project. Others are referred to where they are.
-    pathOf: ({ folder }) => (folder.startsWith("..") ? relative(project, resolve(source, folder)) : folder),
+    pathOf: ({ folder }) =>
+      isInside(resolve(source, folder), source) ? folder : relative(project, resolve(source, folder)),
   };
   const converted = convertAll(configuration, reporter);
   if (reporter.hasErrors) return reporter.diagnostics;

@@ -3,7 +3,7 @@ import { cp, readdir, readFile, rm } from "node:fs/promises";
 import { dirname, join, posix, relative } from "node:path";
 import { findUpwards, type Job, type LinkedSdk, type Sdks } from "@purlin/language-kit";
 import { PurlinError } from "@purlin/model";
-import { runTool } from "@purlin/plugin-kit";
+import { isInside, runTool } from "@purlin/plugin-kit";
 import { go, moduleRoot } from "./go.js";
 
 export const sdks: Sdks = { emitter: "go", adaptToRepository, pack, link };
@@ -29,7 +29,7 @@ async function adaptToRepository(directory: string): Promise<void> {
 /** Go has no archives: what a `replace` line takes is a folder. */
 async function pack({ programDirectory }: Job, destination: string): Promise<string> {
   const target = join(destination, (await requireModule(programDirectory)).replace(/[^\w.-]|^\./g, "_"));
-  if (!relative(programDirectory, target).startsWith(".."))
+  if (isInside(target, programDirectory))
     throw new PurlinError("USAGE", "an SDK cannot be packed into its own folder", { hint: "Run this in another one." });
   await rm(target, { recursive: true, force: true });
   await cp(programDirectory, target, { recursive: true });

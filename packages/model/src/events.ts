@@ -212,6 +212,19 @@ export interface EngineEvent extends EventPayload {
   readonly timestamp: number;
 }
 
+const STEP_EVENTS = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const;
+
+/** The step that begins, finishes or fails with this event. */
+export function stepOf(event: EventPayload): StepMetadata | undefined {
+  return (event.resourcePreEvent ?? event.resOutputsEvent ?? event.resOpFailedEvent)?.metadata;
+}
+
+/** Puts `metadata` in the place of the event's step. An event without a step stays as it is. */
+export function withStep(event: EngineEvent, metadata: StepMetadata): EngineEvent {
+  const field = STEP_EVENTS.find((name) => event[name]);
+  return field ? { ...event, [field]: { ...event[field], metadata } } : event;
+}
+
 /** Keeps what says which resource a step is about, since Pulumi's display crashes on a step without its states. */
 export function stepWithoutValues(step: StepMetadata): StepMetadata {
   const { op, urn, type, provider, logical = false } = step;

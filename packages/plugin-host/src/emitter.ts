@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { dirname, resolve, sep } from "node:path";
+import { dirname, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { errnoOf, messageOf, PurlinError } from "@purlin/model";
-import type { ComponentContext } from "@purlin/plugin-kit";
+import { type ComponentContext, isInside } from "@purlin/plugin-kit";
 import { type Client, createClient } from "@purlin/protocol";
 import type { CodegenDefinition } from "@purlin/protocol/purlin/v1/codegen";
 import { startComponent } from "./start-component.js";
@@ -34,7 +34,7 @@ export async function writeGenerated(
   const folders = new Set<string>();
   for await (const { path, text } of files) {
     const target = resolve(directory, path);
-    if (!target.startsWith(resolve(directory) + sep))
+    if (!isInside(dirname(target), directory))
       throw new PurlinError(
         "FILE_UNWRITABLE",
         `the generated file ${JSON.stringify(path)} would lie outside ${directory}`,

@@ -9,6 +9,7 @@ export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pul
 export { findExecutable, isExecutable } from "./executable.js";
 export { type MaskedStream, Masker } from "./mask.js";
 export { lineSplitter, type OutputSink, type OutputStream } from "./output.js";
+export { isInside } from "./paths.js";
 export { describeExit, type ExitStatus, type ProcessSpec, startProcess, type SupervisedProcess } from "./process.js";
 export { serveComponent } from "./serve.js";
 export type { Telemetry, TelemetryOpener } from "./telemetry.js";

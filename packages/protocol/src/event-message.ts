@@ -7,7 +7,9 @@ import {
   jsonSize,
   LARGE_TEXT_CHARACTERS,
   shareText,
+  stepOf,
   stepWithoutValues,
+  withStep,
 } from "@purlin/model";
 import { toMessageJson } from "./state-stream.js";
 
@@ -16,8 +18,6 @@ export interface EventMessage {
   /** By the keys that stand in their place in `json`. */
   readonly largeTexts: Record<string, string>;
 }
-
-const STEP_EVENTS = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const;
 
 /** Each large text travels once, beside the JSON. A step that still does not fit into a message loses its values. */
 export function toEventMessage(event: EngineEvent): EventMessage {
@@ -31,10 +31,9 @@ export function toEventMessage(event: EngineEvent): EventMessage {
     });
     return { json, largeTexts: Object.fromEntries([...keys].map(([text, key]) => [key, text])) };
   } catch (error) {
-    const field = STEP_EVENTS.find((name) => event[name]);
-    const step = field && event[field];
+    const step = stepOf(event);
     if (!step || !isPurlinError(error, "STATE_TOO_LARGE")) throw error;
-    return toEventMessage({ ...event, [field]: { ...step, metadata: stepWithoutValues(step.metadata) } });
+    return toEventMessage(withStep(event, stepWithoutValues(step)));
   }
 }
 

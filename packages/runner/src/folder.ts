@@ -2,7 +2,8 @@
 import { chmod, mkdir, mkdtemp, readdir, realpath, rm, stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { PurlinError } from "@purlin/model";
-import { findProject, isInside, type Project } from "@purlin/workspace";
+import { isInside } from "@purlin/plugin-kit";
+import { findProject, type Project } from "@purlin/workspace";
 
 export interface JobFolder {
   readonly root: string;

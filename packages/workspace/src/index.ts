@@ -43,4 +43,3 @@ export {
   type HelperContext,
   helperError,
 } from "./credential-helper.js";
-export { isInside } from "./paths.js";

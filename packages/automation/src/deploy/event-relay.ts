@@ -1,4 +1,4 @@
-import { type EngineEvent, messageOf, STACK_TYPE, stepWithoutValues } from "@purlin/model";
+import { type EngineEvent, messageOf, STACK_TYPE, stepOf, stepWithoutValues, withStep } from "@purlin/model";
 import type { OpenUpdate } from "../state/update.js";
 
 const DELAY_MS = 200;
@@ -65,12 +65,10 @@ export class PreviewRelay extends EventRelay {
 }
 
 function shareablePart(event: EngineEvent, showsSecrets: boolean): EngineEvent | undefined {
-  for (const field of ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"] as const) {
-    const step = event[field];
-    // Pulumi prints a remote run's outputs from the stack's own step.
-    const isBare = showsSecrets || (step?.metadata.op === "same" && step.metadata.type !== STACK_TYPE);
-    if (step && isBare) return { ...event, [field]: { ...step, metadata: stepWithoutValues(step.metadata) } };
-  }
+  const step = stepOf(event);
+  // Pulumi prints a remote run's outputs from the stack's own step.
+  if (step && (showsSecrets || (step.op === "same" && step.type !== STACK_TYPE)))
+    return withStep(event, stepWithoutValues(step));
   if (event.progressEvent || event.startDebuggingEvent || event.diagnosticEvent?.severity === "debug") return undefined;
   return !showsSecrets || event.summaryEvent || event.cancelEvent ? event : undefined;
 }

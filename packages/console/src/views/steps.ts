@@ -1,6 +1,6 @@
 // The steps of an update, from the notes of its events.
 import { causeOf, changesOfStep, lookOf, lookOfStep } from "@purlin/display";
-import { type EngineEvent, maskLike, type StepMetadata, type StepOp, type StepState } from "@purlin/model";
+import { type EngineEvent, maskLike, type StepMetadata, stepOf, type StepOp, type StepState } from "@purlin/model";
 import type { Step } from "../api.js";
 import { type Mask, nameOf, toFieldChange } from "./masking.js";
 import type { Note, StepNote } from "./notes.js";
@@ -83,7 +83,7 @@ export function toStep(row: StepRow, event: EngineEvent | undefined, isPreview: 
     chain: [],
     fields: [],
   };
-  const step = (event?.resourcePreEvent ?? event?.resOutputsEvent ?? event?.resOpFailedEvent)?.metadata;
+  const step = event && stepOf(event);
   if (!step) return plain;
   try {
     const chain = step.why?.chain ?? [];

@@ -35,9 +35,8 @@ export class BackendJournal implements JournalSink {
     this.#send = append;
   }
 
-  /** Takes the state that the update begins with. Later calls change nothing. */
+  /** Takes the state that the update begins with. */
   startFrom(base: StoredDeployment): void {
-    if (this.#size) return;
     this.#base = base;
     this.#size = new StateSize(base, this.#request.environment);
   }

@@ -41,10 +41,11 @@ export function connectPorts(
     listen: (services, options) => network.listen(services, "loopback", options),
     async readState(name) {
       // The stack's own state is read before that of any stack which it refers to.
-      const updateId = hasReadOwnState ? "" : request.updateId;
+      const isOwn = !hasReadOwnState;
       hasReadOwnState = true;
+      const updateId = isOwn ? request.updateId : "";
       const state = await fromStateChunks(backend.readState({ name, allowInvalid, updateId }, UNENCODED));
-      if (!request.dryRun) journal.startFrom(state);
+      if (isOwn && !request.dryRun) journal.startFrom(state);
       return state;
     },
     decrypter(provider) {

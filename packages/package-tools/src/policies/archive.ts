@@ -1,11 +1,11 @@
 // Packs the source of a policy pack, without its dependencies.
 import { lstat, realpath } from "node:fs/promises";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { PurlinError } from "@purlin/model";
-import { type Environment, runTool } from "@purlin/plugin-kit";
+import { type Environment, isInside, runTool } from "@purlin/plugin-kit";
 import type { PluginProject } from "@purlin/workspace";
 import walk from "ignore-walk";
 import { pack } from "tar-fs";
@@ -50,8 +50,8 @@ async function filesForGit(folder: string): Promise<string[]> {
 
 /** A link is packed as the file that it leads to, so it must not lead to anything else of the publisher's. */
 async function assertInside(folder: string, path: string): Promise<void> {
-  const target = await realpath(join(folder, path)).catch(() => "");
-  if (target.startsWith((await realpath(folder)) + sep) && (await lstat(target)).isFile()) return;
+  const target = await realpath(join(folder, path)).catch(() => undefined);
+  if (target && isInside(target, await realpath(folder)) && (await lstat(target)).isFile()) return;
   throw new PurlinError("FILE_UNREADABLE", `${join(folder, path)} is not a file inside the policy pack`, {
     hint: "Copy what it links to into the pack, or list it in .gitignore.",
   });

@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { mkdir, readdir, readlink, realpath, symlink } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
+import { isInside } from "@purlin/plugin-kit";
 import { extract, type ExtractOptions } from "tar-fs";
 
 /** The declarations of tar-fs lack the target of a link. */
@@ -96,5 +97,5 @@ async function staysInside(path: string, root: string): Promise<boolean> {
   if (isAbsolute(target)) return false;
   const resolved = await realpath(path).catch(() => undefined);
   // A dangling link cannot be resolved, so it is accepted only if its target has no `..`.
-  return resolved === undefined ? !target.split("/").includes("..") : (resolved + sep).startsWith(root + sep);
+  return resolved === undefined ? !target.split("/").includes("..") : isInside(resolved, root);
 }
