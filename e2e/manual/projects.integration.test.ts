@@ -177,6 +177,19 @@ test("automation.md", async () => {
   expect(await page.run("~/.local/bin/pulumi version")).toMatch(/^v3\.\d+\.\d+/);
   expect(await page.follow()).toMatch(/summaryEvent[^]*{ plan: 'large' }/);
   expect(page.remaining).toEqual([]);
+
+  for (const [name, rest] of Object.entries({ net: "", db: "dependsOn: [net]", other: "" })) {
+    box.write(`all/${name}/Pulumi.yaml`, `name: ${name}\nruntime: pcl\n${rest}\n`);
+    box.write(`all/${name}/main.pp`, `output "name" { value = "${name}" }\n`);
+    await box.ok(`stack init dev -C all/${name}`);
+  }
+  const example = textsOf("automation.md", "ts").find((text) => text.includes("upAll("));
+  box.write(
+    "all.mjs",
+    `import { upAll, Workspace } from "@purlin/automation";
+    await Workspace.use({ cwd: "all", env: process.env }, async (workspace) => { ${example} });`,
+  );
+  expect(await page.run("node all.mjs")).toBe("net/dev succeeded undefined\ndb/dev succeeded undefined\n");
 });
 
 test(
