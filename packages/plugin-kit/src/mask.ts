@@ -15,13 +15,25 @@ export interface MaskedStream {
 
 /** Masks each line of a secret by itself, and also the secret as JSON would quote it. */
 export class Masker {
-  readonly #patterns: readonly string[];
+  readonly #patterns = new Set<string>();
+  readonly #encoding: BufferEncoding;
+  #longest = 0;
 
   /** With `latin1`, each character of the texts to mask stands for one byte, so what is not UTF-8 passes unchanged. */
   constructor(secrets: readonly string[], encoding: "utf8" | "latin1" = "utf8") {
-    const lines = secrets.flatMap((secret) => [...secret.split("\n"), JSON.stringify(secret).slice(1, -1)]);
-    const patterns = new Set(lines.map((line) => Buffer.from(line.trim()).toString(encoding)));
-    this.#patterns = [...patterns].filter((pattern) => Buffer.byteLength(pattern, encoding) >= SHORTEST_MASKED);
+    this.#encoding = encoding;
+    this.add(secrets);
+  }
+
+  /** From now on these are masked too, also in the streams that are open. */
+  add(secrets: readonly string[]): void {
+    for (const line of secrets.flatMap((secret) => [...secret.split("\n"), JSON.stringify(secret).slice(1, -1)])) {
+      const bytes = Buffer.from(line.trim());
+      if (bytes.length < SHORTEST_MASKED) continue;
+      const pattern = bytes.toString(this.#encoding);
+      this.#patterns.add(pattern);
+      this.#longest = Math.max(this.#longest, pattern.length);
+    }
   }
 
   mask(text: string): string {
@@ -35,7 +47,6 @@ export class Masker {
 
   /** Passes text on once no secret can begin in it and end in what follows. */
   stream(onText: (text: string) => void): MaskedStream {
-    const longest = this.#patterns.reduce((most, { length }) => Math.max(most, length), 0);
     let held = "";
     const release = (length: number): void => {
       if (length <= 0) return;
@@ -48,7 +59,7 @@ export class Masker {
         held += text;
         if (lineEnd >= 0) release(held.length - text.length + lineEnd + 1);
         if (held.length < LONGEST_LINE) return;
-        const cut = held.length - longest;
+        const cut = held.length - this.#longest;
         release(this.#spansIn(held).find(([start, end]) => start < cut && cut < end)?.[0] ?? cut);
       },
       end: () => release(held.length),

@@ -19,6 +19,16 @@ test("each line of a secret is masked, and so is its JSON, but not a text too sh
   expect(masker.mask('first, sec"ond, first\\r\\nsec\\"ond, ab')).toBe("[secret], [secret], [secret], ab");
 });
 
+test("a secret that is added later is masked in a stream that is open", () => {
+  let output = "";
+  const masker = new Masker(["first"]);
+  const stream = masker.stream((text) => (output += text));
+  stream.write("first, sec");
+  masker.add(["second"]);
+  stream.write("ond\n");
+  expect(output).toBe("[secret], [secret]\n");
+});
+
 test("where the chunks end makes no difference", () => {
   const text = (minLength: number) => fc.string({ unit: fc.constantFrom("a", "b", "é", "\n"), minLength });
   fc.assert(

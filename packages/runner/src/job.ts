@@ -1,12 +1,11 @@
 // Does one job on this machine, from its start on the server to its result.
 import { randomUUID } from "node:crypto";
 import { isPurlinError, type JobResult, messageOf, type StartedJob, type TakenJob } from "@purlin/model";
-import { Masker } from "@purlin/plugin-kit";
 import { createJobFolder, removeFolder } from "./folder.js";
 import { Processes } from "./processes.js";
 import { Reporter } from "./reporter.js";
+import { JobSecrets } from "./secrets.js";
 import { runSteps, type StepSettings } from "./steps.js";
-import { secretsIn } from "./variables.js";
 
 export interface JobSettings extends StepSettings {
   /** The start of the path of each job's folder. */
@@ -21,8 +20,9 @@ export async function executeJob(taken: TakenJob, settings: JobSettings, shutdow
   const call = { path: "runner/start", token: taken.jobToken, body: { attempt: randomUUID() } };
   const job = (await server.insist<StartedJob>(call, taken.leaseSeconds)) as StartedJob;
   const { repoUrl = "" } = job.settings.sourceContext?.git ?? {};
-  const secrets = [...job.secrets, job.stackToken, taken.jobToken, ...secretsIn({ ...inherited, repoUrl })];
-  const masker = new Masker(secrets.flatMap(withEncodings));
+  const secrets = new JobSecrets([...job.secrets, job.stackToken, taken.jobToken]);
+  secrets.addFrom({ ...inherited, repoUrl });
+  const { masker } = secrets;
   const reporter = new Reporter(server, taken);
   const cancelled = AbortSignal.any([reporter.cancelled, shutdown]);
   const processes = new Processes({ cancelled, lost: reporter.lost }, masker, (text) => reporter.log(text));
@@ -56,13 +56,4 @@ export async function executeJob(taken: TakenJob, settings: JobSettings, shutdow
   }
 
   return reporter.finish(await inFreshFolder().catch(resultOf));
-}
-
-/** Tools print credentials as they send them: in a URL, or in base64. */
-function withEncodings(secret: string): string[] {
-  const bytes = Buffer.from(secret);
-  if (bytes.length < 8) return [secret];
-  // The last characters depend on what follows the secret.
-  const base64 = bytes.subarray(0, bytes.length - (bytes.length % 3)).toString("base64");
-  return [secret, encodeURIComponent(bytes.toString()), base64, bytes.toString("base64")];
 }

@@ -10,8 +10,9 @@ import { remoteOf, revisionOf } from "./git-source.js";
 import { describeOperation, runOperation } from "./operation.js";
 import { type Processes, SHORT_GRACE_MS } from "./processes.js";
 import type { Reporter } from "./reporter.js";
+import type { JobSecrets } from "./secrets.js";
 import type { ServerClient } from "./server-client.js";
-import { assertSettable, machineVariables, parseVariables, runVariables, secretVariables } from "./variables.js";
+import { assertSettable, machineVariables, parseVariables, runVariables } from "./variables.js";
 
 export interface StepSettings {
   readonly server: ServerClient;
@@ -29,7 +30,7 @@ export interface StepSettings {
 export interface StepContext extends StepSettings {
   readonly job: StartedJob;
   readonly folder: JobFolder;
-  readonly secrets: readonly string[];
+  readonly secrets: JobSecrets;
   readonly masker: Masker;
   readonly reporter: Reporter;
   readonly processes: Processes;
@@ -83,7 +84,7 @@ async function limitEnvironments({ job, folder, server }: StepContext, cwd: stri
 
 /** Returns the variables for the steps that follow. */
 async function runPreRunCommands(context: StepContext, cwd: string, given: Environment): Promise<Environment> {
-  const { job, folder, reporter, processes, masker } = context;
+  const { job, folder, reporter, processes, secrets, masker } = context;
   const { preRunCommands = [], options } = job.settings.operationContext ?? {};
   const file = join(folder.root, "variables");
   await writeFile(file, "", { mode: 0o600 });
@@ -93,7 +94,9 @@ async function runPreRunCommands(context: StepContext, cwd: string, given: Envir
       reporter.log(masker.mask(`$ ${command}\n`));
       const words = [options?.shell || "sh", "-c", "--", command];
       await processes.run({ label: `pre-run command ${index + 1}`, words, cwd, env });
-      env = { ...env, ...parseVariables(await readFile(file, "utf8")) };
+      const added = parseVariables(await readFile(file, "utf8"));
+      secrets.addFrom(added);
+      env = { ...env, ...added };
     });
   }
   return env;
@@ -111,7 +114,7 @@ async function runPurlin(context: StepContext, args: readonly string[], cwd: str
     env: {
       ...env,
       PULUMI_BACKEND_URL: context.server.url,
-      ...secretVariables(env, context.secrets),
+      PURLIN_SECRET_VARIABLES: context.secrets.namesIn(env).join(","),
       PURLIN_STOP_TIMEOUT: String(Math.ceil(stopSeconds)),
     },
     graceMs: stopSeconds * 1000 + SHORT_GRACE_MS,

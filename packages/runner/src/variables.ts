@@ -16,8 +16,6 @@ const INHERITED = [
 const NEVER_INHERITED = /^(PURLIN_(RUNNER|SERVER)_|PULUMI_ACCESS_TOKEN$)/;
 /** A run that set one of these would deploy something else than it says. */
 const RESERVED = ["PULUMI_ACCESS_TOKEN", "PULUMI_BACKEND_URL", "PULUMI_STACK"];
-const NAMES_A_SECRET = /TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIAL|(^|_)KEY$/i;
-const NAMES_A_PLACE = /_(FILE|PATH|DIR|URL|URI)$/i;
 
 /** Picks the runner's variables that its jobs get. Each of `passed` is a name, or the start of one and a `*`. */
 export function inheritedVariables(env: Environment, passed: readonly string[]): Environment {
@@ -25,13 +23,6 @@ export function inheritedVariables(env: Environment, passed: readonly string[]):
   const matches = (name: string): boolean =>
     patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
   return Object.fromEntries(Object.entries(env).filter(([name]) => matches(name) && !NEVER_INHERITED.test(name)));
-}
-
-/** Returns the values that their names mark as secret, and the password of each URL, as a proxy's may have. */
-export function secretsIn(env: Environment): string[] {
-  return Object.entries(env).flatMap(([name, value]) =>
-    NAMES_A_SECRET.test(name) && !NAMES_A_PLACE.test(name) ? [value] : (/:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1] ?? []),
-  );
 }
 
 export function knownHostsOf({ HOME }: Environment): string {
@@ -71,12 +62,6 @@ export function runVariables(job: StartedJob, server: string): Environment {
     PULUMI_CI_PROJECT: project,
     PULUMI_CI_STACK: stack,
   };
-}
-
-/** Names the variables that hold a secret, so that the engine masks them in the events that it sends to the server. */
-export function secretVariables(env: Environment, secrets: readonly string[]): Environment {
-  const names = Object.entries(env).flatMap(([name, value]) => (secrets.includes(value) ? [name] : []));
-  return { PURLIN_SECRET_VARIABLES: names.join(",") };
 }
 
 export function assertSettable(variables: Environment): Environment {

@@ -95,6 +95,21 @@ test("secrets are masked across writes, in other encodings, in events and in the
   expect(server.result).toMatchObject({ status: "failed", reason: "it failed. The first cause: [secret]" });
 });
 
+test("credentials that a pre-run command passes on are masked in the later steps", async () => {
+  const server = await runJob({
+    source,
+    job: { operation: "preview" },
+    commands: [
+      "printf 'NPM_TOKEN=%s-one\\nHIDDEN=pg://me:%s-two@db\\nREGION=north\\n' fetched fetched >> $PULUMI_ENV",
+      "echo $NPM_TOKEN $HIDDEN $REGION; printf $NPM_TOKEN | base64",
+    ],
+    variables: { CLI_DOES: "console.log(process.env.NPM_TOKEN, process.env.PURLIN_SECRET_VARIABLES)" },
+  });
+  expect(server.log).toContain("\n[secret] pg://me:[secret]@db north\n[secret]\n");
+  expect(server.log).toContain("\n[secret] PULUMI_ACCESS_TOKEN,NPM_TOKEN,HIDDEN\n");
+  expect(JSON.stringify(server.bodies("report"))).not.toMatch(/fetched-(one|two)/);
+});
+
 test.each([
   ["detect-drift", "whole", /cli refresh --preview-only /, { resourceChanges: { update: 2 } }],
   ["remediate-drift", "plan", /cli preview --refresh .*--save-plan=/, { plan: "the plan" }],
