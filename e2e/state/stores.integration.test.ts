@@ -116,7 +116,7 @@ describe.each(STORES)("%s", (kind) => {
     const count = (what: keyof typeof left) => --left[what] === 0 && running?.kill("SIGKILL");
     simulation.onMutation = () => count("provider");
     const speaker = dialect && (await speak(dialect, server.port));
-    const proxy = await tcpProxy(speaker?.port ?? server.port, () => count("store"));
+    const proxy = await tcpProxy(speaker?.port ?? server.port, () => void count("store"));
 
     for (let kills = 0; kills < total;) {
       const name = `kills${kills}${dialect ?? ""}${isEncrypted ? "encrypted" : ""}`;

@@ -19,20 +19,29 @@ export async function listen(server: Server): Promise<Proxy> {
   };
 }
 
+/** After "silence" the connection stays open and nothing comes back, as when the server's machine is gone. */
+export type TcpFault = "cut" | "silence" | undefined;
+
 /** Calls `onTraffic` before it passes on each piece, in either direction. */
-export function tcpProxy(port: number, onTraffic: () => void): Promise<Proxy> {
+export function tcpProxy(port: number, onTraffic: () => TcpFault | void): Promise<Proxy> {
   return listen(
-    createServer({ noDelay: true }, (client) => {
+    createServer({ noDelay: true, allowHalfOpen: true }, (client) => {
       const upstream = connect({ port, host: "127.0.0.1", noDelay: true });
       for (const [from, to] of [
         [client, upstream],
         [upstream, client],
       ] as const) {
-        from
-          .on("data", onTraffic)
-          .on("error", () => to.destroy())
-          .pipe(to);
+        from.on("error", () => to.destroy());
+        from.on("end", () => upstream.destroyed || to.end());
+        from.on("data", (piece) => {
+          if (upstream.destroyed) return;
+          const fault = onTraffic();
+          if (fault) upstream.destroy();
+          else to.write(piece);
+          if (fault === "cut") client.destroy();
+        });
       }
+      client.on("close", () => upstream.end());
     }),
   );
 }

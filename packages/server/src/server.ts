@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, type Server as TlsServer } from "node:tls";
 import { messageOf, PurlinError } from "@purlin/model";
 import { createFirstUser } from "./access/accounts.js";
@@ -53,12 +54,12 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const { app, routes } = createApp(instance, { tls, behindProxy, log });
   const stopLoops = startLoops(instance, LOOPS, log);
   async function close(): Promise<void> {
-    const deadline = setTimeout(() => app.server.closeAllConnections(), SHUTDOWN_GRACE_MS);
     // A connection that is kept alive after its last answer would hold the server open.
     const sweep = setInterval(() => app.server.closeIdleConnections(), 100);
-    await Promise.all([app.close(), stopLoops()]);
-    clearTimeout(deadline);
+    const finished = Promise.all([app.close(), stopLoops()]);
+    await Promise.race([finished, sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false })]);
     clearInterval(sweep);
+    app.server.closeAllConnections();
     await instance.database.close();
   }
   try {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Agent } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { BlobServiceClient, type StoragePipelineOptions, StorageSharedKeyCredential } from "@azure/storage-blob";
@@ -14,6 +15,10 @@ export async function openAzure(url: URL, env: Environment): Promise<Store> {
   const agent = createAgent({ env });
   const container = (await connect(parameters, env, agent)).getContainerClient(url.hostname);
   const prefix = keyPrefix(url, parameters.prefix);
+  // Without this signal, the SDK would go on retrying the calls that `close` breaks.
+  const closed = new AbortController();
+  const abortSignal = closed.signal;
+  setMaxListeners(0, abortSignal);
   const asConflict = (key: string) => (error: unknown) => {
     throw statusOf(error) === 412 || codeOf(error) === "BlobAlreadyExists" || codeOf(error) === "BlobNotFound"
       ? new Conflict(key)
@@ -24,7 +29,7 @@ export async function openAzure(url: URL, env: Environment): Promise<Store> {
     async get(key) {
       const reply = await container
         .getBlobClient(prefix + key)
-        .download()
+        .download(0, undefined, { abortSignal })
         .catch(unlessMissing)
         .catch(explainMissingHeader);
       if (!reply) return undefined;
@@ -39,7 +44,8 @@ export async function openAzure(url: URL, env: Environment): Promise<Store> {
     async list(start) {
       const found: ObjectInfo[] = [];
       const markers = new Set<string>();
-      for await (const page of explainingOtherAnswers(container.listBlobsFlat({ prefix: prefix + start }).byPage())) {
+      const pages = container.listBlobsFlat({ prefix: prefix + start, abortSignal }).byPage();
+      for await (const page of explainingOtherAnswers(pages)) {
         if (page.containerName === undefined) throw new UnexpectedAnswer("no listing");
         if (markers.has(page.continuationToken ?? "")) throw new UnexpectedAnswer("the same part of a listing again");
         markers.add(page.continuationToken ?? "");
@@ -54,17 +60,20 @@ export async function openAzure(url: URL, env: Environment): Promise<Store> {
     async put(key, data, expected) {
       const conditions = expected === null ? { ifNoneMatch: "*" } : { ifMatch: expected };
       const blob = container.getBlockBlobClient(prefix + key);
-      return etagIn(await blob.upload(data, data.length, { conditions }).catch(asConflict(key)));
+      return etagIn(await blob.upload(data, data.length, { conditions, abortSignal }).catch(asConflict(key)));
     },
     async delete(key, expected) {
       await container
         .getBlobClient(prefix + key)
-        .delete({ conditions: { ifMatch: expected } })
+        .delete({ conditions: { ifMatch: expected }, abortSignal })
         .catch(unlessMissing)
         .catch(asConflict(key));
     },
     network: { env },
-    close: () => Promise.resolve(agent.destroy()),
+    close() {
+      closed.abort();
+      return Promise.resolve(agent.destroy());
+    },
   };
 }
 

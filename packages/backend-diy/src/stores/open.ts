@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Environment, Telemetry } from "@purlin/plugin-kit";
 import { assertPeersInstalled } from "@purlin/plugin-kit/installation";
 import { FileStore } from "./file.js";
-import { resilient } from "./resilient.js";
+import { callTimeoutMs, resilient } from "./resilient.js";
 import type { Store } from "./store.js";
 import { invalidUrl, readParameters } from "./url.js";
 
@@ -14,7 +14,6 @@ export interface StoreAddress {
   readonly cwd: string;
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 120;
 const ATTEMPTS = 6;
 /** The SDKs of Google and Azure go on trying for about a quarter of a minute by themselves. */
 const ATTEMPTS_OVER_SLOW_RETRIES = 2;
@@ -33,9 +32,7 @@ export function printableUrl(url: string): string {
 
 export async function openStore(address: StoreAddress, telemetry?: Telemetry): Promise<Store> {
   const { url, env } = address;
-  const timeoutMs = url.startsWith("file:")
-    ? undefined
-    : (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
+  const timeoutMs = url.startsWith("file:") ? undefined : callTimeoutMs(env);
   return resilient(
     await openBareStore(address),
     printableUrl(url),

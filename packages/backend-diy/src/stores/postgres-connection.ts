@@ -1,11 +1,14 @@
 // Connects as Pulumi's driver, lib/pq, does: the URL wins over the PG* variables, and TLS is the default.
+import { setMaxListeners } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { join, resolve } from "node:path";
 import type { ConnectionOptions } from "node:tls";
 import { trustedCertificates } from "@purlin/http";
 import { errnoOf, messageOf } from "@purlin/model";
 import type { Environment } from "@purlin/plugin-kit";
 import pg from "pg";
+import { callTimeoutMs } from "./resilient.js";
 import { invalidUrl, isTrue } from "./url.js";
 
 export interface Database {
@@ -36,15 +39,23 @@ const VARIABLES: Readonly<Record<string, string>> = {
 const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 /** With one of these in its URL, pg would replace the TLS options that it is given. */
 const TLS_PARAMETERS = ["sslmode", "sslrootcert", "sslcert", "sslkey"];
+/** The call's own limit comes first, since its error is the one that is retried and explained. */
+const TIMEOUT_MARGIN_MS = 50;
 
 export function connect(url: URL, env: Environment, cwd: string): Database {
   const settings = settingsOf(url, env);
   const [tls, fallback] = tlsChoices(settings, env, cwd);
+  const timeoutMs = callTimeoutMs(env) + TIMEOUT_MARGIN_MS;
   const pools: pg.Pool[] = [];
+  const closed = new AbortController();
+  setMaxListeners(0, closed.signal);
   const open = (ssl: Tls): { ssl: Tls; pool: pg.Pool } => {
     const pool = new pg.Pool({
       connectionString: connectionString(url, settings),
-      connectionTimeoutMillis: Number(settings.get("connect_timeout")) * 1000 || undefined,
+      // Without these two limits, a connection that has gone silent would keep its place in the pool.
+      connectionTimeoutMillis: Number(settings.get("connect_timeout")) * 1000 || timeoutMs,
+      query_timeout: timeoutMs,
+      stream: () => new Socket({ signal: closed.signal }),
       ssl,
       max: 4,
       allowExitOnIdle: true,
@@ -88,7 +99,12 @@ export function connect(url: URL, env: Environment, cwd: string): Database {
         await client.query("COMMIT");
       }),
     security: () => describeTls(current.ssl),
-    close: async () => void (await Promise.all(pools.map((pool) => pool.end()))),
+    async close() {
+      const ended = Promise.all(pools.map((pool) => pool.end()));
+      // A pool would wait for the queries that are still unanswered.
+      closed.abort();
+      await ended;
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError } from "@purlin/model";
-import type { Telemetry } from "@purlin/plugin-kit";
+import type { Environment, Telemetry } from "@purlin/plugin-kit";
 import pRetry from "p-retry";
 import { isTransient, storeFailure, TimedOut } from "./failures.js";
 import { Conflict, type OutageWait, type Store, supportOf } from "./store.js";
@@ -12,9 +12,15 @@ export interface RetryPolicy {
   readonly timeoutMs?: number | undefined;
 }
 
+const DEFAULT_TIMEOUT_SECONDS = 120;
 const LONGEST_DELAY_MS = 2000;
 /** How long `close` waits for calls that are under way. */
 const CLOSE_WAIT_MS = 1000;
+
+/** How long one call to a remote store may take. */
+export function callTimeoutMs(env: Environment): number {
+  return (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
+}
 
 /** Adds retries to those of the store's SDK, and turns failures into errors that name the store. */
 export function resilient(store: Store, label: string, policy: RetryPolicy, telemetry?: Telemetry): Store {

@@ -51,6 +51,7 @@ export class Database implements Queries {
     return transaction.execute((db) => work({ db, engine: this.engine }));
   }
 
+  /** Does not wait for transactions that are still open. */
   close(): Promise<void> {
     return this.db.destroy();
   }
