@@ -92,3 +92,13 @@ describe("an error names the URN and the way out", () => {
     expect(box.objects()).toContain("found");
   });
 });
+
+test("a limit with a unit is refused before anything is changed, and leaves no lock", async () => {
+  const box = (await Sandbox.create()).program('new Thing("a", {});');
+  for (const name of ["PURLIN_LEASE_SECONDS", "PURLIN_MAX_STATE_MIB", "PURLIN_PLUGIN_START_TIMEOUT"]) {
+    const { code, all } = await box.run("up --yes --skip-preview", { env: { [name]: "5m" } });
+    expect([code === 0, all]).toEqual([false, expect.stringContaining(`${name} is "5m", and not a number`)]);
+    expect(box.mutations()).toEqual([]);
+  }
+  expect(await box.up()).toEqual(["Create a"]);
+});

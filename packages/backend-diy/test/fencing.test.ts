@@ -1,5 +1,6 @@
 // A holder is paused before each of its store calls in turn, while a successor does things that leave no version to fence it.
 import { setTimeout as sleep } from "node:timers/promises";
+import { jest } from "@jest/globals";
 import { isPurlinError } from "@purlin/model";
 import { SUFFIXES } from "../src/checkpoint/compression.js";
 import { acquireLease } from "../src/lease/acquire.js";
@@ -42,12 +43,17 @@ describe("a bucket, with keys", () => describeFaultSweep(async () => memoryStore
 
 describe.each(["strict", "minio"] as const)("on a %s bucket", (kind) => {
   const cases = Object.keys(HOLDERS).flatMap((holder) => Object.keys(SUCCESSORS).map((next) => [holder, next]));
+  // Each reading of the clock is a later one, so a short lease is always stale and every run makes the same calls.
+  beforeAll(() => {
+    let clock = 0;
+    jest.spyOn(Date, "now").mockImplementation(() => (clock = Math.max(clock + 1, new Date().getTime())));
+  });
+  afterAll(() => void jest.restoreAllMocks());
 
   test.concurrent.each(cases)("a paused holder that %s cannot undo a successor that %s", async (holder, successor) => {
     let refusals = 0;
     for (let stopAt = 2; ; stopAt++) {
-      // Stale within the same millisecond too, so that every run makes the same calls.
-      const stack = stackOn(memoryStore(kind), "p", "a", { PURLIN_LEASE_SECONDS: "-1" });
+      const stack = stackOn(memoryStore(kind), "p", "a", { PURLIN_LEASE_SECONDS: "0.0001" });
       if (holder !== "creates") await createStack(stack, { resources: [thing("old")] });
       let [calls, reach, resume] = [0, () => {}, () => {}];
       const reached = new Promise<void>((resolve) => (reach = resolve));

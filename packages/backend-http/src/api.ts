@@ -5,6 +5,7 @@ import { constants, gunzip, gzip } from "node:zlib";
 import { describeNetworkFailure } from "@purlin/http";
 import { createDispatcher, type Dispatcher, request } from "@purlin/http/dispatcher";
 import { errnoOf, isJsonObject, messageOf, parseJsonBytes, PurlinError, toJsonBytes } from "@purlin/model";
+import { positiveNumber } from "@purlin/plugin-kit";
 import type { HelperLogin } from "@purlin/protocol/purlin/v1/backend";
 import pRetry from "p-retry";
 import { explain, type Refused } from "./failures.js";
@@ -95,7 +96,7 @@ export class Api {
     listeners: ApiListeners = {},
   ) {
     const { url, token, helperLogin, env, insecure } = connection;
-    const timeout = (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
+    const timeout = positiveNumber(env, "PURLIN_STORE_TIMEOUT", DEFAULT_TIMEOUT_SECONDS) * 1000;
     this.#listeners = listeners;
     this.#token = Promise.resolve(token);
     this.#helper = helperLogin && new HelperCredentials(url, token, helperLogin, { env, notify: listeners.notify });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ExactObject, isPurlinError, parseExactJson, PurlinError, verifyIntegrity } from "@purlin/model";
+import { positiveNumber } from "@purlin/plugin-kit";
 import type { BeginUpdateRequest } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { type ApiConfig, toApiConfig } from "./config.js";
@@ -40,7 +41,7 @@ export async function beginUpdate(
   request: Request,
   signal: AbortSignal,
 ): Promise<{ update: Update; notices: string[] }> {
-  const asked = Number(server.api.connection.env.PURLIN_LEASE_SECONDS) || DEFAULT_LEASE_SECONDS;
+  const asked = positiveNumber(server.api.connection.env, "PURLIN_LEASE_SECONDS", DEFAULT_LEASE_SECONDS);
   const seconds = server.isOurs ? Math.min(asked, STANDARD_LEASE_SECONDS) : STANDARD_LEASE_SECONDS;
   const { created, started, began } = await startInTurn(server, name, request, seconds, signal);
   const path = `${stackPath(name)}/update/${encodeURIComponent(created.updateID)}`;

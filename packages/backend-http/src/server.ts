@@ -1,5 +1,5 @@
 import { PurlinError } from "@purlin/model";
-import { isEnabled } from "@purlin/plugin-kit";
+import { isEnabled, positiveNumber } from "@purlin/plugin-kit";
 import type { ExchangedToken, OpenRequest } from "@purlin/protocol/purlin/v1/backend";
 import type { StackName } from "@purlin/protocol/purlin/v1/component";
 import { Api, type ApiListeners, type CallOptions, type Connection } from "./api.js";
@@ -20,10 +20,13 @@ export class Server {
     readonly defaultOrganization: string,
     readonly capabilities: ReadonlySet<string>,
     readonly exchanged: ExchangedToken | undefined,
+    /** What is larger is split between requests. */
+    readonly maxRequestBytes: number,
   ) {}
 
   static async open(request: OpenRequest, env: Connection["env"], listeners?: ApiListeners): Promise<Server> {
     const connection = connectionFor(request, env);
+    const maxRequestMib = positiveNumber(env, "PURLIN_MAX_REQUEST_MIB", DEFAULT_MAX_REQUEST_MIB);
     const exchanged = request.exchange && (await exchangeToken(connection, request.exchange, listeners));
     const api = new Api({ ...connection, token: exchanged?.accessToken ?? connection.token }, listeners);
     const retryForMs = FIRST_RETRY_MS;
@@ -47,6 +50,7 @@ export class Server {
         request.defaultOrganization || suggested || user.githubLogin,
         new Set(offered?.capabilities?.map(({ capability }) => capability)),
         exchanged,
+        Math.floor(maxRequestMib * 1024 ** 2),
       );
     } catch (error) {
       await api.close();
@@ -66,11 +70,6 @@ export class Server {
   /** Whether to send journal entries. Another server may replay them differently, so it gets whole states. */
   get takesJournals(): boolean {
     return this.isOurs && !isEnabled(this.api.connection.env, "PULUMI_DISABLE_JOURNALING");
-  }
-
-  /** What is larger is split between requests. */
-  get maxRequestBytes(): number {
-    return Math.floor((Number(this.api.connection.env.PURLIN_MAX_REQUEST_MIB) || DEFAULT_MAX_REQUEST_MIB) * 1024 ** 2);
   }
 
   onStack<T = unknown>(method: string, name: StackName, rest: string, options: CallOptions = {}): Promise<T> {

@@ -3,7 +3,7 @@ import type { Agent } from "node:http";
 import type { Plain, Provider, ProviderCall, Schema } from "@purlin/environments";
 import { describeNetworkFailure, type NetworkSettings } from "@purlin/http";
 import { isPurlinError, messageOf, PurlinError } from "@purlin/model";
-import type { Environment } from "@purlin/plugin-kit";
+import { type Environment, positiveNumber } from "@purlin/plugin-kit";
 
 export interface TokenRequest {
   readonly cloud: "aws" | "azure" | "gcp" | "vault";
@@ -80,7 +80,7 @@ export class Session {
   }
 
   async run(name: string, work: () => Promise<Plain>): Promise<Plain> {
-    const seconds = Number(this.env.PURLIN_ENV_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS;
+    const seconds = positiveNumber(this.env, "PURLIN_ENV_TIMEOUT", DEFAULT_TIMEOUT_SECONDS);
     const late = failure(`it gave no answer within ${seconds} s`, "PURLIN_ENV_TIMEOUT sets the seconds.");
     const timer = setTimeout(() => this.#ended.abort(late), seconds * 1000);
     const stop = AbortSignal.any([this.signal, ...(this.surroundings.signal ? [this.surroundings.signal] : [])]);

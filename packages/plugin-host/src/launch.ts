@@ -1,5 +1,12 @@
 import { PurlinError } from "@purlin/model";
-import { describeExit, type ExitStatus, type OutputSink, type ProcessSpec, startProcess } from "@purlin/plugin-kit";
+import {
+  describeExit,
+  type ExitStatus,
+  type OutputSink,
+  type ProcessSpec,
+  startProcess,
+  positiveNumber,
+} from "@purlin/plugin-kit";
 
 export interface RunningPlugin {
   readonly address: string;
@@ -39,6 +46,7 @@ export async function awaitAnnouncement(
   start: Start,
   pattern: RegExp,
 ): Promise<{ plugin: Omit<RunningPlugin, "address">; announced: RegExpExecArray }> {
+  const seconds = positiveNumber(spec.env, "PURLIN_PLUGIN_START_TIMEOUT", DEFAULT_START_TIMEOUT_SECONDS);
   const stderr: string[] = [];
   let announce: ((line: string) => void) | undefined;
   const firstLine = new Promise<string>((resolve) => (announce = resolve));
@@ -55,7 +63,6 @@ export async function awaitAnnouncement(
     Object.assign(output, { whenReady: () => (announce ? undefined : spec.output.whenReady?.()) }),
   );
 
-  const seconds = Number(spec.env.PURLIN_PLUGIN_START_TIMEOUT) || DEFAULT_START_TIMEOUT_SECONDS;
   const deadline = startDeadline(seconds, spec.signal);
   try {
     const outcome = await Promise.race([firstLine, plugin.exited, deadline.expired]);

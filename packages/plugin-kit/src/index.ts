@@ -5,9 +5,16 @@ export {
   PROTOCOL_VERSION,
   servicesWithHandshake,
 } from "./component.js";
-export { type Environment, fitsInEnvironment, isEnabled, processEnvironment, pulumiHome } from "./environment.js";
+export {
+  type Environment,
+  fitsInEnvironment,
+  isEnabled,
+  positiveNumber,
+  processEnvironment,
+  pulumiHome,
+} from "./environment.js";
 export { findExecutable, isExecutable } from "./executable.js";
-export { type MaskedStream, Masker } from "./mask.js";
+export { type MaskedStream, Masker, urlPasswordsIn } from "./mask.js";
 export { lineSplitter, type OutputSink, type OutputStream } from "./output.js";
 export { isInside } from "./paths.js";
 export { describeExit, type ExitStatus, type ProcessSpec, startProcess, type SupervisedProcess } from "./process.js";

@@ -1,4 +1,5 @@
 // Hides secrets in text that may arrive in pieces.
+import { unescape } from "node:querystring";
 import { MASKED_SECRET } from "@purlin/model";
 
 /** A shorter text would match by chance, and so give itself away. */
@@ -11,6 +12,16 @@ type Span = [start: number, end: number];
 export interface MaskedStream {
   write(text: string): void;
   end(): void;
+}
+
+/** The password of each URL in a text, as it is written there and as a client would send it. */
+export function urlPasswordsIn(text: string): string[] {
+  const written = [...text.matchAll(/:\/\/[^/:@]*:([^/]+)@|[?&]\w*password=([^&#\s]+)/gi)];
+  return [
+    ...new Set(
+      written.flatMap(([, inAddress, inQuery = ""]) => [inAddress ?? inQuery, unescape(inAddress ?? inQuery)]),
+    ),
+  ];
 }
 
 /** Masks each line of a secret by itself, and also the secret as JSON would quote it. */

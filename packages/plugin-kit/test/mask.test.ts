@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { Masker } from "../src/mask.js";
+import { Masker, urlPasswordsIn } from "../src/mask.js";
 
 function streamed(secrets: string[], chunks: string[]) {
   let output = "";
@@ -47,3 +47,11 @@ test.each([1, 4, 8, 11, 12])(
     expect(output.slice(filler.length)).toBe("[secret] [secret]");
   },
 );
+
+test.each([
+  ["postgres://me:p%40ss@db:5432/app", ["p%40ss", "p@ss"]],
+  ["redis://:50%@cache", ["50%"]],
+  ["amqp://a:one@x/,amqp://b:t@o@y/", ["one", "t@o"]],
+  ["jdbc:postgresql://db/app?user=me&password=one&sslPassword=two#end", ["one", "two"]],
+  ["https://me@example.com:8443/a:b@c", []],
+])("the passwords in %s", (text, passwords) => expect(urlPasswordsIn(text)).toEqual(passwords));

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError, PurlinError } from "@purlin/model";
+import { positiveNumber } from "@purlin/plugin-kit";
 import type { StackLocation } from "../location.js";
 import { deleteAll, mapLimited } from "../stores/bulk.js";
 import type { ObjectInfo } from "../stores/store.js";
@@ -51,7 +52,7 @@ export async function acquireLease(location: StackLocation, waitSeconds: number,
 /** Pulumi's protocol: write a lock, and keep it only if it is the only one. */
 async function tryToLock(location: StackLocation): Promise<Lease | Refusal> {
   const { store, keys, env } = location;
-  const leaseSeconds = Number(env.PURLIN_LEASE_SECONDS) || DEFAULT_LEASE_SECONDS;
+  const leaseSeconds = positiveNumber(env, "PURLIN_LEASE_SECONDS", DEFAULT_LEASE_SECONDS);
   const holder = thisHolder(leaseSeconds);
   const key = `${keys.locks}${randomUUID()}.json`;
   const data = Buffer.from(JSON.stringify(holder));

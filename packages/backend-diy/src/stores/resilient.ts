@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isPurlinError } from "@purlin/model";
-import type { Environment, Telemetry } from "@purlin/plugin-kit";
+import { type Environment, positiveNumber, type Telemetry } from "@purlin/plugin-kit";
 import pRetry from "p-retry";
 import { isTransient, storeFailure, TimedOut } from "./failures.js";
 import { Conflict, type OutageWait, type Store, supportOf } from "./store.js";
@@ -19,7 +19,7 @@ const CLOSE_WAIT_MS = 1000;
 
 /** How long one call to a remote store may take. */
 export function callTimeoutMs(env: Environment): number {
-  return (Number(env.PURLIN_STORE_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS) * 1000;
+  return positiveNumber(env, "PURLIN_STORE_TIMEOUT", DEFAULT_TIMEOUT_SECONDS) * 1000;
 }
 
 /** Adds retries to those of the store's SDK, and turns failures into errors that name the store. */

@@ -6,6 +6,7 @@ import {
   type StoredDeployment,
   type StoredJournalEntry,
 } from "@purlin/model";
+import { type Environment, positiveNumber } from "@purlin/plugin-kit";
 
 const MIB = 1024 ** 2;
 const DEFAULT_LIMIT_MIB = 500;
@@ -22,9 +23,9 @@ export class StateSize {
   readonly #initialTotal: number;
   #total = 0;
 
-  constructor(base: StoredDeployment, env: Readonly<Record<string, string | undefined>>) {
+  constructor(base: StoredDeployment, env: Environment) {
     const { resources = [], pending_operations: pending = [] } = base;
-    this.#limit = (Number(env.PURLIN_MAX_STATE_MIB) || DEFAULT_LIMIT_MIB) * MIB;
+    this.#limit = positiveNumber(env, "PURLIN_MAX_STATE_MIB", DEFAULT_LIMIT_MIB) * MIB;
     this.#initialUrns = new Set([...resources, ...pending.map(({ resource }) => resource)].map(({ urn }) => urn));
     this.reset(base);
     this.#initialTotal = this.#total;
