@@ -62,6 +62,27 @@ test("the published RemoteWorkspace deploys through the shim", async () => {
   expect([stdout.includes("hunter2"), box.objects()]).toEqual([false, []]);
 });
 
+test("the password in a variable's URL is masked in the run's log and in the update's events", async () => {
+  team.commit(`for (const name of ["TEST_OF_RUNNER", "OF_SETTINGS", "OF_COMMAND"])
+    console.log(name, "has", decodeURIComponent(new URL(process.env[name]).password));`);
+  const urlWith = (word: string) => `postgres://me:${word}%40hush@db.example.com/app`;
+  team.box.env.TEST_OF_RUNNER = urlWith("first");
+  team.startRunner(token);
+  await team.queue("update", {
+    operationContext: {
+      environmentVariables: { OF_SETTINGS: { secret: urlWith("second") } },
+      preRunCommands: [`echo OF_COMMAND=${urlWith("third")} >> $PULUMI_ENV`],
+    },
+  });
+  const { status, updates } = await team.settled(1);
+  expect(status).toBe("succeeded");
+  const events = JSON.stringify(await team.api("GET", `stacks/admin/p/dev/update/${updates[0].updateID}/events`));
+  for (const text of [events, (await team.box.ok("deployment log 1 --all")).stdout])
+    expect(new Set(text.match(/\w+ has [^\s\\]+/g))).toEqual(
+      new Set(["TEST_OF_RUNNER has [secret]", "OF_SETTINGS has [secret]", "OF_COMMAND has [secret]"]),
+    );
+});
+
 long("a cancelled run finishes the step in flight, and gives up one that takes too long", async () => {
   team.commit(CHAIN);
   team.startRunner(token, "--stop-timeout=4s");

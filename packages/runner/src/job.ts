@@ -45,7 +45,7 @@ export async function executeJob(taken: TakenJob, settings: JobSettings, shutdow
     try {
       return {
         status: "succeeded",
-        ...(await runSteps({ ...settings, job, folder, secrets, masker, reporter, processes })),
+        ...(await runSteps({ ...settings, job, folder, secrets, reporter, processes })),
       };
     } finally {
       await processes.close();

@@ -1,5 +1,5 @@
 // The secrets of a job, which its log and its events must not show.
-import { type Environment, Masker } from "@purlin/plugin-kit";
+import { type Environment, Masker, urlPasswordsIn } from "@purlin/plugin-kit";
 
 const NAMES_A_SECRET = /TOKEN|SECRET|PASSWORD|PASSPHRASE|CREDENTIAL|(^|_)KEY$/i;
 const NAMES_A_PLACE = /_(FILE|PATH|DIR|URL|URI)$/i;
@@ -14,24 +14,25 @@ export class JobSecrets {
 
   /** Adds the values that their names mark as secret, and the password of each URL, as a proxy's may have. */
   addFrom(env: Environment): void {
-    this.#add(Object.entries(env).flatMap(([name, value]) => secretOf(name, value) ?? []));
+    this.#add(Object.entries(env).flatMap(([name, value]) => (isSecretName(name) ? [value] : urlPasswordsIn(value))));
   }
 
   /** Names the variables that hold a secret, so that the engine masks them in the events that it sends to the server. */
   namesIn(env: Environment): string[] {
     return Object.entries(env).flatMap(([name, value]) =>
-      this.#values.has(value) || this.#values.has(secretOf(name, value) ?? value) ? [name] : [],
+      [value, ...urlPasswordsIn(value)].some((text) => this.#values.has(text)) ? [name] : [],
     );
   }
 
   #add(values: readonly string[]): void {
-    for (const value of values) this.#values.add(value);
-    this.masker.add(values.flatMap(withEncodings));
+    const secrets = [...values, ...values.flatMap(urlPasswordsIn)];
+    for (const secret of secrets) this.#values.add(secret);
+    this.masker.add(secrets.flatMap(withEncodings));
   }
 }
 
-function secretOf(name: string, value: string): string | undefined {
-  return NAMES_A_SECRET.test(name) && !NAMES_A_PLACE.test(name) ? value : /:\/\/[^/:@]*:([^/]+)@/.exec(value)?.[1];
+function isSecretName(name: string): boolean {
+  return NAMES_A_SECRET.test(name) && !NAMES_A_PLACE.test(name);
 }
 
 /** Tools print credentials as they send them: in a URL, or in base64. */

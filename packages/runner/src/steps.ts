@@ -2,7 +2,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type JobResult, PurlinError, type StartedJob } from "@purlin/model";
-import type { Environment, Masker } from "@purlin/plugin-kit";
+import type { Environment } from "@purlin/plugin-kit";
 import { StackFile } from "@purlin/workspace";
 import { folderInClone, type JobFolder, projectInClone } from "./folder.js";
 import { checkOut } from "./git.js";
@@ -31,7 +31,6 @@ export interface StepContext extends StepSettings {
   readonly job: StartedJob;
   readonly folder: JobFolder;
   readonly secrets: JobSecrets;
-  readonly masker: Masker;
   readonly reporter: Reporter;
   readonly processes: Processes;
 }
@@ -41,7 +40,7 @@ const CLI_ERROR = /^error: (.*)\n {2}(?:(The first cause: .*)|.*) ?\[[A-Z_]+\]$/
 const KEPT_CHARACTERS = 8000;
 
 export async function runSteps(context: StepContext): Promise<Pick<JobResult, "plan" | "resourceChanges">> {
-  const { job, folder, reporter, server } = context;
+  const { job, folder, reporter, secrets, server } = context;
   const { environmentVariables = {}, options } = job.settings.operationContext ?? {};
   const machine = machineVariables(context.inherited, folder);
   const given = { ...machine, ...assertSettable(environmentVariables), ...runVariables(job, server.url) };
@@ -55,17 +54,19 @@ export async function runSteps(context: StepContext): Promise<Pick<JobResult, "p
   const runCli = (args: readonly string[]): Promise<void> => runPurlin(context, args, cwd, env);
   if (!options?.skipInstallDependencies)
     await reporter.step("Install dependencies", () => runCli(["install", "--non-interactive"]));
-  return reporter.step(describeOperation(job), () => runOperation({ ...context, folder: folder.root, runCli }));
+  return reporter.step(describeOperation(job), () =>
+    runOperation({ job, reporter, masker: secrets.masker, folder: folder.root, runCli }),
+  );
 }
 
 /** Returns the folder to work in. */
 async function getSource(context: StepContext, env: Environment): Promise<string> {
-  const { job, folder, reporter, masker, knownHosts } = context;
+  const { job, folder, reporter, secrets, knownHosts } = context;
   const source = job.settings.sourceContext?.git ?? {};
   const [remote, revision] = [remoteOf(source, context.allowFileUrls), revisionOf(source)];
   const places = { target: folder.clone, keyFolder: join(folder.root, "ssh"), knownHosts };
   reporter.commit = await checkOut(context.processes, { remote, revision, env, ...places });
-  reporter.log(masker.mask(`Checked out ${reporter.commit} of ${remote.url}\n`));
+  reporter.log(secrets.masker.mask(`Checked out ${reporter.commit} of ${remote.url}\n`));
   const cwd = await folderInClone(folder.clone, source.repoDir);
   await limitEnvironments(context, cwd);
   return cwd;
@@ -84,14 +85,14 @@ async function limitEnvironments({ job, folder, server }: StepContext, cwd: stri
 
 /** Returns the variables for the steps that follow. */
 async function runPreRunCommands(context: StepContext, cwd: string, given: Environment): Promise<Environment> {
-  const { job, folder, reporter, processes, secrets, masker } = context;
+  const { job, folder, reporter, processes, secrets } = context;
   const { preRunCommands = [], options } = job.settings.operationContext ?? {};
   const file = join(folder.root, "variables");
   await writeFile(file, "", { mode: 0o600 });
   let env: Environment = { ...given, PULUMI_ENV: file };
   for (const [index, command] of preRunCommands.entries()) {
     await reporter.step(`Pre-run command ${index + 1}`, async () => {
-      reporter.log(masker.mask(`$ ${command}\n`));
+      reporter.log(secrets.masker.mask(`$ ${command}\n`));
       const words = [options?.shell || "sh", "-c", "--", command];
       await processes.run({ label: `pre-run command ${index + 1}`, words, cwd, env });
       const added = parseVariables(await readFile(file, "utf8"));

@@ -1,5 +1,5 @@
 import { type ExactJson, getOwn, isExactObject, mapValues, PurlinError, stringifyExactJson } from "@purlin/model";
-import type { Environment } from "@purlin/plugin-kit";
+import { type Environment, urlPasswordsIn } from "@purlin/plugin-kit";
 import type { DeployRequest, PolicyPack } from "@purlin/protocol/purlin/v1/deployment";
 import type { SecretsManager } from "@purlin/secrets";
 import { hasSecrets, readLockFile, readPluginProject, readPolicyConfig } from "@purlin/workspace";
@@ -114,7 +114,8 @@ export function readPolicyPacks(
 
 /** A runner lists the variables that hold a run's secrets, so that messages mask them. */
 function secretsOfVariables(env: Environment): string[] {
-  return (env.PURLIN_SECRET_VARIABLES ?? "").split(",").flatMap((name) => getOwn(env, name) ?? []);
+  const values = (env.PURLIN_SECRET_VARIABLES ?? "").split(",").flatMap((name) => getOwn(env, name) ?? []);
+  return [...values, ...values.flatMap(urlPasswordsIn)];
 }
 
 function readTags(tags: ExactJson | undefined): Record<string, string> | undefined {
