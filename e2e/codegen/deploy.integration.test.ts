@@ -1,17 +1,19 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { FIXTURES } from "../support/sandbox.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 
 const GARDEN = join(FIXTURES, "codegen/garden");
 
-test.each([
+const PROGRAMS = [
   ["typescript", "index.ts", 'import * as garden from "@pulumi/garden";'],
   ["python", "__main__.py", "import pulumi_garden as garden"],
   ["go", "concrete/main.go", 'import "example.com/pulumi-garden/sdk/go/garden"'],
   ...(IS_LONG ? [["go", "generic/main.go", 'import "example.com/pulumi-garden/sdk/go/garden"']] : []),
-])(
+];
+
+test.each(sampleOf(PROGRAMS, 3))(
   "a %s program (%s) deploys through an SDK that `package add` has linked",
   async (template, program, instruction) => {
     const box = toolchainSandbox({ TREE_HEIGHT: "12" });

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { PEER } from "../support/peer.js";
+import { sampleOf } from "../support/sample.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { SDKS, TOOLS } from "../support/tool-paths.js";
 import { borrowSdk, type Language, LANGUAGES, projectIn } from "../support/toolchains.js";
@@ -86,7 +87,7 @@ asyncio.ensure_future(main())`,
   },
 );
 
-test.concurrent.each<Language>(["typescript", "python", "go"])(
+test.concurrent.each(sampleOf<Language>(["typescript", "python", "go"], 3))(
   "%s uses components from the source of the other two",
   async (language) => {
     const others = (["typescript", "python", "go"] as const).filter((other) => other !== language);

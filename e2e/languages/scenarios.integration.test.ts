@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { sampleOf } from "../support/sample.js";
 import { filesUnder, removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { type Language, serveWheels, toolchainSandbox, writeProgram } from "../support/toolchains.js";
 
@@ -27,8 +28,9 @@ function addLockedDependency(box: Sandbox): void {
   box.write("__main__.py", `${box.read("__main__.py")}\nimport regex\n`);
 }
 
-test.concurrent.each<[Language, string, string, RegExp]>([
-  ["typescript", "", "package-lock.json", /Error: on purpose\s+at .*index\.ts:\d+/],
+type Project = [language: Language, option: string, installed: string, failure: RegExp];
+
+const PYTHON_PROJECTS: Project[] = [
   [
     "python",
     "toolchain=pip",
@@ -37,8 +39,14 @@ test.concurrent.each<[Language, string, string, RegExp]>([
   ],
   ["python", "toolchain=poetry", "poetry.lock", /ValueError: on purpose/],
   ["python", "toolchain=uv", "uv.lock", /ValueError: on purpose/],
+];
+const PROJECTS: Project[] = [
+  ["typescript", "", "package-lock.json", /Error: on purpose\s+at .*index\.ts:\d+/],
+  ...sampleOf(PYTHON_PROJECTS, 3),
   ["go", "", "go.sum", /panic: on purpose[^]*main\.go:\d+/],
-])(
+];
+
+test.concurrent.each(PROJECTS)(
   "a project in %s %s, from new to destroy",
   async (language, option, installed, failure) => {
     const box = toolchainSandbox();
@@ -79,11 +87,13 @@ test.concurrent.each<[Language, string, string, RegExp]>([
   400_000,
 );
 
-test.concurrent.each([
+const MANAGERS = [
   ["javascript", "npm", "package-lock.json"],
   ["typescript", "pnpm", "pnpm-lock.yaml"],
   ["typescript", "yarn", "yarn.lock"],
-])(
+];
+
+test.concurrent.each(sampleOf(MANAGERS, 3))(
   "a %s member of a workspace of %s finds a provider through another member",
   async (template, manager, lockFile) => {
     const box = toolchainSandbox();

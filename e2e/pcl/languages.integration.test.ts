@@ -1,13 +1,15 @@
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { toolchainSandbox } from "../support/toolchains.js";
 import { deploySite, OUTPUTS, PASSWORD, writeSite } from "./site.js";
 
-test.each([
+const PROGRAMS = [
   ["typescript", "index.ts"],
   ["python", "__main__.py"],
   // It would compile another version of Pulumi's SDK.
   ...(IS_LONG ? [["go", "main.go"]] : []),
-])(
+];
+
+test.each(sampleOf(PROGRAMS, 2))(
   "in %s a converted program deploys, and the code of an import previews with no changes",
   async (language, main) => {
     const box = toolchainSandbox();

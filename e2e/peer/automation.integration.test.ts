@@ -1,16 +1,19 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { sampleOf } from "../support/sample.js";
 import { removeSandboxes, REPOSITORY } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
 import { LANGUAGES, toolchainSandbox } from "../support/toolchains.js";
 
 afterAll(removeSandboxes);
 
-test.concurrent.each([
+const CLIENTS = [
   ["Node", process.execPath, ["../automation.cjs"]],
   ["Python", join(TOOLS, "python/bin/python"), [join(LANGUAGES, "python/automation.py")]],
   ["Go", join(TOOLS, "go-template/bin/automation"), []],
-])(
+];
+
+test.concurrent.each(sampleOf(CLIENTS, 3))(
   "the published Automation API of %s drives Purlin",
   async (_, tool, args) => {
     const box = toolchainSandbox();

@@ -3,8 +3,8 @@ import { delimiter, join } from "node:path";
 import { eventually } from "../support/sandbox.js";
 import { stopAll, Team } from "./support.js";
 
-const withFaults = (faults: object) => ({
-  operationContext: { environmentVariables: { TEST_FAULTS: JSON.stringify(faults) } },
+const withFaults = (faults: object, variables = {}) => ({
+  operationContext: { environmentVariables: { ...variables, TEST_FAULTS: JSON.stringify(faults) } },
 });
 const CHAIN =
   'const a = new Thing("a", {}); const b = new Thing("b", { after: a.id }); new Thing("c", { after: b.id });';
@@ -104,7 +104,8 @@ test("a runner that is killed loses no recorded step, and the next one removes i
   const folders = () => readdirSync(join(team.box.root, ".pulumi/runner/runs"));
   team.commit(CHAIN);
   const { child } = team.startRunner(token, "--lease=10s");
-  await team.queue("update", withFaults({ "Create b": "until-released" }));
+  // The run ends only when the update's lease has run out too.
+  await team.queue("update", withFaults({ "Create b": "until-released" }, { PURLIN_LEASE_SECONDS: "10" }));
   await team.untilCreated("b-1");
   child.kill("SIGKILL");
   expect((await team.settled(1)).purlin).toMatchObject({ state: "failed", reason: expect.stringContaining("runner") });

@@ -1,5 +1,5 @@
 import { cpSync } from "node:fs";
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import {
   addCalls,
@@ -17,7 +17,7 @@ import {
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = ["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])];
+const LANGUAGES = sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 const TIMEOUT = 900_000;
 
 // Most of the time goes into installing and compiling, so only a long run converts each configuration by itself.

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { FIXTURES, removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { conversionSandbox, convertTo, sourceOf, tofu } from "./conversion.js";
 import {
@@ -16,7 +16,7 @@ import {
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = ["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])];
+const LANGUAGES = sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 const TIMEOUT = 900_000;
 
 function sandbox(): Sandbox {

@@ -1,13 +1,13 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { IS_LONG } from "../support/sample.js";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { FIXTURES, removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import { conversionSandbox, convertTo, sourceOf, stackOutputs, tofu } from "./conversion.js";
 import { type Mutation, mutationsIn, planOfTofu, timelineOf } from "./mutations.js";
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = ["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])];
+const LANGUAGES = sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 const TIMEOUT = 900_000;
 
 // Terraform refuses to plan this, unless `changing` exists and stays.
