@@ -1,5 +1,4 @@
 // Connects as Pulumi's driver, lib/pq, does: the URL wins over the PG* variables, and TLS is the default.
-import { setMaxListeners } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join, resolve } from "node:path";
@@ -47,15 +46,18 @@ export function connect(url: URL, env: Environment, cwd: string): Database {
   const [tls, fallback] = tlsChoices(settings, env, cwd);
   const timeoutMs = callTimeoutMs(env) + TIMEOUT_MARGIN_MS;
   const pools: pg.Pool[] = [];
-  const closed = new AbortController();
-  setMaxListeners(0, closed.signal);
+  const sockets = new Set<Socket>();
   const open = (ssl: Tls): { ssl: Tls; pool: pg.Pool } => {
     const pool = new pg.Pool({
       connectionString: connectionString(url, settings),
       // Without these two limits, a connection that has gone silent would keep its place in the pool.
       connectionTimeoutMillis: Number(settings.get("connect_timeout")) * 1000 || timeoutMs,
       query_timeout: timeoutMs,
-      stream: () => new Socket({ signal: closed.signal }),
+      stream() {
+        const socket = new Socket();
+        sockets.add(socket.once("close", () => sockets.delete(socket)));
+        return socket;
+      },
       ssl,
       max: 4,
       allowExitOnIdle: true,
@@ -102,7 +104,7 @@ export function connect(url: URL, env: Environment, cwd: string): Database {
     async close() {
       const ended = Promise.all(pools.map((pool) => pool.end()));
       // A pool would wait for the queries that are still unanswered.
-      closed.abort();
+      for (const socket of sockets) socket.destroy();
       await ended;
     },
   };

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { Socket } from "node:net";
 import { PostgresDialect, type PostgresPool, sql } from "kysely";
 import pg from "pg";
@@ -26,8 +25,7 @@ export function postgresEngine(connectionString: string): Engine {
 }
 
 function openPool(connectionString: string): PostgresPool {
-  const closed = new AbortController();
-  setMaxListeners(0, closed.signal);
+  const sockets = new Set<Socket>();
   const pool = new pg.Pool({
     connectionString,
     max: CONNECTIONS,
@@ -35,7 +33,11 @@ function openPool(connectionString: string): PostgresPool {
     idle_in_transaction_session_timeout: IDLE_TRANSACTION_TIMEOUT_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEP_ALIVE_DELAY_MS,
-    stream: () => new Socket({ signal: closed.signal }),
+    stream() {
+      const socket = new Socket();
+      sockets.add(socket.once("close", () => sockets.delete(socket)));
+      return socket;
+    },
     // Not in Kysely's onCreateConnection: if that fails, the connection never goes back to the pool.
     // eslint-disable-next-line @typescript-eslint/no-misused-promises -- The pool awaits it, though its types do not say so.
     onConnect: (client) => client.query(FORCE_SYNCHRONOUS_COMMIT),
@@ -48,7 +50,7 @@ function openPool(connectionString: string): PostgresPool {
     end() {
       const ended = pool.end();
       // The pool would wait for every query, also on a connection that has gone silent.
-      closed.abort();
+      for (const socket of sockets) socket.destroy();
       return ended;
     },
   };
