@@ -1,5 +1,5 @@
 import { cpSync } from "node:fs";
-import { IS_LONG, sampleOf } from "../support/sample.js";
+import { IS_LONG } from "../support/sample.js";
 import { removeSandboxes, type Sandbox } from "../support/sandbox.js";
 import {
   addCalls,
@@ -10,6 +10,7 @@ import {
   convertTo,
   digestOf,
   type Outputs,
+  sampledLanguages,
   sourceOf,
   stackOutputs,
   tofu,
@@ -17,7 +18,6 @@ import {
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 const TIMEOUT = 900_000;
 
 // Most of the time goes into installing and compiling, so only a long run converts each configuration by itself.
@@ -45,7 +45,7 @@ describe.each(GROUPS)("%s", (_, names) => {
     expected = await applyWithTofu(applied);
   }, TIMEOUT);
 
-  test.each(LANGUAGES)(
+  test.each(sampledLanguages())(
     "%s gives OpenTofu's outputs, and adopts its state with no change",
     async (language) => {
       const box = copyOf(applied);

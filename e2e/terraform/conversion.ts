@@ -2,6 +2,7 @@
 import { constants, createHash, generateKeyPairSync, publicEncrypt } from "node:crypto";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { IS_LONG, sampleOf } from "../support/sample.js";
 import { FIXTURES, filesUnder, type Sandbox } from "../support/sandbox.js";
 import { TOOLS } from "../support/tool-paths.js";
 import { toolchainSandbox } from "../support/toolchains.js";
@@ -110,4 +111,9 @@ export function digestOf(folder: string): string {
   const hash = createHash("sha256");
   for (const path of filesUnder(folder).sort()) hash.update(path).update(readFileSync(path));
   return hash.digest("hex");
+}
+
+/** The languages to convert to: PCL or TypeScript by turns, and all four in a long run. */
+export function sampledLanguages(): string[] {
+  return sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 }

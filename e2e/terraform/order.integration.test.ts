@@ -1,8 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { IS_LONG, sampleOf } from "../support/sample.js";
 import { FIXTURES, removeSandboxes, type Sandbox } from "../support/sandbox.js";
-import { conversionSandbox, convertTo, sourceOf, tofu } from "./conversion.js";
+import { conversionSandbox, convertTo, sampledLanguages, sourceOf, tofu } from "./conversion.js";
 import {
   dependenciesInTofu,
   type Mutation,
@@ -16,7 +15,6 @@ import {
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 const TIMEOUT = 900_000;
 
 function sandbox(): Sandbox {
@@ -48,7 +46,7 @@ async function recordedPairs(box: Sandbox): Promise<string[][]> {
   return [...reached].flatMap(([urn, all]) => [...all].map((it) => [urn, it].map((each) => each.split("::").at(-1)!)));
 }
 
-test.each(LANGUAGES)(
+test.each(sampledLanguages())(
   "%s previews what OpenTofu plans, and creates, replaces and deletes in its order",
   async (language) => {
     const box = sandbox();

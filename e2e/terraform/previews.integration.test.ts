@@ -1,13 +1,11 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { IS_LONG, sampleOf } from "../support/sample.js";
 import { FIXTURES, removeSandboxes, type Sandbox } from "../support/sandbox.js";
-import { conversionSandbox, convertTo, sourceOf, stackOutputs, tofu } from "./conversion.js";
+import { conversionSandbox, convertTo, sampledLanguages, sourceOf, stackOutputs, tofu } from "./conversion.js";
 import { type Mutation, mutationsIn, planOfTofu, timelineOf } from "./mutations.js";
 
 afterAll(removeSandboxes);
 
-const LANGUAGES = sampleOf(["pcl", "typescript", ...(IS_LONG ? ["python", "go"] : [])], 2);
 const TIMEOUT = 900_000;
 
 // Terraform refuses to plan this, unless `changing` exists and stays.
@@ -36,7 +34,7 @@ beforeAll(async () => {
   plans.push(await planOfTofu(box, "-var=generation=2"));
 }, TIMEOUT);
 
-test.each(LANGUAGES)(
+test.each(sampledLanguages())(
   "%s previews the instances that OpenTofu plans, and says so where they cannot be known",
   async (language) => {
     const box = sandbox({ "unknowable.tf": UNKNOWABLE });
